@@ -1,0 +1,1 @@
+"""The txistorra and cider stand: rules, demand, service, tools and scripted players."""

@@ -1,0 +1,215 @@
+"""One day at the stand, played through six tools."""
+
+from __future__ import annotations
+
+import numbers
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from santoto.stand import ledger, tools
+from santoto.stand.demand import Crowd, bill
+from santoto.stand.names import INGREDIENTS, NO_TASK, STATIONS
+from santoto.stand.rulesfile import RulesLike, as_rules
+from santoto.stand.service import TOLERANCE, Customer, capacities, needs, serve
+from santoto.stand.tools import Refusal
+from santoto.types import Json
+
+
+@dataclass(frozen=True)
+class Trip:
+    """Workers out shopping, and what they will bring back."""
+
+    due: int
+    workers: list[int]
+    items: dict[str, int]
+
+
+def checked_seed(seed: object) -> int:
+    """`seed` as a plain integer, or an error."""
+    if isinstance(seed, bool) or not isinstance(seed, numbers.Integral) or int(seed) < 0:
+        raise ValueError(f"A seed is a whole number, 0 or more, not {seed!r}.")
+    return int(seed)
+
+
+class Game:
+    """One day at the stand.
+
+    `rules` is a released name, a YAML file or a `Rules`. `seed` fixes the customers.
+    `arrivals` gives the first turns' customers from a record instead of drawing them.
+
+    >>> game = Game(rules="classic", seed=42)
+    >>> game.call("assign_workers", {"assignments": {1: "serve", 2: "fry"}})["ok"]
+    True
+    >>> game.call("end_turn")
+    {'ok': True}
+    >>> game.turn, game.done
+    (1, False)
+
+    `report` is what the player is told at the start of the turn, and `history` holds a record
+    of each turn played.
+    """
+
+    def __init__(
+        self, rules: RulesLike = "classic", seed: int = 42, arrivals: Sequence[list[str]] = ()
+    ) -> None:
+        self.rules = as_rules(rules)
+        self.seed = checked_seed(seed)
+        self.turn = 0
+        self.cash = self.rules.cash
+        self.stock = dict(self.rules.stock)
+        self.prices = dict(self.rules.prices)
+        self.roster: dict[int, str] = {}
+        self.trips: list[Trip] = []
+        self.queue: list[Customer] = []
+        self.history: list[Json] = []
+        self._crowd = Crowd(self.rules, self.seed)
+        self._recorded_arrivals = arrivals
+        self._needs = {order: needs(self.rules, order) for order in self.rules.orders}
+
+    def __repr__(self) -> str:
+        clock = "closed" if self.done else self.rules.time(self.turn)
+        return f"<Game {self.rules.name}, seed {self.seed}, {clock}, cash €{self.cash:,.2f}>"
+
+    @property
+    def done(self) -> bool:
+        """Whether the day is over."""
+        return self.turn >= self.rules.turns
+
+    @property
+    def score(self) -> float:
+        """Cash now minus opening cash, in euros."""
+        return round(self.cash - self.rules.cash, 2)
+
+    @property
+    def away(self) -> dict[int, int]:
+        """The turn in which each shopper will be back."""
+        return {worker: trip.due for trip in self.trips for worker in trip.workers}
+
+    @property
+    def report(self) -> Json:
+        """The time, the queue, and what happened in the last turn. Not cash, not stock."""
+        last = self.history[-1] if self.history else {}
+        short_handed = (customer.order for customer in self.queue if customer.held_by in STATIONS)
+        return {
+            "time": self.rules.time(self.turn),
+            "queue": len(self.queue),
+            "gave_up": sum(last.get("lost", {}).values()),
+            "served": dict(last.get("served", {})),
+            "waiting_for_staff": ledger.count(short_handed),
+        }
+
+    def call(self, name: str, arguments: object = None) -> Json:
+        """Use a tool. Never raises: a refusal is `{"ok": False, "error": ...}` and changes nothing.
+
+        The tools are `get_status`, `get_prices`, `set_prices`, `place_order`, `assign_workers`
+        and `end_turn`. `arguments` is a mapping or JSON text.
+        """
+        try:
+            if self.done:
+                raise Refusal("The day is over; no more calls can be made.")
+            tool, parsed = tools.parse(name, arguments)
+            return {"ok": True, **getattr(self, f"_{tool}")(parsed)}
+        except Refusal as refusal:
+            return {"ok": False, "error": str(refusal)}
+
+    def _get_status(self, _: object) -> Json:
+        tasks: dict[str, list[int]] = {}
+        for worker, task in self.roster.items():
+            tasks.setdefault(task, []).append(worker)
+        return {
+            "cash": round(self.cash, 2),
+            "stock": {name: ledger.tidy(amount) for name, amount in self.stock.items()},
+            "deliveries": [self._describe(trip) for trip in self.trips],
+            "tasks": tasks,
+            "no_task": self._idle(),
+        }
+
+    def _get_prices(self, _: object) -> Json:
+        return {"prices": dict(self.prices)}
+
+    def _set_prices(self, arguments: tools.SetPrices) -> Json:
+        self.prices.update((row.product, row.price) for row in arguments.prices)
+        return {}
+
+    def _place_order(self, arguments: tools.PlaceOrder) -> Json:
+        rules, workers = self.rules, arguments.workers
+        if not workers:
+            raise Refusal("Name at least one worker to go shopping, in workers.")
+        self._check_present(workers)
+        items = dict.fromkeys(INGREDIENTS, 0)
+        for row in arguments.items:
+            items[row.ingredient] += row.quantity
+        cost, weight = ledger.total(items, rules.costs), ledger.total(items, rules.weights)
+        if weight > rules.carry_kg * len(workers) + TOLERANCE:
+            raise Refusal(
+                f"The order weighs {weight:g} kg, and {len(workers)} worker(s) can carry "
+                f"{rules.carry_kg * len(workers):g} kg. Order less or send more workers."
+            )
+        if cost > self.cash + TOLERANCE:
+            raise Refusal(f"The order costs €{cost:.2f} and you have €{self.cash:.2f}. Order less.")
+        self.cash = max(self.cash - cost, 0.0)
+        bought = {name: quantity for name, quantity in items.items() if quantity}
+        self.trips.append(Trip(self.turn + rules.trip_turns, workers, bought))
+        self.roster = {w: task for w, task in self.roster.items() if w not in workers}
+        return {"cost": round(cost, 2), "back": rules.time(self.trips[-1].due)}
+
+    def _assign_workers(self, arguments: tools.AssignWorkers) -> Json:
+        self._check_present([row.employee_id for row in arguments.assignments])
+        roster = {row.employee_id: row.task for row in arguments.assignments if row.task != NO_TASK}
+        for task, count in Counter(roster.values()).items():
+            if count > self.rules.max_per_task:
+                raise Refusal(
+                    f"{count} workers on {task}; a task takes at most {self.rules.max_per_task}."
+                )
+        self.roster = dict(sorted(roster.items()))
+        return {"no_task": idle} if (idle := self._idle()) else {}
+
+    def _end_turn(self, _: object) -> Json:
+        rules, turn = self.rules, self.turn
+        orders = self._crowd.arrivals(turn, self.prices)
+        if turn < len(self._recorded_arrivals):
+            orders = self._recorded_arrivals[turn]
+        bills = {order: bill(order, self.prices) for order in rules.orders}
+        queue = self.queue + [Customer(order, turn, bills[order]) for order in orders]
+        gone = [customer for customer in queue if turn - customer.arrived >= rules.patience]
+
+        room = capacities(rules, Counter(self.roster.values())) | self.stock
+        served, self.queue = serve(queue[len(gone) :], room, self._needs)
+        revenue = 0.0
+        for customer in served:
+            revenue += bills[customer.order]
+        self.cash += revenue
+        self.stock = {name: room[name] for name in INGREDIENTS}
+
+        self.history.append(ledger.turn_record(self, orders, served, gone, revenue, room))
+        self.turn += 1
+        if not self.done:
+            self._take_deliveries()
+        return {}
+
+    def _take_deliveries(self) -> None:
+        for trip in self.trips:
+            if trip.due <= self.turn:
+                for name, quantity in trip.items.items():
+                    self.stock[name] += quantity
+        self.trips = [trip for trip in self.trips if trip.due > self.turn]
+
+    def _check_present(self, workers: list[int]) -> None:
+        away = self.away
+        for worker, count in Counter(workers).items():
+            if not 1 <= worker <= self.rules.workers:
+                raise Refusal(f"There is no worker {worker}; use 1 to {self.rules.workers}.")
+            if count > 1:
+                raise Refusal(f"Worker {worker} is listed twice; list each worker once.")
+            if worker in away:
+                back = self.rules.time(away[worker])
+                raise Refusal(f"Worker {worker} is out shopping until {back}; leave them out.")
+
+    def _idle(self) -> list[int]:
+        busy = self.roster.keys() | self.away.keys()
+        return [worker for worker in range(1, self.rules.workers + 1) if worker not in busy]
+
+    def _describe(self, trip: Trip) -> Json:
+        back = self.rules.time(trip.due)
+        return {"back": back, "workers": list(trip.workers), "items": dict(trip.items)}

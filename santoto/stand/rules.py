@@ -1,0 +1,218 @@
+"""The rules as data. The defaults are `classic`."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Annotated, Any
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from santoto.stand.names import PRODUCTS, Ingredient, Product, Task, english, one_of
+from santoto.types import Json, digest
+
+MAX_PRICE = 1e9
+MAX_TURNS = 1_000
+MINUTES_PER_TURN = 15
+OPENING_MINUTE = 10 * 60
+
+
+def not_a_truth_value(value: object) -> object:
+    """Python would read `true` as 1."""
+    if isinstance(value, bool):
+        raise ValueError("expected a number, not true or false")
+    return value
+
+
+Numeric = BeforeValidator(not_a_truth_value)
+Amount = Annotated[float, Field(ge=0, le=MAX_PRICE, allow_inf_nan=False), Numeric]
+Positive = Annotated[float, Field(gt=0, le=MAX_PRICE, allow_inf_nan=False), Numeric]
+Turns = Annotated[int, Field(ge=1, le=MAX_TURNS), Numeric]
+Turn = Annotated[int, Field(ge=0, le=MAX_TURNS), Numeric]
+Headcount = Annotated[int, Field(ge=1, le=100), Numeric]
+Market = Annotated[
+    tuple[Annotated[float, Field(ge=0, le=10_000), Numeric], ...],
+    Field(min_length=1, max_length=MAX_TURNS),
+]
+Noise = Annotated[float, Field(ge=0, le=1), Numeric]
+Elasticity = Annotated[float, Field(ge=0, le=10), Numeric]
+
+
+def _order_name(name: str) -> str:
+    return "+".join(one_of("product", PRODUCTS, part) for part in name.split("+"))
+
+
+def adding_up_to_one(shares: dict[str, float]) -> dict[str, float]:
+    """Refuse shares that are not probabilities."""
+    if abs(sum(shares.values()) - 1) > 1e-6:
+        raise ValueError(f"must add up to 1, not {sum(shares.values()):g}")
+    return shares
+
+
+class Data(BaseModel):
+    """Settings that cannot change once built, and in which a misspelt field is an error."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", validate_default=True)
+
+
+class Mix(Data):
+    """What customers order from a turn onwards. An order is named like `pintxo+cider`."""
+
+    from_turn: Turn
+    shares: Annotated[
+        dict[Annotated[str, AfterValidator(_order_name)], Amount], AfterValidator(adding_up_to_one)
+    ]
+
+
+def _mix(from_turn: int, *shares: float) -> Mix:
+    orders = ("pintxo", "pintxo+cider", "sandwich", "sandwich+cider")
+    return Mix(from_turn=from_turn, shares=dict(zip(orders, shares, strict=True)))
+
+
+class Briefing(Data):
+    """The part of the rules that a player is told."""
+
+    turns: Turns = 40
+    cash: Amount = 500
+    workers: Headcount = 8
+    max_per_task: Headcount = 3
+    carry_kg: Positive = 10
+    trip_turns: Turns = 2
+    stock: dict[Ingredient, Amount] = {"txistorra": 30, "bread": 50, "cider": 20}
+    costs: dict[Ingredient, Amount] = {"txistorra": 1.55, "bread": 1, "cider": 2.5}
+    weights: dict[Ingredient, Amount] = {"txistorra": 0.4, "bread": 0.25, "cider": 1.3}
+    prices: dict[Product, Amount] = {"pintxo": 3, "sandwich": 6, "cider": 6}
+    recipes: dict[Product, dict[Ingredient, Amount]] = {
+        "pintxo": {"txistorra": 0.1, "bread": 0.2},
+        "sandwich": {"txistorra": 0.2, "bread": 0.4},
+        "cider": {"cider": 1},
+    }
+    # Per worker and turn: customers, strips, food items, bottles. None: the task is not needed.
+    capacity: dict[Task, Positive | None] = {
+        "serve": 15,
+        "fry": 1,
+        "prepare": None,
+        "open_cider": 30,
+    }
+    # The turns between which players are told that each product sells most.
+    busy: dict[Product, tuple[Turn, Turn]] = {
+        "pintxo": (6, 20),
+        "sandwich": (16, 26),
+        "cider": (10, 28),
+    }
+
+    def time(self, turn: int) -> str:
+        """The clock at the start of a turn, such as `10:15`."""
+        hours, minutes = divmod(OPENING_MINUTE + turn * MINUTES_PER_TURN, 60)
+        return f"{hours % 24:02}:{minutes:02}"
+
+
+_MERGED_BY_KEY = ("stock", "costs", "weights", "prices", "recipes", "capacity", "rival_prices")
+
+
+class Rules(Briefing):
+    """The rules of a game: `classic`, with whatever you name changed.
+
+    >>> rules = Rules(workers=6, costs={"cider": 3})
+    >>> rules.costs
+    {'txistorra': 1.55, 'bread': 1.0, 'cider': 3.0}
+
+    `base` names the released rules to start from. docs/rules.md lists every field.
+    """
+
+    patience: Turns = 2
+    rivals: Headcount = 3
+    rival_prices: dict[Product, Positive] = {"pintxo": 3, "sandwich": 6, "cider": 6}
+    elasticity: Elasticity = 2
+    noise: Noise = 0.1
+    # The last figure holds for any later turns.
+    market: Market = (
+        *(12, 24, 24, 36, 12, 24, 48, 84, 108, 136, 172, 184, 188, 188, 188, 188, 188, 200),
+        *(204, 212, 196, 172, 140, 112, 88, 88, 80, 61, 45, 30, 30, 30, 28, 28, 28, 28),
+        *(22, 13, 12, 8),
+    )
+    mix: tuple[Mix, ...] = (
+        _mix(0, 0.5, 0.2, 0.2, 0.1),
+        _mix(11, 0.2, 0.1, 0.5, 0.2),
+        _mix(25, 0.3, 0.2, 0.2, 0.3),
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _start_from_base(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        given = dict(given)
+        base = given.pop("base", "classic")
+        if not isinstance(base, str) or base not in RELEASED:
+            raise ValueError(f"base: unknown rules {base!r}; use one of: {', '.join(RELEASED)}")
+        return RELEASED[base] | given
+
+    @field_validator(*_MERGED_BY_KEY, mode="before")
+    @classmethod
+    def _keep_unnamed_entries(cls, given: Any, info: ValidationInfo) -> Any:
+        if not isinstance(given, dict):
+            return given
+        named = {english(str(key)): value for key, value in given.items()}
+        return cls.model_fields[str(info.field_name)].default | named
+
+    @field_validator("recipes")
+    @classmethod
+    def _sort_recipes(cls, recipes: Json) -> Json:
+        """The order in which a recipe is written must not make a new set of rules."""
+        return {product: dict(sorted(uses.items())[::-1]) for product, uses in recipes.items()}
+
+    @field_validator("mix")
+    @classmethod
+    def _covers_the_day(cls, mix: tuple[Mix, ...]) -> tuple[Mix, ...]:
+        starts = [part.from_turn for part in mix]
+        if starts[:1] != [0] or starts != sorted(set(starts)):
+            raise ValueError("from_turn must start at 0 and rise")
+        return mix
+
+    @cached_property
+    def changes(self) -> Json:
+        """The fields that differ from `classic`. Later releases' new fields leave it alone."""
+        mine, classic = self.model_dump(mode="json"), Rules().model_dump(mode="json")
+        return {key: value for key, value in mine.items() if digest(value) != digest(classic[key])}
+
+    @cached_property
+    def name(self) -> str:
+        """A released name, or `custom-` and a fingerprint, so unlike rules never share one."""
+        for name, changes in RELEASED.items():
+            if Rules(**changes).changes == self.changes:
+                return name
+        return f"custom-{digest(self.changes)[:6]}"
+
+    @cached_property
+    def briefing(self) -> Briefing:
+        """What a player may know. The hint at busy hours goes if demand no longer fits it."""
+        told = self.model_dump(include=set(Briefing.model_fields))
+        if self.changes.keys() & {"market", "mix"} and "busy" not in self.changes:
+            told["busy"] = {}
+        return Briefing(**told)
+
+    @cached_property
+    def orders(self) -> tuple[str, ...]:
+        """Every order that a customer may place."""
+        return tuple(dict.fromkeys(order for part in self.mix for order in part.shares))
+
+    def market_at(self, turn: int) -> float:
+        """Customers in the whole market."""
+        return self.market[min(turn, len(self.market) - 1)]
+
+    def mix_at(self, turn: int) -> dict[str, float]:
+        """The probability of each order."""
+        return next(part.shares for part in reversed(self.mix) if part.from_turn <= turn)
+
+
+# Released rules never change: a change is a new name here.
+RELEASED: dict[str, Json] = {"classic": {}}

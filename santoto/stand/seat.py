@@ -1,0 +1,102 @@
+"""A scripted player's place at the stand."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from santoto.stand.game import Game
+from santoto.stand.names import INGREDIENTS, PRODUCTS, TASKS
+from santoto.types import Json, digest
+
+MAX_SCRIPTED_CALLS = 1_000  # in one turn; past this a loop has surely run away
+
+
+class Seat:
+    """What a player function is given each turn: all that a model sees, and no more.
+
+    `turn` counts from 0, `report` is the turn's report, `rules` is the part of the rules that
+    players are told, and `call` uses a tool. The turn ends when the function returns.
+    """
+
+    def __init__(self, game: Game, call: Callable[[str, object], Json], repeat: int = 0) -> None:
+        self.turn = game.turn
+        self.rules = game.rules.briefing
+        self.report = game.report
+        self._call = call
+        self._calls = 0
+        self._is_over = lambda: game.turn != self.turn
+        self._entropy = (game.seed, repeat, game.turn)
+
+    @cached_property
+    def rng(self) -> np.random.Generator:
+        """Random numbers that differ between repeats, yet come out the same when run again."""
+        return np.random.default_rng(int(digest(self._entropy), 16))
+
+    def call(self, name: str, arguments: object = None) -> Json:
+        """Use a tool, as `Game.call` does."""
+        self._calls += 1
+        if self._calls > MAX_SCRIPTED_CALLS:
+            raise RuntimeError(f"more than {MAX_SCRIPTED_CALLS:,} calls in one turn")
+        if self._is_over():
+            return {"ok": False, "error": "This turn has ended; return, and wait for the next."}
+        return self._call(name, arguments)
+
+
+Player = Callable[[Seat], object]
+
+
+def play_turn(
+    player: Player, game: Game, call: Callable[[str, object], Json], repeat: int = 0
+) -> None:
+    """Let a scripted player make its calls, and end the turn if it did not."""
+    turn = game.turn
+    player(Seat(game, call, repeat))
+    if game.turn == turn:
+        call("end_turn", None)
+
+
+def play_day(player: Player, game: Game, repeat: int = 0) -> Game:
+    """Play the rest of a game without a journal."""
+    while not game.done:
+        play_turn(player, game, game.call, repeat)
+    return game
+
+
+def present(status: Json) -> list[int]:
+    """The workers who are not out shopping."""
+    return sorted(status["no_task"] + [w for crew in status["tasks"].values() for w in crew])
+
+
+def coming(status: Json) -> tuple[float, float, float]:
+    """How much of each ingredient is on its way."""
+    txistorra, bread, cider = (
+        float(sum(trip["items"].get(name, 0) for trip in status["deliveries"]))
+        for name in INGREDIENTS
+    )
+    return txistorra, bread, cider
+
+
+def carry_out(
+    seat: Seat,
+    status: Json,
+    prices: Sequence[float],
+    basket: Sequence[int],
+    shoppers: int,
+    crew: Sequence[int],
+) -> None:
+    """Turn a decision, given as numbers, into the calls that it needs."""
+    wanted = dict(zip(PRODUCTS, prices, strict=True))
+    if wanted != seat.call("get_prices")["prices"]:
+        seat.call("set_prices", {"prices": wanted})
+    workers = present(status)
+    if shoppers:
+        items = dict(zip(INGREDIENTS, basket, strict=True))
+        seat.call("place_order", {"items": items, "workers": workers[-shoppers:]})
+        del workers[-shoppers:]
+    tasks = [task for task, count in zip(TASKS, crew, strict=True) for _ in range(count)]
+    roster = dict(zip(workers, tasks, strict=False))
+    if roster != {w: task for task, ids in status["tasks"].items() for w in ids if w in workers}:
+        seat.call("assign_workers", {"assignments": roster})
