@@ -1,0 +1,5 @@
+"""Figures."""
+
+from santoto.plots.ranking import leaderboard
+
+__all__ = ["leaderboard"]

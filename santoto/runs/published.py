@@ -1,0 +1,61 @@
+"""The original's published results: the figures that we ship, and the games that we may not."""
+
+from __future__ import annotations
+
+import hashlib
+from pathlib import Path
+from urllib.request import urlopen
+
+import pandas as pd
+
+from santoto.bundled import bundled
+
+COMMIT = "7136acd94122edf905994b866239e5cdf0bc34e4"
+SOURCE = f"https://raw.githubusercontent.com/jechearte/santotobench/{COMMIT}/viewer/data"
+MAX_GAME_BYTES = 20_000_000
+
+
+def _figures() -> pd.DataFrame:
+    return pd.read_csv(bundled("data") / "leaderboard.csv")
+
+
+def published() -> pd.DataFrame:
+    """The 11 scores published by SantotoBench's author, with the columns of `runs.table`.
+
+    Each is one game, described as the median of three, under the original's Spanish prompt.
+    `cost_usd` is the original's estimate, which ignores cache discounts.
+
+    >>> published().loc[0, ["player", "score"]].tolist()
+    ['GPT-5.2', np.float64(3497.75)]
+    """
+    table = _figures().rename(columns={"reported_cost": "cost_usd", "tool_calls": "calls"})
+    table = table.assign(rules="classic", repeat=0, status="finished", kind="published")
+    columns = ["player", "rules", "seed", "repeat", "status", "score", "cost_usd", "calls"]
+    return table[[*columns, "tokens_in", "tokens_out", "kind"]]
+
+
+def download_published(folder: str | Path = "runs/published", source: str = SOURCE) -> Path:
+    """Fetch the 11 published games (about 2 MB) into `folder`, and return it for `load`.
+
+    They come from the original's repository at a pinned commit, and each must match its recorded
+    SHA-256. Games already there are kept, so an interrupted download continues.
+    """
+    folder = Path(folder).expanduser()
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, checksum in _figures()[["file", "sha256"]].itertuples(index=False):
+        target = folder / name
+        if target.exists():
+            if hashlib.sha256(target.read_bytes()).hexdigest() != checksum:
+                raise FileExistsError(f"{target} is not the published game; move it and try again.")
+            continue
+        try:
+            with urlopen(f"{source}/{name}", timeout=30) as response:
+                data = response.read(MAX_GAME_BYTES)
+        except OSError as error:
+            raise ConnectionError(f"Could not fetch {source}/{name}: {error}") from error
+        if hashlib.sha256(data).hexdigest() != checksum:
+            raise ValueError(f"{name} does not match its checksum, and was not saved.")
+        partial = target.with_suffix(".partial")
+        partial.write_bytes(data)
+        partial.replace(target)
+    return folder

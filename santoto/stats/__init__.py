@@ -1,0 +1,5 @@
+"""Statistics on tables of scores."""
+
+from santoto.stats.estimates import leaderboard
+
+__all__ = ["leaderboard"]
