@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -134,7 +135,8 @@ _Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.construct_yaml_st
 def read_yaml(path: str | Path) -> YamlFile:
     """Read a YAML mapping. Nothing in it is executed, and its size and nesting are bounded."""
     path = Path(path)
-    text = read_text(path, MAX_YAML_BYTES)
+    # Pasting from a web page or a chat brings no-break spaces and code fences along.
+    text = re.sub(r"(?m)^```\w*$", "", read_text(path, MAX_YAML_BYTES).replace("\xa0", " "))
     try:
         _check_size(text)
         loader = _Loader(text)
