@@ -10,3 +10,6 @@ def bundled(folder: str) -> Path:
     package = Path(__file__).parent
     installed = package / "course" / folder
     return installed if installed.is_dir() else package.parent / folder
+
+
+DATA = bundled("data")

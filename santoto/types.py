@@ -6,8 +6,8 @@ import hashlib
 import json
 import math
 from collections.abc import KeysView, Mapping, ValuesView
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 Json = dict[str, Any]
 
@@ -19,6 +19,52 @@ class Tool:
     name: str
     description: str
     parameters: Json
+
+
+@dataclass(frozen=True)
+class Call:
+    """A tool call; `arguments` is a mapping, or JSON text that may be broken."""
+
+    name: str
+    arguments: Any = None
+    id: str = ""
+
+
+Outcome = Literal["ok", "text_only", "empty", "truncated", "refused", "malformed", "context_full"]
+
+
+@dataclass
+class Reply:
+    """One response, in the same terms for every provider."""
+
+    text: str = ""
+    calls: list[Call] = field(default_factory=list)
+    reasoning: str = ""
+    outcome: Outcome = "ok"
+    model: str | None = None  # the name that the provider answered with
+    usage: dict[str, int | None] = field(default_factory=dict)
+    cost_usd: float | None = None
+    native: list[Json] = field(default_factory=list)  # the provider's own messages, untouched
+
+    def __post_init__(self) -> None:
+        if self.outcome == "ok" and not self.calls:
+            self.outcome = "text_only" if self.text.strip() else "empty"
+
+    @property
+    def usable(self) -> bool:
+        """Whether it may be acted on and sent back. A cut-off call can look whole."""
+        return self.outcome in ("ok", "text_only")
+
+    def as_json(self) -> Json:
+        """For the journal."""
+        return vars(self) | {"calls": [vars(call) for call in self.calls]}
+
+    @classmethod
+    def from_json(cls, saved: Json) -> Reply:
+        """From the journal."""
+        known = {name: saved[name] for name in cls.__dataclass_fields__ if name in saved}
+        known["calls"] = [Call(**call) for call in saved["calls"]]
+        return cls(**known)
 
 
 def compact(value: object) -> str:
@@ -35,7 +81,9 @@ def plain(value: Any, depth: int = 30) -> Any:
     """Anything as strict JSON data; what JSON cannot hold becomes text."""
     if hasattr(value, "tolist") and not isinstance(value, type):  # NumPy and pandas values
         value = value.tolist()
-    if value is None or isinstance(value, str | bool):
+    if isinstance(value, str):  # half a surrogate pair could never be sent back
+        return value if value.isascii() else value.encode(errors="replace").decode()
+    if value is None or isinstance(value, bool):
         return value
     if isinstance(value, int):
         return value if abs(value) < 10**100 else "inf"

@@ -8,13 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as h
 
 import santoto as st
+from conftest import DATA
 from santoto.stand import ledger, players
 from santoto.stand.names import INGREDIENTS, PRODUCTS, TASKS, english
 from santoto.stand.rules import RELEASED
 from santoto.stand.seat import play_day
 from santoto.stand.service import needs
 from santoto.stand.tools import TOOLS
-from tests.conftest import DATA
 
 GAMES = [json.loads(line) for line in (DATA / "classic.jsonl").read_bytes().splitlines()]
 CREW = {1: "serve", 2: "serve", 3: "fry", 4: "fry", 5: "fry", 6: "open_cider"}

@@ -2,7 +2,7 @@ import ast
 import subprocess
 import sys
 
-from tests.conftest import ROOT
+from conftest import ROOT
 
 SHARED = {"types", "files", "bundled"}
 CORE = {"stand", "flow", "models", "stats"}

@@ -16,7 +16,9 @@ def saved(text, encoding="utf-8"):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_a_file_changes_only_what_it_names(encoding):
-    rules = as_rules(saved("```yaml\r\n# Día corto\r\nturns:\xa012\r\ncosts: {Sidra: 3}\r\n", encoding))
+    rules = as_rules(
+        saved("```yaml\r\n# Día corto\r\nturns:\xa012\r\ncosts: {Sidra: 3}\r\n", encoding)
+    )
     assert rules == st.Rules(turns=12, costs={"cider": 3})
     assert rules.costs["bread"] == 1
     assert rules.name.startswith("custom-")

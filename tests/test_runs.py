@@ -9,11 +9,11 @@ import pandas as pd
 import pytest
 
 import santoto as st
+from conftest import DATA
 from santoto.files import FileError
 from santoto.runs.journal import Journal
 from santoto.runs.scripted import fingerprint
 from santoto.stand import players
-from tests.conftest import DATA
 
 run = partial(st.run, store="store", progress=False)
 

@@ -8,7 +8,7 @@ from urllib.request import urlopen
 
 import pandas as pd
 
-from santoto.bundled import bundled
+from santoto.bundled import DATA
 
 COMMIT = "7136acd94122edf905994b866239e5cdf0bc34e4"
 SOURCE = f"https://raw.githubusercontent.com/jechearte/santotobench/{COMMIT}/viewer/data"
@@ -16,7 +16,7 @@ MAX_GAME_BYTES = 20_000_000
 
 
 def _figures() -> pd.DataFrame:
-    return pd.read_csv(bundled("data") / "leaderboard.csv")
+    return pd.read_csv(DATA / "leaderboard.csv")
 
 
 def published() -> pd.DataFrame:

@@ -7,23 +7,29 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import overload
+from typing import get_args, overload
 
 import pandas as pd
 
 from santoto.runs import journal
 from santoto.stand import ledger
 from santoto.stand.rules import Rules
-from santoto.types import Json
+from santoto.types import Json, Outcome
 
 TOKENS = ("tokens_in", "tokens_cached", "tokens_out", "tokens_reasoning")
+PAID_EVENTS = ("reply", "user_reply")
 FIRST_COLUMNS = {"stand": ("player", "rules", "seed", "repeat", "status", "score", "cost_usd")}
+
+
+def is_players_call(event: Json) -> bool:
+    """Whether it is a call, and not a turn that the harness had to end."""
+    return event["type"] == "call" and not event.get("forced")
 
 
 def activity(events: Iterable[Json]) -> Json:
     """Count calls, tokens and dollars. One unknown cost makes the total unknown."""
     events = list(events)
-    calls = [event for event in events if event["type"] == "call"]
+    calls = [event for event in events if is_players_call(event)]
     bills = [event for event in events if event["type"] == "reply" and "usage" in event]
     costs = [bill["cost_usd"] for bill in bills]
     return {
@@ -31,6 +37,21 @@ def activity(events: Iterable[Json]) -> Json:
         "calls": len(calls),
         "refused_calls": sum(call["result"].get("ok") is False for call in calls),
         **{name: _total([bill["usage"].get(name) for bill in bills]) for name in TOKENS},
+    }
+
+
+def conduct(events: Sequence[Json]) -> Json:
+    """Count a model's replies, and each way in which they or its turns went wrong."""
+    replies = [event for event in events if event["type"] == "reply"]
+    if not replies:
+        return {}
+    outcomes = Counter(reply["outcome"] for reply in replies)
+    return {
+        "requests": len(replies),
+        **{f"replies_{name}": outcomes[name] for name in get_args(Outcome) if name != "ok"},
+        "skipped_calls": sum(bool(event.get("skipped")) for event in events),
+        "forced_turns": sum(bool(event.get("forced")) for event in events),
+        "answered_as": ", ".join(dict.fromkeys(r["model"] for r in replies if r["model"])) or None,
     }
 
 
@@ -70,6 +91,11 @@ class Run:
         return str(self._last.get("status", "unfinished"))
 
     @property
+    def reason(self) -> str | None:
+        """Why it is not finished, or not verified."""
+        return self._last.get("reason")
+
+    @property
     def score(self) -> float | None:
         """The score of a finished run, else None."""
         return float(self._last["summary"]["score"]) if self.status == "finished" else None
@@ -97,13 +123,13 @@ class Run:
     def row(self) -> Json:
         """This run's row of the table."""
         header = self.header
-        summary = self._last.get("summary") or activity(self.events)
+        summary = self._last.get("summary") or activity(self.events) | conduct(self.events)
         row = {**header, **summary, "status": self.status, "score": self.score}
         return {
             **{name: row.get(name) for name in FIRST_COLUMNS[header["benchmark"]]},
             **{name: value for name, value in summary.items() if name != "score"},
             "kind": header["kind"],
-            "reason": self._last.get("reason"),
+            "reason": self.reason,
             "variant": header["variant"],
             "id": header["id"],
         }

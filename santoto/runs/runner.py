@@ -1,84 +1,297 @@
-"""Playing a grid of runs into a store."""
+"""Playing a batch of runs into a store: scripts in turn, and models side by side."""
 
 from __future__ import annotations
 
-import numbers
+import math
+import sys
+import threading
 import traceback
 import warnings
-from collections import Counter
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
+from statistics import fmean
+from typing import Never
 
+import pandas as pd
 from tqdm.auto import tqdm
 
 from santoto.files import FileError
-from santoto.runs.journal import Journal, Locked, file_name
+from santoto.models.adapter import Adapter
+from santoto.models.faults import Fault
+from santoto.runs.agent import Send
+from santoto.runs.gate import Gate, Live, Paused
+from santoto.runs.journal import Journal, Locked, file_name, take_lock
+from santoto.runs.money import Purse, Tab, Workload, checked_budget, kind_of_run
 from santoto.runs.results import Run, Runs
 from santoto.runs.store import read_run
-from santoto.stand.game import checked_seed
 from santoto.types import Json
+
+CONCURRENCY = 8
+
+
+@dataclass(frozen=True)
+class Desk:
+    """What a job is given to play with: its journal, and an adapter for each workload."""
+
+    journal: Journal
+    live: Live
+    adapters: list[Adapter]
+    send: Send
 
 
 @dataclass(frozen=True)
 class Job:
-    """One run to be played: its header, and what plays it into its journal."""
+    """One run to be played, and the models that it will pay for."""
 
     header: Json
-    play: Callable[[Journal], None]
+    play: Callable[[Desk], None]
+    workloads: Sequence[Workload] = ()
 
 
-def as_list(players: object) -> list[object]:
-    """One player or several, as a list."""
-    several = isinstance(players, Iterable) and not isinstance(players, str)
-    found = list(players) if several and not callable(players) else [players]  # type: ignore
-    if not found:
-        raise ValueError("Name at least one player.")
-    return found
+@dataclass
+class Entry:
+    """A job and what has become of it."""
+
+    job: Job
+    live: Live
+    run: Run | None = None
+    adapters: list[Adapter] = field(default_factory=list)
 
 
-def checked_seeds(seeds: Iterable[int] | int) -> list[int]:
-    """One seed or several, each once."""
-    given = seeds if isinstance(seeds, Iterable) and not isinstance(seeds, str) else [seeds]
-    found = list(dict.fromkeys(checked_seed(seed) for seed in given))
-    if not found:
-        raise ValueError("Give at least one seed, such as seeds=range(10).")
-    return found
+class Batch:
+    """A grid of runs. Making one spends nothing; `play` does, and `stop` ends that."""
 
+    def __init__(
+        self,
+        jobs: Sequence[Job],
+        store: str | Path,
+        budget: float | None = None,
+        concurrency: int | Mapping[str, int] = CONCURRENCY,
+    ) -> None:
+        self.store = Path(store).expanduser()
+        self.gate = Gate(Purse(checked_budget(budget)))
+        limits = concurrency.values() if isinstance(concurrency, Mapping) else [concurrency]
+        if not all(isinstance(limit, int) and limit >= 1 for limit in limits):
+            raise ValueError(f"concurrency is 1 or more games per provider, not {concurrency!r}.")
+        self._concurrency = concurrency
+        self._damaged: dict[Path, str] = {}
+        guesses: dict[object, float] = {}
+        self.entries: list[Entry] = []
+        for job in {job.header["id"]: job for job in jobs}.values():
+            kind = kind_of_run(job.header)
+            if kind not in guesses:
+                guesses[kind] = sum(load.cost() for load in job.workloads)
+            self.entries.append(Entry(job, Live(Tab(kind, guesses[kind]))))
 
-def checked_repeats(repeats: int) -> int:
-    """`repeats`, or an error."""
-    if not isinstance(repeats, numbers.Integral) or repeats < 1:
-        raise ValueError(f"repeats is a whole number, 1 or more, not {repeats!r}.")
-    return int(repeats)
+    def stop(self) -> None:
+        """Make no further request. Replies on their way are still recorded."""
+        self.gate.stop()
 
+    def _look_at_store(self) -> list[Entry]:
+        """Note what is finished and spent, and return what is left, started games first."""
+        models = {load.model.name: load.model for e in self.entries for load in e.job.workloads}
+        spent = self.gate.purse.count(self.store, models) if models else {}
+        left = []
+        for entry in self.entries:
+            entry.live.tab.spent = spent.get(entry.job.header["id"], 0.0)
+            self._read_back(entry)
+            if entry.live.status not in ("finished", "invalid", "damaged"):
+                left.append(entry)
+        return sorted(left, key=lambda entry: -entry.live.tab.spent)
 
-def describe(error: BaseException) -> str:
-    """What went wrong and where, without this machine's paths."""
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    return f"{type(error).__name__}: {error} (in {frame.name}, line {frame.lineno})"
-
-
-def execute(jobs: list[Job], store: Path, progress: bool) -> Runs:
-    """Play whatever the store does not yet hold, and return all the jobs' runs."""
-    jobs = list({job.header["id"]: job for job in jobs}.values())
-    runs, damaged = [], {}
-    for job in tqdm(jobs, unit="run", disable=not progress):
-        path = store / file_name(job.header)
+    def _read_back(self, entry: Entry) -> None:
+        path = self.store / file_name(entry.job.header)
         try:
-            with Journal(store, job.header) as journal:
-                if not journal.ended:
-                    try:
-                        job.play(journal)
-                    except Exception as error:
-                        journal.stop("failed", describe(error))
-            runs.append(read_run(path))
-        except Locked as error:
-            runs.append(Run(job.header, {"reason": str(error)}, None, []))
+            if path.exists() and _has_a_whole_line(path):
+                entry.run = read_run(path)
+                entry.live.status = entry.run.status
         except FileError as error:
-            damaged[path] = str(error)
-            warnings.warn(f"Skipped {error}", stacklevel=3)
-    reasons = Counter((run.status, run.row["reason"]) for run in runs if run.status != "finished")
-    for (status, reason), count in reasons.items():
-        warnings.warn(f"{count} run(s) {status}: {reason}", stacklevel=3)
-    return Runs(runs, damaged)
+            self._damaged[path] = str(error)
+            entry.run, entry.live.status = None, "damaged"
+
+    def forecast(self) -> pd.DataFrame:
+        """For each player, the runs left and what they may cost."""
+        return self._forecast(self._look_at_store())
+
+    def _forecast(self, left: list[Entry]) -> pd.DataFrame:
+        by_kind = defaultdict(list)
+        for entry in left:
+            by_kind[entry.live.tab.kind].append(entry)
+        rows = []
+        for kind, entries in by_kind.items():
+            loads, seen = entries[0].job.workloads, self.gate.purse.measured[kind]
+            each = [sum(w.cost(*case) for w in loads) for case in ((1, 0.9), (0.4, 1), (2.5, 0))]
+            basis = (
+                "no price known" if math.isnan(each[0]) else "a typical run" if loads else "free"
+            )
+            if seen:
+                each, basis = [fmean(seen), min(seen), max(seen)], f"{len(seen)} finished run(s)"
+            totals = [sum(max(usd - e.live.tab.spent, 0) for e in entries) for usd in each]
+            rows.append([entries[0].job.header["player"], len(entries), *totals, basis])
+        columns = ["player", "runs_left", "cost_usd", "low", "high", "basis"]
+        return pd.DataFrame(rows, columns=columns).set_index("player")
+
+    def play(self, progress: bool = True) -> Runs:
+        """Play whatever the store does not yet hold, and return all of the batch's runs."""
+        with ExitStack() as cleanup:
+            left = self._prepare(cleanup)
+            paid = [entry for entry in left if entry.adapters]
+            if progress and paid:
+                print(summarise(self._forecast(paid)))
+            bar = cleanup.enter_context(tqdm(total=len(left), unit="run", disable=not progress))
+            for entry in left:
+                if not entry.adapters:
+                    self._play(entry)
+                    bar.update()
+            self._play_side_by_side(paid, bar, cleanup)
+        return Runs([entry.run for entry in self.entries if entry.run], self._damaged)
+
+    def _prepare(self, cleanup: ExitStack) -> list[Entry]:
+        """Meet every error that can be met before money is spent."""
+        left = self._look_at_store()
+        capped = self.gate.purse.limit < math.inf
+        adapters: dict[int, Adapter] = {}
+        for entry in left:
+            for load in entry.job.workloads:
+                model = load.model
+                if id(model) not in adapters:
+                    if capped and math.isnan(load.cost()):
+                        raise ValueError(
+                            f"A budget needs the price of {model.name}, in dollars per million "
+                            'tokens: Model(..., price={"input": 2, "output": 10}), or price=0.'
+                        )
+                    adapters[id(model)] = model.connect()
+                    cleanup.callback(adapters[id(model)].close)
+            entry.adapters = [adapters[id(load.model)] for load in entry.job.workloads]
+        if capped and adapters:
+            busy = f"Another notebook or process is spending the budget of {self.store}."
+            cleanup.callback(take_lock(self.store, "budget", busy).release)
+        return left
+
+    def _play_side_by_side(
+        self, entries: list[Entry], bar: tqdm[Never], cleanup: ExitStack
+    ) -> None:
+        queues: dict[str, deque[Entry]] = defaultdict(deque)
+        for entry in entries:
+            queues[entry.adapters[0].model.provider].append(entry)
+        workers: list[threading.Event] = []  # each is set when its thread is through
+
+        def work(queue: deque[Entry], through: threading.Event) -> None:
+            try:
+                while entry := _next(queue):
+                    self._play(entry)
+                    bar.update()
+            finally:
+                through.set()
+
+        def wait() -> None:
+            shown = ""
+            for through in workers:
+                while not through.wait(0.1):
+                    if (line := self._status_line(entries)) != shown:
+                        bar.set_postfix_str(shown := line)
+
+        try:
+            for provider, queue in queues.items():
+                limit = self._concurrency
+                limit = limit if isinstance(limit, int) else limit.get(provider, CONCURRENCY)
+                for _ in range(min(limit, len(queue))):
+                    through = threading.Event()
+                    threading.Thread(target=work, args=(queue, through), daemon=True).start()
+                    workers.append(through)
+            wait()
+        except BaseException:
+            self.stop()
+            print("Stopping. Waiting for replies that are already paid for.", file=sys.stderr)
+            try:
+                wait()
+            except KeyboardInterrupt:  # the threads still record those replies, if they live
+                later = cleanup.pop_all()
+                threading.Thread(target=_close_after, args=(workers, later), daemon=True).start()
+            raise
+        if entries:
+            bar.set_postfix_str(self._status_line(entries))
+
+    def _status_line(self, entries: list[Entry]) -> str:
+        purse = self.gate.purse
+        line = f"${purse.spent:,.2f}" + (
+            f" of ${purse.limit:,.2f}" if purse.limit < math.inf else ""
+        )
+        if any(math.isnan(entry.live.tab.guess) for entry in entries):
+            line += " and an unknown cost"
+        notes = (e.live.note for e in entries if e.live.note.startswith("retrying"))
+        return f"{line}; {note[:70]}" if (note := next(notes, "")) else line
+
+    def _play(self, entry: Entry) -> None:
+        job, live = entry.job, entry.live
+        try:
+            with self.gate.admit(live, entry.adapters), Journal(self.store, job.header) as journal:
+                if not journal.ended:
+                    live.status = "playing"
+                    _play_into(
+                        job, Desk(journal, live, entry.adapters, partial(self.gate.send, live))
+                    )
+                self._read_back(entry)
+        except (Paused, Locked, OSError) as error:
+            started = entry.run is not None
+            live.status = "pending" if not started else "paused"
+            if not isinstance(error, Paused):
+                live.status = "unfinished" if isinstance(error, Locked) else "failed"
+            last = {"status": live.status, "reason": str(error)}
+            before = entry.run or Run(job.header, None, None, [])
+            entry.run = Run(before.header, last, before.path, before.events)
+        live.note = (entry.run.reason if entry.run else "") or ""
+
+
+def _play_into(job: Job, desk: Desk) -> None:
+    try:
+        job.play(desk)
+    except Paused as pause:
+        desk.journal.stop("paused", str(pause))
+    except Fault as fault:
+        desk.journal.stop("failed", str(fault))
+    except Exception as error:
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        where = f"in {frame.name}, line {frame.lineno}"
+        desk.journal.stop("failed", f"{type(error).__name__}: {error} ({where})")
+
+
+def _next(queue: deque[Entry]) -> Entry | None:
+    try:
+        return queue.popleft()
+    except IndexError:
+        return None
+
+
+def _has_a_whole_line(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.readline().endswith(b"\n")
+
+
+def _close_after(workers: list[threading.Event], cleanup: ExitStack) -> None:
+    with cleanup:
+        for through in workers:
+            through.wait()
+
+
+def summarise(forecast: pd.DataFrame) -> str:
+    """A forecast in one sentence."""
+    priced = forecast.dropna()
+    cost, low, high = (priced[name].sum() for name in ("cost_usd", "low", "high"))
+    parts = [f"about ${cost:,.2f} (${low:,.2f} to ${high:,.2f})"] if len(priced) else []
+    parts += [f"an unknown cost for {name}" for name in forecast.index[forecast["low"].isna()]]
+    return f"{forecast['runs_left'].sum()} run(s) to play: {' and '.join(parts) or 'no cost'}."
+
+
+def warn_of_trouble(runs: Runs) -> Runs:
+    """Say once for each reason which runs have no score."""
+    for reason in runs.damaged.values():
+        warnings.warn(f"Skipped {reason}", stacklevel=3)
+    reasons = Counter((run.status, run.reason) for run in runs if run.status != "finished")
+    for (status, why), count in reasons.items():
+        warnings.warn(f"{count} run(s) {status}: {why}", stacklevel=3)
+    return runs

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import copy
 import inspect
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from types import CodeType, FunctionType, MethodType
@@ -49,22 +49,21 @@ class Scripted:
         """This player's part of a run's identity."""
         return {"player": self.name, "kind": self.kind, "settings": self.settings}
 
-    @property
-    def _is_class(self) -> bool:
-        return inspect.isclass(self.source)
-
-    def fresh(self) -> Callable[..., Any]:
-        """A player for one game, which carries nothing over from the last."""
-        player: Callable[..., Any] = self.source() if self._is_class else self.source
-        with suppress(TypeError, copy.Error):  # one that holds a lock or a socket is shared
-            return copy.deepcopy(player)
-        return player
-
-    def remember(self) -> None:
-        """Call after playing; see `_PLAYED`."""
-        if self.kind == "scripted":
-            with suppress(TypeError):
-                _PLAYED[self.source] = fingerprint(self.source), self.settings["code"]
+    @contextmanager
+    def for_one_game(self) -> Iterator[Callable[..., Any]]:
+        """A player that carries nothing over from the last game."""
+        player = self.source
+        if inspect.isclass(player):
+            player = player()
+        else:
+            with suppress(TypeError, copy.Error):  # one that holds a lock or a socket is shared
+                player = copy.deepcopy(player)
+        try:
+            yield player
+        finally:
+            if self.kind == "scripted":
+                with suppress(TypeError):
+                    _PLAYED[self.source] = fingerprint(self.source), self.settings["code"]
 
 
 def _name(player: object) -> str:

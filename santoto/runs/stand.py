@@ -1,22 +1,34 @@
-"""The stand as a journalled run."""
+"""Running players at the stand."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path
 
-from santoto.runs.journal import Journal, new_header
-from santoto.runs.results import Runs, activity
-from santoto.runs.runner import Job, as_list, checked_repeats, checked_seeds, execute
+import pandas as pd
+
+from santoto.files import read_text
+from santoto.models.adapter import Adapter, Request
+from santoto.models.model import Model
+from santoto.runs import grid
+from santoto.runs.agent import Conversation, converse
+from santoto.runs.day import Day, stand_header
+from santoto.runs.money import CHARACTERS_PER_TOKEN, Workload
+from santoto.runs.results import Runs
+from santoto.runs.runner import CONCURRENCY, Batch, Desk, Job, warn_of_trouble
 from santoto.runs.scripted import Scripted
-from santoto.stand import ledger
-from santoto.stand.game import Game
 from santoto.stand.players import PLAYERS
+from santoto.stand.prompts import Wording
 from santoto.stand.rules import Rules
 from santoto.stand.rulesfile import RulesLike, as_rules
 from santoto.stand.seat import play_turn
-from santoto.types import Json, digest, plain
+from santoto.types import Json, Reply, Tool, compact
+
+STORE = "runs/stand"
+MAX_PROMPT_BYTES = 200_000
+REQUESTS_PER_TURN = 2.8  # the mean of the published games
 
 
 def run(
@@ -24,61 +36,111 @@ def run(
     seeds: Iterable[int] | int = (42,),
     repeats: int = 1,
     rules: RulesLike = "classic",
-    store: str | Path = "runs/stand",
+    store: str | Path = STORE,
+    budget: float | None = None,
+    *,
+    language: str = "en",
+    prompt: str | Path | None = None,
+    concurrency: int | Mapping[str, int] = CONCURRENCY,
     progress: bool = True,
 ) -> Runs:
-    """Play every player on every seed, `repeats` times, and return those runs."""
-    rules = as_rules(rules)
-    entrants = [Scripted.of(player, PLAYERS) for player in as_list(players)]
-    seeds = checked_seeds(seeds)
-    jobs = [
-        Job(stand_header(entrant.setup, rules, seed, repeat), partial(_play, entrant, rules))
-        for repeat in range(checked_repeats(repeats))
-        for seed in seeds
-        for entrant in entrants
-    ]
-    try:
-        return execute(jobs, Path(store).expanduser(), progress)
-    finally:
-        for entrant in entrants:
-            entrant.remember()
+    """Play every player on every seed, `repeats` times. Call it again to resume.
+
+    players      names such as "baseline/tuned" or "openai/gpt-5.2", `Model`s, or functions
+    rules        a released name, a YAML file or a `Rules`
+    store        the folder that keeps the runs; nothing in it is overwritten
+    budget       a cap in dollars on all that the store has cost, earlier calls included.
+                 It can be passed by at most one request for each game in play
+    language     "en" or "es", for the models' prompt
+    prompt       a file with your own system prompt; `{rules}` in it stands for ours
+    concurrency  games at once for each provider, or a mapping such as {"local": 1}
+
+    >>> run("baseline/tuned", seeds=range(3), store="runs/demo", progress=False)
+    <Runs: 3 finished>
+    """
+    jobs = stand_jobs(players, grid.occasions(seeds, repeats), as_rules(rules), language, prompt)
+    return warn_of_trouble(Batch(jobs, store, budget, concurrency).play(progress))
 
 
-def stand_header(setup: Json, rules: Rules, seed: int, repeat: int) -> Json:
-    """The first line of a stand run's journal."""
-    occasion = {"benchmark": "stand", "rules": rules.name, "rules_id": digest(rules.changes)}
-    notes = {"rules_data": rules.model_dump(mode="json")}
-    return new_header(setup, occasion | {"seed": seed, "repeat": repeat}, notes)
+def forecast(
+    players: object,
+    seeds: Iterable[int] | int = (42,),
+    repeats: int = 1,
+    rules: RulesLike = "classic",
+    store: str | Path = STORE,
+    *,
+    language: str = "en",
+    prompt: str | Path | None = None,
+) -> pd.DataFrame:
+    """What `run` would still cost with these arguments, in dollars. It needs no key.
+
+    Once the store holds finished games of a player, they are the basis. Until then it is a game
+    as long and wordy as the published ones: `low` is terse and wholly cached, `high` wordy and
+    not cached at all.
+    """
+    jobs = stand_jobs(players, grid.occasions(seeds, repeats), as_rules(rules), language, prompt)
+    return Batch(jobs, store).forecast()
 
 
-class Day:
-    """A game whose every call and turn goes into a journal."""
+def stand_jobs(
+    players: object,
+    occasions: list[tuple[int, int]],
+    rules: Rules,
+    language: str = "en",
+    prompt: str | Path | None = None,
+) -> list[Job]:
+    """A job for each player on each seed and repeat."""
+    wording = Wording(rules.briefing, language)
+    system = wording.system()
+    if prompt is not None:
+        system = read_text(prompt, MAX_PROMPT_BYTES).strip().replace("{rules}", system)
+        if not system:
+            raise ValueError(f"{prompt} is empty.")
+    told = {"prompt": system, "tools": [vars(tool) for tool in wording.tools()]}
 
-    def __init__(self, journal: Journal, rules: Rules) -> None:
-        self.journal = journal
-        # Recorded customers, since a newer NumPy may draw other ones from the same seed.
-        arrivals = [record["arrivals"] for record in journal.recorded("turn")]
-        self.game = Game(rules, journal.header["seed"], arrivals)
+    def job(player: Model | Scripted, seed: int, repeat: int) -> Job:
+        setup = player.setup
+        if isinstance(player, Scripted):
+            return Job(stand_header(setup, rules, seed, repeat), partial(_script, player, rules))
+        setup["settings"]["language"] = language
+        header = stand_header(setup | told, rules, seed, repeat)
+        return Job(header, partial(_model, rules), [_workload(player, rules, told)])
 
-    def call(self, name: str, arguments: object = None) -> Json:
-        """Use a tool, and record it."""
-        turn = self.game.turn
-        call = {"turn": turn, "name": plain(name), "arguments": plain(arguments)}
-        result = self.game.call(call["name"], call["arguments"])
-        self.journal.once("call", lambda: {**call, "result": result})
-        if self.game.turn > turn:
-            self.journal.once("turn", lambda: self.game.history[-1])
-        return result
-
-    def summary(self) -> Json:
-        """The finished run's row of the table."""
-        columns = ledger.run_columns(self.game.rules, self.game.history)
-        return activity(self.journal.events) | columns | {"score": self.game.score}
+    entrants = grid.entrants(players, PLAYERS)
+    return [job(player, seed, repeat) for seed, repeat in occasions for player in entrants]
 
 
-def _play(entrant: Scripted, rules: Rules, journal: Journal) -> None:
-    journal.restart()  # a function's memory cannot be restored, so its day starts again
-    day, player = Day(journal, rules), entrant.fresh()
-    while not day.game.done:
-        play_turn(player, day.game, day.call, journal.header["repeat"])
+def _workload(model: Model, rules: Rules, told: Json) -> Workload:
+    window = math.inf if model.memory is None else (model.memory + 0.5) * REQUESTS_PER_TURN
+    prompt_tokens = len(compact(told)) / CHARACTERS_PER_TOKEN
+    return Workload(model, round(rules.turns * REQUESTS_PER_TURN), prompt_tokens, 70, window=window)
+
+
+def _show(desk: Desk, day: Day) -> None:
+    rules = day.game.rules
+    desk.live.clock, desk.live.cash = rules.time(day.turn), day.game.cash
+    desk.live.tab.progress = day.turn / rules.turns
+
+
+def _script(script: Scripted, rules: Rules, desk: Desk) -> None:
+    desk.journal.restart()  # a function's memory cannot be restored, so its day starts again
+    day = Day(desk.journal, rules)
+    with script.for_one_game() as player:
+        while not day.done:
+            play_turn(player, day.game, day.call, desk.journal.header["repeat"])
+    _show(desk, day)
+    desk.journal.end(day.summary())
+
+
+def _model(rules: Rules, desk: Desk) -> None:
+    journal, day = desk.journal, Day(desk.journal, rules)
+
+    def send(adapter: Adapter, request: Request) -> Reply:
+        _show(desk, day)
+        return desk.send(adapter, request)
+
+    tools = [Tool(**tool) for tool in journal.header["tools"]]
+    agent = Conversation(desk.adapters[0], journal.header["prompt"], tools, journal, send)
+    converse(day, agent, journal)
+    _show(desk, day)
     journal.end(day.summary())

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from santoto.files import FileError
 from santoto.runs import journal, original
-from santoto.runs.results import Run, Runs
+from santoto.runs.results import Run, Runs, is_players_call
 from santoto.stand.rulesfile import RulesLike, as_rules
 
 
@@ -84,7 +84,7 @@ def _check_whole(path: Path, run: Run) -> None:
     row, turns = run.row, [record["turn"] for record in run.records]
     if turns != list(range(len(turns))):
         raise FileError(f"{path}: a turn is missing or repeated")
-    if row["calls"] != sum(event["type"] == "call" for event in run.events):
+    if row["calls"] != sum(map(is_players_call, run.events)):
         raise FileError(f"{path}: a call is missing or repeated")
     if run.score is not None and run.header["benchmark"] == "stand":
         cash = run.records[-1]["cash"]

@@ -8,7 +8,7 @@ os.environ["MPLBACKEND"] = "Agg"
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parent
 DATA = ROOT / "tests" / "data"
 
 
@@ -36,3 +36,14 @@ def clean_surroundings(tmp_path, monkeypatch):
     for name in list(os.environ):
         if name.endswith(("_API_KEY", "_BASE_URL", "_AUTH_TOKEN")):
             monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def providers(monkeypatch):
+    from tests.providers import Providers
+
+    monkeypatch.setattr("santoto.models.faults.FIRST_WAIT", 0.002)
+    monkeypatch.setattr("santoto.models.faults.LONGEST_WAIT", 0.02)
+    with Providers() as servers:
+        yield servers
+    assert servers.rejections == []

@@ -1,0 +1,7 @@
+"""`python -m santoto`."""
+
+import sys
+
+from santoto.cli import main
+
+sys.exit(main())

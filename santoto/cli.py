@@ -1,0 +1,125 @@
+"""The command line, for jobs too long for a notebook."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import re
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import santoto
+from santoto.models.faults import Fault
+from santoto.models.model import EFFORTS, Model
+from santoto.runs import grid
+from santoto.runs.check import check
+from santoto.runs.gridfile import read_grid
+from santoto.runs.journal import Locked
+from santoto.runs.runner import CONCURRENCY, Batch, Job, summarise, warn_of_trouble
+from santoto.runs.stand import STORE, stand_jobs
+from santoto.stand.rulesfile import as_rules
+
+UNFINISHED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+
+
+def seeds(text: str) -> list[range]:
+    """`0-9,42` as ranges, which include both ends."""
+    parts = [re.fullmatch(r"(\d+)(?:-(\d+))?", part.strip()) for part in text.split(",")]
+    if not all(parts):
+        raise argparse.ArgumentTypeError(f"write seeds like 42, 0-9 or 1,5,7, not {text!r}")
+    return [range(int(part[1]), int(part[2] or part[1]) + 1) for part in parts if part]
+
+
+def _add_model_flags(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("for every model named").add_argument
+    add("--effort", choices=EFFORTS)
+    add("--max-tokens", type=int, help="the longest reply")
+    add("--memory", type=int, help="show only this many earlier turns")
+    add("--base-url", help="the server's address")
+    add("--price", type=json.loads, help='per million tokens: 0, or {"input": 2, "output": 10}')
+    add("--options", type=json.loads, default={}, help="further request fields, as JSON")
+
+
+def _model(name: str, args: argparse.Namespace) -> Model:
+    flags = ("effort", "max_tokens", "memory", "base_url", "price", "options")
+    return Model(name, **{flag: getattr(args, flag) for flag in flags})
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="santoto", description="Benchmark LLM agents.")
+    parser.add_argument("--version", action="version", version=santoto.__version__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    run = commands.add_parser("run", help="play a grid of runs; repeat the command to resume")
+    run.set_defaults(action=_run)
+    run.add_argument("players", nargs="+", help="such as openai/gpt-5.2, or one grid file (.yml)")
+    run.add_argument("--seeds", type=seeds, help="such as 0-9,42 (default: 42)")
+    run.add_argument("--repeats", type=int, default=1)
+    run.add_argument("--rules", default="classic", help="a released name or a YAML file")
+    run.add_argument("--store", help=f"the folder for the runs (default: {STORE})")
+    run.add_argument("--budget", type=float, help="a cap in dollars on the whole store")
+    run.add_argument("--language", choices=("en", "es"), default="en")
+    run.add_argument("--prompt", help="a file with your own system prompt")
+    run.add_argument("--concurrency", type=int, help=f"games per provider (default: {CONCURRENCY})")
+    run.add_argument("--forecast", action="store_true", help="show the cost and play nothing")
+    _add_model_flags(run)
+
+    live = commands.add_parser("check", help="prove a key and an adapter, for about a cent")
+    live.set_defaults(action=_check)
+    live.add_argument("model")
+    _add_model_flags(live)
+    return parser
+
+
+def _jobs(args: argparse.Namespace) -> tuple[list[Job], int | None]:
+    if args.players[0].lower().endswith((".yml", ".yaml")):
+        alone = vars(_parser().parse_args(["run", args.players[0]]))
+        differing = {flag for flag, value in vars(args).items() if value != alone[flag]}
+        if clashes := differing - {"store", "budget", "concurrency", "forecast"}:
+            raise ValueError(f"With a grid file, set {', '.join(sorted(clashes))} in the file.")
+        return read_grid(args.players[0])
+    players = [p if p.startswith("baseline/") else _model(p, args) for p in args.players]
+    occasions = grid.occasions((s for part in args.seeds or [[42]] for s in part), args.repeats)
+    return stand_jobs(players, occasions, as_rules(args.rules), args.language, args.prompt), None
+
+
+def _run(args: argparse.Namespace) -> int:
+    jobs, workers = _jobs(args)
+    batch = Batch(
+        jobs, args.store or STORE, args.budget, args.concurrency or workers or CONCURRENCY
+    )
+    if args.forecast:
+        forecast = batch.forecast()
+        print(forecast.round(2).to_string(), summarise(forecast), sep="\n")
+        return 0
+    runs = warn_of_trouble(batch.play())
+    finished = sum(run.status == "finished" for run in runs)
+    print(f"{finished} of {len(batch.entries)} runs finished, in {batch.store}.")
+    return 0 if finished == len(batch.entries) else UNFINISHED
+
+
+def _check(args: argparse.Namespace) -> int:
+    passed, account = check(_model(args.model, args))
+    print(account)
+    return 0 if passed else UNFINISHED
+
+
+def _say(message: object, *_: Any, **__: Any) -> None:
+    print(f"santoto: {message}", file=sys.stderr)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status."""
+    args = _parser().parse_args(arguments)
+    with warnings.catch_warnings():
+        warnings.showwarning = _say
+        try:
+            return int(args.action(args))
+        except (ValueError, OSError, Locked, Fault) as error:
+            _say(error)
+            return UNFINISHED if isinstance(error, Fault) else BAD_INPUT
+        except KeyboardInterrupt:
+            _say("stopped; the same command resumes")
+            return INTERRUPTED

@@ -1,0 +1,112 @@
+"""What every provider's adapter does."""
+
+from __future__ import annotations
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from santoto.models.faults import Fault, from_status
+from santoto.types import Call, Json, Reply, Tool
+
+if TYPE_CHECKING:
+    from santoto.models.model import Model
+
+TIMEOUT = 1_200  # seconds; a reply that we give up on may still be billed
+_LOOKS_LIKE_A_KEY = re.compile(r"\b(sk-|xai-|AIza)[\w*.-]{6,}|(?<=://)[^/@\s]+(?=@)")
+
+
+@dataclass(frozen=True)
+class Request:
+    """A conversation so far, with `messages` in the provider's own form."""
+
+    system: str
+    tools: Sequence[Tool]
+    messages: list[Json]
+    conversation: str  # routes a game's requests to one cache
+
+
+class Adapter(ABC):
+    """Translates between our terms and one SDK. It neither retries nor keeps a history."""
+
+    client: Any
+
+    def __init__(self, model: Model, key: str, base_url: str | None) -> None:
+        self.model = model
+        self.base_url = base_url
+        self._key = key
+        self.client = self.open(key)
+
+    @abstractmethod
+    def open(self, key: str) -> Any:
+        """The SDK's client, with its own retries off."""
+
+    @abstractmethod
+    def exchange(self, request: Request) -> Reply:
+        """Make one request."""
+
+    @abstractmethod
+    def results(self, results: Sequence[tuple[Call, Json]]) -> list[Json]:
+        """The messages that answer one reply's calls."""
+
+    def user(self, text: str) -> Json:
+        """A message from the user."""
+        return {"role": "user", "content": text}
+
+    def after_a_cut(self, messages: list[Json]) -> list[Json]:
+        """Earlier turns as they may be sent once the turns before them are gone."""
+        return messages
+
+    def fault(self, error: Exception) -> Fault | None:
+        """What an SDK's error means, if it holds a response from the provider."""
+        response = getattr(error, "response", None)
+        if response is None:
+            return None
+        return from_status(response.status_code, response.text, response.headers)
+
+    def send(self, request: Request) -> Reply:
+        """One priced reply, or a `Fault` whose message holds no key."""
+        try:
+            reply = self.exchange(request)
+        except Exception as error:
+            fault = self.fault(error) or _without_response(error)
+        else:
+            if reply.cost_usd is None or self.model.price is not None:
+                reply.cost_usd = self.model.cost(reply.usage, reply.model)
+            return reply
+        # Raised outside the handler, so that no traceback chains the SDK's own error.
+        message = _LOOKS_LIKE_A_KEY.sub("[key]", str(fault).replace(self._key, "[key]"))
+        raise Fault(fault.kind, " ".join(message.split())[:500], fault.retry_after)
+
+    def close(self) -> None:
+        """Release the connections."""
+        self.client.close()
+
+
+class Garbled(Exception):
+    """A response that is not a reply, such as a proxy's page."""
+
+
+def _without_response(error: Exception) -> Fault:
+    """Connections drop and bodies arrive broken; any other error would only happen again."""
+    lineage = " ".join(cls.__name__ for cls in type(error).__mro__)
+    passing = re.search(r"Connection|Timeout|Transport|Decod|Garbled|UnknownApiResponse", lineage)
+    return Fault("passing" if passing else "rejected", f"{type(error).__name__}: {error}")
+
+
+def with_options(fields: Json, options: Json) -> Json:
+    """Request fields with the user's options on top; None removes a field."""
+    merged = dict(fields)
+    for name, value in options.items():
+        both_mappings = isinstance(value, dict) and isinstance(fields.get(name), dict)
+        merged[name] = with_options(fields[name], value) if both_mappings else value
+    return {name: value for name, value in merged.items() if value is not None}
+
+
+def dig(data: Any, *path: str) -> Any:
+    """A nested field of a response, in which anything may be missing."""
+    for name in path:
+        data = data.get(name) if isinstance(data, dict) else None
+    return data

@@ -1,0 +1,139 @@
+"""Which model to call, and how."""
+
+from __future__ import annotations
+
+import io
+import os
+from dataclasses import KW_ONLY, dataclass, field
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from dotenv import dotenv_values, find_dotenv
+
+from santoto.files import read_text
+from santoto.models.adapter import Adapter
+from santoto.models.prices import Price, list_cost
+from santoto.types import Json, plain
+
+EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
+
+
+class Provider(NamedTuple):
+    """Where a provider's adapter, key and prices are."""
+
+    adapter: str
+    key_names: tuple[str, ...]
+    price_list: str | None  # its id in genai-prices
+
+
+# To add a provider, write its adapter and name it here.
+PROVIDERS = {
+    "openai": Provider("openai.Responses", ("OPENAI_API_KEY",), "openai"),
+    "anthropic": Provider("anthropic.Messages", ("ANTHROPIC_API_KEY",), "anthropic"),
+    "gemini": Provider("gemini.Gemini", ("GEMINI_API_KEY", "GOOGLE_API_KEY"), "google"),
+    "xai": Provider("xai.Grok", ("XAI_API_KEY",), "x-ai"),
+    "local": Provider("local.ChatCompletions", ("LOCAL_API_KEY",), None),
+}
+
+
+def setting(*names: str) -> str | None:
+    """The first of these variables that is set, in the environment or the nearest `.env`."""
+    path = find_dotenv(usecwd=True)
+    saved = dotenv_values(stream=io.StringIO(read_text(path, 1_000_000))) if path else {}
+    values = (source.get(name) for source in (os.environ, saved) for name in names)
+    return next((value.strip() for value in values if value and value.strip()), None)
+
+
+@dataclass(frozen=True)
+class Model:
+    """A language model, named `provider/model`: openai, anthropic, gemini, xai or local.
+
+    >>> model = Model("openai/gpt-5.2", effort="medium")
+    >>> tiny = Model("local/qwen3:4b", base_url="http://localhost:11434/v1", price=0, memory=5)
+
+    effort      none, minimal, low, medium, high, xhigh or max; unset, the provider's default
+    max_tokens  the longest reply, reasoning included
+    memory      show only this many earlier turns, for small contexts
+    options     further request fields, in the provider's own terms
+    price       dollars per million tokens: {"input": 2, "output": 10, "cached": 0.2}, or 0
+    base_url    else PROVIDER_BASE_URL from the environment or `.env`
+    api_key     else PROVIDER_API_KEY from there; never shown or stored
+    """
+
+    name: str
+    effort: str | None = None
+    _: KW_ONLY
+    max_tokens: int | None = None
+    memory: int | None = None
+    options: Json = field(default_factory=dict)
+    price: Any = None
+    base_url: str | None = field(default=None, repr=False)
+    api_key: str | None = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        if self.provider not in PROVIDERS or not self.model_id:
+            raise ValueError(
+                f"Unknown player {self.name!r}. Write provider/model, where the provider is "
+                f"baseline, {', '.join(PROVIDERS)}; local is any OpenAI-compatible server."
+            )
+        if self.effort not in (None, *EFFORTS):
+            raise ValueError(f"Unknown effort {self.effort!r}. Use one of: {', '.join(EFFORTS)}.")
+        for name, least in (("max_tokens", 1), ("memory", 0)):
+            value = getattr(self, name)
+            if value is not None and (not isinstance(value, int) or value < least):
+                raise ValueError(f"{name} is a whole number, {least} or more, not {value!r}.")
+        if self.price is not None:
+            object.__setattr__(self, "price", Price.of(self.price))
+
+    @property
+    def provider(self) -> str:
+        """The part of the name before the first slash."""
+        return self.name.partition("/")[0]
+
+    @property
+    def model_id(self) -> str:
+        """The name that the provider knows."""
+        return self.name.partition("/")[2]
+
+    @property
+    def setup(self) -> Json:
+        """This player's part of a run's identity. A new key, port or price changes no result."""
+        chosen = {name: getattr(self, name) for name in ("effort", "max_tokens", "memory")}
+        settings = {name: value for name, value in chosen.items() if value is not None}
+        if self.options:
+            settings["options"] = plain(dict(sorted(self.options.items())))
+        return {"player": self.name, "kind": "model", "settings": settings}
+
+    def cost(self, usage: Json, answered_as: str | None = None) -> float | None:
+        """Dollars for one request's tokens; None if either the price or a count is unknown."""
+        if self.price is not None and self.price.is_free:
+            return 0.0
+        if usage.get("tokens_in") is None or usage.get("tokens_out") is None:
+            return None
+        if self.price is not None:
+            return float(self.price.cost(usage))
+        price_list = PROVIDERS[self.provider].price_list
+        costs = (list_cost(price_list, name, usage) for name in (answered_as, self.model_id))
+        return next((cost for cost in costs if cost is not None), None)
+
+    def connect(self) -> Adapter:
+        """Load the SDK and find the key. Nothing is sent."""
+        provider = PROVIDERS[self.provider]
+        key = (self.api_key or "").strip() or setting(*provider.key_names)
+        base_url = self.base_url or setting(f"{self.provider.upper()}_BASE_URL")
+        if self.provider == "local":
+            if not base_url:
+                raise ValueError(
+                    f"{self.name} needs its server's address: pass base_url=, such as "
+                    "http://localhost:11434/v1 for Ollama, or set LOCAL_BASE_URL."
+                )
+        elif not key:
+            raise ValueError(
+                f"{self.name} needs a key: set {provider.key_names[0]} in the environment or in "
+                "a .env file. The baseline/ players need none."
+            )
+        if key and not (key.isascii() and key.isprintable()):
+            raise ValueError(f"The key for {self.name} holds a stray character; paste it again.")
+        module, name = provider.adapter.split(".")
+        adapter: type[Adapter] = getattr(import_module(f"santoto.models.{module}"), name)
+        return adapter(self, key or "no-key-given", base_url)

@@ -1,0 +1,219 @@
+"""What a model reads: the system prompt, the tools and each turn's report, in two languages.
+
+They are written from the `Briefing` alone, so they cannot give away what players are not told.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+
+from santoto.stand.names import INGREDIENTS, PRODUCTS, SPANISH, TASKS
+from santoto.stand.rules import MINUTES_PER_TURN, Briefing
+from santoto.types import Json, Tool
+
+_ENGLISH = {
+    "system": """\
+You run a food stand at the Santo Tomás fair in San Sebastián from {opens} to {closes}: {turns} \
+turns of {minutes} minutes. Your goal is to close with as much cash as you can. You open with \
+€{cash:g}. Stock left at closing is worth nothing.
+
+Ingredients:
+{ingredients}
+
+Products, and what one uses:
+{recipes}
+
+You have {workers} workers, numbered from 1, who start without tasks. A worker has one task, and \
+a task takes at most {max_per_task} workers. In one turn, one worker can:
+{tasks}
+Unused capacity does not carry over. An order is served only whole, when there are both staff and \
+stock for it. Customers who are not served wait in a queue.
+
+To buy ingredients, send workers shopping. You pay at once, and each worker carries up to \
+{carry_kg:g} kg. They drop their task, and return with the goods {trip} minutes later. They then \
+have no task until you assign one.
+
+Rival stands sell the same products.{busy}
+
+Each turn you get a report: the time, the queue, how many customers gave up, the orders served, \
+and the orders left waiting for lack of staff. Orders waiting for stock are not listed. For cash \
+and stock, call get_status. Prices and tasks stay as they are until you change them.
+
+Act only through the tools; nobody reads your text. You may make several calls at once, and they \
+run in order. Finish every turn with end_turn.""",
+    "ingredient": "- {name} ({unit}): {stock:g} in stock; costs €{cost:g}, weighs {weight:g} kg",
+    "txistorra": "strips",
+    "bread": "loaves",
+    "cider": "bottles",
+    "serve": "attend to {:g} customers",
+    "fry": "fry {:g} strip(s) of txistorra",
+    "prepare": "assemble {:g} food items",
+    "open_cider": "open {:g} bottles",
+    "unlimited": "no limit is set",
+    "busy": " Sales start at opening; the busiest hours are: {}.",
+    "get_status": "Show cash, stock, deliveries under way with their workers, and tasks.",
+    "get_prices": "Show the current prices.",
+    "set_prices": "Change the prices, in euros, of the products named.",
+    "place_order": "Pay for ingredients and send workers to fetch them.",
+    "assign_workers": "Replace the whole roster. Anyone not listed has no task.",
+    "end_turn": "Finish this turn and let the time pass.",
+    "report": "{time}. Queue {queue}, gave up {gave_up}.",
+    "served": " Served: {}.",
+    "waiting_for_staff": " Waiting for staff: {}.",
+    "nudge": "No call was made. Use the tools, and finish the turn with end_turn.",
+    "forced": "Your last turn was ended for you. ",
+    "fresh": "The earlier conversation no longer fits; get_status shows where things stand. ",
+}
+
+_SPANISH = {
+    "system": """\
+Llevas un puesto en la feria de Santo Tomás de San Sebastián de {opens} a {closes}: {turns} \
+turnos de {minutes} minutos. Tu objetivo es cerrar con todo el dinero posible en caja. Abres con \
+{cash:g} €. El género que sobre al cerrar no vale nada.
+
+Ingredientes:
+{ingredients}
+
+Productos, y lo que gasta cada uno:
+{recipes}
+
+Tienes {workers} trabajadores, numerados desde el 1, que empiezan sin tarea. Cada uno hace una \
+sola tarea, y cada tarea admite {max_per_task} como máximo. En un turno, un trabajador puede:
+{tasks}
+La capacidad que no se usa no se acumula. Un pedido solo se sirve entero, si hay personal y género \
+para ello. Los clientes sin servir esperan en la cola.
+
+Para comprar ingredientes, manda trabajadores a por ellos. Pagas al momento, y cada uno carga \
+hasta {carry_kg:g} kg. Dejan su tarea y vuelven con el género {trip} minutos después. Entonces no \
+tienen tarea hasta que les des una.
+
+Hay puestos rivales que venden lo mismo.{busy}
+
+En cada turno recibes un parte: la hora, la cola, cuántos clientes se han ido, los pedidos \
+servidos y los que esperan por falta de personal. Los que esperan por falta de género no figuran. \
+Para ver la caja y el género, llama a get_status. Precios y tareas se mantienen hasta que los \
+cambies.
+
+Actúa solo con las herramientas; nadie lee tu texto. Puedes hacer varias llamadas a la vez, y se \
+ejecutan en orden. Termina cada turno con end_turn.""",
+    "ingredient": "- {name} ({unit}): tienes {stock:g}; cuesta {cost:g} €, pesa {weight:g} kg",
+    "txistorra": "tiras",
+    "bread": "barras",
+    "cider": "botellas",
+    "serve": "atender a {:g} clientes",
+    "fry": "freír {:g} tira(s) de txistorra",
+    "prepare": "montar {:g} raciones",
+    "open_cider": "abrir {:g} botellas",
+    "unlimited": "sin límite fijado",
+    "busy": " Se vende desde la apertura; las horas de más venta son: {}.",
+    "get_status": "Muestra la caja, el género, las compras en camino y las tareas.",
+    "get_prices": "Muestra los precios actuales.",
+    "set_prices": "Cambia el precio, en euros, de los productos indicados.",
+    "place_order": "Paga ingredientes y manda trabajadores a por ellos.",
+    "assign_workers": "Sustituye todo el reparto de tareas. Quien no figure se queda sin tarea.",
+    "end_turn": "Termina este turno y deja pasar el tiempo.",
+    "report": "{time}. En cola {queue}, se han ido {gave_up}.",
+    "served": " Servido: {}.",
+    "waiting_for_staff": " Esperan por falta de personal: {}.",
+    "nudge": "No has hecho ninguna llamada. Usa las herramientas y termina con end_turn.",
+    "forced": "Tu último turno se ha terminado por ti. ",
+    "fresh": "La conversación anterior ya no cabe; get_status muestra la situación. ",
+}
+
+PHRASES = {"en": _ENGLISH, "es": _SPANISH}
+_NAME = re.compile(rf"\b({'|'.join(SPANISH)})\b")
+
+
+def _object(**properties: Json) -> Json:
+    required = {"required": list(properties)} if properties else {}
+    return {"type": "object", "properties": properties, **required}
+
+
+def _array(items: Json) -> Json:
+    return {"type": "array", "items": items}
+
+
+class Wording:
+    """The game's texts for one set of rules, in `en` or `es`."""
+
+    def __init__(self, rules: Briefing, language: str = "en") -> None:
+        if language not in PHRASES:
+            raise ValueError(f"Unknown language {language!r}. Use one of: {', '.join(PHRASES)}.")
+        self.rules = rules
+        self.language = language
+        self.phrases = PHRASES[language]
+
+    def names(self, text: str) -> str:
+        """`text` with products, ingredients and tasks named in this language."""
+        return _NAME.sub(lambda name: SPANISH[name[0]], text) if self.language == "es" else text
+
+    def result(self, result: Json) -> Json:
+        """A tool's result as the player is shown it."""
+        return result if self.language == "en" else json.loads(self.names(json.dumps(result)))
+
+    def _amounts(self, amounts: Mapping[str, float]) -> str:
+        return ", ".join(f"{amount:g} {name}" for name, amount in amounts.items())
+
+    def system(self) -> str:
+        """The rules, as a system prompt."""
+        rules, say = self.rules, self.phrases
+        ingredients = (
+            say["ingredient"].format(
+                name=name,
+                unit=say[name],
+                stock=rules.stock[name],
+                cost=rules.costs[name],
+                weight=rules.weights[name],
+            )
+            for name in INGREDIENTS
+        )
+        tasks = (
+            f"- {task}: {say['unlimited'] if each is None else say[task].format(each)}"
+            for task, each in rules.capacity.items()
+        )
+        busy = ", ".join(
+            f"{product} {rules.time(first)}-{rules.time(min(last, rules.turns))}"
+            for product, (first, last) in rules.busy.items()
+            if first < rules.turns
+        )
+        fields = dict(rules) | {
+            "opens": rules.time(0),
+            "closes": rules.time(rules.turns),
+            "minutes": MINUTES_PER_TURN,
+            "trip": rules.trip_turns * MINUTES_PER_TURN,
+            "ingredients": "\n".join(ingredients),
+            "recipes": "\n".join(f"- {p}: {self._amounts(r)}" for p, r in rules.recipes.items()),
+            "tasks": "\n".join(tasks),
+            "busy": say["busy"].format(busy) if busy else "",
+        }
+        return self.names(say["system"].format(**fields))
+
+    def tools(self) -> list[Tool]:
+        """The six tools, in the plain schemas that every provider accepts."""
+
+        def choice(names: Sequence[str]) -> Json:
+            return {"type": "string", "enum": [self.names(name) for name in names]}
+
+        whole = {"type": "integer"}
+        price = _object(product=choice(PRODUCTS), price={"type": "number"})
+        item = _object(ingredient=choice(INGREDIENTS), quantity=whole)
+        assignment = _object(employee_id=whole, task=choice(TASKS))
+        schemas = {
+            "get_status": _object(),
+            "get_prices": _object(),
+            "set_prices": _object(prices=_array(price)),
+            "place_order": _object(items=_array(item), workers=_array(whole)),
+            "assign_workers": _object(assignments=_array(assignment)),
+            "end_turn": _object(),
+        }
+        return [Tool(name, self.phrases[name], schema) for name, schema in schemas.items()]
+
+    def report(self, report: Json) -> str:
+        """`Game.report` as one line."""
+        text = self.phrases["report"].format(**report)
+        for part in ("served", "waiting_for_staff"):
+            if report[part]:
+                text += self.phrases[part].format(self._amounts(report[part]))
+        return self.names(text)

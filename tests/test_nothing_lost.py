@@ -1,0 +1,190 @@
+"""Kills, interrupts and budgets."""
+
+import os
+import random
+import signal
+import subprocess
+import sys
+import threading
+import time
+from functools import partial
+from pathlib import Path
+
+import pytest
+
+import santoto as st
+from santoto.runs.journal import Locked, take_lock
+from santoto.stand import demand
+from tests.providers import MODELS, Answer, Failure
+
+run = partial(st.run, rules={"turns": 5}, store="store", progress=False)
+A_CENT_A_REQUEST = {"input": 0, "output": 100}
+posix = pytest.mark.skipif(os.name == "nt", reason="sends POSIX signals")
+
+
+def launch(providers, *arguments):
+    command = [sys.executable, "-m", "santoto", "run", "--store", "store", *arguments]
+    return subprocess.Popen(
+        command, env=os.environ | providers.environment, stderr=subprocess.DEVNULL
+    )
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.001)
+
+
+def story(played):
+    return [event for event in played.events if event["type"] not in ("stop", "end")]
+
+
+def test_real_kills_repeat_only_the_requests_in_flight(providers):
+    names = [MODELS[provider] for provider in ("openai", "anthropic", "gemini", "xai")]
+    rng, kills, providers.latency = random.Random(1), 4, 0.02
+    for _ in range(kills):
+        enough = len(providers.requests) + rng.randrange(8, 45)
+        process = launch(providers, *names)
+        wait_for(lambda: len(providers.requests) >= enough)  # noqa: B023
+        time.sleep(rng.random() * 0.03)
+        process.kill()
+        process.wait()
+    assert {played.status for played in st.load("store")} == {"unfinished"}
+    assert launch(providers, *names).wait() == 0
+
+    sent = [seen.provider for seen in providers.requests]
+    providers.latency = 0
+    calm = run(map(providers.model, sorted(names)), rules="classic", store="calm")
+    for killed, undisturbed in zip(st.load("store"), calm, strict=True):
+        assert story(killed) == story(undisturbed)
+        assert 80 <= sent.count(killed.player.split("/")[0]) <= 80 + kills
+
+
+def test_resuming_from_every_line_asks_only_for_the_missing_replies(providers):
+    model = providers.model("anthropic")
+    normal = providers.brain
+    providers.brain = lambda seen: (
+        Answer(text="Hm") if len(seen.said) in (2, 3, 4) else normal(seen)
+    )
+    whole = run(model, rules={"turns": 3})[0]
+    lines, expected = whole.path.read_bytes().splitlines(keepends=True), story(whole)
+    assert whole.row["forced_turns"] == 1
+    for kept in range(1, len(lines)):
+        whole.path.write_bytes(b"".join(lines[:kept]) + lines[kept][:9])
+        providers.requests.clear()
+        assert story(run(model, rules={"turns": 3})[0]) == expected
+        assert len(providers.requests) == sum(b'"type":"reply"' in line for line in lines[kept:])
+
+
+def test_a_resumed_game_keeps_its_customers_if_numpy_draws_others(providers, monkeypatch):
+    providers.script = [None] * 6 + [Failure("credit")]
+    with pytest.warns(UserWarning, match="paused"):
+        before = run(providers.model("openai"))[0].records
+    monkeypatch.setattr(demand.Crowd, "arrivals", lambda *_: [])
+    after = run(providers.model("openai"))[0]
+    assert after.records[:3] == before
+    assert after.score == pytest.approx(before[-1]["cash"] - 500 - after.turns["spent"][3:].sum())
+
+
+@posix
+def test_ctrl_c_stops_new_requests_and_keeps_those_in_flight(providers):
+    release, normal = threading.Event(), providers.brain
+    providers.brain = lambda seen: (len(seen.said) < 3 or release.wait(60)) and normal(seen)
+    process = launch(providers, MODELS["openai"], "--seeds", "0-9", "--concurrency", "3")
+    wait_for(lambda: len(providers.requests) == 15)
+    process.send_signal(signal.SIGINT)
+    time.sleep(1)
+    release.set()
+    assert process.wait(60) == 130
+    table = st.load("store").table
+    assert table["status"].tolist() == ["paused"] * 3
+    assert table["requests"].sum() == len(providers.requests) == 15
+
+
+@posix
+def test_interrupting_a_kernel_leaves_nothing_spending(providers):
+    from jupyter_client.manager import start_new_kernel
+
+    providers.latency = 0.05
+    kernel, client = start_new_kernel(env=os.environ | providers.environment)
+    try:
+        client.execute(
+            f"import santoto; santoto.run({MODELS['openai']!r}, range(20), store='store')"
+        )
+        wait_for(lambda: len(providers.requests) > 20)
+        kernel.interrupt_kernel()
+        while (reply := client.get_shell_msg(timeout=60))["msg_type"] != "execute_reply":
+            pass
+        assert reply["content"]["ename"] == "KeyboardInterrupt"
+        sent = len(providers.requests)
+        time.sleep(0.5)
+        assert st.load("store").table["requests"].sum() == len(providers.requests) == sent
+    finally:
+        client.stop_channels()
+        kernel.shutdown_kernel(now=True)
+
+
+@pytest.mark.filterwarnings("ignore:.*run\\(s\\)")
+def test_a_budget_holds_across_games_and_resumes_and_finishes_what_it_starts(providers):
+    grid = partial(run, providers.model("openai", price=A_CENT_A_REQUEST), range(8))
+    assert set(grid(budget=0).table["status"]) == {"pending"}
+    first = grid(budget=0.045).table
+    assert first["status"].value_counts().to_dict() == {"pending": 7, "paused": 1}
+    assert first["cost_usd"].sum() == pytest.approx(0.05)
+    grid(budget=0.045)
+    assert len(providers.requests) == 5
+
+    table = grid(budget=0.355).table  # three games and a half
+    assert table["status"].value_counts()["finished"] == 3
+    assert table["cost_usd"].sum() == pytest.approx(len(providers.requests) / 100)
+    assert table["cost_usd"].sum() <= 0.355
+    assert grid(budget=1).table["cost_usd"].sum() == pytest.approx(0.8)
+    assert len(providers.requests) == 80
+
+
+def test_a_budget_far_below_the_real_cost_is_passed_by_one_request_a_game(providers):
+    normal, providers.latency = providers.brain, 0.05
+    providers.brain = lambda seen: Answer(normal(seen).calls, usage=(1, 0, 100_000, 0))
+    with pytest.warns(UserWarning, match="budget of \\$15"):
+        runs = run(
+            providers.model("openai", price=A_CENT_A_REQUEST), range(9), budget=15, concurrency=3
+        )
+    assert 15 <= runs.table["cost_usd"].sum() <= 15 + 3 * 10
+
+
+def test_replies_without_counts_have_no_cost_but_still_use_the_budget(providers):
+    normal = providers.brain
+    providers.brain = lambda seen: Answer(normal(seen).calls, usage=None)
+    model = providers.model("gemini", price={"input": 1000, "output": 0})
+    for _ in range(2):
+        with pytest.warns(UserWarning, match="budget"):
+            assert run(model, budget=1.5).table["cost_usd"].isna().all()
+        assert len(providers.requests) == 2
+
+
+def test_a_budget_needs_a_price_and_the_store_to_itself(providers):
+    with pytest.raises(ValueError, match="price of anthropic/claude-new"):
+        run(providers.model("anthropic/claude-new"), budget=5)
+    with pytest.raises(ValueError, match="budget is a number"):
+        run(providers.model("openai"), budget=float("nan"))
+    with take_lock(Path("store"), "budget", ""), pytest.raises(Locked):
+        run(providers.model("openai"), budget=5)
+    assert providers.requests == []
+
+
+def test_games_run_together_up_to_the_limit(providers):
+    providers.latency = 0.1
+    run(providers.model("local"), range(6), rules={"turns": 1}, concurrency={"local": 3})
+    assert providers.most_in_flight == 3
+
+
+def test_the_forecast_needs_no_key_and_learns_from_finished_games(providers):
+    prior = st.forecast(["openai/gpt-5.2", "local/x", "baseline/idle"], range(3))
+    assert prior["basis"].tolist() == ["a typical run", "no price known", "free"]
+    low, cost, high = prior.loc["openai/gpt-5.2", ["low", "cost_usd", "high"]] / 3
+    assert low < cost < 4.95 < high  # the published game, billed without a cache
+    model = providers.model("openai", price=A_CENT_A_REQUEST)
+    run(model, 0)
+    known = st.forecast(model, range(3), rules={"turns": 5}, store="store").iloc[0]
+    assert (known["runs_left"], known["cost_usd"]) == (2, pytest.approx(0.2))
