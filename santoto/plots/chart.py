@@ -1,0 +1,138 @@
+"""A chart is a way to draw, plus what is exported with it. It stays attached to its axes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeAlias
+
+import matplotlib as mpl
+import matplotlib.pyplot as plt
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from santoto.plots.canvas import Canvas
+from santoto.plots.players import Player, footnotes
+from santoto.plots.text import one_line
+
+WIDTHS = {"one": 3.25, "two": 6.75}  # inches
+_EDITABLE = ("title", "xlabel", "ylabel", "xscale", "yscale", "xlim", "ylim")
+
+
+class HasTable(Protocol):
+    """What `run` and `load` return."""
+
+    @property
+    def table(self) -> pd.DataFrame: ...
+
+
+class HasTurns(Protocol):
+    """What `run` and `load` return."""
+
+    @property
+    def turns(self) -> pd.DataFrame: ...
+
+
+Table: TypeAlias = pd.DataFrame | HasTable
+
+
+def frame(data: object, attribute: str = "table") -> pd.DataFrame:
+    """A DataFrame, from itself or from the runs that hold it."""
+    found = data if isinstance(data, pd.DataFrame) else getattr(data, attribute, None)
+    if not isinstance(found, pd.DataFrame):
+        raise TypeError(
+            f"Expected a DataFrame or runs with .{attribute}, not {type(data).__name__}."
+        )
+    return found
+
+
+def score_label(table: pd.DataFrame, score: str = "score") -> str:
+    """Only the stand's score is in euros; a table of tasks has no unit."""
+    if score != "score":
+        return one_line(score)
+    return "Score" if "task" in table else "Score (€)"
+
+
+def sentences(*parts: object) -> str:
+    """A caption from its parts, leaving out the empty ones."""
+    texts = [one_line(part) for part in parts if part]
+    return " ".join(text if text.endswith(".") else text + "." for text in texts)
+
+
+@dataclass
+class Chart:
+    """Everything about one figure except its size."""
+
+    draw: Callable[[Canvas], None]
+    numbers: pd.DataFrame  # unrounded, for the CSV
+    columns: Mapping[str, Iterable[str]]  # a table for readers; the first column names the row
+    caption: str
+    players: Sequence[Player] = ()
+    runs: pd.DataFrame | None = None  # the single runs, where they are drawn
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The table for readers, as text."""
+        return pd.DataFrame({name: list(cells) for name, cells in self.columns.items()})
+
+    @property
+    def notes(self) -> list[str]:
+        """What the signs after the names mean."""
+        return footnotes(self.players)
+
+    def show(self, ax: Axes | None) -> Axes:
+        """Draw on `ax`, or on a new figure two columns wide, and stay attached for `save`."""
+        own = ax is None
+        if ax is None:
+            ax = plt.figure(figsize=(WIDTHS["two"], 3), dpi=130, layout="constrained").subplots()
+        self._draw_on(ax, own)
+        vars(ax)["santoto"] = Drawn(self, _settings(ax, _EDITABLE))
+        return ax
+
+    def figure(self, width: float) -> Figure:
+        """A new figure of this width in inches, unknown to pyplot."""
+        figure = Figure(figsize=(width, 3), dpi=300, layout="constrained")
+        self._draw_on(figure.subplots(), own=True)
+        return figure
+
+    def _draw_on(self, ax: Axes, own: bool) -> None:
+        canvas = Canvas(ax, own)
+        with mpl.rc_context({"font.size": canvas.font, "text.usetex": False}):
+            self.draw(canvas)
+
+
+@dataclass
+class Drawn:
+    """A chart with its axes' settings as it left them, to tell what the user changed since."""
+
+    chart: Chart
+    settings: dict[str, Any]
+
+    @staticmethod
+    def on(ax: Axes) -> Drawn:
+        """What was drawn on `ax`."""
+        drawn = getattr(ax, "santoto", None)
+        if not isinstance(drawn, Drawn):
+            raise TypeError("Expected the Axes that a figure of santoto.plots returned.")
+        return drawn
+
+    def edits(self, ax: Axes) -> dict[str, Any]:
+        """The titles, labels, scales and limits that were set after drawing."""
+        now = _settings(ax, self.settings)
+        return {name: value for name, value in now.items() if value != self.settings[name]}
+
+
+def _settings(ax: Axes, names: Iterable[str]) -> dict[str, Any]:
+    return {name: getattr(ax, f"get_{name}")() for name in names}
+
+
+def numbers(ax: Axes) -> pd.DataFrame:
+    """The unrounded numbers behind a figure, as `save` writes them to CSV."""
+    return Drawn.on(ax).chart.numbers.copy()
+
+
+def caption(ax: Axes) -> str:
+    """A figure's caption: what is drawn, n, the method and any caveats."""
+    chart = Drawn.on(ax).chart
+    return sentences(chart.caption, *chart.notes)

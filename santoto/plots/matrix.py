@@ -1,0 +1,131 @@
+"""The figure of every player against every other."""
+
+from __future__ import annotations
+
+import math
+from itertools import pairwise as neighbours
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.patches import Patch
+
+from santoto import stats
+from santoto.plots import labels
+from santoto.plots.canvas import GREY, INK, Canvas, Key, kinds, symbol
+from santoto.plots.chart import Chart, Table, frame, sentences
+from santoto.plots.players import cast
+from santoto.plots.ranking import standings
+from santoto.plots.text import MISSING, intervals, number_format, percent
+
+_UNTESTED = "#e4e4e4"
+
+
+def pairwise(table: Table, ax: Axes | None = None) -> Axes:
+    """How often a run of the row's player beats a run of the column's.
+
+    A triangle marks a pair whose means are separated after correcting for all the comparisons. A
+    pair that cannot be tested, such as two single games, is grey.
+    """
+    data = frame(table)
+    board, facts = standings(data)
+    if len(board) < 2:
+        raise ValueError("A pairwise matrix needs finished runs of two players or more.")
+    pairs, players, count = stats.compare(data), cast(board), len(board)
+
+    def square(column: str) -> pd.DataFrame:
+        return pairs[column].astype(float).unstack().reindex(board.index, columns=board.index)
+
+    beats = square("beats").where(square("p_holm").notna()).to_numpy()
+    ahead = np.sign(square("difference") * square("separated")).fillna(0).to_numpy()
+    untested = np.isnan(beats) & ~np.eye(count, dtype=bool)
+
+    def draw(canvas: Canvas) -> None:
+        ax = canvas.ax
+        names = canvas.names(players, 0.33)
+        height = canvas.rows(players, names)
+        ax.tick_params(axis="y", pad=6 + labels.width(str(count), canvas.font))
+        across = ax.get_yaxis_transform()
+        for row, player in enumerate(players):
+            ax.annotate(
+                str(row + 1),
+                (0, row),
+                (-2, 0),
+                across,
+                "offset points",
+                ha="right",
+                va="center",
+                color=GREY,
+            )
+            ax.plot(row, row, **player.dot(4 if count > 15 else 5))
+        edges = np.arange(count + 1) - 0.5
+        lines: dict[str, Any] = {"edgecolors": "white", "linewidth": 0.5 if count < 15 else 0.2}
+        shades = sns.blend_palette(["#f0a04b", "#f7f7f7", "#5ba3cf"], as_cmap=True)
+        mesh = ax.pcolormesh(edges, edges, beats, cmap=shades, vmin=0, vmax=1, **lines)
+        grey = sns.blend_palette([_UNTESTED] * 2, as_cmap=True)
+        ax.pcolormesh(
+            edges, edges, np.where(untested, 1, np.nan), cmap=grey, vmin=0, vmax=1, **lines
+        )
+        ax.spines[:].set_visible(False)
+        ax.tick_params(axis="x", length=0, labelcolor=GREY)
+        ax.set(xlim=(-0.5, count - 0.5), ylim=(count - 0.5, -0.5))
+        ax.set_xticks(range(count), [str(i + 1) for i in range(count)])
+        ax.set_xlabel("Opponent", fontsize=canvas.font)
+        scale = canvas.figure.colorbar(
+            mesh, cax=ax.inset_axes((1.025, 0, 0.025, 1)), ticks=[0, 0.5, 1]
+        )
+        scale.set_ticklabels(["0", "50", "100"])
+        scale.set_label("Runs won (%)", fontsize=canvas.small, labelpad=0)
+        scale.ax.tick_params(labelsize=canvas.small, length=0, pad=1.5)
+        scale.ax.spines[:].set_visible(False)
+        key: Key = (
+            {
+                "shown ahead": symbol(marker="^", ls="", color=INK),
+                "shown behind": symbol(marker="v", ls="", color=INK),
+            }
+            if ahead.any()
+            else {}
+        )
+        if untested.any():
+            key["no test"] = Patch(color=_UNTESTED)
+        canvas.legend(key | kinds(players))
+        canvas.fit(max(height, 56))
+
+        cell, tall = canvas.area.width / count, canvas.area.height / count
+        step = next(s for s in (1, 2, 5, 10, count) if s * cell > 1.5 * canvas.font or s == count)
+        shown = [i for i in range(count) if (i + 1) % step == 0 or (i == 0 and step > 2)]
+        ax.set_xticks(shown, [str(i + 1) for i in shown])
+        beside = cell > 5 * canvas.small
+        written = beside or (cell > 2.1 * canvas.small and tall > 2.1 * canvas.small)
+        dx, dy = (-10 / cell, 0) if beside else (0, -0.27 * written)
+        for sign, marker in (1, "^"), (-1, "v"):
+            rows, columns = np.nonzero(ahead == sign)
+            ax.plot(columns + dx, rows + dy, marker, ms=min(3.4, 0.7 * cell), color=INK, mew=0)
+        for row, column in np.argwhere(~np.isnan(beats) & written):
+            text = percent(beats[row, column]).removesuffix("%")
+            at = column + 2 * beside / cell, row + (0.04 if beside else 0.17)
+            ax.text(*at, text, ha="center", va="center", size=canvas.small, color=INK)
+
+    steps = pairs.reindex([*neighbours(board.index), (board.index[-1],) * 2])
+    write = number_format(steps[["difference", "low", "high"]].to_numpy(float).ravel())
+    readable = {
+        "Player": [player.label for player in players],
+        f"Lead on next{'' if 'task' in data else ' (€)'}": steps["difference"].map(write),
+        "Interval": intervals(steps[["low", "high"]].to_numpy(float), write),
+        "Holm p": [_p_value(p) for p in steps["p_holm"]],
+    }
+    caption = sentences(
+        "How often one run of the row's player beats one of the column's; columns are numbered as "
+        "the rows are. A triangle marks means that are separated, and points up if the row is "
+        "ahead",
+        untested.any() and "Grey pairs could not be tested",
+        pairs.attrs["method"],
+        *facts,
+    )
+    return Chart(draw, pairs.reset_index(), readable, caption, players).show(ax)
+
+
+def _p_value(p: float) -> str:
+    return MISSING if math.isnan(p) else "<0.001" if p < 0.001 else f"{p:.3f}"

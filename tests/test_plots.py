@@ -1,0 +1,260 @@
+import itertools
+import re
+import shutil
+import subprocess
+from types import SimpleNamespace
+from xml.etree import ElementTree
+
+import matplotlib as mpl
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.text import Text
+
+import santoto as st
+from santoto import plots, stats
+from santoto.plots import labels
+from santoto.plots.chart import Drawn
+from santoto.plots.players import PALETTE, cast
+
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+
+HOSTILE = ["=1+$\\bad_x$ 50%", "[a]|<b>&c\x07 {ñ}~^#"]
+LONG = [f"provider/a-very-long-model-name-{i}-instruct-2026 (effort=high)" for i in range(28)]
+FIGURES = {
+    "leaderboard": plots.leaderboard,
+    "ranks": plots.ranks,
+    "pairwise": plots.pairwise,
+    "cost": plots.cost,
+    "cash": plots.cash,
+    "lost": plots.lost,
+    "variance": plots.variance,
+    "reliability": lambda runs, ax=None: plots.reliability(runs, ax=ax, tolerance=900),
+}
+
+
+@pytest.fixture(autouse=True)
+def fresh():
+    plt.switch_backend("agg")
+    plots.colours.clear()
+    yield
+    plt.close("all")
+
+
+def made_up(names):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(
+        {"player": name, "seed": seed, "repeat": repeat, "cost_usd": 1.3 ** (7 * i % 31)}
+        | {"score": rng.normal(3500 - 100 * i, 80), "kind": "model"}
+        for (i, name), seed, repeat in itertools.product(enumerate(names), range(3), range(2))
+    )
+    for cause in ("server", "grill", "preparer", "opener", "txistorra", "bread", "cider"):
+        table[f"lost_{cause}"] = rng.integers(0, 200, len(table))
+    turns = table.merge(pd.DataFrame({"turn": [0, 19, 39]}), how="cross")
+    turns["cash"] = 500 + turns.pop("score") * turns["turn"] / 39
+    return SimpleNamespace(table=table, turns=turns)
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    store = tmp_path_factory.mktemp("runs")
+    return st.run(["baseline/tuned", "baseline/random"], seeds=range(3), repeats=2, store=store)
+
+
+def dots(ax, marker):
+    return [line for line in ax.lines if line.get_marker() == marker]
+
+
+def check_layout(figure):
+    figure.draw_without_rendering()
+    ax = figure.axes[0]
+    low, high = ax.get_xlim()
+    texts = [text for text in ax.get_xticklabels() if low <= text.get_position()[0] <= high]
+    low, high = sorted(ax.get_ylim())
+    texts += [text for text in ax.get_yticklabels() if low <= text.get_position()[1] <= high]
+    texts += [*ax.texts, ax.xaxis.label, ax.yaxis.label, ax.title]
+    texts += ax.get_legend().get_texts() if ax.get_legend() else []
+    boxes = [(text, Text.get_window_extent(text)) for text in texts if text.get_text()]
+    for text, box in boxes:
+        assert text.get_fontsize() >= 6.5
+        assert figure.bbox.contains(*box.min) and figure.bbox.contains(*box.max), text
+    for (a, one), (b, other) in itertools.combinations(boxes, 2):
+        assert not one.padded(-2).overlaps(other.padded(-2)), (a, b)
+    assert ax.get_position().width > 0.3
+    assert figure.get_figheight() < 9
+
+
+@pytest.mark.parametrize("names", [HOSTILE, HOSTILE + LONG], ids=["2", "30"])
+@pytest.mark.parametrize("name", FIGURES)
+def test_one_column_holds_every_text_apart_and_global_style_is_untouched(name, names):
+    before = dict(mpl.rcParams)
+    ax = FIGURES[name](made_up(names))
+    check_layout(Drawn.on(ax).chart.figure(3.25))
+    assert dict(mpl.rcParams) == before
+    assert "n = " in plots.caption(ax)
+
+
+def test_a_given_ax_is_used_and_its_figure_keeps_its_size(runs):
+    figure, (left, right) = plt.subplots(1, 2, figsize=(8, 3))
+    assert plots.ranks(runs, left) is left and plots.cash(runs.turns, ax=right) is right
+    assert tuple(figure.get_size_inches()) == (8, 3)
+    assert plt.get_fignums() == [figure.number]
+
+
+def test_leaderboard_draws_each_finished_run_and_no_interval_for_one_game(runs):
+    table = pd.concat([runs.table, st.published().head(1)], ignore_index=True)
+    table.loc[0, "status"] = "failed"
+    ax = plots.leaderboard(table, floor=0)
+    drawn = np.concatenate([line.get_xdata() for line in dots(ax, "s") + dots(ax, "D")])
+    assert sorted(drawn) == sorted(table["score"][1:])
+    found = plots.numbers(ax).set_index("player")
+    assert found["low"].equals(stats.leaderboard(table, floor=0)["low"])
+    assert np.isnan(found["low"]["GPT-5.2"]) and len(dots(ax, "|")) == 2
+    assert {"baseline/tuned†", "GPT-5.2‡"} < {text.get_text() for text in ax.get_yticklabels()}
+    assert "without a score" in plots.caption(ax)
+
+
+def test_rank_bars_span_the_rank_intervals():
+    table = made_up("abcd").table
+    bars = [bar for group in plots.ranks(table).containers for bar in group]
+    spans = [[round(bar.get_x()), round(bar.get_x() + bar.get_width())] for bar in bars]
+    assert spans == stats.leaderboard(table)[["rank_best", "rank_worst"]].to_numpy().tolist()
+
+
+def test_pairwise_shades_only_what_was_tested(runs):
+    table = pd.concat([runs.table, st.published().head(1)])  # tuned, GPT-5.2, random
+    ax = plots.pairwise(table)
+    shown = ax.collections[0].get_array().filled(-1).tolist()
+    assert shown == [[-1, -1, 1], [-1, -1, -1], [0, -1, -1]]
+    assert dots(ax, "^")[0].get_xydata().round().tolist() == [[2, 0]]
+
+
+def test_only_models_of_known_cost_are_on_the_frontier(runs):
+    published = st.published()
+    published.loc[published["player"] == "GPT-5", "cost_usd"] = np.nan
+    ax = plots.cost(pd.concat([runs.table, published]))
+    found = plots.numbers(ax).set_index("player")
+    best = ["GPT-5.2", "Haiku-4.5", "GPT-5-mini", "Grok-4.1-fast"]
+    assert list(found.index[found["frontier"]]) == best
+    assert not {"Human", "GPT-5", "baseline/tuned"} & set(found.index)
+    assert "unknown: GPT-5." in plots.caption(ax) and "baseline/random" not in plots.caption(ax)
+    assert plots.numbers(plots.cost(published, x="tokens"))["tokens"][0] == 2662706 + 20502
+
+
+def test_a_free_model_stays_in_view():
+    table = made_up("abc").table
+    table["cost_usd"] = table["player"].map({"a": 20, "b": 0.02, "c": 0})
+    ax = plots.cost(table)
+    assert plots.numbers(ax)["frontier"].all() and ax.get_xlim()[0] < 0
+
+
+def test_cash_ends_at_the_score_and_one_run_has_no_band(runs):
+    closing = plots.numbers(plots.cash(runs)).query("hour == 20").set_index("player")
+    scores = runs.table.groupby("player")["score"]
+    assert np.allclose(closing["median"], 500 + scores.median())
+    assert np.allclose(closing["p90"], 500 + scores.quantile(0.9))
+    assert plots.numbers(plots.cash(runs[:1]))["p10"].isna().all()
+
+
+def test_causes_add_up_and_unknown_ones_are_not_zero(runs):
+    ax = plots.lost(pd.concat([runs.table, st.published().head(1)]))
+    widths = np.sum([[bar.get_width() for bar in cause] for cause in ax.containers], axis=0)
+    assert np.allclose(widths, runs.table.groupby("player", sort=False)["lost"].mean())
+    assert "no causes are recorded: GPT-5.2" in plots.caption(ax)
+
+
+def test_variance_and_reliability_draw_what_stats_found(runs):
+    widths = [bars[0].get_width() for bars in plots.variance(runs).containers]
+    assert np.allclose(widths, stats.variance_split(runs)[["day_sd", "player_sd"]].stack())
+    plan = stats.runs_needed(st.published(), tolerance=150, spread=0.1)
+    ax = plots.reliability(plan, x="cost_usd")
+    assert np.allclose(ax.lines[0].get_xydata(), plan.curve[["cost_usd", "assurance"]])
+    assert dots(ax, "o")[0].get_xdata()[0] == pytest.approx(plan.cost_usd)
+    assert "what-if" in plots.caption(ax)
+
+
+def test_task_scores_have_decimals_and_no_euros():
+    table = made_up("ab").table.rename(columns={"seed": "task"})
+    ax = plots.leaderboard(table.assign(score=table["score"] / 5000))
+    assert ax.get_xlabel() == "Score" and "3 tasks" in plots.caption(ax)
+    assert re.fullmatch(r"0\.\d\d", Drawn.on(ax).chart.table["Mean"][0])
+
+
+def test_players_have_their_own_colours_and_keep_them_in_subsets():
+    table = made_up("abcdefghi").table
+    everyone = [line.get_color() for line in dots(plots.leaderboard(table), "o")]
+    assert sorted(everyone) == sorted(PALETTE)
+    last = stats.leaderboard(table).index[-2:]
+    ax = plots.cost(table[table["player"].isin(last)])
+    assert [line.get_color() for line in dots(ax, "o")] == everyone[-2:]
+
+
+def test_shortened_names_still_differ():
+    players = cast(pd.DataFrame(index=[*LONG, "a b", "a\nb"]))
+    names = labels.names(players, room=90, size=7)
+    assert len(set(names)) == 30 and "-17-" in names[17]
+    assert max(labels.width(name, 7) for name in names) <= 90
+
+
+@pytest.mark.parametrize(
+    ("draw", "message"),
+    [
+        (plots.cost, "No player has a known cost"),
+        (lambda runs: plots.cost(runs.table[["player", "score"]]), "No player has a known cost"),
+        (lambda runs: plots.cost(runs, x="euros"), "x must be"),
+        (lambda runs: plots.cash(runs.table), "runs.turns"),
+        (lambda runs: plots.lost(st.published()), "runs.table"),
+        (lambda runs: plots.variance(st.published()), "repeats=2"),
+        (lambda runs: plots.pairwise(runs[:1]), "two players"),
+        (lambda runs: plots.leaderboard(runs.table.assign(status="failed")), "No run has finished"),
+        (lambda runs: plots.reliability(runs, "cost_usd", tolerance=150), "no known cost"),
+    ],
+)
+def test_what_cannot_be_drawn_says_why_and_leaves_no_figure(runs, draw, message):
+    with pytest.raises(ValueError, match=message):
+        draw(runs)
+    assert not plt.get_fignums()
+
+
+@pytest.mark.parametrize(("width", "inches"), [("one", 3.25), ("two", 6.75)])
+def test_export_has_exact_widths_embedded_fonts_and_inert_names(tmp_path, width, inches):
+    ax = plots.leaderboard(made_up(HOSTILE))
+    ax.set_title("Mine")
+    with mpl.rc_context({"savefig.bbox": "tight", "pdf.fonttype": 3}):
+        before = dict(mpl.rcParams)
+        paths = plots.save(ax, tmp_path / "new" / "gpt-5.2", width)
+        assert dict(mpl.rcParams) == before
+    files = {path.name.removeprefix("gpt-5.2."): path for path in paths}
+    pdf = files["pdf"].read_bytes()
+    assert float(re.search(rb"/MediaBox \[ 0 0 ([\d.]+)", pdf)[1]) == 72 * inches
+    assert b"/FontFile2" in pdf and b"/Type3" not in pdf
+    assert plt.imread(files["png"]).shape[1] == 300 * inches
+    svg = ElementTree.parse(files["svg"]).getroot()
+    assert svg.get("width") == f"{72 * inches:g}pt"
+    assert {HOSTILE[0], "Mine"} < set(svg.itertext())
+    assert pd.read_csv(files["csv"])["player"][0] == "'" + HOSTILE[0]
+    assert len(pd.read_csv(files["runs.csv"])) == 12
+    assert r"| \[a\]\|&lt;b&gt;&amp;c" in files["md"].read_text(encoding="utf-8")
+    assert "n = 6 runs on 3 seeds" in files["caption.txt"].read_text(encoding="utf-8")
+
+
+def test_a_title_clears_the_legend(runs):
+    figure = Drawn.on(plots.lost(runs)).chart.figure(3.25)
+    figure.axes[0].set_title("A title of our own")
+    check_layout(figure)
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_tables_and_captions_compile_within_one_column(tmp_path):
+    data, body = made_up([*HOSTILE, LONG[0], "W" * 40, "*a--b → ç"]), ""
+    for name in ("leaderboard", "lost", "variance"):
+        plots.save(FIGURES[name](data), tmp_path / name)
+        body += rf"\begin{{table}}\caption{{\protect\input{{{name}.caption.tex}}}}"
+        body += rf"\input{{{name}.tex}}\end{{table}}"
+    start = r"\documentclass[twocolumn]{article}\usepackage{booktabs}\textwidth=6.75in"
+    page = start + r"\columnsep=0.25in\begin{document}" + body + r"Text.\end{document}"
+    (tmp_path / "page.tex").write_text(page, encoding="utf-8")
+    command = ["pdflatex", "-interaction=nonstopmode", "-no-shell-escape", "page.tex"]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert result.returncode == 0 and "Overfull" not in result.stdout, result.stdout
