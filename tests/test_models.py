@@ -156,6 +156,11 @@ def test_refused_and_malformed_replies_are_not_acted_on(providers, provider, sto
     assert (row[f"replies_{stop}"], row["calls"], row["forced_turns"]) == (9, 0, 3)
 
 
+def test_a_call_that_a_local_server_cannot_parse_is_the_models_slip(providers):
+    providers.script = [Failure("unreadable")]
+    assert run(providers.model("local"))[0].row["replies_malformed"] == 1
+
+
 @every_provider
 def test_a_full_context_starts_the_conversation_afresh(providers, provider):
     normal = providers.brain

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from santoto.models.model import Model
 
 TIMEOUT = 1_200  # seconds; a reply that we give up on may still be billed
+# llama.cpp and Ollama report a model's unreadable call as a failure of their own.
+_UNREADABLE_CALL = re.compile("Failed to parse|error parsing tool call")
 _LOOKS_LIKE_A_KEY = re.compile(r"\b(sk-|xai-|AIza)[\w*.-]{6,}|(?<=://)[^/@\s]+(?=@)")
 
 
@@ -72,6 +74,8 @@ class Adapter(ABC):
             reply = self.exchange(request)
         except Exception as error:
             fault = self.fault(error) or _without_response(error)
+            if fault.kind == "passing" and _UNREADABLE_CALL.search(str(fault)):
+                return Reply(outcome="malformed", cost_usd=self.model.cost({}))
         else:
             if reply.cost_usd is None or self.model.price is not None:
                 reply.cost_usd = self.model.cost(reply.usage, reply.model)

@@ -6,8 +6,6 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-import openai
-
 from santoto.models.adapter import Garbled, Request, dig, with_options
 from santoto.models.openai import Responses
 from santoto.types import Call, Json, Outcome, Reply, compact
@@ -30,15 +28,9 @@ class ChatCompletions(Responses):
             "reasoning_effort": model.effort,
             "max_tokens": model.max_tokens,
         }
-        try:
-            raw = self.client.chat.completions.with_raw_response.create(
-                model=model.model_id, messages=[], extra_body=with_options(fields, model.options)
-            )
-        except openai.InternalServerError as error:
-            # llama.cpp and Ollama report a model's unreadable call as their own failure.
-            if "Failed to parse" in error.message or "error parsing tool call" in error.message:
-                return Reply(outcome="malformed", cost_usd=model.cost({}))
-            raise
+        raw = self.client.chat.completions.with_raw_response.create(
+            model=model.model_id, messages=[], extra_body=with_options(fields, model.options)
+        )
         return _reply(raw.http_response.json(), len(request.messages))
 
 

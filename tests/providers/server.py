@@ -19,6 +19,7 @@ ERRORS = {
     "overloaded": (503, {"message": "Try again"}),
     "rate": (429, {"message": "You exceeded your current quota of requests per minute"}),
     "key": (401, {"message": f"Incorrect API key provided: {KEY}"}),
+    "unreadable": (500, {"message": "Failed to parse input at pos 0"}),
     "rejected": (400, {"message": "Invalid request"}),
 }
 
