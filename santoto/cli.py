@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import argparse
 import json
-import re
 import sys
 import warnings
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import santoto
@@ -19,17 +19,10 @@ from santoto.runs.gridfile import read_grid
 from santoto.runs.journal import Locked
 from santoto.runs.runner import CONCURRENCY, Batch, Job, summarise, warn_of_trouble
 from santoto.runs.stand import STORE, stand_jobs
+from santoto.runs.store import holds_a_run
 from santoto.stand.rulesfile import as_rules
 
 UNFINISHED, BAD_INPUT, INTERRUPTED = 1, 2, 130
-
-
-def seeds(text: str) -> list[range]:
-    """`0-9,42` as ranges, which include both ends."""
-    parts = [re.fullmatch(r"(\d+)(?:-(\d+))?", part.strip()) for part in text.split(",")]
-    if not all(parts):
-        raise argparse.ArgumentTypeError(f"write seeds like 42, 0-9 or 1,5,7, not {text!r}")
-    return [range(int(part[1]), int(part[2] or part[1]) + 1) for part in parts if part]
 
 
 def _add_model_flags(command: argparse.ArgumentParser) -> None:
@@ -55,7 +48,7 @@ def _parser() -> argparse.ArgumentParser:
     run = commands.add_parser("run", help="play a grid of runs; repeat the command to resume")
     run.set_defaults(action=_run)
     run.add_argument("players", nargs="+", help="such as openai/gpt-5.2, or one grid file (.yml)")
-    run.add_argument("--seeds", type=seeds, help="such as 0-9,42 (default: 42)")
+    run.add_argument("--seeds", default="42", help="such as 0-9,42 (default: 42)")
     run.add_argument("--repeats", type=int, default=1)
     run.add_argument("--rules", default="classic", help="a released name or a YAML file")
     run.add_argument("--store", help=f"the folder for the runs (default: {STORE})")
@@ -65,6 +58,10 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("--concurrency", type=int, help=f"games per provider (default: {CONCURRENCY})")
     run.add_argument("--forecast", action="store_true", help="show the cost and play nothing")
     _add_model_flags(run)
+
+    board = commands.add_parser("leaderboard", help="print a store's leaderboard")
+    board.set_defaults(action=_leaderboard)
+    board.add_argument("store", help="a store, or a CSV, Excel or JSON Lines file of scores")
 
     live = commands.add_parser("check", help="prove a key and an adapter, for about a cent")
     live.set_defaults(action=_check)
@@ -81,7 +78,7 @@ def _jobs(args: argparse.Namespace) -> tuple[list[Job], int | None]:
             raise ValueError(f"With a grid file, set {', '.join(sorted(clashes))} in the file.")
         return read_grid(args.players[0])
     players = [p if p.startswith("baseline/") else _model(p, args) for p in args.players]
-    occasions = grid.occasions((s for part in args.seeds or [[42]] for s in part), args.repeats)
+    occasions = grid.occasions(grid.parse_seeds(args.seeds), args.repeats)
     return stand_jobs(players, occasions, as_rules(args.rules), args.language, args.prompt), None
 
 
@@ -98,6 +95,18 @@ def _run(args: argparse.Namespace) -> int:
     finished = sum(run.status == "finished" for run in runs)
     print(f"{finished} of {len(batch.entries)} runs finished, in {batch.store}.")
     return 0 if finished == len(batch.entries) else UNFINISHED
+
+
+def _leaderboard(args: argparse.Namespace) -> int:
+    path = Path(args.store)
+    is_store = path.is_dir() or not path.exists() or holds_a_run(path)
+    table = santoto.load(path).table if is_store else santoto.read_scores(path)
+    board = santoto.stats.leaderboard(table)
+    shown = board.drop(columns=["runs", "repriced", "kind", "note"]).round(2)
+    print(shown.astype(object).where(shown.notna(), "-").to_string(), end="\n\n")
+    print(*(board.attrs[name] + "." for name in ("method", "rank_method")), sep="\n")
+    print(*board.attrs["notes"], sep="\n")
+    return 0
 
 
 def _check(args: argparse.Namespace) -> int:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import numbers
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -17,7 +19,7 @@ def entrant(player: object, baselines: Mapping[str, object]) -> Model | Scripted
     """What a name, a `Model` or a function stands for."""
     if isinstance(player, str) and not player.startswith("baseline/"):
         return Model(player)
-    return player if isinstance(player, Model) else Scripted.of(player, baselines)
+    return player if isinstance(player, Model | Scripted) else Scripted.of(player, baselines)
 
 
 def entrants(players: Any, baselines: Mapping[str, object]) -> list[Model | Scripted]:
@@ -27,6 +29,22 @@ def entrants(players: Any, baselines: Mapping[str, object]) -> list[Model | Scri
     if not found:
         raise ValueError("Name at least one player.")
     return found
+
+
+def parse_seeds(text: str) -> Iterable[int]:
+    """The seeds in text such as `0-9,42`; a range includes both ends."""
+    parts = [re.fullmatch(r"\s*(\d+)\s*(?:[-–]\s*(\d+)\s*)?", part) for part in text.split(",")]
+    spans = [range(int(part[1]), int(part[2] or part[1]) + 1) if part else () for part in parts]
+    if not all(spans):
+        raise ValueError(f"Write seeds like 42, 0-9 or 1,5,7, not {text!r}.")
+    return itertools.chain.from_iterable(spans)
+
+
+def write_seeds(seeds: Iterable[int] | int) -> str:
+    """The reverse of `parse_seeds`."""
+    found = [seed for seed, _ in occasions(seeds, 1)]
+    consecutive = len(found) > 1 and found == list(range(found[0], found[0] + len(found)))
+    return f"{found[0]}-{found[-1]}" if consecutive else ",".join(map(str, found))
 
 
 def occasions(seeds: Iterable[int] | int, repeats: int) -> list[tuple[int, int]]:

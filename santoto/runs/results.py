@@ -17,6 +17,7 @@ from santoto.stand.rules import Rules
 from santoto.types import Json, Outcome
 
 TOKENS = ("tokens_in", "tokens_cached", "tokens_out", "tokens_reasoning")
+MARKS = ("adaptive", "second_try", "caveat")  # what the statistics must know of a run
 PAID_EVENTS = ("reply", "user_reply")
 FIRST_COLUMNS = {"stand": ("player", "rules", "seed", "repeat", "status", "score", "cost_usd")}
 
@@ -67,6 +68,7 @@ class Run:
     ) -> None:
         self.header = header
         self.path = path
+        self._file = path and path.absolute()  # events may be read from another folder later
         self._last = last or {}
         self._events = events
 
@@ -104,8 +106,8 @@ class Run:
     def events(self) -> list[Json]:
         """The journal's lines after the header, read when first needed."""
         if self._events is None:
-            assert self.path is not None
-            lines = journal.parse_lines(self.path, journal.read_bytes(self.path))
+            assert self._file is not None
+            lines = journal.parse_lines(self._file, journal.read_bytes(self._file))
             self._events = journal.current_attempt(lines)
         return self._events
 
@@ -129,6 +131,7 @@ class Run:
             **{name: row.get(name) for name in FIRST_COLUMNS[header["benchmark"]]},
             **{name: value for name, value in summary.items() if name != "score"},
             "kind": header["kind"],
+            **{mark: header[mark] for mark in MARKS if mark in header},
             "reason": self.reason,
             "variant": header["variant"],
             "id": header["id"],

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 import warnings
 from collections import Counter
 from pathlib import Path
 
-from santoto.files import FileError
+from santoto.files import FileError, decode
 from santoto.runs import journal, original
 from santoto.runs.results import Run, Runs, is_players_call
 from santoto.stand.rulesfile import RulesLike, as_rules
@@ -39,6 +40,12 @@ def load(path: str | Path, rules: RulesLike = "classic") -> Runs:
     ordered = sorted(runs.values(), key=_place)
     _number_repeats([run for run in ordered if run.header["kind"] == "published"])
     return Runs(ordered, damaged)
+
+
+def holds_a_run(path: Path) -> bool:
+    """Whether a file begins like a journal, ours or the original's."""
+    with path.open("rb") as file:
+        return bool(re.match(r'\s*\{"type": ?"(header|meta)"', decode(file.read(100))))
 
 
 def journals_in(folder: Path) -> list[Path]:

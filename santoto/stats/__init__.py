@@ -1,5 +1,21 @@
-"""Statistics on tables of scores."""
+"""Statistics that hold at three to ten runs. Each takes a table with `player` and `score`."""
 
-from santoto.stats.estimates import leaderboard
+from santoto.stats.allocation import Verdict, verdict
+from santoto.stats.comparisons import compare
+from santoto.stats.estimates import intervals, leaderboard, official
+from santoto.stats.planning import Plan, runs_needed
+from santoto.stats.samples import scored
+from santoto.stats.variance import variance_split
 
-__all__ = ["leaderboard"]
+__all__ = [
+    "Plan",
+    "Verdict",
+    "compare",
+    "intervals",
+    "leaderboard",
+    "official",
+    "runs_needed",
+    "scored",
+    "variance_split",
+    "verdict",
+]

@@ -1,0 +1,143 @@
+"""From a table of runs to each player's independent scores."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Table = Any  # a DataFrame, or anything that has one as `.table`
+
+SCRIPTS = ("baseline", "scripted")
+
+
+def tidy(table: Table, score: str = "score") -> pd.DataFrame:
+    """Every rankable run, with `score` missing unless it finished, and unlike players apart."""
+    table = table if isinstance(table, pd.DataFrame) else getattr(table, "table", table)
+    if not isinstance(table, pd.DataFrame):
+        raise TypeError(f"Expected a table of runs, not a {type(table).__name__}.")
+    if missing := [name for name in ("player", score) if name not in table]:
+        raise ValueError(
+            f"The table has no column {missing[0]!r}, only {', '.join(map(str, table))}. "
+            "st.read_scores reads tables of other shapes."
+        )
+    runs = table.reset_index(drop=True)
+    if "kind" in runs:
+        runs = runs[runs["kind"] != "branch"]
+    if "id" in runs and "turn" not in runs and "variant" in runs:  # one store, joined to itself
+        runs = runs[runs["id"].isna() | ~runs.duplicated(["id", "player"], keep="last")]
+    if runs["player"].isna().any():
+        raise ValueError("Some rows name no player.")
+    if "task" in runs and runs["task"].isna().any() and runs["task"].notna().any():
+        raise ValueError("Only some rows name a task. Analyse each benchmark by itself.")
+    values = pd.to_numeric(runs[score], errors="coerce").astype(float)
+    if (wrong := runs[score].notna() & ~np.isfinite(values)).any():
+        raise ValueError(f"{score} holds {runs[score][wrong].iloc[0]!r}, which is not a number.")
+    if "status" in runs:
+        values = values.where(runs["status"].fillna("finished") == "finished")
+    return runs.assign(player=_labels(runs), score=values)
+
+
+def _labels(runs: pd.DataFrame) -> pd.Series:
+    labels = runs["player"].astype(str)
+    if "rules" in runs and runs["rules"].nunique() > 1:
+        suffixes = " [" + runs["rules"].fillna("unknown rules").astype(str) + "]"
+        done = [label.endswith(suffix) for label, suffix in zip(labels, suffixes, strict=True)]
+        labels = labels.where(done, labels + suffixes)
+    if "variant" in runs:
+        namesakes = runs["variant"].groupby(labels).transform("nunique") > 1
+        labels = labels.mask(namesakes, labels + " (#" + runs["variant"].astype(str) + ")")
+    return labels
+
+
+def scored(table: Table, score: str = "score") -> pd.DataFrame:
+    """The finished runs, with players labelled as on the leaderboard and `score` as the score."""
+    return tidy(table, score).dropna(subset="score")
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One player's independent scores: a mean for each seed or task, or else each run."""
+
+    player: str
+    runs: pd.DataFrame  # unfinished ones included
+    values: pd.Series  # indexed by the seed or task, where known
+    unit: str  # seed, task or run
+    only: str | None  # such as "seed 42", if every run was on that one
+
+    @property
+    def n(self) -> int:
+        """The number of independent scores."""
+        return len(self.values)
+
+    @property
+    def array(self) -> Floats:
+        """Those scores."""
+        return np.asarray(self.values, dtype=float)
+
+    def first(self, column: str) -> Any:
+        """A property that all the player's runs share, if the table has it."""
+        return next(iter(self.runs[column].dropna()), None) if column in self.runs else None
+
+    def mean_of(self, column: str) -> float:
+        """A column's mean over the finished runs; NaN if any is unknown."""
+        if column not in self.runs:
+            return np.nan
+        values = self.runs.loc[self.runs["score"].notna(), column]
+        return float(pd.to_numeric(values, errors="coerce").astype(float).mean(skipna=False))
+
+    @property
+    def collapses(self) -> int:
+        """Runs below half of the usual score. Failing a task is no collapse."""
+        scores = self.runs["score"].dropna()
+        if self.unit == "task" or len(scores) < 3 or scores.median() <= 0:
+            return 0
+        return int((scores < scores.median() / 2).sum())
+
+
+def samples(table: Table, score: str = "score") -> list[Sample]:
+    """Each player's sample, best mean first. Repeats on a seed count as one score."""
+    runs = tidy(table, score)
+    if runs.empty:
+        raise ValueError("The table holds no runs.")
+    unit = next(
+        (name for name in ("task", "seed") if name in runs and runs[name].notna().any()), ""
+    )
+    found = [_sample(str(name), rows, unit) for name, rows in runs.groupby("player", sort=False)]
+    return sorted(found, key=lambda sample: -sample.array.mean() if sample.n else np.inf)
+
+
+def _sample(player: str, runs: pd.DataFrame, unit: str) -> Sample:
+    done = runs.dropna(subset="score")
+    if not unit or done[unit].isna().all():
+        return Sample(player, runs, done["score"], "run", None)
+    # A run of unknown seed is its own occasion, shared with nobody.
+    keys = done[unit].astype(object).where(done[unit].notna(), "row " + done.index.astype(str))
+    if keys.nunique() > 1:
+        return Sample(player, runs, done["score"].groupby(keys, sort=False).mean(), unit, None)
+    only = f"{unit} {keys.iloc[0]}".removesuffix(".0")
+    return Sample(player, runs, done["score"], "run", only)
+
+
+def by_rules(found: list[Sample]) -> list[list[Sample]]:
+    """The groups within which scores can be compared."""
+    groups: dict[str, list[Sample]] = {}
+    for sample in found:
+        groups.setdefault(str(sample.first("rules")), []).append(sample)
+    return list(groups.values())
+
+
+def checked_level(level: float) -> float:
+    """A probability such as 0.95, or an error."""
+    if not 0.5 <= level < 1:
+        raise ValueError(f"A level is a probability from 0.5 up to 1, such as 0.95, not {level}.")
+    return level
+
+
+def is_constant(values: Floats) -> bool:
+    """Whether the scores differ by no more than rounding."""
+    return bool(np.ptp(values) <= 1e-12 * np.abs(values).max())

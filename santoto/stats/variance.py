@@ -1,0 +1,57 @@
+"""How much of the spread is the day, and how much the player."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from santoto.stats.samples import Sample, Table, samples
+
+
+def variance_split(table: Table, score: str = "score") -> pd.DataFrame:
+    """Split each player's variance into the day's and its own. It needs repeats on several seeds.
+
+    day_sd, player_sd     the spread between seeds, and between repeats on one seed
+    day_share             the day's part of the variance, with a 95% interval
+    seed_advantage        how many times more a run on a new seed tightens the mean than a repeat
+    buy                   what the next dollar should buy
+
+    A new seed costs the same as a repeat and is never worse. Repeats only tell the two apart.
+    """
+    split = pd.DataFrame([_split(sample) for sample in samples(table, score)]).set_index("player")
+    split.attrs["method"] = "One-way random-effects analysis of variance over seeds, by player"
+    return split
+
+
+def _split(sample: Sample) -> dict[str, object]:
+    runs = sample.runs.dropna(subset="score")
+    unit = "task" if "task" in runs else "seed"
+    runs = runs.dropna(subset=unit) if unit in runs else runs.assign(seed=0).head(0)
+    days = runs.groupby(unit)["score"]
+    sizes, total = days.size().to_numpy(), len(runs)
+    figures = ["day_sd", "player_sd", "day_share", "share_low", "share_high", "seed_advantage"]
+    row = {"player": sample.player, "seeds": len(sizes), "runs": total}
+    row |= dict.fromkeys(figures, np.nan) | {"buy": f"a new {unit}", "note": ""}
+    if total == len(sizes):
+        return row | {"note": f"no {unit} was repeated, so the two cannot be told apart"}
+    within = ((runs["score"] - days.transform("mean")) ** 2).sum() / (total - len(sizes))
+    within *= within > 1e-20 * (runs["score"] ** 2).max()
+    row["player_sd"] = np.sqrt(within)
+    if len(sizes) == 1:
+        return row | {"note": f"one {unit} says nothing of how {unit}s differ"}
+
+    between = (sizes * (days.mean() - runs["score"].mean()) ** 2).sum() / (len(sizes) - 1)
+    size = (total - (sizes**2).sum() / total) / (len(sizes) - 1)
+    day = max(0.0, (between - within) / size)
+    row["day_sd"] = np.sqrt(day)
+    if not within:
+        note = "repeats gave identical scores" if day else "all scores are identical"
+        return row | {"day_share": 1.0 if day else np.nan, "note": note}
+    ratios = between / within / special.fdtri(len(sizes) - 1, total - len(sizes), [0.975, 0.025])
+    low, high = np.clip((ratios - 1) / (ratios + size - 1), 0, 1)
+    # Doubling the seeds halves the mean's variance; doubling the repeats halves only one part.
+    advantage = 1 + day * size / within
+    row |= {"day_share": day / (day + within), "share_low": low, "share_high": high}
+    note = "" if day else f"no effect of the {unit} was seen, so a repeat may do as well"
+    return row | {"seed_advantage": advantage, "note": note}

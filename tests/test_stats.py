@@ -1,0 +1,190 @@
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.stats
+
+import santoto as st
+from benchmarks import calibration
+from santoto import stats
+from santoto.cli import main
+from santoto.stats.differences import holm
+from tests.providers import Answer
+
+
+def table(seeds=None, **players):
+    rows = [
+        {"player": name, "score": score} | ({} if seeds is None else {"seed": seeds[i]})
+        for name, scores in players.items()
+        for i, score in enumerate(scores)
+    ]
+    return pd.DataFrame(rows)
+
+
+X, Y = np.random.default_rng(0).gamma(3, [[100], [200]], (2, 12))
+
+
+def test_the_mean_interval_is_scipys():
+    row = stats.leaderboard(table(a=X), level=0.9).loc["a"]
+    expected = scipy.stats.ttest_1samp(X, 0).confidence_interval(0.9)
+    assert [row["low"], row["high"]] == pytest.approx(list(expected))
+    assert (row["n"], row["median"], row["worst"]) == (12, np.median(X), X.min())
+
+
+@pytest.mark.parametrize(
+    ("seeds", "test"),
+    [(None, partial(scipy.stats.ttest_ind, equal_var=False)), (range(12), scipy.stats.ttest_rel)],
+)
+def test_two_players_get_scipys_welch_or_paired_test(seeds, test):
+    pair, expected = stats.compare(table(seeds, a=X, b=Y)).loc["a", "b"], test(X, Y)
+    assert [pair["low"], pair["high"]] == pytest.approx(list(expected.confidence_interval()))
+    assert pair["p_holm"] == pytest.approx(expected.pvalue)
+    wins = np.mean(X > Y) if seeds else scipy.stats.mannwhitneyu(X, Y).statistic / 144
+    assert pair["beats_low"] < pair["beats"] == pytest.approx(wins)
+
+
+@pytest.mark.parametrize("method", ["percentile", "bca"])
+@pytest.mark.parametrize("statistic", ["mean", "median", "iqm"])
+def test_bootstraps_agree_with_scipy(method, statistic):
+    iqm = partial(scipy.stats.trim_mean, proportiontocut=0.25)
+    function = {"mean": np.mean, "median": np.median, "iqm": iqm}[statistic]
+    x = np.random.default_rng(1).gamma(3, 100, 40)
+    theirs = scipy.stats.bootstrap((x,), function, method=method, n_resamples=50_000, rng=0)
+    ours = stats.intervals(table(a=x), statistic, method, resamples=50_000).loc["a"]
+    assert ours["estimate"] == pytest.approx(function(x))
+    assert [ours["low"], ours["high"]] == pytest.approx(list(theirs.confidence_interval), rel=0.015)
+    assert stats.intervals(table(a=x), statistic, method, resamples=50_000).loc["a"].equals(ours)
+
+
+def test_the_default_intervals_say_what_they_reach():
+    three = stats.intervals(table(a=[1, 2, 9]), "median").loc["a"]
+    assert (three["low"], three["high"], three["level"]) == (1, 9, 0.75)
+    ten = stats.intervals(table(a=range(10)), "median").loc["a"]
+    assert (ten["low"], ten["high"], ten["note"]) == (1, 8, "")
+    assert "too few" in stats.intervals(table(a=[1, 2, 9]), "mean", "bootstrap-t").loc["a", "note"]
+
+
+def test_holm_steps_down():
+    p = np.array([[np.nan, 0.01, 0.04], [0.01, np.nan, 0.03], [0.04, 0.03, np.nan]])
+    assert holm(p)[np.triu_indices(3, 1)] == pytest.approx([0.03, 0.06, 0.06])
+
+
+def test_repeats_never_pass_for_days():
+    row = stats.leaderboard(table([1, 1, 1, 2], a=[10, 11, 12, 21])).loc["a"]
+    assert (row["n"], row["runs"], row["mean"]) == (2, 4, 16)
+    one_day = table([42] * 3, a=[100, 101, 102], b=[1, 2, 3])
+    board = stats.leaderboard(one_day)
+    assert board["tier"].tolist() == [1, 2]
+    assert board["note"].str.contains("seed 42, so this holds for that day only").all()
+    mixed = pd.concat([one_day, table([1, 2, 3], c=[50, 51, 52])])
+    assert stats.compare(mixed).loc["a", "separated"].to_dict() == {"c": False, "b": True}
+
+
+def test_shared_seeds_tighten_comparisons():
+    days, wobble = np.array([0, 900, 300, 1500]), np.array([1, -2, 0, 2])
+    players = {"a": days + 100 + wobble, "b": days + 50 - wobble, "c": days}
+    assert stats.leaderboard(table(range(4), **players))["tier"].tolist() == [1, 2, 3]
+    assert stats.leaderboard(table(**players))["tier"].tolist() == [1, 1, 1]
+
+
+@pytest.mark.parametrize("seeds", [None, range(9), [7] * 9])
+def test_awkward_samples_get_a_note_and_never_a_zero_width(seeds):
+    runs = table(seeds, one=[5], same=[0.1] * 3, twin=[0.1] * 3, none=[np.nan], gaps=[1, np.nan, 3])
+    runs = pd.concat([runs, table(seeds, fell=[90, 100, 110, 5])])
+    board, pairs = stats.leaderboard(runs), stats.compare(runs)
+    for result in (board, pairs, stats.intervals(runs, ["mean", "median", "iqm"], "bca")):
+        assert ((result["high"] > result["low"]) | (result["note"] != "")).all()
+        assert not (result["high"] == result["low"]).any()
+    assert board.loc["one", ["rank_best", "rank_worst"]].tolist() == [1, 5]
+    assert board.loc["gaps", ["n", "unfinished"]].tolist() == [2, 1]
+    assert board.loc["none", "note"] == "no finished run"
+    assert "collapsed" in board.loc["fell", "note"]
+    assert not pairs.loc[("same", "twin"), "separated"]
+    assert stats.leaderboard(runs, floor=0).loc["gaps", "low"] <= board.loc["gaps", "low"]
+
+
+def test_a_floor_allows_for_an_unseen_collapse():
+    runs = table(a=np.linspace(990, 1010, 10))
+    assert stats.leaderboard(runs, floor=0).loc["a", "low"] == pytest.approx(692, abs=15)
+
+
+def test_only_finished_runs_count_and_rules_are_never_pooled():
+    runs = table(a=[1, 2, 3, 1000], b=[11, 12, 13, 14]).assign(rules=["classic", "fair"] * 4)
+    board = stats.leaderboard(runs.assign(status=["finished"] * 3 + ["paused"] + ["finished"] * 4))
+    assert board.loc["a [fair]", ["mean", "unfinished"]].tolist() == [2, 1]
+    assert board["rank_worst"].max() == 2
+    assert len(stats.compare(runs)) == 4
+    with pytest.raises(ValueError, match="different rules"):
+        stats.runs_needed(runs, 1)
+
+
+def test_the_official_score():
+    board = stats.official(table(a=[1, 9, 2, 100], b=[5, 6]))
+    assert board.loc["a", "median_of_three"] == 2
+    assert "needs three" in board.loc["b", "note"]
+
+
+def test_the_variance_split_finds_what_was_planted():
+    rng = np.random.default_rng(0)
+    scores = rng.normal(0, 30, (400, 1)) + rng.normal(0, 40, (400, 3))
+    row = stats.variance_split(table(np.arange(400).repeat(3), a=scores.ravel())).loc["a"]
+    assert [row["day_sd"], row["player_sd"]] == pytest.approx([30, 40], rel=0.08)
+    assert row["share_low"] < 0.36 < row["share_high"]
+    assert "cannot be told apart" in stats.variance_split(table(a=X)).loc["a", "note"]
+
+
+def test_planning_from_assumed_spread_matches_the_known_need():
+    plan = stats.runs_needed(st.published(), 150, spread=0.1)
+    assert plan.runs == pytest.approx(35, abs=1)
+    assert plan.cost_usd == pytest.approx(plan.runs * st.published()["cost_usd"].sum())
+    assert plan.curve["assurance"].is_monotonic_increasing
+    assert stats.runs_needed(st.published(), 150, "winner", spread=0.1).runs == pytest.approx(
+        29, abs=2
+    )
+    with pytest.raises(ValueError, match=r"spread=0\.1"):
+        stats.runs_needed(st.published(), 150)
+    with pytest.raises(ValueError, match="tolerance"):
+        stats.runs_needed(table(a=X, b=Y), 0)
+
+
+def test_calibration_in_small():
+    assert calibration.mean_coverage(3, False, 3000) >= 0.94
+    assert calibration.mean_coverage(5, True, 3000) >= 0.91
+    assert calibration.mean_coverage(3, False, 300, "percentile") < 0.82
+    for shared in (True, False):
+        for case in ("tied, tripled and days", "tied, eight steady scripts"):
+            assert calibration.rank_intervals(case, 3, shared, 600)[0] >= 0.94
+        assert calibration.rank_intervals("published", 10, shared, 100)[1] <= 4.3
+    delivered, asked, need = calibration.planner(0.1, "order", 60)
+    assert delivered >= 0.95
+    assert asked <= 1.5 * need
+    truth = calibration.MEANS, 0.1 * calibration.MEANS, calibration.COSTS, "winner", 150
+    assert calibration.study(*truth)[0] <= 0.45 * calibration.study(*truth, equal=True)[0]
+    assert max(calibration.hard_case(k, "winner", 500) for k in (2, 6)) <= 0.05
+
+
+def test_settle_buys_runs_where_they_decide(capsys):
+    players = ["baseline/tuned", "baseline/scripted-moody", "baseline/idle"]
+    study = st.settle(players, 20, budget=None, store="store", progress=False)
+    counts = study.table["player"].value_counts()
+    assert study.verdict.settled
+    assert counts["baseline/idle"] == 3 < counts["baseline/scripted-moody"]
+    assert "no player is better than baseline/tuned by more than 20" in study.sentence
+    assert main(["leaderboard", "store"]) == 0
+    assert "adaptive stopping" in capsys.readouterr().out
+
+
+def test_settle_stops_with_the_money_and_resumes(providers):
+    normal = providers.brain
+    providers.brain = lambda seen: Answer(normal(seen).calls, usage=(0, 0, 100, 0))
+    price = {"input": 0, "output": 100}
+    players = [providers.model(name, price=price) for name in ("openai", "local")]
+    settle = partial(st.settle, players, 0.01, rules={"turns": 1}, store="store", progress=False)
+    with pytest.warns(UserWarning, match="budget"):
+        assert "Nothing is established" in settle(budget=0.05).sentence
+    with pytest.warns(UserWarning, match="budget"):
+        assert "Not established" in settle(budget=0.17).sentence
+    study = settle(budget=1, max_seeds=6)
+    assert "max_seeds" in study.sentence
+    assert len(providers.requests) == 2 * len(study.runs) == 24
