@@ -10,7 +10,7 @@ lab: $(READY)
 		$(if $(filter 0,$(shell id -u)),--allow-root)
 
 test: lint
-	$(BIN)/python -m pytest -q -n 2
+	$(BIN)/python -m pytest -q -n 2 --dist loadfile
 	$(BIN)/python -m pytest -q -n 2 --dist loadscope --nbval-lax --nbval-current-env \
 		--nbval-cell-timeout 300 notebooks
 
@@ -20,7 +20,7 @@ lint: $(READY)
 	$(BIN)/python -m mypy
 
 notebooks: $(READY)
-	$(BIN)/python scripts/rebuild.py
+	$(BIN)/python -m scripts.rebuild
 
 pins:
 	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --upgrade \

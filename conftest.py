@@ -38,6 +38,26 @@ def clean_surroundings(tmp_path, monkeypatch):
             monkeypatch.delenv(name)
 
 
+@pytest.fixture(scope="session")
+def shared_lab():
+    from tests.lab import Lab, chromium
+
+    if not chromium():
+        if os.environ.get("SANTOTO_REQUIRE_BROWSER"):
+            pytest.fail("no Chromium on PATH")
+        pytest.skip("browser tests need Chromium on PATH, or its path in CHROMIUM")
+    with Lab() as lab:
+        yield lab
+
+
+@pytest.fixture
+def lab(shared_lab):
+    """JupyterLab, which must log no error and fetch nothing from elsewhere."""
+    yield shared_lab
+    assert shared_lab.logged() == []
+    assert shared_lab.outside == []
+
+
 @pytest.fixture
 def providers(monkeypatch):
     from tests.providers import Providers

@@ -28,10 +28,10 @@ def stand_header(setup: Json, rules: Rules, seed: int, repeat: int) -> Json:
 class Day:
     """A game whose every call and turn goes into a journal; an `Episode` for the agent loop."""
 
-    def __init__(self, journal: Journal, rules: Rules) -> None:
+    def __init__(self, journal: Journal, rules: Rules, arrivals: Sequence[list[str]] = ()) -> None:
         self.journal = journal
         # Recorded customers, since a newer NumPy may draw other ones from the same seed.
-        arrivals = [record["arrivals"] for record in journal.recorded("turn")]
+        arrivals = arrivals or [record["arrivals"] for record in journal.recorded("turn")]
         self.game = Game(rules, journal.header["seed"], arrivals)
         self.wording = Wording(rules.briefing, journal.header["settings"].get("language", "en"))
         self._reported_turn = self._requests = self._nudges = self._overflows = 0

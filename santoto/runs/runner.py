@@ -280,7 +280,7 @@ def _close_after(workers: list[threading.Event], cleanup: ExitStack) -> None:
 
 def summarise(forecast: pd.DataFrame) -> str:
     """A forecast in one sentence."""
-    priced = forecast.dropna()
+    priced = forecast[forecast["high"] > 0]
     cost, low, high = (priced[name].sum() for name in ("cost_usd", "low", "high"))
     parts = [f"about ${cost:,.2f} (${low:,.2f} to ${high:,.2f})"] if len(priced) else []
     parts += [f"an unknown cost for {name}" for name in forecast.index[forecast["low"].isna()]]

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 from santoto.stand import ledger, tools
 from santoto.stand.demand import Crowd, bill
-from santoto.stand.names import INGREDIENTS, NO_TASK, STATIONS
+from santoto.stand.names import INGREDIENTS, NO_TASK
+from santoto.stand.record import report_after
 from santoto.stand.rulesfile import RulesLike, as_rules
 from santoto.stand.service import TOLERANCE, Customer, capacities, needs, serve
 from santoto.stand.tools import Refusal
@@ -89,15 +90,7 @@ class Game:
     @property
     def report(self) -> Json:
         """The time, the queue, and what happened in the last turn. Not cash, not stock."""
-        last = self.history[-1] if self.history else {}
-        short_handed = (customer.order for customer in self.queue if customer.held_by in STATIONS)
-        return {
-            "time": self.rules.time(self.turn),
-            "queue": len(self.queue),
-            "gave_up": sum(last.get("lost", {}).values()),
-            "served": dict(last.get("served", {})),
-            "waiting_for_staff": ledger.count(short_handed),
-        }
+        return report_after(self.rules, self.history)
 
     def call(self, name: str, arguments: object = None) -> Json:
         """Use a tool. Never raises: a refusal is `{"ok": False, "error": ...}` and changes nothing.

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from santoto.stand.names import CAUSES, INGREDIENTS, PRODUCTS, STATION_OF
+from santoto.stand.names import CAUSES, INGREDIENTS, PRODUCTS, STATION_OF, STATIONS
 from santoto.stand.rules import Rules
 from santoto.stand.service import TOLERANCE, Customer
 from santoto.types import Json
@@ -63,6 +63,7 @@ def turn_record(
         "arrivals": arrivals,
         "served": count(customer.order for customer in served),
         "waiting": waiting,
+        "waiting_for_staff": count(c.order for c in game.queue if c.held_by in STATIONS),
         "lost": count(customer.held_by for customer in gone),
         "queue": len(game.queue),
         "revenue": round(revenue, 6),

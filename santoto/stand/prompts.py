@@ -156,6 +156,16 @@ class Wording:
     def _amounts(self, amounts: Mapping[str, float]) -> str:
         return ", ".join(f"{amount:g} {name}" for name, amount in amounts.items())
 
+    def busy_hours(self) -> str:
+        """The little that players are told about demand."""
+        rules = self.rules
+        busy = ", ".join(
+            f"{product} {rules.time(first)}-{rules.time(min(last, rules.turns))}"
+            for product, (first, last) in rules.busy.items()
+            if first < rules.turns
+        )
+        return self.phrases["busy"].format(busy) if busy else ""
+
     def system(self) -> str:
         """The rules, as a system prompt."""
         rules, say = self.rules, self.phrases
@@ -173,11 +183,6 @@ class Wording:
             f"- {task}: {say['unlimited'] if each is None else say[task].format(each)}"
             for task, each in rules.capacity.items()
         )
-        busy = ", ".join(
-            f"{product} {rules.time(first)}-{rules.time(min(last, rules.turns))}"
-            for product, (first, last) in rules.busy.items()
-            if first < rules.turns
-        )
         fields = dict(rules) | {
             "opens": rules.time(0),
             "closes": rules.time(rules.turns),
@@ -186,7 +191,7 @@ class Wording:
             "ingredients": "\n".join(ingredients),
             "recipes": "\n".join(f"- {p}: {self._amounts(r)}" for p, r in rules.recipes.items()),
             "tasks": "\n".join(tasks),
-            "busy": say["busy"].format(busy) if busy else "",
+            "busy": self.busy_hours(),
         }
         return self.names(say["system"].format(**fields))
 

@@ -1,0 +1,88 @@
+"""What every widget has: the style, a status line, and callbacks that cannot fail unseen."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import ipywidgets as w
+
+from santoto.widgets.html import alert, text
+
+STYLE = Path(__file__).with_name("style.css").read_text("utf-8")
+
+
+def box(kind: str, *children: w.Widget) -> w.Box:
+    """A `row` that wraps, equal `columns`, or a `card` or `stack` of things one above another."""
+    made = (w.HBox if kind in ("row", "columns") else w.VBox)(children)
+    made.add_class(kind)
+    return made
+
+
+def show(widget: w.Widget, visible: object) -> None:
+    """Show or hide a widget."""
+    widget.layout.display = None if visible else "none"
+
+
+class App(w.VBox):  # type: ignore[misc]
+    """The frame of a widget."""
+
+    def __init__(self, label: str) -> None:
+        super().__init__()
+        self.add_class("santoto")
+        self.status = w.HTML()
+        self.status.add_class("status")
+        self._label = label
+        self._redrawing = False
+        self._style = w.HTML(f"<style>{STYLE}</style>", layout={"display": "none"})
+
+    def __repr__(self) -> str:
+        return f"<santoto {self._label}: run this cell in JupyterLab to use it>"
+
+    def lay_out(self, children: Sequence[w.Widget]) -> None:
+        """Set the content, which should include `status`."""
+        self.children = [self._style, *children]
+
+    def say(self, message: str, trouble: bool = False) -> None:
+        """Put a message in the status line."""
+        self.status.value = alert(message) if trouble else f'<p role="status">{text(message)}</p>'
+
+    @contextmanager
+    def guarded(self) -> Iterator[None]:
+        """Jupyter hides a callback's exception in its log; show it here instead."""
+        try:
+            yield
+        except Exception as error:
+            plain = isinstance(error, ValueError | OSError)
+            self.say(str(error) if plain else f"{type(error).__name__}: {error}", trouble=True)
+
+    @contextmanager
+    def redrawing(self) -> Iterator[None]:
+        """Set controls without their callbacks taking it for the user's doing."""
+        before, self._redrawing = self._redrawing, True
+        try:
+            yield
+        finally:
+            self._redrawing = before
+
+    def _callback(self, action: Callable[[], object]) -> Callable[[Any], None]:
+        def callback(_: Any) -> None:
+            if not self._redrawing:
+                self.status.value = ""
+                with self.guarded():
+                    action()
+
+        return callback
+
+    def button(self, label: str, action: Callable[[], object], primary: bool = False) -> w.Button:
+        """A button that calls `action`."""
+        button = w.Button(description=label, button_style="primary" if primary else "")
+        button.on_click(self._callback(action))
+        return button
+
+    def watch(self, control: w.Widget, action: Callable[[], object]) -> Any:
+        """`control`, calling `action` when the user changes it."""
+        control.observe(self._callback(action), "value")
+        return control

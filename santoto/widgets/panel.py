@@ -1,0 +1,209 @@
+"""Starting, watching and stopping runs without writing code."""
+
+from __future__ import annotations
+
+import math
+import signal
+import threading
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import ipywidgets as w
+from IPython.core.getipython import get_ipython
+
+from santoto.models.model import EFFORTS, Model
+from santoto.runs import grid
+from santoto.runs.results import Runs
+from santoto.runs.runner import Batch, Entry, summarise
+from santoto.runs.stand import STORE, stand_jobs
+from santoto.stand.players import PLAYERS
+from santoto.stand.rulesfile import RulesLike, as_rules
+from santoto.widgets.app import App, box
+from santoto.widgets.html import dollars, euros, table, text, tiles
+
+MOST_ROWS = 15
+OFFERED = ("baseline/tuned", "baseline/steady", "baseline/random")
+
+# By store. Running the cell again must show the panel that can stop it, not a second one.
+_RUNNING: dict[Path, RunPanel] = {}
+
+
+class RunPanel(App):
+    """See `run_panel`."""
+
+    def __init__(
+        self, players: object, seeds: str, budget: float, rules: RulesLike, store: Path
+    ) -> None:
+        super().__init__("run panel")
+        self.runs = Runs([])
+        self._rules, self._store = as_rules(rules), store
+        self._batch: Batch | None = None
+        self._thread: threading.Thread | None = None
+        given = grid.entrants(players, PLAYERS)
+        others = [
+            grid.entrant(name, PLAYERS) for name in OFFERED if all(name != p.name for p in given)
+        ]
+        look = {"indent": False, "layout": {"width": "auto"}}
+        self._choices = [
+            (player, w.Checkbox(index < len(given), description=player.name, **look))
+            for index, player in enumerate(given + others)
+        ]
+        fit = {"style": {"description_width": "initial"}}
+        self.models = w.Text(
+            description="More models",
+            placeholder="openai/gpt-5.2, xai/grok-4.3",
+            continuous_update=False,
+            layout={"flex": "1 1 300px"},
+            **fit,
+        )
+        narrow = {"layout": {"width": "150px"}, **fit}
+        self.effort = w.Dropdown(options=["default", *EFFORTS], description="Effort", **narrow)
+        self.seeds = w.Text(seeds, description="Seeds", continuous_update=False, **narrow)
+        self.repeats = w.BoundedIntText(1, min=1, max=1000, description="Repeats", **narrow)
+        self.budget = w.BoundedFloatText(budget, max=1e6, description="Budget, $", **narrow)
+        ticks = [tick for _, tick in self._choices]
+        self._inputs = [*ticks, self.models, self.effort, self.seeds, self.repeats, self.budget]
+        for control in self._inputs:
+            self.watch(control, self._forecast)
+        self.start_button = self.button("Start", self.start, primary=True)
+        self.stop_button = self.button("Stop", self.stop)
+        self.stop_button.disabled = True
+        self.forecast, self.games = w.HTML(), w.HTML()
+        self.lay_out(
+            [
+                w.HTML("<h4>Players</h4>"),
+                box("row", *ticks),
+                box("row", self.models, self.effort),
+                box("row", self.seeds, self.repeats, self.budget),
+                box("row", self.start_button, self.stop_button, self.forecast),
+                self.status,
+                self.games,
+            ]
+        )
+        with self.guarded():
+            self._forecast()
+
+    def _new_batch(self) -> Batch:
+        effort = None if self.effort.value == "default" else self.effort.value
+        typed = [Model(name, effort) for name in self.models.value.replace(",", " ").split()]
+        players = [player for player, tick in self._choices if tick.value] + typed
+        occasions = grid.occasions(grid.parse_seeds(self.seeds.value), self.repeats.value)
+        return Batch(stand_jobs(players, occasions, self._rules), self._store, self.budget.value)
+
+    def _forecast(self) -> None:
+        self.forecast.value = ""
+        batch = self._new_batch()
+        self.forecast.value = f"<p>{text(summarise(batch.forecast()))}</p>"
+        begun = any(entry.run and entry.run.status != "finished" for entry in batch.entries)
+        self.start_button.description = "Resume" if begun else "Start"
+
+    def start(self) -> None:
+        """Play in the background, so that Stop can be heard."""
+        batch = self._new_batch()
+        if self._store in _RUNNING:
+            raise ValueError("These runs are already being played.")
+        _RUNNING[self._store], self._batch = self, batch
+        self._lock_controls(True)
+        _hear_interrupts()
+        self._thread = threading.Thread(target=self._play, args=(batch,), daemon=True)
+        self._thread.start()
+
+    def stop(self) -> None:
+        """Make no further request."""
+        if self._batch:
+            self._batch.stop()
+            self.say("Stopping. Waiting for replies that are already paid for.")
+
+    def wait(self) -> Runs:
+        """Block until the runs are over, and return them."""
+        if self._thread:
+            self._thread.join()
+        return self.runs
+
+    def _lock_controls(self, playing: bool) -> None:
+        for control in (*self._inputs, self.start_button):
+            control.disabled = playing
+        self.stop_button.disabled = not playing
+
+    def _play(self, batch: Batch) -> None:
+        over = threading.Event()
+
+        def tick() -> None:
+            while not over.wait(0.25):
+                with self.guarded():
+                    self.games.value = _board(batch)
+
+        ticker = threading.Thread(target=tick, daemon=True)
+        ticker.start()
+        with self.guarded():
+            try:
+                self.runs = batch.play(progress=False)
+            finally:
+                over.set()
+                ticker.join()
+                del _RUNNING[self._store]
+                self._lock_controls(False)
+            self.games.value = _board(batch)
+            self._forecast()
+            reasons = {run.reason for run in self.runs if run.reason} | {
+                *self.runs.damaged.values()
+            }
+            self.say(
+                f"Not finished: {'; '.join(sorted(reasons))}." if reasons else "All runs finished."
+            )
+
+
+def _hear_interrupts() -> None:
+    """An idle kernel ignores its Interrupt button, while the panel would go on spending."""
+    if kernel := getattr(get_ipython(), "kernel", None):
+        kernel.io_loop.add_callback(signal.signal, signal.SIGINT, _stop_all)
+
+
+def _stop_all(*_: Any) -> None:
+    for panel in list(_RUNNING.values()):
+        threading.Thread(target=panel.stop, daemon=True).start()  # a handler must take no lock
+
+
+def _row(entry: Entry) -> list[object]:
+    header, live = entry.job.header, entry.live
+    if live.status == "finished" and entry.run:
+        live.clock, live.cash = "closed", (entry.run.score or 0) + header["rules_data"]["cash"]
+    cost = dollars(None if math.isnan(live.tab.guess) else live.tab.spent)
+    state = f"{live.status}: {live.note}" if live.note else live.status
+    return [header["player"], header["seed"], live.clock or "–", euros(live.cash), cost, state]
+
+
+def _board(batch: Batch) -> str:
+    entries, purse = batch.entries, batch.gate.purse
+    counts = Counter(entry.live.status for entry in entries)
+    figures = {
+        "Finished": f"{counts['finished']} of {len(entries)}",
+        "Playing": counts["playing"],
+        "The store has cost": f"{dollars(purse.spent)} of {dollars(purse.limit)}",
+    }
+    if len(entries) > MOST_ROWS:
+        entries = sorted(
+            entries, key=lambda e: (e.live.status != "playing", e.live.status == "finished")
+        )
+    more = f'<p class="faint">and {len(entries) - MOST_ROWS} more</p>' * (len(entries) > MOST_ROWS)
+    headings = ["Player", "Seed", "Clock", "Cash", "Cost", "State"]
+    return tiles(figures) + table(headings, map(_row, entries[:MOST_ROWS])) + more
+
+
+def run_panel(
+    players: object = "baseline/tuned",
+    seeds: Iterable[int] = range(3),
+    budget: float = 0,
+    rules: RulesLike = "classic",
+    store: str | Path = STORE,
+) -> RunPanel:
+    """A widget for choosing players, seeds and a budget, and for watching them play.
+
+    Nothing is spent until you press Start, and then no more than the budget, as in `run`.
+    Games go on while the kernel looks idle; Stop, or interrupting the idle kernel, ends that.
+    The results are in `.runs`.
+    """
+    store = Path(store).expanduser().resolve()
+    return _RUNNING.get(store) or RunPanel(players, grid.write_seeds(seeds), budget, rules, store)

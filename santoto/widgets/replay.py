@@ -1,0 +1,156 @@
+"""Watching games turn by turn."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import ipywidgets as w
+
+from santoto.runs.human import Sitting
+from santoto.runs.results import Run, Runs
+from santoto.runs.stand import STORE
+from santoto.runs.store import load
+from santoto.widgets import charts
+from santoto.widgets.app import App, box, show
+from santoto.widgets.html import euros
+from santoto.widgets.tape import Tape
+
+JUMPS = {"Next stock-out": "stock_outs", "Next refusal": "refusals", "Worst loss": "worst_loss"}
+
+
+class Column:
+    """The widgets that show one run."""
+
+    def __init__(self) -> None:
+        self.heading, self.picture, self.charts, self.account = (w.HTML() for _ in range(4))
+        self.parts = self.heading, self.picture, self.charts, self.account
+
+
+class Replay(App):
+    """See `replay`."""
+
+    def __init__(
+        self, runs: Runs, second: int | None = None, store: str | Path = STORE, name: str = "you"
+    ) -> None:
+        super().__init__("replay")
+        self.runs, self._store, self._name = runs, store, name
+        self.tapes: list[Tape] = []
+        self.columns = Column(), Column()
+        options = [
+            (_entry(run, label), i)
+            for i, (run, label) in enumerate(zip(runs, runs.labels, strict=True))
+        ]
+        look = {"layout": {"width": "auto"}, "style": {"description_width": "initial"}}
+        self.picker = w.Dropdown(options=options, description="Game", **look)
+        self.rival = w.Dropdown(options=[("nothing", -1), *options], description="Beside", **look)
+        self.rival.value = -1 if second is None else second
+        pickers = box(
+            "columns", self.watch(self.picker, self._load), self.watch(self.rival, self._load)
+        )
+        show(pickers, len(runs) > 1)
+
+        self.clock = w.IntSlider(readout=False, description="Turn", layout={"flex": "1 1 200px"})
+        self.clock.style.description_width = "initial"
+        self.player = w.Play(interval=700, show_repeat=False)
+        w.jslink((self.player, "value"), (self.watch(self.clock, self._redraw), "value"))
+        self.time = w.HTML(layout={"width": "150px"})
+        steps = [
+            self.button(label, partial(self.step, by))
+            for label, by in (("‹ Back", -1), ("Next ›", 1))
+        ]
+        jumps = [self.button(label, partial(self.jump, label)) for label in JUMPS]
+        self.branch = box("stack")
+        self.add_class(f"replay-{id(self)}")
+        rows = [
+            box("columns", *pair) for pair in zip(*(c.parts for c in self.columns), strict=True)
+        ]
+        self.lay_out(
+            [
+                pickers,
+                rows[0],
+                box("row", self.time, self.player, *steps, self.clock),
+                box("row", *jumps, self.button("Take over from here", self.take_over)),
+                self.status,
+                self.branch,
+                *rows[1:],
+            ]
+        )
+        self._load()
+
+    def _load(self) -> None:
+        chosen = [index for index in (self.picker.value, self.rival.value) if index >= 0]
+        self.tapes = [Tape(self.runs[index]) for index in chosen]
+        rules = max((tape.rules for tape in self.tapes), key=lambda rules: rules.turns)
+        every = 4 * -(-rules.turns // 20)
+        self._axis = charts.Axis(
+            rules.turns, {t: rules.time(t) for t in range(0, rules.turns, every)}
+        )
+        with self.redrawing():
+            self.clock.max = self.player.max = rules.turns - 1
+        for part in self.columns[1].parts:
+            show(part, len(chosen) > 1)
+        for column, tape, index in zip(self.columns, self.tapes, chosen, strict=False):
+            column.heading.value = tape.heading(self.runs.labels[index])
+            column.charts.value = tape.charts(self._axis, self.tapes)
+        self._redraw()
+
+    def _redraw(self) -> None:
+        turn = self.clock.value
+        for column, tape in zip(self.columns, self.tapes, strict=False):
+            column.picture.value = tape.picture(turn)
+            column.account.value = tape.account(turn)
+        self.time.value = (
+            f'<span class="clock">{self.tapes[0].rules.time(turn)}</span> '
+            f'<span class="faint">turn {turn}</span>'
+            + charts.cursor_style(f"replay-{id(self)}", self._axis, turn)
+        )
+
+    def step(self, turns: int) -> None:
+        """Move the clock."""
+        self.clock.value += turns
+
+    def jump(self, label: str) -> None:
+        """Go to the first game's next turn of this kind."""
+        turn = self.tapes[0].next_turn(self.clock.value, getattr(self.tapes[0], JUMPS[label]))
+        if turn is None:
+            self.say(f"{label}: there is none in this game.")
+        else:
+            self.clock.value = turn
+
+    def take_over(self) -> None:
+        """Continue the first game by hand from the start of this turn."""
+        from santoto.widgets.play import Play  # which itself opens replays
+
+        sitting = Sitting.branching(self.tapes[0].run, self.clock.value, self._name, self._store)
+        close = self.button("Put this branch away", lambda: setattr(self.branch, "children", []))
+        self.branch.children = [box("card", Play(sitting), box("row", close))]
+
+
+def _entry(run: Run, label: str) -> str:
+    repeat = f", repeat {run.header['repeat']}" if run.header["repeat"] else ""
+    outcome = run.status if run.score is None else euros(run.score)
+    return f"{label}, seed {run.seed}{repeat}: {outcome}"
+
+
+def replay(
+    runs: Run | Sequence[Run] | str | Path,
+    beside: Run | None = None,
+    *,
+    store: str | Path = STORE,
+    name: str = "you",
+) -> App:
+    """A widget for stepping through a run, or through any of several runs or a store.
+
+    `beside` is a second run to show on the same clock. A game that you take over is saved in
+    `store` under your `name`, as a branch that stays off leaderboards.
+    """
+    found = (
+        [runs] if isinstance(runs, Run) else load(runs) if isinstance(runs, str | Path) else runs
+    )
+    shown = [run for run in found if run.status != "pending"]
+    if not shown:
+        raise ValueError("There is no run to replay.")
+    second = None if beside is None else len(shown)
+    return Replay(Runs([*shown, beside] if beside else shown), second, store, name)

@@ -1,0 +1,166 @@
+"""The widgets' logic, without a browser. Callbacks hide exceptions, so these assert on state."""
+
+import re
+from functools import partial
+
+import pytest
+
+import santoto as st
+from santoto.runs.human import Sitting
+from santoto.stand.rules import Rules
+from santoto.types import Call
+from tests.providers import Answer
+
+run = partial(st.run, store="store", progress=False)
+HOSTILE = '<img src=x onerror="alert(1)"><script>alert(2)</script>'
+
+
+def everything_shown(widget):
+    own = widget.value if isinstance(getattr(widget, "value", None), str) else ""
+    return own + "".join(map(everything_shown, getattr(widget, "children", ())))
+
+
+@pytest.fixture
+def quick_clicks(monkeypatch):
+    monkeypatch.setattr("santoto.widgets.play.DOUBLE_CLICK_SECONDS", 0)
+
+
+def test_every_turn_of_the_published_games_draws(published):
+    view = st.replay(published)
+    for view.picker.value in range(8):
+        for view.clock.value in range(40):
+            cash = view.tapes[0].records[view.clock.value]["cash"]
+            assert f"€{cash:,.2f}" in view.columns[0].picture.value
+    assert view.status.value == ""
+
+
+def test_jumps_and_two_games_on_one_clock():
+    def slip(stand):
+        crew = {1: "serve", 2: "fry", 3: "fry", 4: "open_cider"}
+        stand.call("assign_workers", {"assignments": crew})
+        if stand.turn in (5, 9):
+            stand.call("place_order", {})
+
+    first, short = run(slip)[0], run("baseline/steady", rules={"turns": 7})[0]
+    view = st.replay(first, beside=short)
+    visited = [view.jump("Next refusal") or view.clock.value for _ in range(3)]
+    assert visited == [5, 9, 5]
+    assert "✕ Refused" in view.columns[0].account.value
+    view.jump("Worst loss")
+    assert view.clock.value == first.turns["lost"].idxmax()
+    assert "not played" in view.columns[1].picture.value
+    view.clock.value = 0
+    view.jump("Next stock-out")
+    assert view.clock.value == first.turns["out_of_stock"].idxmax()
+
+
+def test_what_models_and_users_write_stays_text(providers):
+    calls = [Call(HOSTILE, {HOSTILE: HOSTILE}), Call("end_turn")]
+    providers.brain = lambda seen: Answer(calls, text=HOSTILE, thinking=HOSTILE * 2000)
+    played = run(providers.model(f"local/{HOSTILE}"), rules={"turns": 1})[0]
+    for widget in (st.replay(played), st.play(name=HOSTILE)):
+        assert "&lt;script&gt;" in everything_shown(widget)
+        assert not re.search("<script|<img", everything_shown(widget))
+
+
+def test_a_failure_in_a_callback_shows_in_the_status_line(monkeypatch):
+    view = st.replay(run("baseline/idle")[0])
+    monkeypatch.setattr(view.tapes[0], "picture", lambda turn: 1 / 0)
+    view.clock.value = 3
+    assert "ZeroDivisionError" in view.status.value
+
+
+def test_a_game_by_hand_is_journalled_and_a_second_try_is_marked(quick_clicks):
+    play = partial(st.play, 7, "Maite", {"turns": 4}, "store")
+    game = play()
+    for worker, task in enumerate(["serve", "fry", "fry", "fry", "fry"], start=1):
+        game.tasks[worker].value = task
+    assert "at most 3" in game.refusals["assign_workers"].value
+    assert game.tasks[5].value == "none"
+    game.basket["cider"].value, game.carriers[2].value = 8, True
+    assert "alert" in game.basket_total.value
+    game.end.click()
+    assert game.sitting.game.turn == 0
+    game.basket["cider"].value = 7
+    game.send.click()
+    game.end.click()
+
+    stale, game = game, play()
+    assert (game.sitting.game.turn, game.tasks[2].label) == (1, "Back at 10:30")
+    game.end.click()
+    assert "worker 2, 5" in game.idle_warning.value
+    stale.end.click()
+    assert "moved on" in stale.status.value
+    for _ in range(2):
+        game.end.click()
+    assert "baseline/tuned" in game.ending.value
+    assert "GPT-5.2" not in game.ending.value  # the rules are not classic
+
+    game.again.click()
+    for _ in range(4):
+        game.end.click()
+    table = st.load("store").table
+    assert table[["player", "repeat", "refused_calls"]].to_numpy().tolist() == [
+        ["human/Maite", 0, 1],
+        ["human/Maite", 1, 0],
+    ]
+    assert "second tries" in st.stats.leaderboard(table).loc["human/Maite", "note"]
+    assert play().sitting.header["repeat"] == 1
+
+
+def test_a_double_click_ends_one_turn(monkeypatch):
+    monkeypatch.setattr("santoto.widgets.play.DOUBLE_CLICK_SECONDS", 1e4)
+    game = st.play()
+    game.end.click()
+    game.end.click()
+    assert game.sitting.game.turn == 1
+
+
+@pytest.mark.parametrize("turn", [0, 17])
+def test_a_branch_starts_where_the_game_stood_and_stays_off_leaderboards(turn):
+    parent = run("baseline/scripted-moody")[0]
+    branch = Sitting.branching(parent, turn, "me", "store")
+    assert [record["cash"] for record in branch.game.history] == parent.turns["cash"][
+        :turn
+    ].tolist()
+    while not branch.game.done:
+        branch.call("end_turn")
+    runs = st.load("store")
+    assert sorted(runs.table["kind"]) == ["baseline", "branch"]
+    assert list(st.stats.leaderboard(runs).index) == ["baseline/scripted-moody"]
+    assert Sitting.branching(parent, turn, "me", "store").game.turn == turn
+
+
+def test_the_run_panel_starts_once_stops_and_resumes(providers):
+    providers.latency = 0.05
+    panel = st.run_panel(providers.model("openai"), range(2), 5, Rules(turns=10), "store")
+    assert "2 run(s) to play: about" in panel.forecast.value
+    panel.start_button.click()
+    panel.start_button.click()
+    assert "already" in panel.status.value
+    assert st.run_panel(store="store") is panel
+    panel.stop_button.click()
+    assert panel.wait().table["score"].count() == 0
+    providers.latency = 0
+    panel.start_button.click()
+    assert panel.wait().table["score"].count() == 2
+    assert len(providers.requests) == 40
+    assert "2 of 2" in panel.games.value
+
+
+def test_the_run_panel_explains_bad_input():
+    panel = st.run_panel()
+    panel.seeds.value = "a few"
+    assert "0-9" in panel.status.value
+    panel.seeds.value, panel.models.value = "1", "openai/gpt-5.2"
+    panel.start_button.click()
+    panel.wait()
+    assert "OPENAI_API_KEY" in panel.status.value
+    assert not panel.start_button.disabled
+
+
+def test_the_explorer_follows_its_sliders():
+    explorer = st.plan_explorer(st.published())
+    explorer.spread.value = 20
+    expected = st.stats.runs_needed(st.published(), 150, spread=0.2).runs
+    assert f"<td>{expected}</td>" in explorer.answer.value
