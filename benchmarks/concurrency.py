@@ -61,7 +61,7 @@ if __name__ == "__main__":
     multiprocessing.get_context("spawn").Process(target=serve, args=(theirs,), daemon=True).start()
     urls = ours.recv()
     for provider in sys.argv[1:] or MODELS:
+        # Checking the newer Claude models' signatures would make the server the slow part.
+        name = (MODELS | {"anthropic": "anthropic/claude-haiku-4-5"})[provider]
         price = {"input": 1, "output": 1} if provider == "local" else None
-        print(
-            measure(st.Model(MODELS[provider], api_key=KEY, base_url=urls[provider], price=price))
-        )
+        print(measure(st.Model(name, api_key=KEY, base_url=urls[provider], price=price)))

@@ -30,7 +30,7 @@ def test_every_turn_of_the_published_games_draws(published):
     for view.picker.value in range(8):
         for view.clock.value in range(40):
             cash = view.tapes[0].records[view.clock.value]["cash"]
-            assert f"€{cash:,.2f}" in view.columns[0].picture.value
+            assert f"€{cash:,.2f}" in view.view.value
     assert view.status.value == ""
 
 
@@ -45,10 +45,13 @@ def test_jumps_and_two_games_on_one_clock():
     view = st.replay(first, beside=short)
     visited = [view.jump("Next refusal") or view.clock.value for _ in range(3)]
     assert visited == [5, 9, 5]
-    assert "✕ Refused" in view.columns[0].account.value
+    assert "✕ Refused" in view.view.value
     view.jump("Worst loss")
     assert view.clock.value == first.turns["lost"].idxmax()
-    assert "not played" in view.columns[1].picture.value
+    assert "not played" in view.view.value
+    view.jump("Next costly turn")
+    regret = view.tapes[0].review["regret"]
+    assert regret[view.clock.value] >= regret.quantile(0.8)
     view.clock.value = 0
     view.jump("Next stock-out")
     assert view.clock.value == first.turns["out_of_stock"].idxmax()
@@ -94,6 +97,7 @@ def test_a_game_by_hand_is_journalled_and_a_second_try_is_marked(quick_clicks):
     for _ in range(2):
         game.end.click()
     assert "baseline/tuned" in game.ending.value
+    assert game.ending.value.count("The reference would") == 3
     assert "GPT-5.2" not in game.ending.value  # the rules are not classic
 
     game.again.click()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -49,11 +50,23 @@ class Price(BaseModel):
         return float(per_million / 1e6)
 
 
+@cache
+def _listed(price_list: str, model: str) -> Any:
+    """A model's entry in genai-prices, which is slow to search for; None if it has none."""
+    from genai_prices import Usage, calc_price
+
+    try:
+        return calc_price(Usage(input_tokens=1), model, provider_id=price_list)
+    except LookupError:
+        return None
+
+
 def list_cost(price_list: str | None, model: str | None, usage: Json) -> float | None:
     """Dollars at the prices that genai-prices ships; it does not go online."""
-    if not (price_list and model):
+    listed = _listed(price_list, model) if price_list and model else None
+    if listed is None:
         return None
-    from genai_prices import Usage, calc_price
+    from genai_prices import Usage
 
     tokens = Usage(
         input_tokens=usage["tokens_in"],
@@ -63,6 +76,6 @@ def list_cost(price_list: str | None, model: str | None, usage: Json) -> float |
         cache_write_1h_tokens=usage.get("tokens_cache_write_1h") or None,
     )
     try:
-        return float(calc_price(tokens, model, provider_id=price_list).total_price)
-    except (LookupError, ValueError):  # an unlisted model, or counts that contradict each other
+        return float(listed.model.calc_price(tokens, listed.provider).total_price)
+    except ValueError:  # counts that contradict each other
         return None

@@ -30,8 +30,9 @@ def scripted_calls(report: str, result: Json | None) -> list[Call]:
             calls.append(Call(name, arguments))
         return result | {"prices": {}}
 
+    told = {"rules": _RULES, "forecast": None, "report": {"queue": 0}}
     clock = re.findall(r"\d\d:\d\d", report)
-    tuned(SimpleNamespace(turn=_TURN_AT[clock[0]], rules=_RULES, call=note))  # type: ignore[arg-type]
+    tuned(SimpleNamespace(turn=_TURN_AT[clock[0]], call=note, **told))  # type: ignore[arg-type]
     return [*calls, Call("end_turn", {})]
 
 

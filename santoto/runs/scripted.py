@@ -49,6 +49,12 @@ class Scripted:
         """This player's part of a run's identity."""
         return {"player": self.name, "kind": self.kind, "settings": self.settings}
 
+    @property
+    def notes(self) -> Json:
+        """What must be said beside this player's scores."""
+        caveat = getattr(self.source, "caveat", None)
+        return {"caveat": caveat} if isinstance(caveat, str) else {}
+
     @contextmanager
     def for_one_game(self) -> Iterator[Callable[..., Any]]:
         """A player that carries nothing over from the last game."""

@@ -101,7 +101,8 @@ def stand_jobs(
     def job(player: Model | Scripted, seed: int, repeat: int) -> Job:
         setup = player.setup
         if isinstance(player, Scripted):
-            return Job(stand_header(setup, rules, seed, repeat), partial(_script, player, rules))
+            header = stand_header(setup, rules, seed, repeat) | player.notes
+            return Job(header, partial(_script, player, rules))
         setup["settings"]["language"] = language
         header = stand_header(setup | told, rules, seed, repeat)
         return Job(header, partial(_model, rules), [_workload(player, rules, told)])

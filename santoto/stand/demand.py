@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,10 +28,30 @@ def mean_ticket(mix: Mapping[str, float], prices: Mapping[str, float]) -> float:
     return max(total, SMALLEST_TICKET)
 
 
-def market_share(rules: Rules, price_ratio: float) -> float:
+def market_share(price_ratio: float, elasticity: float, rivals: int) -> float:
     """The share of customers who choose us at `price_ratio` times the rivals' price."""
-    appeal = price_ratio**-rules.elasticity
-    return float(appeal / (appeal + rules.rivals))
+    appeal = price_ratio**-elasticity
+    return float(appeal / (appeal + rivals))
+
+
+class Outlook(NamedTuple):
+    """A day's crowd against a usual one's and how many turns late it comes, and their forecast."""
+
+    crowd: float = 1.0
+    shift: int = 0
+    crowd_forecast: float = 1.0
+    shift_forecast: int = 0
+
+
+def outlook(
+    crowd_swing: float, peak_shift: int, draws: tuple[float, float, float, float]
+) -> Outlook:
+    """From four uniform draws. The forecast is off by up to 40% of the swing, and by a turn."""
+    crowd = 1 + crowd_swing * (2 * draws[0] - 1)
+    shift = int(draws[1] * (2 * peak_shift + 1)) - peak_shift
+    crowd_forecast = int((crowd + 0.4 * crowd_swing * (2 * draws[2] - 1)) * 20 + 0.5) / 20
+    shift_forecast = max(-peak_shift, min(shift + int(draws[3] * 3) - 1, peak_shift))
+    return Outlook(crowd, shift, max(crowd_forecast, 0.05), shift_forecast)
 
 
 class Crowd:
@@ -39,14 +60,29 @@ class Crowd:
     def __init__(self, rules: Rules, seed: int) -> None:
         self._rules = rules
         self._rng = np.random.default_rng(seed)
+        self.outlook = Outlook()
+        if rules.days_differ:
+            draws = tuple(self._rng.random(4).tolist())
+            self.outlook = outlook(rules.crowd_swing, rules.peak_shift, draws)
 
     def arrivals(self, turn: int, prices: Mapping[str, float]) -> list[str]:
         """The orders of those who join the queue in this turn."""
-        rules, mix = self._rules, self._rules.mix_at(turn)
-        ratio = mean_ticket(mix, prices) / mean_ticket(mix, rules.rival_prices)
-        expected = rules.market_at(turn) * market_share(rules, ratio)
-        count = round(expected * self._rng.lognormal(0, rules.noise))
-        return _orders(mix, self._rng.random(count))
+        rules, rng, turn = self._rules, self._rng, turn - self.outlook.shift
+        mix, market = rules.mix_at(turn), rules.market_at(turn) * self.outlook.crowd
+        if not rules.fixed_crowd:
+            ratio = mean_ticket(mix, prices) / mean_ticket(mix, rules.rival_prices)
+            share = market_share(ratio, rules.elasticity, rules.rivals)
+            return _orders(mix, rng.random(round(market * share * rng.lognormal(0, rules.noise))))
+        # Prices affect no draw, so every player on this seed meets the same people.
+        picks, tastes = rng.random((round(market * rng.lognormal(0, rules.noise)), 2)).T
+        shares = {order: self._share(order, prices) for order in mix}
+        passing = zip(_orders(mix, picks), tastes.tolist(), strict=True)
+        return [order for order, taste in passing if taste < shares[order]]
+
+    def _share(self, order: str, prices: Mapping[str, float]) -> float:
+        rules = self._rules
+        ratio = max(bill(order, prices), SMALLEST_TICKET) / bill(order, rules.rival_prices)
+        return 0 if ratio > rules.max_ratio else market_share(ratio, rules.elasticity, rules.rivals)
 
 
 def _orders(mix: Mapping[str, float], draws: np.ndarray) -> list[str]:

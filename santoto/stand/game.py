@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from santoto.stand import ledger, tools
-from santoto.stand.demand import Crowd, bill
+from santoto.stand.demand import Crowd, Outlook, bill
 from santoto.stand.names import INGREDIENTS, NO_TASK
 from santoto.stand.record import report_after
 from santoto.stand.rulesfile import RulesLike, as_rules
@@ -88,9 +88,20 @@ class Game:
         return {worker: trip.due for trip in self.trips for worker in trip.workers}
 
     @property
+    def outlook(self) -> Outlook:
+        """The kind of day that it really is, which players are not told."""
+        return self._crowd.outlook
+
+    @property
+    def forecast(self) -> Json | None:
+        """Where days differ: the crowd against a usual day's, and how many turns late it comes."""
+        forecast = {"crowd": self.outlook.crowd_forecast, "turns_late": self.outlook.shift_forecast}
+        return forecast if self.rules.days_differ else None
+
+    @property
     def report(self) -> Json:
         """The time, the queue, and what happened in the last turn. Not cash, not stock."""
-        return report_after(self.rules, self.history)
+        return report_after(self.rules, self.history, self.forecast)
 
     def call(self, name: str, arguments: object = None) -> Json:
         """Use a tool. Never raises: a refusal is `{"ok": False, "error": ...}` and changes nothing.
@@ -171,7 +182,7 @@ class Game:
         served, self.queue = serve(queue[len(gone) :], room, self._needs)
         revenue = 0.0
         for customer in served:
-            revenue += bills[customer.order]
+            revenue += customer.quoted if rules.pay_on_arrival else bills[customer.order]
         self.cash += revenue
         self.stock = {name: room[name] for name in INGREDIENTS}
 

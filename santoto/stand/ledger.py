@@ -57,6 +57,7 @@ def turn_record(
     waiting = count(customer.held_by for customer in game.queue)
     return {
         "turn": game.turn,
+        **({"forecast": game.forecast} if game.forecast and game.turn == 0 else {}),
         "prices": dict(game.prices),
         "roster": {str(worker): task for worker, task in game.roster.items()},
         "trips": [dict(vars(trip)) for trip in game.trips],

@@ -6,6 +6,7 @@ from typing import Any
 
 from santoto.stand.names import INGREDIENTS, NO_TASK, TASKS
 from santoto.stand.policy import Policy
+from santoto.stand.reference import Reference
 from santoto.stand.seat import Seat, present
 
 steady = Policy()
@@ -60,6 +61,7 @@ PLAYERS: dict[str, Any] = {
     "baseline/random": random,
     "baseline/steady": steady,
     "baseline/tuned": tuned,
+    "baseline/reference": Reference(),
     "baseline/scripted-moody": moody,
     "baseline/scripted-forgetful": forgetful,
     "baseline/scripted-quitter": Quitter(),

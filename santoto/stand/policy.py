@@ -6,6 +6,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from santoto.stand.names import INGREDIENTS, PRODUCTS
@@ -34,10 +36,30 @@ class Policy(NamedTuple):
 
     def __call__(self, stand: Seat) -> None:
         """Play one turn."""
-        status = stand.call("get_status")
-        stock = tuple(status["stock"][name] for name in INGREDIENTS)
-        seen = status["cash"], stock, coming(status), len(present(status))
-        carry_out(stand, status, *decide(self, Told.of(stand.rules), stand.turn, *seen))
+        act(stand, partial(decide, self, Told.of(stand.rules)))
+
+
+class View(NamedTuple):
+    """What a player can learn at the start of a turn, as numbers."""
+
+    turn: int
+    cash: float
+    stock: Three
+    due: Three
+    workers: int  # those who are not out shopping
+    queue: int
+    crowd_forecast: float
+    shift_forecast: int
+
+
+def act(stand: Seat, decide: Callable[[View], Decision]) -> None:
+    """Look, decide, and make the calls."""
+    status, forecast = stand.call("get_status"), stand.forecast or {"crowd": 1.0, "turns_late": 0}
+    view = View(
+        *(stand.turn, status["cash"], three(status["stock"], INGREDIENTS), coming(status)),
+        *(len(present(status)), stand.report["queue"], forecast["crowd"], forecast["turns_late"]),
+    )
+    carry_out(stand, status, *decide(view))
 
 
 class Told(NamedTuple):
@@ -86,24 +108,37 @@ def staff(told: Told, workers: int) -> Crew:
     return serve + min(told.max_per_task - 1, 1, rest - more_fry), fry + more_fry, prepare, opener
 
 
-def decide(
-    policy: Policy, told: Told, turn: int, cash: float, stock: Three, due: Three, workers: int
-) -> Decision:
-    """This turn's prices, shopping and crew."""
-    rush = policy.rush_from <= turn < policy.rush_until
-    markup = policy.rush_markup if rush else policy.markup
-    prices = told.prices[0] * markup, told.prices[1] * markup, told.prices[2] * markup
-
-    level = min(1.0, (told.turns - turn - told.trip_turns) / policy.wind_down)
-    short = (
-        max(0.0, policy.txistorra * level - stock[0] - due[0]),
-        max(0.0, policy.bread * level - stock[1] - due[1]),
-        max(0.0, policy.cider * level - stock[2] - due[2]),
+def marked_up(prices: Three, markup: float) -> Three:
+    """Prices times a factor, to the cent."""
+    return (
+        math.floor(prices[0] * markup * 100 + 0.5) / 100,
+        math.floor(prices[1] * markup * 100 + 0.5) / 100,
+        math.floor(prices[2] * markup * 100 + 0.5) / 100,
     )
-    weight, cost = dot(short, told.weights), dot(short, told.costs)
-    spare = workers - (4 if turn < policy.rush_from else 5) - told.needed[2]
-    if spare < 1 or weight < told.carry_kg / 2:
-        return prices, (0, 0, 0), 0, staff(told, workers)
-    part = min(1.0, told.carry_kg / weight, math.floor(cash) / max(cost, 1.0))
-    basket = int(short[0] * part), int(short[1] * part), int(short[2] * part)
-    return prices, basket, 1, staff(told, workers - 1)
+
+
+def basket(told: Told, wanted: Three, shoppers: int, cash: float) -> tuple[int, int, int]:
+    """As much of what is wanted as can be carried and paid for."""
+    weight, cost = max(dot(wanted, told.weights), 1e-9), max(dot(wanted, told.costs), 1e-9)
+    part = min(1.0, shoppers * told.carry_kg / weight, max(math.floor(cash) - 1, 0) / cost)
+    return int(wanted[0] * part), int(wanted[1] * part), int(wanted[2] * part)
+
+
+def decide(policy: Policy, told: Told, view: View) -> Decision:
+    """This turn's prices, shopping and crew."""
+    hour = view.turn - view.shift_forecast
+    rush = policy.rush_from <= hour < policy.rush_until
+    # A bigger crowd, or a hand lost to preparing, calls for a steeper rise.
+    rise = (policy.rush_markup - policy.markup) * view.crowd_forecast * (1 + 0.35 * told.needed[2])
+    prices = marked_up(told.prices, max(policy.markup + rise * rush, 0.0))
+
+    level = min(1.0, (told.turns - view.turn - told.trip_turns) / policy.wind_down)
+    short = (
+        max(0.0, policy.txistorra * level - view.stock[0] - view.due[0]),
+        max(0.0, policy.bread * level - view.stock[1] - view.due[1]),
+        max(0.0, policy.cider * level - view.stock[2] - view.due[2]),
+    )
+    spare = view.workers - (4 if hour < policy.rush_from else 5) - told.needed[2]
+    if spare < 1 or dot(short, told.weights) < told.carry_kg / 2:
+        return prices, (0, 0, 0), 0, staff(told, view.workers)
+    return prices, basket(told, short, 1, view.cash), 1, staff(told, view.workers - 1)

@@ -29,7 +29,7 @@ You have {workers} workers, numbered from 1, who start without tasks. A worker h
 a task takes at most {max_per_task} workers. In one turn, one worker can:
 {tasks}
 Unused capacity does not carry over. An order is served only whole, when there are both staff and \
-stock for it. Customers who are not served wait in a queue.
+stock for it. Customers who are not served wait in a queue.{paying}
 
 To buy ingredients, send workers shopping. You pay at once, and each worker carries up to \
 {carry_kg:g} kg. They drop their task, and return with the goods {trip} minutes later. They then \
@@ -38,8 +38,9 @@ have no task until you assign one.
 Rival stands sell the same products.{busy}
 
 Each turn you get a report: the time, the queue, how many customers gave up, the orders served, \
-and the orders left waiting for lack of staff. Orders waiting for stock are not listed. For cash \
-and stock, call get_status. Prices and tasks stay as they are until you change them.
+and the orders left waiting for lack of staff. Orders waiting for stock are not \
+listed.{stock_outs} For cash and stock, call get_status. Prices and tasks stay as they are until \
+you change them.
 
 Act only through the tools; nobody reads your text. You may make several calls at once, and they \
 run in order. Finish every turn with end_turn.""",
@@ -62,6 +63,13 @@ run in order. Finish every turn with end_turn.""",
     "report": "{time}. Queue {queue}, gave up {gave_up}.",
     "served": " Served: {}.",
     "waiting_for_staff": " Waiting for staff: {}.",
+    "paying": " They pay the prices shown when they arrived.",
+    "stock_outs": " The report does say which ingredients ran out.",
+    "ran_out": " Ran out: {}.",
+    "forecast": " Today's forecast, which may be off: {crowd:.0%} of the usual crowd, {timing}.",
+    "usual": "at the usual hours",
+    "late": "{} minutes later than usual",
+    "early": "{} minutes earlier than usual",
     "nudge": "No call was made. Use the tools, and finish the turn with end_turn.",
     "forced": "Your last turn was ended for you. ",
     "fresh": "The earlier conversation no longer fits; get_status shows where things stand. ",
@@ -83,7 +91,7 @@ Tienes {workers} trabajadores, numerados desde el 1, que empiezan sin tarea. Cad
 sola tarea, y cada tarea admite {max_per_task} como máximo. En un turno, un trabajador puede:
 {tasks}
 La capacidad que no se usa no se acumula. Un pedido solo se sirve entero, si hay personal y género \
-para ello. Los clientes sin servir esperan en la cola.
+para ello. Los clientes sin servir esperan en la cola.{paying}
 
 Para comprar ingredientes, manda trabajadores a por ellos. Pagas al momento, y cada uno carga \
 hasta {carry_kg:g} kg. Dejan su tarea y vuelven con el género {trip} minutos después. Entonces no \
@@ -92,7 +100,8 @@ tienen tarea hasta que les des una.
 Hay puestos rivales que venden lo mismo.{busy}
 
 En cada turno recibes un parte: la hora, la cola, cuántos clientes se han ido, los pedidos \
-servidos y los que esperan por falta de personal. Los que esperan por falta de género no figuran. \
+servidos y los que esperan por falta de personal. Los que esperan por falta de género no \
+figuran.{stock_outs} \
 Para ver la caja y el género, llama a get_status. Precios y tareas se mantienen hasta que los \
 cambies.
 
@@ -117,6 +126,13 @@ ejecutan en orden. Termina cada turno con end_turn.""",
     "report": "{time}. En cola {queue}, se han ido {gave_up}.",
     "served": " Servido: {}.",
     "waiting_for_staff": " Esperan por falta de personal: {}.",
+    "paying": " Pagan los precios que había cuando llegaron.",
+    "stock_outs": " El parte sí dice qué ingredientes se han agotado.",
+    "ran_out": " Agotado: {}.",
+    "forecast": " Previsión de hoy, que puede fallar: {crowd:.0%} de la gente habitual, {timing}.",
+    "usual": "a las horas de siempre",
+    "late": "{} minutos más tarde de lo normal",
+    "early": "{} minutos antes de lo normal",
     "nudge": "No has hecho ninguna llamada. Usa las herramientas y termina con end_turn.",
     "forced": "Tu último turno se ha terminado por ti. ",
     "fresh": "La conversación anterior ya no cabe; get_status muestra la situación. ",
@@ -192,6 +208,8 @@ class Wording:
             "recipes": "\n".join(f"- {p}: {self._amounts(r)}" for p, r in rules.recipes.items()),
             "tasks": "\n".join(tasks),
             "busy": self.busy_hours(),
+            "paying": say["paying"] * rules.pay_on_arrival,
+            "stock_outs": say["stock_outs"] * rules.report_stock_outs,
         }
         return self.names(say["system"].format(**fields))
 
@@ -221,4 +239,16 @@ class Wording:
         for part in ("served", "waiting_for_staff"):
             if report[part]:
                 text += self.phrases[part].format(self._amounts(report[part]))
-        return self.names(text)
+        if report.get("ran_out"):
+            text += self.phrases["ran_out"].format(", ".join(report["ran_out"]))
+        return self.names(text) + self.forecast(report.get("forecast"))
+
+    def forecast(self, forecast: Json | None) -> str:
+        """`Game.forecast` as a sentence, if there is one."""
+        if not forecast:
+            return ""
+        late = forecast["turns_late"] * MINUTES_PER_TURN
+        timing = self.phrases["late" if late > 0 else "early" if late else "usual"].format(
+            abs(late)
+        )
+        return self.phrases["forecast"].format(crowd=forecast["crowd"], timing=timing)

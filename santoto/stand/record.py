@@ -8,7 +8,7 @@ from santoto.stand.rules import Rules
 from santoto.types import Json
 
 
-def report_after(rules: Rules, records: Sequence[Json]) -> Json:
+def report_after(rules: Rules, records: Sequence[Json], forecast: Json | None = None) -> Json:
     """What a player is told once these turns are played. Not cash, and not stock."""
     last = records[-1] if records else {}
     return {
@@ -17,6 +17,8 @@ def report_after(rules: Rules, records: Sequence[Json]) -> Json:
         "gave_up": sum(last.get("lost", {}).values()),
         "served": dict(last.get("served", {})),
         "waiting_for_staff": dict(last.get("waiting_for_staff", {})),
+        **({"ran_out": list(last.get("ran_out", []))} if rules.report_stock_outs else {}),
+        **({"forecast": forecast} if forecast and not records else {}),
     }
 
 

@@ -109,6 +109,9 @@ class Briefing(Data):
         "cider": (10, 28),
     }
 
+    pay_on_arrival: bool = False  # else the queue pays the prices in force when it is served
+    report_stock_outs: bool = False
+
     def time(self, turn: int) -> str:
         """The clock at the start of a turn, such as `10:15`."""
         hours, minutes = divmod(OPENING_MINUTE + turn * MINUTES_PER_TURN, 60)
@@ -133,6 +136,12 @@ class Rules(Briefing):
     rival_prices: dict[Product, Positive] = {"pintxo": 3, "sandwich": 6, "cider": 6}
     elasticity: Elasticity = 2
     noise: Noise = 0.1
+    # Whether the seed alone fixes the passers-by, each of whom weighs the price of their own
+    # order. Otherwise the mean ticket decides how many come.
+    fixed_crowd: bool = False
+    max_ratio: Positive = 5  # above this times the rivals' price, nobody in a fixed crowd joins
+    crowd_swing: Annotated[float, Field(ge=0, le=0.9), Numeric] = 0
+    peak_shift: Annotated[int, Field(ge=0, le=24), Numeric] = 0
     # The last figure holds for any later turns.
     market: Market = (
         *(12, 24, 24, 36, 12, 24, 48, 84, 108, 136, 172, 184, 188, 188, 188, 188, 188, 200),
@@ -154,6 +163,9 @@ class Rules(Briefing):
         base = given.pop("base", "classic")
         if not isinstance(base, str) or base not in RELEASED:
             raise ValueError(f"base: unknown rules {base!r}; use one of: {', '.join(RELEASED)}")
+        for name in given.keys() & RELEASED[base].keys():
+            if isinstance(given[name], dict):
+                given[name] = RELEASED[base][name] | given[name]
         return RELEASED[base] | given
 
     @field_validator(*_MERGED_BY_KEY, mode="before")
@@ -205,14 +217,29 @@ class Rules(Briefing):
         """Every order that a customer may place."""
         return tuple(dict.fromkeys(order for part in self.mix for order in part.shares))
 
+    @property
+    def days_differ(self) -> bool:
+        """Whether each day has its own crowd size and timing, and so a forecast."""
+        return bool(self.crowd_swing or self.peak_shift)
+
     def market_at(self, turn: int) -> float:
-        """Customers in the whole market."""
-        return self.market[min(turn, len(self.market) - 1)]
+        """Customers in the whole market on a usual day."""
+        return self.market[min(max(turn, 0), len(self.market) - 1)]
 
     def mix_at(self, turn: int) -> dict[str, float]:
         """The probability of each order."""
-        return next(part.shares for part in reversed(self.mix) if part.from_turn <= turn)
+        return next(part.shares for part in reversed(self.mix) if part.from_turn <= max(turn, 0))
 
 
 # Released rules never change: a change is a new name here.
-RELEASED: dict[str, Json] = {"classic": {}}
+RELEASED: dict[str, Json] = {
+    "classic": {},
+    "fair": {
+        "pay_on_arrival": True,
+        "report_stock_outs": True,
+        "capacity": {"prepare": 20},
+        "fixed_crowd": True,
+        "crowd_swing": 0.25,
+        "peak_shift": 4,
+    },
+}

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from santoto.stand.game import Game
 from santoto.stand.names import INGREDIENTS, PRODUCTS, TASKS
+from santoto.stand.rules import Rules
 from santoto.types import Json, digest
 
 MAX_SCRIPTED_CALLS = 1_000  # in one turn; past this a loop has surely run away
@@ -17,14 +19,16 @@ MAX_SCRIPTED_CALLS = 1_000  # in one turn; past this a loop has surely run away
 class Seat:
     """What a player function is given each turn: all that a model sees, and no more.
 
-    `turn` counts from 0, `report` is the turn's report, `rules` is the part of the rules that
-    players are told, and `call` uses a tool. The turn ends when the function returns.
+    `turn` counts from 0, `report` is the turn's report, `forecast` the morning's if there is one,
+    `rules` the part of the rules that players are told, and `call` uses a tool. The turn ends
+    when the function returns.
     """
 
     def __init__(self, game: Game, call: Callable[[str, object], Json], repeat: int = 0) -> None:
         self.turn = game.turn
         self.rules = game.rules.briefing
         self.report = game.report
+        self.forecast = game.forecast
         self._call = call
         self._calls = 0
         self._is_over = lambda: game.turn != self.turn
@@ -48,11 +52,21 @@ class Seat:
 Player = Callable[[Seat], object]
 
 
+def informed(player: Any, rules: Rules) -> Any:
+    """The reference is given the whole rules, as its caveat says. Nobody else is."""
+    return (
+        player.knowing(rules)
+        if hasattr(player, "caveat") and hasattr(player, "knowing")
+        else player
+    )
+
+
 def play_turn(
     player: Player, game: Game, call: Callable[[str, object], Json], repeat: int = 0
 ) -> None:
     """Let a scripted player make its calls, and end the turn if it did not."""
     turn = game.turn
+    player = informed(player, game.rules)
     player(Seat(game, call, repeat))
     if game.turn == turn:
         call("end_turn", None)

@@ -127,6 +127,6 @@ def strips(title: str, note: str, series: Sequence[Series], axis: Axis, top: flo
     return _frame(title, text(note), axis, "".join(marks))
 
 
-def cursor_style(css_class: str, axis: Axis, step: float) -> str:
-    """Puts the cursor of every chart within a class on a step."""
-    return f"<style>.{css_class} {{ --cursor: {axis.x(step):.1f}; }}</style>"
+def with_cursor(drawn: str, axis: Axis, step: float, css_class: str = "") -> str:
+    """Charts with their cursor on a step."""
+    return f'<div class="{css_class}" style="--cursor:{axis.x(step):.1f}">{drawn}</div>'

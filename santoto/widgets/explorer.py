@@ -28,7 +28,6 @@ class PlanExplorer(App):
         self.budget = w.IntSlider(1_000, 0, 10_000, 50, description="Budget, $", **look)
         sliders = [self.watch(s, self.redraw) for s in (self.spread, self.tolerance, self.budget)]
         self.answer = w.HTML()
-        self.add_class(f"plan-{id(self)}")
         self.lay_out([box("columns", *sliders), self.status, self.answer])
         self.redraw()
 
@@ -54,17 +53,10 @@ class PlanExplorer(App):
             if affordable is None
             else f"The budget buys {affordable:,} run(s) for each player."
         )
+        title = "Chance of a right answer (%), by runs for each player"
+        drawn = charts.chart(title, series, axis, 100, bottom=170)
         self.answer.value = (
-            charts.chart(
-                "Chance of a right answer (%), by runs for each player",
-                series,
-                axis,
-                100,
-                bottom=170,
-            )
-            + charts.cursor_style(
-                f"plan-{id(self)}", axis, min((affordable or 0) / most, 1) * STEPS
-            )
+            charts.with_cursor(drawn, axis, min((affordable or 0) / most, 1) * STEPS)
             + table(["Goal", "Runs each for 95%", "Cost", "Chance within the budget"], rows)
             + f'<p class="faint">{bought} {text(plans[0].method)}.</p>'
         )

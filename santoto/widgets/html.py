@@ -45,7 +45,7 @@ def euros(amount: float | None, decimals: int = 0) -> str:
     """Money in the game."""
     if amount is None or pd.isna(amount):
         return "–"
-    return f"{'−' * (round(amount, decimals) < 0)}€{abs(amount):,.{decimals}f}"
+    return f"{'−' if round(amount, decimals) < 0 else ''}€{abs(amount):,.{decimals}f}"
 
 
 def dollars(amount: float | None) -> str:

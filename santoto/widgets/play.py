@@ -180,7 +180,7 @@ class Play(App):
         self.picture.value = scene(
             self.rules, Moment(roster, status["deliveries"], status["stock"], prices, *seen)
         )
-        self.report.value = playtext.last_turn(report) if game.turn else ""
+        self.report.value = playtext.last_turn(self.rules, game.turn, report, game.forecast)
         back = {worker: trip["back"] for trip in status["deliveries"] for worker in trip["workers"]}
         with self.redrawing():
             for name, field in self.prices.items():

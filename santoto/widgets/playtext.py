@@ -4,16 +4,23 @@ from __future__ import annotations
 
 from santoto.runs.published import published
 from santoto.runs.results import Run
+from santoto.runs.yardstick import review
 from santoto.stand.game import Game
 from santoto.stand.players import PLAYERS
 from santoto.stand.prompts import Wording
 from santoto.stand.rules import MINUTES_PER_TURN, Briefing
 from santoto.stand.seat import play_day
 from santoto.types import Json
-from santoto.widgets.html import euros, fold, meter, text, tiles
+from santoto.widgets.html import euros, fold, meter, step, text, tiles
 from santoto.widgets.scene import amounts, output
 
-RIVALS = ("baseline/tuned", "baseline/steady", "baseline/random", "baseline/idle")
+RIVALS = (
+    "baseline/reference",
+    "baseline/tuned",
+    "baseline/steady",
+    "baseline/random",
+    "baseline/idle",
+)
 
 
 def _faint(words: str) -> str:
@@ -27,7 +34,9 @@ def rules_at_hand(rules: Briefing, is_open: bool) -> str:
         f"<b>Close at {rules.time(rules.turns)} with as much cash as you can.</b> Leftovers are "
         f"worth nothing. Rival stands sell the same things.{text(wording.busy_hours())}",
         "<b>Give the workers tasks</b> and set your prices. Both stay until you change them. An "
-        "order needs staff and stock; otherwise the customer queues.",
+        "order needs staff and stock; otherwise the customer queues."
+        + wording.phrases["paying"]
+        * rules.pay_on_arrival,
         f"<b>Shop before you run out.</b> Shoppers are away for "
         f"{rules.trip_turns * MINUTES_PER_TURN} minutes, and come back without a task.",
         f"<b>End the turn</b> to let {MINUTES_PER_TURN} minutes pass.",
@@ -53,12 +62,15 @@ def per_unit(rules: Briefing, ingredient: str) -> str:
     return _faint(f"{euros(rules.costs[ingredient], 2)}, {rules.weights[ingredient]:g} kg")
 
 
-def last_turn(report: Json) -> str:
-    """The turn's report."""
+def last_turn(rules: Briefing, turn: int, report: Json, forecast: Json | None) -> str:
+    """The turn's report, and the morning's forecast."""
     words = f"Served {amounts(report['served'])}."
     if report["waiting_for_staff"]:
         words += f" Waiting for lack of staff: {amounts(report['waiting_for_staff'])}."
-    return f"<p><b>Last turn.</b> {text(words)}</p>"
+    if report.get("ran_out"):
+        words += f" Ran out of {', '.join(report['ran_out'])}."
+    told = f"<p><b>Last turn.</b> {text(words)}</p>" if turn else ""
+    return told + _faint(Wording(rules).forecast(forecast))
 
 
 def _standings(title: str, scores: dict[str, float], mine: float, note: str) -> str:
@@ -83,10 +95,16 @@ def ending(run: Run) -> str:
         "Scripts, on this same day",
         scripts,
         run.score,
-        "The better ones were written knowing how demand works.",
+        "The reference knows the demand model, and tuned was fitted to it.",
     )
     if run.rules.name == "classic":
         others = dict(published()[["player", "score"]].to_numpy())
         note = "One game each, from SantotoBench, on seed 1 or 42 and under its own prompt."
         boards += _standings("Published players", others, run.score, note)
-    return f'{tiles(figures)}<div class="scene">{boards}</div>'
+    worst = review(run).nlargest(3, "regret").itertuples()
+    lessons = "".join(
+        step("call", f"{turn.time}, about {euros(turn.regret)}", text(turn.advice))
+        for turn in worst
+    )
+    lessons = f"<h4>Your three costliest decisions</h4>{lessons}"
+    return f'{tiles(figures)}<div class="scene">{boards}</div>{lessons}'

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from santoto.runs.results import Run
+from santoto.runs.yardstick import review
 from santoto.stand.names import CAUSES, INGREDIENTS, PRODUCTS, STATIONS
 from santoto.stand.prompts import Wording
 from santoto.stand.record import report_after
@@ -27,6 +28,8 @@ PANELS: dict[str, list[tuple[str, str, Any]]] = {
     "Customers": [("served", "served", "bars"), ("in the queue", "queue", "line")],
     "Tool calls": [("calls", "calls", "bars"), ("refused", "refused_calls", "crosses")],
 }
+ROLLOUTS = 300
+COSTLY_EUROS = 10
 SCRIPTED = ("baseline", "scripted")
 
 
@@ -35,6 +38,8 @@ class Tape:
 
     def __init__(self, run: Run) -> None:
         self.run, self.rules, self.records, self.turns = run, run.rules, run.records, run.turns
+        known = self.records and "arrivals" in self.records[0]
+        self.review = review(run, ROLLOUTS) if known else None
         self._events: dict[int | None, list[Json]] = defaultdict(list)
         for event in run.events:
             self._events[event.get("turn")].append(event)
@@ -63,7 +68,7 @@ class Tape:
             f"{tiles(figures)}{fold('System prompt', long_text(prompt)) if prompt else ''}"
         )
 
-    def charts(self, axis: Axis, beside: Sequence[Tape], extra: str = "") -> str:
+    def charts(self, axis: Axis, beside: Sequence[Tape]) -> str:
         """The day's charts, on scales shared with the runs `beside` it."""
         if self.turns.empty:
             return ""
@@ -79,7 +84,13 @@ class Tape:
         lost = [series for series in lost if sum(series.values) > 0]
         note = "unknown" if self.turns["lost"].isna().any() else "for lack of" if lost else "none"
         drawn.insert(5, charts.strips("Lost customers", note, lost, axis, everyone["lost"].max()))
-        return f'<div class="charts">{"".join(drawn)}{extra}</div>'
+        if self.review is not None:
+            regrets = pd.concat([t.review["regret"] for t in beside if t.review is not None])
+            total = f"{euros(self.review['regret'].sum())} in all"
+            series = [Series(total, self.review["regret"].tolist(), "bars")]
+            top, low = charts.round_up(max(regrets.max(), 10)), min(regrets.min(), 0)
+            drawn.append(charts.chart("Regret, €", series, axis, top, low))
+        return "".join(drawn)
 
     def picture(self, turn: int) -> str:
         """The stand as that turn's sales end."""
@@ -106,10 +117,14 @@ class Tape:
         unrecorded = not any(event["type"] == "message" for event in events)
         if unrecorded and turn < len(self.records) and "lost" in self.records[0]:
             told = Wording(self.rules.briefing).report(
-                report_after(self.rules, self.records[:turn])
+                report_after(self.rules, self.records[:turn], self.records[0].get("forecast"))
             )
             label = "Told (in our words)" if self.run.header["kind"] == "published" else "Told"
             steps.insert(0, step("told", label, text(told)))
+        if self.review is not None and turn < len(self.review):
+            row = self.review.iloc[turn]
+            label = f"Regret {euros(row['regret'])} ± {row['regret_error']:.0f}"
+            steps.insert(0, step("", label, text(row["advice"])))
         return f'<div class="log" tabindex="0" aria-label="This turn">{"".join(steps)}</div>'
 
     def next_turn(self, after: int, marked: Sequence[object]) -> int | None:
@@ -127,6 +142,15 @@ class Tape:
     def refusals(self) -> list[bool]:
         """The turns with a refused call."""
         return [count > 0 for count in self.turns.get("refused_calls", [])]
+
+    @property
+    def costly(self) -> list[bool]:
+        """The costliest fifth of the turns, where their regret is clear."""
+        if self.review is None:
+            return []
+        regret = self.review["regret"]
+        clear = regret - 2 * self.review["regret_error"] > 0
+        return list(clear & (regret >= max(COSTLY_EUROS, regret.quantile(0.8))))
 
     @property
     def worst_loss(self) -> list[bool]:

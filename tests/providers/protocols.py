@@ -167,7 +167,8 @@ class Anthropic:
                 else:
                     require(block["text"].strip(), "text blocks must not be blank")
                     seen.steps[-1][2] = block["text"]
-                seen.prefix = sign(seen.prefix, unmarked(block)).hex()
+                if not old:
+                    seen.prefix = sign(seen.prefix, unmarked(block)).hex()
         require(marks + ("cache_control" in body) <= 4, "at most four cache breakpoints")
         return seen
 

@@ -1,0 +1,38 @@
+"""The reference on unseen seeds, its gap to the bound, and what removing luck does to variance."""
+
+from __future__ import annotations
+
+import tempfile
+import time
+
+import santoto as st
+from santoto.stand.players import PLAYERS
+
+UNSEEN = range(1_000)  # tuning starts at a million
+
+for rules in ("classic", "fair"):
+    net = st.simulate("baseline/reference", UNSEEN, rules, less_repricing=True)
+    gross, tuned = st.simulate(["baseline/reference", "baseline/tuned"], UNSEEN, rules).mean(axis=1)
+    print(
+        f"{rules}: reference {net.mean():.0f} ± {net.std() / 1000**0.5:.0f} less repricing,",
+        end=" ",
+    )
+    print(f"{gross:.0f} with it; tuned {tuned:.0f}")
+mean, bound = (
+    st.simulate("baseline/reference", range(50_000), "fair").mean(),
+    st.upper_bound("fair"),
+)
+print(f"fair: bound {bound:.0f}, reference {mean:.0f} on 50,000 seeds, gap {1 - mean / bound:.1%}")
+
+with tempfile.TemporaryDirectory() as store:
+    for rules in ("classic", "fair"):
+        run = st.run("baseline/steady", rules=rules, store=store, progress=False)[0]
+        for label in ("first", "later"):
+            start = time.perf_counter()
+            st.review(run)
+            print(f"{rules}, {label} review: {time.perf_counter() - start:.1f} s")
+    for name in PLAYERS:
+        table = st.less_luck(st.run(name, range(60), rules="fair", store=store, progress=False))
+        before, after = table["raw_score"].std(), table["score"].std()
+        removed = f"{1 - (after / before) ** 2:.0%}" if before else "none"
+        print(f"{name}: SD {before:.0f} to {after:.0f}, variance removed {removed}")

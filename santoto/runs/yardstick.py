@@ -1,0 +1,84 @@
+"""Runs measured against the reference player."""
+
+from __future__ import annotations
+
+import math
+
+import pandas as pd
+
+from santoto.runs.results import Run, Runs
+from santoto.stand.reference import Reference
+from santoto.stand.rules import Rules
+from santoto.stand.rulesfile import as_rules
+from santoto.stand.simulation import simulate
+from santoto.stats.samples import Table
+
+
+def review(run: Run, rollouts: int = 1_000) -> pd.DataFrame:
+    """Annotate a game as a chess engine would: a row per turn, in euros.
+
+    regret   what the turn's decisions cost, had the reference played on from there
+    luck     what that turn's customers gave, against those to be expected
+    outlook  the score that the reference would expect from the position left
+    advice   what the reference would have done
+
+    `regret_error` and `luck_error` are Monte Carlo standard errors. For a finished game,
+    `.attrs["expected"]` − Σ regret + Σ luck is the score. Regret can be negative: the reference
+    is not perfect, and it never reprices a queue on purpose.
+    """
+    from santoto.stand.hindsight import annotate  # numba takes a second to load
+
+    if not isinstance(run, Run) or run.header["benchmark"] != "stand" or not run.records:
+        raise ValueError("review takes one game at the stand with a turn played, such as runs[0].")
+    if not 2 <= rollouts <= 1_000_000:
+        raise ValueError(f"rollouts is from 2 to 1,000,000, not {rollouts}.")
+    return annotate(run.rules, run.seed or 0, run.records, rollouts)
+
+
+def less_luck(runs: Runs, rollouts: int = 200) -> pd.DataFrame:
+    """`runs.table` with each score less its luck: the same on average, and often far steadier.
+
+    The score as played moves to `raw_score`. Luck is valued as if the reference played on, so it
+    steadies competent players, and adds noise for very poor ones.
+    """
+    table = runs.table
+    known = table["score"].notna() & table.get("verified", table["score"]).ne(False)
+    luck = [
+        review(run, rollouts)["luck"].sum() if ok else math.nan
+        for run, ok in zip(runs, known, strict=True)
+    ]
+    return _rescored(table.assign(luck=luck), table["score"] - luck, "scores less estimated luck")
+
+
+def share_of_reference(table: Table, rules: Rules | None = None) -> pd.DataFrame:
+    """A table with each score as a share of `baseline/reference`'s on the same seed.
+
+    The euros move to `raw_score`. Runs carry their rules; for a plain table under custom rules,
+    pass them.
+    """
+    known = {run.rules.name: run.rules for run in table} if isinstance(table, Runs) else {}
+    table = (table if isinstance(table, pd.DataFrame) else table.table).reset_index(drop=True)
+    if "seed" not in table or table["seed"].isna().any():
+        raise ValueError("Every run needs a seed, for the reference to play the same day.")
+    names = (
+        table["rules"]
+        if "rules" in table
+        else pd.Series(as_rules(rules or "classic").name, table.index)
+    )
+    if rules is not None:
+        known[as_rules(rules).name] = as_rules(rules)
+    best = pd.Series(math.nan, table.index)
+    for name, seeds in table["seed"].astype(int).groupby(names):
+        best[seeds.index] = simulate("baseline/reference", seeds, known.get(name) or name)
+    caveat = f"as a share of baseline/reference, which {Reference.caveat}"
+    return _rescored(
+        table.assign(reference_score=best), table["score"] / best.where(best > 0), caveat
+    )
+
+
+def _rescored(table: pd.DataFrame, scores: pd.Series, caveat: str) -> pd.DataFrame:
+    earlier = table.get("caveat", pd.Series(index=table.index, dtype=str))
+    caveats = (earlier.astype("str") + "; ").where(earlier.notna(), "") + caveat
+    return table.assign(
+        raw_score=table.get("raw_score", table["score"]), score=scores, caveat=caveats
+    )

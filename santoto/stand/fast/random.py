@@ -1,0 +1,121 @@
+"""NumPy's `default_rng`, bit for bit, in a form that compiles.
+
+Seeding a real generator takes longer than a whole compiled game. A state is four 64-bit words:
+the halves of PCG64's state and increment.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, register_jitable
+from numba.np.random import _constants as ziggurat
+
+U = np.uint64
+State = tuple[Any, Any, Any, Any]
+
+MULTIPLIER_HIGH, MULTIPLIER_LOW = U(0x2360ED051FC65DA4), U(0x4385DF649FCCF645)
+LOW_HALF = U(0xFFFFFFFF)
+WIDTHS, LIMITS, HEIGHTS = ziggurat.wi_double, ziggurat.ki_double, ziggurat.fi_double
+TAIL, TAIL_INVERSE = ziggurat.ziggurat_nor_r, ziggurat.ziggurat_nor_inv_r
+
+
+@intrinsic
+def _high_product(_: Any, a: Any, b: Any) -> Any:
+    """The upper 64 bits of a 128-bit product."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        wide = ir.IntType(128)
+        product = builder.mul(*(builder.zext(argument, wide) for argument in arguments))
+        return builder.trunc(builder.lshr(product, wide(64)), ir.IntType(64))
+
+    return types.uint64(types.uint64, types.uint64), build
+
+
+@register_jitable
+def _step(state: State) -> State:
+    high, low, add_high, add_low = state
+    new_low = low * MULTIPLIER_LOW + add_low
+    carried = _high_product(low, MULTIPLIER_LOW) + U(new_low < add_low)
+    return (
+        high * MULTIPLIER_LOW + low * MULTIPLIER_HIGH + carried + add_high,
+        new_low,
+        add_high,
+        add_low,
+    )
+
+
+@register_jitable
+def _bits(state: State) -> tuple[State, Any]:
+    state = _step(state)
+    word, turn = state[0] ^ state[1], state[0] >> U(58)
+    return state, (word >> turn) | (word << ((U(64) - turn) & U(63)))
+
+
+@register_jitable
+def uniform(state: State) -> tuple[State, float]:
+    """`Generator.random()`."""
+    state, bits = _bits(state)
+    return state, float(np.int64(bits >> U(11))) * 2.0**-53
+
+
+@register_jitable
+def normal(state: State) -> tuple[State, float]:
+    """`Generator.standard_normal()`, by the ziggurat method."""
+    while True:
+        state, bits = _bits(state)
+        layer, size = np.int64(bits & U(0xFF)), (bits >> U(9)) & U(0xFFFFFFFFFFFFF)
+        x = np.int64(size) * WIDTHS[layer] * (-1 if bits & U(0x100) else 1)
+        if size < LIMITS[layer]:
+            return state, x
+        while layer == 0:
+            state, u = uniform(state)
+            state, v = uniform(state)
+            beyond = -TAIL_INVERSE * math.log1p(-u)
+            if -2 * math.log1p(-v) > beyond * beyond:
+                return state, (TAIL + beyond) * (-1 if size & U(0x100) else 1)
+        state, u = uniform(state)
+        if (HEIGHTS[layer - 1] - HEIGHTS[layer]) * u + HEIGHTS[layer] < math.exp(-0.5 * x * x):
+            return state, x
+
+
+@register_jitable
+def _hash(value: Any, constant: Any, multiplier: int) -> tuple[Any, Any]:
+    following = (constant * U(multiplier)) & LOW_HALF
+    value = ((value ^ constant) * following) & LOW_HALF
+    return value ^ (value >> U(16)), following
+
+
+@register_jitable
+def seeded(seed: int, pool: Any) -> State:
+    """`default_rng(seed)`, by way of `SeedSequence`. `pool` is room for eight words."""
+    constant = U(0x43B0D7E5)
+    for i in range(4):
+        word = (U(seed) >> U(32 * i)) & LOW_HALF if i < 2 else U(0)
+        pool[i], constant = _hash(word, constant, 0x931E8875)
+    for source in range(4):
+        for target in range(4):
+            if source != target:
+                hashed, constant = _hash(pool[source], constant, 0x931E8875)
+                mixed = (U(0xCA01F9DD) * pool[target] - U(0x4973F715) * hashed) & LOW_HALF
+                pool[target] = mixed ^ (mixed >> U(16))
+    constant = U(0x8B51F9DD)
+    for i in range(4):
+        low, constant = _hash(pool[2 * i % 4], constant, 0x58F38DED)
+        high, constant = _hash(pool[(2 * i + 1) % 4], constant, 0x58F38DED)
+        pool[4 + i] = low | (high << U(32))
+    add_high, add_low = (pool[6] << U(1)) | (pool[7] >> U(63)), (pool[7] << U(1)) | U(1)
+    low = add_low + pool[5]
+    return _step((add_high + pool[4] + U(low < add_low), low, add_high, add_low))
+
+
+@register_jitable
+def for_turn(state: State, turn: int) -> State:
+    """A stream of its own for each turn, so that two rollouts stay on the same random numbers."""
+    word = U(turn + 1) * U(0x9E3779B97F4A7C15)
+    word = (word ^ (word >> U(30))) * U(0xBF58476D1CE4E5B9)
+    return _step((state[0] ^ word, state[1] + word, state[2], state[3]))
