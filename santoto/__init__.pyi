@@ -1,3 +1,4 @@
+from . import flow as flow
 from . import plots as plots
 from . import stats as stats
 from .bundled import DATA as DATA
@@ -11,10 +12,16 @@ from .runs.results import Runs as Runs
 from .runs.stand import forecast as forecast
 from .runs.stand import run as run
 from .runs.store import load as load
+from .runs.yardstick import less_luck as less_luck
+from .runs.yardstick import review as review
+from .runs.yardstick import share_of_reference as share_of_reference
+from .stand.bound import upper_bound as upper_bound
 from .stand.game import Game as Game
 from .stand.policy import Policy as Policy
 from .stand.rules import Rules as Rules
+from .stand.simulation import simulate as simulate
 from .stats.scorefile import read_scores as read_scores
+from .widgets.conversation import play_task as play_task
 from .widgets.explorer import plan_explorer as plan_explorer
 from .widgets.panel import run_panel as run_panel
 from .widgets.play import play as play

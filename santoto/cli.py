@@ -13,7 +13,7 @@ from typing import Any
 import santoto
 from santoto.models.faults import Fault
 from santoto.models.model import EFFORTS, Model
-from santoto.runs import grid
+from santoto.runs import flow, grid
 from santoto.runs.check import check
 from santoto.runs.gridfile import read_grid
 from santoto.runs.journal import Locked
@@ -48,10 +48,13 @@ def _parser() -> argparse.ArgumentParser:
     run = commands.add_parser("run", help="play a grid of runs; repeat the command to resume")
     run.set_defaults(action=_run)
     run.add_argument("players", nargs="+", help="such as openai/gpt-5.2, or one grid file (.yml)")
-    run.add_argument("--seeds", default="42", help="such as 0-9,42 (default: 42)")
+    run.add_argument("--seeds", help="such as 0-9,42 (default: 42, or 0 for --flow)")
     run.add_argument("--repeats", type=int, default=1)
     run.add_argument("--rules", default="classic", help="a released name or a YAML file")
-    run.add_argument("--store", help=f"the folder for the runs (default: {STORE})")
+    run.add_argument("--flow", action="store_true", help="run Agent Flow instead of the stand")
+    run.add_argument("--tasks", nargs="+", help="for --flow: ids, files or folders (default: all)")
+    run.add_argument("--user", help=f"for --flow: scripted, or a model ({flow.DEFAULT_USER})")
+    run.add_argument("--store", help=f"the folder for the runs (default: {STORE} or {flow.STORE})")
     run.add_argument("--budget", type=float, help="a cap in dollars on the whole store")
     run.add_argument("--language", choices=("en", "es"), default="en")
     run.add_argument("--prompt", help="a file with your own system prompt")
@@ -62,6 +65,10 @@ def _parser() -> argparse.ArgumentParser:
     board = commands.add_parser("leaderboard", help="print a store's leaderboard")
     board.set_defaults(action=_leaderboard)
     board.add_argument("store", help="a store, or a CSV, Excel or JSON Lines file of scores")
+
+    tasks = commands.add_parser("check-tasks", help="check Agent Flow task files")
+    tasks.set_defaults(action=_check_tasks)
+    tasks.add_argument("tasks", nargs="*", help="files or folders (default: the bundled suite)")
 
     live = commands.add_parser("check", help="prove a key and an adapter, for about a cent")
     live.set_defaults(action=_check)
@@ -78,14 +85,25 @@ def _jobs(args: argparse.Namespace) -> tuple[list[Job], int | None]:
             raise ValueError(f"With a grid file, set {', '.join(sorted(clashes))} in the file.")
         return read_grid(args.players[0])
     players = [p if p.startswith("baseline/") else _model(p, args) for p in args.players]
-    occasions = grid.occasions(grid.parse_seeds(args.seeds), args.repeats)
+    occasions = grid.occasions(
+        grid.parse_seeds(args.seeds or ("0" if args.flow else "42")), args.repeats
+    )
+    if args.flow:
+        if (args.rules, args.language, args.prompt) != ("classic", "en", None):
+            raise ValueError("--rules, --language and --prompt are for the stand, not --flow.")
+        return flow.flow_jobs(players, args.tasks, occasions, args.user), None
+    if args.tasks or args.user:
+        raise ValueError("--tasks and --user go with --flow.")
     return stand_jobs(players, occasions, as_rules(args.rules), args.language, args.prompt), None
 
 
 def _run(args: argparse.Namespace) -> int:
     jobs, workers = _jobs(args)
     batch = Batch(
-        jobs, args.store or STORE, args.budget, args.concurrency or workers or CONCURRENCY
+        jobs,
+        args.store or (flow.STORE if args.flow else STORE),
+        args.budget,
+        args.concurrency or workers or CONCURRENCY,
     )
     if args.forecast:
         forecast = batch.forecast()
@@ -101,12 +119,21 @@ def _leaderboard(args: argparse.Namespace) -> int:
     path = Path(args.store)
     is_store = path.is_dir() or not path.exists() or holds_a_run(path)
     table = santoto.load(path).table if is_store else santoto.read_scores(path)
-    board = santoto.stats.leaderboard(table)
-    shown = board.drop(columns=["runs", "repriced", "kind", "note"]).round(2)
+    board = (santoto.flow if "task" in table else santoto.stats).leaderboard(table)
+    shown = board.drop(columns=["repriced", "kind", "note"], errors="ignore").round(2)
     print(shown.astype(object).where(shown.notna(), "-").to_string(), end="\n\n")
     print(*(board.attrs[name] + "." for name in ("method", "rank_method")), sep="\n")
     print(*board.attrs["notes"], sep="\n")
     return 0
+
+
+def _check_tasks(args: argparse.Namespace) -> int:
+    tasks = santoto.flow.tasks(args.tasks or None)
+    problems = santoto.flow.check(tasks)
+    for task, problem in problems.itertuples(index=False):
+        print(f"{task}: {problem}")
+    print(f"{len(tasks)} task(s) checked, {len(problems)} problem(s).")
+    return UNFINISHED if len(problems) else 0
 
 
 def _check(args: argparse.Namespace) -> int:

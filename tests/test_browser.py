@@ -9,6 +9,7 @@ import santoto as st
 from santoto.types import Call
 from santoto.widgets.play import DOUBLE_CLICK_SECONDS
 from tests.providers import KEY, Answer
+from tests.test_flow import EXAMPLE
 from tests.test_widgets import HOSTILE
 
 
@@ -90,3 +91,26 @@ def test_stopping_and_resuming_a_run(lab, providers, how):
     panel.get_by_role("button", name="Resume").click()
     expect(panel).to_contain_text("All runs finished")
     assert len(providers.requests) == 160
+
+
+def test_play_testing_a_task_and_reading_the_conversation(lab):
+    (lab.root / "move.yml").write_text(EXAMPLE, "utf-8")
+    seat = lab.run("st.play_task('move.yml', store='talk')")
+    question, *turns = st.flow.tasks(lab.root / "move.yml")[0].seeded(0).script()
+    seat.get_by_label("Say").fill(question + HOSTILE)
+    seat.get_by_role("button", name="Send").click()
+    expect(seat.locator(".log")).to_contain_text("I'm Ane Roca.")
+    for number, (call,) in enumerate(turns, start=2):
+        seat.get_by_label("Tool").select_option(call.name)
+        for name, value in call.arguments.items():
+            seat.get_by_label(name, exact=True).fill(value)
+        seat.get_by_role("button", name="Call").click()
+        expect(seat.locator(".turns .used")).to_have_count(number)
+
+    view = lab.run("st.replay('talk')")
+    expect(view).to_contain_text("✓ turn 4")
+    expect(view.locator(".log")).to_contain_text(HOSTILE)
+    branch = view.locator(".log .tree summary").first
+    expect(branch).to_be_hidden()
+    view.locator(".log summary").first.press("Enter")
+    expect(branch).to_be_visible()

@@ -1,6 +1,7 @@
 """Paper figures. Each takes its data and `ax`, and returns the Axes; `save` exports it."""
 
 from santoto.plots.behaviour import cash, lost
+from santoto.plots.both import benchmarks
 from santoto.plots.chart import caption, numbers
 from santoto.plots.export import save
 from santoto.plots.frontier import cost
@@ -10,6 +11,7 @@ from santoto.plots.players import colours
 from santoto.plots.ranking import leaderboard, ranks
 
 __all__ = [
+    "benchmarks",
     "caption",
     "cash",
     "colours",

@@ -51,6 +51,8 @@ def score_label(table: pd.DataFrame, score: str = "score") -> str:
     """Only the stand's score is in euros; a table of tasks has no unit."""
     if score != "score":
         return one_line(score)
+    if "reference_score" in table:
+        return "Share of the reference's score"
     return "Score" if "task" in table else "Score (€)"
 
 

@@ -18,6 +18,7 @@ from santoto.plots.chart import Chart, Table, frame, score_label, sentences
 from santoto.plots.players import Player, cast, sample_size
 from santoto.plots.ranking import standings
 from santoto.plots.text import dollars, for_matplotlib, number_format
+from santoto.stats.estimates import grouped_notes
 
 _AXES = {"cost_usd": "Cost per run (USD)", "tokens": "Tokens per run"}
 
@@ -48,16 +49,6 @@ def _contenders(board: pd.DataFrame, x: str) -> pd.DataFrame:
     saves, gains = price[:, None] - price, score - score[:, None]  # by switching to the column
     beaten = (saves >= 0) & (gains >= 0) & ((saves > 0) | (gains > 0))
     return points.assign(frontier=~beaten.any(axis=1))
-
-
-def _caveats(board: pd.DataFrame) -> list[str]:
-    """The leaderboard's notes on just these players."""
-    notes = board["note"].str.split("; ").explode()
-    return [
-        f"{', '.join(about.index) if len(about) <= 3 else f'{len(about)} players'}: {note}"
-        for note, about in notes.groupby(notes, sort=False)
-        if note
-    ]
 
 
 def cost(
@@ -103,7 +94,9 @@ def cost(
         canvas.legend(key | kinds(players), below=crowded)
         canvas.fit(150 if canvas.narrow else 200)
         corners = np.asarray(steps.get_path().vertices)
-        _label(canvas, points[[x, "mean", "low", "high"]].to_numpy(float), names, corners, levels)
+        name_points(
+            canvas, points[[x, "mean", "low", "high"]].to_numpy(float), names, corners, levels
+        )
 
     write = number_format(points["mean"])
     readable = {
@@ -124,7 +117,7 @@ def cost(
         others[x].notna().any() and "Players other than language models are left off the frontier",
         unknown and f"Left out because the amount is unknown: {unknown}",
         sample_size(points["runs"]),
-        *_caveats(board[board.index.isin([*points.index, script and script.name])]),
+        *grouped_notes(board["note"][board.index.isin([*points.index, script and script.name])]),
     )
     found = points[["n", "runs", "mean", "low", "high", x, "frontier", "kind"]].reset_index()
     return Chart(draw, found, readable, caption, players).show(ax)
@@ -157,7 +150,7 @@ def _numbered(canvas: Canvas, players: Sequence[Player]) -> Key:
     }
 
 
-def _label(
+def name_points(
     canvas: Canvas, points: np.ndarray, names: list[str], corners: np.ndarray, levels: list[float]
 ) -> None:
     """Name each point (x, mean, low, high), off the lines if there is room."""

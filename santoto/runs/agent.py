@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from santoto.models.adapter import Adapter, Request
@@ -24,6 +24,7 @@ class Message:
     text: str
     new_turn: bool = False  # a place where a limited memory may cut
     fresh: bool = False  # forget all that came before
+    notes: Json = field(default_factory=dict)  # for the journal only
 
 
 class Episode(Protocol):
@@ -61,7 +62,7 @@ def converse(episode: Episode, agent: Agent, journal: Journal) -> None:
     message: Message | None = episode.opening()
     while not episode.done:
         if message:
-            said = {"turn": episode.turn, "text": message.text}
+            said = {"turn": episode.turn, "text": message.text, **message.notes}
             text = journal.once("message", said.copy)["text"]
             agent.hear(Message(text, message.new_turn, message.fresh))
         reply = agent.reply(episode.turn)

@@ -58,9 +58,15 @@ def new_header(setup: Json, occasion: Json, notes: Json) -> Json:
     }
 
 
+def _legal(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9]+", "-", name).strip("-")[:40] or "unnamed"
+
+
 def file_name(header: Json) -> str:
     """A name that is legal on every system, and unique even where letter case is ignored."""
-    player = re.sub(r"[^A-Za-z0-9]+", "-", header["player"]).strip("-")[:40] or "player"
+    player = _legal(header["player"])
+    if "task" in header:
+        player += "_" + _legal(header["task"])
     return f"{player}_s{header['seed']}_r{header['repeat']}_{header['id']}.jsonl"
 
 
@@ -209,9 +215,10 @@ class Journal:
         """Say why the run has no score yet."""
         self.append({"type": "stop", "status": status, "reason": reason})
 
-    def end(self, summary: Json, status: str = "finished") -> None:
+    def end(self, summary: Json, status: str = "finished", reason: str | None = None) -> None:
         """Seal the run with its row of the table, so that browsing need not parse the rest."""
-        self.append({"type": "end", "status": status, "summary": summary, "crc32": self._crc})
+        outcome = {"status": status} | ({"reason": reason} if reason else {})
+        self.append({"type": "end", **outcome, "summary": summary, "crc32": self._crc})
 
 
 def _without_torn_line(path: Path, data: bytes, events: list[Json]) -> bytes:

@@ -28,6 +28,7 @@ class Workload(NamedTuple):
     tokens_heard: float  # reports and results added by each request
     tokens_said: float = 400  # the median of the published games
     window: float = math.inf  # requests that a limited memory holds
+    advice: str = ""  # to add if the model cannot be reached
 
     def cost(self, wordiness: float = 1, cached: float = 0.9) -> float:
         """Dollars, if this share of the history is read from cache; NaN without a price."""
@@ -64,10 +65,11 @@ def spent_on(run: Run, models: dict[str, Model]) -> float:
     """What a stored run counts against a budget, pricing any unpriced replies if it now can."""
     if run.header["kind"] == "published":
         return 0.0
-    costs = [run.row.get(name, 0.0) for name in ("cost_usd", "user_cost_usd")]
+    row = run.row
+    costs = [row["cost_usd"], row.get("user_cost_usd", 0.0)]
     if None not in costs:
         return float(sum(costs))
-    payers = {"reply": run.player, "user_reply": run.header.get("user", "")}
+    payers = {"reply": run.player, "user_reply": run.header["settings"].get("user", "")}
     replies = (event for event in run.events if event["type"] in PAID_EVENTS)
     return sum(charge_for(reply, models.get(payers[reply["type"]])) for reply in replies)
 

@@ -19,7 +19,28 @@ from santoto.types import Json, Outcome
 TOKENS = ("tokens_in", "tokens_cached", "tokens_out", "tokens_reasoning")
 MARKS = ("adaptive", "second_try", "caveat")  # what the statistics must know of a run
 PAID_EVENTS = ("reply", "user_reply")
-FIRST_COLUMNS = {"stand": ("player", "rules", "seed", "repeat", "status", "score", "cost_usd")}
+FIRST_COLUMNS = {
+    "stand": ("player", "rules", "seed", "repeat", "status", "score", "cost_usd"),
+    "flow": (
+        "player",
+        "task",
+        "seed",
+        "repeat",
+        "status",
+        "success",
+        "turns",
+        "score",
+        "strict_score",
+        "cost_usd",
+        "user_cost_usd",
+        "user",
+        "family",
+        "domain",
+        "failure",
+        "why",
+        "blame",
+    ),
+}
 
 
 def is_players_call(event: Json) -> bool:
@@ -27,11 +48,11 @@ def is_players_call(event: Json) -> bool:
     return event["type"] == "call" and not event.get("forced")
 
 
-def activity(events: Iterable[Json]) -> Json:
+def activity(events: Iterable[Json], replies: str = "reply") -> Json:
     """Count calls, tokens and dollars. One unknown cost makes the total unknown."""
     events = list(events)
     calls = [event for event in events if is_players_call(event)]
-    bills = [event for event in events if event["type"] == "reply" and "usage" in event]
+    bills = [event for event in events if event["type"] == replies and "usage" in event]
     costs = [bill["cost_usd"] for bill in bills]
     return {
         "cost_usd": None if None in costs else round(sum(costs, 0.0), 8),
@@ -74,7 +95,9 @@ class Run:
 
     def __repr__(self) -> str:
         outcome = self.status if self.score is None else f"score {self.score:,.2f}"
-        return f"<Run {self.player}, seed {self.seed}, repeat {self.header['repeat']}: {outcome}>"
+        task = f"{self.header['task']}, " if "task" in self.header else ""
+        occasion = f"{task}seed {self.seed}, repeat {self.header['repeat']}"
+        return f"<Run {self.player}, {occasion}: {outcome}>"
 
     @property
     def player(self) -> str:
@@ -89,7 +112,7 @@ class Run:
 
     @property
     def status(self) -> str:
-        """`finished`, or why there is no score: `failed`, `paused`, `unfinished`, `pending`."""
+        """`finished`, or why there is no score: `failed`, `paused`, `invalid`, and so on."""
         return str(self._last.get("status", "unfinished"))
 
     @property
@@ -125,8 +148,14 @@ class Run:
     def row(self) -> Json:
         """This run's row of the table."""
         header = self.header
-        summary = self._last.get("summary") or activity(self.events) | conduct(self.events)
-        row = {**header, **summary, "status": self.status, "score": self.score}
+        summary = self._last.get("summary") or self._so_far()
+        row = {
+            **header,
+            "user": header["settings"].get("user"),
+            **summary,
+            "status": self.status,
+            "score": self.score,
+        }
         return {
             **{name: row.get(name) for name in FIRST_COLUMNS[header["benchmark"]]},
             **{name: value for name, value in summary.items() if name != "score"},
@@ -137,23 +166,35 @@ class Run:
             "id": header["id"],
         }
 
+    def _so_far(self) -> Json:
+        totals = activity(self.events) | (
+            conduct(self.events) if self.header["kind"] == "model" else {}
+        )
+        if self.header["benchmark"] == "flow":
+            totals["user_cost_usd"] = activity(self.events, "user_reply")["cost_usd"]
+            script_raised = self.status == "failed" and self.header["kind"] != "model"
+            totals["blame"] = "agent" if script_raised else "infrastructure"
+        return totals
+
     @cached_property
     def turns(self) -> pd.DataFrame:
         """A row per turn played."""
         by_turn = defaultdict(list)
         for event in self.events:
             by_turn[event.get("turn")].append(event)
-        rows = [
-            ledger.turn_columns(self.rules, record) | activity(by_turn[record["turn"]])
-            for record in self.records
-        ]
-        return _frame(rows)
+        if self.header["benchmark"] == "stand":
+            rows = [ledger.turn_columns(self.rules, record) for record in self.records]
+        else:
+            rows = [
+                {name: record[name] for name in ("turn", "goal_met")} for record in self.records
+            ]
+        return _frame([row | activity(by_turn[row["turn"]]) for row in rows])
 
 
 def _frame(rows: list[Json]) -> pd.DataFrame:
     """Numbers that are unknown become NaN, even where a whole column is unknown."""
     table = pd.DataFrame(rows)
-    for name in ("score", "cost_usd", *TOKENS):
+    for name in ("score", "strict_score", "cost_usd", "user_cost_usd", *TOKENS):
         if name in table and table[name].dtype == object:
             table[name] = table[name].map(lambda x: math.nan if x is None else x).astype(float)
     return table
@@ -207,12 +248,19 @@ class Runs(Sequence[Run]):
     def table(self) -> pd.DataFrame:
         """A row per run, in the same order as the runs. docs/journal.md explains the columns."""
         rows = [run.row | {"player": label} for run, label in zip(self, self.labels, strict=True)]
+        versions = defaultdict(set)  # an edited task is another task
+        for header in (run.header for run in self if "task" in run.header):
+            versions[header["task"], header["seed"]].add(header["task_version"])
+        for row, run in zip(rows, self, strict=True):
+            if len(versions[row.get("task"), run.seed]) > 1:
+                row["task"] += f" (#{run.header['task_version'][:6]})"
         return _frame(rows) if rows else pd.DataFrame(columns=FIRST_COLUMNS["stand"])
 
     @cached_property
     def turns(self) -> pd.DataFrame:
         """A row per turn of every run."""
-        keys = ["player", "rules", "seed", "repeat", "status", "kind", "id"]
+        keys = ["player", "rules", "task", "seed", "repeat", "status", "kind", "id"]
+        keys = [key for key in keys if key in self.table]
         turns = [run.turns.assign(id=run.header["id"]) for run in self if run.records]
         return self.table[keys].merge(pd.concat(turns)) if turns else pd.DataFrame(columns=keys)
 
@@ -223,6 +271,6 @@ def _suffixes(namesakes: dict[str, Json]) -> dict[str, str]:
         return dict.fromkeys(namesakes, "")
     for key in dict.fromkeys(key for settings in namesakes.values() for key in settings):
         values = {variant: str(settings.get(key)) for variant, settings in namesakes.items()}
-        if len(set(values.values())) == len(values) and max(map(len, values.values())) <= 12:
+        if len(set(values.values())) == len(values) and max(map(len, values.values())) <= 30:
             return {variant: f" ({key}={value})" for variant, value in values.items()}
     return {variant: f" (#{variant})" for variant in namesakes}

@@ -164,7 +164,10 @@ class Batch:
                             f"A budget needs the price of {model.name}, in dollars per million "
                             'tokens: Model(..., price={"input": 2, "output": 10}), or price=0.'
                         )
-                    adapters[id(model)] = model.connect()
+                    try:
+                        adapters[id(model)] = model.connect()
+                    except ValueError as error:
+                        raise ValueError(f"{error}{load.advice}") from None
                     cleanup.callback(adapters[id(model)].close)
             entry.adapters = [adapters[id(load.model)] for load in entry.job.workloads]
         if capped and adapters:
@@ -191,8 +194,8 @@ class Batch:
         def wait() -> None:
             shown = ""
             for through in workers:
-                while not through.wait(0.1):
-                    if (line := self._status_line(entries)) != shown:
+                while not through.wait(0.25):
+                    if not bar.disable and (line := self._status_line(entries)) != shown:
                         bar.set_postfix_str(shown := line)
 
         try:

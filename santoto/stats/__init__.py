@@ -5,6 +5,7 @@ from santoto.stats.comparisons import compare
 from santoto.stats.estimates import intervals, leaderboard, official
 from santoto.stats.planning import Plan, runs_needed
 from santoto.stats.samples import scored
+from santoto.stats.tasks import pass_k, tasks_needed
 from santoto.stats.variance import variance_split
 
 __all__ = [
@@ -14,8 +15,10 @@ __all__ = [
     "intervals",
     "leaderboard",
     "official",
+    "pass_k",
     "runs_needed",
     "scored",
+    "tasks_needed",
     "variance_split",
     "verdict",
 ]

@@ -56,7 +56,7 @@ def welch(variances: Floats, freedom: Floats, counts: Floats) -> tuple[Floats, F
     return total, total**2 / np.maximum(wobble[..., :, None] + wobble[..., None, :], 1e-300)
 
 
-def _pair_variances(scores: Floats) -> tuple[Floats, Floats]:
+def pair_variances(scores: Floats) -> tuple[Floats, Floats]:
     """For each pair, how many occasions it shares and the variance of its differences there."""
     present = np.isfinite(scores).astype(float)
     centred = np.nan_to_num(scores - np.nanmean(scores, axis=1, keepdims=True))
@@ -74,7 +74,7 @@ def own_spread(scores: Floats) -> tuple[Floats, Floats]:
     A pair's differences vary by the sum of the two players' own variances; this solves those
     equations (Grubbs' estimator). One who shares too little keeps its whole variance.
     """
-    shared, of_pair = _pair_variances(scores)
+    shared, of_pair = pair_variances(scores)
     weight = np.maximum(shared - 1, 0)
     system = weight + np.diag(weight.sum(axis=1))
     own = np.linalg.lstsq(system, (weight * of_pair).sum(axis=1), rcond=1e-9)[0]
@@ -97,7 +97,7 @@ def differences(scores: Floats) -> Differences:
     whole = moderated(np.nanvar(scores, axis=1, ddof=1), counts - 1)
     variance, freedom = welch(*whole, counts)
     freedom = np.minimum(freedom, (counts - 1).sum())
-    shared, of_pair = _pair_variances(scores)
+    shared, of_pair = pair_variances(scores)
     own = own_spread(scores)
     # Among many players it shows if the days hardly matter, and then pairing only adds noise.
     days_matter = len(scores) < 8 or own[0].sum() < 0.9 * whole[0].sum()

@@ -68,7 +68,7 @@ def leaderboard(
     board.attrs = {
         "method": f"Means with {level:.0%} {kind} over {units or 'runs'}{adaptive_caveat(found)}",
         "rank_method": rank_method(found, level),
-        "notes": _grouped(board["note"]),
+        "notes": grouped_notes(board["note"]),
     }
     return board
 
@@ -148,7 +148,7 @@ def _notes(sample: Sample, row: dict[str, object], floor: float | None) -> Itera
         yield "nominal interval, after adaptive stopping"
 
 
-def _grouped(notes: pd.Series) -> list[str]:
+def grouped_notes(notes: pd.Series) -> list[str]:
     """Each note once, with the players that it is about."""
     about: dict[str, list[str]] = {}
     for player, text in notes.items():

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -14,18 +14,16 @@ from santoto.runs.stand import STORE
 from santoto.runs.store import load
 from santoto.widgets import charts
 from santoto.widgets.app import App, box, show
+from santoto.widgets.conversation import Viewer
 from santoto.widgets.html import euros
 from santoto.widgets.tape import Tape
 
-JUMPS = {"Next stock-out": "stock_outs", "Next refusal": "refusals", "Worst loss": "worst_loss"}
-
-
-class Column:
-    """The widgets that show one run."""
-
-    def __init__(self) -> None:
-        self.heading, self.picture, self.charts, self.account = (w.HTML() for _ in range(4))
-        self.parts = self.heading, self.picture, self.charts, self.account
+JUMPS = {
+    "Next stock-out": "stock_outs",
+    "Next refusal": "refusals",
+    "Worst loss": "worst_loss",
+    "Next costly turn": "costly",
+}
 
 
 class Replay(App):
@@ -37,7 +35,7 @@ class Replay(App):
         super().__init__("replay")
         self.runs, self._store, self._name = runs, store, name
         self.tapes: list[Tape] = []
-        self.columns = Column(), Column()
+        self.headings, self.view = w.HTML(), w.HTML()
         options = [
             (_entry(run, label), i)
             for i, (run, label) in enumerate(zip(runs, runs.labels, strict=True))
@@ -62,19 +60,15 @@ class Replay(App):
         ]
         jumps = [self.button(label, partial(self.jump, label)) for label in JUMPS]
         self.branch = box("stack")
-        self.add_class(f"replay-{id(self)}")
-        rows = [
-            box("columns", *pair) for pair in zip(*(c.parts for c in self.columns), strict=True)
-        ]
         self.lay_out(
             [
                 pickers,
-                rows[0],
+                self.headings,
                 box("row", self.time, self.player, *steps, self.clock),
                 box("row", *jumps, self.button("Take over from here", self.take_over)),
                 self.status,
                 self.branch,
-                *rows[1:],
+                self.view,
             ]
         )
         self._load()
@@ -89,22 +83,22 @@ class Replay(App):
         )
         with self.redrawing():
             self.clock.max = self.player.max = rules.turns - 1
-        for part in self.columns[1].parts:
-            show(part, len(chosen) > 1)
-        for column, tape, index in zip(self.columns, self.tapes, chosen, strict=False):
-            column.heading.value = tape.heading(self.runs.labels[index])
-            column.charts.value = tape.charts(self._axis, self.tapes)
+        labels = [self.runs.labels[index] for index in chosen]
+        self.headings.value = _side_by_side(map(Tape.heading, self.tapes, labels))
+        self._charts = [tape.charts(self._axis, self.tapes) for tape in self.tapes]
         self._redraw()
 
     def _redraw(self) -> None:
-        turn = self.clock.value
-        for column, tape in zip(self.columns, self.tapes, strict=False):
-            column.picture.value = tape.picture(turn)
-            column.account.value = tape.account(turn)
+        turn, tapes = self.clock.value, self.tapes
+        drawn = (charts.with_cursor(each, self._axis, turn, "charts") for each in self._charts)
+        self.view.value = (
+            _side_by_side(tape.picture(turn) for tape in tapes)
+            + _side_by_side(drawn)
+            + _side_by_side(tape.account(turn) for tape in tapes)
+        )
+        clock = tapes[0].rules.time(turn)
         self.time.value = (
-            f'<span class="clock">{self.tapes[0].rules.time(turn)}</span> '
-            f'<span class="faint">turn {turn}</span>'
-            + charts.cursor_style(f"replay-{id(self)}", self._axis, turn)
+            f'<span class="clock">{clock}</span> <span class="faint">turn {turn}</span>'
         )
 
     def step(self, turns: int) -> None:
@@ -128,6 +122,10 @@ class Replay(App):
         self.branch.children = [box("card", Play(sitting), box("row", close))]
 
 
+def _side_by_side(parts: Iterable[str]) -> str:
+    return f'<div class="pair">{"".join(f"<div>{part}</div>" for part in parts)}</div>'
+
+
 def _entry(run: Run, label: str) -> str:
     repeat = f", repeat {run.header['repeat']}" if run.header["repeat"] else ""
     outcome = run.status if run.score is None else euros(run.score)
@@ -143,6 +141,8 @@ def replay(
 ) -> App:
     """A widget for stepping through a run, or through any of several runs or a store.
 
+    An Agent Flow run is shown as its conversation, with its goal as a checklist.
+
     `beside` is a second run to show on the same clock. A game that you take over is saved in
     `store` under your `name`, as a branch that stays off leaderboards.
     """
@@ -152,5 +152,10 @@ def replay(
     shown = [run for run in found if run.status != "pending"]
     if not shown:
         raise ValueError("There is no run to replay.")
+    benchmarks = {run.header["benchmark"] for run in [*shown, *filter(None, [beside])]}
+    if len(benchmarks) > 1:
+        raise ValueError("These runs are from both benchmarks. Replay one store at a time.")
+    if benchmarks == {"flow"}:
+        return Viewer(Runs([*shown, beside] if beside else shown))
     second = None if beside is None else len(shown)
     return Replay(Runs([*shown, beside] if beside else shown), second, store, name)

@@ -1,0 +1,142 @@
+"""The one way in which task files compare values: in goals, look-ups and conditions."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+from santoto.files import Location
+from santoto.types import compact
+
+MISSING: Any = type("Missing", (), {"__repr__": lambda _: "nothing"})()
+DATE_FORMATS = ("%Y/%m/%d", "%d %B %Y", "%B %d %Y", "%d %b %Y", "%b %d %Y")
+
+
+def _words(value: object) -> list[str]:
+    return re.findall(r"\w+", str(value).casefold())
+
+
+def as_number(value: object) -> float | None:
+    """A number, or text that is one."""
+    with suppress(ValueError, OverflowError):
+        if isinstance(value, int | float | str) and not isinstance(value, bool):
+            return float(value)
+    return None
+
+
+def as_date(value: object) -> datetime | None:
+    """A date or time in a form that cannot be read two ways."""
+    with suppress(ValueError):
+        return datetime.fromisoformat(str(value).strip())
+    for form in DATE_FORMATS:
+        with suppress(ValueError):
+            return datetime.strptime(str(value).replace(",", "").strip(), form)
+    return None
+
+
+def _at_least(value: object, least: object) -> bool:
+    a, b = as_number(value), as_number(least)
+    if a is not None and b is not None:
+        return a >= b
+    return isinstance(value, str) and isinstance(least, str) and value >= least  # ISO dates
+
+
+def _contains(value: Any, wanted: Any) -> bool:
+    if isinstance(value, list):
+        return any(matches(item, wanted) for item in value)
+    text = " ".join(_words(value))
+    return isinstance(value, str) and all(word in text for word in _words(wanted))
+
+
+def _same_set(value: Any, wanted: list[Any]) -> bool:
+    if not isinstance(value, list) or len(value) != len(wanted):
+        return False
+    return len(pair_up([[i for i, v in enumerate(value) if matches(v, w)] for w in wanted])) == len(
+        wanted
+    )
+
+
+def _same_number(value: Any, wanted: Any) -> bool:
+    a, b = as_number(value), as_number(wanted)
+    return a is not None and b is not None and abs(a - b) < 1e-9
+
+
+MATCHERS: dict[str, Callable[[Any, Any], bool]] = {
+    "$text": lambda value, wanted: isinstance(value, str) and _words(value) == _words(wanted),
+    "$contains": _contains,
+    "$date": lambda value, wanted: as_date(value) is not None and as_date(value) == as_date(wanted),
+    "$number": _same_number,
+    "$min": _at_least,
+    "$max": lambda value, most: _at_least(most, value),
+    "$set": _same_set,
+    "$one_of": lambda value, options: (
+        isinstance(options, list) and any(matches(value, o) for o in options)
+    ),
+    "$not": lambda value, unwanted: not matches(value, unwanted),
+    "$absent": lambda value, absent: (value is MISSING or value is None) == absent,
+}
+
+
+def is_matcher(expected: object) -> bool:
+    """Whether it is like `{$text: …}`, and not a plain mapping."""
+    return isinstance(expected, dict) and any(str(key).startswith("$") for key in expected)
+
+
+def matches(value: Any, expected: Any) -> bool:
+    """Plain values must be equal; a mapping must hold all the expected keys, and may hold more."""
+    return next(mismatches(value, expected), None) is None
+
+
+def mismatches(value: Any, expected: Any, at: Location = ()) -> Iterator[tuple[Location, Any, Any]]:
+    """Each place where a value is not as expected, with what it is and what was expected."""
+    if is_matcher(expected):
+        if not all(MATCHERS[name](value, wanted) for name, wanted in expected.items()):
+            yield at, value, expected
+    elif isinstance(expected, dict) and isinstance(value, dict):
+        for key, wanted in expected.items():
+            yield from mismatches(value.get(key, MISSING), wanted, (*at, key))
+    elif isinstance(expected, list) and isinstance(value, list) and len(value) == len(expected):
+        for index, (item, wanted) in enumerate(zip(value, expected, strict=True)):
+            yield from mismatches(item, wanted, (*at, index))
+    elif value != expected or isinstance(value, bool) != isinstance(expected, bool):
+        yield at, value, expected
+
+
+def shown(value: Any) -> str:
+    """A value or an expectation, briefly."""
+    return "nothing" if value is MISSING else compact(value)[:200]
+
+
+def pair_up(options: list[list[int]]) -> dict[int, int]:
+    """Give as many rows as possible one of their options each, none twice: option → row."""
+    taken: dict[int, int] = {}
+
+    def place(row: int, tried: set[int]) -> bool:
+        for option in options[row]:
+            if option not in tried:
+                tried.add(option)
+                if option not in taken or place(taken[option], tried):
+                    taken[option] = row
+                    return True
+        return False
+
+    for row in range(len(options)):
+        place(row, set())
+    return taken
+
+
+def walk(value: Any, at: Location = ()) -> Iterator[tuple[Location, Any]]:
+    """A value and everything in it, each with its place."""
+    yield at, value
+    inner = (
+        value.items()
+        if isinstance(value, dict)
+        else enumerate(value)
+        if isinstance(value, list)
+        else ()
+    )
+    for key, item in inner:
+        yield from walk(item, (*at, key))

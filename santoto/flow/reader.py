@@ -1,0 +1,221 @@
+"""Reading task files. They are data, and nothing in them is executed."""
+
+from __future__ import annotations
+
+import difflib
+import math
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jsonschema import Draft202012Validator
+
+from santoto.files import FileError, Location, YamlFile, read_yaml
+from santoto.flow.match import MATCHERS, as_date, is_matcher, walk
+from santoto.flow.task import Expected, Task, ToolSpec, World
+from santoto.flow.tools import REFERENCE
+
+SUITE = Path(__file__).with_name("suite")
+WORLD_FILES = ("world.yml", "world.yaml")
+MAX_PATHS = 64
+# References could reach the network, and a pattern can take for ever to match.
+UNSUPPORTED = ("$ref", "$dynamicRef", "pattern", "patternProperties")
+
+Faults = Iterator[tuple[Location, str]]
+TasksLike = Task | str | Path | Iterable[Task | str | Path] | None
+
+
+def tasks(source: TasksLike = None) -> list[Task]:
+    """The bundled suite, or the tasks in a file or folder, or the bundled ones with these ids.
+
+    Each has an `id`, `family`, `domain`, `ideal_turns` and `max_turns`.
+    """
+    if source is None:
+        return list(_suite())
+    found: dict[str, Task] = {}
+    for each in [source] if isinstance(source, Task | str | Path) else source:
+        for task in [each] if isinstance(each, Task) else _named(each):
+            if found.setdefault(task.id, task).version != task.version:
+                raise FileError(f"Two different tasks have the id {task.id!r}. Set `id:` in one.")
+    if not found:
+        raise FileError(f"No task files (.yml or .yaml) in {source}.")
+    return list(found.values())
+
+
+@cache
+def _suite() -> list[Task]:
+    return _named(SUITE)
+
+
+def _named(name: str | Path) -> list[Task]:
+    path = Path(name).expanduser()
+    if path.is_dir():
+        files = sorted(file for file in path.rglob("*") if file.suffix.lower() in (".yml", ".yaml"))
+        hidden = (any(part[0] == "." for part in file.relative_to(path).parts) for file in files)
+        worlds: dict[Path, World] = {}
+        return [
+            read_task(file, worlds)
+            for file, is_hidden in zip(files, hidden, strict=True)
+            if not is_hidden and file.name not in WORLD_FILES
+        ]
+    if path.suffix or path.exists():
+        return [read_task(path, {})]
+    if found := [task for task in _suite() if task.id == name]:
+        return found
+    raise FileError(
+        f"No task, file or folder named {name}.{_hint(str(name), (t.id for t in _suite()))}"
+    )
+
+
+def read_task(path: Path, worlds: dict[Path, World]) -> Task:
+    """One task, laid over the world that it names. Its tools win, and its records come first."""
+    file, world = read_yaml(path), World()
+    if name := file.data.pop("world", None):
+        shared = path.parent / str(name)
+        if not shared.is_file():
+            raise file.error((("world",), f"no file named {name} beside this one"))
+        if shared not in worlds:
+            world_file = read_yaml(shared)
+            worlds[shared] = world_file.as_model(World)
+            _refuse(world_file, _tool_faults(worlds[shared].tools))
+        world = worlds[shared]
+    file.data.setdefault("id", path.stem)
+    own = file.as_model(Task)
+    state = {
+        name: own.state.get(name, []) + world.state.get(name, [])
+        for name in world.state | own.state
+    }
+    task = own.model_copy(
+        update={
+            "domain": own.domain or world.domain,
+            "date": own.date or world.date,
+            "policy": "\n".join(filter(None, [world.policy.strip(), own.policy.strip()])),
+            "tools": world.tools | own.tools,
+            "state": state,
+        }
+    )
+    _refuse(file, _tool_faults(own.tools))
+    _refuse(file, _task_faults(task))
+    return task
+
+
+def _refuse(file: YamlFile, faults: Faults) -> None:
+    odd = [
+        (at, "must be text, a finite number, true, false, a list or a mapping with text keys")
+        for at, value in walk(file.data)
+        if isinstance(value, bytes | set | tuple)
+        or (isinstance(value, float) and not math.isfinite(value))
+        or (at and not isinstance(at[-1], str | int))
+    ]
+    if found := odd or list(faults):
+        raise file.error(*found)
+
+
+def _hint(name: str, known: Iterable[str]) -> str:
+    close = difflib.get_close_matches(name, list(known), 1)
+    return f" Did you mean {close[0]}?" if close else ""
+
+
+def _matcher_faults(expected: Any, base: Location) -> Faults:
+    for at, value in walk(expected, base):
+        for name, wanted in value.items() if is_matcher(value) else ():
+            is_reference = isinstance(wanted, str) and REFERENCE.fullmatch(wanted)
+            if name not in MATCHERS:
+                yield (*at, name), f"not a matcher; use {', '.join(MATCHERS)}"
+            elif name in ("$set", "$one_of") and not (isinstance(wanted, list) or is_reference):
+                yield (*at, name), "takes a list"
+            elif name == "$date" and not (as_date(wanted) or is_reference):
+                yield (*at, name), "takes a date such as 2026-03-14"
+
+
+_SCHEMA_CHECKER = Draft202012Validator(Draft202012Validator.META_SCHEMA)
+
+
+def _tool_faults(tools: dict[str, ToolSpec]) -> Faults:
+    for name, tool in tools.items():
+        base = "tools", name
+        for fault in _SCHEMA_CHECKER.iter_errors(tool.json_schema):
+            yield (
+                (*base, "parameters", *list(fault.path)[1:]),
+                f"not a JSON schema: {fault.message}",
+            )
+        for at, _ in walk(tool.parameters, (*base, "parameters")):
+            if len(at) > 4 and at[-1] in UNSUPPORTED and at[-2] != "properties":
+                yield at, "is not supported; describe the form in words"
+        for unknown in set(tool.optional) - tool.parameters.keys():
+            yield (*base, "optional"), f"{unknown} is not a parameter"
+        known = {"args", *tool.find, *(["created"] if tool.create else [])}
+        behaviour = tool.model_dump(exclude={"description", "parameters"}, exclude_defaults=True)
+        for at, value in walk(behaviour, base):
+            keys = at[-1:] if at[-2] in ("if", "update") else ()
+            for key in keys:
+                if not REFERENCE.fullmatch(str(key)) or (
+                    at[-2] == "update" and "." not in str(key)
+                ):
+                    yield at, "should name a field, such as $order.status"
+            for used in (
+                x for x in (value, *keys) if isinstance(x, str) and REFERENCE.fullmatch(x)
+            ):
+                root, *path = used[1:].split(".")
+                if root not in known:
+                    yield at, f"{used} is unknown; use ${', $'.join(sorted(known))}"
+                elif root == "args" and path and path[0] not in tool.parameters:
+                    yield at, f"{path[0]} is not a parameter.{_hint(path[0], tool.parameters)}"
+            if at[-2] in ("if", "where"):
+                yield from _matcher_faults(value, at)
+
+
+def _call_faults(task: Task, at: Location, tool: str, arguments: Any) -> Faults:
+    if tool not in task.tools:
+        yield at, f"there is no tool {tool!r}.{_hint(tool, task.tools)}"
+    elif not isinstance(arguments, dict):
+        yield at, "arguments are a mapping, such as {orderId: OR-1234}"
+    else:
+        known = task.tools[tool].json_schema["properties"]
+        for name in arguments.keys() - known.keys():
+            yield (*at, "arguments", name), f"not a parameter of {tool}.{_hint(str(name), known)}"
+
+
+def _task_faults(task: Task) -> Faults:
+    if (task.ideal_turns or 0) > task.max_turns:
+        yield ("ideal_turns",), f"cannot be above max_turns, {task.max_turns}"
+    if math.prod(len(step.either) or 1 for step in task.goal) > MAX_PATHS:
+        yield ("goal",), f"has more than the limit of {MAX_PATHS} ways through"
+    expected: list[tuple[Location, Expected]] = []
+    for index, step in enumerate(task.goal):
+        if bool(step.tool) == bool(step.either):
+            yield ("goal", index), "give `tool` or `either`, and not both"
+        for option, path in enumerate(step.either):
+            expected += [
+                (("goal", index, "either", option, i), call) for i, call in enumerate(path)
+            ]
+        expected += [(("goal", index), step)] * bool(step.tool)
+    for kind, calls in (("allowed", task.allowed), ("forbidden", task.forbidden)):
+        expected += [((kind, index), call) for index, call in enumerate(calls)]
+    for at, call in expected:
+        yield from _call_faults(task, at, call.tool, call.arguments)
+        yield from _matcher_faults(call.arguments, (*at, "arguments"))
+    for name in task.flaky:
+        yield from _call_faults(task, ("flaky", name), name, {})
+    for index, change in enumerate(task.user.changes):
+        if change.after != "reply":
+            yield from _call_faults(task, ("user", "changes", index, "after"), change.after, {})
+        for name in set(change.replaces) - task.user.facts.keys():
+            yield ("user", "changes", index, "replaces"), f"there is no fact {name!r}"
+    for number, solution in enumerate(task.solutions):
+        for index, turn in enumerate(solution):
+            if not turn or not all(turn):
+                yield ("solutions", number, index), "a turn is `say: …` or `toolName: {…}`"
+            for name, arguments in (item for calls in turn for item in calls.items()):
+                if name != "say":
+                    yield from _call_faults(
+                        task, ("solutions", number, index), name, arguments or {}
+                    )
+    for name, tool in task.tools.items():
+        for search in [*tool.find.values(), *filter(None, [tool.listing])]:
+            if search.table[0] != "$" and search.table not in task.state:
+                yield (
+                    ("tools", name),
+                    f"state has no table {search.table!r}.{_hint(search.table, task.state)}",
+                )

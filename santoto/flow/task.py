@@ -1,0 +1,217 @@
+"""What a task file holds. docs/agent-flow-tasks.md explains each field."""
+
+from __future__ import annotations
+
+import itertools
+import random
+import re
+from functools import cached_property
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from santoto.types import Call, Json, Tool, digest
+
+# Anything like PX-48213 is an identifier, and its digits change with the seed.
+IDENTIFIER = re.compile(r"\b([A-Z]{2,4}-)(\d{3,})\b")
+Family = Literal[
+    "nested",
+    "chained",
+    "ask",
+    "look-alike",
+    "schema",
+    "paths",
+    "errors",
+    "change",
+    "policy",
+    "goals",
+]
+Text = Annotated[str, Field(min_length=1)]
+AsList = BeforeValidator(lambda given: given if isinstance(given, list) else [given])
+
+
+class Part(BaseModel):
+    """A misspelt field is an error, and a number where text belongs is that text."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", coerce_numbers_to_str=True, serialize_by_alias=True
+    )
+
+
+class Search(Part):
+    """The records of a table, or of a list such as `$order.items`, that fit `where`."""
+
+    table: Text = Field(alias="in")
+    where: Json = {}
+
+
+class Listing(Search):
+    fields: list[str] = []
+    page_size: int | None = Field(None, ge=1)
+
+
+class Refusal(Part):
+    condition: Json = Field(alias="if")
+    error: Text
+
+
+class Creation(Part):
+    table: Text = Field(alias="in")
+    id: Annotated[str, Field(pattern=r"^[A-Z]{2,4}-\d{3,12}$")]
+    record: Any = "$args"
+
+
+class ToolSpec(Part):
+    """A tool: it finds records, may refuse, may write, and answers, in that order."""
+
+    description: Text
+    parameters: Json = {}
+    optional: list[str] = []
+    find: dict[str, Search] = {}
+    refuse: list[Refusal] = []
+    listing: Listing | None = Field(None, alias="list")
+    update: Json = {}
+    create: Creation | None = None
+    returns: Any = None
+
+    @property
+    def writes(self) -> bool:
+        """Whether calling it changes the world."""
+        return bool(self.update or self.create)
+
+    @cached_property
+    def json_schema(self) -> Json:
+        """Its arguments, as a model is shown them."""
+        paged = self.listing and self.listing.page_size
+        page = {"page": {"type": "integer", "minimum": 1}} if paged else {}
+        required = [name for name in self.parameters if name not in self.optional]
+        return {"type": "object", "properties": self.parameters | page, "required": required}
+
+
+class Fact(Part):
+    say: Text
+    asked_by: Annotated[list[Text], AsList] = []
+
+
+class Change(Part):
+    after: Text  # a tool's first success, or "reply": the user's first reply
+    say: Text
+    replaces: Annotated[list[str], AsList] = []
+
+
+class User(Part):
+    opening: Text
+    facts: dict[str, Fact] = {}
+    changes: list[Change] = []
+
+
+class Expected(Part):
+    """A call that is required, allowed or forbidden."""
+
+    tool: Text
+    arguments: Json = {}
+    derived: dict[str, Annotated[list[str], AsList]] = {}  # argument: what it is worked out from
+    why: str = ""
+
+
+class Requirement(Expected):
+    """One call, or `either` of several lists of calls."""
+
+    tool: str = ""
+    either: list[Annotated[list[Expected], AsList, Field(min_length=1)]] = []
+
+
+class World(Part):
+    """The fields that several tasks may share through `world:`."""
+
+    domain: str = ""
+    date: str = ""
+    policy: str = ""
+    tools: dict[Annotated[str, Field(pattern=r"^[A-Za-z_][\w-]{0,63}$")], ToolSpec] = {}
+    state: dict[str, list[Json]] = {}
+
+
+class Task(World):
+    """One problem: a world, a user, a goal, and limits on turns."""
+
+    id: Text
+    family: Family | None = None
+    about: str = ""  # for readers; no agent sees it
+    flaky: dict[str, str] = {}
+    user: User
+    goal: list[Requirement] = Field(min_length=1, max_length=20)
+    in_order: bool = False
+    allowed: list[Expected] = []
+    forbidden: list[Expected] = []
+    ideal_turns: int | None = Field(None, ge=1)
+    max_turns: int = Field(ge=1, le=100)
+    solutions: list[Annotated[list[Annotated[list[Json], AsList]], Field(min_length=1)]] = []
+
+    def __repr__(self) -> str:
+        return f"<Task {self.id}: {self.ideal_turns} turns ideal, {self.max_turns} at most>"
+
+    __str__ = __repr__
+
+    @cached_property
+    def data(self) -> Json:
+        """As plain data, from which it can be built again."""
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+    @cached_property
+    def version(self) -> str:
+        """A fingerprint of all that can affect a score."""
+        return digest({k: v for k, v in self.data.items() if k not in ("about", "solutions")})
+
+    @cached_property
+    def paths(self) -> list[list[Expected]]:
+        """Each whole way of meeting the goal."""
+        choices: list[list[list[Expected]]] = [step.either or [[step]] for step in self.goal]
+        return [list(itertools.chain(*path)) for path in itertools.product(*choices)]
+
+    @property
+    def system(self) -> str:
+        """The agent's system prompt."""
+        return "\n\n".join(
+            filter(None, [self.date and f"Today is {self.date}.", self.policy.strip(), MANNER])
+        )
+
+    @property
+    def shown_tools(self) -> list[Tool]:
+        """The tools, as the agent is shown them."""
+        return [Tool(name, tool.description, tool.json_schema) for name, tool in self.tools.items()]
+
+    def seeded(self, seed: int) -> Task:
+        """The task with other identifiers. Digits are swapped alike, so look-alikes stay alike."""
+        rng = random.Random(f"{self.id}/{seed}")
+        digits = "".join(sorted("0123456789", key=lambda _: rng.random()))
+        swap = str.maketrans("0123456789", digits)
+
+        def renamed(value: Any) -> Any:
+            if isinstance(value, dict):
+                return {renamed(key): renamed(item) for key, item in value.items()}
+            if isinstance(value, list):
+                return [renamed(item) for item in value]
+            if isinstance(value, str) and "-" in value:
+                return IDENTIFIER.sub(lambda found: found[1] + found[2].translate(swap), value)
+            return value
+
+        return Task.model_validate(renamed(self.data) | {"id": self.id})
+
+    def script(self, solution: int = 0) -> list[str | list[Call]]:
+        """A reference solution: for each turn, what to say or the calls to make."""
+        return [
+            str(turn[0]["say"])
+            if "say" in turn[0]
+            else [
+                Call(name, arguments or {}) for calls in turn for name, arguments in calls.items()
+            ]
+            for turn in self.solutions[solution]
+        ]
+
+
+MANNER = (
+    "You are talking with a customer. A reply without tool calls is sent to them, and they answer. "
+    "Look up whatever the tools can tell you, and ask only for what they cannot. Once you know "
+    "what the customer wants, do it without asking for confirmation, and change nothing else. "
+    "Take as few turns as you can."
+)

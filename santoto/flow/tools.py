@@ -1,0 +1,185 @@
+"""A task's tools at work: they answer from its state, and change it."""
+
+from __future__ import annotations
+
+import copy
+import json
+import math
+import re
+from typing import Any
+
+from jsonschema import Draft202012Validator
+
+from santoto.files import field_name
+from santoto.flow.match import MISSING, matches, shown, walk
+from santoto.flow.task import Creation, Listing, Search, Task, ToolSpec
+from santoto.types import Json, plain
+
+REFERENCE = re.compile(r"\$[A-Za-z_]\w*(\.\w+)*")
+
+
+class Rejection(Exception):
+    """A call that a tool turns down, changing nothing."""
+
+
+def parsed(arguments: object) -> Any:
+    """Arguments that may have come as JSON text. A null means that one was left out."""
+    if isinstance(arguments, str):
+        try:
+            arguments = plain(json.loads(arguments or "{}"))
+        except (ValueError, RecursionError):
+            return arguments
+    if isinstance(arguments, dict):
+        return {name: value for name, value in arguments.items() if value is not None}
+    return {} if arguments is None else arguments
+
+
+def _dig(value: Any, path: list[str]) -> Any:
+    """A field of a record; of a list, that field of each item."""
+    for name in path:
+        if isinstance(value, list):
+            value = [item[name] for item in value if isinstance(item, dict) and name in item]
+        else:
+            value = value.get(name, MISSING) if isinstance(value, dict) else MISSING
+    return value
+
+
+def _filled(template: Any, scope: Json) -> Any:
+    """A template with each `$name.field` looked up."""
+    if isinstance(template, dict):
+        return {key: _filled(value, scope) for key, value in template.items()}
+    if isinstance(template, list):
+        return [_filled(value, scope) for value in template]
+    if isinstance(template, str) and REFERENCE.fullmatch(template):
+        return _dig(scope, template[1:].split("."))
+    return template
+
+
+def _has_gap(value: Any) -> bool:
+    return any(item is MISSING for _, item in walk(value))
+
+
+def _copied(value: Any) -> Any:
+    """A copy, without whatever is missing."""
+    if isinstance(value, dict):
+        return {key: _copied(item) for key, item in value.items() if item is not MISSING}
+    if isinstance(value, list):
+        return [_copied(item) for item in value if item is not MISSING]
+    return None if value is MISSING else value
+
+
+def _fits(value: Any, expected: Any) -> bool:
+    return matches(value, expected) or (
+        isinstance(value, list) and matches(value, {"$contains": expected})
+    )
+
+
+class Toolbox:
+    """One conversation's copy of the world."""
+
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self._state = copy.deepcopy(task.state)
+        self._flaky = dict(task.flaky)
+
+    def call(self, name: str, arguments: Any) -> Json:
+        """`{"ok": True, ...}`, or `{"ok": False, "error": ...}` and nothing changed."""
+        try:
+            if name not in self._task.tools:
+                raise Rejection(f"Unknown tool. Use one of: {', '.join(self._task.tools)}.")
+            tool = self._task.tools[name]
+            _validate(tool, arguments)
+            if name in self._flaky:
+                raise Rejection(self._flaky.pop(name))
+            result = _copied(self._run(tool, arguments))
+        except Rejection as rejection:
+            return {"ok": False, "error": str(rejection)}
+        return (
+            {"ok": True}
+            | (result if isinstance(result, dict) else {"result": result})
+            | {"ok": True}
+        )
+
+    def _run(self, tool: ToolSpec, arguments: Json) -> Any:
+        scope: Json = {"args": _copied(arguments)}
+        for name, search in tool.find.items():
+            where = _filled(search.where, scope)
+            if not _has_gap(where):  # else it rests on an optional argument that was left out
+                found = self._search(search, scope)
+                if not found:
+                    raise Rejection(f"No {name} found for {shown(where)}.")
+                scope[name] = found[0]
+        records = {name: record for name, record in scope.items() if name != "args"}
+        for refusal in tool.refuse:
+            tests = [
+                (_filled(key, scope), _filled(value, scope))
+                for key, value in refusal.condition.items()
+            ]
+            if all(_applies(value, expected) for value, expected in tests):
+                raise Rejection(refusal.error)
+        for target, value in _copied(_filled(tool.update, scope)).items():
+            root, *path, last = target[1:].split(".")
+            place = scope.get(root)
+            for name in path:
+                place = place.setdefault(name, {}) if isinstance(place, dict) else None
+            if isinstance(place, dict):
+                place[last] = value
+        if tool.create:
+            scope["created"] = self._create(tool.create, scope)
+        listed = self._list(tool.listing, scope) if tool.listing else {}
+        if tool.returns is not None:
+            returned = _filled(tool.returns, scope)
+            return returned | listed if isinstance(returned, dict) else returned
+        return listed or ({"created": scope["created"]} if tool.create else records)
+
+    def _search(self, search: Search, scope: Json) -> list[Json]:
+        table = (
+            _filled(search.table, scope) if search.table[0] == "$" else self._state[search.table]
+        )
+        where = {
+            path: value
+            for path, value in _filled(search.where, scope).items()
+            if not _has_gap(value)
+        }
+        return [
+            record
+            for record in (table if isinstance(table, list) else [])
+            if all(_fits(_dig(record, path.split(".")), value) for path, value in where.items())
+        ]
+
+    def _list(self, listing: Listing, scope: Json) -> Json:
+        found = self._search(listing, scope)
+        if listing.fields:
+            found = [
+                {name: _dig(record, name.split(".")) for name in listing.fields} for record in found
+            ]
+        if not listing.page_size:
+            return {"results": found}
+        page, size = int(scope["args"].get("page", 1)), listing.page_size
+        pages = max(1, math.ceil(len(found) / size))
+        return {"results": found[(page - 1) * size : page * size], "page": page, "pages": pages}
+
+    def _create(self, creation: Creation, scope: Json) -> Json:
+        table = self._state.setdefault(creation.table, [])
+        prefix, digits = creation.id.split("-")
+        taken, number = [record.get("id") for record in table], int(digits)
+        while (new_id := f"{prefix}-{number:0{len(digits)}}") in taken:
+            number += 1
+        fields = _copied(_filled(creation.record, scope))
+        table.append({"id": new_id} | (fields if isinstance(fields, dict) else {"value": fields}))
+        return table[-1]
+
+
+def _applies(value: Any, expected: Any) -> bool:
+    """A condition on something that was not given holds only if it asks for just that."""
+    if value is MISSING:
+        return bool(expected == {"$absent": True})
+    return not _has_gap(expected) and matches(value, expected)
+
+
+def _validate(tool: ToolSpec, arguments: Any) -> None:
+    if not isinstance(arguments, dict):
+        raise Rejection("The arguments are not a JSON object.")
+    validator = Draft202012Validator(tool.json_schema | {"additionalProperties": False})
+    for fault in validator.iter_errors(arguments):
+        raise Rejection(f"Invalid {field_name(fault.path) or 'arguments'}: {fault.message[:300]}")
