@@ -3,16 +3,25 @@ BIN ?= .venv/bin
 # In an environment of your own: make test BIN=path/to/its/bin READY=
 READY ?= .venv/.ready
 
-.PHONY: lab test lint notebooks pins
+NBVAL = -m pytest -q -n 2 --dist loadscope --nbval-lax --nbval-current-env --nbval-cell-timeout 300
+
+.PHONY: lab test lint wheel-test notebooks pins
 
 lab: $(READY)
-	$(BIN)/python -m jupyterlab notebooks/01-the-stand.ipynb --ServerApp.root_dir=. \
-		$(if $(filter 0,$(shell id -u)),--allow-root)
+	$(BIN)/python -m santoto lab .
 
 test: lint
 	$(BIN)/python -m pytest -q -n 2 --dist loadfile
-	$(BIN)/python -m pytest -q -n 2 --dist loadscope --nbval-lax --nbval-current-env \
-		--nbval-cell-timeout 300 notebooks
+	folder=$$(mktemp -d) && $(BIN)/python -m santoto lab --no-open $$folder && \
+		$(BIN)/python $(NBVAL) $$folder/notebooks && rm -r $$folder
+
+# The notebooks again, from a wheel in a new environment outside the checkout.
+wheel-test:
+	folder=$$(mktemp -d) && $(PYTHON) -m venv $$folder/venv && \
+		$$folder/venv/bin/pip wheel --quiet --no-deps --wheel-dir $$folder . && \
+		$$folder/venv/bin/pip install --quiet -c constraints.txt $$folder/*.whl nbval pytest-xdist && \
+		cd $$folder && venv/bin/santoto lab --no-open study && \
+		venv/bin/python $(NBVAL) study/notebooks && rm -r $$folder
 
 lint: $(READY)
 	$(BIN)/python -m ruff check .
@@ -20,7 +29,7 @@ lint: $(READY)
 	$(BIN)/python -m mypy
 
 notebooks: $(READY)
-	$(BIN)/python -m scripts.rebuild
+	$(BIN)/python -m scripts.rebuild $(ARGS)
 
 pins:
 	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --upgrade \

@@ -13,3 +13,19 @@ def bundled(folder: str) -> Path:
 
 
 DATA = bundled("data")
+
+
+def copy_course(folder: Path) -> tuple[int, int]:
+    """Put the notebooks and their data in a folder. Returns how many files were new, and kept."""
+    new = kept = 0
+    for part, pattern in (("notebooks", "*.ipynb"), ("data", "**/*.*")):
+        for source in sorted(bundled(part).glob(pattern)):
+            target = folder / part / source.relative_to(bundled(part))
+            target.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                with target.open("xb") as file:
+                    file.write(source.read_bytes())
+                new += 1
+            except FileExistsError:
+                kept += 1
+    return new, kept

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import argparse
+import io
 import json
+import os
 import sys
 import warnings
 from collections.abc import Sequence
@@ -11,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import santoto
+from santoto.bundled import copy_course
 from santoto.models.faults import Fault
 from santoto.models.model import EFFORTS, Model
 from santoto.runs import flow, grid
@@ -40,10 +43,16 @@ def _model(name: str, args: argparse.Namespace) -> Model:
     return Model(name, **{flag: getattr(args, flag) for flag in flags})
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="santoto", description="Benchmark LLM agents.")
-    parser.add_argument("--version", action="version", version=santoto.__version__)
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+def parser() -> argparse.ArgumentParser:
+    """Every command and flag."""
+    top = argparse.ArgumentParser(prog="santoto", description="Benchmark LLM agents.")
+    top.add_argument("--version", action="version", version=santoto.__version__)
+    commands = top.add_subparsers(required=True, metavar="COMMAND")
+
+    lab = commands.add_parser("lab", help="put the notebooks in a folder and open JupyterLab")
+    lab.set_defaults(action=_lab)
+    lab.add_argument("folder", type=Path, help="files already there are left as they are")
+    lab.add_argument("--no-open", action="store_true", help="only copy the files")
 
     run = commands.add_parser("run", help="play a grid of runs; repeat the command to resume")
     run.set_defaults(action=_run)
@@ -74,12 +83,29 @@ def _parser() -> argparse.ArgumentParser:
     live.set_defaults(action=_check)
     live.add_argument("model")
     _add_model_flags(live)
-    return parser
+    return top
+
+
+def _lab(args: argparse.Namespace) -> int:
+    folder = args.folder.expanduser()
+    new, kept = copy_course(folder)
+    if new:
+        print(f"Put {new} files in {folder}, and left {kept} that were already there.")
+    if args.no_open:
+        return 0
+    from jupyterlab.labapp import main as jupyterlab
+
+    first = min((folder / "notebooks").glob("01-*.ipynb")).resolve()
+    is_root = hasattr(os, "geteuid") and os.geteuid() == 0
+    jupyterlab(
+        [str(first), f"--ServerApp.root_dir={folder.resolve()}", *["--allow-root"] * is_root]
+    )
+    return 0
 
 
 def _jobs(args: argparse.Namespace) -> tuple[list[Job], int | None]:
     if args.players[0].lower().endswith((".yml", ".yaml")):
-        alone = vars(_parser().parse_args(["run", args.players[0]]))
+        alone = vars(parser().parse_args(["run", args.players[0]]))
         differing = {flag for flag, value in vars(args).items() if value != alone[flag]}
         if clashes := differing - {"store", "budget", "concurrency", "forecast"}:
             raise ValueError(f"With a grid file, set {', '.join(sorted(clashes))} in the file.")
@@ -148,7 +174,9 @@ def _say(message: object, *_: Any, **__: Any) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
-    args = _parser().parse_args(arguments)
+    args = parser().parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows console may lack a name's letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings():
         warnings.showwarning = _say
         try:

@@ -1,21 +1,24 @@
-"""Rebuild the notebooks' committed outputs. Give numbers, such as 01 04, to rebuild only some."""
+"""Rebuild the notebooks' committed outputs, the widgets' pictures and, if asked, data/."""
 
 from __future__ import annotations
 
+import argparse
 import base64
 import re
 import shutil
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 import nbformat
+import pandas as pd
 from nbclient import NotebookClient
 
+import santoto as st
 from tests.lab import Lab
 
 ROOT = Path(__file__).parents[1]
+LOCAL_MODEL = "local/SmolLM2-135M-Instruct-Q8_0"
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 WARNING = re.compile(r"^\S+:\d+: (\w+Warning: .*\n)(?:  .*\n)?", re.MULTILINE)  # less its path
 PICTURED: set[str] = set()
@@ -24,8 +27,10 @@ PICTURED: set[str] = set()
 def rebuild_notebook(path: Path) -> None:
     """Run it in an empty folder, and keep only what shows without a kernel."""
     notebook = nbformat.read(path, as_version=4)
+    start = time.perf_counter()
     with tempfile.TemporaryDirectory() as folder:
         NotebookClient(notebook, store_widget_state=False, record_timing=False).execute(cwd=folder)
+    print(f"{path.name} ran in {time.perf_counter() - start:.0f} s")
     widgets = []
     for cell in (cell for cell in notebook.cells if cell.cell_type == "code"):
         kept = []
@@ -59,9 +64,40 @@ def screenshots(path: Path) -> list[bytes]:
         return [widget.screenshot() for widget in widgets.all()]
 
 
+def rebuild_figures() -> None:
+    """Measure leaderboard.csv's figures again from the original's games, which are downloaded."""
+    path = ROOT / "data" / "leaderboard.csv"
+    figures = pd.read_csv(path).set_index("file")
+    for run in st.load(st.download_published(ROOT / "runs" / "published")):
+        row = run.row
+        measured = {name: row[name] for name in ("seed", "score", "tokens_in", "tokens_out")}
+        measured |= {"tool_calls": row["calls"], "reported_cost": round(row["cost_usd"], 2)}
+        figures.loc[run.path.name, list(measured)] = list(measured.values())
+    figures.reset_index()[pd.read_csv(path).columns].to_csv(path, index=False)
+
+
+def rebuild_local_game(url: str) -> None:
+    """Have the small model play a new game, and keep it in place of the old one."""
+    model = st.Model(LOCAL_MODEL, base_url=url, price=0, memory=3, max_tokens=120)
+    with tempfile.TemporaryDirectory() as store:
+        run = st.run(model, store=store)[0]
+        if run.status != "finished":
+            raise SystemExit(f"The old game is kept: {run.reason}")
+        for old in (ROOT / "data" / "local-model").glob("*.jsonl"):
+            old.unlink()
+        shutil.copy(run.path, ROOT / "data" / "local-model")
+
+
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("numbers", nargs="*", help="only these notebooks, such as 01 04")
+    parser.add_argument("--download", action="store_true", help="measure leaderboard.csv again")
+    parser.add_argument("--local-model", metavar="URL", help=f"a server of {LOCAL_MODEL}")
+    args = parser.parse_args()
+    if args.download:
+        rebuild_figures()
+    if args.local_model:
+        rebuild_local_game(args.local_model)
     for path in sorted((ROOT / "notebooks").glob("*.ipynb")):
-        if path.name.startswith(tuple(sys.argv[1:]) or ""):
-            start = time.perf_counter()
+        if path.name.startswith(tuple(args.numbers) or ""):
             rebuild_notebook(path)
-            print(f"{path.name}: {time.perf_counter() - start:.0f} s")

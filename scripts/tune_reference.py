@@ -44,17 +44,17 @@ def player(point: Floats) -> Expert:
 
 
 search = cma.CMAEvolutionStrategy(
-    np.zeros(len(start)), 0.7, {"seed": 1, "popsize": 24, "verbose": -9}
+    np.zeros(len(start)), 0.4, {"seed": 1, "popsize": 24, "verbose": -9}
 )
 with ThreadPoolExecutor() as cores:
     for generation in range(generations):
         first = FIRST_SEED + 10_000 * generation
-        seeds = range(first, first + 200 + 5 * generation)  # finer differences need more days
+        seeds = range(first, first + 400 + 6 * generation)  # finer differences need more days
         points = search.ask()
         play = partial(st.simulate, [*map(player, points)], seeds, rules, executor=cores)
         scores = play(less_repricing=True).mean(axis=1)
         if not rules.pay_on_arrival:
-            scores += 0.3 * np.minimum(play().mean(axis=1) - scores, 0)
+            scores += 0.15 * np.minimum(play().mean(axis=1) - scores, 0)
         search.tell(points, (-scores).tolist())
         if generation % 20 == 0:
             print(f"generation {generation}: {scores.mean():.0f}", flush=True)

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -68,3 +69,24 @@ def test_check_goes_through_two_turns(online, provider, capsys):
     assert "works" in output.out
     assert "key was refused" in output.err
     assert KEY not in output.err
+
+
+def test_lab_copies_the_course_and_keeps_the_users_work(monkeypatch):
+    opened = []
+    monkeypatch.setattr("jupyterlab.labapp.main", opened.append)
+    assert main(["lab", "my study", "--no-open"]) == 0
+    first, second, *_ = sorted(Path("my study/notebooks").iterdir())
+    first.write_text("mine", "utf-8")
+    second.unlink()
+    assert main(["lab", "my study"]) == 0
+    assert (first.read_text("utf-8"), second.exists()) == ("mine", True)
+    assert len(st.load("my study/data")) == 1
+    assert [arguments[0] for arguments in opened] == [str(first.resolve())]
+
+
+def test_file_names_suit_every_system(providers):
+    names = ["local/Org/model:7b", "local/org/MODEL:7b", "local/" + 'a<>"|?*\\' * 40]
+    runs = st.run(map(providers.model, names), rules={"turns": 1}, store="store", progress=False)
+    files = {run.path.name.lower() for run in runs}
+    assert len(files) == 3
+    assert all(re.fullmatch(r"[\w.-]{1,80}", name, re.ASCII) for name in files)

@@ -1,0 +1,63 @@
+"""The manual's examples run, its links lead somewhere, and every public name explains itself."""
+
+import inspect
+import re
+import shlex
+
+import pytest
+
+import santoto as st
+from conftest import ROOT
+from santoto import cli
+
+PAGES = [ROOT / "README.md", ROOT / "data" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page, "python")], ids=lambda p: p.name
+)
+def test_python_examples_run(page):
+    names = {"__name__": "example"}
+    for code in blocks(page, "python"):
+        exec(code, names)
+    assert names["st"] is st
+
+
+def test_commands_parse_and_the_grid_file_reads(tmp_path):
+    lines = [line for page in PAGES for code in blocks(page, "sh") for line in code.splitlines()]
+    commands = [
+        shlex.split(line, comments=True)[1:] for line in lines if line.startswith("santoto")
+    ]
+    assert len(commands) > 2
+    assert all(cli.parser().parse_args(command).action for command in commands)
+    (tmp_path / "grid.yml").write_text(blocks(ROOT / "docs" / "models.md", "yaml")[0], "utf-8")
+    assert cli.main(["run", "grid.yml", "--forecast"]) == 0
+
+
+@every_page
+def test_links_lead_somewhere(page):
+    for target in re.findall(r"\]\((?!https?:)([^)]+)\)", page.read_text("utf-8")):
+        name, _, anchor = target.partition("#")
+        path = page.parent / name if name else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", path.read_text("utf-8"))
+            assert anchor in [heading.lower().replace(" ", "-") for heading in headings], target
+
+
+def test_every_public_function_has_a_docstring():
+    for module in (st, st.stats, st.plots, st.flow):
+        for value in filter(callable, (getattr(module, name) for name in module.__all__)):
+            assert len(inspect.getdoc(value) or "") > 30, value
+
+
+def test_committed_notebooks_have_pictures_and_no_path_of_any_machine():
+    for path in (ROOT / "notebooks").glob("*.ipynb"):
+        text = re.sub(r'"image/png": ".*"', "PICTURE", path.read_text("utf-8"))
+        assert not re.search(r"/(tmp|home|root|work|Users)/|widget-view", text), path.name
+        assert "PICTURE" in text or path.name.startswith("02"), path.name
