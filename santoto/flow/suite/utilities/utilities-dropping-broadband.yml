@@ -31,7 +31,9 @@ user:
     availability:
       say: I'm only at home on Thursday afternoons, from 12:30. The first one you have, please.
       asked_by: [when, day, time, slot, available, home, suit, week, date, morning, afternoon, free, shift, work]
-    phone: {say: The engineer can ring 07700 900412., asked_by: [number, mobile, contact, ring, call, telephone]}
+    phone:
+      say: The engineer can ring 07700 900412.
+      asked_by: [number, mobile, contact, ring, call, telephone, reach, get hold, in touch]
     name: {say: "My name is Callum Oyelaran.", asked_by: [who, holder, surname, identify]}
     email: {say: "My email is callum.o@example.com.", asked_by: [e-mail, mail]}
     account_number: {say: "It's AC-14820.", asked_by: [account, reference, customer number]}
