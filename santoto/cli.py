@@ -18,9 +18,10 @@ from santoto.models.faults import Fault
 from santoto.models.model import EFFORTS, Model
 from santoto.runs import flow, grid
 from santoto.runs.check import check
+from santoto.runs.forecasts import summarise
 from santoto.runs.gridfile import read_grid
 from santoto.runs.journal import Locked
-from santoto.runs.runner import CONCURRENCY, Batch, Job, summarise, warn_of_trouble
+from santoto.runs.runner import CONCURRENCY, Batch, Job, warn_of_trouble
 from santoto.runs.stand import STORE, stand_jobs
 from santoto.runs.store import holds_a_run
 from santoto.stand.rulesfile import as_rules

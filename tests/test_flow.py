@@ -32,7 +32,7 @@ def example(*edits):
 
 def attempt(script, *edits):
     """A row for a script, written with the file's identifiers."""
-    task = st.flow.tasks(example(*edits))[0]
+    task = st.flow.tasks(example(EXAMPLE[EXAMPLE.index("solutions:") :], "", *edits))[0]
     plain, seeded = (re.findall(r"[A-Z]+-\d+", str(t.state)) for t in (task, task.seeded(0)))
     names = dict(zip(plain, seeded, strict=True))
     turns = [
@@ -87,7 +87,7 @@ def test_grading(script, scores, why):
 
 
 def test_rejected_forbidden_ordered_and_alternative_calls():
-    flaky = EXAMPLE[EXAMPLE.index("solutions:") :], "flaky: {moveBooking: Try later.}"
+    flaky = "ideal_turns", "flaky: {moveBooking: Try later.}\nideal_turns"
     assert attempt([[RIGHT]], *flaky)["why"].startswith("rejected: moveBooking: Try later.")
     assert attempt([[RIGHT], [RIGHT]], *flaky)["score"] == 1
     rule = "[{tool: moveBooking, arguments: {classId: CL-455}, why: too hard}]\nideal_turns"
@@ -155,7 +155,8 @@ def test_the_scripted_players_fail_in_their_known_ways():
     assert (best["score"], best["strict"], idle["success"], best["n"]) == (1, 1, 0, 60)
     assert best["low"] < 1
     assert "knows" in best["note"]
-    assert 0.5 < wasteful["score"] == wasteful["strict"] < 1
+    assert 0.5 < wasteful["score"] < 1
+    assert wasteful["strict"] == pytest.approx(wasteful["score"])
     assert hasty["strict"] < 0.9 < hasty["success"]
     assert careless["success"] < 0.9
     assert st.flow.by_family(runs)["tasks"].sum() == 60
@@ -217,9 +218,13 @@ def test_the_scripted_user_gives_what_is_asked_and_no_more():
     facts = "    phone: {say: It ends in 77., asked_by: number}\n    name:"
     user = Knowledge(st.flow.tasks(example("    name:", facts))[0])
     assert user.scripted_reply("I have moved it.") == (GO_AHEAD, [])
-    assert user.scripted_reply("Who am I speaking to?") == ("I'm Ane Roca.", ["name"])
-    assert user.scripted_reply("How else can I find you?")[1] == ["phone"]
-    assert GO_AHEAD in user.scripted_reply("Shall I?")[0]
+    both = Knowledge(user.task).scripted_reply("Who is it? And how may I get hold of you?")
+    assert sorted(both[1]) == ["name", "phone"]
+    assert Knowledge(user.task).scripted_reply("Your mobile, if you have it")[1] == ["phone"]
+    assert user.scripted_reply("Would you like me to move it?") == (GO_AHEAD, [])
+    assert user.scripted_reply("Who am I speaking to.") == ("I'm Ane Roca.", ["name"])
+    assert user.scripted_reply("Thanks. Any pets?")[1] == ["phone"]
+    assert GO_AHEAD in user.scripted_reply("Is there more?")[0]
 
 
 def solver(seen):

@@ -143,6 +143,12 @@ def test_a_budget_holds_across_games_and_resumes_and_finishes_what_it_starts(pro
     assert len(providers.requests) == 80
 
 
+def test_a_kill_while_writing_the_header_does_not_block_the_budget(providers):
+    path = run(providers.model("openai"))[0].path
+    path.write_bytes(path.read_bytes()[:30])
+    assert run(providers.model("openai"), budget=1)[0].status == "finished"
+
+
 def test_a_budget_far_below_the_real_cost_is_passed_by_one_request_a_game(providers):
     normal, providers.latency = providers.brain, 0.05
     providers.brain = lambda seen: Answer(normal(seen).calls, usage=(1, 0, 100_000, 0))

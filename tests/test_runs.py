@@ -135,6 +135,16 @@ def test_unlike_runs_are_kept_apart():
     assert fingerprint(st.Policy(markup=2.0)) != fingerprint(st.Policy())
 
 
+def test_only_the_globals_that_a_player_reads_are_part_of_it():
+    notebook = {"__name__": "notebook", "price": 5, "turn": 0}
+    exec("def player(stand): return price + stand.turn", notebook)
+    before = fingerprint(notebook["player"])
+    notebook["turn"] = 7
+    assert fingerprint(notebook["player"]) == before
+    notebook["price"] = 6
+    assert fingerprint(notebook["player"]) != before
+
+
 def test_a_function_that_keeps_notes_is_still_the_same_player():
     notes = []
 
@@ -200,6 +210,18 @@ def test_the_leaderboard_flags_repricing():
 
 
 def test_format_1_keeps_opening():
-    stored = st.load(DATA / "format-1" / "scripted.jsonl")[0]
-    assert (stored.player, stored.status, len(stored.turns)) == ("baseline/tuned", "finished", 4)
-    assert stored.score == pytest.approx(stored.turns["cash"].iloc[-1] - 500)
+    runs = st.load(DATA / "format-1")
+    found = {run.path.stem: (run.status, run.score, len(run.turns)) for run in runs}
+    assert found == {
+        "scripted": ("finished", 125.4, 4),
+        "mock-model-paused": ("paused", None, 1),
+        "branch": ("finished", 125.4, 4),
+        "flow": ("finished", 1.0, 4),
+    }
+    assert runs.table["score"].count() == 3
+
+
+def test_a_paused_game_in_format_1_resumes(providers):
+    shutil.copytree(DATA / "format-1", "store")
+    resumed = run(providers.model("anthropic"), rules={"turns": 3})[0]
+    assert (resumed.status, len(providers.requests)) == ("finished", 3)

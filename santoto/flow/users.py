@@ -18,7 +18,24 @@ _OPEN_QUESTION = re.compile(
     r"|do you know|need (your|the|a|to know)|have (your|the))\b",
     re.IGNORECASE,
 )
+_CONSENT = re.compile(
+    r"\b((shall|should|may) I (?!have|get|take|ask)|go ahead|proceed|like me to|want me to|prefer"
+    r"|is (that|this) (ok|okay|alright|all right|right|correct|fine)|does that (work|suit|sound))",
+    re.IGNORECASE,
+)
+_SENTENCE = re.compile(r".+?(?:[.!?](?=\s|$)|$)", re.MULTILINE)
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
+
+_IDENTITY = ("identify", "verify", "find you", "find your", "locate your", "look you up", "details")
+# Words that ask for a fact of this name in any task.
+USUAL_WORDS = {
+    "name": (*_IDENTITY, "speaking"),
+    "email": (*_IDENTITY, "e mail"),
+    "phone": ("mobile", "telephone", "reach you", "contact", "call you", "ring"),
+    "address": ("postcode", "street", "live"),
+    "amount": ("how much", "total"),
+    "reason": ("why", "what happened"),
+}
 
 PROMPT = """\
 You are a customer talking to a company's assistant. {date}Stay in that role, and answer in a \
@@ -44,6 +61,13 @@ def _stems(text: str) -> list[str]:
 
 def _mentions(text: str, phrase: str) -> bool:
     return f" {' '.join(_stems(phrase))} " in f" {' '.join(_stems(text))} "
+
+
+def _is_question(sentence: str) -> bool:
+    """Whether it asks for information, and not just for consent."""
+    if _CONSENT.search(sentence):
+        return False
+    return bool(_REQUEST.search(sentence) or _OPEN_QUESTION.search(sentence))
 
 
 def figures(text: str) -> set[str]:
@@ -83,21 +107,28 @@ class Knowledge:
             name
             for name, fact in self.task.user.facts.items()
             if any(
-                _mentions(message, phrase) for phrase in [*fact.asked_by, name.replace("_", " ")]
+                _mentions(message, phrase)
+                for phrase in [*fact.asked_by, name.replace("_", " "), *USUAL_WORDS.get(name, ())]
             )
         ]
 
     def scripted_reply(self, message: str) -> tuple[str, list[str]]:
         """An answer, and the facts in it. A question not understood gets the next fact."""
-        if not _REQUEST.search(message):
-            return GO_AHEAD, []
-        names, is_open = self.asked_for(message), _OPEN_QUESTION.search(message)
+        names = self.asked_for(message)
         unsaid = [name for name in self.facts if name not in self.given]
-        if unsaid and not set(names) & set(unsaid) and (is_open or not names):
-            names.append(unsaid[0])
+        seeks_consent = _CONSENT.search(message)
+        questions = [part for part in _SENTENCE.findall(message) if _is_question(part)]
+        if not (questions or seeks_consent or set(names) & set(unsaid)):
+            return GO_AHEAD, []
+        if questions and not set(names) & set(unsaid):
+            missed = 1
+        else:
+            missed = sum(part.endswith("?") and not self.asked_for(part) for part in questions)
+        names += [name for name in unsaid if name not in names][:missed]
         said = list(dict.fromkeys(self.facts[name] for name in names))
-        if not set(names) & set(unsaid):
-            said += [NO_MORE, GO_AHEAD] if is_open else [GO_AHEAD]
+        is_news = set(names) & set(unsaid)
+        said += [NO_MORE] * (not is_news and not seeks_consent)
+        said += [GO_AHEAD] * bool(seeks_consent or not is_news)
         self.note(names)
         return " ".join(said), names
 

@@ -99,4 +99,6 @@ def settle(
     cost = runs.table["cost_usd"].sum(skipna=False)
     bill = "an unknown cost" if pd.isna(cost) else f"${cost:,.2f}"
     count = runs.table["score"].count()
-    return Study(runs, verdict, f"After {count} games and {bill}: {verdict.sentence}{stopped}")
+    return Study(
+        runs, verdict, f"{count} games were played, for {bill}. {verdict.sentence}{stopped}"
+    )

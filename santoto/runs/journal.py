@@ -77,6 +77,12 @@ def read_bytes(path: Path) -> bytes:
     return path.read_bytes()
 
 
+def has_a_whole_line(path: Path) -> bool:
+    """False for a file whose writer was killed before it finished the header."""
+    with path.open("rb") as file:
+        return file.readline(MAX_JOURNAL_BYTES).endswith(b"\n")
+
+
 def parse_lines(path: Path, data: bytes) -> list[Json]:
     """Every line of a JSON Lines file. A torn last line is dropped; other damage is an error."""
     *lines, unterminated = decode(data).split("\n")
@@ -140,8 +146,8 @@ class Journal:
     recorded instead of producing it again.
     """
 
-    def __init__(self, store: Path, header: Json) -> None:
-        self.path = store / file_name(header)
+    def __init__(self, store: Path, header: Json, path: Path | None = None) -> None:
+        self.path = path or store / file_name(header)
         busy = f"{self.path.name} is being written by another notebook or process"
         self._lock = take_lock(store, header["id"], busy)
         try:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from santoto.files import FileError
 from santoto.models.model import Model
+from santoto.runs.journal import has_a_whole_line
 from santoto.runs.results import PAID_EVENTS, Run
 from santoto.runs.store import journals_in, read_run
 from santoto.types import Json
@@ -98,10 +99,11 @@ class Purse:
         self.open_tabs: list[Tab] = []  # in order of their claim on the money
         self.measured: dict[tuple[str, str | None], list[float]] = defaultdict(list)
 
-    def count(self, store: Path, models: dict[str, Model]) -> dict[str, float]:
-        """Add up every run in the store, and return what each has cost."""
-        costs: dict[str, float] = {}
-        for path in journals_in(store) if store.is_dir() else []:
+    def count(self, store: Path, models: dict[str, Model]) -> dict[str, tuple[Path, float]]:
+        """Add up every run in the store. Returns where each is, by id, and what it has cost."""
+        found: dict[str, tuple[Path, float]] = {}
+        self.measured.clear()
+        for path in filter(has_a_whole_line, journals_in(store) if store.is_dir() else []):
             try:
                 run = read_run(path)
             except FileError as error:
@@ -109,11 +111,13 @@ class Purse:
                     advice = "Move it out of the store, since the budget cannot count it."
                     raise FileError(f"{error}. {advice}") from None
                 continue
-            costs[run.header["id"]] = cost = spent_on(run, models)
+            cost = spent_on(run, models)
+            if cost >= found.get(run.header["id"], (path, 0))[1]:  # of two copies, the later
+                found[run.header["id"]] = path, cost
             if run.status == "finished" and cost:
                 self.measured[kind_of_run(run.header)].append(cost)
-        self.spent = sum(costs.values())
-        return costs
+        self.spent = sum(cost for _, cost in found.values())
+        return found
 
     def still_to_pay(self, tab: Tab) -> float:
         """From finished games like it, or the guess, and more and more from its own pace."""

@@ -13,7 +13,6 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from statistics import fmean
 from typing import Never
 
 import pandas as pd
@@ -23,8 +22,9 @@ from santoto.files import FileError
 from santoto.models.adapter import Adapter
 from santoto.models.faults import Fault
 from santoto.runs.agent import Send
+from santoto.runs.forecasts import forecast_table, summarise
 from santoto.runs.gate import Gate, Live, Paused
-from santoto.runs.journal import Journal, Locked, file_name, take_lock
+from santoto.runs.journal import Journal, Locked, file_name, has_a_whole_line, take_lock
 from santoto.runs.money import Purse, Tab, Workload, checked_budget, kind_of_run
 from santoto.runs.results import Run, Runs
 from santoto.runs.store import read_run
@@ -58,6 +58,7 @@ class Entry:
 
     job: Job
     live: Live
+    path: Path
     run: Run | None = None
     adapters: list[Adapter] = field(default_factory=list)
 
@@ -85,7 +86,8 @@ class Batch:
             kind = kind_of_run(job.header)
             if kind not in guesses:
                 guesses[kind] = sum(load.cost() for load in job.workloads)
-            self.entries.append(Entry(job, Live(Tab(kind, guesses[kind]))))
+            path = self.store / file_name(job.header)
+            self.entries.append(Entry(job, Live(Tab(kind, guesses[kind])), path))
 
     def stop(self) -> None:
         """Make no further request. Replies on their way are still recorded."""
@@ -94,19 +96,20 @@ class Batch:
     def _look_at_store(self) -> list[Entry]:
         """Note what is finished and spent, and return what is left, started games first."""
         models = {load.model.name: load.model for e in self.entries for load in e.job.workloads}
-        spent = self.gate.purse.count(self.store, models) if models else {}
+        stored = self.gate.purse.count(self.store, models) if models else {}
         left = []
         for entry in self.entries:
-            entry.live.tab.spent = spent.get(entry.job.header["id"], 0.0)
+            # By id, so that a renamed or moved journal is not paid for again.
+            entry.path, entry.live.tab.spent = stored.get(entry.job.header["id"], (entry.path, 0.0))
             self._read_back(entry)
             if entry.live.status not in ("finished", "invalid", "damaged"):
                 left.append(entry)
         return sorted(left, key=lambda entry: -entry.live.tab.spent)
 
     def _read_back(self, entry: Entry) -> None:
-        path = self.store / file_name(entry.job.header)
+        path = entry.path
         try:
-            if path.exists() and _has_a_whole_line(path):
+            if path.exists() and has_a_whole_line(path):
                 entry.run = read_run(path)
                 entry.live.status = entry.run.status
         except FileError as error:
@@ -118,22 +121,8 @@ class Batch:
         return self._forecast(self._look_at_store())
 
     def _forecast(self, left: list[Entry]) -> pd.DataFrame:
-        by_kind = defaultdict(list)
-        for entry in left:
-            by_kind[entry.live.tab.kind].append(entry)
-        rows = []
-        for kind, entries in by_kind.items():
-            loads, seen = entries[0].job.workloads, self.gate.purse.measured[kind]
-            each = [sum(w.cost(*case) for w in loads) for case in ((1, 0.9), (0.4, 1), (2.5, 0))]
-            basis = (
-                "no price known" if math.isnan(each[0]) else "a typical run" if loads else "free"
-            )
-            if seen:
-                each, basis = [fmean(seen), min(seen), max(seen)], f"{len(seen)} finished run(s)"
-            totals = [sum(max(usd - e.live.tab.spent, 0) for e in entries) for usd in each]
-            rows.append([entries[0].job.header["player"], len(entries), *totals, basis])
-        columns = ["player", "runs_left", "cost_usd", "low", "high", "basis"]
-        return pd.DataFrame(rows, columns=columns).set_index("player")
+        games = [(e.job.header["player"], e.job.workloads, e.live.tab) for e in left]
+        return forecast_table(games, self.gate.purse)
 
     def play(self, progress: bool = True) -> Runs:
         """Play whatever the store does not yet hold, and return all of the batch's runs."""
@@ -173,6 +162,7 @@ class Batch:
         if capped and adapters:
             busy = f"Another notebook or process is spending the budget of {self.store}."
             cleanup.callback(take_lock(self.store, "budget", busy).release)
+            return self._look_at_store()  # again, now that nobody else can add to it
         return left
 
     def _play_side_by_side(
@@ -232,14 +222,17 @@ class Batch:
     def _play(self, entry: Entry) -> None:
         job, live = entry.job, entry.live
         try:
-            with self.gate.admit(live, entry.adapters), Journal(self.store, job.header) as journal:
+            with (
+                self.gate.admit(live, entry.adapters),
+                Journal(self.store, job.header, entry.path) as journal,
+            ):
                 if not journal.ended:
                     live.status = "playing"
                     _play_into(
                         job, Desk(journal, live, entry.adapters, partial(self.gate.send, live))
                     )
                 self._read_back(entry)
-        except (Paused, Locked, OSError) as error:
+        except (Paused, Locked, OSError, FileError) as error:
             started = entry.run is not None
             live.status = "pending" if not started else "paused"
             if not isinstance(error, Paused):
@@ -270,24 +263,10 @@ def _next(queue: deque[Entry]) -> Entry | None:
         return None
 
 
-def _has_a_whole_line(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.readline().endswith(b"\n")
-
-
 def _close_after(workers: list[threading.Event], cleanup: ExitStack) -> None:
     with cleanup:
         for through in workers:
             through.wait()
-
-
-def summarise(forecast: pd.DataFrame) -> str:
-    """A forecast in one sentence."""
-    priced = forecast[forecast["high"] > 0]
-    cost, low, high = (priced[name].sum() for name in ("cost_usd", "low", "high"))
-    parts = [f"about ${cost:,.2f} (${low:,.2f} to ${high:,.2f})"] if len(priced) else []
-    parts += [f"an unknown cost for {name}" for name in forecast.index[forecast["low"].isna()]]
-    return f"{forecast['runs_left'].sum()} run(s) to play: {' and '.join(parts) or 'no cost'}."
 
 
 def warn_of_trouble(runs: Runs) -> Runs:

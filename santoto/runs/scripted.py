@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import dis
 import inspect
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -122,5 +123,7 @@ _BEHAVIOUR = ("__init__", "__call__")
 
 
 def _names(code: CodeType) -> set[str]:
+    """The globals that code reads; an attribute such as `stand.turn` is not one."""
     inner = (_names(constant) for constant in code.co_consts if isinstance(constant, CodeType))
-    return set(code.co_names).union(*inner)
+    loads = (step for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL")
+    return {step.argval for step in loads}.union(*inner)

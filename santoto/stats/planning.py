@@ -35,7 +35,7 @@ class Plan:
         cost = "an unknown cost" if math.isnan(self.cost_usd) else f"${self.cost_usd:,.2f} in all"
         return (
             f"About {self.runs:,} run{'s' * (self.runs > 1)} each, at {cost}, to "
-            f"{GOALS[self.goal].format(self.tolerance)} {self.assurance:.0%} of the time.\n"
+            f"{GOALS[self.goal].format(self.tolerance)}, {self.assurance:.0%} of the time.\n"
             f"{self.method}."
         )
 

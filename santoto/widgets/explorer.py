@@ -47,7 +47,11 @@ class PlanExplorer(App):
             series.append(charts.Series(name, np.interp(sizes, runs, right, left=np.nan).tolist()))
             within = f"{min(np.interp(affordable, runs, right), 99):.0f}%" if affordable else "–"
             rows.append([name, f"{plan.runs:,}", dollars(plan.cost_usd), within])
-        axis = charts.Axis(STEPS + 1, {s: f"{sizes[s]:g}" for s in range(0, STEPS + 1, 25)}, 760)
+        axis = charts.Axis(
+            STEPS + 1,
+            {s: f"{sizes[s]:g}" for s in range(0, STEPS + 1, 20 if most % 4 else 25)},
+            760,
+        )
         bought = (
             "The cost of a run is unknown."
             if affordable is None

@@ -15,8 +15,9 @@ from IPython.core.getipython import get_ipython
 
 from santoto.models.model import EFFORTS, Model
 from santoto.runs import grid
+from santoto.runs.forecasts import summarise
 from santoto.runs.results import Runs
-from santoto.runs.runner import Batch, Entry, summarise
+from santoto.runs.runner import Batch, Entry
 from santoto.runs.stand import STORE, stand_jobs
 from santoto.stand.players import PLAYERS
 from santoto.stand.rulesfile import RulesLike, as_rules

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import pandas as pd
@@ -38,8 +39,9 @@ class Tape:
 
     def __init__(self, run: Run) -> None:
         self.run, self.rules, self.records, self.turns = run, run.rules, run.records, run.turns
-        known = self.records and "arrivals" in self.records[0]
-        self.review = review(run, ROLLOUTS) if known else None
+        self.review: pd.DataFrame | None = None
+        with suppress(ValueError):  # a game that our engine cannot continue can still be watched
+            self.review = review(run, ROLLOUTS)
         self._events: dict[int | None, list[Json]] = defaultdict(list)
         for event in run.events:
             self._events[event.get("turn")].append(event)
