@@ -10,6 +10,7 @@ import santoto as st
 from conftest import ROOT
 from santoto.cli import main
 from santoto.files import FileError
+from santoto.flow.grader import Made, grade
 from santoto.flow.match import MISSING, matches
 from santoto.flow.players import following
 from santoto.flow.users import GO_AHEAD, Knowledge
@@ -107,6 +108,30 @@ def test_rejected_forbidden_ordered_and_alternative_calls():
         for s in ([[WRONG]], [[RIGHT]], [[WRONG, RIGHT]])
     ]
     assert strict == [1, 1, 0]
+
+
+def test_only_calls_up_to_the_goal_and_within_the_limit_are_graded():
+    task = st.flow.tasks(example())[0]
+    assert grade(task, [Made(2, *RIGHT, None), Made(3, *WRONG, None)], 3).strict_score == 1
+    assert not grade(task, [Made(9, *RIGHT, None)], 9).success
+
+
+def test_each_requirement_needs_a_call_of_its_own():
+    any_class = "goal:\n", "goal:\n  - {tool: moveBooking, arguments: {bookingId: BK-3107}}\n"
+    assert attempt([[RIGHT]], *any_class)["score"] == 0
+    assert attempt([[RIGHT, WRONG]], *any_class)["strict_score"] == 1
+
+
+@pytest.mark.parametrize("after", ["reply", "listClasses"])
+def test_a_change_of_mind_is_spoken_once(after):
+    change = (
+        "  facts:",
+        f"  changes: [{{after: {after}, say: Or Friday., replaces: name}}]\n  facts:",
+    )
+    look = [("listClasses", {"day": "Thursday"})]
+    attempt(["Hello", look, look, "Hello"], *change)
+    said = [(e["turn"], e["text"]) for e in st.load("store")[0].events if e["type"] == "message"]
+    assert [turn for turn, text in said if "Or Friday" in text] == [1 if after == "reply" else 2]
 
 
 def test_creating_the_right_thing_twice_is_not_strict():

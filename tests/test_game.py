@@ -96,6 +96,19 @@ def test_harmless_spellings_are_accepted():
     assert (game.cash, game.prices["cider"], game.roster) == (494, 7.5, {8: "open_cider"})
 
 
+def test_an_order_may_name_an_ingredient_twice_and_take_the_last_cent():
+    game = st.Game({"cash": 5})
+    twice = {"items": order(2)["items"] + order(3)["items"], "workers": [1]}
+    assert game.call("place_order", twice)["ok"]
+    assert (game.cash, game.trips[0].items) == (0, {"bread": 5})
+
+
+def test_an_empty_shelf_counts_even_if_nobody_asked():
+    game = st.Game({"stock": {"cider": 0.5, "bread": 0.2}, "market": [0]})
+    game.call("end_turn")
+    assert game.history[0]["ran_out"] == ["cider"]
+
+
 def test_calls_after_closing_are_refused():
     game = play_day(players.idle, st.Game())
     assert all("over" in game.call(tool)["error"] for tool in TOOLS)

@@ -143,6 +143,34 @@ def test_a_budget_holds_across_games_and_resumes_and_finishes_what_it_starts(pro
     assert len(providers.requests) == 80
 
 
+def test_a_reply_reaches_the_disk_before_it_is_acted_on(providers, monkeypatch):
+    last_lines = []
+
+    def note(_):
+        last_lines.append(next(Path("store").glob("*.jsonl")).read_bytes().splitlines()[-1])
+
+    monkeypatch.setattr(os, "fsync", note)
+    run(providers.model("openai"))
+    assert [line[:15] for line in last_lines] == [b'{"type":"reply"'] * 10
+
+
+def test_a_journal_that_the_engine_contradicts_is_not_continued(providers):
+    path = run(providers.model("openai"))[0].path
+    lines = path.read_bytes().splitlines(keepends=True)[:6]
+    path.write_bytes(b"".join(lines).replace(b'"result":{"ok":true', b'"result":{"ok":false'))
+    providers.requests.clear()
+    with pytest.warns(UserWarning, match="disagree"):
+        assert run(providers.model("openai"))[0].status == "failed"
+    assert providers.requests == []
+
+
+@pytest.mark.filterwarnings("ignore:.*run\\(s\\)")
+def test_a_started_game_has_first_claim_on_more_money(providers):
+    grid = partial(run, providers.model("openai", price=A_CENT_A_REQUEST), concurrency=1)
+    grid(seeds=3, budget=0.055)
+    assert grid(seeds=range(4), budget=0.105).table["status"].tolist()[3] == "finished"
+
+
 def test_a_kill_while_writing_the_header_does_not_block_the_budget(providers):
     path = run(providers.model("openai"))[0].path
     path.write_bytes(path.read_bytes()[:30])

@@ -112,7 +112,7 @@ def test_leaderboard_draws_each_finished_run_and_no_interval_for_one_game(runs):
     assert found["low"].equals(stats.leaderboard(table, floor=0)["low"])
     assert np.isnan(found["low"]["GPT-5.2"]) and len(dots(ax, "|")) == 2
     assert {"baseline/tuned†", "GPT-5.2‡"} < {text.get_text() for text in ax.get_yticklabels()}
-    assert "without a score" in plots.caption(ax)
+    assert "having no score" in plots.caption(ax)
 
 
 def test_rank_bars_span_the_rank_intervals():

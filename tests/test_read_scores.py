@@ -173,7 +173,7 @@ def test_efforts_are_told_apart_across_files():
 
 @pytest.mark.parametrize("index", [True, False])
 def test_our_own_table_round_trips(index):
-    row = st.load(DATA / "format-1").table
+    row = st.load(DATA / "format-1" / "scripted.jsonl").table
     failed = row.assign(status="failed", score=math.nan, reason="boom", id="12e345", repeat=1)
     ours = pd.concat([row, failed, failed.assign(status="paused")], ignore_index=True)
     ours = ours.assign(variant="001234", reason=ours.reason.astype("str"))

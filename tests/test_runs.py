@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -46,6 +47,20 @@ def test_a_player_that_raises_fails_alone():
     assert table["status"].tolist() == ["failed", "finished"]
     assert table["score"].isna().tolist() == [True, False]
     assert "in clumsy" in table["reason"][0]
+
+
+def test_a_failed_script_starts_its_day_again(monkeypatch):
+    def moody(stand):
+        stand.call(os.environ["TOOL"])
+        assert stand.turn < 3 or os.environ["TOOL"] == "get_prices"
+
+    monkeypatch.setenv("TOOL", "get_status")
+    with pytest.warns(UserWarning, match="failed"):
+        run(moody)
+    monkeypatch.setenv("TOOL", "get_prices")
+    again = run(moody)[0]
+    assert (again.status, again.row["calls"]) == ("finished", 80)
+    assert b"get_status" in again.path.read_bytes()
 
 
 def test_a_runaway_loop_fails_instead_of_hanging():

@@ -5,6 +5,7 @@ from functools import partial
 from multiprocessing import get_context
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as h
@@ -222,6 +223,26 @@ def test_luck_averages_to_zero_and_removing_it_steadies_scores():
     assert abs(table["score"].mean() - truth) < 3 * table["score"].sem()
     assert table["score"].var() < table["raw_score"].var() / 2
     assert "less estimated luck" in st.stats.leaderboard(table)["note"].iloc[0]
+
+
+def test_rescoring_keeps_zeros_and_never_mixes_measures():
+    runs = run("baseline/idle", range(2), rules={"turns": 3})
+    assert st.less_luck(runs, 5)["score"].notna().all()
+    with pytest.raises(ValueError, match="different measures"):
+        st.stats.leaderboard(pd.concat([runs.table, st.share_of_reference(runs)]))
+    with pytest.raises(ValueError, match="rules="):
+        st.share_of_reference(runs.table)
+    assert (
+        st.share_of_reference(runs.table[["player", "seed", "score"]], {"turns": 3})["score"].sum()
+        == 0
+    )
+    with pytest.raises(TypeError, match="not runs"):
+        st.less_luck(runs.table)
+
+
+@both_rules
+def test_the_rehearsal_plays_competently(rules):
+    assert run(st.rehearsal(), rules=rules)[0].score > 3000
 
 
 def test_the_originals_games_can_be_reviewed(published):

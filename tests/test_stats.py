@@ -65,6 +65,34 @@ def test_the_default_intervals_say_what_they_reach():
     assert "too few" in stats.intervals(table(a=[1, 2, 9]), "mean", "bootstrap-t").loc["a", "note"]
 
 
+def test_the_interquartile_interval_is_yuens():
+    row = stats.intervals(table(a=X), "iqm").loc["a"]
+    test = scipy.stats.ttest_ind(X, np.zeros(12), trim=0.25, equal_var=False)
+    assert [row["low"], row["high"]] == pytest.approx(list(test.confidence_interval()))
+
+
+def test_bootstrap_t_leans_towards_the_long_tail():
+    row = stats.intervals(table(a=np.arange(15.0) ** 4), "mean", "bootstrap-t").loc["a"]
+    assert row["high"] - row["estimate"] > 1.3 * (row["estimate"] - row["low"])
+
+
+def test_partly_shared_seeds_cancel_only_their_part_of_the_day():
+    days = np.random.default_rng(0).normal(0, 100, 18)
+    runs = pd.concat(
+        [table(range(10), a=days[:10] + X[:10] / 100), table(range(8, 18), b=days[8:])]
+    )
+    pair = stats.compare(runs).loc["a", "b"]
+    assert pair["high"] - pair["difference"] > 50
+
+
+def test_ranks_of_many_players_and_the_doubt_about_who_beats_whom():
+    runs = table(**{name: np.array([0, 1, 2]) - 100 * i for i, name in enumerate("abcdefg")})
+    board = stats.leaderboard(runs)
+    assert board["rank_best"].tolist() == board["rank_worst"].tolist() == list(range(1, 8))
+    wilson = scipy.stats.binomtest(3, 3).proportion_ci(method="wilson")
+    assert stats.compare(runs).loc[("a", "b"), "beats_low"] == pytest.approx(wilson.low)
+
+
 def test_holm_steps_down():
     p = np.array([[np.nan, 0.01, 0.04], [0.01, np.nan, 0.03], [0.04, 0.03, np.nan]])
     assert holm(p)[np.triu_indices(3, 1)] == pytest.approx([0.03, 0.06, 0.06])
@@ -102,6 +130,11 @@ def test_awkward_samples_get_a_note_and_never_a_zero_width(seeds):
     assert "collapsed" in board.loc["fell", "note"]
     assert not pairs.loc[("same", "twin"), "separated"]
     assert stats.leaderboard(runs, floor=0).loc["gaps", "low"] <= board.loc["gaps", "low"]
+
+
+def test_a_day_that_is_bad_for_everyone_is_no_collapse():
+    board = stats.leaderboard(table(range(4), a=[90, 30, 99, 95], b=[80, 25, 85, 9]))
+    assert board["note"].str.contains("collapsed").tolist() == [False, True]
 
 
 def test_a_floor_allows_for_an_unseen_collapse():
@@ -173,6 +206,25 @@ def test_settle_buys_runs_where_they_decide(capsys):
     assert "no player is better than baseline/tuned by more than 20" in study.sentence
     assert main(["leaderboard", "store"]) == 0
     assert "adaptive stopping" in capsys.readouterr().out
+
+
+def test_settle_counts_stored_games_and_goes_on_past_one_players_limit():
+    players, short = ["baseline/tuned", "baseline/scripted-moody", "baseline/steady"], {"turns": 14}
+    st.run("baseline/idle", range(5), rules=short, store="store", progress=False)
+    study = st.settle(
+        [*players, "baseline/idle"],
+        1,
+        "order",
+        budget=0,
+        rules=short,
+        store="store",
+        max_seeds=7,
+        progress=False,
+    )
+    counts = study.table["player"].value_counts()
+    assert counts["baseline/idle"] >= 5
+    assert study.verdict.open_pairs
+    assert {counts[name] for pair in study.verdict.open_pairs for name in pair} == {7}
 
 
 def test_settle_stops_with_the_money_and_resumes(providers):

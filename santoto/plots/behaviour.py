@@ -29,6 +29,8 @@ _CAUSES = {
 
 
 def _require(table: pd.DataFrame, columns: list[str], source: str) -> None:
+    if table.empty or ("status" in table and table["status"].ne("finished").all()):
+        raise ValueError("No run has finished, so there is nothing to draw.")
     if missing := [name for name in columns if name not in table]:
         raise ValueError(f"The table has no {', '.join(missing)}; pass {source} of the stand.")
 

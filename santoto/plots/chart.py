@@ -51,8 +51,8 @@ def score_label(table: pd.DataFrame, score: str = "score") -> str:
     """Only the stand's score is in euros; a table of tasks has no unit."""
     if score != "score":
         return one_line(score)
-    if "reference_score" in table:
-        return "Share of the reference's score"
+    if "measure" in table:
+        return one_line(table["measure"].iloc[0])
     return "Score" if "task" in table else "Score (€)"
 
 
@@ -72,6 +72,7 @@ class Chart:
     caption: str
     players: Sequence[Player] = ()
     runs: pd.DataFrame | None = None  # the single runs, where they are drawn
+    method: str = ""  # said under the table, which may be printed without the caption
 
     @property
     def table(self) -> pd.DataFrame:

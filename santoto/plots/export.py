@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from santoto.plots import tables
-from santoto.plots.chart import WIDTHS, Drawn, caption
+from santoto.plots.chart import WIDTHS, Drawn, caption, sentences
 from santoto.plots.text import for_csv, for_latex
 
 _STYLE = {
@@ -60,11 +60,12 @@ def save(ax: Axes, path: str | Path, width: Literal["one", "two"] = "one") -> li
         figure.set_layout_engine(None)  # laid out once, so that all formats agree
         for ending, metadata in _PICTURES.items():
             figure.savefig(named(ending), metadata=metadata)
+    notes = [*filter(None, [sentences(chart.method)]), *chart.notes]
     texts = {
         "csv": _csv(chart.numbers),
         **({} if chart.runs is None else {"runs.csv": _csv(chart.runs)}),
-        "tex": tables.latex(chart.table, chart.notes, WIDTHS[width]),
-        "md": tables.markdown(chart.table, chart.notes),
+        "tex": tables.latex(chart.table, notes, WIDTHS[width]),
+        "md": tables.markdown(chart.table, notes),
         "caption.txt": caption(ax) + "\n",
         "caption.tex": for_latex(caption(ax)) + "%\n",
     }

@@ -46,8 +46,8 @@ def _fitted(text: str, room: float, lines: int) -> str:
     if lines == 1:
         return _head(text, 0.4 * room - 1) + "…" + _tail(text, 0.6 * room)
     first = _head(text, room)
-    breaks = [found.end() for found in re.finditer(r"[/ _-]", first)]
-    for at in [*sorted(breaks, key=lambda at: (text[at - 1] not in "/ ", -at)), len(first)]:
+    breaks = [found.end() for found in re.finditer(r"[/ _=-]", first)]
+    for at in [*sorted(breaks, key=lambda at: (text[at - 1] not in "/ =", -at)), len(first)]:
         if width(text[at:], 1) <= room:
             return f"{text[:at].rstrip()}\n{text[at:]}"
     return f"{first}\n…{_tail(text, room - 1)}"

@@ -103,7 +103,9 @@ def leaderboard(table: Table, ax: Axes | None = None, **options: Any) -> Axes:
         *facts,
     )
     shown = runs[[name for name in ("player", "seed", "task", "repeat", "score") if name in runs]]
-    return Chart(draw, board.reset_index(), readable, caption, players, shown).show(ax)
+    return Chart(
+        draw, board.reset_index(), readable, caption, players, shown, method=board.attrs["method"]
+    ).show(ax)
 
 
 def ranks(table: Table, ax: Axes | None = None, **options: Any) -> Axes:
@@ -157,4 +159,6 @@ def ranks(table: Table, ax: Axes | None = None, **options: Any) -> Axes:
         board.attrs["rank_method"],
         *facts,
     )
-    return Chart(draw, found.reset_index(), readable, caption, players).show(ax)
+    return Chart(
+        draw, found.reset_index(), readable, caption, players, method=board.attrs["rank_method"]
+    ).show(ax)

@@ -12,6 +12,7 @@ from tqdm.auto import tqdm
 
 from santoto import stats
 from santoto.runs import grid
+from santoto.runs.journal import file_name
 from santoto.runs.results import Runs
 from santoto.runs.runner import CONCURRENCY, Batch, Job, warn_of_trouble
 from santoto.runs.stand import STORE, stand_jobs
@@ -56,10 +57,10 @@ def settle(
 
     goal       "winner", or the "order" of all pairs further apart than `tolerance` euros
     budget     a cap in dollars on the store, as in `run`; None for no cap
-    max_seeds  give up once the players who matter have played this many days
+    max_seeds  no player plays more days than this
 
-    Players take seeds 0, 1, 2… in turn, so games already in the store are used. Call it again,
-    perhaps with more money, to go on.
+    Players take seeds 0, 1, 2… in turn, and such games already in the store count. Call it
+    again, perhaps with more money, to go on.
     """
     checked_question(goal, tolerance)
     rules, players = as_rules(rules), grid.entrants(players, PLAYERS)
@@ -72,7 +73,17 @@ def settle(
     played = dict.fromkeys(jobs_on(0), PILOT)
     if len(played) < 2:
         raise ValueError("A ranking needs at least two players.")
-    jobs = [job for seed in range(PILOT) for job in jobs_on(seed).values()]
+    for variant in played:
+        while (
+            Path(store, file_name(jobs_on(played[variant])[variant].header)).expanduser().exists()
+        ):
+            played[variant] += 1
+    jobs = [
+        job
+        for seed in range(max(played.values()))
+        for variant, job in jobs_on(seed).items()
+        if seed < played[variant]
+    ]
     runs, stopped = Runs([]), ""
     with tqdm(unit="run", disable=not progress) as bar:
         while not stopped:
@@ -81,10 +92,10 @@ def settle(
             runs += bought
             bar.update(len(bought))
             bar.set_postfix_str(f"${batch.gate.purse.spent:,.2f}")
-            verdict = stats.verdict(runs, tolerance, goal)
             variant_of = dict(zip(runs.labels, runs.table["variant"], strict=True))
-            wanted = [variant_of[name] for name in verdict.next]
-            wanted = [variant for variant in wanted if played[variant] < max_seeds]
+            retired = [name for name, variant in variant_of.items() if played[variant] >= max_seeds]
+            verdict = stats.verdict(runs, tolerance, goal, retired=retired)
+            wanted = [variant_of[name] for name in verdict.next if name not in retired]
             if verdict.settled:
                 break
             if trouble := [
@@ -97,8 +108,8 @@ def settle(
             jobs = [jobs_on(played[variant])[variant] for variant in wanted]
             played |= {variant: played[variant] + 1 for variant in wanted}
     cost = runs.table["cost_usd"].sum(skipna=False)
-    bill = "an unknown cost" if pd.isna(cost) else f"${cost:,.2f}"
+    bill = "an unknown amount" if pd.isna(cost) else f"${cost:,.2f}"
     count = runs.table["score"].count()
     return Study(
-        runs, verdict, f"{count} games were played, for {bill}. {verdict.sentence}{stopped}"
+        runs, verdict, f"This rests on {count} games, costing {bill}. {verdict.sentence}{stopped}"
     )

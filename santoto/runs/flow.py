@@ -91,6 +91,8 @@ def flow_jobs(
 
 def _user_for(player: Model | Scripted, user: Model | str | None) -> Model | None:
     user = user or (DEFAULT_USER if isinstance(player, Model) else SCRIPTED_USER)
+    if isinstance(user, str) and user != SCRIPTED_USER and "/" not in user:
+        raise ValueError(f'user is "scripted" or a model such as {DEFAULT_USER}, not {user!r}.')
     return None if user == SCRIPTED_USER else user if isinstance(user, Model) else Model(user)
 
 

@@ -52,7 +52,8 @@ def occasions(seeds: Iterable[int] | int, repeats: int) -> list[tuple[int, int]]
     if not isinstance(repeats, numbers.Integral) or repeats < 1:
         raise ValueError(f"repeats is a whole number, 1 or more, not {repeats!r}.")
     unique: dict[int, None] = {}
-    for seed in seeds if isinstance(seeds, Iterable) and not isinstance(seeds, str) else [seeds]:
+    seeds = parse_seeds(seeds) if isinstance(seeds, str) else seeds
+    for seed in seeds if isinstance(seeds, Iterable) else [seeds]:
         unique[checked_seed(seed)] = None
         if len(unique) * repeats > MAX_RUNS:
             raise ValueError(f"A player gets at most {MAX_RUNS:,} journalled runs; try simulate.")

@@ -12,14 +12,14 @@ from typing import Any
 from santoto.models.model import Model
 from santoto.runs.money import CHARACTERS_PER_TOKEN
 from santoto.stand.players import tuned
-from santoto.stand.rules import Briefing
+from santoto.stand.rulesfile import as_rules
 from santoto.types import Call, Json, compact
 
-_RULES = Briefing()
-_TURN_AT = {_RULES.time(turn): turn for turn in range(96)}
+_CLASSIC, _FAIR = as_rules("classic").briefing, as_rules("fair").briefing
+_TURN_AT = {_CLASSIC.time(turn): turn for turn in range(96)}
 
 
-def scripted_calls(report: str, result: Json | None) -> list[Call]:
+def scripted_calls(system: str, report: str, result: Json | None) -> list[Call]:
     """`baseline/tuned` as a model would play it: look at the status, then act and end the turn."""
     if result is None or "stock" not in result:
         return [Call("get_status", {})]
@@ -30,7 +30,11 @@ def scripted_calls(report: str, result: Json | None) -> list[Call]:
             calls.append(Call(name, arguments))
         return result | {"prices": {}}
 
-    told = {"rules": _RULES, "forecast": None, "report": {"queue": 0}}
+    told = {
+        "rules": _FAIR if "assemble" in system else _CLASSIC,
+        "forecast": None,
+        "report": {"queue": 0},
+    }
     clock = re.findall(r"\d\d:\d\d", report)
     tuned(SimpleNamespace(turn=_TURN_AT[clock[0]], call=note, **told))  # type: ignore[arg-type]
     return [*calls, Call("end_turn", {})]
@@ -44,7 +48,7 @@ class _Handler(BaseHTTPRequestHandler):
         result = json.loads(messages[-1]["content"]) if messages[-1]["role"] == "tool" else None
         calls = [
             {"function": {"name": call.name, "arguments": compact(call.arguments)}}
-            for call in scripted_calls(report, result)
+            for call in scripted_calls(messages[0]["content"], report, result)
         ]
         usage = {
             "prompt_tokens": round(len(body) / CHARACTERS_PER_TOKEN),
@@ -63,7 +67,8 @@ class _Handler(BaseHTTPRequestHandler):
 def rehearsal(price: Any = 0) -> Model:
     """A stand-in `Model` that needs no key: `baseline/tuned` behind a server on this machine.
 
-    Requests, journals and budgets work as for a real model, in English games at the stand.
+    Requests, journals and budgets work as for a real model, in English games at the stand. It
+    ignores the forecast, and plays custom rules as if they were the released ones.
     `price` is pretend money, for watching a budget work; keep such runs in a store of their own.
     """
     server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)

@@ -265,6 +265,16 @@ class Runs(Sequence[Run]):
         return self.table[keys].merge(pd.concat(turns)) if turns else pd.DataFrame(columns=keys)
 
 
+def as_runs(given: object) -> Runs:
+    """Runs from one run, several, or a study."""
+    found = [given] if isinstance(given, Run) else getattr(given, "runs", given)
+    if isinstance(found, Runs):
+        return found
+    if not isinstance(found, list | tuple) or not all(isinstance(run, Run) for run in found):
+        raise TypeError(f"Expected runs, not runs.table or any other {type(given).__name__}.")
+    return Runs(found)
+
+
 def _suffixes(namesakes: dict[str, Json]) -> dict[str, str]:
     """Name each variant by one short setting that tells them all apart, else by fingerprint."""
     if len(namesakes) == 1:

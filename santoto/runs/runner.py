@@ -150,8 +150,9 @@ class Batch:
                 if id(model) not in adapters:
                     if capped and math.isnan(load.cost()):
                         raise ValueError(
-                            f"A budget needs the price of {model.name}, in dollars per million "
-                            'tokens: Model(..., price={"input": 2, "output": 10}), or price=0.'
+                            f"A budget needs the price of {model.name}, which no list has. Check "
+                            "its spelling, or give dollars per million tokens: "
+                            'Model(..., price={"input": 2, "output": 10}), or price=0.'
                         )
                     try:
                         adapters[id(model)] = model.connect()

@@ -47,6 +47,7 @@ def run(
     """Play every player on every seed, `repeats` times. Call it again to resume.
 
     players      names such as "baseline/tuned" or "openai/gpt-5.2", `Model`s, or functions
+    seeds        the days to play, such as range(10); a single number is that one day
     rules        a released name, a YAML file or a `Rules`
     store        the folder that keeps the runs; nothing in it is overwritten
     budget       a cap in dollars on all that the store has cost, earlier calls included.

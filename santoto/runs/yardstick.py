@@ -6,10 +6,10 @@ import math
 
 import pandas as pd
 
-from santoto.runs.results import Run, Runs
+from santoto.runs.results import Run, Runs, as_runs
 from santoto.stand.reference import Reference
-from santoto.stand.rules import Rules
-from santoto.stand.rulesfile import as_rules
+from santoto.stand.rules import RELEASED
+from santoto.stand.rulesfile import RulesLike, as_rules
 from santoto.stand.simulation import simulate
 from santoto.stats.samples import Table
 
@@ -41,44 +41,54 @@ def less_luck(runs: Runs, rollouts: int = 200) -> pd.DataFrame:
     The score as played moves to `raw_score`. Luck is valued as if the reference played on, so it
     steadies competent players, and adds noise for very poor ones.
     """
-    table = runs.table
-    known = table["score"].notna() & table.get("verified", table["score"]).ne(False)
+    runs = as_runs(runs)
+    table = _of_the_stand(runs.table)
+    known = [run.score is not None and run.row.get("verified", True) for run in runs]
     luck = [
         review(run, rollouts)["luck"].sum() if ok else math.nan
         for run, ok in zip(runs, known, strict=True)
     ]
-    return _rescored(table.assign(luck=luck), table["score"] - luck, "scores less estimated luck")
+    return _rescored(
+        table.assign(luck=luck),
+        table["score"] - luck,
+        "Score less luck (€)",
+        "scores less estimated luck",
+    )
 
 
-def share_of_reference(table: Table, rules: Rules | None = None) -> pd.DataFrame:
+def share_of_reference(table: Table, rules: RulesLike | None = None) -> pd.DataFrame:
     """A table with each score as a share of `baseline/reference`'s on the same seed.
 
     The euros move to `raw_score`. Runs carry their rules; for a plain table under custom rules,
     pass them.
     """
-    known = {run.rules.name: run.rules for run in table} if isinstance(table, Runs) else {}
-    table = (table if isinstance(table, pd.DataFrame) else table.table).reset_index(drop=True)
+    runs = () if isinstance(table, pd.DataFrame) else as_runs(table)
+    table = _of_the_stand(table.table if hasattr(table, "table") else table).reset_index(drop=True)
     if "seed" not in table or table["seed"].isna().any():
         raise ValueError("Every run needs a seed, for the reference to play the same day.")
-    names = (
-        table["rules"]
-        if "rules" in table
-        else pd.Series(as_rules(rules or "classic").name, table.index)
-    )
-    if rules is not None:
-        known[as_rules(rules).name] = as_rules(rules)
+    given = as_rules(rules or "classic")
+    known = {
+        each.name: each for each in (*map(as_rules, RELEASED), given, *(r.rules for r in runs))
+    }
     best = pd.Series(math.nan, table.index)
-    for name, seeds in table["seed"].astype(int).groupby(names):
-        best[seeds.index] = simulate("baseline/reference", seeds, known.get(name) or name)
+    for name, seeds in table["seed"].astype(int).groupby(table.get("rules", lambda _: given.name)):
+        if name not in known:
+            raise ValueError(f"A table does not hold its rules, {name}. Pass them as rules=.")
+        best[seeds.index] = simulate("baseline/reference", seeds, known[name])
     caveat = f"as a share of baseline/reference, which {Reference.caveat}"
     return _rescored(
-        table.assign(reference_score=best), table["score"] / best.where(best > 0), caveat
+        table, table["score"] / best.where(best > 0), "Share of the reference's score", caveat
     )
 
 
-def _rescored(table: pd.DataFrame, scores: pd.Series, caveat: str) -> pd.DataFrame:
+def _of_the_stand(table: pd.DataFrame) -> pd.DataFrame:
+    if "task" in table:
+        raise ValueError("Luck and the reference's score are for the stand, not for Agent Flow.")
+    return table
+
+
+def _rescored(table: pd.DataFrame, scores: pd.Series, measure: str, caveat: str) -> pd.DataFrame:
     earlier = table.get("caveat", pd.Series(index=table.index, dtype=str))
     caveats = (earlier.astype("str") + "; ").where(earlier.notna(), "") + caveat
-    return table.assign(
-        raw_score=table.get("raw_score", table["score"]), score=scores, caveat=caveats
-    )
+    raw = table.get("raw_score", table["score"])
+    return table.assign(raw_score=raw, score=scores, measure=measure, caveat=caveats)

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, ValidationError
 
-from santoto.files import YamlFile, problems, read_yaml
+from santoto.files import YamlFile, field_name, problems, read_yaml
 from santoto.stand.names import Ingredient, Product
 from santoto.stand.rules import (
     RELEASED,
@@ -33,7 +33,11 @@ def as_rules(rules: RulesLike) -> Rules:
     if isinstance(rules, Rules):
         return rules
     if isinstance(rules, dict):
-        return Rules(**rules)
+        try:
+            return Rules.model_validate(rules)
+        except ValidationError as error:
+            faults = "; ".join(f"{field_name(at)}: {why}" for at, why in problems(error))
+            raise ValueError(f"In the rules, {faults.removeprefix(': ')}") from None
     if rules in RELEASED:
         return Rules.model_validate({"base": rules})
     if not isinstance(rules, str | Path) or not (Path(rules).suffix or Path(rules).exists()):

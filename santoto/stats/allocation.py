@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -61,11 +62,17 @@ class Verdict:
         return self.sentence
 
 
-def verdict(table: Table, tolerance: float, goal: str = "winner", score: str = "score") -> Verdict:
+def verdict(
+    table: Table,
+    tolerance: float,
+    goal: str = "winner",
+    score: str = "score",
+    retired: Collection[str] = (),
+) -> Verdict:
     """Whether the "winner", or the "order", is settled to within `tolerance`.
 
     It may be asked after every run: stopping when it says so is wrong in under 5% of simulated
-    studies. Each player needs three runs first.
+    studies. Each player needs three runs first. `retired` players are never named to play next.
     """
     checked_question(goal, tolerance)
     found = one_contest(table, score)
@@ -82,6 +89,7 @@ def verdict(table: Table, tolerance: float, goal: str = "winner", score: str = "
     costs = np.maximum(np.nan_to_num(costs, nan=dearest), dearest / 50)
     moments = np.array([(s.array.mean(), s.array.var(ddof=1), s.n) for s in found]).T
     still_open, worth = weigh(moments[0], moments[1], moments[2], costs, tolerance, goal)
+    worth *= [name not in retired for name in names]
     pairs = [(names[i], names[j]) for i, j in zip(*np.nonzero(np.triu(still_open)), strict=True)]
     buy = [names[i] for i in np.argsort(-worth, kind="stable") if worth_buying(worth)[i]]
 

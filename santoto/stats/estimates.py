@@ -22,6 +22,7 @@ from santoto.stats.samples import (
 )
 
 REPRICING_LIMIT = 0.05
+NOMINAL = "nominal interval, after adaptive stopping"
 NO_INTERVAL = Interval(np.nan, np.nan, np.nan)
 MAX_RESAMPLED_VALUES = 50_000_000
 
@@ -57,7 +58,7 @@ def leaderboard(
             row = _row(sample, _mean_interval(sample, level, floor))
             row |= {"rank_best": ranks[0], "rank_worst": ranks[1], "tier": tier}
             notes = list(_notes(sample, row, floor))
-            notes += ["ranked only among runs under the same rules"] * (len(groups) > 1)
+            notes += ["ranked only among runs with the same rules and user"] * (len(groups) > 1)
             rows.append(row | {"note": "; ".join(notes)})
     order = ["n", "mean", "low", "high", "median", "worst", "rank_best", "rank_worst", "tier"]
     order += ["cost_usd", "runs", "unfinished", "repriced", "kind", "note"]
@@ -129,6 +130,8 @@ def _why_no_interval(sample: Sample) -> str:
 def _notes(sample: Sample, row: dict[str, object], floor: float | None) -> Iterator[str]:
     if pd.isna(row["low"]):
         yield _why_no_interval(sample)
+    elif is_constant(sample.array):
+        yield "identical scores, so the interval is an exact bound for scores from 0 to 1"
     if sample.only and sample.n > 1:
         occasion = "day" if sample.only.startswith("seed") else "task"
         yield f"repeats on {sample.only}, so this holds for that {occasion} only"
@@ -145,7 +148,7 @@ def _notes(sample: Sample, row: dict[str, object], floor: float | None) -> Itera
     if caveat := sample.first("caveat"):
         yield str(caveat)
     if adaptive_caveat([sample]):
-        yield "nominal interval, after adaptive stopping"
+        yield NOMINAL
 
 
 def grouped_notes(notes: pd.Series) -> list[str]:
@@ -154,10 +157,14 @@ def grouped_notes(notes: pd.Series) -> list[str]:
     for player, text in notes.items():
         for note in filter(None, text.split("; ")):
             about.setdefault(note, []).append(str(player))
-    return [
-        f"{', '.join(players) if len(players) <= 3 else f'{len(players)} players'}: {note}"
-        for note, players in about.items()
-    ]
+    about.pop(NOMINAL, None)  # the method says so already
+
+    def who(players: list[str]) -> str:
+        if len(players) == len(notes) > 2:
+            return "All players"
+        return ", ".join(players) if len(players) <= 5 else f"{len(players)} players"
+
+    return [f"{who(players)}: {note}" for note, players in about.items()]
 
 
 def intervals(

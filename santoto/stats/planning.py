@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import numbers
 from dataclasses import dataclass
 
 import numpy as np
@@ -44,9 +45,9 @@ def checked_question(goal: str, tolerance: float) -> None:
     """Refuse a question that has no answer."""
     if goal not in GOALS:
         raise ValueError(f"goal is {' or '.join(map(repr, GOALS))}, not {goal!r}.")
-    if not 0 < tolerance < math.inf:
+    if not isinstance(tolerance, numbers.Real) or not 0 < float(tolerance) < math.inf:
         raise ValueError(
-            "tolerance is the largest gap that you do not care about, and must be above 0: "
+            "tolerance is the largest gap that you do not care about, a number above 0: "
             "no number of runs can order an exact tie."
         )
 
@@ -55,7 +56,7 @@ def one_contest(table: Table, score: str) -> list[Sample]:
     """The samples of two or more players under one set of rules."""
     found = samples(table, score)
     if len(by_rules(found)) > 1:
-        raise ValueError("These runs are under different rules. Pass one set at a time.")
+        raise ValueError("These runs have different rules or users. Pass one kind at a time.")
     if len(found) < 2:
         raise ValueError("A ranking needs at least two players.")
     return found

@@ -19,13 +19,15 @@ def tidy(table: Table, score: str = "score") -> pd.DataFrame:
     """Every rankable run, with `score` missing unless it finished, and unlike players apart."""
     table = table if isinstance(table, pd.DataFrame) else getattr(table, "table", table)
     if not isinstance(table, pd.DataFrame):
-        raise TypeError(f"Expected a table of runs, not a {type(table).__name__}.")
+        raise TypeError(f"Expected a table, not a {type(table).__name__}. For a list, use st.Runs.")
     if missing := [name for name in ("player", score) if name not in table]:
         raise ValueError(
             f"The table has no column {missing[0]!r}, only {', '.join(map(str, table))}. "
             "st.read_scores reads tables of other shapes."
         )
     runs = table.reset_index(drop=True)
+    if "measure" in runs and runs["measure"].nunique(dropna=False) > 1:
+        raise ValueError("These scores are in different measures, such as euros and shares.")
     if "kind" in runs:
         runs = runs[runs["kind"] != "branch"]
     if "id" in runs and "turn" not in runs and "variant" in runs:  # one store, joined to itself
@@ -92,11 +94,20 @@ class Sample:
 
     @property
     def collapses(self) -> int:
-        """Runs below half of the usual score. Failing a task is no collapse."""
-        scores = self.runs["score"].dropna()
-        if self.unit == "task" or len(scores) < 3 or scores.median() <= 0:
-            return 0
-        return int((scores < scores.median() / 2).sum())
+        """How many of its runs collapsed."""
+        return int(self.runs["collapsed"].sum())
+
+
+def _collapsed(runs: pd.DataFrame, unit: str) -> pd.Series:
+    """Runs below half of the player's usual score, on a day that was not as bad for the others."""
+    scores = runs.groupby("player")["score"]
+    usual = scores.transform("median").where(scores.transform("count") >= 3)
+    share = runs["score"] / usual.where(usual > 0)
+    if unit != "seed":
+        return (share < 0.5) & (unit != "task")  # failing a task is no collapse
+    shared_day = runs["player"].where(share.notna()).groupby(runs["seed"]).transform("nunique") > 1
+    day = share.groupby(runs["seed"]).transform("max").clip(upper=1).where(shared_day, 1)
+    return share < day / 2
 
 
 def samples(table: Table, score: str = "score") -> list[Sample]:
@@ -107,6 +118,7 @@ def samples(table: Table, score: str = "score") -> list[Sample]:
     unit = next(
         (name for name in ("task", "seed") if name in runs and runs[name].notna().any()), ""
     )
+    runs = runs.assign(collapsed=_collapsed(runs, unit))
     found = [_sample(str(name), rows, unit) for name, rows in runs.groupby("player", sort=False)]
     return sorted(found, key=lambda sample: -sample.array.mean() if sample.n else np.inf)
 
@@ -124,10 +136,10 @@ def _sample(player: str, runs: pd.DataFrame, unit: str) -> Sample:
 
 
 def by_rules(found: list[Sample]) -> list[list[Sample]]:
-    """The groups within which scores can be compared."""
+    """The groups within which scores can be compared: one set of rules, one simulated user."""
     groups: dict[str, list[Sample]] = {}
     for sample in found:
-        groups.setdefault(str(sample.first("rules")), []).append(sample)
+        groups.setdefault(f"{sample.first('rules')} {sample.first('user')}", []).append(sample)
     return list(groups.values())
 
 

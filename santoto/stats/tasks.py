@@ -16,6 +16,8 @@ from santoto.stats.samples import Table, checked_level, scored, tidy
 
 
 def _with_tasks(runs: pd.DataFrame) -> pd.DataFrame:
+    if runs.empty:
+        raise ValueError("The table holds no runs with a score.")
     if "task" not in runs:
         raise ValueError("This needs a table with a `task` column, such as flow.run(...).table.")
     return runs

@@ -9,7 +9,7 @@ from pathlib import Path
 import ipywidgets as w
 
 from santoto.runs.human import Sitting
-from santoto.runs.results import Run, Runs
+from santoto.runs.results import Run, Runs, as_runs
 from santoto.runs.stand import STORE
 from santoto.runs.store import load
 from santoto.widgets import charts
@@ -146,9 +146,7 @@ def replay(
     `beside` is a second run to show on the same clock. A game that you take over is saved in
     `store` under your `name`, as a branch that stays off leaderboards.
     """
-    found = (
-        [runs] if isinstance(runs, Run) else load(runs) if isinstance(runs, str | Path) else runs
-    )
+    found = load(runs) if isinstance(runs, str | Path) else as_runs(runs)
     shown = [run for run in found if run.status != "pending"]
     if not shown:
         raise ValueError("There is no run to replay.")

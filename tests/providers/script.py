@@ -82,4 +82,4 @@ def sign(*parts):
 
 def shopkeeper(transcript):
     report = next(text for text in reversed(transcript.said) if ":" in text)
-    return Answer(scripted_calls(report, transcript.result))
+    return Answer(scripted_calls(transcript.system, report, transcript.result))
