@@ -52,6 +52,7 @@ w.VBox([slider, clock, image]).add_class("santoto")
 def median_step(lab: Lab, widget: Locator) -> float:
     """Milliseconds, over 30 steps."""
     times = []
+    lab.page.wait_for_timeout(3_000)  # JupyterLab is still busy with opening the notebook
     for _ in range(30):
         lab.page.wait_for_timeout(200)
         times.append(widget.evaluate(STEP))

@@ -52,8 +52,9 @@ class Replay(App):
         self.clock = w.IntSlider(readout=False, description="Turn", layout={"flex": "1 1 200px"})
         self.clock.style.description_width = "initial"
         self.player = w.Play(interval=700, show_repeat=False)
-        w.jslink((self.player, "value"), (self.watch(self.clock, self._redraw), "value"))
-        self.time = w.HTML(layout={"width": "150px"})
+        # One way only: linking back would double the messages of every step.
+        w.jsdlink((self.player, "value"), (self.watch(self.clock, self._redraw), "value"))
+        self.player.observe(self._play_from_here, "playing")
         steps = [
             self.button(label, partial(self.step, by))
             for label, by in (("‹ Back", -1), ("Next ›", 1))
@@ -64,7 +65,7 @@ class Replay(App):
             [
                 pickers,
                 self.headings,
-                box("row", self.time, self.player, *steps, self.clock),
+                box("row", self.player, *steps, self.clock),
                 box("row", *jumps, self.button("Take over from here", self.take_over)),
                 self.status,
                 self.branch,
@@ -91,15 +92,17 @@ class Replay(App):
     def _redraw(self) -> None:
         turn, tapes = self.clock.value, self.tapes
         drawn = (charts.with_cursor(each, self._axis, turn, "charts") for each in self._charts)
+        clock = f'<span class="clock">{tapes[0].rules.time(turn)}</span>'
         self.view.value = (
-            _side_by_side(tape.picture(turn) for tape in tapes)
+            f'<p>{clock} <span class="faint">turn {turn}</span></p>'
+            + _side_by_side(tape.picture(turn) for tape in tapes)
             + _side_by_side(drawn)
             + _side_by_side(tape.account(turn) for tape in tapes)
         )
-        clock = tapes[0].rules.time(turn)
-        self.time.value = (
-            f'<span class="clock">{clock}</span> <span class="faint">turn {turn}</span>'
-        )
+
+    def _play_from_here(self, change: dict[str, bool]) -> None:
+        if change["new"]:
+            self.player.value = self.clock.value % self.clock.max if self.clock.max else 0
 
     def step(self, turns: int) -> None:
         """Move the clock."""
