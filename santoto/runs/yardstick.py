@@ -24,7 +24,7 @@ def review(run: Run, rollouts: int = 1_000) -> pd.DataFrame:
 
     `regret_error` and `luck_error` are Monte Carlo standard errors. For a finished game,
     `.attrs["expected"]` − Σ regret + Σ luck is the score. Regret can be negative: the reference
-    is not perfect, and it never reprices a queue on purpose.
+    is not perfect, and under the classic rules repricing a queue can beat it.
     """
     from santoto.stand.hindsight import annotate  # numba takes a second to load
 

@@ -26,7 +26,7 @@ class Policy(NamedTuple):
     """
 
     markup: float = 1.0  # times the opening prices
-    rush_markup: float = 1.0
+    rush_markup: float = 1.0  # on a usual classic day; see `decide`
     rush_from: int = 8
     rush_until: int = 24
     txistorra: float = 18.0  # stock to keep, counting what is on its way
