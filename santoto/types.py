@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 Json = dict[str, Any]
+SCRIPTED = ("baseline", "scripted")  # the kinds of player that are scripts
 
 
 @dataclass(frozen=True)

@@ -11,13 +11,13 @@ from typing import Any
 import pandas as pd
 
 from santoto.plots.text import one_line, span
+from santoto.types import SCRIPTED
 
 # Paul Tol's "muted" scheme, made to stay distinct under each kind of colour blindness.
 PALETTE = (
     *("#332288", "#CC6677", "#117733", "#88CCEE", "#882255"),
     *("#44AA99", "#999933", "#AA4499", "#DDCC77"),
 )
-SCRIPTED = ("baseline", "scripted")
 SIGNS = {
     "†": "scripted player, not a language model",
     "‡": "single published game, from SantotoBench's author",

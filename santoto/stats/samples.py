@@ -12,8 +12,6 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Table = Any  # a DataFrame, or anything that has one as `.table`
 
-SCRIPTS = ("baseline", "scripted")
-
 
 def tidy(table: Table, score: str = "score") -> pd.DataFrame:
     """Every rankable run, with `score` missing unless it finished, and unlike players apart."""

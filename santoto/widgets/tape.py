@@ -14,7 +14,7 @@ from santoto.runs.yardstick import review
 from santoto.stand.names import CAUSES, INGREDIENTS, PRODUCTS, STATIONS
 from santoto.stand.prompts import Wording
 from santoto.stand.record import report_after
-from santoto.types import Json, compact
+from santoto.types import SCRIPTED, Json, compact
 from santoto.widgets import charts
 from santoto.widgets.charts import Axis, Series
 from santoto.widgets.html import dollars, euros, fold, long_text, step, text, tiles
@@ -31,7 +31,6 @@ PANELS: dict[str, list[tuple[str, str, Any]]] = {
 }
 ROLLOUTS = 300
 COSTLY_EUROS = 10
-SCRIPTED = ("baseline", "scripted")
 
 
 class Tape:
