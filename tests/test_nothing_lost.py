@@ -20,10 +20,14 @@ from tests.providers import MODELS, Answer, Failure
 run = partial(st.run, rules={"turns": 5}, store="store", progress=False)
 A_CENT_A_REQUEST = {"input": 0, "output": 100}
 posix = pytest.mark.skipif(os.name == "nt", reason="sends POSIX signals")
+# A test run in a shell's background inherits an ignored Ctrl-C.
+AS_IN_A_TERMINAL = """import runpy, signal
+signal.signal(signal.SIGINT, signal.default_int_handler)
+runpy.run_module("santoto", run_name="__main__")"""
 
 
 def launch(providers, *arguments):
-    command = [sys.executable, "-m", "santoto", "run", "--store", "store", *arguments]
+    command = [sys.executable, "-c", AS_IN_A_TERMINAL, "run", "--store", "store", *arguments]
     return subprocess.Popen(
         command, env=os.environ | providers.environment, stderr=subprocess.DEVNULL
     )
