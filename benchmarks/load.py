@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+import shutil
+import statistics
 import tempfile
 import time
+from pathlib import Path
 
 import santoto as st
 
-with tempfile.TemporaryDirectory() as store:
-    seconds = {}
-    for count in (1_000, 10_000):
-        st.run("baseline/tuned", seeds=range(count), store=store, progress=False)
-        tries = []
-        for _ in range(5):
+with tempfile.TemporaryDirectory() as large, tempfile.TemporaryDirectory() as small:
+    st.run("baseline/tuned", seeds=range(10_000), store=large, progress=False)
+    for path in sorted(Path(large).glob("*.jsonl"))[:1_000]:
+        shutil.copy(path, small)
+    tries: dict[int, list[float]] = {1_000: [], 10_000: []}
+    for _ in range(7):  # in turn, so that a busy spell hits both alike
+        for count, store in zip(tries, (small, large), strict=True):
             start = time.perf_counter()
             assert len(st.load(store).table) == count
-            tries.append(time.perf_counter() - start)
-        seconds[count] = sorted(tries)[2]
-        print(f"{count:>6,} runs: {seconds[count]:.2f} s (median of 5)")
-    print(f"ratio: {seconds[10_000] / seconds[1_000]:.1f}")
+            tries[count].append(time.perf_counter() - start)
+few, many = map(statistics.median, tries.values())
+print(f"1,000 runs: {few:.2f} s; 10,000 runs: {many:.2f} s, {many / few:.1f} times as long")

@@ -13,7 +13,7 @@ from santoto.stand.prompts import Wording
 from santoto.stand.rules import Rules
 from santoto.types import Call, Json, Reply, digest, plain
 
-MAX_REQUESTS_PER_TURN = 12  # no published model made more than 5
+MAX_REQUESTS_PER_TURN = 12  # the published games that we checked made at most 5
 MAX_NUDGES_PER_TURN = 2
 TOO_LATE = "Not run: the turn had ended. Read the next report first."
 

@@ -11,6 +11,7 @@ from santoto.files import FileError, decode
 from santoto.runs import journal, original
 from santoto.runs.results import Run, Runs, is_players_call
 from santoto.stand.rulesfile import RulesLike, as_rules
+from santoto.types import Json
 
 
 def load(path: str | Path, rules: RulesLike = "classic") -> Runs:
@@ -24,6 +25,7 @@ def load(path: str | Path, rules: RulesLike = "classic") -> Runs:
         raise FileNotFoundError(f"{path}: no such store or file")
     runs: dict[str, Run] = {}
     damaged = {}
+    rules_seen: dict[str, Json] = {}
     for file in journals_in(path) if path.is_dir() else [path]:
         try:
             run = read_run(file, rules)
@@ -33,6 +35,10 @@ def load(path: str | Path, rules: RulesLike = "classic") -> Runs:
             damaged[file] = str(error)
             warnings.warn(f"Skipped {error}", stacklevel=2)
             continue
+        # Keep one copy of each set of rules: thousands would slow the garbage collector.
+        if run.header.keys() >= {"rules_id", "rules_data"}:
+            shared = rules_seen.setdefault(run.header["rules_id"], run.header["rules_data"])
+            run.header["rules_data"] = shared
         copy = runs.setdefault(run.header["id"], run)
         if copy is not run:
             warnings.warn(f"{file} and {copy.path} hold one run; it counts once.", stacklevel=2)

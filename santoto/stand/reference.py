@@ -69,6 +69,7 @@ class Expert(NamedTuple):
     told: Told
     capacity: tuple[float, float, float, float]
     peak_shift: int
+    longest_queue: float  # in turns of work; it raises prices no further for a longer one
     market: Floats  # by hour
     segment: NDArray[np.int64]  # by hour: which price table applies
     tables: Floats
@@ -106,7 +107,11 @@ def prepare(rules: Rules, knobs: Knobs, tweaks: list[float]) -> Expert:
     factors = np.ones(len(hours))
     factors[: len(tweaks)] = tweaks
     told, capacity = Told.of(rules), (float(serve), float(fry), float(food), float(opener))
-    return Expert(knobs, told, capacity, rules.peak_shift, market, segment, tables, factors, usage)
+    # Where the queue pays the new price, answering a huge one in full would be gouging it.
+    longest = 1e9 if rules.pay_on_arrival else 1.5
+    return Expert(
+        knobs, told, capacity, rules.peak_shift, longest, market, segment, tables, factors, usage
+    )
 
 
 def used(expert: Expert, view: View, turns: float) -> Three:
@@ -233,7 +238,8 @@ def decide(expert: Expert, view: View) -> Decision:
     # Room for new customers, in strips and in people, after steering the queue to its target.
     next_turn = expert.market[hour + 1] * view.crowd_forecast * joiners
     target = k.queue_target + k.slack_ahead * max(0.0, 1 - next_turn / fullest)
-    steer = k.queue_gain * (view.queue - target * fullest * (view.turn + 1 < told.turns))
+    queue = min(view.queue, expert.longest_queue * fullest)
+    steer = k.queue_gain * (queue - target * fullest * (view.turn + 1 < told.turns))
     heads = min(
         max(crew[0], 1 - told.needed[0]) * each[0],
         max(crew[2], 1 - told.needed[2]) * each[2] / items,
