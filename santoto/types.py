@@ -32,6 +32,7 @@ class Call:
 
 
 Outcome = Literal["ok", "text_only", "empty", "truncated", "refused", "malformed", "context_full"]
+USABLE = ("ok", "text_only")
 
 
 @dataclass
@@ -54,7 +55,7 @@ class Reply:
     @property
     def usable(self) -> bool:
         """Whether it may be acted on and sent back. A cut-off call can look whole."""
-        return self.outcome in ("ok", "text_only")
+        return self.outcome in USABLE
 
     def as_json(self) -> Json:
         """For the journal."""

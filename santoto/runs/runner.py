@@ -234,9 +234,9 @@ class Batch:
                     )
                 self._read_back(entry)
         except (Paused, Locked, OSError, FileError) as error:
-            started = entry.run is not None
-            live.status = "pending" if not started else "paused"
-            if not isinstance(error, Paused):
+            if isinstance(error, Paused):
+                live.status = "paused" if entry.run else "pending"
+            else:
                 live.status = "unfinished" if isinstance(error, Locked) else "failed"
             last = {"status": live.status, "reason": str(error)}
             before = entry.run or Run(job.header, None, None, [])

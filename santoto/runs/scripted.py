@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import dis
 import inspect
 from collections.abc import Callable, Iterator, Mapping
@@ -13,6 +12,7 @@ from types import CodeType, FunctionType, MethodType
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from santoto.stand.seat import fresh
 from santoto.types import Json, digest, plain
 
 # A function may keep notes in a global or a closure. That it changed them while playing must
@@ -59,14 +59,8 @@ class Scripted:
     @contextmanager
     def for_one_game(self) -> Iterator[Callable[..., Any]]:
         """A player that carries nothing over from the last game."""
-        player = self.source
-        if inspect.isclass(player):
-            player = player()
-        else:
-            with suppress(TypeError, copy.Error):  # one that holds a lock or a socket is shared
-                player = copy.deepcopy(player)
         try:
-            yield player
+            yield fresh(self.source)
         finally:
             if self.kind == "scripted":
                 with suppress(TypeError):

@@ -88,7 +88,7 @@ def prepare(rules: Rules, knobs: Knobs, tweaks: list[float]) -> Expert:
         range(-rules.peak_shift, rules.peak_shift + 1),
     )
     market = np.array([rules.market_at(hour) for hour in hours])
-    segment = np.array([sum(part.from_turn <= hour for part in rules.mix) - 1 for hour in hours])
+    segment = np.array([rules.segment_at(hour) for hour in hours])
     tables = np.array(
         [price_table(rules, part.shares, knobs.customer_weight) for part in rules.mix]
     )

@@ -226,9 +226,13 @@ class Rules(Briefing):
         """Customers in the whole market on a usual day."""
         return self.market[min(max(turn, 0), len(self.market) - 1)]
 
+    def segment_at(self, turn: int) -> int:
+        """Which entry of `mix` applies."""
+        return sum(part.from_turn <= max(turn, 0) for part in self.mix) - 1
+
     def mix_at(self, turn: int) -> dict[str, float]:
         """The probability of each order."""
-        return next(part.shares for part in reversed(self.mix) if part.from_turn <= max(turn, 0))
+        return self.mix[self.segment_at(turn)].shares
 
 
 # Released rules never change: a change is a new name here.

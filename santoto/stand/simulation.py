@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import copy
-import inspect
 import math
 from collections.abc import Iterable
 from concurrent.futures import Executor
@@ -19,7 +17,7 @@ from santoto.stand.pricing import Floats
 from santoto.stand.reference import Expert, Reference
 from santoto.stand.rules import MAX_PRICE, Rules
 from santoto.stand.rulesfile import RulesLike, as_rules
-from santoto.stand.seat import informed, play_day
+from santoto.stand.seat import fresh, informed, play_day
 
 COMPILED_CHUNK, PYTHON_CHUNK = 25_000, 50
 MAX_GAMES = 100_000_000
@@ -106,7 +104,6 @@ def _scores(player: Any, rules: Rules, seeds: Any, less_repricing: bool) -> Floa
 
         results = kernel.play(World.of(rules), player, Position.of(Game(rules)), seeds)
     for index in np.flatnonzero(np.isnan(results[0])):
-        fresh: Any = player() if inspect.isclass(player) else copy.deepcopy(player)
-        game = play_day(fresh, Game(rules, seeds[index]))
+        game = play_day(fresh(player), Game(rules, seeds[index]))
         results[:, index] = game.score, sum(turn["repricing_gain"] for turn in game.history)
     return np.asarray(np.round(results[0] - results[1] * less_repricing, 2))

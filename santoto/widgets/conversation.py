@@ -18,7 +18,7 @@ from santoto.runs.flow import STORE
 from santoto.runs.playtest import PlayTest
 from santoto.runs.results import Run, Runs
 from santoto.stand.game import checked_seed
-from santoto.types import Json, compact
+from santoto.types import USABLE, Json, compact
 from santoto.widgets.app import App, box, show
 from santoto.widgets.html import alert, dollars, fold, long_text, step, text, tiles
 
@@ -49,7 +49,7 @@ def _entries(event: Json) -> str:
     if event["type"] == "reply":
         thought = event.get("reasoning") and fold("Reasoning", long_text(event["reasoning"]))
         said = event["text"] and step("", "Agent", long_text(event["text"]))
-        unused = event["outcome"] not in ("ok", "text_only")
+        unused = event["outcome"] not in USABLE
         unusable = step("refused", "✕ Reply not used", text(event["outcome"])) * unused
         return f"<h4>Turn {int(event['turn']) + 1}</h4>{thought or ''}{said}{unusable}"
     if event["type"] != "call":

@@ -14,7 +14,7 @@ from santoto.runs.yardstick import review
 from santoto.stand.names import CAUSES, INGREDIENTS, PRODUCTS, STATIONS
 from santoto.stand.prompts import Wording
 from santoto.stand.record import report_after
-from santoto.types import SCRIPTED, Json, compact
+from santoto.types import SCRIPTED, USABLE, Json, compact
 from santoto.widgets import charts
 from santoto.widgets.charts import Axis, Series
 from santoto.widgets.html import dollars, euros, fold, long_text, step, text, tiles
@@ -179,7 +179,7 @@ def _steps(event: Json) -> list[str]:
     if event["type"] == "reply":
         parts = {"Reasoning": event.get("reasoning"), "Said": event.get("text")}
         steps = [step("", label, long_text(part)) for label, part in parts.items() if part]
-        if event.get("outcome", "ok") not in ("ok", "text_only"):
+        if event.get("outcome", "ok") not in USABLE:
             steps.append(step("refused", "✕ Reply not used", text(event["outcome"])))
         return steps
     if event["type"] != "call":

@@ -60,7 +60,7 @@ class World(NamedTuple):
             queue_room=int(min(busiest * (rules.patience + 1), LONGEST_QUEUE)),
             capacity=tuple(each or 0.0 for each in rules.capacity.values()),
             market=np.array([rules.market_at(hour) for hour in hours]),
-            segment=np.array([sum(part.from_turn <= h for part in rules.mix) - 1 for h in hours]),
+            segment=np.array([rules.segment_at(hour) for hour in hours]),
             choices=np.array([len(mix) for mix in mixes]),
             orders=_padded([[names.index(name) for name in mix] for mix in mixes], 0),
             shares=shares,
