@@ -70,21 +70,33 @@ def rank_intervals(case: str, n: int, shared: bool, trials: int) -> tuple[float,
     return covered / trials, width / trials
 
 
-def planner(spread: float, goal: str, pilots: int, shared: bool = True) -> tuple[float, float, int]:
+def error_rate(means: Floats, seen: Floats, goal: str) -> float:
+    """The share of leaderboards, the rows of `seen`, that are wrong by more than the tolerance."""
+    if goal == "winner":
+        return float(np.mean(means[seen.argmax(axis=1)] < means.max() - TOLERANCE))
+    ahead, behind = np.nonzero(means[:, None] - means > TOLERANCE)
+    return float(np.mean((seen[:, ahead] < seen[:, behind]).any(axis=1)))
+
+
+def hard_means(players: int, goal: str) -> Floats:
+    """One player, or half of them, just over the tolerance ahead of the rest."""
+    ahead = np.arange(players) < (1 if goal == "winner" else players // 2)
+    return 3000.0 + (TOLERANCE + 1) * ahead
+
+
+def planner(
+    spread: float, goal: str, pilots: int, means: Floats = MEANS
+) -> tuple[float, float, int]:
     """The success that 3-run pilots' plans deliver, their median size, and the true need."""
-    rng, sds = np.random.default_rng(0), spread * MEANS
-    luck = sds * noise(rng, (20_000, 11))
+    rng, sds = np.random.default_rng(0), spread * means
+    luck = sds * noise(rng, (20_000, len(means)))
 
     def success(n: int) -> float:
-        seen = MEANS + luck / n**0.5
-        if goal == "winner":
-            return float(np.mean(MEANS[seen.argmax(axis=1)] >= MEANS.max() - TOLERANCE))
-        ahead, behind = np.nonzero(MEANS[:, None] - MEANS > TOLERANCE)
-        return float(np.mean((seen[:, ahead] > seen[:, behind]).all(axis=1)))
+        return 1 - error_rate(means, means + luck / n**0.5, goal)
 
     asked = []
     for _ in range(pilots):
-        scores = (MEANS + sds * noise(rng, (3, 11))).T
+        scores = (means + sds * noise(rng, (3, len(means)))).T
         needs = planning.from_pilot(scores, TOLERANCE, goal, rng, draws=2_000)
         asked.append(max(1, int(np.ceil(np.quantile(needs, planning.with_margin(0.95, goal))))))
     delivered = {n: success(n) for n in set(asked)}
@@ -110,19 +122,12 @@ def study(
         counts[going] += buy
         sums[going] += new
         squares[going] += new**2
-    seen = sums / counts
-    if goal == "winner":
-        wrong = means[seen.argmax(axis=1)] < means.max() - TOLERANCE
-    else:
-        ahead, behind = np.nonzero(means[:, None] - means > TOLERANCE)
-        wrong = (seen[:, ahead] < seen[:, behind]).any(axis=1)
-    return float(counts.sum(axis=1).mean()), float(wrong.mean())
+    return float(counts.sum(axis=1).mean()), error_rate(means, sums / counts, goal)
 
 
 def hard_case(players: int, goal: str, trials: int) -> float:
-    """The error when one player, or half of them, is just over the tolerance ahead."""
-    ahead = np.arange(players) < (1 if goal == "winner" else players // 2)
-    means = 3000.0 + (TOLERANCE + 1) * ahead
+    """The error of adaptive spending where the gaps are hardest to tell."""
+    means = hard_means(players, goal)
     return study(means, np.full(players, 300.0), np.ones(players), goal, trials)[1]
 
 
@@ -144,7 +149,11 @@ def report_planner() -> None:
     for goal in planning.GOALS:
         for spread in (0.05, 0.1, 0.2):
             delivered, asked, need = planner(spread, goal, 600)
-            print(f"{goal}, SD {spread:.0%}: {delivered:.1%}; asks {asked:g}, needs {need}")
+            hard = planner(spread, goal, 600, hard_means(5, goal))[0]
+            print(
+                f"{goal}, SD {spread:.0%}: {delivered:.1%}; asks {asked:g}, needs {need}; "
+                f"{hard:.1%} in the hard case"
+            )
 
 
 def report_adaptive() -> None:

@@ -94,7 +94,10 @@ def runs_needed(
     if spread is None:
         needs = from_pilot(as_array(found), tolerance, goal, rng)
         aim = with_margin(checked_level(assurance), goal)
-        method = "Simulated from the pilot's posterior, with a margin; ask again as runs arrive"
+        method = (
+            "Simulated from the pilot's posterior, with a margin. The chance is lower if many "
+            "gaps lie just over the tolerance, so ask again as runs arrive"
+        )
     elif 0 < spread <= 10:
         means = np.array([sample.array.mean() for sample in found])
         needs = needs_of(means, spread * np.abs(means), tolerance, goal, rng)
