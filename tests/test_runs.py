@@ -1,3 +1,4 @@
+import importlib
 import json
 import os
 import shutil
@@ -5,6 +6,7 @@ import subprocess
 import sys
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -12,8 +14,8 @@ import pytest
 import santoto as st
 from conftest import DATA
 from santoto.files import FileError
+from santoto.runs.fingerprint import fingerprint
 from santoto.runs.journal import Journal
-from santoto.runs.scripted import fingerprint
 from santoto.stand import players
 
 run = partial(st.run, store="store", progress=False)
@@ -158,6 +160,55 @@ def test_only_the_globals_that_a_player_reads_are_part_of_it():
     assert fingerprint(notebook["player"]) == before
     notebook["price"] = 6
     assert fingerprint(notebook["player"]) != before
+
+
+@pytest.mark.parametrize(
+    "holding",
+    [
+        lambda n: SimpleNamespace(price=n),
+        lambda n: pd.DataFrame({"price": [n]}),
+        lambda n: pd.Series([3], index=[n]),
+        lambda n: st.Rules(workers=n),
+        range,
+    ],
+)
+def test_the_data_that_a_player_holds_is_part_of_it(holding):
+    def player(held):
+        return fingerprint(lambda stand: held)
+
+    assert player(holding(4)) == player(holding(4)) != player(holding(8))
+
+
+def test_a_module_of_the_users_own_is_part_of_a_player(monkeypatch):
+    Path("my_helpers.py").write_text("PRICE = OTHER = 4\ndef price(): return PRICE", "utf-8")
+    monkeypatch.syspath_prepend(Path.cwd())
+    helpers = importlib.import_module("my_helpers")
+    player = eval("lambda stand: helpers.price()", {"helpers": helpers, "__name__": "notebook"})
+    before = fingerprint(player)
+    helpers.OTHER = 8
+    assert fingerprint(player) == before
+    helpers.PRICE = 8
+    assert fingerprint(player) != before
+
+
+def test_a_player_cannot_change_what_others_are_told():
+    def meddler(stand):
+        stand.rules.prices["cider"] = 15
+
+    alone = run("baseline/tuned", store="alone")[0].score
+    assert run([meddler, "baseline/tuned"])[1].score == alone
+
+
+def test_a_player_that_would_never_run_is_refused_and_one_that_exits_fails_alone():
+    async def waiting(stand):
+        pass
+
+    for player in (waiting, lambda stand: (yield)):
+        with pytest.raises(TypeError, match="plain function"):
+            run(player)
+    with pytest.warns(UserWarning, match="SystemExit"):
+        runs = run([lambda stand: sys.exit(), "baseline/idle"])
+    assert [each.status for each in runs] == ["failed", "finished"]
 
 
 def test_a_function_that_keeps_notes_is_still_the_same_player():

@@ -251,7 +251,7 @@ def _play_into(job: Job, desk: Desk) -> None:
         desk.journal.stop("paused", str(pause))
     except Fault as fault:
         desk.journal.stop("failed", str(fault))
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         frame = traceback.extract_tb(error.__traceback__)[-1]
         where = f"in {frame.name}, line {frame.lineno}"
         desk.journal.stop("failed", f"{type(error).__name__}: {error} ({where})")

@@ -6,11 +6,13 @@ import numbers
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from santoto.stand import ledger, tools
 from santoto.stand.demand import Crowd, Outlook, bill
 from santoto.stand.names import INGREDIENTS, NO_TASK
 from santoto.stand.record import report_after
+from santoto.stand.rules import Briefing
 from santoto.stand.rulesfile import RulesLike, as_rules
 from santoto.stand.service import TOLERANCE, Customer, capacities, needs, serve
 from santoto.stand.tools import Refusal
@@ -81,6 +83,11 @@ class Game:
     def score(self) -> float:
         """Cash now minus opening cash, in euros."""
         return round(self.cash - self.rules.cash, 2)
+
+    @cached_property
+    def briefing(self) -> Briefing:
+        """The rules that the player is told. A copy, so that editing it touches no other game."""
+        return self.rules.briefing.model_copy(deep=True)
 
     @property
     def away(self) -> dict[int, int]:

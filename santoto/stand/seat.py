@@ -29,7 +29,7 @@ class Seat:
 
     def __init__(self, game: Game, call: Callable[[str, object], Json], repeat: int = 0) -> None:
         self.turn = game.turn
-        self.rules = game.rules.briefing
+        self.rules = game.briefing
         self.report = game.report
         self.forecast = game.forecast
         self._call = call
