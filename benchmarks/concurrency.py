@@ -9,11 +9,12 @@ import multiprocessing
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from multiprocessing.connection import Connection
+from typing import Any
+from unittest.mock import patch
 
 import santoto as st
-from santoto.models.adapter import Request
-from santoto.types import Reply
 from tests.providers import KEY, MODELS, Providers
 
 
@@ -34,25 +35,33 @@ def play(model: st.Model, games: int, turns: int = 40) -> tuple[float, float]:
         return time.perf_counter() - wall, time.process_time() - cpu
 
 
+def timed(function: Callable[..., Any], seconds: list[float]) -> Callable[..., Any]:
+    """`function`, adding the CPU time of each call to `seconds`."""
+
+    def call(*arguments: object) -> Any:
+        start = time.thread_time()
+        result = function(*arguments)
+        seconds.append(time.thread_time() - start)
+        return result
+
+    return call
+
+
 def measure(model: st.Model) -> str:
     adapter = type(model.connect())
-    exchange, in_exchange = adapter.exchange, []
-
-    def timed(self: object, request: Request) -> Reply:
-        start = time.thread_time()
-        reply = exchange(self, request)
-        in_exchange.append(time.thread_time() - start)
-        return reply
-
+    requests: list[float] = []
+    clients: list[float] = []  # an SDK's client loads certificates, once for each batch
     play(model, 1, turns=1)  # imports and price lists
-    adapter.exchange = timed
-    one, cpu = play(model, 1)
-    adapter.exchange = exchange
+    with (
+        patch.object(adapter, "exchange", timed(adapter.exchange, requests)),
+        patch.object(adapter, "open", timed(adapter.open, clients)),
+    ):
+        one, cpu = play(model, 1)
     many, _ = play(model, 32)
-    sdk, total = sum(in_exchange) / len(in_exchange), cpu / len(in_exchange)
+    sdk, total = sum(requests + clients) / len(requests), cpu / len(requests)
     return (
         f"{model.provider:9} 1 game {one:.1f} s, 32 games {many:.1f} s ({many / one:.2f}×); "
-        f"CPU a request: {sdk * 1e3:.1f} ms in the SDK call, {(total - sdk) * 1e3:.1f} ms outside"
+        f"CPU a request: {sdk * 1e3:.1f} ms in SDK and adapter, {(total - sdk) * 1e3:.1f} outside"
     )
 
 

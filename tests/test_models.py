@@ -161,6 +161,45 @@ def test_a_call_that_a_local_server_cannot_parse_is_the_models_slip(providers):
     assert run(providers.model("local"))[0].row["replies_malformed"] == 1
 
 
+@pytest.mark.parametrize("provider", ["local", "anthropic"])
+def test_a_gateway_that_cannot_parse_is_an_outage(providers, provider):
+    providers.script = [Failure("gateway")] * 4
+    row = run(providers.model(provider))[0].row
+    assert (row["requests"], row["replies_malformed"], row["forced_turns"]) == (6, 0, 0)
+
+
+def test_a_model_or_key_that_is_refused_stops_no_other(providers):
+    normal = providers.brain
+    providers.brain = lambda seen: Failure("no access") if seen.model == "gpt-9" else normal(seen)
+    closed, wrong_key = providers.model("openai/gpt-9"), providers.model("openai/o3", api_key="x")
+    with pytest.warns(UserWarning, match="run"):
+        runs = run([closed, wrong_key, providers.model("openai")], concurrency=1)
+    assert [each.status for each in runs] == ["failed", "paused", "finished"]
+
+
+def test_equal_options_are_one_player_and_keys_in_them_are_not_stored(providers):
+    def model(*fields):
+        return providers.model("gemini", options={"top_p": fields[0], "labels": dict(fields[1:])})
+
+    assert model(1, ("a", "1"), ("b", "2")).setup == model(1.0, ("b", "2"), ("a", "1")).setup
+    assert model(1).setup != model(0.5).setup
+    keyed = providers.model("openai", options={"metadata": {"x-api-key": KEY}})
+    assert KEY not in run(keyed)[0].path.read_text("utf-8") + repr(keyed)
+
+
+def test_a_set_up_that_makes_no_sense_is_refused(providers):
+    twins = [providers.model("local"), providers.model("local", base_url=providers.urls["gemini"])]
+    with pytest.raises(ValueError, match="different names"):
+        run(twins)
+    with pytest.raises(ValueError, match="not an address"):
+        run(providers.model("local", base_url="http://127.0.0.1:port/v1"))
+    with pytest.raises(ValueError, match="mapping"):
+        providers.model("local", options=[1])
+    with pytest.warns(UserWarning, match="in English"):
+        assert run(st.rehearsal(), language="es")[0].status == "failed"
+    assert providers.requests == []
+
+
 @every_provider
 def test_a_full_context_starts_the_conversation_afresh(providers, provider):
     normal = providers.brain

@@ -201,6 +201,29 @@ def test_replies_without_counts_have_no_cost_but_still_use_the_budget(providers)
         assert len(providers.requests) == 2
 
 
+@pytest.mark.parametrize("provider", ["openai", "local"])
+def test_a_failure_that_was_billed_counts_against_the_budget(providers, provider):
+    failed = {"status": "failed", "choices": [{"finish_reason": "error"}]}
+    providers.bill = lambda seen, response: response | failed
+    model = providers.model(provider, price=A_CENT_A_REQUEST)
+    for _ in range(2):
+        with pytest.warns(UserWarning, match="budget"):
+            paused = run(model, budget=0.025)[0]
+    assert len(providers.requests) == 3
+    assert paused.row["cost_usd"] == pytest.approx(0.03)
+    del providers.bill
+    row = run(model, budget=1)[0].row
+    assert (row["requests"], row["cost_usd"]) == (10, pytest.approx(0.13))
+
+
+@pytest.mark.parametrize(("stated", "each"), [(0.5, 0.5), ("0.5", 0.5), ({"total": 9}, 0.01)])
+def test_what_a_provider_says_it_billed_comes_before_the_price(providers, stated, each):
+    providers.bill = lambda seen, sent: sent | {"usage": sent["usage"] | {"cost": stated}}
+    with pytest.warns(UserWarning, match="budget"):
+        paused = run(providers.model("local", price=A_CENT_A_REQUEST), budget=1.5 * each)[0]
+    assert (len(providers.requests), paused.row["cost_usd"]) == (2, pytest.approx(2 * each))
+
+
 def test_a_budget_needs_a_price_and_the_store_to_itself(providers):
     with pytest.raises(ValueError, match="price of anthropic/claude-new"):
         run(providers.model("anthropic/claude-new"), budget=5)

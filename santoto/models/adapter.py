@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +18,9 @@ if TYPE_CHECKING:
 
 TIMEOUT = 1_200  # seconds; a reply that we give up on may still be billed
 # llama.cpp and Ollama report a model's unreadable call as a failure of their own.
-_UNREADABLE_CALL = re.compile("Failed to parse|error parsing tool call")
+_UNREADABLE_CALL = re.compile(
+    r"^HTTP 500: .*(Failed to parse (input at pos|tool call)|error parsing tool call)", re.DOTALL
+)
 _LOOKS_LIKE_A_KEY = re.compile(r"\b(sk-|xai-|AIza)[\w*.-]{6,}|(?<=://)[^/@\s]+(?=@)")
 
 
@@ -28,6 +32,7 @@ class Request:
     tools: Sequence[Tool]
     messages: list[Json]
     conversation: str  # routes a game's requests to one cache
+    on_billed_failure: Callable[[Reply], object] = lambda _: None
 
 
 class Adapter(ABC):
@@ -40,6 +45,11 @@ class Adapter(ABC):
         self.base_url = base_url
         self._key = key
         self.client = self.open(key)
+
+    @property
+    def account(self) -> tuple[str, str | None, int]:
+        """Models that share this run out of credit, or go down, together."""
+        return self.model.provider, self.base_url, hash(self._key)
 
     @abstractmethod
     def open(self, key: str) -> Any:
@@ -73,16 +83,27 @@ class Adapter(ABC):
         try:
             reply = self.exchange(request)
         except Exception as error:
+            if isinstance(error, Garbled) and (bill := error.bill):
+                bill = self._priced(bill)
+                if bill.cost_usd or any(bill.usage.values()):
+                    request.on_billed_failure(bill)
             fault = self.fault(error) or _without_response(error)
             if fault.kind == "passing" and _UNREADABLE_CALL.search(str(fault)):
                 return Reply(outcome="malformed", cost_usd=self.model.cost({}))
         else:
-            if reply.cost_usd is None or self.model.price is not None:
-                reply.cost_usd = self.model.cost(reply.usage, reply.model)
-            return reply
+            return self._priced(reply)
         # Raised outside the handler, so that no traceback chains the SDK's own error.
         message = _LOOKS_LIKE_A_KEY.sub("[key]", str(fault).replace(self._key, "[key]"))
         raise Fault(fault.kind, " ".join(message.split())[:500], fault.retry_after)
+
+    def _priced(self, reply: Reply) -> Reply:
+        """What the provider says it billed, or else the tokens' price."""
+        counts = {name: _amount(count) for name, count in reply.usage.items()}
+        reply.usage = {name: None if n is None else round(n) for name, n in counts.items()}
+        reply.cost_usd = _amount(reply.cost_usd)
+        if reply.cost_usd is None:
+            reply.cost_usd = self.model.cost(reply.usage, reply.model)
+        return reply
 
     def close(self) -> None:
         """Release the connections."""
@@ -90,7 +111,19 @@ class Adapter(ABC):
 
 
 class Garbled(Exception):
-    """A response that is not a reply, such as a proxy's page."""
+    """A response that is not a reply, such as a proxy's page. It may still have been billed."""
+
+    def __init__(self, message: object, bill: Reply | None = None) -> None:
+        super().__init__(message)
+        self.bill = bill
+
+
+def _amount(reported: Any) -> float | None:
+    """A count or a cost; one that makes no sense is unknown, and must not lose the reply."""
+    with suppress(TypeError, ValueError, OverflowError):
+        if 0 <= float(reported) < math.inf:
+            return float(reported)
+    return None
 
 
 def _without_response(error: Exception) -> Fault:

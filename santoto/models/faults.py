@@ -23,6 +23,7 @@ _NO_CREDIT = re.compile(
     re.IGNORECASE,
 )
 _BAD_KEY = re.compile(r"API_KEY_INVALID|API key (not valid|expired)|Incorrect API key")
+_NOT_THIS_MODEL = re.compile(r"model_not_found|not have access to (the )?model")
 _CONTEXT_FULL = re.compile(
     r"context_length_exceeded|prompt is too long|exceeds the maximum number of tokens"
     r"|maximum prompt length|exceed_context_size_error|maximum context length|request_too_large"
@@ -47,7 +48,7 @@ def from_status(status: int, body: str, headers: Mapping[str, str] | None = None
         return Fault(kind, detail, _retry_after(body, headers or {}))
     if status == 402 or _NO_CREDIT.search(body):
         return Fault("account", f"credit or quota is used up; add some and run again ({detail})")
-    if status in (401, 403) or _BAD_KEY.search(body):
+    if (status in (401, 403) and not _NOT_THIS_MODEL.search(body)) or _BAD_KEY.search(body):
         return Fault("account", f"the key was refused; check it and run again ({detail})")
     if status == 429:
         return Fault("passing", detail, _retry_after(body, headers or {}))

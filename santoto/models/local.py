@@ -36,8 +36,9 @@ class ChatCompletions(Responses):
 
 def _reply(response: Any, position: int) -> Reply:
     if not dig(response, "choices") or response["choices"][0].get("finish_reason") == "error":
-        raise Garbled(str(dig(response, "error") or "the response holds no choice"))
-    choice, usage = response["choices"][0], response.get("usage")
+        problem = dig(response, "error") or "the response holds no usable choice"
+        raise Garbled(problem, Reply(**_bill(dig(response, "usage"))))
+    choice = response["choices"][0]
     message = {key: value for key, value in (choice.get("message") or {}).items() if value}
     sent = message.pop("tool_calls", [])
     calls = [
@@ -57,15 +58,19 @@ def _reply(response: Any, position: int) -> Reply:
         reasoning=str(message.get("reasoning_content") or message.get("reasoning") or ""),
         outcome="refused" if refused else _OUTCOMES.get(choice.get("finish_reason"), "ok"),
         model=response.get("model"),
-        usage={
-            "tokens_in": dig(usage, "prompt_tokens"),
-            "tokens_cached": dig(usage, "prompt_tokens_details", "cached_tokens"),
-            "tokens_out": dig(usage, "completion_tokens"),
-            "tokens_reasoning": dig(usage, "completion_tokens_details", "reasoning_tokens"),
-        },
-        cost_usd=dig(usage, "cost"),  # OpenRouter says what it billed
         native=[{"role": "assistant", "content": ""} | message],
+        **_bill(response.get("usage")),
     )
+
+
+def _bill(usage: Any) -> Json:
+    counts = {
+        "tokens_in": dig(usage, "prompt_tokens"),
+        "tokens_cached": dig(usage, "prompt_tokens_details", "cached_tokens"),
+        "tokens_out": dig(usage, "completion_tokens"),
+        "tokens_reasoning": dig(usage, "completion_tokens_details", "reasoning_tokens"),
+    }
+    return {"usage": counts, "cost_usd": dig(usage, "cost")}  # OpenRouter says what it billed
 
 
 def _echo(call: Call) -> Json:

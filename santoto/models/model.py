@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import io
 import os
+import re
 from dataclasses import KW_ONLY, dataclass, field
 from importlib import import_module
 from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 
 from dotenv import dotenv_values, find_dotenv
 
@@ -16,6 +18,7 @@ from santoto.models.prices import Price, list_cost
 from santoto.types import Json, plain
 
 EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
+_NAMES_A_SECRET = re.compile(r"api.?key|authorization|secret|password|(auth|access).?token", re.I)
 
 
 class Provider(NamedTuple):
@@ -44,6 +47,25 @@ def setting(*names: str) -> str | None:
     return next((value.strip() for value in values if value and value.strip()), None)
 
 
+def _check_address(model: str, base_url: str) -> None:
+    try:
+        _ = urlsplit(base_url if "//" in base_url else f"//{base_url}").port
+    except ValueError as error:
+        raise ValueError(f"The base_url of {model} is not an address: {error}.") from None
+
+
+def _as_identity(option: Any) -> Any:
+    """Options in one spelling, so that equal ones are not paid for twice, and without keys."""
+    if isinstance(option, dict):
+        return {
+            name: "[key]" if _NAMES_A_SECRET.search(name) else _as_identity(option[name])
+            for name in sorted(option)
+        }
+    if isinstance(option, list):
+        return [_as_identity(item) for item in option]
+    return int(option) if isinstance(option, float) and option.is_integer() else option
+
+
 @dataclass(frozen=True)
 class Model:
     """A language model, named `provider/model`: openai, anthropic, gemini, xai or local.
@@ -65,7 +87,7 @@ class Model:
     _: KW_ONLY
     max_tokens: int | None = None
     memory: int | None = None
-    options: Json = field(default_factory=dict)
+    options: Json = field(default_factory=dict, repr=False)
     price: Any = None
     base_url: str | None = field(default=None, repr=False)
     api_key: str | None = field(default=None, repr=False)
@@ -82,6 +104,8 @@ class Model:
             value = getattr(self, name)
             if value is not None and (not isinstance(value, int) or value < least):
                 raise ValueError(f"{name} is a whole number, {least} or more, not {value!r}.")
+        if not isinstance(self.options, dict):
+            raise ValueError('options is a mapping of request fields, such as {"temperature": 0}.')
         if self.price is not None:
             object.__setattr__(self, "price", Price.of(self.price))
 
@@ -101,7 +125,7 @@ class Model:
         chosen = {name: getattr(self, name) for name in ("effort", "max_tokens", "memory")}
         settings = {name: value for name, value in chosen.items() if value is not None}
         if self.options:
-            settings["options"] = plain(dict(sorted(self.options.items())))
+            settings["options"] = _as_identity(plain(self.options))
         return {"player": self.name, "kind": "model", "settings": settings}
 
     def cost(self, usage: Json, answered_as: str | None = None) -> float | None:
@@ -134,6 +158,8 @@ class Model:
             )
         if key and not (key.isascii() and key.isprintable()):
             raise ValueError(f"The key for {self.name} holds a stray character; paste it again.")
+        if base_url:
+            _check_address(self.name, base_url)
         module, name = provider.adapter.split(".")
         adapter: type[Adapter] = getattr(import_module(f"santoto.models.{module}"), name)
         return adapter(self, key or "no-key-given", base_url)

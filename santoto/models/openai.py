@@ -46,8 +46,9 @@ class Responses(Adapter):
 
 def _reply(response: Any) -> Reply:
     if not isinstance(dig(response, "output"), list) or response.get("status") == "failed":
-        raise Garbled(str(dig(response, "error") or "the response holds no output"))
-    items, usage = response["output"], response.get("usage")
+        bill = Reply(usage=_counts(dig(response, "usage")))
+        raise Garbled(dig(response, "error") or "the response holds no output", bill)
+    items = response["output"]
     parts = [part for item in items for part in item.get("content") or []]
     summaries = [part for item in items for part in item.get("summary") or []]
     thoughts = summaries + [part for part in parts if part["type"] == "reasoning_text"]
@@ -71,12 +72,16 @@ def _reply(response: Any) -> Reply:
         reasoning="\n\n".join(part["text"] for part in thoughts),
         outcome=outcome,
         model=response.get("model"),
-        usage={
-            "tokens_in": dig(usage, "input_tokens"),
-            "tokens_cached": dig(usage, "input_tokens_details", "cached_tokens"),
-            "tokens_cache_write": dig(usage, "input_tokens_details", "cache_write_tokens"),
-            "tokens_out": dig(usage, "output_tokens"),
-            "tokens_reasoning": dig(usage, "output_tokens_details", "reasoning_tokens"),
-        },
+        usage=_counts(response.get("usage")),
         native=items,
     )
+
+
+def _counts(usage: Any) -> Json:
+    return {
+        "tokens_in": dig(usage, "input_tokens"),
+        "tokens_cached": dig(usage, "input_tokens_details", "cached_tokens"),
+        "tokens_cache_write": dig(usage, "input_tokens_details", "cache_write_tokens"),
+        "tokens_out": dig(usage, "output_tokens"),
+        "tokens_reasoning": dig(usage, "output_tokens_details", "reasoning_tokens"),
+    }

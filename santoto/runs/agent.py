@@ -103,15 +103,20 @@ class Conversation:
     def reply(self, turn: int) -> Reply:
         """The model's next reply: from the journal, or else paid for and written to it."""
         saved = self._journal.once(
-            self._event, lambda: {"turn": turn, **plain(self._ask().as_json())}, durable=True
+            self._event, lambda: {"turn": turn, **plain(self._ask(turn).as_json())}, durable=True
         )
         reply = Reply.from_json(saved)
         if reply.usable:
             self._messages += reply.native
         return reply
 
-    def _ask(self) -> Reply:
-        request = Request(self._system, self._tools, self._remembered(), self._journal.header["id"])
+    def _ask(self, turn: int) -> Reply:
+        def note(bill: Reply) -> None:
+            line = {"turn": turn, "usage": bill.usage, "cost_usd": bill.cost_usd}
+            self._journal.append({"type": f"failed_{self._event}", **line}, durable=True)
+
+        conversation = self._journal.header["id"]
+        request = Request(self._system, self._tools, self._remembered(), conversation, note)
         try:
             return self._send(self._adapter, request)
         except Fault as fault:

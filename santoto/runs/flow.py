@@ -25,7 +25,7 @@ from santoto.runs.dialogue import (
     grade_columns,
 )
 from santoto.runs.money import CHARACTERS_PER_TOKEN, Workload
-from santoto.runs.results import Runs
+from santoto.runs.results import Runs, bills_in
 from santoto.runs.runner import CONCURRENCY, Batch, Desk, Job, warn_of_trouble
 from santoto.runs.scripted import Scripted
 from santoto.types import compact, digest
@@ -114,7 +114,7 @@ def _job(player: Model | Scripted, user: Model | None, task: Task, seed: int, re
 
 def _play(player: Model | Scripted, user: Model | None, task: Task, desk: Desk) -> None:
     journal, customer = desk.journal, None
-    if isinstance(player, Scripted) and not journal.recorded("user_reply"):
+    if isinstance(player, Scripted) and not bills_in(journal.events, "user_reply"):
         journal.restart()  # its memory cannot be restored, and nothing paid for is lost
     if user:
         prompt = Knowledge(task).prompt

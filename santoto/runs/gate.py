@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from santoto.models.adapter import Adapter, Request
 from santoto.models.faults import Fault, with_retries
@@ -34,7 +34,7 @@ class Gate:
     def __init__(self, purse: Purse) -> None:
         self.purse = purse
         self.stopped = False
-        self._paused: dict[tuple[str, str | None], str] = {}
+        self._paused: dict[object, str] = {}
         self._changed = threading.Condition()
 
     def stop(self) -> None:
@@ -68,7 +68,7 @@ class Gate:
                 if self.stopped:
                     raise Paused("stopped by you")
                 for adapter in adapters:
-                    if reason := self._paused.get(_service(adapter)):
+                    if reason := self._paused.get(adapter.account):
                         raise Paused(reason)
                 if purse.is_empty_for(live.tab):
                     raise Paused(
@@ -84,9 +84,19 @@ class Gate:
     def send(self, live: Live, adapter: Adapter, request: Request) -> Reply:
         """One reply, however many tries it takes, charged to the game's tab."""
 
+        def charge(bill: Reply) -> None:
+            dollars = charge_for(vars(bill), adapter.model)
+            with self._changed:
+                live.tab.spent += dollars
+                self.purse.spent += dollars
+
+        def charge_failure(bill: Reply) -> None:
+            request.on_billed_failure(bill)
+            charge(bill)
+
         def attempt() -> Reply:
             self._wait(live, [adapter])
-            return adapter.send(request)
+            return adapter.send(replace(request, on_billed_failure=charge_failure))
 
         def sleep(seconds: float, fault: Fault) -> None:
             live.note = f"retrying {adapter.model.provider}: {fault}"
@@ -99,18 +109,11 @@ class Gate:
             if fault.kind != "account":
                 raise
             reason = f"{adapter.model.provider}: {fault}"
-            raise Paused(self._paused.setdefault(_service(adapter), reason)) from None
+            raise Paused(self._paused.setdefault(adapter.account, reason)) from None
         if reply.cost_usd is None and None in map(reply.usage.get, ("tokens_in", "tokens_out")):
             _estimate_usage(request, reply)
-        charge = charge_for(vars(reply), adapter.model)
-        with self._changed:
-            live.tab.spent += charge
-            self.purse.spent += charge
+        charge(reply)
         return reply
-
-
-def _service(adapter: Adapter) -> tuple[str, str | None]:
-    return adapter.model.provider, adapter.base_url
 
 
 def _estimate_usage(request: Request, reply: Reply) -> None:

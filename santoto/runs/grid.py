@@ -11,6 +11,7 @@ from typing import Any
 from santoto.models.model import Model
 from santoto.runs.scripted import Scripted
 from santoto.stand.game import checked_seed
+from santoto.types import digest
 
 MAX_RUNS = 100_000
 
@@ -28,6 +29,13 @@ def entrants(players: Any, baselines: Mapping[str, object]) -> list[Model | Scri
     found = [entrant(player, baselines) for player in (players if several else [players])]
     if not found:
         raise ValueError("Name at least one player.")
+    servers: dict[str, str | None] = {}
+    for model in (each for each in found if isinstance(each, Model)):
+        if servers.setdefault(digest(model.setup), model.base_url) != model.base_url:
+            raise ValueError(
+                f"{model.name} is given twice, on different servers. An address is no part of a "
+                "run's identity, so serve them under different names."
+            )
     return found
 
 

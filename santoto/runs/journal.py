@@ -22,6 +22,7 @@ from santoto.types import Json, digest
 FORMAT = 1
 MAX_JOURNAL_BYTES = 200_000_000
 PACKAGES = ("santoto", "numpy", "openai", "anthropic", "google-genai", "xai-sdk", "genai-prices")
+_ENCODER = json.JSONEncoder(separators=(",", ":"), allow_nan=False)
 
 
 class Locked(RuntimeError):
@@ -195,7 +196,7 @@ class Journal:
 
     def append(self, event: Json, durable: bool = False) -> Json:
         """Write a line, which then survives a kill; if `durable`, a power cut too."""
-        line = json.dumps(event, separators=(",", ":"), allow_nan=False).encode() + b"\n"
+        line = _ENCODER.encode(event).encode() + b"\n"
         self._file.write(line)
         self._file.flush()
         if durable:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from santoto.files import FileError
 from santoto.models.model import Model
 from santoto.runs.journal import has_a_whole_line
-from santoto.runs.results import PAID_EVENTS, Run
+from santoto.runs.results import Run, bills_in
 from santoto.runs.store import journals_in, read_run
 from santoto.types import Json
 
@@ -71,8 +71,11 @@ def spent_on(run: Run, models: dict[str, Model]) -> float:
     if None not in costs:
         return float(sum(costs))
     payers = {"reply": run.player, "user_reply": run.header["settings"].get("user", "")}
-    replies = (event for event in run.events if event["type"] in PAID_EVENTS)
-    return sum(charge_for(reply, models.get(payers[reply["type"]])) for reply in replies)
+    return sum(
+        charge_for(bill, models.get(payer))
+        for replies, payer in payers.items()
+        for bill in bills_in(run.events, replies)
+    )
 
 
 def kind_of_run(header: Json) -> tuple[str, str | None]:
@@ -131,7 +134,7 @@ class Purse:
         """Whether it must pause: the money is gone, or is known not to cover a new game."""
         left = self.limit - self.spent
         hopeless = not tab.spent and left < min(self.measured[tab.kind], default=0)
-        return tab.guess > 0 and (left <= 0 or hopeless)
+        return (tab.guess > 0 or tab.spent > 0) and (left <= 0 or hopeless)
 
     def must_wait(self, tab: Tab) -> bool:
         """Whether games ahead of it may need the money that it would spend."""

@@ -46,19 +46,26 @@ class _Handler(BaseHTTPRequestHandler):
         messages = json.loads(body)["messages"]
         report = next(m["content"] for m in reversed(messages) if m["role"] == "user")
         result = json.loads(messages[-1]["content"]) if messages[-1]["role"] == "tool" else None
-        calls = [
-            {"function": {"name": call.name, "arguments": compact(call.arguments)}}
-            for call in scripted_calls(messages[0]["content"], report, result)
-        ]
+        try:
+            calls = [
+                {"function": {"name": call.name, "arguments": compact(call.arguments)}}
+                for call in scripted_calls(messages[0]["content"], report, result)
+            ]
+        except LookupError:
+            self._respond(400, {"error": "The rehearsal plays only the stand, in English."})
+            return
         usage = {
             "prompt_tokens": round(len(body) / CHARACTERS_PER_TOKEN),
             "completion_tokens": round(len(compact(calls)) / CHARACTERS_PER_TOKEN),
         }
         choices = [{"message": {"tool_calls": calls}}]
-        self.send_response(200)
+        self._respond(200, {"model": "script", "choices": choices, "usage": usage})
+
+    def _respond(self, status: int, answer: Json) -> None:
+        self.send_response(status)
         self.send_header("content-type", "application/json")
         self.end_headers()
-        self.wfile.write(compact({"model": "script", "choices": choices, "usage": usage}).encode())
+        self.wfile.write(compact(answer).encode())
 
     def log_message(self, *_: Any) -> None:
         pass

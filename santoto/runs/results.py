@@ -18,7 +18,6 @@ from santoto.types import Json, Outcome
 
 TOKENS = ("tokens_in", "tokens_cached", "tokens_out", "tokens_reasoning")
 MARKS = ("adaptive", "second_try", "caveat")  # what the statistics must know of a run
-PAID_EVENTS = ("reply", "user_reply")
 FIRST_COLUMNS = {
     "stand": ("player", "rules", "seed", "repeat", "status", "score", "cost_usd"),
     "flow": (
@@ -48,11 +47,16 @@ def is_players_call(event: Json) -> bool:
     return event["type"] == "call" and not event.get("forced")
 
 
+def bills_in(events: Iterable[Json], replies: str) -> list[Json]:
+    """What one side paid for: its `reply` or `user_reply` events, and failures that were billed."""
+    return [e for e in events if e["type"] in (replies, f"failed_{replies}") and "usage" in e]
+
+
 def activity(events: Iterable[Json], replies: str = "reply") -> Json:
     """Count calls, tokens and dollars. One unknown cost makes the total unknown."""
     events = list(events)
     calls = [event for event in events if is_players_call(event)]
-    bills = [event for event in events if event["type"] == replies and "usage" in event]
+    bills = bills_in(events, replies)
     costs = [bill["cost_usd"] for bill in bills]
     return {
         "cost_usd": None if None in costs else round(sum(costs, 0.0), 8),

@@ -20,6 +20,8 @@ ERRORS = {
     "rate": (429, {"message": "You exceeded your current quota of requests per minute"}),
     "key": (401, {"message": f"Incorrect API key provided: {KEY}"}),
     "unreadable": (500, {"message": "Failed to parse input at pos 0"}),
+    "gateway": (502, {"message": "Failed to parse upstream response"}),
+    "no access": (403, {"message": "No access to that model", "code": "model_not_found"}),
     "rejected": (400, {"message": "Invalid request"}),
 }
 
