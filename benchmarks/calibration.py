@@ -45,6 +45,8 @@ RANK_CASES = {  # means, own SDs, and each player's share in the day's luck
     "tied, tripled and days": (TIED, np.array([636] * 3 + [212] * 8), 212),
     "tied, days matter unequally": (TIED, np.full(11, 212), np.linspace(0, 600, 11)),
     "tied, eight steady scripts": (TIED, np.array([400] * 3 + [20] * 8), 0),
+    "tied, one five times as noisy": (TIED, np.array([400] + [80] * 10), 0),
+    "five tied, one five times as noisy": (TIED[:5], np.array([400] + [80] * 4), 0),
     "two tied, SDs 1 to 3": (TIED[:2], np.array([100, 300]), 0),
     "four tied, SDs 1 to 3": (TIED[:4], np.array([100, 100, 300, 300]), 0),
     "published": (MEANS, 0.1 * MEANS, 0),
@@ -125,10 +127,13 @@ def study(
     return float(counts.sum(axis=1).mean()), error_rate(means, sums / counts, goal)
 
 
-def hard_case(players: int, goal: str, trials: int) -> float:
-    """The error of adaptive spending where the gaps are hardest to tell."""
+def hard_case(players: int, goal: str, trials: int, sds: tuple[int, int] = (300, 300)) -> float:
+    """The error of adaptive spending where the gaps are hardest to tell.
+
+    `sds` are the spreads of the first player and of the others.
+    """
     means = hard_means(players, goal)
-    return study(means, np.full(players, 300.0), np.ones(players), goal, trials)[1]
+    return study(means, np.repeat(sds, [1, players - 1]), np.ones(players), goal, trials)[1]
 
 
 def report_means() -> None:
@@ -164,8 +169,10 @@ def report_adaptive() -> None:
             f"{goal}: {runs:.0f} runs for {equal:.0f} ({1 - runs / equal:.0%} fewer), "
             f"{error:.1%} wrong"
         )
-        errors = (f"{k}: {hard_case(k, goal, 2_000):.1%}" for k in (2, 3, 5, 8, 11, 15, 20))
-        print("  hard case, by number of players:", *errors)
+        for sds in (300, 300), (400, 80):
+            sizes = 2, 3, 5, 8, 11, 15, 20
+            errors = (f"{k}: {hard_case(k, goal, 2_000, sds):.1%}" for k in sizes)
+            print(f"  hard case, SDs {sds}, by number of players:", *errors)
 
 
 def report_speed() -> None:

@@ -9,7 +9,7 @@ import santoto as st
 from benchmarks import calibration
 from santoto import stats
 from santoto.cli import main
-from santoto.stats.differences import holm
+from santoto.stats.differences import holm, moderated
 from tests.providers import Answer
 
 
@@ -23,6 +23,42 @@ def table(seeds=None, **players):
 
 
 X, Y = np.random.default_rng(0).gamma(3, [[100], [200]], (2, 12))
+
+
+def test_a_pairs_interval_borrows_nothing_from_steadier_players():
+    steady = {f"script {i}": 500 + i + np.array([-1.0, 0, 1 + i]) for i in range(4)}
+    pair = stats.compare(table(range(3), model=X[:3], **steady)).loc["model", "script 0"]
+    expected = scipy.stats.ttest_rel(X[:3], steady["script 0"]).confidence_interval()
+    assert [pair["low"], pair["high"]] == pytest.approx(list(expected))
+
+
+def test_one_noisy_player_among_steady_ones_keeps_its_spread():
+    variances, freedom = moderated(np.array([25.0] + [1] * 10), np.full(11, 2.0))
+    assert (variances[0], freedom[0]) == pytest.approx((25, 2), rel=0.01)
+    assert freedom[1] > 5
+
+
+def test_nullable_types_and_other_words_for_finished_lose_no_run():
+    mine = table(a=X, b=Y).assign(status=["OK", "completed"] * 12)
+    board = stats.leaderboard(pd.concat([st.published(), mine]).convert_dtypes())
+    assert board.loc[["a", "b"], "n"].tolist() == [12, 12]
+
+
+def test_what_the_numbers_leave_out_is_said():
+    gappy = table(a=[3000, 3010, 3020, np.nan], b=[2000, 2040, 2020])
+    assert "a (1 of 4)" in stats.verdict(gappy, 150).sentence
+    assert "1 run(s) left out" in stats.compare(gappy).loc[("a", "b"), "note"]
+    assert "99.9%" in stats.leaderboard(gappy, level=0.999).attrs["method"]
+    beside = pd.concat([st.published(), gappy.assign(kind="model", rules="classic")])
+    assert "original's prompt" in stats.leaderboard(beside).loc["GPT-5.2", "note"]
+
+
+def test_a_share_of_the_reference_is_never_guessed():
+    mine = table(range(2), a=[2000, 2100])
+    with pytest.raises(ValueError, match="does not name its rules"):
+        st.share_of_reference(mine)
+    with pytest.raises(ValueError, match="already"):
+        st.share_of_reference(st.share_of_reference(mine, "classic"), "classic")
 
 
 def test_the_mean_interval_is_scipys():

@@ -13,6 +13,8 @@ from santoto.stand.rulesfile import RulesLike, as_rules
 from santoto.stand.simulation import simulate
 from santoto.stats.samples import Table
 
+SHARE = "Share of the reference's score"
+
 
 def review(run: Run, rollouts: int = 1_000) -> pd.DataFrame:
     """Annotate a game as a chess engine would: a row per turn, in euros.
@@ -59,13 +61,17 @@ def less_luck(runs: Runs, rollouts: int = 200) -> pd.DataFrame:
 def share_of_reference(table: Table, rules: RulesLike | None = None) -> pd.DataFrame:
     """A table with each score as a share of `baseline/reference`'s on the same seed.
 
-    The euros move to `raw_score`. Runs carry their rules; for a plain table under custom rules,
-    pass them.
+    The euros move to `raw_score`. Runs carry their rules; for a plain table that does not name
+    released ones, pass them.
     """
     runs = () if isinstance(table, pd.DataFrame) else as_runs(table)
     table = _of_the_stand(table.table if hasattr(table, "table") else table).reset_index(drop=True)
     if "seed" not in table or table["seed"].isna().any():
         raise ValueError("Every run needs a seed, for the reference to play the same day.")
+    if rules is None and "rules" not in table:
+        raise ValueError('The table does not name its rules. Pass them, such as rules="classic".')
+    if "measure" in table and table["measure"].eq(SHARE).any():
+        raise ValueError("These scores are shares of the reference's already.")
     given = as_rules(rules or "classic")
     known = {
         each.name: each for each in (*map(as_rules, RELEASED), given, *(r.rules for r in runs))
@@ -75,10 +81,11 @@ def share_of_reference(table: Table, rules: RulesLike | None = None) -> pd.DataF
         if name not in known:
             raise ValueError(f"A table does not hold its rules, {name}. Pass them as rules=.")
         best[seeds.index] = simulate("baseline/reference", seeds, known[name])
+    if (best <= 0).any():
+        seed = table["seed"][best <= 0].iloc[0]
+        raise ValueError(f"The reference earns nothing on seed {seed}, so there is no share of it.")
     caveat = f"as a share of baseline/reference, which {Reference.caveat}"
-    return _rescored(
-        table, table["score"] / best.where(best > 0), "Share of the reference's score", caveat
-    )
+    return _rescored(table, table["score"] / best, SHARE, caveat)
 
 
 def _of_the_stand(table: pd.DataFrame) -> pd.DataFrame:

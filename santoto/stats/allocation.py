@@ -98,6 +98,8 @@ def verdict(
         sentence += f" This holds for {found[0].only} only."
     if collapsed := [sample.player for sample in found if sample.collapses]:
         sentence += f" Runs of {_listed(collapsed)} collapsed, which makes this less sure."
+    if gaps := [f"{s.player} ({s.unfinished} of {len(s.runs)})" for s in found if s.unfinished]:
+        sentence += f" Runs without a score are left out: {_listed(gaps)}."
     return Verdict(not pairs, names[0], pairs, buy, sentence)
 
 

@@ -9,11 +9,19 @@ import pandas as pd
 from scipy import special
 
 from santoto.stats.differences import Differences, differences, holm
-from santoto.stats.samples import Floats, Sample, Table, by_rules, checked_level, samples
+from santoto.stats.samples import (
+    Floats,
+    Sample,
+    Table,
+    as_percent,
+    by_rules,
+    checked_level,
+    samples,
+)
 
 METHOD = (
     "Welch tests on moderated variances, net of shared {unit}s, Holm-corrected over all pairs "
-    "at {level:.0%}"
+    "at {level}"
 )
 
 
@@ -54,27 +62,25 @@ def comparable(group: list[Sample]) -> Differences:
 def compare(table: Table, score: str = "score", level: float = 0.95) -> pd.DataFrame:
     """Each pair of players, indexed by (player, other), in both directions.
 
-    difference, low, high  the gap between their means, with an interval for that pair alone
-    p_holm, separated      the test, allowing for all the pairs that were looked at
+    difference, low, high  the gap between their means, with an interval from that pair's runs alone
+    p_holm, separated      the test, allowing for all the pairs that were looked at. It borrows
+                           from the other players' spread, so on few runs it can be the sharper
     beats                  how often a run of `player` outscores one of `other`, on the same day
                            where they are `paired`; ties count half. Its interval is conservative
     """
     rows, found = [], samples(table, score)
     for group in by_rules(found):
         gaps = comparable(group)
-        adjusted = holm(gaps.p_values())
-        half = special.stdtrit(gaps.freedom, (1 + checked_level(level)) / 2) * np.sqrt(
-            gaps.variance
-        )
-        half[~np.isfinite(adjusted)] = np.nan
+        adjusted, half = holm(gaps.p_values()), _half_widths(group, checked_level(level))
         for (i, a), (j, b) in itertools.permutations(enumerate(group), 2):
-            gap = gaps.estimate[i, j]
+            gap, separated = gaps.estimate[i, j], adjusted[i, j] < 1 - level
+            borrowed = separated and not abs(gap) > half[i, j]
             paired = bool(gaps.shared[i, j] > max(1, min(a.n, b.n) / 2))
             rows.append(
                 [
                     *(a.player, b.player, gap, gap - half[i, j], gap + half[i, j], adjusted[i, j]),
-                    *(adjusted[i, j] < 1 - level, *_beats(a, b, paired, level), paired),
-                    _note(a, b, np.isfinite(adjusted[i, j])),
+                    *(separated, *_beats(a, b, paired, level), paired),
+                    _note(a, b, np.isfinite(half[i, j]), borrowed),
                 ]
             )
     columns = ["player", "other", "difference", "low", "high", "p_holm", "separated"]
@@ -84,10 +90,21 @@ def compare(table: Table, score: str = "score", level: float = 0.95) -> pd.DataF
     return pairs
 
 
+def _half_widths(group: list[Sample], level: float) -> Floats:
+    """Welch or paired t for each pair. Borrowing would be too sure of one noisy player."""
+    half = np.full((len(group), len(group)), np.nan)
+    for (i, a), (j, b) in itertools.combinations(enumerate(group), 2):
+        own = comparable([a, b])
+        if own.variance[0, 1] > 0:
+            t = special.stdtrit(own.freedom[0, 1], (1 + level) / 2)
+            half[i, j] = half[j, i] = t * np.sqrt(own.variance[0, 1])
+    return half
+
+
 def rank_method(found: list[Sample], level: float) -> str:
     """The tests in words, for a caption."""
     unit = "task" if any(sample.unit == "task" for sample in found) else "seed"
-    return METHOD.format(unit=unit, level=level) + adaptive_caveat(found)
+    return METHOD.format(unit=unit, level=as_percent(level)) + adaptive_caveat(found)
 
 
 def adaptive_caveat(found: list[Sample]) -> str:
@@ -96,15 +113,20 @@ def adaptive_caveat(found: list[Sample]) -> str:
     return "; nominal only, since adaptive stopping chose the number of runs" if adaptive else ""
 
 
-def _note(a: Sample, b: Sample, tested: bool) -> str:
+def _note(a: Sample, b: Sample, has_spread: bool, borrowed: bool) -> str:
     if min(a.n, b.n) < 2:
         return "not tested: too few runs"
     if a.only != b.only:
         return f"not tested: repeats on {a.only or b.only} say nothing of other days"
-    if not tested:
-        return "not tested: no spread was seen"
-    scope = f"holds for {a.only} only" if a.only else ""
-    return (scope + adaptive_caveat([a, b])).removeprefix("; ")
+    left_out = a.unfinished + b.unfinished
+    notes = {
+        "no interval: no spread was seen": not has_spread,
+        "separated only by borrowing from the other players' spread": borrowed,
+        f"holds for {a.only} only": a.only,
+        f"{left_out} run(s) left out, having no score": left_out,
+    }
+    said = "; ".join(note for note, applies in notes.items() if applies)
+    return (said + adaptive_caveat([a, b])).removeprefix("; ")
 
 
 def _beats(a: Sample, b: Sample, paired: bool, level: float) -> tuple[float, float, float]:

@@ -10,7 +10,8 @@ from scipy import special
 
 from santoto.stats.samples import Floats
 
-PRIOR_RUNS = 4.0  # the most that other players' spread may count for
+PRIOR_RUNS = 4.5  # the most that other players' spread may count for
+UNUSUAL = 0.02  # a player whose spread is less likely than this, beside the others', borrows less
 
 
 class Differences(NamedTuple):
@@ -32,19 +33,24 @@ def moderated(variances: Floats, freedom: Floats) -> tuple[Floats, Floats]:
     """Variances shrunk towards their mean, along the last axis, and their degrees of freedom.
 
     A few runs say little about a spread, so players borrow from each other; but less, the more
-    their spreads are seen to differ (Smyth's moment estimate), and a script's tiny spread then
-    cannot make a noisy model look steady.
+    their spreads are seen to differ (Smyth's moment estimate). One far noisier than the rest, as
+    a model is beside scripts, borrows almost nothing.
     """
     k = variances.shape[-1]
     pool = variances.mean(axis=-1, keepdims=True)
     # The floor keeps a player without any spread from counting as infinitely unlike the rest.
-    logs = np.log(np.maximum(variances, pool * 1e-4 + 1e-300))
+    floor = pool * 1e-4 + 1e-300
+    logs = np.log(np.maximum(variances, floor))
     logs = logs - special.digamma(freedom / 2) + np.log(freedom / 2)
     noise = special.zeta(2, freedom / 2).mean(axis=-1, keepdims=True)
     seen = logs.var(axis=-1, ddof=1, keepdims=True) if k > 1 else noise
     excess = np.maximum(seen - noise * (1 + 2 * np.sqrt(2 / max(k - 1, 1))), 1e-9)
     prior = np.minimum(PRIOR_RUNS, 1 / excess + np.sqrt(1 + 4 * excess) / excess)
     prior = np.minimum(prior, max(k - 2, 0))  # two players get Welch's own test
+    others = (k * pool - variances) / max(k - 1, 1)
+    their_freedom = np.maximum(freedom.sum(axis=-1, keepdims=True) - freedom, 1)
+    as_noisy = special.fdtrc(freedom, their_freedom, variances / np.maximum(others, floor))
+    prior = prior * np.minimum(as_noisy / UNUSUAL, 1)
     return (prior * pool + freedom * variances) / (prior + freedom), prior + freedom
 
 

@@ -15,6 +15,7 @@ from santoto.stats.onesample import BOOTSTRAPS, STATISTICS, Interval
 from santoto.stats.samples import (
     Sample,
     Table,
+    as_percent,
     by_rules,
     checked_level,
     is_constant,
@@ -23,6 +24,7 @@ from santoto.stats.samples import (
 
 REPRICING_LIMIT = 0.05
 NOMINAL = "nominal interval, after adaptive stopping"
+OTHER_PROMPT = "played under the original's prompt, which differs from ours"
 NO_INTERVAL = Interval(np.nan, np.nan, np.nan)
 MAX_RESAMPLED_VALUES = 50_000_000
 
@@ -48,6 +50,7 @@ def leaderboard(
     """
     found, rows = samples(table, score), []
     groups = by_rules(found)
+    has_models = any(sample.first("kind") == "model" for sample in found)
     for group in groups:
         gaps = comparable(group)
         better = beaten(gaps, checked_level(level))
@@ -59,6 +62,7 @@ def leaderboard(
             row |= {"rank_best": ranks[0], "rank_worst": ranks[1], "tier": tier}
             notes = list(_notes(sample, row, floor))
             notes += ["ranked only among runs with the same rules and user"] * (len(groups) > 1)
+            notes += [OTHER_PROMPT] * (has_models and row["kind"] == "published")
             rows.append(row | {"note": "; ".join(notes)})
     order = ["n", "mean", "low", "high", "median", "worst", "rank_best", "rank_worst", "tier"]
     order += ["cost_usd", "runs", "unfinished", "repriced", "kind", "note"]
@@ -67,7 +71,8 @@ def leaderboard(
     units = " or ".join(dict.fromkeys(f"{sample.unit}s" for sample in found if sample.n > 1))
     kind = "Student t intervals" + ("" if floor is None else f", lowered for a floor of {floor:g}")
     board.attrs = {
-        "method": f"Means with {level:.0%} {kind} over {units or 'runs'}{adaptive_caveat(found)}",
+        "method": f"Means with {as_percent(level)} {kind} over {units or 'runs'}"
+        + adaptive_caveat(found),
         "rank_method": rank_method(found, level),
         "notes": grouped_notes(board["note"]),
     }
@@ -115,7 +120,7 @@ def _row(sample: Sample, interval: Interval) -> dict[str, object]:
         "worst": scores.min(),
         "cost_usd": sample.mean_of("cost_usd"),
         "runs": len(scores),
-        "unfinished": len(sample.runs) - len(scores),
+        "unfinished": sample.unfinished,
         "repriced": int(owed.sum()),
         "kind": sample.first("kind"),
     }
@@ -124,7 +129,8 @@ def _row(sample: Sample, interval: Interval) -> dict[str, object]:
 def _why_no_interval(sample: Sample) -> str:
     if sample.n < 2:
         return "one run, so no interval" if sample.n else "no finished run"
-    return "identical scores, which is not certainty, so no interval"
+    alike = "identical" if is_constant(sample.array) else "mostly identical"
+    return f"{alike} scores, which is not certainty, so no interval"
 
 
 def _notes(sample: Sample, row: dict[str, object], floor: float | None) -> Iterator[str]:
@@ -213,7 +219,7 @@ def _interval_note(sample: Sample, interval: Interval, method: str | None, level
     if interval is NO_INTERVAL:
         return _why_no_interval(sample)
     notes = {
-        f"too few runs to reach {level:.0%}": interval.level < level,
+        f"too few runs to reach {as_percent(level)}": interval.level < level,
         "too few runs for this method": np.isinf(interval.high - interval.low),
         "covers less than it claims below 30 runs": method in BOOTSTRAPS[:2] and sample.n < 30,
         f"holds for {sample.only} only": sample.only,

@@ -11,7 +11,15 @@ import pandas as pd
 
 from santoto.stats.comparisons import as_array
 from santoto.stats.differences import own_spread
-from santoto.stats.samples import Floats, Sample, Table, by_rules, checked_level, samples
+from santoto.stats.samples import (
+    Floats,
+    Sample,
+    Table,
+    as_percent,
+    by_rules,
+    checked_level,
+    samples,
+)
 
 GOALS = {
     "winner": "name a winner within {:g} of the best",
@@ -36,8 +44,8 @@ class Plan:
         cost = "an unknown cost" if math.isnan(self.cost_usd) else f"${self.cost_usd:,.2f} in all"
         return (
             f"About {self.runs:,} run{'s' * (self.runs > 1)} each, at {cost}, to "
-            f"{GOALS[self.goal].format(self.tolerance)}, {self.assurance:.0%} of the time.\n"
-            f"{self.method}."
+            f"{GOALS[self.goal].format(self.tolerance)}, "
+            f"{as_percent(self.assurance)} of the time.\n{self.method}."
         )
 
 

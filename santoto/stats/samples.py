@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Table = Any  # a DataFrame, or anything that has one as `.table`
+FINISHED = {"finished", "ok", "done", "complete", "completed", "success", "succeeded", "true"}
 
 
 def tidy(table: Table, score: str = "score") -> pd.DataFrame:
@@ -27,7 +28,7 @@ def tidy(table: Table, score: str = "score") -> pd.DataFrame:
     if "measure" in runs and runs["measure"].nunique(dropna=False) > 1:
         raise ValueError("These scores are in different measures, such as euros and shares.")
     if "kind" in runs:
-        runs = runs[runs["kind"] != "branch"]
+        runs = runs[~runs["kind"].isin(["branch"])]
     if "id" in runs and "turn" not in runs and "variant" in runs:  # one store, joined to itself
         runs = runs[runs["id"].isna() | ~runs.duplicated(["id", "player"], keep="last")]
     if runs["player"].isna().any():
@@ -38,7 +39,8 @@ def tidy(table: Table, score: str = "score") -> pd.DataFrame:
     if (wrong := runs[score].notna() & ~np.isfinite(values)).any():
         raise ValueError(f"{score} holds {runs[score][wrong].iloc[0]!r}, which is not a number.")
     if "status" in runs:
-        values = values.where(runs["status"].fillna("finished") == "finished")
+        words = runs["status"].astype(str).str.lower()
+        values = values.where(runs["status"].isna() | words.isin(FINISHED))
     return runs.assign(player=_labels(runs), score=values)
 
 
@@ -89,6 +91,11 @@ class Sample:
             return np.nan
         values = self.runs.loc[self.runs["score"].notna(), column]
         return float(pd.to_numeric(values, errors="coerce").astype(float).mean(skipna=False))
+
+    @property
+    def unfinished(self) -> int:
+        """How many of its runs have no score."""
+        return int(self.runs["score"].isna().sum())
 
     @property
     def collapses(self) -> int:
@@ -146,6 +153,11 @@ def checked_level(level: float) -> float:
     if not 0.5 <= level < 1:
         raise ValueError(f"A level is a probability from 0.5 up to 1, such as 0.95, not {level}.")
     return level
+
+
+def as_percent(level: float) -> str:
+    """A level in words, never rounded: 0.999 is not 100%."""
+    return f"{100 * level:g}%"
 
 
 def is_constant(values: Floats) -> bool:
