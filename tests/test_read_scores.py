@@ -302,3 +302,23 @@ def test_the_manuals_examples_run():
     names = {}
     exec(re.findall(r"```python\n(.*?)```", page, re.DOTALL)[0], names)
     assert list(names["table"].status) == ["finished", "finished", "failed"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "seed,a\n1,30\n2,31\n3,35\nMean,32\nStd Dev,2.6\nSEM,1.5\n",
+        "model,seed,score\na,1,30\na,2,31\na,Mean,30.5\na,3,35\n",
+        "day,a\n1,30\n2,31\n3,35\n",
+    ],
+)
+def test_summaries_and_counters_are_not_runs(text):
+    with pytest.warns(UserWarning, match="is left out"):
+        assert pairs(read(text)) == [("a", 30), ("a", 31), ("a", 35)]
+
+
+def test_a_row_that_may_be_a_summary_is_pointed_out():
+    with pytest.raises(FileError, match=r"line 4.*'Typical' stands among numbers"):
+        read("seed,a\n1,30\n2,31\nTypical,30\n")
+    with pytest.warns(UserWarning, match="'Mean' is read as a player"):
+        read("model,score\na,1\na,3\nMean,2\nb,5\nb,7\nMean,6\n")

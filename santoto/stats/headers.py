@@ -14,7 +14,7 @@ _NAMES = {
     "other_score": "reward return points accuracy result value",
     "cash_final": "cash_final final_cash cash_end ending_cash closing_cash",
     "cash_initial": "cash_initial initial_cash cash_start starting_cash opening_cash",
-    "seed": "seed random_seed semilla",
+    "seed": "seed seeds random_seed semilla",
     "repeat": "repeat replica replicate repetition rep trial replica_index replica_id run",
     "task": "task task_id task_name",
     "rules": "rules",
@@ -36,7 +36,8 @@ _MONEY_ROLES = (*SCORE_ROLES, "cash_initial")
 _ROLES = {name: role for role, names in NAMES.items() for name in names}
 _UNIT = "_(eur|euros|usd|points|pts)"
 _SUMMARY = re.compile(
-    r"(grand_|sub_?)?totals?|sum|mean|average|avg|median|std|sd|stdev|min|max|count|media|promedio"
+    r"(grand_|sub_?)?totals?|sum|mean|average|avg|median|min|max|count|media|promedio"
+    r"|(std?|standard)_?(dev(iation)?|err(or)?)?|sd|sem?|var(iance)?|overall"
 )
 
 

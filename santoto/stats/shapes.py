@@ -7,11 +7,11 @@ from typing import Any
 import pandas as pd
 
 from santoto.stats import cells, headers
+from santoto.stats.samples import FINISHED
 from santoto.stats.table import Table
 
 STANDARD = ("seed", "repeat", "task", "rules", "cost_usd", "tokens_in", "tokens_out", "kind")
 _SHARED_BY_A_ROW = ("seed", "repeat", "task", "rules")
-_FINISHED = {"finished", "ok", "done", "complete", "completed", "success", "succeeded", "true"}
 _STOPPED = {"paused", "unfinished", "pending"}
 _VERDICTS = {"pass", "passed", "fail"}
 _NO_ERROR = {"0", "false", "no", "ok", "no error"}
@@ -89,6 +89,8 @@ def _players(table: Table, title: str) -> list[str]:
     if "" in names:
         line = table.lines[names.index("")]
         raise table.sheet.error(line, f"{title} is empty; name the player in every row")
+    for name in filter(headers.is_summary, dict.fromkeys(names)):
+        table.warn(f"{name!r} is read as a player; if its rows are summaries, remove them")
     return names
 
 
@@ -104,7 +106,7 @@ def _statuses(
     words = ["" if cells.is_blank(cell) else cells.text(cell).lower() for cell in stated]
     # Beside "passed", "failed" is a verdict on a run that finished, and its zero counts.
     graded = any(word.startswith("pass") for word in words)
-    finished = _FINISHED | {""} | (_VERDICTS | {"failed"} if graded else set())
+    finished = FINISHED | {""} | (_VERDICTS | {"failed"} if graded else set())
     statuses, reasons = [], []
     rows = zip(table.lines, words, stated, errors, table.columns[title], scores.isna(), strict=True)
     for line, word, status, error, score, missing in rows:
@@ -142,6 +144,12 @@ def _other_columns(table: Table, titles: list[str]) -> dict[str, pd.Series[Any]]
     return columns
 
 
+def _counts_rows(column: list[Any]) -> bool:
+    """Whether it reads 0, 1, 2… or 1, 2, 3…"""
+    written, count = [cells.text(cell) for cell in column], len(column)
+    return count > 2 and any(written == list(map(str, range(n, n + count))) for n in (0, 1))
+
+
 def _wide(table: Table) -> pd.DataFrame:
     shared, players = [], []
     for title, column in table.columns.items():
@@ -161,6 +169,11 @@ def _wide(table: Table) -> pd.DataFrame:
             table.warn(f"column {title!r} is left out, because it is a summary")
         elif all(map(cells.is_blank, column)):
             table.warn(f"column {title!r} is left out, because it is empty")
+        elif title == next(iter(table.columns)) and _counts_rows(column):
+            table.warn(
+                f"column {title!r} is left out, because it counts the rows; "
+                "if each row is one seed, rename it to 'seed'"
+            )
         else:
             players.append(title)
     if not players:

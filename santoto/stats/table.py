@@ -114,10 +114,38 @@ class Table:
         rows = [row for row in rows if row.cells != self.header.cells and not _is_comment(row)]
         if rows and _is_units(rows[0].cells):
             rows = rows[1:]
+        for at, title in enumerate(self.header.cells):
+            if headers.role(title) in ("seed", "repeat"):
+                rows = self._numbered_rows(rows, at)
         while len(rows) > 1 and (label := _summary_label(rows)):
-            place = f"{self.sheet.counted_in} {rows.pop().line}"
-            self.warn(f"{place} is left out, because {label!r} marks it as a summary")
+            self._leave_out(rows.pop(), label)
         return rows
+
+    def _leave_out(self, row: Row, label: str) -> None:
+        place = f"{self.sheet.counted_in} {row.line}"
+        self.warn(f"{place} is left out, because {label!r} marks it as a summary")
+
+    def _numbered_rows(self, rows: list[Row], at: int) -> list[Row]:
+        """Among numbered seeds or repeats, a word marks a row that is no run."""
+        labels = [row.cells[at] if at < len(row.cells) else None for row in rows]
+        if not any(map(cells.readings, labels)):
+            return rows
+        kept = []
+        for row, label in zip(rows, labels, strict=True):
+            is_word = not (cells.is_blank(label) or cells.is_failure(label)) and re.fullmatch(
+                r"\D+|.*%.*", cells.text(label)
+            )
+            if not is_word:
+                kept.append(row)
+            elif headers.is_summary(label):
+                self._leave_out(row, str(label))
+            else:
+                raise self.sheet.error(
+                    row.line,
+                    f"{self.header.cells[at]}: {cells.text(label)[:60]!r} stands among numbers; "
+                    "remove the row if it is a summary, or else give it a number",
+                )
+        return kept
 
     def _columns(self, rows: list[Row]) -> dict[str, list[Any]]:
         titles = [cells.name(cell) for cell in self.header.cells]
