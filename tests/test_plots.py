@@ -258,3 +258,27 @@ def test_tables_and_captions_compile_within_one_column(tmp_path):
     command = ["pdflatex", "-interaction=nonstopmode", "-no-shell-escape", "page.tex"]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 0 and "Overfull" not in result.stdout, result.stdout
+
+
+def test_repeats_never_pass_for_seeds_in_a_caption_or_table():
+    repeats = pd.DataFrame({"player": list("aaabbb"), "seed": 42, "score": [1, 2, 3, 4, 5, 7]})
+    ax = plots.leaderboard(repeats)
+    assert "3 runs on 1 seed per" in plots.caption(ax)
+    assert "3 runs per" in plots.caption(plots.leaderboard(repeats.drop(columns="seed")))
+    markdown = next(path for path in plots.save(ax, "board") if path.suffix == ".md")
+    assert "that day only" in markdown.read_text("utf-8")
+
+
+def test_only_the_stands_scores_are_in_euros_and_a_frontier_has_one_set_of_rules():
+    table = made_up(["a", "b"]).table
+    assert plots.leaderboard(table).get_xlabel() == "Score"
+    assert plots.leaderboard(table.assign(rules="fair")).get_xlabel() == "Score (€)"
+    with pytest.raises(ValueError, match="different rules"):
+        plots.cost(pd.concat([table.assign(rules=name) for name in ("fair", "classic")]))
+
+
+def test_a_shortened_name_keeps_the_words_that_tell_it_apart():
+    sides = list(itertools.product(["opus", "sonnet"], ["low", "high"]))
+    long = [f"anthropic/claude-{model}-4-5-20251101 (effort={effort})" for model, effort in sides]
+    short = labels.names(cast(pd.DataFrame(index=long)), 80, 7, lines=1)
+    assert all(a in name and b in name for (a, b), name in zip(sides, short, strict=True))

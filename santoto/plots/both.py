@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from santoto.plots.canvas import Canvas, kinds
-from santoto.plots.chart import Chart, Table, frame, sentences
+from santoto.plots.chart import Chart, Table, frame, score_label, sentences, unit_of
 from santoto.plots.frontier import name_points
 from santoto.plots.players import cast
 from santoto.plots.ranking import standings
@@ -34,7 +34,7 @@ def benchmarks(stand: Table, flow: Table, ax: Axes | None = None) -> Axes:
             )
             ax.plot(row["mean"], row["mean_flow"], **player.dot(5.5), zorder=3)
         ax.margins(x=0.12, y=0.12)
-        canvas.scale("x", "Score at the stand (€)")
+        canvas.scale("x", score_label(frame(stand)).replace("Score", "Score at the stand"))
         canvas.scale("y", "Agent Flow score")
         canvas.legend(kinds(players))
         canvas.fit(150 if canvas.narrow else 200)
@@ -42,7 +42,7 @@ def benchmarks(stand: Table, flow: Table, ax: Axes | None = None) -> Axes:
         name_points(canvas, points, canvas.names(players, 0.4), np.empty((0, 2)), [])
 
     readable = {"Player": [player.label for player in players]}
-    for title, suffix in (("Stand (€)", ""), ("Agent Flow", "_flow")):
+    for title, suffix in ((f"Stand{unit_of(frame(stand))}", ""), ("Agent Flow", "_flow")):
         write = number_format(both[f"mean{suffix}"])
         readable[title] = list(both[f"mean{suffix}"].map(write))
         readable[f"{title}, interval"] = intervals(

@@ -48,12 +48,18 @@ def frame(data: object, attribute: str = "table") -> pd.DataFrame:
 
 
 def score_label(table: pd.DataFrame, score: str = "score") -> str:
-    """Only the stand's score is in euros; a table of tasks has no unit."""
+    """In euros only where the table shows that it is of the stand."""
     if score != "score":
         return one_line(score)
     if "measure" in table:
         return one_line(table["measure"].iloc[0])
-    return "Score" if "task" in table else "Score (€)"
+    of_the_stand = "task" not in table and ("rules" in table or "cash_final" in table)
+    return "Score (€)" if of_the_stand else "Score"
+
+
+def unit_of(table: pd.DataFrame, score: str = "score") -> str:
+    """What to put after a heading in the score's unit."""
+    return " (€)" * score_label(table, score).endswith(" (€)")
 
 
 def sentences(*parts: object) -> str:
@@ -72,7 +78,7 @@ class Chart:
     caption: str
     players: Sequence[Player] = ()
     runs: pd.DataFrame | None = None  # the single runs, where they are drawn
-    method: str = ""  # said under the table, which may be printed without the caption
+    method: str = ""  # with caveats, under the table, which may be printed without the caption
 
     @property
     def table(self) -> pd.DataFrame:

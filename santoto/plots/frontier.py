@@ -62,6 +62,8 @@ def cost(
     if not isinstance(x, str) or x not in _AXES:
         raise ValueError(f'x must be "cost_usd" or "tokens", not {x!r}.')
     data = frame(table)
+    if any(name in data and data[name].nunique() > 1 for name in ("rules", "user")):
+        raise ValueError("These runs have different rules or users. Draw a frontier for each.")
     board, _ = standings(data)
     board = board.assign(**{x: _spending(data, board, x)})
     points = _contenders(board, x)

@@ -16,6 +16,8 @@ from scipy.optimize import isotonic_regression
 from santoto.plots.players import Player
 from santoto.plots.text import one_line
 
+_WORD = re.compile(r"[^/ _=-]+[/ _=-]*|[/ _=-]+")
+
 
 @lru_cache(maxsize=4096)
 def _ems(char: str) -> float:
@@ -53,6 +55,25 @@ def _fitted(text: str, room: float, lines: int) -> str:
     return f"{first}\n…{_tail(text, room - 1)}"
 
 
+def _telling_words(name: str, others: Sequence[str], room: float) -> str:
+    """A name less its provider, date and most widely shared words, while the rest is its own."""
+    if width(name, 1) <= room:
+        return name
+    words, theirs = _WORD.findall(name), [set(_WORD.findall(other)) for other in others]
+    kept = set(words)
+    dullness = {
+        word: (bool(re.search(r"/|\d{8}", word)), sum(word in each for each in theirs), at)
+        for at, word in enumerate(words)
+    }
+    for word in sorted(dullness, key=dullness.__getitem__, reverse=True):
+        if any(dullness[word][:2]) and not any(kept - {word} <= each for each in theirs):
+            kept.discard(word)
+            short = re.sub(r"[/ _=(-]*…[…]*", "…", "".join(w if w in kept else "…" for w in words))
+            if width(short, 1) <= room:
+                return short
+    return name
+
+
 def names(players: Sequence[Player], room: float, size: float, lines: int = 2) -> list[str]:
     """Labels no wider than `room` points. Different players never get the same label."""
     labels = [_fitted(player.label, room / size, lines) for player in players]
@@ -67,6 +88,13 @@ def names(players: Sequence[Player], room: float, size: float, lines: int = 2) -
             part = _head(text[start:], lines * room / size - 1 - len(players[i].signs) - lines**2)
             part = "…" * (start > 0) + part + "…" * (part != text[start:])
             labels[i] = _fitted(part + players[i].signs, room / size, lines)
+    whole = [one_line(player.name) for player in players]
+    for i, player in enumerate(players):
+        if "…" in labels[i]:
+            space = 0.8 ** (lines - 1) * lines * room / size - len(player.signs)
+            short = _telling_words(whole[i], whole[:i] + whole[i + 1 :], space)
+            if short != whole[i]:
+                labels[i] = _fitted(short + player.signs, room / size, lines)
     counts = Counter(labels)
     return [f"{text} #{i}" if counts[text] > 1 else text for i, text in enumerate(labels, 1)]
 

@@ -15,7 +15,7 @@ from matplotlib.patches import Patch
 from santoto import stats
 from santoto.plots import labels
 from santoto.plots.canvas import GREY, INK, Canvas, Key, kinds, symbol
-from santoto.plots.chart import Chart, Table, frame, sentences
+from santoto.plots.chart import Chart, Table, frame, sentences, unit_of
 from santoto.plots.players import cast
 from santoto.plots.ranking import standings
 from santoto.plots.text import MISSING, intervals, number_format, percent
@@ -112,7 +112,7 @@ def pairwise(table: Table, ax: Axes | None = None) -> Axes:
     write = number_format(steps[["difference", "low", "high"]].to_numpy(float).ravel())
     readable = {
         "Player": [player.label for player in players],
-        f"Lead on next{'' if 'task' in data else ' (€)'}": steps["difference"].map(write),
+        f"Lead on next{unit_of(data)}": steps["difference"].map(write),
         "Interval": intervals(steps[["low", "high"]].to_numpy(float), write),
         "Holm p": [_p_value(p) for p in steps["p_holm"]],
     }
@@ -124,7 +124,12 @@ def pairwise(table: Table, ax: Axes | None = None) -> Axes:
         pairs.attrs["method"],
         *facts,
     )
-    return Chart(draw, pairs.reset_index(), readable, caption, players).show(ax)
+    method = sentences(
+        "Intervals are 95% Welch or paired t, from each pair's runs alone",
+        pairs.attrs["method"],
+        *board.attrs["notes"],
+    )
+    return Chart(draw, pairs.reset_index(), readable, caption, players, method=method).show(ax)
 
 
 def _p_value(p: float) -> str:

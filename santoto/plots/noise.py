@@ -11,7 +11,7 @@ from matplotlib.ticker import PercentFormatter
 
 from santoto import stats
 from santoto.plots.canvas import GREY, INK, Canvas, Key, kinds, symbol
-from santoto.plots.chart import Chart, Table, frame, sentences
+from santoto.plots.chart import Chart, Table, frame, sentences, unit_of
 from santoto.plots.players import cast, sample_size
 from santoto.plots.ranking import standings
 from santoto.plots.text import dollars, intervals, number_format, percent
@@ -29,7 +29,7 @@ def variance(table: Table, ax: Axes | None = None) -> Axes:
     split = stats.variance_split(data)
     found = split.reindex(board.index)
     players = cast(board)
-    day, unit = ("task", "") if "task" in data else ("day", " (€)")
+    day, unit = "task" if "task" in data else "day", unit_of(data)
     spreads = found[["day_sd", "player_sd"]].to_numpy(float)
     if np.isnan(spreads).all():
         raise ValueError("No seed was played twice, so there is no split; run with repeats=2.")
@@ -75,7 +75,7 @@ def variance(table: Table, ax: Axes | None = None) -> Axes:
         f"Standard deviation of the score between {day}s (hollow) and between repeats of one {day} "
         f"(solid). On the right is the {day}'s share of the variance. These are point estimates",
         split.attrs["method"],
-        sample_size(board["runs"], board["n"], "task" if "task" in data else "seed"),
+        sample_size(board["runs"], stats.scored(data)),
     )
     return Chart(draw, found.reset_index(), readable, caption, players).show(ax)
 

@@ -89,12 +89,19 @@ def footnotes(players: Iterable[Player]) -> list[str]:
     return [f"{sign} {meaning}." for sign, meaning in SIGNS.items() if sign in used]
 
 
-def sample_size(runs: pd.Series, units: pd.Series | None = None, unit: str = "seed") -> str:
-    """The caption's sentence on n, from each player's count of runs and of seeds or tasks."""
+def sample_size(runs: pd.Series, scored: pd.DataFrame | None = None) -> str:
+    """The caption's sentence on n, from each player's count of runs.
+
+    With the `scored` runs it counts their tasks or seeds too, if every run names one.
+    """
 
     def count(counts: pd.Series, noun: str) -> str:
         low, high = int(counts.min()), int(counts.max())
         return f"{span(f'{low:,}', f'{high:,}')} {noun}{'s' * (high != 1)}"
 
-    over = "" if units is None else f" on {count(units, unit)}"
+    over = ""
+    if scored is not None:
+        unit = "task" if "task" in scored else "seed"
+        if unit in scored and scored[unit].notna().all():
+            over = f" on {count(scored.groupby('player')[unit].nunique(), unit)}"
     return f"n = {count(runs, 'run')}{over} per player ({int(runs.sum()):,} in all)."

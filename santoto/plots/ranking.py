@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 
 from santoto import stats
 from santoto.plots.canvas import GREY, INK, Canvas, Key, kinds, symbol
-from santoto.plots.chart import Chart, Table, frame, score_label, sentences
+from santoto.plots.chart import Chart, Table, frame, score_label, sentences, unit_of
 from santoto.plots.players import Player, cast, sample_size
 from santoto.plots.text import MISSING, intervals, number_format, span
 
@@ -27,7 +27,7 @@ def standings(table: pd.DataFrame, **options: Any) -> tuple[pd.DataFrame, list[s
         raise ValueError("No run has finished, so there is nothing to draw.")
     absent = ", ".join(map(str, everyone.index.difference(board.index)))
     return board, [
-        sample_size(board["runs"], board["n"], "task" if "task" in table else "seed"),
+        sample_size(board["runs"], stats.scored(table, options.get("score", "score"))),
         *everyone.attrs["notes"],
         absent and f"Not drawn, for want of a finished run: {absent}",
     ]
@@ -91,7 +91,7 @@ def leaderboard(table: Table, ax: Axes | None = None, **options: Any) -> Axes:
     readable = {
         "Player": [player.label for player in players],
         "n": [f"{n:,}" for n in board["n"]],
-        "Mean (€)" if score_label(data, score) == "Score (€)" else "Mean": board["mean"].map(write),
+        f"Mean{unit_of(data, score)}": board["mean"].map(write),
         "Interval": intervals(board[["low", "high"]].to_numpy(float), write),
         "Rank": _rank_ranges(board),
     }
@@ -103,9 +103,8 @@ def leaderboard(table: Table, ax: Axes | None = None, **options: Any) -> Axes:
         *facts,
     )
     shown = runs[[name for name in ("player", "seed", "task", "repeat", "score") if name in runs]]
-    return Chart(
-        draw, board.reset_index(), readable, caption, players, shown, method=board.attrs["method"]
-    ).show(ax)
+    method = sentences(board.attrs["method"], *board.attrs["notes"])
+    return Chart(draw, board.reset_index(), readable, caption, players, shown, method).show(ax)
 
 
 def ranks(table: Table, ax: Axes | None = None, **options: Any) -> Axes:
@@ -159,6 +158,5 @@ def ranks(table: Table, ax: Axes | None = None, **options: Any) -> Axes:
         board.attrs["rank_method"],
         *facts,
     )
-    return Chart(
-        draw, found.reset_index(), readable, caption, players, method=board.attrs["rank_method"]
-    ).show(ax)
+    method = sentences(board.attrs["rank_method"], *board.attrs["notes"])
+    return Chart(draw, found.reset_index(), readable, caption, players, method=method).show(ax)
