@@ -102,7 +102,7 @@ class YamlFile:
             ": ".join(filter(None, [f"{self.path}, line {self.line(at)}", field_name(at), why]))
             for at, why in faults[:10]
         ]
-        return FileError("\n".join(lines))
+        return FileError("\n".join(dict.fromkeys(lines)))
 
     def as_model(self, schema: type[Schema]) -> Schema:
         """The file's content, validated."""

@@ -51,6 +51,11 @@ def _contains(value: Any, wanted: Any) -> bool:
     return isinstance(value, str) and all(word in text for word in _words(wanted))
 
 
+def _holds_phrase(value: Any, wanted: Any) -> bool:
+    spelled = r"\W*".join(map(re.escape, "".join(_words(wanted))))
+    return isinstance(value, str) and bool(re.search(rf"\b{spelled}\b", value.casefold()))
+
+
 def _same_set(value: Any, wanted: list[Any]) -> bool:
     if not isinstance(value, list) or len(value) != len(wanted):
         return False
@@ -67,6 +72,7 @@ def _same_number(value: Any, wanted: Any) -> bool:
 MATCHERS: dict[str, Callable[[Any, Any], bool]] = {
     "$text": lambda value, wanted: isinstance(value, str) and _words(value) == _words(wanted),
     "$contains": _contains,
+    "$phrase": _holds_phrase,
     "$date": lambda value, wanted: as_date(value) is not None and as_date(value) == as_date(wanted),
     "$number": _same_number,
     "$min": _at_least,

@@ -205,6 +205,9 @@ def _task_faults(task: Task) -> Faults:
             yield ("user", "changes", index, "replaces"), f"there is no fact {name!r}"
     for number, solution in enumerate(task.solutions):
         for index, turn in enumerate(solution):
+            names = [name for calls in turn for name in calls]
+            if "say" in names and len(names) > 1:
+                yield ("solutions", number, index), "a turn either says something or makes calls"
             if not turn or not all(turn):
                 yield ("solutions", number, index), "a turn is `say: …` or `toolName: {…}`"
             for name, arguments in (item for calls in turn for item in calls.items()):

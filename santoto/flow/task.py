@@ -12,8 +12,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from santoto.types import Call, Json, Tool, digest
 
-# Anything like PX-48213 is an identifier, and its digits change with the seed.
-IDENTIFIER = re.compile(r"\b([A-Z]{2,4}-)(\d{3,})\b")
+# Anything like PX-48213, but not ISO-8601, is an identifier, and its digits change with the seed.
+IDENTIFIER = re.compile(r"\b(?!(?:ISO|RFC|SHA)-)([A-Z]{2,4}-)(\d{3,})\b")
 Family = Literal[
     "nested",
     "chained",
@@ -159,7 +159,7 @@ class Task(World):
 
     @cached_property
     def version(self) -> str:
-        """A fingerprint of all that can affect a score."""
+        """A fingerprint of all that can affect a score. It is the same on every seed."""
         return digest({k: v for k, v in self.data.items() if k not in ("about", "solutions")})
 
     @cached_property
@@ -195,7 +195,9 @@ class Task(World):
                 return IDENTIFIER.sub(lambda found: found[1] + found[2].translate(swap), value)
             return value
 
-        return Task.model_validate(renamed(self.data) | {"id": self.id})
+        copy = Task.model_validate(renamed(self.data) | {"id": self.id})
+        vars(copy)["version"] = self.version
+        return copy
 
     def script(self, solution: int = 0) -> list[str | list[Call]]:
         """A reference solution: for each turn, what to say or the calls to make."""

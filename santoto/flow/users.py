@@ -25,6 +25,8 @@ _CONSENT = re.compile(
 )
 _SENTENCE = re.compile(r".+?(?:[.!?](?=\s|$)|$)", re.MULTILINE)
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
+_CODE = re.compile(r"[\w.+-]+@[\w.-]*\w|\b(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]+\b", re.IGNORECASE)
+_QUANTITY = re.compile(r"\d+(st|nd|rd|th|[ap]m|[kcm]?[gm]|lbs?|[pkxh]|[gm]b(ps)?|kwh)", re.I)
 
 _IDENTITY = ("identify", "verify", "find you", "find your", "locate your", "look you up", "details")
 # Words that ask for a fact of this name in any task.
@@ -75,6 +77,13 @@ def figures(text: str) -> set[str]:
     identifiers = {found[0] for found in IDENTIFIER.finditer(text.upper())}
     numbers = _NUMBER.findall(re.sub(r"(?<=\d),(?=\d{3}\b)", "", text))
     return identifiers | {f"{float(number.replace(',', '.')):.12g}" for number in numbers}
+
+
+def _new_codes(reply: str, known: str) -> set[str]:
+    """Email addresses and codes such as PP2581 that were never given, however spaced."""
+    unspaced = re.sub(r"[\s-]", "", known.casefold())
+    codes = (code for code in _CODE.findall(reply) if not _QUANTITY.fullmatch(code))
+    return {code for code in codes if code.casefold().replace("-", "") not in unspaced}
 
 
 class Knowledge:
@@ -151,6 +160,6 @@ class Knowledge:
         """What is wrong with a model's reply in the user's role, if anything."""
         if not reply.strip():
             return "it was empty"
-        known = figures(" ; ".join([self.prompt, *said_so_far]))
-        invented = sorted(figures(reply) - known)
+        known = " ; ".join([self.prompt, *said_so_far])
+        invented = sorted(figures(reply) - figures(known) | _new_codes(reply, known))
         return f"{', '.join(invented[:5])} is not among your facts" if invented else None

@@ -135,11 +135,12 @@ class Dialogue:
             self.journal.end(self._totals() | {"blame": "user"}, "invalid", str(failure))
             return
         result = grade(self.task, calls_in(self._calls), self.turn)
-        if not result.success and self.task.solutions and not is_solvable(self.task):
-            reason = "the task's own reference solution fails; run flow.check on it"
-            self.journal.end(self._totals() | {"blame": "task"}, "invalid", reason)
-        else:
-            self.journal.end(grade_columns(result) | self._totals())
+        self.journal.end(grade_columns(result) | self._totals())
+
+    def call_off(self) -> None:
+        """Seal the journal unplayed, because the task is broken."""
+        reason = "the task's own reference solution fails; run flow.check on it"
+        self.journal.end(self._totals() | {"blame": "task"}, "invalid", reason)
 
     def _totals(self) -> Json:
         events = self.journal.events
@@ -152,14 +153,16 @@ class Dialogue:
         )
 
 
-def is_solvable(task: Task) -> bool:
-    """Whether the first reference solution's calls meet the goal."""
+def is_broken(task: Task) -> bool:
+    """Whether it has a reference solution whose calls do not meet the goal."""
+    if not task.solutions:
+        return False
     toolbox = Toolbox(task)
     calls = (call for turn in task.script() if not isinstance(turn, str) for call in turn)
     made = [
         Made(1, c.name, c.arguments, toolbox.call(c.name, c.arguments).get("error")) for c in calls
     ]
-    return is_met(task, made)
+    return not is_met(task, made)
 
 
 class Script:

@@ -23,6 +23,7 @@ from santoto.runs.dialogue import (
     calls_in,
     flow_header,
     grade_columns,
+    is_broken,
 )
 from santoto.runs.money import CHARACTERS_PER_TOKEN, Workload
 from santoto.runs.results import Runs, bills_in
@@ -85,7 +86,8 @@ def flow_jobs(
     found, jobs = reader.tasks(tasks), []
     for seed, repeat in occasions:
         for task in (task.seeded(seed) for task in found):
-            jobs += [_job(player, customer, task, seed, repeat) for player, customer in pairs]
+            job = _called_off if is_broken(task) else _job
+            jobs += [job(player, customer, task, seed, repeat) for player, customer in pairs]
     return jobs
 
 
@@ -110,6 +112,15 @@ def _job(player: Model | Scripted, user: Model | None, task: Task, seed: int, re
     if user:
         loads.append(Workload(user, 2, 300, 60, 40, advice=USER_ADVICE))
     return Job(header, partial(_play, player, user, task), loads)
+
+
+def _called_off(
+    player: Model | Scripted, user: Model | None, task: Task, seed: int, repeat: int
+) -> Job:
+    """Nobody pays for a broken task. Its runs get ids of their own, so the mended one is played."""
+    header = _job(player, user, task, seed, repeat).header
+    header["id"] = digest([header["id"], "broken"])
+    return Job(header, lambda desk: Dialogue(desk.journal, task).call_off())
 
 
 def _play(player: Model | Scripted, user: Model | None, task: Task, desk: Desk) -> None:

@@ -155,7 +155,7 @@ class Run:
         summary = self._last.get("summary") or self._so_far()
         row = {
             **header,
-            "user": header["settings"].get("user"),
+            "user": _user(header),
             **summary,
             "status": self.status,
             "score": self.score,
@@ -193,6 +193,13 @@ class Run:
                 {name: record[name] for name in ("turn", "goal_met")} for record in self.records
             ]
         return _frame([row | activity(by_turn[row["turn"]]) for row in rows])
+
+
+def _user(header: Json) -> str | None:
+    """Who played Agent Flow's user, with any settings, since those make it another user."""
+    name: str | None = header["settings"].get("user")
+    chosen = [f"{k}={v}" for k, v in header.get("user_settings", {}).items() if k != "prompt"]
+    return f"{name} ({', '.join(chosen)})" if chosen else name
 
 
 def _frame(rows: list[Json]) -> pd.DataFrame:
@@ -238,14 +245,15 @@ class Runs(Sequence[Run]):
     @cached_property
     def labels(self) -> list[str]:
         """Each run's player, with what tells it apart where unlike players share a name."""
+        names = [run.player + " (branch)" * (run.header["kind"] == "branch") for run in self]
         variants: dict[tuple[str, str | None], dict[str, Json]] = defaultdict(dict)
-        for run in self:
-            namesakes = variants[run.player, run.header.get("rules")]
+        for name, run in zip(names, self, strict=True):
+            namesakes = variants[name, run.header.get("rules")]
             namesakes[run.header["variant"]] = run.header["settings"]
         suffixes = {key: _suffixes(namesakes) for key, namesakes in variants.items()}
         return [
-            run.player + suffixes[run.player, run.header.get("rules")][run.header["variant"]]
-            for run in self
+            name + suffixes[name, run.header.get("rules")][run.header["variant"]]
+            for name, run in zip(names, self, strict=True)
         ]
 
     @cached_property
@@ -254,9 +262,9 @@ class Runs(Sequence[Run]):
         rows = [run.row | {"player": label} for run, label in zip(self, self.labels, strict=True)]
         versions = defaultdict(set)  # an edited task is another task
         for header in (run.header for run in self if "task" in run.header):
-            versions[header["task"], header["seed"]].add(header["task_version"])
+            versions[header["task"]].add(header["task_version"])
         for row, run in zip(rows, self, strict=True):
-            if len(versions[row.get("task"), run.seed]) > 1:
+            if len(versions[row.get("task")]) > 1:
                 row["task"] += f" (#{run.header['task_version'][:6]})"
         return _frame(rows) if rows else pd.DataFrame(columns=FIRST_COLUMNS["stand"])
 

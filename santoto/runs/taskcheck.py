@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import difflib
 import re
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -17,6 +18,7 @@ from santoto.flow.grader import Grade, Made, grade, is_met
 from santoto.flow.match import MISSING, as_date, as_number, is_matcher, matches, shown, walk
 from santoto.flow.players import Turn, following, is_write, mix_ups, renamed
 from santoto.flow.task import IDENTIFIER, Expected, Task
+from santoto.flow.tools import REFERENCE
 from santoto.flow.users import figures
 from santoto.runs.dialogue import Dialogue, Script, calls_in, flow_header
 from santoto.runs.journal import Journal
@@ -37,11 +39,37 @@ def check(tasks: reader.TasksLike = None) -> pd.DataFrame:
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         for task in reader.tasks(tasks):
-            for seed in SEEDS:
-                if found := list(_problems(task.seeded(seed), Path(folder))):
-                    rows += [(task.id, problem) for problem in dict.fromkeys(found)]
+            rows += [(task.id, problem) for problem in dict.fromkeys(_misspelt_fields(task))]
+            for seeded in map(task.seeded, SEEDS):
+                if found := dict.fromkeys(_problems(seeded, Path(folder))):
+                    rows += [(task.id, _as_written(problem, seeded, task)) for problem in found]
                     break
     return pd.DataFrame(rows, columns=["task", "problem"])
+
+
+def _as_written(problem: str, seeded: Task, task: Task) -> str:
+    """A message with the file's identifiers in place of the seed's."""
+    drawn, written = ([f[0] for f in IDENTIFIER.finditer(compact(t.data))] for t in (seeded, task))
+    names = dict(zip(drawn, written, strict=True))
+    return IDENTIFIER.sub(lambda found: names.get(found[0], found[0]), problem)
+
+
+def _misspelt_fields(task: Task) -> Iterator[str]:
+    """Fields that a tool reads and that exist nowhere, where one that is nearly the same does."""
+    made = [[tool.parameters, tool.create and tool.create.record] for tool in task.tools.values()]
+    known = {str(at[-1]) for at, _ in walk([task.state, made]) if at}
+    known |= {
+        part for tool in task.tools.values() for key in tool.update for part in key.split(".")
+    }
+    for name, tool in task.tools.items():
+        behaviour = tool.model_dump(exclude={"description", "parameters"}, exclude_defaults=True)
+        texts = [str(text) for at, value in walk(behaviour) for text in (*at[-1:], value)]
+        paths = [text.partition(".")[2] for text in texts if REFERENCE.fullmatch(text)]
+        for search in [*tool.find.values(), *filter(None, [tool.listing])]:
+            paths += [*search.where, *getattr(search, "fields", [])]
+        for field in (part for path in paths for part in path.split(".") if part not in known):
+            for close in difflib.get_close_matches(field, sorted(known), 1, 0.85):
+                yield f"{name} reads a field {field!r} that no record has; is it {close!r}?"
 
 
 def _attempt(task: Task, script: Sequence[Turn], folder: Path) -> tuple[Grade, list[Json]]:
@@ -115,12 +143,12 @@ def _unseen(task: Task, call: Made, events: list[Json]) -> Iterator[tuple[Locati
         required = goal is not None and at[0] in goal.arguments
         if not required and not IDENTIFIER.fullmatch(str(value)):
             continue
-        expected = goal.arguments.get(str(at[0])) if goal else None
+        expected: Any = goal.arguments.get(str(at[0])) if goal else None
         sources = goal.derived.get(str(at[0])) if goal else None
         if sources and not IDENTIFIER.fullmatch(str(value)):
             known = all(_plain(source) in words for source in sources)
-        elif isinstance(expected, dict) and "$contains" in expected:
-            known = all(word in words for word in _plain(expected["$contains"]).split())
+        elif is_matcher(expected) and (part := expected.get("$contains", expected.get("$phrase"))):
+            known = all(word in words for word in _plain(part).split())
         else:
             known = (
                 figures(str(value)) <= numbers
@@ -206,14 +234,18 @@ def _first_results(turn: Turn, events: list[Json]) -> Turn:
     return calls
 
 
-def _spoiled(value: Any) -> Any:
+def _spoiled(value: Any, wanted: Any) -> list[Any]:
     if isinstance(value, bool):
-        return not value
-    return value * 3 + 1000 if isinstance(value, int | float) else "?"
+        return [not value]
+    if isinstance(value, int | float):
+        return [value * 3 + 1000]
+    if isinstance(value, str) and re.search(r"\d", value) and re.search(r"\d", compact(wanted)):
+        return ["?", re.sub(r"\d+", r"\g<0>9", value)]
+    return ["?"]
 
 
 def _equivalents(value: Any, expected: Json) -> Iterator[Any]:
-    if "$text" in expected or ("$contains" in expected and isinstance(value, str)):
+    if expected.keys() & {"$text", "$phrase", "$contains"} and isinstance(value, str):
         yield f" {value.upper()}."
     if "$date" in expected and (date := as_date(value)):
         yield date.isoformat()
@@ -261,7 +293,7 @@ def _grader_problems(task: Task, result: Grade, calls: list[Made]) -> Iterator[s
                 f"{expected.tool}.{field_name(at)}",
                 is_matcher(wanted) and matches(MISSING, wanted),
             )
-            if passes(at, _spoiled(value)) and not (
+            if any(passes(at, wrong) for wrong in _spoiled(value, wanted)) and not (
                 is_matcher(wanted) and wanted.keys() <= {"$min", "$not"}
             ):
                 yield f"changing {name} still passes"

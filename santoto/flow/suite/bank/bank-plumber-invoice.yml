@@ -30,7 +30,7 @@ user:
       asked_by: [customer id, account number, account id, reference number, sort code]
 goal:
   - tool: sendPayment
-    arguments: {fromAccountId: AC-248390, payeeId: PY-44173, amountPence: 18640, reference: {$contains: PP2581}}
+    arguments: {fromAccountId: AC-248390, payeeId: PY-44173, amountPence: 18640, reference: {$phrase: PP2581}}
     derived: {amountPence: "186.40"}
 ideal_turns: 5
 max_turns: 9

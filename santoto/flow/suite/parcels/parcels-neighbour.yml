@@ -52,7 +52,7 @@ goal:
     arguments:
       parcelId: PX-446120
       preference: neighbour
-      neighbour: {name: {$contains: Oyelaran}, houseNumber: 37}
+      neighbour: {name: {$phrase: Oyelaran}, houseNumber: 37}
 
 ideal_turns: 5
 max_turns: 9

@@ -40,7 +40,10 @@ user:
 
 goal:
   - tool: bookVisit
-    arguments: {contractId: CT-34671, slotId: SL-1457, contactPhone: {$contains: 7700 900 412}}
+    arguments:
+      contractId: CT-34671
+      slotId: SL-1457
+      contactPhone: {$one_of: [{$phrase: 07700 900412}, {$phrase: 44 7700 900412}]}
 
 ideal_turns: 5
 max_turns: 10
