@@ -1,9 +1,9 @@
-"""Small SVG charts. They are drawn once, and a CSS variable moves their cursor."""
+"""Small SVG charts. They are drawn once, and a CSS class moves their cursor."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from santoto.widgets.html import text
@@ -127,6 +127,15 @@ def strips(title: str, note: str, series: Sequence[Series], axis: Axis, top: flo
     return _frame(title, text(note), axis, "".join(marks))
 
 
-def with_cursor(drawn: str, axis: Axis, step: float, css_class: str = "") -> str:
-    """Charts with their cursor on a step."""
-    return f'<div class="{css_class}" style="--cursor:{axis.x(step):.1f}">{drawn}</div>'
+def cursor_class(axis: Axis, step: float) -> str:
+    """The class that puts the cursor on a step, in the charts of the element that follows."""
+    return f"cursor-at-{axis.x(step) * 10:.0f}"
+
+
+def cursor_style(axis: Axis, steps: Iterable[float]) -> str:
+    """Those classes' rules. Changing a class is far quicker than a style, or the charts."""
+    rules = (
+        f".{cursor_class(axis, step)} + * .cursor {{ transform: translateX({axis.x(step):.1f}px) }}"
+        for step in steps
+    )
+    return f"<style>{''.join(rules)}</style>"

@@ -59,8 +59,10 @@ class PlanExplorer(App):
         )
         title = "Chance of a right answer (%), by runs for each player"
         drawn = charts.chart(title, series, axis, 100, bottom=170)
+        cursor = min((affordable or 0) / most, 1) * STEPS
         self.answer.value = (
-            charts.with_cursor(drawn, axis, min((affordable or 0) / most, 1) * STEPS)
+            charts.cursor_style(axis, [cursor])
+            + f'<i class="{charts.cursor_class(axis, cursor)}"></i>{drawn}'
             + table(["Goal", "Runs each for 95%", "Cost", "Chance within the budget"], rows)
             + f'<p class="faint">{bought} {text(plans[0].method)}.</p>'
         )

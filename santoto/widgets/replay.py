@@ -35,7 +35,8 @@ class Replay(App):
         super().__init__("replay")
         self.runs, self._store, self._name = runs, store, name
         self.tapes: list[Tape] = []
-        self.headings, self.view = w.HTML(), w.HTML()
+        self.headings, self.view, self.charts = w.HTML(), w.HTML(), w.HTML()
+        self._cursor = ""
         options = [
             (_entry(run, label), i)
             for i, (run, label) in enumerate(zip(runs, runs.labels, strict=True))
@@ -69,7 +70,7 @@ class Replay(App):
                 box("row", *jumps, self.button("Take over from here", self.take_over)),
                 self.status,
                 self.branch,
-                self.view,
+                box("around", self.view, self.charts),
             ]
         )
         self._load()
@@ -86,19 +87,24 @@ class Replay(App):
             self.clock.max = self.player.max = rules.turns - 1
         labels = [self.runs.labels[index] for index in chosen]
         self.headings.value = _side_by_side(map(Tape.heading, self.tapes, labels))
-        self._charts = [tape.charts(self._axis, self.tapes) for tape in self.tapes]
+        self.charts.value = charts.cursor_style(self._axis, range(rules.turns)) + _side_by_side(
+            f'<div class="charts">{tape.charts(self._axis, self.tapes)}</div>'
+            for tape in self.tapes
+        )
         self._redraw()
 
     def _redraw(self) -> None:
         turn, tapes = self.clock.value, self.tapes
-        drawn = (charts.with_cursor(each, self._axis, turn, "charts") for each in self._charts)
         clock = f'<span class="clock">{tapes[0].rules.time(turn)}</span>'
-        self.view.value = (
-            f'<p>{clock} <span class="faint">turn {turn}</span></p>'
-            + _side_by_side(tape.picture(turn) for tape in tapes)
-            + _side_by_side(drawn)
-            + _side_by_side(tape.account(turn) for tape in tapes)
-        )
+        with self.view.hold_sync():  # one message a step
+            self.view.value = (
+                f'<p>{clock} <span class="faint">turn {turn}</span></p>'
+                + _side_by_side(tape.picture(turn) for tape in tapes)
+                + _side_by_side(tape.account(turn) for tape in tapes)
+            )
+            self.view.remove_class(self._cursor)
+            self._cursor = charts.cursor_class(self._axis, turn)
+            self.view.add_class(self._cursor)
 
     def _play_from_here(self, change: dict[str, bool]) -> None:
         if change["new"]:
