@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 import santoto as st
 from santoto.types import Call
-from santoto.widgets.play import DOUBLE_CLICK_SECONDS
+from santoto.widgets.app import DOUBLE_CLICK_SECONDS
 from tests.providers import KEY, Answer
 from tests.test_flow import EXAMPLE
 from tests.test_widgets import HOSTILE

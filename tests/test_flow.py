@@ -151,6 +151,8 @@ def test_creating_the_right_thing_twice_is_not_strict():
         ({"a": [1, {"b": 2}]}, {"a": [1, {"b": 2, "c": 3}]}, {"a": [1, {"b": 2}, 3]}),
         ({"$text": "Main St. 4"}, "main st 4", "main st 44"),
         ({"$contains": "blue gate"}, "The gate is BLUE", "blue door"),
+        ({"$phrase": "16 Heron Way"}, "At 16, heron way.", "116 Heron Way"),
+        ({"$phrase": "SC4 7RD"}, "sc47rd", "SC41 7RD"),
         ({"$date": "2026-03-04"}, "March 4, 2026", "04/03/2026"),
         ({"$number": 12.5}, "12.50", 12.51),
         ({"$min": 4, "$max": 5}, 5, 5.1),
@@ -209,6 +211,9 @@ def test_the_scripted_players_fail_in_their_known_ways():
         (("CL-454}", "CL-455}"), "taking the first result"),
         (("    arguments: {bookingId: BK-3107, classId: CL-454}\n", ""), "any arguments"),
         (("a sports centre", "CL-454"), "gives away"),
+        (("$class.places", "$class.place"), "field 'place' that no record has"),
+        (("classId: CL-454}\n\n", "classId: {$contains: CL-454}}\n\n"), "changing moveBooking"),
+        (("classId: CL-454}\n\n", "classId: CL-460}\n\n"), 'was "CL-454", expected "CL-460"'),
         (("look-alike", "ask", "Could you", "I'm Ane Roca. Could you"), "never asking"),
     ],
 )
@@ -229,6 +234,7 @@ def test_the_checker_finds_planted_flaws(edits, problem):
         ("{day: {type: string}}", "{day: {type: text}}", "parameters.day.type: not a JSON schema"),
         ("{day: {type: string}}", "{day: {$ref: 'other.json'}}", "not supported"),
         ("  opening:", "  openning:", "user.openning: unknown field"),
+        ("listClasses: {day: Thursday}", "[{listClasses: {}}, {say: Hi}]", "either says"),
         ("places: 4", "places: .nan", "finite number"),
         ("family: look-alike", "world: absent.yml", "world: no file"),
     ],
@@ -295,6 +301,44 @@ def test_a_broken_task_is_not_the_agents_fault():
         assert run("baseline/idle", example("places: 2", "places: 0"))[0].row["blame"] == "task"
 
 
+def test_a_broken_solution_scores_nobody_and_is_played_once_mended(providers):
+    providers.brain, model = solver, providers.model("openai")
+    typo = example("- moveBooking: {bookingId: BK-3107", "- moveBooking: {bookingId: BK-3170")
+    with pytest.warns(UserWarning, match="invalid"):
+        assert run(model, typo, user="scripted")[0].score is None
+    assert providers.requests == []
+    assert run(model, example(), user="scripted")[0].score == 1
+
+
+def test_the_guard_on_the_user_knows_codes_and_addresses():
+    fact = "I'm Ane Roca.", "It is PP2581 at SC4 7RD or ane@roca.example on 9 May."
+    user = Knowledge(st.flow.tasks(example(*fact))[0])
+    assert user.objection("pp2581, SC4 7RD, on the 9th. Write to Ane@roca.example.", []) is None
+    for invented in ("PQ2581", "7RB", "ane@mail.example"):
+        assert invented in user.objection(f"It is {invented}.", [])
+
+
+def test_users_with_other_settings_are_other_users(providers):
+    providers.brain = solver
+    for effort in ("low", "high"):
+        run("baseline/reference", example(), user=providers.model("openai", effort=effort))
+    assert "same rules and user" in st.flow.leaderboard(st.load("store"))["note"].iloc[0]
+
+
+def test_a_standards_name_is_no_identifier():
+    assert "ISO-8601" in st.flow.tasks(example("sports", "ISO-8601"))[0].seeded(1).system
+
+
+def test_a_double_click_takes_one_turn(monkeypatch):
+    monkeypatch.setattr("santoto.widgets.app.DOUBLE_CLICK_SECONDS", 1e4)
+    seat = st.play_task("parcels-neighbour")
+    seat.tool.value = "findCustomers"
+    seat.fields["name"].value = "Ane"
+    seat.call.click()
+    seat.call.click()
+    assert len(seat.test.run.records) == 1
+
+
 def test_without_a_key_for_the_user_the_error_offers_the_script(providers):
     with pytest.raises(ValueError, match=r'gpt-4o-mini needs a key.*user="scripted"'):
         run(providers.model("anthropic"), example())
@@ -306,7 +350,7 @@ def test_an_edited_task_is_another_task_and_can_be_regraded():
     assert st.flow.regrade(runs, example("ideal_turns: 4", "ideal_turns: 2"))["score"][
         0
     ] == pytest.approx(5 / 6)
-    run("baseline/reference", "move.yml")
+    run("baseline/reference", "move.yml", seeds=range(3))
     assert st.load("store").table["task"].nunique() == 2
 
 

@@ -59,7 +59,7 @@ class Brain:
 def test_a_whole_study(providers, monkeypatch):
     for name, value in providers.environment.items():  # addresses first, then keys
         monkeypatch.setenv(name, value)
-    monkeypatch.setattr("santoto.widgets.play.DOUBLE_CLICK_SECONDS", 0)
+    monkeypatch.setattr("santoto.widgets.app.DOUBLE_CLICK_SECONDS", 0)
     Path("short.yml").write_text(f"base: fair\nturns: {TURNS}\n", encoding="utf-8")
     providers.brain = brain = Brain()
     run = partial(st.run, PLAYERS, range(3), progress=False, **WHERE)

@@ -22,7 +22,7 @@ def everything_shown(widget):
 
 @pytest.fixture
 def quick_clicks(monkeypatch):
-    monkeypatch.setattr("santoto.widgets.play.DOUBLE_CLICK_SECONDS", 0)
+    monkeypatch.setattr("santoto.widgets.app.DOUBLE_CLICK_SECONDS", 0)
 
 
 def test_every_turn_of_the_published_games_draws(published):
@@ -86,6 +86,7 @@ def test_a_game_by_hand_is_journalled_and_a_second_try_is_marked(quick_clicks):
     assert game.sitting.game.turn == 0
     game.basket["cider"].value = 7
     game.send.click()
+    assert "alert" not in game.basket_total.value
     game.end.click()
 
     stale, game = game, play()
@@ -113,7 +114,7 @@ def test_a_game_by_hand_is_journalled_and_a_second_try_is_marked(quick_clicks):
 
 
 def test_a_double_click_ends_one_turn(monkeypatch):
-    monkeypatch.setattr("santoto.widgets.play.DOUBLE_CLICK_SECONDS", 1e4)
+    monkeypatch.setattr("santoto.widgets.app.DOUBLE_CLICK_SECONDS", 1e4)
     game = st.play()
     game.end.click()
     game.end.click()
@@ -133,6 +134,24 @@ def test_a_branch_starts_where_the_game_stood_and_stays_off_leaderboards(turn):
     assert sorted(runs.table["kind"]) == ["baseline", "branch"]
     assert list(st.stats.leaderboard(runs).index) == ["baseline/scripted-moody"]
     assert Sitting.branching(parent, turn, "me", "store").game.turn == turn
+
+
+def test_a_branch_renames_nobody_and_makes_that_day_a_second_try():
+    rules = Rules(turns=2)
+    Sitting.branching(run("baseline/idle", 7, rules=rules)[0], 1, "Maite", "store")
+    for seed in (7, 8):
+        st.play(seed, "Maite", rules, "store").sitting.call("end_turn")
+    table = st.load("store").table.query("kind == 'human'")
+    assert table["player"].tolist() == ["human/Maite"] * 2
+    assert table["second_try"].eq(True).tolist() == [True, False]
+
+
+def test_a_stale_view_does_not_undo_another_views_prices():
+    one, other = st.play(), st.play()
+    one.prices["cider"].value = 9
+    other.prices["pintxo"].value = 4
+    assert "moved on" in other.status.value
+    assert other.prices["cider"].value == st.play().sitting.game.prices["cider"] == 9
 
 
 def test_the_run_panel_starts_once_stops_and_resumes(providers):

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from pathlib import Path
 
+from santoto.files import FileError
 from santoto.runs.day import Day, stand_header
 from santoto.runs.journal import Journal, file_name
 from santoto.runs.results import Run
@@ -21,6 +23,11 @@ def person(name: str, kind: str = "human", **settings: object) -> Json:
     return {"player": f"human/{name.strip()}", "kind": kind, "settings": settings}
 
 
+def _standing(game: Game) -> object:
+    """All that a call can change."""
+    return game.turn, game.prices, game.roster, game.trips
+
+
 class Sitting:
     """One try at one day. `game` is for looking; `call` is for acting."""
 
@@ -36,9 +43,22 @@ class Sitting:
     def latest(cls, name: str, rules: Rules, seed: int, store: str | Path) -> Sitting:
         """This person's last try at this day, or a first one."""
         sitting = cls(stand_header(person(name), rules, checked_seed(seed), 0), rules, store)
+        if sitting._has_a_branch():
+            sitting.header["second_try"] = True
         while sitting.game.done and (following := sitting.next_try()).path.exists():
             sitting = following
         return sitting
+
+    def _has_a_branch(self) -> bool:
+        """Whether this person has met this day by taking over a game of it."""
+        day = [self.header[name] for name in ("player", "seed", "rules_id")]
+        for path in self.store.glob(f"*_s{self.header['seed']}_r*.jsonl"):
+            with suppress(FileError):
+                header = read_run(path).header
+                theirs = [header.get(name) for name in ("player", "seed", "rules_id")]
+                if header["kind"] == "branch" and theirs == day:
+                    return True
+        return False
 
     def next_try(self) -> Sitting:
         """The same day again, marked as one that the player has seen."""
@@ -98,10 +118,10 @@ class Sitting:
 
     def call(self, tool: str, arguments: object = None) -> Json:
         """Use a tool and journal it, unless the game has moved on in another view."""
-        seen = self.game.turn
+        seen = _standing(self.game)
         with Journal(self.store, self.header) as journal:
             day = self._catch_up(journal)
-            if day.turn != seen or day.done:
+            if _standing(day.game) != seen or day.done:
                 raise ValueError("This game has moved on elsewhere. Here is how it stands now.")
             result = day.call(tool, arguments)
             if day.done:

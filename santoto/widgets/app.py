@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +14,7 @@ import ipywidgets as w
 from santoto.widgets.html import alert, text
 
 STYLE = Path(__file__).with_name("style.css").read_text("utf-8")
+DOUBLE_CLICK_SECONDS = 0.5
 
 
 def box(kind: str, *children: w.Widget) -> w.Box:
@@ -36,6 +39,7 @@ class App(w.VBox):  # type: ignore[misc]
         self.status.add_class("status")
         self._label = label
         self._redrawing = False
+        self._turn_taken_at = -math.inf
         self._style = w.HTML(f"<style>{STYLE}</style>", layout={"display": "none"})
 
     def __repr__(self) -> str:
@@ -66,6 +70,15 @@ class App(w.VBox):  # type: ignore[misc]
             yield
         finally:
             self._redrawing = before
+
+    def note_turn_taken(self) -> None:
+        """Start the moment in which another click is the second half of a double click."""
+        self._turn_taken_at = time.monotonic()
+
+    @property
+    def just_took_a_turn(self) -> bool:
+        """Whether that moment is still on."""
+        return time.monotonic() - self._turn_taken_at < DOUBLE_CLICK_SECONDS
 
     def _callback(self, action: Callable[[], object]) -> Callable[[Any], None]:
         def callback(_: Any) -> None:

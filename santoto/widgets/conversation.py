@@ -199,6 +199,8 @@ class AgentSeat(App):
         typed = {
             name: field.value.strip() for name, field in self.fields.items() if field.value.strip()
         }
+        if self.just_took_a_turn and not typed:  # a double click, on the form just emptied
+            return
         if missing := [name for name in schema["required"] if name not in typed]:
             raise ValueError(f"Fill in {', '.join(missing)}. No turn was used.")
         arguments = {
@@ -207,6 +209,7 @@ class AgentSeat(App):
         self.test.take_turn([(self.tool.value, arguments)])
         self._offer()
         self._redraw()
+        self.note_turn_taken()
 
     def _try_again(self) -> None:
         self.test.next_try()

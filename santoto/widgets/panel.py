@@ -182,8 +182,9 @@ def _board(batch: Batch) -> str:
     figures = {
         "Finished": f"{counts['finished']} of {len(entries)}",
         "Playing": counts["playing"],
-        "The store has cost": f"{dollars(purse.spent)} of {dollars(purse.limit)}",
     }
+    if any(entry.job.workloads for entry in entries):  # else nobody has added up the store
+        figures["The store has cost"] = f"{dollars(purse.spent)} of {dollars(purse.limit)}"
     if len(entries) > MOST_ROWS:
         entries = sorted(
             entries, key=lambda e: (e.live.status != "playing", e.live.status == "finished")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from pathlib import Path
 
 import ipywidgets as w
@@ -20,7 +19,6 @@ from santoto.widgets.html import alert, euros, text, tiles
 from santoto.widgets.replay import Replay
 from santoto.widgets.scene import TASK_NAMES, Moment, scene
 
-DOUBLE_CLICK_SECONDS = 0.5
 AWAY = "away"
 
 
@@ -30,7 +28,6 @@ class Play(App):
     def __init__(self, sitting: Sitting) -> None:
         super().__init__("game")
         self.sitting, self.rules = sitting, sitting.rules.briefing
-        self._ended_at = -DOUBLE_CLICK_SECONDS
         self.heading, self.picture, self.report, self.basket_total, self.ending = (
             w.HTML() for _ in range(5)
         )
@@ -133,8 +130,10 @@ class Play(App):
             ledger.total(items, each) for each in (self.rules.costs, self.rules.weights)
         )
         room = self.rules.carry_kg * len(carriers)
-        line = f"{euros(cost, 2)} · {weight:g} kg, of {room:g} kg that they can carry"
-        self.basket_total.value = alert(line) if weight > room + 1e-9 else f"<p>{line}</p>"
+        load = f", of {room:g} kg that they can carry" if carriers else "; tick who is to go"
+        line = f"{euros(cost, 2)} · {weight:g} kg{load}"
+        too_heavy = carriers and weight > room + 1e-9
+        self.basket_total.value = alert(line) if too_heavy else f"<p>{line}</p>"
         self.refusals["place_order"].value = ""
 
     def _shop(self) -> None:
@@ -146,14 +145,14 @@ class Play(App):
 
     def end_turn(self) -> None:
         """End the turn, unless this is the second half of a double click."""
-        if time.monotonic() - self._ended_at < DOUBLE_CLICK_SECONDS:
+        if self.just_took_a_turn:
             return
         if all(self._order()):
             reminder = "These shoppers have not left. Send them, or untick them."
             self.refusals["place_order"].value = alert(reminder)
             return
         self._act("end_turn")
-        self._ended_at = time.monotonic()
+        self.note_turn_taken()
 
     def _redraw(self) -> None:
         game, over = self.sitting.game, self.sitting.game.done
