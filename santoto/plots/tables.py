@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
@@ -66,10 +66,13 @@ def _column_ems(column: pd.Series) -> float:
 
 
 def _breakable(name: str) -> str:
-    """A name that may wrap after a separator, or anywhere in a long run of letters."""
-    pieces = r"[^/_-]{6}(?=[^/_-]{8})|[^/_-]+[/_-]?|[/_-]"
-    words = [map(for_latex, re.findall(pieces, word)) for word in name.split()]
-    return " ".join(r"\allowbreak{}".join(word) for word in words)
+    """A name that may wrap after a separator, or anywhere in a run too wide for a line."""
+
+    def pieces(word: str) -> Iterator[str]:
+        for piece in re.findall(r"[^/_-]+[/_-]?|[/_-]", word):
+            yield from piece if _ems(piece) > _NAME_ROOM - 1 else [piece]
+
+    return " ".join(r"\allowbreak{}".join(map(for_latex, pieces(word))) for word in name.split())
 
 
 def _tabular(table: pd.DataFrame, room: float) -> str:
