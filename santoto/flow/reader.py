@@ -146,8 +146,7 @@ def _tool_faults(tools: dict[str, ToolSpec]) -> Faults:
         for unknown in set(tool.optional) - tool.parameters.keys():
             yield (*base, "optional"), f"{unknown} is not a parameter"
         known = {"args", *tool.find, *(["created"] if tool.create else [])}
-        behaviour = tool.model_dump(exclude={"description", "parameters"}, exclude_defaults=True)
-        for at, value in walk(behaviour, base):
+        for at, value in walk(tool.behaviour, base):
             keys = at[-1:] if at[-2] in ("if", "update") else ()
             for key in keys:
                 if not REFERENCE.fullmatch(str(key)) or (
@@ -216,7 +215,7 @@ def _task_faults(task: Task) -> Faults:
                         task, ("solutions", number, index), name, arguments or {}
                     )
     for name, tool in task.tools.items():
-        for search in [*tool.find.values(), *filter(None, [tool.listing])]:
+        for search in tool.searches:
             if search.table[0] != "$" and search.table not in task.state:
                 yield (
                     ("tools", name),

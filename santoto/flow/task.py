@@ -79,6 +79,16 @@ class ToolSpec(Part):
         """Whether calling it changes the world."""
         return bool(self.update or self.create)
 
+    @property
+    def behaviour(self) -> Json:
+        """All that it does, as plain data: the part that may hold references such as `$args.id`."""
+        return self.model_dump(exclude={"description", "parameters"}, exclude_defaults=True)
+
+    @property
+    def searches(self) -> list[Search]:
+        """Its look-ups, and its listing if it has one."""
+        return [*self.find.values(), *filter(None, [self.listing])]
+
     @cached_property
     def json_schema(self) -> Json:
         """Its arguments, as a model is shown them."""

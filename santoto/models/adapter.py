@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
+from urllib.parse import SplitResult, urlsplit
 
 from santoto.models.faults import Fault, from_status
 from santoto.types import Call, Json, Reply, Tool
@@ -131,6 +132,11 @@ def _without_response(error: Exception) -> Fault:
     lineage = " ".join(cls.__name__ for cls in type(error).__mro__)
     passing = re.search(r"Connection|Timeout|Transport|Decod|Garbled|UnknownApiResponse", lineage)
     return Fault("passing" if passing else "rejected", f"{type(error).__name__}: {error}")
+
+
+def split_address(base_url: str) -> SplitResult:
+    """A URL's parts, or those of a bare host and port."""
+    return urlsplit(base_url if "//" in base_url else f"//{base_url}")
 
 
 def with_options(fields: Json, options: Json) -> Json:

@@ -8,12 +8,11 @@ import re
 from dataclasses import KW_ONLY, dataclass, field
 from importlib import import_module
 from typing import Any, NamedTuple
-from urllib.parse import urlsplit
 
 from dotenv import dotenv_values, find_dotenv
 
 from santoto.files import read_text
-from santoto.models.adapter import Adapter
+from santoto.models.adapter import Adapter, split_address
 from santoto.models.prices import Price, list_cost
 from santoto.types import Json, plain
 
@@ -49,7 +48,7 @@ def setting(*names: str) -> str | None:
 
 def _check_address(model: str, base_url: str) -> None:
     try:
-        _ = urlsplit(base_url if "//" in base_url else f"//{base_url}").port
+        _ = split_address(base_url).port
     except ValueError as error:
         raise ValueError(f"The base_url of {model} is not an address: {error}.") from None
 

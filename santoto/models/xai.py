@@ -6,14 +6,13 @@ import os
 import threading
 from collections.abc import Sequence
 from typing import Any
-from urllib.parse import urlsplit
 
 import grpc
 import xai_sdk
 from google.protobuf.json_format import MessageToDict, ParseDict
 from xai_sdk.proto import chat_pb2
 
-from santoto.models.adapter import TIMEOUT, Adapter, Request, with_options
+from santoto.models.adapter import TIMEOUT, Adapter, Request, split_address, with_options
 from santoto.models.faults import Fault, from_status
 from santoto.types import Call, Json, Outcome, Reply, compact
 
@@ -36,7 +35,7 @@ class _Line:
     """One conversation's client, since the header that routes to its cache is set per client."""
 
     def __init__(self, key: str, base_url: str | None, conversation: str) -> None:
-        address = urlsplit(base_url if "//" in (base_url or "") else f"//{base_url or 'api.x.ai'}")
+        address = split_address(base_url or "api.x.ai")
         on_this_machine = address.hostname in ("127.0.0.1", "localhost", "::1")
         self.conversation = conversation
         self.client = xai_sdk.Client(

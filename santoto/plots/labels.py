@@ -76,19 +76,19 @@ def _telling_words(name: str, others: Sequence[str], room: float) -> str:
 
 def names(players: Sequence[Player], room: float, size: float, lines: int = 2) -> list[str]:
     """Labels no wider than `room` points. Different players never get the same label."""
+    whole = [one_line(player.name) for player in players]
     labels = [_fitted(player.label, room / size, lines) for player in players]
     bare = [label.removesuffix(p.signs) for label, p in zip(labels, players, strict=True)]
     cut = [(text[:8], text[-8:]) if "…" in text else text for text in bare]
     for shared in [ends for ends, count in Counter(cut).items() if count > 1]:
         twins = [i for i, ends in enumerate(cut) if ends == shared]
-        texts = [one_line(players[i].name) for i in twins]
+        texts = [whole[i] for i in twins]
         columns = enumerate(zip(*texts, strict=False))
         start = max(next((at for at, chars in columns if len(set(chars)) > 1), 0) - 5, 0)
         for i, text in zip(twins, texts, strict=True):  # show where they part
             part = _head(text[start:], lines * room / size - 1 - len(players[i].signs) - lines**2)
             part = "…" * (start > 0) + part + "…" * (part != text[start:])
             labels[i] = _fitted(part + players[i].signs, room / size, lines)
-    whole = [one_line(player.name) for player in players]
     for i, player in enumerate(players):
         if "…" in labels[i]:
             space = 0.8 ** (lines - 1) * lines * room / size - len(player.signs)

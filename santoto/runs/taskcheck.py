@@ -62,10 +62,9 @@ def _misspelt_fields(task: Task) -> Iterator[str]:
         part for tool in task.tools.values() for key in tool.update for part in key.split(".")
     }
     for name, tool in task.tools.items():
-        behaviour = tool.model_dump(exclude={"description", "parameters"}, exclude_defaults=True)
-        texts = [str(text) for at, value in walk(behaviour) for text in (*at[-1:], value)]
+        texts = [str(text) for at, value in walk(tool.behaviour) for text in (*at[-1:], value)]
         paths = [text.partition(".")[2] for text in texts if REFERENCE.fullmatch(text)]
-        for search in [*tool.find.values(), *filter(None, [tool.listing])]:
+        for search in tool.searches:
             paths += [*search.where, *getattr(search, "fields", [])]
         for field in (part for path in paths for part in path.split(".") if part not in known):
             for close in difflib.get_close_matches(field, sorted(known), 1, 0.85):
