@@ -282,3 +282,10 @@ def test_a_shortened_name_keeps_the_words_that_tell_it_apart():
     long = [f"anthropic/claude-{model}-4-5-20251101 (effort={effort})" for model, effort in sides]
     short = labels.names(cast(pd.DataFrame(index=long)), 80, 7, lines=1)
     assert all(a in name and b in name for (a, b), name in zip(sides, short, strict=True))
+
+
+def test_figures_take_the_same_words_for_finished_as_the_statistics():
+    table = made_up(["a", "b"]).table
+    assert plots.numbers(plots.lost(table.assign(status="OK")))["runs"].tolist() == [6, 6]
+    with pytest.raises(ValueError, match="No run has finished"):
+        plots.lost(table.assign(status="failed"))

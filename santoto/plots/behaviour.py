@@ -14,6 +14,7 @@ from santoto.plots.chart import Chart, HasTurns, Table, frame, sentences
 from santoto.plots.players import cast, sample_size
 from santoto.plots.ranking import standings
 from santoto.plots.text import for_matplotlib, intervals, number_format
+from santoto.stats.samples import is_finished
 
 _OPENING_HOUR, _TURNS_AN_HOUR = 10, 4
 # Blues are a lack of hands and oranges a lack of stock; lightness tells neighbours apart.
@@ -29,7 +30,7 @@ _CAUSES = {
 
 
 def _require(table: pd.DataFrame, columns: list[str], source: str) -> None:
-    if table.empty or ("status" in table and table["status"].ne("finished").all()):
+    if table.empty or ("status" in table and not is_finished(table["status"]).any()):
         raise ValueError("No run has finished, so there is nothing to draw.")
     if missing := [name for name in columns if name not in table]:
         raise ValueError(f"The table has no {', '.join(missing)}; pass {source} of the stand.")

@@ -39,9 +39,13 @@ def tidy(table: Table, score: str = "score") -> pd.DataFrame:
     if (wrong := runs[score].notna() & ~np.isfinite(values)).any():
         raise ValueError(f"{score} holds {runs[score][wrong].iloc[0]!r}, which is not a number.")
     if "status" in runs:
-        words = runs["status"].astype(str).str.lower()
-        values = values.where(runs["status"].isna() | words.isin(FINISHED))
+        values = values.where(is_finished(runs["status"]))
     return runs.assign(player=_labels(runs), score=values)
+
+
+def is_finished(status: pd.Series) -> pd.Series:
+    """Which runs count: those with a word for finished, or with no status."""
+    return status.isna() | status.astype(str).str.lower().isin(FINISHED)
 
 
 def _labels(runs: pd.DataFrame) -> pd.Series:
