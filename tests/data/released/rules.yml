@@ -1,0 +1,4 @@
+base: fair
+turns: 3
+workers: 6
+costs: {cider: 3}

@@ -1,0 +1,155 @@
+"""Programs written for the release `ee1ee37` keep working, and its stores keep opening."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import santoto as st
+from santoto.cli import main
+from tests.providers import MODELS
+from tests.released import interface, study
+
+RELEASED = json.loads((study.FOLDER / "interface.json").read_bytes())
+STORES = ("stand", "flow")
+
+
+@pytest.fixture
+def stored(monkeypatch):
+    """Copies of the stores, and a check that nothing in them was lost or rewritten."""
+    monkeypatch.setattr("santoto.widgets.app.DOUBLE_CLICK_SECONDS", 0)
+    for name in STORES:
+        shutil.copytree(study.FOLDER / name, name)
+    before = journals()
+    yield
+    after = journals()
+    assert after.keys() == before.keys()
+    assert all(after[path].startswith(data) for path, data in before.items())
+
+
+def journals():
+    return {path: path.read_bytes() for name in STORES for path in Path(name).glob("*.jsonl")}
+
+
+def released_rows(store):
+    lines = (study.FOLDER / f"{store}.json").read_bytes().splitlines()
+    return {row["id"]: row for row in map(json.loads, lines)}
+
+
+def story(run):
+    """What was said and done, without the fields that later releases added."""
+    fields = ("type", "turn", "text", "name", "arguments", "result", "cash", "arrivals", "native")
+    events = (event for event in run.events if event["type"] not in ("stop", "end"))
+    return [{name: event[name] for name in fields if name in event} for event in events]
+
+
+# A `Run` is handed to users, who never build one.
+@pytest.mark.parametrize("name", sorted(RELEASED["signatures"].keys() - {"Run"}))
+def test_a_public_name_takes_the_arguments_that_it_took(name):
+    then, now = RELEASED["signatures"][name], interface.signatures()[name]
+    assert (then is None) == (now is None)
+    by_position = [each for each in then or [] if each[1] == "POSITIONAL_OR_KEYWORD"]
+    assert (now or [])[: len(by_position)] == by_position
+    assert all(each in now for each in then or [])
+    added = [each for each in now or [] if each not in then]
+    assert all(default is not None or "VAR_" in kind for _, kind, default in added)
+
+
+def test_the_objects_keep_their_members():
+    runs = st.load(study.FOLDER / "stand")
+    for name, value in {"Run": runs[0], "Runs": runs, "Game": st.Game()}.items():
+        assert all(hasattr(value, member) for member in interface.MEMBERS[name].split())
+
+
+def test_the_commands_keep_their_flags():
+    now = interface.commands()
+    for command, flags in RELEASED["commands"].items():
+        assert flags.items() <= now[command].items()
+
+
+def test_the_tables_keep_their_columns():
+    now = interface.columns(*(st.load(study.FOLDER / name) for name in STORES))
+    for table, columns in RELEASED["columns"].items():
+        assert set(columns) <= set(now[table]), table
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("store", STORES)
+def test_a_store_opens_whole(store):
+    runs = st.load(study.FOLDER / store)
+    now = {row["id"]: row for row in json.loads(runs.table.to_json(orient="records"))}
+    then = released_rows(store)
+    assert list(now) == list(then)
+    for run_id, row in then.items():
+        assert row.items() <= now[run_id].items()
+    assert len(runs.turns) > len(runs)
+
+
+def test_runs_keep_their_ids_and_their_words(providers):
+    """An id is a digest of JSON, so it depends on the order of keys."""
+    models = [study.model(providers, provider) for provider in MODELS]
+    scripts = ["baseline/tuned", "baseline/scripted-moody", st.rehearsal(price=study.PRICE)]
+    fresh = study.at_the_stand([*models, *scripts], 1, "new")
+    providers.brain = study.looker
+    fresh += study.at_the_stand(study.model(providers, "local"), 1, "new", language="es")
+    providers.brain = study.solver(1)
+    fresh += study.in_conversation(models, 1, "new", study.model(providers, "local"))
+    fresh += study.in_conversation(
+        ["baseline/reference", "baseline/scripted-hasty"], 1, "new", None
+    )
+    old = {run.header["id"]: run for run in st.load(study.FOLDER)}
+    assert len(fresh) == 16
+    for run in fresh:
+        assert story(run) == story(old[run.header["id"]]), run
+        assert run.path.name == old[run.header["id"]].path.name
+
+
+@pytest.mark.parametrize("provider", MODELS)
+def test_a_game_resumes_without_buying_a_request_again(stored, providers, provider):
+    model = study.model(providers, provider)
+    runs = study.at_the_stand(model, [1, 2], "stand", budget=1)
+    assert (runs.table["requests"].tolist(), len(providers.requests)) == ([6, 6], 3)
+    assert story(runs[1]) == story(study.at_the_stand(model, 2, "new")[0])
+    assert st.load(runs[1].path)[0].score == runs[1].score
+
+
+@pytest.mark.parametrize("provider", MODELS)
+def test_a_conversation_resumes_without_buying_a_request_again(stored, providers, provider):
+    providers.brain = study.solver(2)
+    model, user = study.model(providers, provider), study.model(providers, "local")
+    runs = study.in_conversation(model, [1, 2], "flow", user)
+    assert (runs.table["score"].tolist(), len(providers.requests)) == ([1, 1], 2)
+    assert st.load("flow").table["task"].nunique() == 1
+
+
+def test_the_rehearsal_resumes(stored):
+    runs = study.at_the_stand(st.rehearsal(price=study.PRICE), [1, 2], "stand")
+    assert runs.table["requests"].tolist() == [6, 6]
+
+
+def test_the_users_own_players_are_not_played_again(stored, providers):
+    runs = study.at_the_stand([study.own("shopkeeper"), st.Policy(markup=1.5)], [1, 2], "stand")
+    assert set(runs.table["id"]) <= released_rows("stand").keys()
+    providers.brain = study.solver(2)
+    user = study.model(providers, "local")
+    runs = study.in_conversation(study.own("Curious"), [1, 2], "flow", user)
+    assert (runs.table["status"].tolist(), len(providers.requests)) == (["finished"] * 2, 4)
+
+
+def test_people_continue_where_they_were(stored):
+    study.by_hand(2, "stand", turns=2)
+    study.play_test(2, "flow", slice(2, None))
+    view = st.replay(study.at_the_stand("baseline/tuned", 1, "stand"), store="stand", name="Jon")
+    view.clock.value = 2
+    view.take_over()
+    view.branch.children[0].children[0].end.click()
+    table = pd.concat([st.load(name).table for name in STORES])
+    people = table[table["kind"].isin(["human", "branch"])]
+    assert people["status"].tolist() == ["finished"] * 5
+
+
+def test_a_grid_file_and_its_rules_still_read(capsys):
+    assert main(["run", str(study.FOLDER / "grid.yml"), "--forecast"]) == 0
+    assert "8 run(s) to play" in capsys.readouterr().out
