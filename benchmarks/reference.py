@@ -6,7 +6,7 @@ import tempfile
 import time
 
 import santoto as st
-from santoto.stand.players import PLAYERS
+from santoto.stand.players.baselines import PLAYERS
 
 UNSEEN = range(1_000)  # tuning starts at a million
 

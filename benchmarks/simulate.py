@@ -9,8 +9,8 @@ import tempfile
 import time
 
 import santoto as st
-from santoto.stand.players import PLAYERS
-from santoto.stand.seat import play_day
+from santoto.stand.players.baselines import PLAYERS
+from santoto.stand.players.seat import play_day
 
 ORIGINAL_GAMES_A_SECOND = 50
 FRESH = """

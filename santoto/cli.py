@@ -14,17 +14,18 @@ from typing import Any
 
 import santoto
 from santoto.bundled import copy_course
+from santoto.flow import running as flow
+from santoto.harness import grid
+from santoto.harness.check import check
+from santoto.harness.forecasts import summarise
+from santoto.harness.runner import CONCURRENCY, Batch, Job, warn_of_trouble
 from santoto.models.faults import Fault
 from santoto.models.model import EFFORTS, Model
-from santoto.runs import flow, grid
-from santoto.runs.check import check
-from santoto.runs.forecasts import summarise
-from santoto.runs.gridfile import read_grid
-from santoto.runs.journal import Locked
-from santoto.runs.runner import CONCURRENCY, Batch, Job, warn_of_trouble
-from santoto.runs.stand import STORE, stand_jobs
-from santoto.runs.store import holds_a_run
+from santoto.stand.gridfile import read_grid
 from santoto.stand.rulesfile import as_rules
+from santoto.stand.running import STORE, stand_jobs
+from santoto.store.journal import Locked
+from santoto.store.loading import holds_a_run
 
 UNFINISHED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 

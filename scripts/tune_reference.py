@@ -16,8 +16,8 @@ import cma
 import numpy as np
 
 import santoto as st
-from santoto.stand.pricing import Floats
-from santoto.stand.reference import TUNING, Expert, Knobs, prepare
+from santoto.stand.players.pricing import Floats
+from santoto.stand.players.reference import TUNING, Expert, Knobs, prepare
 from santoto.stand.rulesfile import as_rules
 
 FIRST_SEED = 1_000_000

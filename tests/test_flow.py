@@ -10,7 +10,7 @@ import santoto as st
 from conftest import ROOT
 from santoto.cli import main
 from santoto.files import FileError
-from santoto.flow.grader import Made, grade
+from santoto.flow.grader import RecordedCall, grade
 from santoto.flow.match import MISSING, matches
 from santoto.flow.players import following
 from santoto.flow.users import GO_AHEAD, Knowledge
@@ -112,8 +112,11 @@ def test_rejected_forbidden_ordered_and_alternative_calls():
 
 def test_only_calls_up_to_the_goal_and_within_the_limit_are_graded():
     task = st.flow.tasks(example())[0]
-    assert grade(task, [Made(2, *RIGHT, None), Made(3, *WRONG, None)], 3).strict_score == 1
-    assert not grade(task, [Made(9, *RIGHT, None)], 9).success
+    assert (
+        grade(task, [RecordedCall(2, *RIGHT, None), RecordedCall(3, *WRONG, None)], 3).strict_score
+        == 1
+    )
+    assert not grade(task, [RecordedCall(9, *RIGHT, None)], 9).success
 
 
 def test_each_requirement_needs_a_call_of_its_own():

@@ -9,10 +9,11 @@ from hypothesis import strategies as h
 
 import santoto as st
 from conftest import DATA
-from santoto.stand import ledger, players
+from santoto.stand import ledger
 from santoto.stand.names import INGREDIENTS, PRODUCTS, TASKS, english
+from santoto.stand.players import baselines as players
+from santoto.stand.players.seat import play_day
 from santoto.stand.rules import RELEASED
-from santoto.stand.seat import play_day
 from santoto.stand.service import needs
 from santoto.stand.tools import TOOLS
 

@@ -11,9 +11,9 @@ import pytest
 import santoto as st
 from santoto.models import faults
 from santoto.models.adapter import Request
-from santoto.stand import players
+from santoto.stand.players import baselines as players
+from santoto.stand.players.seat import play_day
 from santoto.stand.prompts import PHRASES, Wording
-from santoto.stand.seat import play_day
 from santoto.types import Call
 from tests.providers import KEY, MODELS, Answer, Failure
 from tests.providers.billing import CachingProviders

@@ -13,8 +13,8 @@ from pathlib import Path
 import pytest
 
 import santoto as st
-from santoto.runs.journal import Locked, take_lock
 from santoto.stand import demand
+from santoto.store.journal import Locked, take_lock
 from tests.providers import MODELS, Answer, Failure
 
 run = partial(st.run, rules={"turns": 5}, store="store", progress=False)

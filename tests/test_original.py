@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import santoto as st
-from santoto.runs import published as source
+import santoto.stand.original.published as source
 
 
 def test_every_published_game_matches_to_the_cent(published):

@@ -12,8 +12,8 @@ from hypothesis import strategies as some
 import santoto as st
 from conftest import DATA, ROOT
 from santoto.files import FileError
-from santoto.stats import cells, sheets
-from santoto.stats.scorefile import read_scores
+from santoto.scores import cells, sheets
+from santoto.scores.scorefile import read_scores
 
 RUNS = [("Zoë", 3497.75), ("Zoë", -12.5), ("b", 1200.0)]
 LONG = "player,score\nZoë,3497.75\nZoë,-12.5\nb,1200\n"

@@ -4,9 +4,9 @@ import pytest
 
 import santoto as st
 from santoto.files import FileError
-from santoto.stand import players
+from santoto.stand.players import baselines as players
+from santoto.stand.players.seat import play_day
 from santoto.stand.rulesfile import as_rules
-from santoto.stand.seat import play_day
 
 
 def saved(text, encoding="utf-8"):

@@ -14,9 +14,9 @@ import pytest
 import santoto as st
 from conftest import DATA
 from santoto.files import FileError
-from santoto.runs.fingerprint import fingerprint
-from santoto.runs.journal import Journal
-from santoto.stand import players
+from santoto.harness.fingerprint import fingerprint
+from santoto.stand.players import baselines as players
+from santoto.store.journal import Journal
 
 run = partial(st.run, store="store", progress=False)
 

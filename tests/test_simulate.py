@@ -12,11 +12,11 @@ from hypothesis import strategies as h
 
 import santoto as st
 from benchmarks.exploits import ODD
-from santoto.stand import players
-from santoto.stand.players import PLAYERS
+from santoto.stand.players import baselines as players
+from santoto.stand.players.baselines import PLAYERS
+from santoto.stand.players.reference import Reference
+from santoto.stand.players.seat import play_day
 from santoto.stand.prompts import Wording
-from santoto.stand.reference import Reference
-from santoto.stand.seat import play_day
 
 run = partial(st.run, store="store", progress=False)
 both_rules = pytest.mark.parametrize("rules", ["classic", "fair"])
@@ -32,7 +32,7 @@ def test_simulate_gives_the_score_of_a_journalled_run(rules):
 def test_the_compiled_generator_is_numpys_even_in_the_tails():
     import numba
 
-    from santoto.stand.fast import random
+    from santoto.stand.analysis.fast import random
 
     @numba.njit
     def draws(seed, out):

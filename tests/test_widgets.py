@@ -6,8 +6,8 @@ from functools import partial
 import pytest
 
 import santoto as st
-from santoto.runs.human import Sitting
 from santoto.stand.rules import Rules
+from santoto.stand.session import Session
 from santoto.types import Call
 from tests.providers import Answer
 
@@ -29,7 +29,7 @@ def test_every_turn_of_the_published_games_draws(published):
     view = st.replay(published)
     for view.picker.value in range(8):
         for view.clock.value in range(40):
-            cash = view.tapes[0].records[view.clock.value]["cash"]
+            cash = view.timelines[0].records[view.clock.value]["cash"]
             assert f"€{cash:,.2f}" in view.view.value
     assert view.status.value == ""
 
@@ -50,7 +50,7 @@ def test_jumps_and_two_games_on_one_clock():
     assert view.clock.value == first.turns["lost"].idxmax()
     assert "not played" in view.view.value
     view.jump("Next costly turn")
-    regret = view.tapes[0].review["regret"]
+    regret = view.timelines[0].review["regret"]
     assert regret[view.clock.value] >= regret.quantile(0.8)
     view.clock.value = 0
     view.jump("Next stock-out")
@@ -68,7 +68,7 @@ def test_what_models_and_users_write_stays_text(providers):
 
 def test_a_failure_in_a_callback_shows_in_the_status_line(monkeypatch):
     view = st.replay(run("baseline/idle")[0])
-    monkeypatch.setattr(view.tapes[0], "picture", lambda turn: 1 / 0)
+    monkeypatch.setattr(view.timelines[0], "picture", lambda turn: 1 / 0)
     view.clock.value = 3
     assert "ZeroDivisionError" in view.status.value
 
@@ -83,14 +83,14 @@ def test_a_game_by_hand_is_journalled_and_a_second_try_is_marked(quick_clicks):
     game.basket["cider"].value, game.carriers[2].value = 8, True
     assert "alert" in game.basket_total.value
     game.end.click()
-    assert game.sitting.game.turn == 0
+    assert game.session.game.turn == 0
     game.basket["cider"].value = 7
     game.send.click()
     assert "alert" not in game.basket_total.value
     game.end.click()
 
     stale, game = game, play()
-    assert (game.sitting.game.turn, game.tasks[2].label) == (1, "Back at 10:30")
+    assert (game.session.game.turn, game.tasks[2].label) == (1, "Back at 10:30")
     game.end.click()
     assert "worker 2, 5" in game.idle_warning.value
     stale.end.click()
@@ -110,7 +110,7 @@ def test_a_game_by_hand_is_journalled_and_a_second_try_is_marked(quick_clicks):
         ["human/Maite", 1, 0],
     ]
     assert "second tries" in st.stats.leaderboard(table).loc["human/Maite", "note"]
-    assert play().sitting.header["repeat"] == 1
+    assert play().session.header["repeat"] == 1
 
 
 def test_a_double_click_ends_one_turn(monkeypatch):
@@ -118,13 +118,13 @@ def test_a_double_click_ends_one_turn(monkeypatch):
     game = st.play()
     game.end.click()
     game.end.click()
-    assert game.sitting.game.turn == 1
+    assert game.session.game.turn == 1
 
 
 @pytest.mark.parametrize("turn", [0, 17])
 def test_a_branch_starts_where_the_game_stood_and_stays_off_leaderboards(turn):
     parent = run("baseline/scripted-moody")[0]
-    branch = Sitting.branching(parent, turn, "me", "store")
+    branch = Session.branching(parent, turn, "me", "store")
     assert [record["cash"] for record in branch.game.history] == parent.turns["cash"][
         :turn
     ].tolist()
@@ -133,14 +133,14 @@ def test_a_branch_starts_where_the_game_stood_and_stays_off_leaderboards(turn):
     runs = st.load("store")
     assert sorted(runs.table["kind"]) == ["baseline", "branch"]
     assert list(st.stats.leaderboard(runs).index) == ["baseline/scripted-moody"]
-    assert Sitting.branching(parent, turn, "me", "store").game.turn == turn
+    assert Session.branching(parent, turn, "me", "store").game.turn == turn
 
 
 def test_a_branch_renames_nobody_and_makes_that_day_a_second_try():
     rules = Rules(turns=2)
-    Sitting.branching(run("baseline/idle", 7, rules=rules)[0], 1, "Maite", "store")
+    Session.branching(run("baseline/idle", 7, rules=rules)[0], 1, "Maite", "store")
     for seed in (7, 8):
-        st.play(seed, "Maite", rules, "store").sitting.call("end_turn")
+        st.play(seed, "Maite", rules, "store").session.call("end_turn")
     table = st.load("store").table.query("kind == 'human'")
     assert table["player"].tolist() == ["human/Maite"] * 2
     assert table["second_try"].eq(True).tolist() == [True, False]
@@ -151,7 +151,7 @@ def test_a_stale_view_does_not_undo_another_views_prices():
     one.prices["cider"].value = 9
     other.prices["pintxo"].value = 4
     assert "moved on" in other.status.value
-    assert other.prices["cider"].value == st.play().sitting.game.prices["cider"] == 9
+    assert other.prices["cider"].value == st.play().session.game.prices["cider"] == 9
 
 
 def test_the_run_panel_starts_once_stops_and_resumes(providers):

@@ -9,18 +9,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from santoto.flow.checker import check
     from santoto.flow.grader import score
     from santoto.flow.reader import tasks
-    from santoto.runs.flow import forecast, regrade, run
-    from santoto.runs.taskcheck import check
+    from santoto.flow.running import forecast, regrade, run
     from santoto.stats.tasks import by_family, leaderboard
 
 __all__ = ["by_family", "check", "forecast", "leaderboard", "regrade", "run", "score", "tasks"]
 _HOMES = {
     "score": "flow.grader",
     "tasks": "flow.reader",
-    "check": "runs.taskcheck",
-    **dict.fromkeys(["run", "forecast", "regrade"], "runs.flow"),
+    "check": "flow.checker",
+    **dict.fromkeys(["run", "forecast", "regrade"], "flow.running"),
     **dict.fromkeys(["leaderboard", "by_family"], "stats.tasks"),
 }
 

@@ -27,7 +27,7 @@ def score(success: bool, turns: int, ideal_turns: int | None, max_turns: int) ->
     return 1 - 0.5 * (turns - ideal_turns) / (max_turns - ideal_turns)
 
 
-class Made(NamedTuple):
+class RecordedCall(NamedTuple):
     """A call that was made; `turn` counts from 1."""
 
     turn: int
@@ -48,7 +48,7 @@ class Grade:
     checklist: list[tuple[Expected, int | None]]
 
 
-def _fits(call: Made, expected: Expected) -> bool:
+def _fits(call: RecordedCall, expected: Expected) -> bool:
     return (
         call.error is None
         and call.tool == expected.tool
@@ -56,7 +56,7 @@ def _fits(call: Made, expected: Expected) -> bool:
     )
 
 
-def _meet(task: Task, path: list[Expected], calls: Sequence[Made]) -> dict[int, int]:
+def _meet(task: Task, path: list[Expected], calls: Sequence[RecordedCall]) -> dict[int, int]:
     """Which call meets which of a path's requirements: call → requirement."""
     options = [[i for i, call in enumerate(calls) if _fits(call, expected)] for expected in path]
     if not task.in_order:
@@ -69,12 +69,14 @@ def _meet(task: Task, path: list[Expected], calls: Sequence[Made]) -> dict[int, 
     return met
 
 
-def is_met(task: Task, calls: Sequence[Made]) -> bool:
+def is_met(task: Task, calls: Sequence[RecordedCall]) -> bool:
     """Whether the calls hold a whole way through the goal."""
     return any(len(_meet(task, path, calls)) == len(path) for path in task.paths)
 
 
-def _wrong_writes(task: Task, calls: Sequence[Made], met: dict[int, int]) -> list[tuple[str, str]]:
+def _wrong_writes(
+    task: Task, calls: Sequence[RecordedCall], met: dict[int, int]
+) -> list[tuple[str, str]]:
     wrong = []
     needed = [(calls[i].tool, calls[i].arguments) for i in met]
     for index, call in enumerate(calls):
@@ -90,7 +92,9 @@ def _wrong_writes(task: Task, calls: Sequence[Made], met: dict[int, int]) -> lis
     return wrong
 
 
-def _why_unmet(expected: Expected, calls: Sequence[Made], met: dict[int, int]) -> tuple[str, str]:
+def _why_unmet(
+    expected: Expected, calls: Sequence[RecordedCall], met: dict[int, int]
+) -> tuple[str, str]:
     tries = [call for i, call in enumerate(calls) if call.tool == expected.tool and i not in met]
     if not tries:
         return "never called", expected.tool
@@ -105,7 +109,7 @@ def _why_unmet(expected: Expected, calls: Sequence[Made], met: dict[int, int]) -
     return "out of order", expected.tool
 
 
-def grade(task: Task, calls: Sequence[Made], turns_played: int) -> Grade:
+def grade(task: Task, calls: Sequence[RecordedCall], turns_played: int) -> Grade:
     """Judge the calls up to the end of the turn in which the goal was first met."""
     calls = [call for call in calls if call.turn <= task.max_turns]
     moments = sorted({call.turn for call in calls})

@@ -1,7 +1,7 @@
 """Paper figures. Each takes its data and `ax`, and returns the Axes; `save` exports it."""
 
 from santoto.plots.behaviour import cash, lost
-from santoto.plots.both import benchmarks
+from santoto.plots.benchmarks import benchmarks
 from santoto.plots.chart import caption, numbers
 from santoto.plots.export import save
 from santoto.plots.frontier import cost

@@ -9,15 +9,15 @@ from typing import Any
 import ipywidgets as w
 
 from santoto.flow import reader
+from santoto.flow.episode import calls_in
 from santoto.flow.grader import grade
 from santoto.flow.match import shown
+from santoto.flow.running import STORE
+from santoto.flow.session import PlayTest
 from santoto.flow.task import Task
 from santoto.flow.tools import parsed
-from santoto.runs.dialogue import calls_in
-from santoto.runs.flow import STORE
-from santoto.runs.playtest import PlayTest
-from santoto.runs.results import Run, Runs
 from santoto.stand.game import checked_seed
+from santoto.store.runs import Run, Runs
 from santoto.types import USABLE, Json, compact
 from santoto.widgets.app import App, box, show
 from santoto.widgets.html import alert, dollars, fold, long_text, step, text, tiles

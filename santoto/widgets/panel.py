@@ -13,14 +13,14 @@ from typing import Any
 import ipywidgets as w
 from IPython.core.getipython import get_ipython
 
+from santoto.harness import grid
+from santoto.harness.forecasts import summarise
+from santoto.harness.runner import Batch, Entry
 from santoto.models.model import EFFORTS, Model
-from santoto.runs import grid
-from santoto.runs.forecasts import summarise
-from santoto.runs.results import Runs
-from santoto.runs.runner import Batch, Entry
-from santoto.runs.stand import STORE, stand_jobs
-from santoto.stand.players import PLAYERS
+from santoto.stand.players.baselines import PLAYERS
 from santoto.stand.rulesfile import RulesLike, as_rules
+from santoto.stand.running import STORE, stand_jobs
+from santoto.store.runs import Runs
 from santoto.widgets.app import App, box
 from santoto.widgets.html import dollars, euros, table, text, tiles
 
@@ -168,26 +168,36 @@ def _stop_all(*_: Any) -> None:
 
 
 def _row(entry: Entry) -> list[object]:
-    header, live = entry.job.header, entry.live
-    if live.status == "finished" and entry.run:
-        live.clock, live.cash = "closed", (entry.run.score or 0) + header["rules_data"]["cash"]
-    cost = dollars(None if math.isnan(live.tab.guess) else live.tab.spent)
-    state = f"{live.status}: {live.note}" if live.note else live.status
-    return [header["player"], header["seed"], live.clock or "–", euros(live.cash), cost, state]
+    header, progress = entry.job.header, entry.progress
+    if progress.status == "finished" and entry.run:
+        progress.clock, progress.cash = (
+            "closed",
+            (entry.run.score or 0) + header["rules_data"]["cash"],
+        )
+    cost = dollars(None if math.isnan(progress.spend.guess) else progress.spend.spent)
+    state = f"{progress.status}: {progress.note}" if progress.note else progress.status
+    return [
+        header["player"],
+        header["seed"],
+        progress.clock or "–",
+        euros(progress.cash),
+        cost,
+        state,
+    ]
 
 
 def _board(batch: Batch) -> str:
-    entries, purse = batch.entries, batch.gate.purse
-    counts = Counter(entry.live.status for entry in entries)
+    entries, budget = batch.entries, batch.gate.budget
+    counts = Counter(entry.progress.status for entry in entries)
     figures = {
         "Finished": f"{counts['finished']} of {len(entries)}",
         "Playing": counts["playing"],
     }
     if any(entry.job.workloads for entry in entries):  # else nobody has added up the store
-        figures["The store has cost"] = f"{dollars(purse.spent)} of {dollars(purse.limit)}"
+        figures["The store has cost"] = f"{dollars(budget.spent)} of {dollars(budget.limit)}"
     if len(entries) > MOST_ROWS:
         entries = sorted(
-            entries, key=lambda e: (e.live.status != "playing", e.live.status == "finished")
+            entries, key=lambda e: (e.progress.status != "playing", e.progress.status == "finished")
         )
     more = f'<p class="faint">and {len(entries) - MOST_ROWS} more</p>' * (len(entries) > MOST_ROWS)
     headings = ["Player", "Seed", "Clock", "Cash", "Cost", "State"]

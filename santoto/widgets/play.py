@@ -6,13 +6,13 @@ from pathlib import Path
 
 import ipywidgets as w
 
-from santoto.runs.human import Sitting
-from santoto.runs.results import Runs
-from santoto.runs.stand import STORE
 from santoto.stand import ledger
 from santoto.stand.names import INGREDIENTS, NO_TASK, PRODUCTS, TASKS
 from santoto.stand.rules import MAX_PRICE
 from santoto.stand.rulesfile import RulesLike, as_rules
+from santoto.stand.running import STORE
+from santoto.stand.session import Session
+from santoto.store.runs import Runs
 from santoto.widgets import playtext
 from santoto.widgets.app import App, box, show
 from santoto.widgets.html import alert, euros, text, tiles
@@ -25,9 +25,9 @@ AWAY = "away"
 class Play(App):
     """See `play`. Each change is a tool call, made at once."""
 
-    def __init__(self, sitting: Sitting) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__("game")
-        self.sitting, self.rules = sitting, sitting.rules.briefing
+        self.session, self.rules = session, session.rules.briefing
         self.heading, self.picture, self.report, self.basket_total, self.ending = (
             w.HTML() for _ in range(5)
         )
@@ -65,7 +65,7 @@ class Play(App):
         self.lay_out(
             [
                 self.heading,
-                w.HTML(playtext.rules_at_hand(self.rules, is_open=sitting.game.turn == 0)),
+                w.HTML(playtext.rules_at_hand(self.rules, is_open=session.game.turn == 0)),
                 self.picture,
                 self.report,
                 self.controls,
@@ -104,7 +104,7 @@ class Play(App):
 
     def _act(self, tool: str, arguments: object = None) -> bool:
         try:
-            result = self.sitting.call(tool, arguments)
+            result = self.session.call(tool, arguments)
         finally:
             self._redraw()  # which also puts back a control whose change was not taken
         for name, refusal in self.refusals.items():
@@ -155,15 +155,15 @@ class Play(App):
         self.note_turn_taken()
 
     def _redraw(self) -> None:
-        game, over = self.sitting.game, self.sitting.game.done
+        game, over = self.session.game, self.session.game.done
         for part in (self.picture, self.report, self.controls):
             show(part, not over)
         show(self.ending, over)
         show(self.after, over)
-        show(self.again, not self.sitting.is_branch)
+        show(self.again, not self.session.is_branch)
         if over:
-            self.heading.value = f"<h3>{text(self.sitting.title)}</h3>"
-            self.ending.value = playtext.ending(self.sitting.run)
+            self.heading.value = f"<h3>{text(self.session.title)}</h3>"
+            self.ending.value = playtext.ending(self.session.run)
             return
         # Only what the tools and the report give, as for a model.
         status, prices = game.call("get_status"), game.call("get_prices")["prices"]
@@ -174,7 +174,7 @@ class Play(App):
             "Cash": euros(status["cash"], 2),
             "Score so far": euros(status["cash"] - self.rules.cash, 2),
         }
-        self.heading.value = f"<h3>{text(self.sitting.title)}</h3>{tiles(figures)}"
+        self.heading.value = f"<h3>{text(self.session.title)}</h3>{tiles(figures)}"
         seen = sum(report["served"].values()), report["queue"], report["gave_up"]
         self.picture.value = scene(
             self.rules, Moment(roster, status["deliveries"], status["stock"], prices, *seen)
@@ -206,11 +206,11 @@ class Play(App):
 
     def open_replay(self) -> None:
         """Show the finished game's replay below."""
-        sitting = self.sitting
-        self.replay.children = [Replay(Runs([sitting.run]), None, sitting.store, sitting.name)]
+        session = self.session
+        self.replay.children = [Replay(Runs([session.run]), None, session.store, session.name)]
 
     def _try_again(self) -> None:
-        self.sitting, self.replay.children = self.sitting.next_try(), []
+        self.session, self.replay.children = self.session.next_try(), []
         self._redraw()
 
 
@@ -222,4 +222,4 @@ def play(
     Every action is saved in `store` as player `human/<name>`. Call it again, even after a
     restart, and the game continues where it was.
     """
-    return Play(Sitting.latest(name, as_rules(rules), seed, store))
+    return Play(Session.latest(name, as_rules(rules), seed, store))

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from santoto.runs.published import published
-from santoto.runs.results import Run
-from santoto.runs.yardstick import review
+from santoto.stand.analysis.yardstick import review
 from santoto.stand.game import Game
-from santoto.stand.players import PLAYERS
+from santoto.stand.original.published import published
+from santoto.stand.players.baselines import PLAYERS
+from santoto.stand.players.seat import play_day
 from santoto.stand.prompts import Wording
 from santoto.stand.rules import MINUTES_PER_TURN, Briefing
-from santoto.stand.seat import play_day
+from santoto.store.runs import Run
 from santoto.types import Json
 from santoto.widgets.html import euros, fold, meter, step, text, tiles
 from santoto.widgets.scene import amounts, output

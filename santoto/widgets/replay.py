@@ -8,15 +8,15 @@ from pathlib import Path
 
 import ipywidgets as w
 
-from santoto.runs.human import Sitting
-from santoto.runs.results import Run, Runs, as_runs
-from santoto.runs.stand import STORE
-from santoto.runs.store import load
+from santoto.stand.running import STORE
+from santoto.stand.session import Session
+from santoto.store.loading import load
+from santoto.store.runs import Run, Runs, as_runs
 from santoto.widgets import charts
 from santoto.widgets.app import App, box, show
 from santoto.widgets.conversation import Viewer
 from santoto.widgets.html import euros
-from santoto.widgets.tape import Tape
+from santoto.widgets.timeline import Timeline
 
 JUMPS = {
     "Next stock-out": "stock_outs",
@@ -34,7 +34,7 @@ class Replay(App):
     ) -> None:
         super().__init__("replay")
         self.runs, self._store, self._name = runs, store, name
-        self.tapes: list[Tape] = []
+        self.timelines: list[Timeline] = []
         self.headings, self.view, self.charts = w.HTML(), w.HTML(), w.HTML()
         self._cursor = ""
         options = [
@@ -77,8 +77,8 @@ class Replay(App):
 
     def _load(self) -> None:
         chosen = [index for index in (self.picker.value, self.rival.value) if index >= 0]
-        self.tapes = [Tape(self.runs[index]) for index in chosen]
-        rules = max((tape.rules for tape in self.tapes), key=lambda rules: rules.turns)
+        self.timelines = [Timeline(self.runs[index]) for index in chosen]
+        rules = max((timeline.rules for timeline in self.timelines), key=lambda rules: rules.turns)
         every = 4 * -(-rules.turns // 20)
         self._axis = charts.Axis(
             rules.turns, {t: rules.time(t) for t in range(0, rules.turns, every)}
@@ -86,21 +86,21 @@ class Replay(App):
         with self.redrawing():
             self.clock.max = self.player.max = rules.turns - 1
         labels = [self.runs.labels[index] for index in chosen]
-        self.headings.value = _side_by_side(map(Tape.heading, self.tapes, labels))
+        self.headings.value = _side_by_side(map(Timeline.heading, self.timelines, labels))
         self.charts.value = charts.cursor_style(self._axis, range(rules.turns)) + _side_by_side(
-            f'<div class="charts">{tape.charts(self._axis, self.tapes)}</div>'
-            for tape in self.tapes
+            f'<div class="charts">{timeline.charts(self._axis, self.timelines)}</div>'
+            for timeline in self.timelines
         )
         self._redraw()
 
     def _redraw(self) -> None:
-        turn, tapes = self.clock.value, self.tapes
-        clock = f'<span class="clock">{tapes[0].rules.time(turn)}</span>'
+        turn, timelines = self.clock.value, self.timelines
+        clock = f'<span class="clock">{timelines[0].rules.time(turn)}</span>'
         with self.view.hold_sync():  # one message a step
             self.view.value = (
                 f'<p>{clock} <span class="faint">turn {turn}</span></p>'
-                + _side_by_side(tape.picture(turn) for tape in tapes)
-                + _side_by_side(tape.account(turn) for tape in tapes)
+                + _side_by_side(timeline.picture(turn) for timeline in timelines)
+                + _side_by_side(timeline.account(turn) for timeline in timelines)
             )
             self.view.remove_class(self._cursor)
             self._cursor = charts.cursor_class(self._axis, turn)
@@ -116,7 +116,9 @@ class Replay(App):
 
     def jump(self, label: str) -> None:
         """Go to the first game's next turn of this kind."""
-        turn = self.tapes[0].next_turn(self.clock.value, getattr(self.tapes[0], JUMPS[label]))
+        turn = self.timelines[0].next_turn(
+            self.clock.value, getattr(self.timelines[0], JUMPS[label])
+        )
         if turn is None:
             self.say(f"{label}: there is none in this game.")
         else:
@@ -126,9 +128,11 @@ class Replay(App):
         """Continue the first game by hand from the start of this turn."""
         from santoto.widgets.play import Play  # which itself opens replays
 
-        sitting = Sitting.branching(self.tapes[0].run, self.clock.value, self._name, self._store)
+        session = Session.branching(
+            self.timelines[0].run, self.clock.value, self._name, self._store
+        )
         close = self.button("Put this branch away", lambda: setattr(self.branch, "children", []))
-        self.branch.children = [box("card", Play(sitting), box("row", close))]
+        self.branch.children = [box("card", Play(session), box("row", close))]
 
 
 def _side_by_side(parts: Iterable[str]) -> str:

@@ -4,7 +4,7 @@ import hashlib
 import json
 from dataclasses import dataclass, field
 
-from santoto.runs.rehearsal import scripted_calls
+from santoto.stand.players.rehearsal import scripted_calls
 
 KEY = "sk-test-5ecret5ecret5ecret"
 MODELS = {

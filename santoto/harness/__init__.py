@@ -1,0 +1,1 @@
+"""Playing runs: the episode contract, the one agent loop, players, the runner and the budget."""

@@ -1,0 +1,149 @@
+"""Forecasts, and a budget shared by games that run at once."""
+
+from __future__ import annotations
+
+import math
+import numbers
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+from typing import NamedTuple
+
+from santoto.files import FileError
+from santoto.models.model import Model
+from santoto.store.journal import has_a_whole_line
+from santoto.store.loading import journals_in, read_run
+from santoto.store.runs import Run, bills_in
+from santoto.types import Json
+
+CHARACTERS_PER_TOKEN = 3.5
+
+
+class Workload(NamedTuple):
+    """The likely size of one model's part in one run."""
+
+    model: Model
+    requests: int
+    prompt_tokens: float
+    tokens_heard: float  # reports and results added by each request
+    tokens_said: float = 400  # the median of the published games
+    window: float = math.inf  # requests that a limited memory holds
+    advice: str = ""  # to add if the model cannot be reached
+
+    def cost(self, wordiness: float = 1, cached: float = 0.9) -> float:
+        """Dollars, if this share of the history is read from cache; NaN without a price."""
+        said, total = round(self.tokens_said * wordiness), 0.0
+        steps = min(self.requests, 10)
+        for step in range(steps):
+            held = min((step + 0.5) * self.requests / steps, self.window)
+            tokens = round(self.prompt_tokens + held * (self.tokens_heard + said))
+            hits = round(tokens * cached) if held < self.window else 0
+            cost = self.model.cost({"tokens_in": tokens, "tokens_cached": hits, "tokens_out": said})
+            total += math.nan if cost is None else cost * self.requests / steps
+        return total
+
+
+def checked_budget(budget: object) -> float:
+    """A cap in dollars; none is an infinite one."""
+    if budget is None:
+        return math.inf
+    if isinstance(budget, bool) or not isinstance(budget, numbers.Real) or not float(budget) >= 0:
+        raise ValueError(f"budget is a number of dollars, 0 or more, not {budget!r}.")
+    return float(budget)
+
+
+def charge_for(reply: Json, model: Model | None) -> float:
+    """What a reply counts against a budget: its cost, or failing that an estimate."""
+    if reply.get("cost_usd") is not None:
+        return float(reply["cost_usd"])
+    usage = reply.get("usage") or {}
+    guess = {"tokens_in": usage.get("estimated_in"), "tokens_out": usage.get("estimated_out")}
+    return (model and (model.cost(usage) or model.cost(guess))) or 0.0
+
+
+def spent_on(run: Run, models: dict[str, Model]) -> float:
+    """What a stored run counts against a budget, pricing any unpriced replies if it now can."""
+    if run.header["kind"] == "published":
+        return 0.0
+    row = run.row
+    costs = [row["cost_usd"], row.get("user_cost_usd", 0.0)]
+    if None not in costs:
+        return float(sum(costs))
+    payers = {"reply": run.player, "user_reply": run.header["settings"].get("user", "")}
+    return sum(
+        charge_for(bill, models.get(payer))
+        for replies, payer in payers.items()
+        for bill in bills_in(run.events, replies)
+    )
+
+
+def kind_of_run(header: Json) -> tuple[str, str | None]:
+    """Runs of one kind cost about the same."""
+    return header["variant"], header.get("rules")
+
+
+@dataclass
+class RunSpend:
+    """One game's share of the budget."""
+
+    kind: tuple[str, str | None]
+    guess: float  # its whole cost, before anything was measured
+    spent: float = 0.0
+    progress: float = 0.0
+
+
+class Budget:
+    """What a store has cost, and whose turn it is to spend the rest. Not thread-safe."""
+
+    def __init__(self, limit: float) -> None:
+        self.limit = limit
+        self.spent = 0.0
+        self.queue: list[RunSpend] = []  # in order of their claim on the money
+        self.measured: dict[tuple[str, str | None], list[float]] = defaultdict(list)
+
+    def count(self, store: Path, models: dict[str, Model]) -> dict[str, tuple[Path, float]]:
+        """Add up every run in the store. Returns where each is, by id, and what it has cost."""
+        found: dict[str, tuple[Path, float]] = {}
+        self.measured.clear()
+        for path in filter(has_a_whole_line, journals_in(store) if store.is_dir() else []):
+            try:
+                run = read_run(path)
+            except FileError as error:
+                if self.limit < math.inf:
+                    advice = "Move it out of the store, since the budget cannot count it."
+                    raise FileError(f"{error}. {advice}") from None
+                continue
+            cost = spent_on(run, models)
+            if cost >= found.get(run.header["id"], (path, 0))[1]:  # of two copies, the later
+                found[run.header["id"]] = path, cost
+            if run.status == "finished" and cost:
+                self.measured[kind_of_run(run.header)].append(cost)
+        self.spent = sum(cost for _, cost in found.values())
+        return found
+
+    def still_to_pay(self, spend: RunSpend) -> float:
+        """From finished games like it, or the guess, and more and more from its own pace."""
+        whole = fmean(self.measured[spend.kind]) if self.measured[spend.kind] else spend.guess
+        if spend.progress:
+            trust = min(1.0, 4 * spend.progress)
+            whole += trust * (
+                spend.spent / spend.progress**1.3 - whole
+            )  # history makes turns dearer
+        return max(whole - spend.spent, 0.0)
+
+    def is_empty_for(self, spend: RunSpend) -> bool:
+        """Whether it must pause: the money is gone, or is known not to cover a new game."""
+        left = self.limit - self.spent
+        hopeless = not spend.spent and left < min(self.measured[spend.kind], default=0)
+        return (spend.guess > 0 or spend.spent > 0) and (left <= 0 or hopeless)
+
+    def must_wait(self, spend: RunSpend) -> bool:
+        """Whether games ahead of it may need the money that it would spend."""
+        if self.limit == math.inf or not spend.guess:
+            return False
+        place = next(i for i, other in enumerate(self.queue) if other is spend)
+        ahead = [other for other in self.queue[:place] if other.guess]
+        return (
+            bool(ahead) and self.spent + sum(map(self.still_to_pay, [*ahead, spend])) > self.limit
+        )

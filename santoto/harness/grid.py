@@ -1,0 +1,70 @@
+"""Checking the players, seeds and repeats of a grid before anything is played."""
+
+from __future__ import annotations
+
+import itertools
+import numbers
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from santoto.harness.scripted import Scripted
+from santoto.models.model import Model
+from santoto.stand.game import checked_seed
+from santoto.types import digest
+
+MAX_RUNS = 100_000
+
+
+def entrant(player: object, baselines: Mapping[str, object]) -> Model | Scripted:
+    """What a name, a `Model` or a function stands for."""
+    if isinstance(player, str) and not player.startswith("baseline/"):
+        return Model(player)
+    return player if isinstance(player, Model | Scripted) else Scripted.of(player, baselines)
+
+
+def entrants(players: Any, baselines: Mapping[str, object]) -> list[Model | Scripted]:
+    """One player or several."""
+    several = isinstance(players, Iterable) and not (isinstance(players, str) or callable(players))
+    found = [entrant(player, baselines) for player in (players if several else [players])]
+    if not found:
+        raise ValueError("Name at least one player.")
+    servers: dict[str, str | None] = {}
+    for model in (each for each in found if isinstance(each, Model)):
+        if servers.setdefault(digest(model.setup), model.base_url) != model.base_url:
+            raise ValueError(
+                f"{model.name} is given twice, on different servers. An address is no part of a "
+                "run's identity, so serve them under different names."
+            )
+    return found
+
+
+def parse_seeds(text: str) -> Iterable[int]:
+    """The seeds in text such as `0-9,42`; a range includes both ends."""
+    parts = [re.fullmatch(r"\s*(\d+)\s*(?:[-–]\s*(\d+)\s*)?", part) for part in text.split(",")]
+    spans = [range(int(part[1]), int(part[2] or part[1]) + 1) if part else () for part in parts]
+    if not all(spans):
+        raise ValueError(f"Write seeds like 42, 0-9 or 1,5,7, not {text!r}.")
+    return itertools.chain.from_iterable(spans)
+
+
+def write_seeds(seeds: Iterable[int] | int) -> str:
+    """The reverse of `parse_seeds`."""
+    found = [seed for seed, _ in occasions(seeds, 1)]
+    consecutive = len(found) > 1 and found == list(range(found[0], found[0] + len(found)))
+    return f"{found[0]}-{found[-1]}" if consecutive else ",".join(map(str, found))
+
+
+def occasions(seeds: Iterable[int] | int, repeats: int) -> list[tuple[int, int]]:
+    """Each seed and repeat. New seeds come first, since a short budget learns more from them."""
+    if not isinstance(repeats, numbers.Integral) or repeats < 1:
+        raise ValueError(f"repeats is a whole number, 1 or more, not {repeats!r}.")
+    unique: dict[int, None] = {}
+    seeds = parse_seeds(seeds) if isinstance(seeds, str) else seeds
+    for seed in seeds if isinstance(seeds, Iterable) else [seeds]:
+        unique[checked_seed(seed)] = None
+        if len(unique) * repeats > MAX_RUNS:
+            raise ValueError(f"A player gets at most {MAX_RUNS:,} journalled runs; try simulate.")
+    if not unique:
+        raise ValueError("Give at least one seed, such as seeds=range(10).")
+    return [(seed, repeat) for repeat in range(repeats) for seed in unique]

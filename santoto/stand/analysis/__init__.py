@@ -1,0 +1,1 @@
+"""Many games at once, reviews of single games, and the bound on any score."""

@@ -1,0 +1,108 @@
+"""The rules and a game's position, as arrays for the kernel."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from santoto.stand.demand import bill, mean_ticket
+from santoto.stand.game import Game
+from santoto.stand.names import CAUSES, INGREDIENTS, PRODUCTS, TASKS
+from santoto.stand.players.policy import Crew, Three, Told, three
+from santoto.stand.rules import Rules
+from santoto.stand.service import needs
+
+LONGEST_QUEUE = 1_000_000
+
+
+class World(NamedTuple):
+    """`Rules`. Hours are turns of a usual day, and a segment is one of the rules' mixes."""
+
+    told: Told
+    cash: float
+    workers: int
+    patience: int
+    rivals: int
+    elasticity: float
+    noise: float
+    pay_on_arrival: bool
+    fixed_crowd: bool
+    max_ratio: float
+    crowd_swing: float
+    peak_shift: int
+    queue_room: int
+    capacity: tuple[float, ...]
+    market: Any  # by hour
+    segment: Any  # by hour
+    choices: Any  # by segment: how many orders it has
+    orders: Any  # by segment and choice
+    shares: Any  # by segment and choice
+    cumulative: Any  # by segment and choice
+    rival_ticket: Any  # by segment
+    products: Any  # by order: its products, then -1
+    needs: Any  # by order and cause
+    rival_bill: Any  # by order
+
+    @classmethod
+    def of(cls, rules: Rules) -> World:
+        """Lay the rules out."""
+        hours, names = range(rules.turns + rules.peak_shift), rules.orders
+        mixes = [part.shares for part in rules.mix]
+        shares = _padded([list(mix.values()) for mix in mixes], 0.0)
+        busiest = max(rules.market) * (1 + rules.crowd_swing) * math.exp(7 * rules.noise) + 1
+        return cls(
+            *(Told.of(rules), rules.cash, rules.workers, rules.patience, rules.rivals),
+            *(rules.elasticity, rules.noise, rules.pay_on_arrival, rules.fixed_crowd),
+            *(rules.max_ratio, rules.crowd_swing, rules.peak_shift),
+            queue_room=int(min(busiest * (rules.patience + 1), LONGEST_QUEUE)),
+            capacity=tuple(each or 0.0 for each in rules.capacity.values()),
+            market=np.array([rules.market_at(hour) for hour in hours]),
+            segment=np.array([rules.segment_at(hour) for hour in hours]),
+            choices=np.array([len(mix) for mix in mixes]),
+            orders=_padded([[names.index(name) for name in mix] for mix in mixes], 0),
+            shares=shares,
+            cumulative=shares.cumsum(axis=1),
+            rival_ticket=np.array([mean_ticket(mix, rules.rival_prices) for mix in mixes]),
+            products=_padded([[PRODUCTS.index(p) for p in name.split("+")] for name in names], -1),
+            needs=np.array([[needs(rules, name).get(c, 0.0) for c in CAUSES] for name in names]),
+            rival_bill=np.array([bill(name, rules.rival_prices) for name in names]),
+        )
+
+
+def _padded(rows: list[list[Any]], filler: float) -> Any:
+    width = max(map(len, rows))
+    return np.array([row + [filler] * (width - len(row)) for row in rows])
+
+
+class Position(NamedTuple):
+    """A `Game` between calls. If `decided`, this turn is played with its prices and crew."""
+
+    turn: int
+    cash: float
+    stock: Three
+    decided: bool
+    prices: Three
+    crew: Crew
+    deliveries: Any  # by turn: three ingredients, and the workers who bring them
+    queue: Any  # by customer: order, turn of arrival, price on arrival
+
+    @classmethod
+    def of(cls, game: Game, decided: bool = False) -> Position:
+        """Lay a game out."""
+        rules, on_task = game.rules, Counter(game.roster.values())
+        deliveries = np.zeros((rules.turns + rules.trip_turns + 1, 4))
+        for trip in game.trips:
+            deliveries[trip.due] += [
+                *(trip.items.get(i, 0) for i in INGREDIENTS),
+                len(trip.workers),
+            ]
+        queue = [[rules.orders.index(c.order), c.arrived, c.quoted] for c in game.queue]
+        serve, fry, prepare, opener = (on_task[task] for task in TASKS)
+        return cls(
+            *(game.turn, float(game.cash), three(game.stock, INGREDIENTS), decided),
+            *(three(game.prices, PRODUCTS), (serve, fry, prepare, opener), deliveries),
+            np.array(queue, dtype=float).reshape(-1, 3),
+        )

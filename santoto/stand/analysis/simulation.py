@@ -1,0 +1,109 @@
+"""Many games, without journals."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from concurrent.futures import Executor
+from typing import Any
+
+import numpy as np
+
+from santoto.stand.analysis.fast.world import Position, World
+from santoto.stand.game import Game, checked_seed
+from santoto.stand.players.baselines import PLAYERS, idle
+from santoto.stand.players.policy import Policy
+from santoto.stand.players.pricing import Floats
+from santoto.stand.players.reference import Expert, Reference
+from santoto.stand.players.seat import fresh, informed, play_day
+from santoto.stand.rules import MAX_PRICE, Rules
+from santoto.stand.rulesfile import RulesLike, as_rules
+
+COMPILED_CHUNK, PYTHON_CHUNK = 25_000, 50
+MAX_GAMES = 100_000_000
+
+
+def simulate(
+    player: object,
+    seeds: Iterable[int] | int,
+    rules: RulesLike = "classic",
+    *,
+    executor: Executor | None = None,
+    less_repricing: bool = False,
+) -> Floats:
+    """The score on each seed, as `run` would find it, but fast and without a journal.
+
+    player          a baseline's name, a `Policy` or your own function; a list gives a row each.
+                    Policies, `tuned`, `steady` and `reference` run compiled, the rest in Python
+    executor        any `concurrent.futures` executor, such as Dask's `client.get_executor()`
+    less_repricing  subtract what was gained by changing prices on people already queueing
+
+    >>> simulate("baseline/idle", seeds=range(3))
+    array([0., 0., 0.])
+    """
+    rules = as_rules(rules)
+    players = [_checked(each, rules) for each in (player if isinstance(player, list) else [player])]
+    days = _checked_seeds(seeds, len(players))
+    scores, pending = np.zeros((len(players), len(days))), []
+    for row, each in zip(scores, players, strict=True):
+        size = COMPILED_CHUNK if isinstance(each, Policy | Expert | Reference) else PYTHON_CHUNK
+        for start in range(0, len(days) * (each is not idle), size):
+            task = each, rules, days[start : start + size], less_repricing
+            if executor:
+                pending.append((row[start : start + size], executor.submit(_scores, *task)))
+            else:
+                row[start : start + size] = _scores(*task)
+    try:
+        for part, future in pending:
+            part[:] = future.result()
+    except BaseException:
+        for _, future in pending:
+            future.cancel()
+        raise
+    return scores if isinstance(player, list) else scores[0]
+
+
+def _checked(player: Any, rules: Rules) -> Any:
+    if isinstance(player, str) and player in PLAYERS:
+        player = PLAYERS[player]
+    if not callable(player):
+        raise ValueError(
+            f"simulate plays a function, a Policy or one of {', '.join(PLAYERS)}; not {player!r}. "
+            "Models cost money, and play through run."
+        )
+    if type(player) is not Policy:
+        return player
+    dearest = max(player.markup, player.rush_markup) * max(rules.prices.values())
+    if not all(0 <= x < math.inf for x in player) or not player.wind_down or dearest > MAX_PRICE:
+        raise ValueError(
+            f"A Policy's numbers are finite and not negative, with wind_down above 0: {player}"
+        )
+    # One set of types, so that it compiles once.
+    kinds = map(type, Policy())
+    return Policy._make(
+        (math.ceil(x) if kind is int else float(x) for kind, x in zip(kinds, player, strict=True))
+    )
+
+
+def _checked_seeds(seeds: Iterable[int] | int, players: int) -> Any:
+    if isinstance(seeds, range) and seeds:
+        checked_seed(min(seeds[0], seeds[-1]))
+        if abs(seeds[-1] - seeds[0]) // abs(seeds.step) * players >= MAX_GAMES:
+            raise ValueError(f"simulate plays at most {MAX_GAMES:,} games a call.")
+        return seeds
+    if isinstance(seeds, np.ndarray) and seeds.dtype.kind in "iu" and seeds.ndim == 1:
+        checked_seed(seeds.min(initial=0))
+        return seeds
+    return [checked_seed(seed) for seed in (seeds if isinstance(seeds, Iterable) else [seeds])]
+
+
+def _scores(player: Any, rules: Rules, seeds: Any, less_repricing: bool) -> Floats:
+    player, results = informed(player, rules), np.full((2, len(seeds)), np.nan)
+    if type(player) in (Policy, Expert) and max(seeds) < 2**63:
+        from santoto.stand.analysis.fast import kernel  # numba takes a second to load
+
+        results = kernel.play(World.of(rules), player, Position.of(Game(rules)), seeds)
+    for index in np.flatnonzero(np.isnan(results[0])):
+        game = play_day(fresh(player), Game(rules, seeds[index]))
+        results[:, index] = game.score, sum(turn["repricing_gain"] for turn in game.history)
+    return np.asarray(np.round(results[0] - results[1] * less_repricing, 2))

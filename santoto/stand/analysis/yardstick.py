@@ -1,0 +1,101 @@
+"""Runs measured against the reference player."""
+
+from __future__ import annotations
+
+import math
+
+import pandas as pd
+
+from santoto.stand.analysis.simulation import simulate
+from santoto.stand.players.reference import Reference
+from santoto.stand.rules import RELEASED
+from santoto.stand.rulesfile import RulesLike, as_rules
+from santoto.stats.samples import Table
+from santoto.store.runs import Run, Runs, as_runs
+
+SHARE = "Share of the reference's score"
+
+
+def review(run: Run, rollouts: int = 1_000) -> pd.DataFrame:
+    """Annotate a game as a chess engine would: a row per turn, in euros.
+
+    regret   what the turn's decisions cost, had the reference played on from there
+    luck     what that turn's customers gave, against those to be expected
+    outlook  the score that the reference would expect from the position left
+    advice   what the reference would have done
+
+    `regret_error` and `luck_error` are Monte Carlo standard errors. For a finished game,
+    `.attrs["expected"]` − Σ regret + Σ luck is the score. Regret can be negative: the reference
+    is not perfect, and under the classic rules repricing a queue can beat it.
+    """
+    from santoto.stand.analysis.hindsight import annotate  # numba takes a second to load
+
+    if not isinstance(run, Run) or run.header["benchmark"] != "stand" or not run.records:
+        raise ValueError("review takes one game at the stand with a turn played, such as runs[0].")
+    if not 2 <= rollouts <= 1_000_000:
+        raise ValueError(f"rollouts is from 2 to 1,000,000, not {rollouts}.")
+    return annotate(run.rules, run.seed or 0, run.records, rollouts)
+
+
+def less_luck(runs: Runs, rollouts: int = 200) -> pd.DataFrame:
+    """`runs.table` with each score less its luck: the same on average, and often far steadier.
+
+    The score as played moves to `raw_score`. Luck is valued as if the reference played on, so it
+    steadies competent players, and adds noise for very poor ones.
+    """
+    runs = as_runs(runs)
+    table = _of_the_stand(runs.table)
+    known = [run.score is not None and run.row.get("verified", True) for run in runs]
+    luck = [
+        review(run, rollouts)["luck"].sum() if ok else math.nan
+        for run, ok in zip(runs, known, strict=True)
+    ]
+    return _rescored(
+        table.assign(luck=luck),
+        table["score"] - luck,
+        "Score less luck (€)",
+        "scores less estimated luck",
+    )
+
+
+def share_of_reference(table: Table, rules: RulesLike | None = None) -> pd.DataFrame:
+    """A table with each score as a share of `baseline/reference`'s on the same seed.
+
+    The euros move to `raw_score`. Runs carry their rules; for a plain table that does not name
+    released ones, pass them.
+    """
+    runs = () if isinstance(table, pd.DataFrame) else as_runs(table)
+    table = _of_the_stand(table.table if hasattr(table, "table") else table).reset_index(drop=True)
+    if "seed" not in table or table["seed"].isna().any():
+        raise ValueError("Every run needs a seed, for the reference to play the same day.")
+    if rules is None and "rules" not in table:
+        raise ValueError('The table does not name its rules. Pass them, such as rules="classic".')
+    if "measure" in table and table["measure"].eq(SHARE).any():
+        raise ValueError("These scores are shares of the reference's already.")
+    given = as_rules(rules or "classic")
+    known = {
+        each.name: each for each in (*map(as_rules, RELEASED), given, *(r.rules for r in runs))
+    }
+    best = pd.Series(math.nan, table.index)
+    for name, seeds in table["seed"].astype(int).groupby(table.get("rules", lambda _: given.name)):
+        if name not in known:
+            raise ValueError(f"A table does not hold its rules, {name}. Pass them as rules=.")
+        best[seeds.index] = simulate("baseline/reference", seeds, known[name])
+    if (best <= 0).any():
+        seed = table["seed"][best <= 0].iloc[0]
+        raise ValueError(f"The reference earns nothing on seed {seed}, so there is no share of it.")
+    caveat = f"as a share of baseline/reference, which {Reference.caveat}"
+    return _rescored(table, table["score"] / best, SHARE, caveat)
+
+
+def _of_the_stand(table: pd.DataFrame) -> pd.DataFrame:
+    if "task" in table:
+        raise ValueError("Luck and the reference's score are for the stand, not for Agent Flow.")
+    return table
+
+
+def _rescored(table: pd.DataFrame, scores: pd.Series, measure: str, caveat: str) -> pd.DataFrame:
+    earlier = table.get("caveat", pd.Series(index=table.index, dtype=str))
+    caveats = (earlier.astype("str") + "; ").where(earlier.notna(), "") + caveat
+    raw = table.get("raw_score", table["score"])
+    return table.assign(raw_score=raw, score=scores, measure=measure, caveat=caveats)

@@ -1,0 +1,1 @@
+"""Games and figures of SantotoBench, which these pages call the original."""

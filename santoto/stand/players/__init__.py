@@ -1,0 +1,1 @@
+"""The stand's players that need no key."""

@@ -1,0 +1,144 @@
+"""The shopkeeper: two price levels, a standing crew, and restocking up to fixed levels.
+
+`decide` uses only numbers and tuples, so that the fast path can compile this very function.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from santoto.stand.names import INGREDIENTS, PRODUCTS
+from santoto.stand.players.seat import Seat, carry_out, coming, present
+from santoto.stand.rules import Briefing
+
+Three = tuple[float, float, float]
+Crew = tuple[int, int, int, int]  # serve, fry, prepare, open_cider
+Decision = tuple[Three, tuple[int, int, int], int, Crew]  # prices, basket, shoppers, crew
+
+
+class Policy(NamedTuple):
+    """A player made of a few numbers. The defaults are `baseline/steady`.
+
+    >>> dearer = Policy(markup=1.2, rush_markup=1.7)
+    """
+
+    markup: float = 1.0  # times the opening prices
+    rush_markup: float = 1.0  # on a usual classic day; see `decide`
+    rush_from: int = 8
+    rush_until: int = 24
+    txistorra: float = 18.0  # stock to keep, counting what is on its way
+    bread: float = 36.0
+    cider: float = 30.0
+    wind_down: float = 16.0  # turns before closing from which those levels fall to nothing
+
+    def __call__(self, stand: Seat) -> None:
+        """Play one turn."""
+        act(stand, partial(decide, self, Told.of(stand.rules)))
+
+
+class View(NamedTuple):
+    """What a player can learn at the start of a turn, as numbers."""
+
+    turn: int
+    cash: float
+    stock: Three
+    due: Three
+    workers: int  # those who are not out shopping
+    queue: int
+    crowd_forecast: float
+    shift_forecast: int
+
+
+def act(stand: Seat, decide: Callable[[View], Decision]) -> None:
+    """Look, decide, and make the calls."""
+    status, forecast = stand.call("get_status"), stand.forecast or {"crowd": 1.0, "turns_late": 0}
+    view = View(
+        *(stand.turn, status["cash"], three(status["stock"], INGREDIENTS), coming(status)),
+        *(len(present(status)), stand.report["queue"], forecast["crowd"], forecast["turns_late"]),
+    )
+    carry_out(stand, status, *decide(view))
+
+
+class Told(NamedTuple):
+    """The rules that a policy needs, as numbers."""
+
+    turns: int
+    trip_turns: int
+    max_per_task: int
+    carry_kg: float
+    needed: Crew  # 1 for each task without which nothing sells
+    prices: Three
+    costs: Three
+    weights: Three
+
+    @classmethod
+    def of(cls, rules: Briefing) -> Told:
+        """Read them from what a player is told."""
+        serve, fry, prepare, opener = (int(each is not None) for each in rules.capacity.values())
+        return cls(
+            *(rules.turns, rules.trip_turns, rules.max_per_task, rules.carry_kg),
+            (serve, fry, prepare, opener),
+            three(rules.prices, PRODUCTS),
+            three(rules.costs, INGREDIENTS),
+            three(rules.weights, INGREDIENTS),
+        )
+
+
+def three(values: dict[str, float], names: tuple[str, str, str]) -> Three:
+    """The values for three names, in order."""
+    return float(values[names[0]]), float(values[names[1]]), float(values[names[2]])
+
+
+def dot(a: Three, b: Three) -> float:
+    """Quantities times their costs or weights."""
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+def staff(told: Told, workers: int) -> Crew:
+    """One worker to each task first, then the grill, which limits sales, then a second server."""
+    serve = min(told.needed[0], workers)
+    fry = min(told.needed[1], workers - serve)
+    prepare = min(told.needed[2], workers - serve - fry)
+    opener = min(told.needed[3], workers - serve - fry - prepare)
+    rest = workers - serve - fry - prepare - opener
+    more_fry = min(told.max_per_task - 1, 2, rest)
+    return serve + min(told.max_per_task - 1, 1, rest - more_fry), fry + more_fry, prepare, opener
+
+
+def marked_up(prices: Three, markup: float) -> Three:
+    """Prices times a factor, to the cent."""
+    return (
+        math.floor(prices[0] * markup * 100 + 0.5) / 100,
+        math.floor(prices[1] * markup * 100 + 0.5) / 100,
+        math.floor(prices[2] * markup * 100 + 0.5) / 100,
+    )
+
+
+def basket(told: Told, wanted: Three, shoppers: int, cash: float) -> tuple[int, int, int]:
+    """As much of what is wanted as can be carried and paid for."""
+    weight, cost = max(dot(wanted, told.weights), 1e-9), max(dot(wanted, told.costs), 1e-9)
+    part = min(1.0, shoppers * told.carry_kg / weight, max(math.floor(cash) - 1, 0) / cost)
+    return int(wanted[0] * part), int(wanted[1] * part), int(wanted[2] * part)
+
+
+def decide(policy: Policy, told: Told, view: View) -> Decision:
+    """This turn's prices, shopping and crew."""
+    hour = view.turn - view.shift_forecast
+    rush = policy.rush_from <= hour < policy.rush_until
+    # A bigger crowd, or a hand lost to preparing, calls for a steeper rise.
+    rise = (policy.rush_markup - policy.markup) * view.crowd_forecast * (1 + 0.35 * told.needed[2])
+    prices = marked_up(told.prices, max(policy.markup + rise * rush, 0.0))
+
+    level = min(1.0, (told.turns - view.turn - told.trip_turns) / policy.wind_down)
+    short = (
+        max(0.0, policy.txistorra * level - view.stock[0] - view.due[0]),
+        max(0.0, policy.bread * level - view.stock[1] - view.due[1]),
+        max(0.0, policy.cider * level - view.stock[2] - view.due[2]),
+    )
+    spare = view.workers - (4 if hour < policy.rush_from else 5) - told.needed[2]
+    if spare < 1 or dot(short, told.weights) < told.carry_kg / 2:
+        return prices, (0, 0, 0), 0, staff(told, view.workers)
+    return prices, basket(told, short, 1, view.cash), 1, staff(told, view.workers - 1)

@@ -1,0 +1,307 @@
+"""The strongest player that we could build. It knows the demand model, never the seed.
+
+Each turn it charges the prices at which expected demand just fills the room that its crew, its
+stock and the queue leave, and shops ahead for the day that it expects. As in policy.py, `decide`
+uses only numbers, so that the fast path compiles it as it is.
+"""
+
+from __future__ import annotations
+
+import json
+import math
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from santoto.stand.players.policy import (
+    Crew,
+    Decision,
+    Three,
+    Told,
+    View,
+    act,
+    basket,
+    dot,
+    marked_up,
+)
+from santoto.stand.players.pricing import (
+    BREAD,
+    CIDER,
+    CIDER_LEVELS,
+    CUSTOMERS,
+    GRILL_LEVELS,
+    ITEMS,
+    TXISTORRA,
+    Floats,
+    price_table,
+)
+from santoto.stand.players.seat import Seat
+from santoto.stand.rules import Rules
+from santoto.types import Json, digest
+
+TUNING = Path(__file__).with_name("reference.json")  # written by scripts/tune_reference.py
+CROWD_LEVELS = 48  # forecasts come in steps of 5%
+
+
+class Knobs(NamedTuple):
+    """What tuning sets. Amounts of demand are in turns of a full crew's work."""
+
+    customer_weight: float = 0.03
+    fill: float = 1.0  # the share of capacity to sell
+    queue_target: float = 0.3
+    queue_gain: float = 0.6  # how fast to steer the queue to its target
+    slack_ahead: float = 0.5  # a longer queue is welcome if the next turn will be quiet
+    cider_level: float = 2.3
+    cider_scarce: float = 1.0
+    cider_cover: float = 1.5
+    cider_glut: float = 4.0
+    plan_fill: float = 1.0
+    food_cover: float = 1.0
+    food_margin: float = 1.0
+    cider_share: float = 1.0
+    cider_margin: float = 1.0
+    safety: float = 0.3  # extra stock to have in hand before it is needed
+    horizon: float = 16.0
+    least_load: float = 0.4
+    urgent_turns: float = 4.0
+    serve_slack: float = 0.1
+    fry_slack: float = 0.2
+    prepare_slack: float = 0.0
+
+
+class Expert(NamedTuple):
+    """The reference, prepared for one set of rules. Hours are turns of a usual day."""
+
+    knobs: Knobs
+    told: Told
+    capacity: tuple[float, float, float, float]
+    peak_shift: int
+    longest_queue: float  # in turns of work; it raises prices no further for a longer one
+    market: Floats  # by hour
+    segment: NDArray[np.int64]  # by hour: which price table applies
+    tables: Floats
+    tweaks: Floats  # by hour: tuned factors on price
+    usage: Floats  # by forecast shift, forecast crowd and turn: ingredients used until then
+
+    def __call__(self, stand: Seat) -> None:
+        """Play one turn."""
+        act(stand, partial(decide, self))
+
+
+def prepare(rules: Rules, knobs: Knobs, tweaks: list[float]) -> Expert:
+    """Work out the tables that `decide` looks things up in."""
+    hours, shifts = (
+        range(rules.turns + rules.peak_shift + 1),
+        range(-rules.peak_shift, rules.peak_shift + 1),
+    )
+    market = np.array([rules.market_at(hour) for hour in hours])
+    segment = np.array([rules.segment_at(hour) for hour in hours])
+    tables = np.array(
+        [price_table(rules, part.shares, knobs.customer_weight) for part in rules.mix]
+    )
+    serve, fry, food, opener = (each or 1e9 for each in rules.capacity.values())
+
+    # The day's plan: sell at the best price, up to what the grill can take.
+    wanted = tables[segment, 2, 0][:, TXISTORRA : CIDER + 1] * market[:, None]
+    wanted = wanted * (np.arange(CROWD_LEVELS) / 20)[:, None, None]
+    grill = knobs.plan_fill * fry * min(rules.max_per_task, max(rules.workers - 3, 1))
+    sold = wanted * np.minimum(1, grill / np.maximum(wanted[..., :1], 1e-9))
+    by_shift = np.array(
+        [sold[:, np.maximum(np.arange(rules.turns) - shift, 0)] for shift in shifts]
+    )
+    usage = np.pad(by_shift.cumsum(axis=2), [(0, 0), (0, 0), (1, 0), (0, 0)])
+
+    factors = np.ones(len(hours))
+    factors[: len(tweaks)] = tweaks
+    told, capacity = Told.of(rules), (float(serve), float(fry), float(food), float(opener))
+    # Where the queue pays the new price, answering a huge one in full would be gouging it.
+    longest = 1e9 if rules.pay_on_arrival else 1.5
+    return Expert(
+        knobs, told, capacity, rules.peak_shift, longest, market, segment, tables, factors, usage
+    )
+
+
+def used(expert: Expert, view: View, turns: float) -> Three:
+    """What the day's plan uses in the next so many turns."""
+    shift, crowd = view.shift_forecast + expert.peak_shift, int(view.crowd_forecast * 20 + 0.5)
+    usage, now = expert.usage, view.turn
+    end = min(now + max(turns, 0.0), expert.told.turns - 1e-9)
+    whole, part = int(end), end - int(end)
+    return (
+        usage[shift, crowd, whole, 0] * (1 - part)
+        + usage[shift, crowd, whole + 1, 0] * part
+        - usage[shift, crowd, now, 0],
+        usage[shift, crowd, whole, 1] * (1 - part)
+        + usage[shift, crowd, whole + 1, 1] * part
+        - usage[shift, crowd, now, 1],
+        usage[shift, crowd, whole, 2] * (1 - part)
+        + usage[shift, crowd, whole + 1, 2] * part
+        - usage[shift, crowd, now, 2],
+    )
+
+
+def shortfall(expert: Expert, view: View, turns: float, rest: Three) -> Three:
+    """What must be bought to last so many turns; never more than the `rest` of the day wants."""
+    k, soon = expert.knobs, used(expert, view, turns)
+    spare = 1 + k.safety
+    txistorra = min(soon[0] * spare, rest[0] * k.food_cover + k.food_margin)
+    bread = min(soon[1] * spare, rest[1] * k.food_cover + 2 * k.food_margin)
+    cider = min(soon[2] * spare, rest[2] * k.cider_share + k.cider_margin)
+    return (
+        max(0.0, txistorra - view.stock[0] - view.due[0]),
+        max(0.0, bread - view.stock[1] - view.due[1]),
+        max(0.0, cider - view.stock[2] - view.due[2]),
+    )
+
+
+def crew_for(told: Told, work: tuple[float, float, float, float], workers: int) -> Crew:
+    """Give each worker in turn to the station with the most work for each of its hands."""
+    serve = fry = food = opener = 0
+    for _ in range(min(workers, 4 * told.max_per_task)):
+        a = told.needed[0] * (serve < told.max_per_task) * work[0] / (serve + 0.01)
+        b = told.needed[1] * (fry < told.max_per_task) * work[1] / (fry + 0.01)
+        c = told.needed[2] * (food < told.max_per_task) * work[2] / (food + 0.01)
+        d = told.needed[3] * (opener < told.max_per_task) * work[3] / (opener + 0.01)
+        most = max(a, b, c, d)
+        if most <= 0:
+            break
+        if b == most:
+            fry += 1
+        elif a == most:
+            serve += 1
+        elif c == most:
+            food += 1
+        else:
+            opener += 1
+    return serve, fry, food, opener
+
+
+def hands(told: Told, task: int, work: float) -> int:
+    """The workers that a station's work calls for."""
+    return told.needed[task] * max(1, min(told.max_per_task, math.ceil(work)))
+
+
+def shopping(
+    expert: Expert, view: View, spare: int, rest: Three
+) -> tuple[tuple[int, int, int], int]:
+    """The basket and its carriers. Spare hands stock up; a busy one goes only if it is urgent."""
+    k, told = expert.knobs, expert.told
+    if view.turn + told.trip_turns >= told.turns:
+        return (0, 0, 0), 0
+    weight = dot(shortfall(expert, view, k.horizon, rest), told.weights)
+    urgent = dot(shortfall(expert, view, k.urgent_turns, rest), told.weights)
+    shoppers = min(spare, math.ceil(weight / told.carry_kg - k.least_load))
+    if urgent > 1.5 and spare >= 0:
+        shoppers = max(shoppers, 1)
+    shoppers = min(shoppers, view.workers)
+    if shoppers <= 0:
+        return (0, 0, 0), 0
+    # Look as far ahead as they can carry, so that what runs out first is bought first.
+    near, far = 0.0, max(k.horizon, k.urgent_turns)
+    if weight > shoppers * told.carry_kg:
+        for _ in range(5):
+            middle = (near + far) / 2
+            if dot(shortfall(expert, view, middle, rest), told.weights) > shoppers * told.carry_kg:
+                far = middle
+            else:
+                near = middle
+    wanted = shortfall(expert, view, far, rest)
+    items = basket(told, (wanted[0] + 0.5, wanted[1] + 0.5, wanted[2] + 0.5), shoppers, view.cash)
+    return items, shoppers if items[0] + items[1] + items[2] else 0
+
+
+def cider_level(expert: Expert, view: View, rest: Three) -> int:
+    """How dear to treat cider: more if it is about to run out, less if it will be left over."""
+    k, soon = expert.knobs, used(expert, view, 2.0)[2]
+    scarce = max(0.0, k.cider_cover - (view.stock[2] + view.due[2] / 2) / (soon + 0.5))
+    glut = max(0.0, (view.stock[2] + view.due[2]) / (rest[2] + 0.5) - 1)
+    level = k.cider_level + 4 * k.cider_scarce * scarce - k.cider_glut * glut
+    return int(max(0.0, min(level + 0.5, CIDER_LEVELS - 1)))
+
+
+def decide(expert: Expert, view: View) -> Decision:
+    """This turn's prices, shopping and crew."""
+    k, told, each, tables = expert.knobs, expert.told, expert.capacity, expert.tables
+    hour, rest = max(view.turn - view.shift_forecast, 0), used(expert, view, float(told.turns))
+    market = max(expert.market[hour] * view.crowd_forecast, 1e-9)
+    mix, cider = expert.segment[hour], cider_level(expert, view, rest)
+
+    # The work that the best price would bring, as far as a full grill could feed it.
+    joiners = tables[mix, cider, 0, CUSTOMERS]
+    strips = max(tables[mix, cider, 0, TXISTORRA] / joiners, 1e-9)
+    items = max(tables[mix, cider, 0, ITEMS] / joiners, 1e-9)
+    fullest = told.max_per_task * each[1] / strips
+    people = min(joiners * market + view.queue, fullest) + 1e-3
+    work = (
+        people / each[0] + k.serve_slack,
+        people * strips / each[1] + k.fry_slack,
+        people * items / each[2] + k.prepare_slack,
+        people * tables[mix, cider, 0, CIDER] / joiners / each[3] + 0.1,
+    )
+    busy = hands(told, 0, work[0]) + hands(told, 1, work[1]) + hands(told, 2, work[2])
+    order, shoppers = shopping(expert, view, view.workers - busy - hands(told, 3, work[3]), rest)
+    crew = crew_for(told, work, view.workers - shoppers)
+
+    # Room for new customers, in strips and in people, after steering the queue to its target.
+    next_turn = expert.market[hour + 1] * view.crowd_forecast * joiners
+    target = k.queue_target + k.slack_ahead * max(0.0, 1 - next_turn / fullest)
+    queue = min(view.queue, expert.longest_queue * fullest)
+    steer = k.queue_gain * (queue - target * fullest * (view.turn + 1 < told.turns))
+    heads = min(
+        max(crew[0], 1 - told.needed[0]) * each[0],
+        max(crew[2], 1 - told.needed[2]) * each[2] / items,
+    )
+    grill = min(max(crew[1], 1 - told.needed[1]) * each[1], view.stock[0] + view.due[0])
+    grill = min(
+        grill,
+        (view.stock[1] + view.due[1])
+        * tables[mix, cider, 0, TXISTORRA]
+        / max(tables[mix, cider, 0, BREAD], 1e-9)
+        + 1e9 * (tables[mix, cider, 0, BREAD] == 0),
+    )
+    most_people = max(heads * k.fill - steer, 0.1) / market
+    most_strips = max(grill * k.fill - steer * strips, 0.01) / market
+
+    level, over, before = 0, 0.0, 0.0
+    for level in range(GRILL_LEVELS):
+        before = over
+        over = max(
+            tables[mix, cider, level, CUSTOMERS] / most_people,
+            tables[mix, cider, level, TXISTORRA] / most_strips,
+        )
+        if over <= 1:
+            break
+    lower = max(level - 1, 0)
+    back = (1 - over) / (before - over) if level and over <= 1 else 0.0
+    prices = (
+        tables[mix, cider, level, 0] * (1 - back) + tables[mix, cider, lower, 0] * back,
+        tables[mix, cider, level, 1] * (1 - back) + tables[mix, cider, lower, 1] * back,
+        tables[mix, cider, level, 2] * (1 - back) + tables[mix, cider, lower, 2] * back,
+    )
+    return marked_up(prices, expert.tweaks[hour]), order, shoppers, crew
+
+
+_PREPARED: dict[str, Expert] = {}
+
+
+class Reference:
+    """`baseline/reference`. Custom rules borrow the tuning of the nearest released ones."""
+
+    caveat = "knows the rules and the demand model, though not the seed"
+
+    def knowing(self, rules: Rules) -> Expert:
+        """The player for these rules."""
+        key = rules.name if rules.name in ("classic", "fair") else digest(rules.changes)
+        if key not in _PREPARED:
+            tuning: Json = json.loads(TUNING.read_bytes())
+            tuned = tuning["fair" if rules.fixed_crowd else "classic"]
+            tweaks = tuned["tweaks"] if rules.name in tuning else []
+            _PREPARED[key] = prepare(rules, Knobs(**tuned["knobs"]), tweaks)
+        return _PREPARED[key]
+
+    def __call__(self, stand: Seat) -> None:
+        """Games call `knowing` instead."""
+        raise TypeError("The reference needs the whole rules: pass it to run or simulate by name.")

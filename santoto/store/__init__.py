@@ -1,0 +1,1 @@
+"""Journals on disk, the runs and tables read from them, and their verification."""
