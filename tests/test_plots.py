@@ -16,7 +16,7 @@ import santoto as st
 from santoto import plots, stats
 from santoto.plots import labels
 from santoto.plots.chart import Drawn
-from santoto.plots.players import PALETTE, cast
+from santoto.plots.players import PALETTE, as_players
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -191,7 +191,7 @@ def test_players_have_their_own_colours_and_keep_them_in_subsets():
 
 
 def test_shortened_names_still_differ():
-    players = cast(pd.DataFrame(index=[*LONG, "a b", "a\nb"]))
+    players = as_players(pd.DataFrame(index=[*LONG, "a b", "a\nb"]))
     names = labels.names(players, room=90, size=7)
     assert len(set(names)) == 30 and "-17-" in names[17]
     assert max(labels.width(name, 7) for name in names) <= 90
@@ -280,7 +280,7 @@ def test_only_the_stands_scores_are_in_euros_and_a_frontier_has_one_set_of_rules
 def test_a_shortened_name_keeps_the_words_that_tell_it_apart():
     sides = list(itertools.product(["opus", "sonnet"], ["low", "high"]))
     long = [f"anthropic/claude-{model}-4-5-20251101 (effort={effort})" for model, effort in sides]
-    short = labels.names(cast(pd.DataFrame(index=long)), 80, 7, lines=1)
+    short = labels.names(as_players(pd.DataFrame(index=long)), 80, 7, lines=1)
     assert all(a in name and b in name for (a, b), name in zip(sides, short, strict=True))
 
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from santoto.flow.grader import score
     from santoto.flow.reader import tasks
     from santoto.flow.running import forecast, regrade, run
-    from santoto.stats.tasks import by_family, leaderboard
+    from santoto.flow.tables import by_family, leaderboard
 
 __all__ = ["by_family", "check", "forecast", "leaderboard", "regrade", "run", "score", "tasks"]
 _HOMES = {
@@ -21,7 +21,7 @@ _HOMES = {
     "tasks": "flow.reader",
     "check": "flow.checker",
     **dict.fromkeys(["run", "forecast", "regrade"], "flow.running"),
-    **dict.fromkeys(["leaderboard", "by_family"], "stats.tasks"),
+    **dict.fromkeys(["leaderboard", "by_family"], "flow.tables"),
 }
 
 

@@ -9,12 +9,12 @@ from matplotlib.patches import Patch
 
 from santoto import stats
 from santoto.plots import labels
-from santoto.plots.canvas import Canvas, Key, kinds, symbol
+from santoto.plots.canvas import Canvas, Legend, sign_entries, symbol
 from santoto.plots.chart import Chart, HasTurns, Table, frame, sentences
-from santoto.plots.players import cast, sample_size
+from santoto.plots.players import as_players, sample_size
 from santoto.plots.ranking import standings
 from santoto.plots.text import for_matplotlib, intervals, number_format
-from santoto.stats.samples import is_finished
+from santoto.stats.samples import is_finished, provenance_of, samples
 
 _OPENING_HOUR, _TURNS_AN_HOUR = 10, 4
 # Blues are a lack of hands and oranges a lack of stock; lightness tells neighbours apart.
@@ -54,9 +54,10 @@ def cash(turns: pd.DataFrame | HasTurns, ax: Axes | None = None) -> Axes:
     found.insert(2, "hour", _OPENING_HOUR + (found["turn"] + 1) / _TURNS_AN_HOUR)
     closing = found.groupby("player").tail(1).set_index("player")
     closing = closing.sort_values("median", ascending=False, kind="stable")
-    players = cast(
-        closing.join(played.reindex(columns=["player", "kind"]).groupby("player").first())
-    )
+    who = played.reindex(columns=["player", "kind", "played_by"]).groupby("player").first()
+    players = as_players(closing.join(who))
+    one_row_a_run = played[played["turn"] == played.groupby("player")["turn"].transform("min")]
+    notes = provenance_of(samples(one_row_a_run))
 
     def draw(canvas: Canvas) -> None:
         ax = canvas.ax
@@ -76,10 +77,10 @@ def cash(turns: pd.DataFrame | HasTurns, ax: Axes | None = None) -> Axes:
         ax.set_xticks(hours, [f"{hour % 24:.0f}:00" for hour in hours])
         ax.set_xlim(_OPENING_HOUR, end)
         ax.set_xlabel("Time of day", fontsize=canvas.font)
-        key: Key = {"median": symbol(lw=1.2)}
+        key: Legend = {"median": symbol(lw=1.2)}
         if found["p10"].notna().any():
             key["middle 80% of runs"] = Patch(color="#cccccc", lw=0)
-        key |= kinds(players)
+        key |= sign_entries(players)
         if "† scripted" in key:
             key["† scripted"] = symbol(lw=1.2, ls=(0, (4, 1.2)))
         names = canvas.names(players, 0.32, lines=2 if len(players) <= 12 else 1)
@@ -136,8 +137,9 @@ def cash(turns: pd.DataFrame | HasTurns, ax: Axes | None = None) -> Axes:
         "the 90th percentile, so they show how runs vary and are not confidence intervals",
         (closing["runs"] < 2).any() and "A single run has no band",
         sample_size(closing["runs"]),
+        *notes,
     )
-    return Chart(draw, found, readable, caption, players).show(ax)
+    return Chart(draw, found, readable, caption, players, method=sentences(*notes)).show(ax)
 
 
 def lost(table: Table, ax: Axes | None = None) -> Axes:
@@ -153,7 +155,7 @@ def lost(table: Table, ax: Axes | None = None) -> Axes:
     means = groups[columns].mean().reindex(board.index[known]).astype(float)
     found = means.assign(lost=means.sum(axis=1), runs=groups.size())
     causes = {name.removeprefix("lost_"): means[name] for name in columns if means[name].any()}
-    players = cast(board[known])
+    players = as_players(board[known])
     write = number_format([max(found["lost"].max(), 10)])
 
     def draw(canvas: Canvas) -> None:
@@ -167,8 +169,8 @@ def lost(table: Table, ax: Axes | None = None) -> Axes:
         ax.set_xlim(0, max(left.max() * 1.02, 1))
         canvas.scale("x", "Customers lost per run")
         canvas.column("All", [write(total) for total in found["lost"]])
-        key: Key = {f"no {cause}": Patch(color=_CAUSES[cause]) for cause in causes}
-        canvas.legend(key | kinds(players))
+        key: Legend = {f"no {cause}": Patch(color=_CAUSES[cause]) for cause in causes}
+        canvas.legend(key | sign_entries(players))
         canvas.fit(height)
 
     readable = {
@@ -176,12 +178,15 @@ def lost(table: Table, ax: Axes | None = None) -> Axes:
         **{cause.capitalize(): counts.map(write) for cause, counts in causes.items()},
         "All": found["lost"].map(write),
     }
+    notes = provenance_of(sample for sample in samples(data) if sample.player in found.index)
     absent = ", ".join(map(str, board.index[~known]))
     caption = sentences(
         "Mean number of customers who gave up in a finished run, with the best-scoring player on "
         "top. Each is counted once, under the first thing that was lacking at their last chance, "
         "in the order of the bars. Those put off by prices never came, and are not counted",
         sample_size(found["runs"]),
+        *notes,
         absent and f"Left out because no causes are recorded: {absent}",
     )
-    return Chart(draw, found.reset_index(), readable, caption, players).show(ax)
+    method = sentences(*notes)
+    return Chart(draw, found.reset_index(), readable, caption, players, method=method).show(ax)

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from santoto.plots.canvas import Canvas, kinds
+from santoto.plots.canvas import Canvas, sign_entries
 from santoto.plots.chart import Chart, Table, frame, score_label, sentences, unit_of
 from santoto.plots.frontier import name_points
-from santoto.plots.players import cast
+from santoto.plots.players import as_players
 from santoto.plots.ranking import standings
 from santoto.plots.text import intervals, number_format, span
 
@@ -23,7 +23,7 @@ def benchmarks(stand: Table, flow: Table, ax: Axes | None = None) -> Axes:
     both = across.join(up.add_suffix("_flow"), how="inner")
     if both.empty:
         raise ValueError("No player has a score in both tables. Names must be the same in each.")
-    players = cast(both)
+    players = as_players(both)
 
     def draw(canvas: Canvas) -> None:
         ax = canvas.ax
@@ -36,7 +36,7 @@ def benchmarks(stand: Table, flow: Table, ax: Axes | None = None) -> Axes:
         ax.margins(x=0.12, y=0.12)
         canvas.scale("x", score_label(frame(stand)).replace("Score", "Score at the stand"))
         canvas.scale("y", "Agent Flow score")
-        canvas.legend(kinds(players))
+        canvas.legend(sign_entries(players))
         canvas.fit(150 if canvas.narrow else 200)
         points = both[["mean", "mean_flow", "low_flow", "high_flow"]].to_numpy(float)
         name_points(canvas, points, canvas.names(players, 0.4), np.empty((0, 2)), [])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -19,7 +20,7 @@ from santoto.plots.players import Player
 from santoto.plots.text import for_matplotlib, tick
 
 INK, GREY, FAINT, BAND = "#222222", "#6b6b6b", "#dddddd", "#f3f3f3"
-Key = dict[str, Artist]
+Legend = dict[str, Artist]
 
 
 def symbol(**style: Any) -> Line2D:
@@ -27,7 +28,7 @@ def symbol(**style: Any) -> Line2D:
     return Line2D([], [], **{"color": GREY, "lw": 0.8, "ms": 4, "mew": 0, **style})
 
 
-def kinds(players: Sequence[Player], markers: bool = True) -> Key:
+def sign_entries(players: Sequence[Player], markers: bool = True) -> Legend:
     """Legend entries for the markers and signs in use."""
     used = "".join(player.signs for player in players)
     entries = {"† scripted": "s", "‡ published game": "D", "§ repriced": ""}
@@ -137,7 +138,7 @@ class Canvas:
             heading, (1, 1), (offset, 1), "axes fraction", va="bottom", color=GREY, **style
         )
 
-    def legend(self, key: Key, below: bool = False, overhang: float = 0) -> None:
+    def legend(self, key: Legend, below: bool = False, overhang: float = 0) -> None:
         """A legend in as few lines as fit, ending `overhang` past the plot's right edge."""
         if not key:
             return
@@ -147,7 +148,7 @@ class Canvas:
         for columns in range(len(key), 0, -1):
             if sum(part.max() for part in np.array_split(widths, columns)) <= room:
                 break
-        lines = -(-len(key) // columns)
+        lines = math.ceil(len(key) / columns)
         extra = sum(text.count("\n") for text in key) / columns
         self._legend_height = 1.35 * self.small * (lines + extra) + 5
         if not below:  # titles rise above child axes, though not above legends
@@ -164,7 +165,7 @@ class Canvas:
             loc="upper right" if below else "lower right",
             bbox_to_anchor=(1, 0 if below else 1),
             bbox_transform=self.ax.transAxes + self.shift(overhang, shift),
-            ncols=min(columns, -(-len(key) // lines)),
+            ncols=min(columns, math.ceil(len(key) / lines)),
             fontsize=self.small,
             frameon=False,
             borderpad=0.1,

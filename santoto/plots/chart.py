@@ -15,6 +15,7 @@ from matplotlib.figure import Figure
 from santoto.plots.canvas import Canvas
 from santoto.plots.players import Player, footnotes
 from santoto.plots.text import one_line
+from santoto.stats.design import design_of
 
 WIDTHS = {"one": 3.25, "two": 6.75}  # inches
 _EDITABLE = ("title", "xlabel", "ylabel", "xscale", "yscale", "xlim", "ylim")
@@ -53,13 +54,14 @@ def score_label(table: pd.DataFrame, score: str = "score") -> str:
         return one_line(score)
     if "measure" in table:
         return one_line(table["measure"].iloc[0])
-    of_the_stand = "task" not in table and ("rules" in table or "cash_final" in table)
-    return "Score (€)" if of_the_stand else "Score"
+    design = design_of(table)
+    has_rules = "rules" in table and "rules" in design.ranked_within
+    return "Score (€)" if design.is_seeded and (has_rules or "cash_final" in table) else "Score"
 
 
 def unit_of(table: pd.DataFrame, score: str = "score") -> str:
     """What to put after a heading in the score's unit."""
-    return " (€)" * score_label(table, score).endswith(" (€)")
+    return " (€)" if score_label(table, score).endswith(" (€)") else ""
 
 
 def sentences(*parts: object) -> str:

@@ -13,12 +13,14 @@ from matplotlib.transforms import Bbox
 
 from santoto import stats
 from santoto.plots import labels
-from santoto.plots.canvas import GREY, INK, Canvas, Key, kinds, symbol
+from santoto.plots.canvas import GREY, INK, Canvas, Legend, sign_entries, symbol
 from santoto.plots.chart import Chart, Table, frame, score_label, sentences
-from santoto.plots.players import Player, cast, sample_size
+from santoto.plots.players import Player, as_players, played_by, sample_size
 from santoto.plots.ranking import standings
 from santoto.plots.text import dollars, for_matplotlib, number_format
-from santoto.stats.estimates import grouped_notes
+from santoto.stats.design import design_of
+from santoto.stats.estimates import board_notes
+from santoto.stats.provenance import ORIGINAL_KINDS
 
 _AXES = {"cost_usd": "Cost per run (USD)", "tokens": "Tokens per run"}
 
@@ -33,11 +35,18 @@ def _spending(table: pd.DataFrame, board: pd.DataFrame, x: str) -> pd.Series:
     return tokens.groupby(runs["player"]).mean(skipna=False).reindex(board.index)
 
 
+def _is_model(board: pd.DataFrame, x: str) -> pd.Series:
+    """The language models. Where the original's games do not say, a model is one that spent."""
+    who = played_by(board)
+    return who.isin(["model"]) | (who.isna() & board["kind"].isin(ORIGINAL_KINDS) & (board[x] > 0))
+
+
 def _contenders(board: pd.DataFrame, x: str) -> pd.DataFrame:
     """The players to draw, and whether each is on the frontier."""
-    models = (board["kind"] == "model") | ((board["kind"] == "published") & (board[x] > 0))
-    unscripted = ~board["kind"].isin(["baseline", "scripted", "human"]) | (board[x] > 0)
-    points = board[(models if models.any() else unscripted) & board[x].notna()]
+    drawn = _is_model(board, x)
+    if not drawn.any():
+        drawn = ~played_by(board).isin(["script", "person"]) | (board[x] > 0)
+    points = board[drawn & board[x].notna()]
     if not (points[x] > 0).any():
         needs = "cost_usd" if x == "cost_usd" else "tokens_in and tokens_out"
         hint = ' For free or local models, try x="tokens".' if x == "cost_usd" else ""
@@ -62,13 +71,16 @@ def cost(
     if not isinstance(x, str) or x not in _AXES:
         raise ValueError(f'x must be "cost_usd" or "tokens", not {x!r}.')
     data = frame(table)
-    if any(name in data and data[name].nunique() > 1 for name in ("rules", "user")):
-        raise ValueError("These runs have different rules or users. Draw a frontier for each.")
+    design = design_of(data)
+    if any(name in data and data[name].nunique() > 1 for name in design.ranked_within):
+        raise ValueError(f"These runs have {design.difference}. Draw a frontier for each.")
     board, _ = standings(data)
     board = board.assign(**{x: _spending(data, board, x)})
     points = _contenders(board, x)
-    players, others = cast(points), board.drop(points.index)
-    script = next((player for player in cast(others) if player.scripted), None)
+    players, others = as_players(points), board.drop(points.index)
+    script = next((player for player in as_players(board) if player.scripted), None)
+    if script in players:  # one that spends, such as the rehearsal, is drawn as a point
+        script = None
     front = points[points["frontier"]].sort_values(x)
 
     def draw(canvas: Canvas) -> None:
@@ -77,7 +89,7 @@ def cost(
             ax.plot([line[x]] * 2, [line["low"], line["high"]], color=player.colour, lw=0.9)
             ring = 0.8 if line["frontier"] else 0
             ax.plot(line[x], line["mean"], **player.dot(5.5, mec=INK, mew=ring), zorder=3)
-        key: Key = {"frontier": symbol(color=INK)}
+        key: Legend = {"frontier": symbol(color=INK)}
         levels = []
         if script:
             levels.append(float(others["mean"][script.name]))
@@ -93,7 +105,7 @@ def cost(
         if crowded:
             names = [str(i + 1) for i in range(len(players))]
             key |= _numbered(canvas, players)
-        canvas.legend(key | kinds(players), below=crowded)
+        canvas.legend(key | sign_entries(players), below=crowded)
         canvas.fit(150 if canvas.narrow else 200)
         corners = np.asarray(steps.get_path().vertices)
         name_points(
@@ -110,26 +122,32 @@ def cost(
         "Frontier": ["yes" if on else "no" for on in points["frontier"]],
     }
     unknown = ", ".join(map(str, others.index[others[x].isna()]))
+    if _is_model(board, x).any():
+        left_off = "Players not known to be language models are left off the frontier"
+    else:
+        left_off = "Scripts and people that spent nothing are left off the frontier"
+    notes = board_notes(board[board.index.isin([*points.index, script and script.name])])
     caption = sentences(
         f"Mean score against mean {'cost' if x == 'cost_usd' else 'tokens (in and out)'} per run",
         "The line is the frontier of observed means: no player scored more for less than the "
         "ringed ones. It is not a test",
         points["low"].notna().any() and f"Bars are intervals for the mean. {board.attrs['method']}",
         script and f"The dashed line is the mean of the best scripted player, {script.name}",
-        others[x].notna().any() and "Players other than language models are left off the frontier",
+        others[x].notna().any() and left_off,
         unknown and f"Left out because the amount is unknown: {unknown}",
         sample_size(points["runs"]),
-        *grouped_notes(board["note"][board.index.isin([*points.index, script and script.name])]),
+        *notes,
     )
     found = points[["n", "runs", "mean", "low", "high", x, "frontier", "kind"]].reset_index()
-    return Chart(draw, found, readable, caption, players).show(ax)
+    return Chart(draw, found, readable, caption, players, method=sentences(*notes)).show(ax)
 
 
 def _scale_spending(canvas: Canvas, amounts: pd.Series, label: str) -> None:
     """Logarithmic if amounts differ widely, with a stretch down to zero if a model is free."""
     ax, low, high = canvas.ax, amounts[amounts > 0].min(), amounts.max()
     if high < 8 * low:
-        ax.set_xlim(-0.04 * high * (amounts.min() == 0), 1.15 * high)
+        left = -0.04 * high if amounts.min() == 0 else 0
+        ax.set_xlim(left, 1.15 * high)
         canvas.scale("x", label)
         return
     margin = (high / low) ** 0.17
@@ -143,7 +161,7 @@ def _scale_spending(canvas: Canvas, amounts: pd.Series, label: str) -> None:
     ax.set(xticks=[0, *powers], xlim=(-0.3 * powers[0], high * margin))
 
 
-def _numbered(canvas: Canvas, players: Sequence[Player]) -> Key:
+def _numbered(canvas: Canvas, players: Sequence[Player]) -> Legend:
     room = canvas.width / (2 if canvas.narrow else 3) - 40
     names = labels.names(players, room, canvas.small, lines=1)
     return {

@@ -87,7 +87,10 @@ def names(players: Sequence[Player], room: float, size: float, lines: int = 2) -
         start = max(next((at for at, chars in columns if len(set(chars)) > 1), 0) - 5, 0)
         for i, text in zip(twins, texts, strict=True):  # show where they part
             part = _head(text[start:], lines * room / size - 1 - len(players[i].signs) - lines**2)
-            part = "…" * (start > 0) + part + "…" * (part != text[start:])
+            if part != text[start:]:
+                part += "…"
+            if start > 0:
+                part = "…" + part
             labels[i] = _fitted(part + players[i].signs, room / size, lines)
     for i, player in enumerate(players):
         if "…" in labels[i]:
@@ -129,7 +132,7 @@ def place(
                 left, bottom = x + dx * (reach + w / 2) - w / 2, y + dy * (reach + h / 2) - h / 2
                 box = Bbox.from_bounds(left, bottom, w, h)
                 outside = not (area.contains(*box.min) and area.contains(*box.max))
-                clashes = box.count_overlaps(taken) + 2 * outside
+                clashes = box.count_overlaps(taken) + (2 if outside else 0)
                 rivals = box.padded(6).count_overlaps(others)  # it might be read as theirs
                 penalty = 100 * clashes + 20 * box.count_overlaps(lines) + 15 * rivals + gap
                 choices.append((penalty, box))

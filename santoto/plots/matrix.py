@@ -14,9 +14,9 @@ from matplotlib.patches import Patch
 
 from santoto import stats
 from santoto.plots import labels
-from santoto.plots.canvas import GREY, INK, Canvas, Key, kinds, symbol
+from santoto.plots.canvas import GREY, INK, Canvas, Legend, sign_entries, symbol
 from santoto.plots.chart import Chart, Table, frame, sentences, unit_of
-from santoto.plots.players import cast
+from santoto.plots.players import as_players
 from santoto.plots.ranking import standings
 from santoto.plots.text import MISSING, intervals, number_format, percent
 
@@ -33,7 +33,7 @@ def pairwise(table: Table, ax: Axes | None = None) -> Axes:
     board, facts = standings(data)
     if len(board) < 2:
         raise ValueError("A pairwise matrix needs finished runs of two players or more.")
-    pairs, players, count = stats.compare(data), cast(board), len(board)
+    pairs, players, count = stats.compare(data), as_players(board), len(board)
 
     def square(column: str) -> pd.DataFrame:
         return pairs[column].astype(float).unstack().reindex(board.index, columns=board.index)
@@ -80,17 +80,13 @@ def pairwise(table: Table, ax: Axes | None = None) -> Axes:
         scale.set_label("Runs won (%)", fontsize=canvas.small, labelpad=0)
         scale.ax.tick_params(labelsize=canvas.small, length=0, pad=1.5)
         scale.ax.spines[:].set_visible(False)
-        key: Key = (
-            {
-                "shown ahead": symbol(marker="^", ls="", color=INK),
-                "shown behind": symbol(marker="v", ls="", color=INK),
-            }
-            if ahead.any()
-            else {}
-        )
+        key: Legend = {}
+        if ahead.any():
+            key["shown ahead"] = symbol(marker="^", ls="", color=INK)
+            key["shown behind"] = symbol(marker="v", ls="", color=INK)
         if untested.any():
             key["no test"] = Patch(color=_UNTESTED)
-        canvas.legend(key | kinds(players))
+        canvas.legend(key | sign_entries(players))
         canvas.fit(max(height, 56))
 
         cell, tall = canvas.area.width / count, canvas.area.height / count
@@ -99,16 +95,23 @@ def pairwise(table: Table, ax: Axes | None = None) -> Axes:
         ax.set_xticks(shown, [str(i + 1) for i in shown])
         beside = cell > 5 * canvas.small
         written = beside or (cell > 2.1 * canvas.small and tall > 2.1 * canvas.small)
-        dx, dy = (-10 / cell, 0) if beside else (0, -0.27 * written)
+        if beside:  # the triangle, then the number
+            mark_dx, mark_dy, text_dx, text_dy = -10 / cell, 0.0, 2 / cell, 0.04
+        elif written:  # the triangle above the number
+            mark_dx, mark_dy, text_dx, text_dy = 0.0, -0.27, 0.0, 0.17
+        else:
+            mark_dx = mark_dy = text_dx = text_dy = 0.0
         for sign, marker in (1, "^"), (-1, "v"):
             rows, columns = np.nonzero(ahead == sign)
-            ax.plot(columns + dx, rows + dy, marker, ms=min(3.4, 0.7 * cell), color=INK, mew=0)
+            size = min(3.4, 0.7 * cell)
+            ax.plot(columns + mark_dx, rows + mark_dy, marker, ms=size, color=INK, mew=0)
         for row, column in np.argwhere(~np.isnan(beats) & written):
             text = percent(beats[row, column]).removesuffix("%")
-            at = column + 2 * beside / cell, row + (0.04 if beside else 0.17)
+            at = column + text_dx, row + text_dy
             ax.text(*at, text, ha="center", va="center", size=canvas.small, color=INK)
 
-    steps = pairs.reindex([*neighbours(board.index), (board.index[-1],) * 2])
+    last = board.index[-1]  # it has no next player, so its row is empty
+    steps = pairs.reindex([*neighbours(board.index), (last, last)])
     write = number_format(steps[["difference", "low", "high"]].to_numpy(float).ravel())
     readable = {
         "Player": [player.label for player in players],
@@ -133,4 +136,6 @@ def pairwise(table: Table, ax: Axes | None = None) -> Axes:
 
 
 def _p_value(p: float) -> str:
-    return MISSING if math.isnan(p) else "<0.001" if p < 0.001 else f"{p:.3f}"
+    if math.isnan(p):
+        return MISSING
+    return "<0.001" if p < 0.001 else f"{p:.3f}"

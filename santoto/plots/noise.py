@@ -10,11 +10,14 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
 from santoto import stats
-from santoto.plots.canvas import GREY, INK, Canvas, Key, kinds, symbol
+from santoto.plots.canvas import GREY, INK, Canvas, Legend, sign_entries, symbol
 from santoto.plots.chart import Chart, Table, frame, sentences, unit_of
-from santoto.plots.players import cast, sample_size
+from santoto.plots.players import as_players, sample_size
 from santoto.plots.ranking import standings
 from santoto.plots.text import dollars, intervals, number_format, percent
+from santoto.stats.design import design_of
+from santoto.stats.samples import provenance_of, samples
+from santoto.stats.wording import counted, plural
 
 _TABLE_ROWS = 12
 
@@ -28,11 +31,14 @@ def variance(table: Table, ax: Axes | None = None) -> Axes:
     board, _ = standings(data)
     split = stats.variance_split(data)
     found = split.reindex(board.index)
-    players = cast(board)
-    day, unit = "task" if "task" in data else "day", unit_of(data)
+    players = as_players(board)
+    design, unit = design_of(data), unit_of(data)
+    day, days = design.occasion, plural(design.occasion)
     spreads = found[["day_sd", "player_sd"]].to_numpy(float)
     if np.isnan(spreads).all():
-        raise ValueError("No seed was played twice, so there is no split; run with repeats=2.")
+        raise ValueError(
+            f"No {design.unit} was played twice, so there is no split; run with repeats=2."
+        )
 
     def draw(canvas: Canvas) -> None:
         ax = canvas.ax
@@ -55,11 +61,11 @@ def variance(table: Table, ax: Axes | None = None) -> Axes:
         ax.set_xlim(0, 1.04 * np.nanmax(spreads) or 1)
         canvas.scale("x", f"Standard deviation{unit}")
         canvas.column(day.capitalize(), [percent(share) for share in found["day_share"]])
-        key: Key = {
-            f"between {day}s": Patch(fc="white", ec=GREY, lw=0.8),
+        key: Legend = {
+            f"between {days}": Patch(fc="white", ec=GREY, lw=0.8),
             "between repeats": Patch(fc=GREY, ec=GREY, lw=0.8),
         }
-        canvas.legend(key | kinds(players, markers=False))
+        canvas.legend(key | sign_entries(players, markers=False))
         canvas.fit(height)
 
     write = number_format(spreads.ravel())
@@ -71,13 +77,16 @@ def variance(table: Table, ax: Axes | None = None) -> Axes:
         f"{day.capitalize()}'s share": found["day_share"].map(percent),
         "95% interval": intervals(shares, percent),
     }
+    notes = provenance_of(sample for sample in samples(data) if sample.n)
     caption = sentences(
-        f"Standard deviation of the score between {day}s (hollow) and between repeats of one {day} "
+        f"Standard deviation of the score between {days} (hollow) and between repeats of one {day} "
         f"(solid). On the right is the {day}'s share of the variance. These are point estimates",
         split.attrs["method"],
         sample_size(board["runs"], stats.scored(data)),
+        *notes,
     )
-    return Chart(draw, found.reset_index(), readable, caption, players).show(ax)
+    method = sentences(*notes)
+    return Chart(draw, found.reset_index(), readable, caption, players, method=method).show(ax)
 
 
 def reliability(
@@ -101,15 +110,17 @@ def reliability(
         raise ValueError('The plan has no known cost above zero; draw it with x="runs".')
     enough = curve[curve["runs"] == chosen.runs]
     target = f"{100 * chosen.assurance:g}%"
-    answer = f"{chosen.runs:,} run{'s' * (chosen.runs != 1)} each"
-    answer += f", USD {dollars(chosen.cost_usd)}" if chosen.cost_usd > 0 else ""
+    answer = f"{counted(chosen.runs, 'run')} each"
+    if chosen.cost_usd > 0:
+        answer += f", USD {dollars(chosen.cost_usd)}"
 
     def draw(canvas: Canvas) -> None:
         ax = canvas.ax
-        ax.plot(curve[x], curve["assurance"], color=INK, lw=1.3, marker="." * (len(curve) == 1))
+        marker = "." if len(curve) == 1 else ""
+        ax.plot(curve[x], curve["assurance"], color=INK, lw=1.3, marker=marker)
         ax.axhline(chosen.assurance, color=GREY, lw=0.7, ls="--", zorder=1)
         ax.set_ylim(0, 1.02)
-        key: Key = {f"{target} target": symbol(ls="--")}
+        key: Legend = {f"{target} target": symbol(ls="--")}
         if len(enough):
             ax.vlines(enough[x], 0, enough["assurance"], color=GREY, lw=0.7, ls=":")
             ax.plot(enough[x], enough["assurance"], "o", ms=5, color=INK, mfc="w", mew=1.1)
@@ -117,7 +128,9 @@ def reliability(
         log = bool(curve[x].max() > 30 * curve[x].min())
         ax.set_xscale("log" if log else "linear")
         label = "Runs per player" if x == "runs" else "Cost of all runs (USD)"
-        canvas.scale("x", label + ", log scale" * log, log=log, whole=x == "runs")
+        if log:
+            label += ", log scale"
+        canvas.scale("x", label, log=log, whole=x == "runs")
         canvas.scale("y", f"Chance of the right {chosen.goal}")
         ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         canvas.legend(key)

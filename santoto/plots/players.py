@@ -10,19 +10,29 @@ from typing import Any
 
 import pandas as pd
 
-from santoto.plots.text import one_line, span
+from santoto.plots.text import one_line
+from santoto.stats.design import design_of
+from santoto.stats.wording import counted, plural
 from santoto.types import SCRIPTED
 
 # Paul Tol's "muted" scheme, made to stay distinct under each kind of colour blindness.
 PALETTE = (
-    *("#332288", "#CC6677", "#117733", "#88CCEE", "#882255"),
-    *("#44AA99", "#999933", "#AA4499", "#DDCC77"),
+    "#332288",
+    "#CC6677",
+    "#117733",
+    "#88CCEE",
+    "#882255",
+    "#44AA99",
+    "#999933",
+    "#AA4499",
+    "#DDCC77",
 )
 SIGNS = {
     "†": "scripted player, not a language model",
     "‡": "single published game, from SantotoBench's author",
     "§": "some runs owe over 5% of their score to repricing the queue",
 }
+_PLAYED_BY = {"model": "model", "human": "person"} | dict.fromkeys(SCRIPTED, "script")
 
 colours: dict[str, str] = {}
 """The colour of each player drawn so far. Set an entry to choose it yourself."""
@@ -33,19 +43,16 @@ class Player:
     """A player as it is drawn."""
 
     name: str
-    kind: str
+    scripted: bool
+    published: bool
     repriced: bool
     colour: str
 
     @property
-    def scripted(self) -> bool:
-        """Whether a script played, ours or the user's."""
-        return self.kind in SCRIPTED
-
-    @property
     def signs(self) -> str:
         """Its footnote signs, explained in `SIGNS`."""
-        return "†" * self.scripted + "‡" * (self.kind == "published") + "§" * self.repriced
+        marks = {"†": self.scripted, "‡": self.published, "§": self.repriced}
+        return "".join(sign for sign, applies in marks.items() if applies)
 
     @property
     def label(self) -> str:
@@ -55,7 +62,9 @@ class Player:
     @property
     def marker(self) -> str:
         """The shape of its dots, so that its kind survives printing in grey."""
-        return "s" if self.scripted else "D" if self.kind == "published" else "o"
+        if self.scripted:
+            return "s"
+        return "D" if self.published else "o"
 
     def dot(self, size: float = 4.5, **style: Any) -> dict[str, Any]:
         """Keywords for `ax.plot` that draw its marker."""
@@ -63,14 +72,29 @@ class Player:
         return {"marker": self.marker, "ms": size, "color": self.colour, "ls": "", "mew": 0} | style
 
 
-def cast(board: pd.DataFrame) -> list[Player]:
+def played_by(board: pd.DataFrame) -> pd.Series:
+    """Who played each row: what its `played_by` says, or else what its `kind` implies."""
+    facts = board.reindex(columns=["played_by", "kind"]).astype(object)
+    return facts["played_by"].where(facts["played_by"].notna(), facts["kind"].map(_PLAYED_BY))
+
+
+def as_players(board: pd.DataFrame) -> list[Player]:
     """The players of a table that is indexed by player, in its order."""
     names = [str(name) for name in board.index]
     _choose_colours(names)
     facts = board.reindex(columns=["kind", "repriced"])
+    scripted = played_by(board).isin(["script"])
+    published = facts["kind"].isin(["published"])
+    repriced = facts["repriced"].astype(float) > 0
     return [
-        Player(name, str(kind), bool(pd.notna(repriced) and repriced > 0), colours[name])
-        for name, kind, repriced in zip(names, facts["kind"], facts["repriced"], strict=True)
+        Player(
+            name,
+            scripted=bool(scripted.iloc[row]),
+            published=bool(published.iloc[row]),
+            repriced=bool(repriced.iloc[row]),
+            colour=colours[name],
+        )
+        for row, name in enumerate(names)
     ]
 
 
@@ -92,16 +116,16 @@ def footnotes(players: Iterable[Player]) -> list[str]:
 def sample_size(runs: pd.Series, scored: pd.DataFrame | None = None) -> str:
     """The caption's sentence on n, from each player's count of runs.
 
-    With the `scored` runs it counts their tasks or seeds too, if every run names one.
+    With the `scored` runs it counts their sampling units too, if every run names one.
     """
 
     def count(counts: pd.Series, noun: str) -> str:
         low, high = int(counts.min()), int(counts.max())
-        return f"{span(f'{low:,}', f'{high:,}')} {noun}{'s' * (high != 1)}"
+        return counted(low, noun) if low == high else f"{low:,}–{high:,} {plural(noun)}"
 
     over = ""
     if scored is not None:
-        unit = "task" if "task" in scored else "seed"
+        unit = design_of(scored).unit
         if unit in scored and scored[unit].notna().all():
             over = f" on {count(scored.groupby('player')[unit].nunique(), unit)}"
     return f"n = {count(runs, 'run')}{over} per player ({int(runs.sum()):,} in all)."

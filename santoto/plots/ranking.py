@@ -11,10 +11,12 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from santoto import stats
-from santoto.plots.canvas import GREY, INK, Canvas, Key, kinds, symbol
+from santoto.plots.canvas import GREY, INK, Canvas, Legend, sign_entries, symbol
 from santoto.plots.chart import Chart, Table, frame, score_label, sentences, unit_of
-from santoto.plots.players import Player, cast, sample_size
+from santoto.plots.players import Player, as_players, sample_size
 from santoto.plots.text import MISSING, intervals, number_format, span
+from santoto.stats.design import design_of
+from santoto.stats.samples import contests, samples
 
 _VECTOR_DOTS = 500  # for one player; more would make a PDF slow to open
 
@@ -25,9 +27,12 @@ def standings(table: pd.DataFrame, **options: Any) -> tuple[pd.DataFrame, list[s
     board = everyone[everyone["mean"].notna()]
     if board.empty:
         raise ValueError("No run has finished, so there is nothing to draw.")
+    runs = stats.scored(table, options.get("score", "score"))
+    if "played_by" in runs:
+        board = board.assign(played_by=runs.groupby("player")["played_by"].first())
     absent = ", ".join(map(str, everyone.index.difference(board.index)))
     return board, [
-        sample_size(board["runs"], stats.scored(table, options.get("score", "score"))),
+        sample_size(board["runs"], runs),
         *everyone.attrs["notes"],
         absent and f"Not drawn, for want of a finished run: {absent}",
     ]
@@ -37,6 +42,12 @@ def best_script(players: Sequence[Player]) -> Player | None:
     """The first scripted player, if there is anyone else to measure against it."""
     scripts = [player for player in players if player.scripted]
     return scripts[0] if 0 < len(scripts) < len(players) else None
+
+
+def _dot_size(count: int) -> float:
+    if count <= 15:
+        return 3.4
+    return 2.7 if count <= 100 else 1.5
 
 
 def _rank_ranges(board: pd.DataFrame) -> list[str]:
@@ -54,7 +65,7 @@ def leaderboard(table: Table, ax: Axes | None = None, **options: Any) -> Axes:
     data, score = frame(table), options.get("score", "score")
     board, facts = standings(data, **options)
     runs = stats.scored(data, score=score)
-    players = cast(board)
+    players = as_players(board)
     script = best_script(players)
     write = number_format(board[["mean", "low", "high"]].to_numpy(float).ravel())
 
@@ -69,11 +80,11 @@ def leaderboard(table: Table, ax: Axes | None = None, **options: Any) -> Axes:
                 continue
             # Golden-ratio steps keep close scores apart, and use no random numbers.
             offsets = 0.68 * ((0.5 + 0.618 * np.arange(len(scores))) % 1 - 0.5)
-            dots = player.dot(3.4 if len(scores) <= 15 else 2.7 if len(scores) <= 100 else 1.5)
+            dots = player.dot(_dot_size(len(scores)))
             ax.plot(scores, row + offsets, **dots, alpha=0.7, rasterized=len(scores) > _VECTOR_DOTS)
             ax.plot([line["low"], line["high"]], [row, row], color=INK, lw=1, solid_capstyle="butt")
             ax.plot(line["mean"], row, marker="|", ms=7, mew=1.2, color=INK)
-        key: Key = {}
+        key: Legend = {}
         if board["runs"].max() > 1:
             key["mean, interval" if board["low"].notna().any() else "mean"] = symbol(
                 color=INK, marker="|", ms=6, mew=1.2, lw=1
@@ -85,7 +96,7 @@ def leaderboard(table: Table, ax: Axes | None = None, **options: Any) -> Axes:
             key["best script"] = symbol(ls="--")
         canvas.scale("x", score_label(data, score))
         canvas.column("Mean", [write(mean) for mean in board["mean"]])
-        canvas.legend(key | kinds(players))
+        canvas.legend(key | sign_entries(players))
         canvas.fit(height)
 
     readable = {
@@ -102,7 +113,8 @@ def leaderboard(table: Table, ax: Axes | None = None, **options: Any) -> Axes:
         board.attrs["method"],
         *facts,
     )
-    shown = runs[[name for name in ("player", "seed", "task", "repeat", "score") if name in runs]]
+    columns = dict.fromkeys(["player", "seed", design_of(runs).unit, "repeat", "score"])
+    shown = runs[[name for name in columns if name in runs]]
     method = sentences(board.attrs["method"], *board.attrs["notes"])
     return Chart(draw, board.reset_index(), readable, caption, players, shown, method).show(ax)
 
@@ -114,10 +126,10 @@ def ranks(table: Table, ax: Axes | None = None, **options: Any) -> Axes:
     """
     data = frame(table)
     board, facts = standings(data, **options)
-    players = cast(board)
-    runs = stats.scored(data, options.get("score", "score")).reindex(columns=["player", "rules"])
-    rules = runs.groupby("player")["rules"].first().map(str)  # each is a contest of its own
-    observed = board["mean"].groupby(rules).rank(ascending=False, method="min").astype(int)
+    players = as_players(board)
+    groups = contests(samples(data, options.get("score", "score")))
+    contest = {sample.player: i for i, group in enumerate(groups) for sample in group}
+    observed = board["mean"].groupby(contest).rank(ascending=False, method="min").astype(int)
     found = board.assign(rank=observed)
     found = found[["n", "runs", "mean", "rank", "rank_best", "rank_worst", "tier", "kind"]]
     measured = board["low"].notna() | board["tier"].notna()
@@ -140,10 +152,12 @@ def ranks(table: Table, ax: Axes | None = None, **options: Any) -> Axes:
         ax.set_xticks([1, *(at for at in steps.tick_values(1, last + 0.1) if 1 < at <= last)])
         ax.set_xlim(0.4, last + 0.6)
         canvas.column("Ranks", _rank_ranges(board))
-        key: Key = {"possible ranks": symbol(lw=4, solid_capstyle="butt")} if measured.any() else {}
+        key: Legend = (
+            {"possible ranks": symbol(lw=4, solid_capstyle="butt")} if measured.any() else {}
+        )
         if not measured.all():
             key["spread unknown"] = symbol(ls=":", lw=1)
-        canvas.legend(key | kinds(players))
+        canvas.legend(key | sign_entries(players))
         canvas.fit(height)
 
     readable = {

@@ -90,7 +90,7 @@ def _tabular(table: pd.DataFrame, room: float) -> str:
     lines += [" & ".join(headings) + r" \\", r"\midrule"]
     for name, *cells in table.to_numpy():
         start = rf"\raggedright\hangindent=1em {_breakable(name)}" if wraps else for_latex(name)
-        lines.append(
-            " & ".join(["{}" * start.startswith("(") + start, *map(for_latex, cells)]) + r" \\"
-        )
+        if start.startswith("("):
+            start = "{}" + start  # or booktabs' rule above would take it for an argument
+        lines.append(" & ".join([start, *map(for_latex, cells)]) + r" \\")
     return "\n".join([*lines, r"\bottomrule", r"\end{tabular}"])

@@ -30,7 +30,9 @@ def number_format(values: Iterable[float]) -> Callable[[float], str]:
     ('−1,234', '0.46')
     """
     largest = max((abs(value) for value in values if math.isfinite(value)), default=0) or 1
-    decimals = 2 - math.floor(math.log10(largest)) - (0.1 <= largest < 1)
+    decimals = 2 - math.floor(math.log10(largest))
+    if 0.1 <= largest < 1:  # shares read best as 0.46
+        decimals -= 1
 
     def write(value: float) -> str:
         if not math.isfinite(value):
@@ -56,7 +58,9 @@ def percent(share: float) -> str:
     """A share, never rounded to all or nothing unless it is."""
     if math.isnan(share):
         return MISSING
-    return "<1%" if 0 < share <= 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+    if 0 < share <= 0.005:
+        return "<1%"
+    return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 
 def span(low: object, high: object) -> str:

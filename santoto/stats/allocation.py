@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from santoto.stats.differences import moderated, welch
 from santoto.stats.planning import checked_question, one_contest
-from santoto.stats.samples import Floats, Table
+from santoto.stats.samples import Floats, Table, provenance_of
+from santoto.stats.wording import plural
 
 PILOT = 3
 
@@ -77,19 +78,23 @@ def verdict(
     checked_question(goal, tolerance)
     found = one_contest(table, score)
     names = [sample.player for sample in found]
+    provenance = "".join(f" {note}." for note in provenance_of(found))
     if short := [sample.player for sample in found if sample.n < PILOT]:
         sentence = f"Nothing is established: fewer than {PILOT} runs of {_listed(short)}."
-        return Verdict(False, names[0], [], short, sentence)
+        return Verdict(False, names[0], [], short, sentence + provenance)
     if len({sample.only for sample in found}) > 1:
-        raise ValueError("Repeats on one seed cannot be weighed against runs on other days.")
+        unit, others = found[0].design.unit, plural(found[0].design.occasion)
+        raise ValueError(f"Repeats on one {unit} cannot be weighed against runs on other {others}.")
 
     costs = np.array([sample.mean_of("cost_usd") for sample in found])
     dearest = np.nanmax(np.append(costs, 0)) or 1.0
     # Free runs are not worth infinitely much, and an unknown cost is taken to be high.
     costs = np.maximum(np.nan_to_num(costs, nan=dearest), dearest / 50)
-    moments = np.array([(s.array.mean(), s.array.var(ddof=1), s.n) for s in found]).T
-    still_open, worth = weigh(moments[0], moments[1], moments[2], costs, tolerance, goal)
-    worth *= [name not in retired for name in names]
+    means, variances, counts = np.array(
+        [(sample.array.mean(), sample.array.var(ddof=1), sample.n) for sample in found]
+    ).T
+    still_open, worth = weigh(means, variances, counts, costs, tolerance, goal)
+    worth[[name in retired for name in names]] = 0
     pairs = [(names[i], names[j]) for i, j in zip(*np.nonzero(np.triu(still_open)), strict=True)]
     buy = [names[i] for i in np.argsort(-worth, kind="stable") if worth_buying(worth)[i]]
 
@@ -100,7 +105,7 @@ def verdict(
         sentence += f" Runs of {_listed(collapsed)} collapsed, which makes this less sure."
     if gaps := [f"{s.player} ({s.unfinished} of {len(s.runs)})" for s in found if s.unfinished]:
         sentence += f" Runs without a score are left out: {_listed(gaps)}."
-    return Verdict(not pairs, names[0], pairs, buy, sentence)
+    return Verdict(not pairs, names[0], pairs, buy, sentence + provenance)
 
 
 def _listed(names: list[str]) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -13,20 +14,22 @@ from santoto.stats.samples import (
     Floats,
     Sample,
     Table,
-    as_percent,
-    by_rules,
     checked_level,
+    contests,
+    provenance_of,
     samples,
 )
+from santoto.stats.wording import as_percent, plural
 
+NOMINAL_ONLY = "nominal only, since adaptive stopping chose the number of runs"
 METHOD = (
-    "Welch tests on moderated variances, net of shared {unit}s, Holm-corrected over all pairs "
+    "Welch tests on moderated variances, net of shared {units}, Holm-corrected over all pairs "
     "at {level}"
 )
 
 
 def as_array(group: list[Sample]) -> Floats:
-    """Players × occasions. Only seeds and tasks line up between players."""
+    """Players × occasions. Only sampling units, such as seeds, line up between players."""
     columns: dict[object, int] = {}
     places = [
         [
@@ -69,19 +72,30 @@ def compare(table: Table, score: str = "score", level: float = 0.95) -> pd.DataF
                            where they are `paired`; ties count half. Its interval is conservative
     """
     rows, found = [], samples(table, score)
-    for group in by_rules(found):
+    for group in contests(found):
         gaps = comparable(group)
         adjusted, half = holm(gaps.p_values()), _half_widths(group, checked_level(level))
         for (i, a), (j, b) in itertools.permutations(enumerate(group), 2):
             gap, separated = gaps.estimate[i, j], adjusted[i, j] < 1 - level
             borrowed = separated and not abs(gap) > half[i, j]
             paired = bool(gaps.shared[i, j] > max(1, min(a.n, b.n) / 2))
+            beats, beats_low, beats_high = _beats(a, b, paired, level)
+            notes = [*_notes(a, b, np.isfinite(half[i, j]), borrowed), *provenance_of([a, b])]
             rows.append(
-                [
-                    *(a.player, b.player, gap, gap - half[i, j], gap + half[i, j], adjusted[i, j]),
-                    *(separated, *_beats(a, b, paired, level), paired),
-                    _note(a, b, np.isfinite(half[i, j]), borrowed),
-                ]
+                {
+                    "player": a.player,
+                    "other": b.player,
+                    "difference": gap,
+                    "low": gap - half[i, j],
+                    "high": gap + half[i, j],
+                    "p_holm": adjusted[i, j],
+                    "separated": separated,
+                    "beats": beats,
+                    "beats_low": beats_low,
+                    "beats_high": beats_high,
+                    "paired": paired,
+                    "note": "; ".join(notes),
+                }
             )
     columns = ["player", "other", "difference", "low", "high", "p_holm", "separated"]
     columns += ["beats", "beats_low", "beats_high", "paired", "note"]
@@ -103,30 +117,34 @@ def _half_widths(group: list[Sample], level: float) -> Floats:
 
 def rank_method(found: list[Sample], level: float) -> str:
     """The tests in words, for a caption."""
-    unit = "task" if any(sample.unit == "task" for sample in found) else "seed"
-    return METHOD.format(unit=unit, level=as_percent(level)) + adaptive_caveat(found)
+    units = plural(found[0].design.unit)
+    return METHOD.format(units=units, level=as_percent(level)) + adaptive_caveat(found)
 
 
 def adaptive_caveat(found: list[Sample]) -> str:
     """What must be said if the results decided how many runs were played."""
     adaptive = any(sample.runs.get("adaptive", pd.Series()).eq(True).any() for sample in found)
-    return "; nominal only, since adaptive stopping chose the number of runs" if adaptive else ""
+    return f"; {NOMINAL_ONLY}" if adaptive else ""
 
 
-def _note(a: Sample, b: Sample, has_spread: bool, borrowed: bool) -> str:
+def _notes(a: Sample, b: Sample, has_spread: bool, borrowed: bool) -> Iterator[str]:
     if min(a.n, b.n) < 2:
-        return "not tested: too few runs"
+        yield "not tested: too few runs"
+        return
     if a.only != b.only:
-        return f"not tested: repeats on {a.only or b.only} say nothing of other days"
-    left_out = a.unfinished + b.unfinished
-    notes = {
-        "no interval: no spread was seen": not has_spread,
-        "separated only by borrowing from the other players' spread": borrowed,
-        f"holds for {a.only} only": a.only,
-        f"{left_out} run(s) left out, having no score": left_out,
-    }
-    said = "; ".join(note for note, applies in notes.items() if applies)
-    return (said + adaptive_caveat([a, b])).removeprefix("; ")
+        others = plural(a.design.occasion)
+        yield f"not tested: repeats on {a.only or b.only} say nothing of other {others}"
+        return
+    if not has_spread:
+        yield "no interval: no spread was seen"
+    if borrowed:
+        yield "separated only by borrowing from the other players' spread"
+    if a.only:
+        yield f"holds for {a.only} only"
+    if left_out := a.unfinished + b.unfinished:
+        yield f"{left_out} run(s) left out, having no score"
+    if adaptive_caveat([a, b]):
+        yield NOMINAL_ONLY
 
 
 def _beats(a: Sample, b: Sample, paired: bool, level: float) -> tuple[float, float, float]:

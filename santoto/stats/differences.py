@@ -20,7 +20,7 @@ class Differences(NamedTuple):
     estimate: Floats
     variance: Floats
     freedom: Floats
-    shared: Floats  # seeds or tasks played by both
+    shared: Floats  # sampling units played by both
 
     def p_values(self) -> Floats:
         """Two-sided; NaN where there is no spread to judge by."""
@@ -87,7 +87,7 @@ def own_spread(scores: Floats) -> tuple[Floats, Floats]:
     linked, whole = weight.max(axis=1), np.isfinite(scores).sum(axis=1) - 1.0
     # The solution can dip below zero, but nobody is much steadier than their closest pair shows.
     closest = np.where(weight > 0, of_pair, of_pair.max()).min(axis=1)
-    raised = np.maximum(own, closest / 4) * (linked > 0)
+    raised = np.where(linked > 0, np.maximum(own, closest / 4), 0)
     own = raised * max(own.sum(), 0) / max(raised.sum(), 1e-300)  # their total was unbiased
     variances = np.where(linked > 0, own, np.nanvar(scores, axis=1, ddof=1))
     return moderated(variances, np.where(linked > 0, linked, whole))

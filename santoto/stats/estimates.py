@@ -12,19 +12,12 @@ from santoto.stats import onesample
 from santoto.stats.comparisons import adaptive_caveat, comparable, rank_method
 from santoto.stats.differences import beaten
 from santoto.stats.onesample import BOOTSTRAPS, STATISTICS, Interval
-from santoto.stats.samples import (
-    Sample,
-    Table,
-    as_percent,
-    by_rules,
-    checked_level,
-    is_constant,
-    samples,
-)
+from santoto.stats.provenance import grouped_notes
+from santoto.stats.samples import Sample, Table, checked_level, contests, is_constant, samples
+from santoto.stats.wording import as_percent, joined, plural, split
 
 REPRICING_LIMIT = 0.05
 NOMINAL = "nominal interval, after adaptive stopping"
-OTHER_PROMPT = "played under the original's prompt, which differs from ours"
 NO_INTERVAL = Interval(np.nan, np.nan, np.nan)
 MAX_RESAMPLED_VALUES = 50_000_000
 
@@ -34,7 +27,7 @@ def leaderboard(
 ) -> pd.DataFrame:
     """A row per player, best first. Read its `note` column: it says what the numbers cannot.
 
-    n                      independent scores: seeds or tasks, with repeats averaged
+    n                      independent scores: sampling units, such as seeds, with repeats averaged
     mean, low, high        the mean and its Student t interval
     median, worst          over all finished runs
     rank_best, rank_worst  the ranks that the data allow, holding for all players together
@@ -49,32 +42,34 @@ def leaderboard(
     {'a': 1, 'b': 2}
     """
     found, rows = samples(table, score), []
-    groups = by_rules(found)
-    has_models = any(sample.first("kind") == "model" for sample in found)
+    groups = contests(found)
     for group in groups:
         gaps = comparable(group)
         better = beaten(gaps, checked_level(level))
         tested = list((np.isfinite(gaps.p_values()) & ~np.eye(len(group), dtype=bool)).sum(axis=1))
         ranked = sum(sample.n > 0 for sample in group)
         for i, (sample, tier) in enumerate(zip(group, _tiers(better, tested), strict=True)):
-            ranks = [1 + better[:, i].sum(), ranked - better[i].sum()] if sample.n else [None] * 2
             row = _row(sample, _mean_interval(sample, level, floor))
-            row |= {"rank_best": ranks[0], "rank_worst": ranks[1], "tier": tier}
+            row |= {"rank_best": None, "rank_worst": None, "tier": tier}
+            if sample.n:
+                row["rank_best"] = 1 + better[:, i].sum()
+                row["rank_worst"] = ranked - better[i].sum()
             notes = list(_notes(sample, row, floor))
-            notes += ["ranked only among runs with the same rules and user"] * (len(groups) > 1)
-            notes += [OTHER_PROMPT] * (has_models and row["kind"] == "published")
+            if len(groups) > 1:
+                shared = joined(sample.design.ranked_within)
+                notes.append(f"ranked only among runs with the same {shared}")
             rows.append(row | {"note": "; ".join(notes)})
     order = ["n", "mean", "low", "high", "median", "worst", "rank_best", "rank_worst", "tier"]
     order += ["cost_usd", "runs", "unfinished", "repriced", "kind", "note"]
     board = pd.DataFrame(rows).set_index("player")[order]
     board = board.astype(dict.fromkeys(["rank_best", "rank_worst", "tier"], "Int64"))
-    units = " or ".join(dict.fromkeys(f"{sample.unit}s" for sample in found if sample.n > 1))
+    units = " or ".join(dict.fromkeys(plural(sample.unit) for sample in found if sample.n > 1))
     kind = "Student t intervals" + ("" if floor is None else f", lowered for a floor of {floor:g}")
     board.attrs = {
         "method": f"Means with {as_percent(level)} {kind} over {units or 'runs'}"
         + adaptive_caveat(found),
         "rank_method": rank_method(found, level),
-        "notes": grouped_notes(board["note"]),
+        "notes": board_notes(board),
     }
     return board
 
@@ -93,7 +88,8 @@ def _mean_interval(sample: Sample, level: float, floor: float | None) -> Interva
         raise ValueError(f"{sample.player} has a score below the floor of {floor:g}.")
     if sample.n < 2:
         return NO_INTERVAL
-    on_unit_scale = sample.unit == "task" and x.min() >= 0 and x.max() <= 1
+    over_tasks = sample.unit != "run" and not sample.design.is_seeded
+    on_unit_scale = over_tasks and x.min() >= 0 and x.max() <= 1
     if is_constant(x):
         unseen = 1 - ((1 - level) / 2) ** (1 / sample.n)  # the share of tasks that might differ
         bounded = Interval(x[0] * (1 - unseen), x[0] + (1 - x[0]) * unseen, level)
@@ -139,8 +135,7 @@ def _notes(sample: Sample, row: dict[str, object], floor: float | None) -> Itera
     elif is_constant(sample.array):
         yield "identical scores, so the interval is an exact bound for scores from 0 to 1"
     if sample.only and sample.n > 1:
-        occasion = "day" if sample.only.startswith("seed") else "task"
-        yield f"repeats on {sample.only}, so this holds for that {occasion} only"
+        yield f"repeats on {sample.only}, so this holds for that {sample.design.occasion} only"
     if sample.collapses and floor is None:
         yield "some runs collapsed, so the interval may be too narrow"
     if row["unfinished"] and sample.n:
@@ -151,26 +146,19 @@ def _notes(sample: Sample, row: dict[str, object], floor: float | None) -> Itera
         yield "not verified against our engine"
     if "second_try" in sample.runs and sample.runs["second_try"].eq(True).any():
         yield "includes second tries at a day already seen"
-    if caveat := sample.first("caveat"):
-        yield str(caveat)
+    yield from sample.provenance
     if adaptive_caveat([sample]):
         yield NOMINAL
 
 
-def grouped_notes(notes: pd.Series) -> list[str]:
-    """Each note once, with the players that it is about."""
-    about: dict[str, list[str]] = {}
-    for player, text in notes.items():
-        for note in filter(None, text.split("; ")):
-            about.setdefault(note, []).append(str(player))
-    about.pop(NOMINAL, None)  # the method says so already
-
-    def who(players: list[str]) -> str:
-        if len(players) == len(notes) > 2:
-            return "All players"
-        return ", ".join(players) if len(players) <= 5 else f"{len(players)} players"
-
-    return [f"{who(players)}: {note}" for note, players in about.items()]
+def board_notes(board: pd.DataFrame) -> list[str]:
+    """Each note of a leaderboard once, less the one that its method makes already."""
+    return grouped_notes(
+        {
+            str(player): [note for note in split(text, "; ") if note != NOMINAL]
+            for player, text in board["note"].items()
+        }
+    )
 
 
 def intervals(
@@ -209,32 +197,42 @@ def intervals(
             estimate = float(STATISTICS[name][0](x)) if sample.n else np.nan
             if not interval.high - interval.low > 1e-9 * abs(estimate):
                 interval = NO_INTERVAL
-            note = _interval_note(sample, interval, method, level)
-            rows.append([sample.player, name, sample.n, estimate, *interval, note])
+            notes = [*_interval_notes(sample, interval, method, level), *sample.provenance]
+            rows.append([sample.player, name, sample.n, estimate, *interval, "; ".join(notes)])
     columns = ["player", "statistic", "n", "estimate", "low", "high", "level", "note"]
     return pd.DataFrame(rows, columns=columns).set_index("player")
 
 
-def _interval_note(sample: Sample, interval: Interval, method: str | None, level: float) -> str:
+def _interval_notes(
+    sample: Sample, interval: Interval, method: str | None, level: float
+) -> Iterator[str]:
     if interval is NO_INTERVAL:
-        return _why_no_interval(sample)
-    notes = {
-        f"too few runs to reach {as_percent(level)}": interval.level < level,
-        "too few runs for this method": np.isinf(interval.high - interval.low),
-        "covers less than it claims below 30 runs": method in BOOTSTRAPS[:2] and sample.n < 30,
-        f"holds for {sample.only} only": sample.only,
-        "nominal, after adaptive stopping": "adaptive" in sample.runs and adaptive_caveat([sample]),
-    }
-    return "; ".join(note for note, applies in notes.items() if applies)
+        yield _why_no_interval(sample)
+        return
+    if interval.level < level:
+        yield f"too few runs to reach {as_percent(level)}"
+    if np.isinf(interval.high - interval.low):
+        yield "too few runs for this method"
+    if method in ("percentile", "bca") and sample.n < 30:
+        yield "covers less than it claims below 30 runs"
+    if sample.only:
+        yield f"holds for {sample.only} only"
+    if adaptive_caveat([sample]):
+        yield "nominal, after adaptive stopping"
 
 
 def official(table: Table) -> pd.DataFrame:
-    """The original's official score: the median of each player's first three finished runs."""
+    """The original's official score: the median of each player's first three finished runs.
+
+    A published game is such a median already. Any other game in its format is one run.
+    """
     rows = []
     for sample in samples(table):
         first = sample.runs["score"].dropna().head(3)
-        whole = len(first) == 3 or sample.first("kind") == "published"
-        note = "" if whole else f"needs three finished runs, and has {len(first)}"
-        rows.append([sample.player, first.median() if whole else np.nan, note])
+        if len(first) == 3 or sample.first("kind") == "published":
+            median, notes = first.median(), []
+        else:
+            median, notes = np.nan, [f"needs three finished runs, and has {len(first)}"]
+        rows.append([sample.player, median, "; ".join(notes + sample.provenance)])
     board = pd.DataFrame(rows, columns=["player", "median_of_three", "note"]).set_index("player")
     return board.sort_values("median_of_three", ascending=False)

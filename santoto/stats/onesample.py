@@ -71,7 +71,8 @@ def classical(x: Floats, statistic: str = "mean", level: float = 0.95) -> Interv
         j = max(0, int((coverage >= level).sum()) - 1)
         return Interval(x[j], x[n - 1 - j], min(level, coverage[j]))
     estimate, error = STATISTICS[statistic]
-    freedom = n - 1 - 2 * (n // 4) * (statistic == "iqm")
+    trimmed = 2 * (n // 4) if statistic == "iqm" else 0
+    freedom = n - 1 - trimmed
     half = special.stdtrit(freedom, (1 + level) / 2) * error(x)
     return Interval(float(estimate(x) - half), float(estimate(x) + half), level)
 

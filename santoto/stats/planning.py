@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import numbers
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,11 +16,12 @@ from santoto.stats.samples import (
     Floats,
     Sample,
     Table,
-    as_percent,
-    by_rules,
     checked_level,
+    contests,
+    provenance_of,
     samples,
 )
+from santoto.stats.wording import as_percent, counted
 
 GOALS = {
     "winner": "name a winner within {:g} of the best",
@@ -43,7 +45,7 @@ class Plan:
     def __repr__(self) -> str:
         cost = "an unknown cost" if math.isnan(self.cost_usd) else f"${self.cost_usd:,.2f} in all"
         return (
-            f"About {self.runs:,} run{'s' * (self.runs > 1)} each, at {cost}, to "
+            f"About {counted(self.runs, 'run')} each, at {cost}, to "
             f"{GOALS[self.goal].format(self.tolerance)}, "
             f"{as_percent(self.assurance)} of the time.\n{self.method}."
         )
@@ -61,10 +63,10 @@ def checked_question(goal: str, tolerance: float) -> None:
 
 
 def one_contest(table: Table, score: str) -> list[Sample]:
-    """The samples of two or more players under one set of rules."""
+    """The samples of two or more players who may be ranked together."""
     found = samples(table, score)
-    if len(by_rules(found)) > 1:
-        raise ValueError("These runs have different rules or users. Pass one kind at a time.")
+    if len(contests(found)) > 1:
+        raise ValueError(f"These runs have {found[0].design.difference}. Pass one kind at a time.")
     if len(found) < 2:
         raise ValueError("A ranking needs at least two players.")
     return found
@@ -128,15 +130,16 @@ def with_margin(assurance: float, goal: str) -> float:
     return 1 - (1 - assurance) * (0.16 if goal == "winner" else 0.68)
 
 
-def _caveats(everyone: list[Sample], found: list[Sample], piloted: bool) -> list[str]:
-    left_out = [s.player for s in everyone if all(s is not other for other in found)]
-    notes = {
-        f"Left out for want of runs: {', '.join(left_out)}": left_out,
-        "The pilot repeats one day, so this plans for that day only": piloted
-        and any(sample.only for sample in found),
-        "Some runs collapsed, so expect to need more": any(s.collapses for s in found),
-    }
-    return [note for note, applies in notes.items() if applies]
+def _caveats(everyone: list[Sample], used: list[Sample], piloted: bool) -> Iterator[str]:
+    names = {sample.player for sample in used}
+    if left_out := [sample.player for sample in everyone if sample.player not in names]:
+        yield f"Left out for want of runs: {', '.join(left_out)}"
+    if piloted and any(sample.only for sample in used):
+        occasion = used[0].design.occasion
+        yield f"The pilot repeats one {occasion}, so this plans for that {occasion} only"
+    if any(sample.collapses for sample in used):
+        yield "Some runs collapsed, so expect to need more"
+    yield from provenance_of(used)
 
 
 def from_pilot(
@@ -165,7 +168,8 @@ def needs_of(
     luck = sds * rng.standard_normal((draws, means.shape[-1]))
     means = np.broadcast_to(means, luck.shape)
     needs = np.zeros(draws)
-    for ahead in [means.argmax(axis=1)] if goal == "winner" else range(means.shape[1]):
+    contenders = [means.argmax(axis=1)] if goal == "winner" else range(means.shape[1])
+    for ahead in contenders:
         at = np.arange(draws), ahead
         gaps, swing = means[at][:, None] - means, luck - luck[at][:, None]
         passes = (np.maximum(swing, 0) / np.maximum(gaps, tolerance)) ** 2

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,9 +10,26 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from santoto.stats.design import Design, design_of, has_values
+from santoto.stats.labels import player_labels
+from santoto.stats.provenance import grouped_notes, has_our_prompt, provenance_notes
+from santoto.stats.wording import as_text
+
 Floats = NDArray[np.float64]
 Table = Any  # a DataFrame, or anything that has one as `.table`
 FINISHED = {"finished", "ok", "done", "complete", "completed", "success", "succeeded", "true"}
+# Two games with one id may well tie on score, but hardly on all of these.
+_RESULTS = (
+    "status",
+    "score",
+    "answered_as",
+    "cost_usd",
+    "turns",
+    "calls",
+    "refused_calls",
+    "tokens_in",
+    "tokens_out",
+)
 
 
 def tidy(table: Table, score: str = "score") -> pd.DataFrame:
@@ -29,35 +47,37 @@ def tidy(table: Table, score: str = "score") -> pd.DataFrame:
         raise ValueError("These scores are in different measures, such as euros and shares.")
     if "kind" in runs:
         runs = runs[~runs["kind"].isin(["branch"])]
-    if "id" in runs and "turn" not in runs and "variant" in runs:  # one store, joined to itself
-        runs = runs[runs["id"].isna() | ~runs.duplicated(["id", "player"], keep="last")]
     if runs["player"].isna().any():
         raise ValueError("Some rows name no player.")
-    if "task" in runs and runs["task"].isna().any() and runs["task"].notna().any():
-        raise ValueError("Only some rows name a task. Analyse each benchmark by itself.")
+    if "id" in runs and "variant" in runs and "turn" not in runs:  # our table of runs
+        runs = runs[~_redundant(runs, score)]
+    design = design_of(runs)
     values = pd.to_numeric(runs[score], errors="coerce").astype(float)
     if (wrong := runs[score].notna() & ~np.isfinite(values)).any():
         raise ValueError(f"{score} holds {runs[score][wrong].iloc[0]!r}, which is not a number.")
     if "status" in runs:
         values = values.where(is_finished(runs["status"]))
-    return runs.assign(player=_labels(runs), score=values)
+    return runs.assign(player=player_labels(runs, design), score=values)
+
+
+def _redundant(runs: pd.DataFrame, score: str) -> pd.Series:
+    """The rows that joining a store to itself, or to an earlier snapshot, has added.
+
+    Two people's games of one model on one seed share an id too, but differ in their results.
+    """
+    same_run = ["id", "player"]
+    results = [name for name in dict.fromkeys([*_RESULTS, score]) if name in runs]
+    # Rounded, because a trip through a CSV file may change a float's last digit.
+    copied = runs[same_run + results].round(8).duplicated(keep="last")
+    finished = is_finished(runs["status"]) if "status" in runs else runs[score].notna()
+    ever_finished = finished.groupby([runs["id"], runs["player"]], dropna=False).transform("any")
+    superseded = ~finished & (ever_finished | runs.duplicated(same_run, keep="last"))
+    return runs["id"].notna() & runs["variant"].notna() & (copied | superseded)
 
 
 def is_finished(status: pd.Series) -> pd.Series:
     """Which runs count: those with a word for finished, or with no status."""
     return status.isna() | status.astype(str).str.lower().isin(FINISHED)
-
-
-def _labels(runs: pd.DataFrame) -> pd.Series:
-    labels = runs["player"].astype(str)
-    if "rules" in runs and runs["rules"].nunique() > 1:
-        suffixes = " [" + runs["rules"].fillna("unknown rules").astype(str) + "]"
-        done = [label.endswith(suffix) for label, suffix in zip(labels, suffixes, strict=True)]
-        labels = labels.where(done, labels + suffixes)
-    if "variant" in runs:
-        namesakes = runs["variant"].groupby(labels).transform("nunique") > 1
-        labels = labels.mask(namesakes, labels + " (#" + runs["variant"].astype(str) + ")")
-    return labels
 
 
 def scored(table: Table, score: str = "score") -> pd.DataFrame:
@@ -67,13 +87,15 @@ def scored(table: Table, score: str = "score") -> pd.DataFrame:
 
 @dataclass(frozen=True)
 class Sample:
-    """One player's independent scores: a mean for each seed or task, or else each run."""
+    """One player's independent scores: a mean for each sampling unit, or else each run."""
 
     player: str
     runs: pd.DataFrame  # unfinished ones included
-    values: pd.Series  # indexed by the seed or task, where known
-    unit: str  # seed, task or run
+    values: pd.Series  # indexed by the unit, where known
+    unit: str  # the design's, or "run"
     only: str | None  # such as "seed 42", if every run was on that one
+    design: Design
+    provenance: list[str]  # notes that go wherever its numbers go
 
     @property
     def n(self) -> int:
@@ -107,49 +129,59 @@ class Sample:
         return int(self.runs["collapsed"].sum())
 
 
-def _collapsed(runs: pd.DataFrame, unit: str) -> pd.Series:
+def _collapsed(runs: pd.DataFrame, design: Design) -> pd.Series:
     """Runs below half of the player's usual score, on a day that was not as bad for the others."""
+    if not design.is_seeded:
+        return pd.Series(False, runs.index)  # failing a task is no collapse
     scores = runs.groupby("player")["score"]
     usual = scores.transform("median").where(scores.transform("count") >= 3)
     share = runs["score"] / usual.where(usual > 0)
-    if unit != "seed":
-        return (share < 0.5) & (unit != "task")  # failing a task is no collapse
-    shared_day = runs["player"].where(share.notna()).groupby(runs["seed"]).transform("nunique") > 1
-    day = share.groupby(runs["seed"]).transform("max").clip(upper=1).where(shared_day, 1)
+    if not has_values(runs, design.unit):
+        return share < 0.5
+    seeds = runs[design.unit]
+    shared_day = runs["player"].where(share.notna()).groupby(seeds).transform("nunique") > 1
+    day = share.groupby(seeds).transform("max").clip(upper=1).where(shared_day, 1)
     return share < day / 2
 
 
 def samples(table: Table, score: str = "score") -> list[Sample]:
-    """Each player's sample, best mean first. Repeats on a seed count as one score."""
+    """Each player's sample, best mean first. Repeats on a unit count as one score."""
     runs = tidy(table, score)
     if runs.empty:
         raise ValueError("The table holds no runs.")
-    unit = next(
-        (name for name in ("task", "seed") if name in runs and runs[name].notna().any()), ""
-    )
-    runs = runs.assign(collapsed=_collapsed(runs, unit))
-    found = [_sample(str(name), rows, unit) for name, rows in runs.groupby("player", sort=False)]
+    design, beside_our_prompt = design_of(runs), has_our_prompt(runs)
+    runs = runs.assign(collapsed=_collapsed(runs, design))
+    found = []
+    for player, own in runs.groupby("player", sort=False):
+        values, unit, only = _independent_scores(own.dropna(subset="score"), design.unit)
+        notes = provenance_notes(own, beside_our_prompt)
+        found.append(Sample(str(player), own, values, unit, only, design, notes))
     return sorted(found, key=lambda sample: -sample.array.mean() if sample.n else np.inf)
 
 
-def _sample(player: str, runs: pd.DataFrame, unit: str) -> Sample:
-    done = runs.dropna(subset="score")
-    if not unit or done[unit].isna().all():
-        return Sample(player, runs, done["score"], "run", None)
+def _independent_scores(done: pd.DataFrame, unit: str) -> tuple[pd.Series, str, str | None]:
+    """A sample's `values`, `unit` and `only`."""
+    if not has_values(done, unit):
+        return done["score"], "run", None
     # A run of unknown seed is its own occasion, shared with nobody.
     keys = done[unit].astype(object).where(done[unit].notna(), "row " + done.index.astype(str))
     if keys.nunique() > 1:
-        return Sample(player, runs, done["score"].groupby(keys, sort=False).mean(), unit, None)
-    only = f"{unit} {keys.iloc[0]}".removesuffix(".0")
-    return Sample(player, runs, done["score"], "run", only)
+        return done["score"].groupby(keys, sort=False).mean(), unit, None
+    return done["score"], "run", f"{unit} {as_text(keys.iloc[0])}"
 
 
-def by_rules(found: list[Sample]) -> list[list[Sample]]:
-    """The groups within which scores can be compared: one set of rules, one simulated user."""
-    groups: dict[str, list[Sample]] = {}
+def contests(found: list[Sample]) -> list[list[Sample]]:
+    """The groups within which scores can be compared."""
+    groups: dict[tuple[str, ...], list[Sample]] = {}
     for sample in found:
-        groups.setdefault(f"{sample.first('rules')} {sample.first('user')}", []).append(sample)
+        shared = tuple(as_text(sample.first(name)) for name in sample.design.ranked_within)
+        groups.setdefault(shared, []).append(sample)
     return list(groups.values())
+
+
+def provenance_of(found: Iterable[Sample]) -> list[str]:
+    """These players' notes on where their runs came from, each after the names that it is about."""
+    return grouped_notes({sample.player: sample.provenance for sample in found})
 
 
 def checked_level(level: float) -> float:
@@ -157,11 +189,6 @@ def checked_level(level: float) -> float:
     if not 0.5 <= level < 1:
         raise ValueError(f"A level is a probability from 0.5 up to 1, such as 0.95, not {level}.")
     return level
-
-
-def as_percent(level: float) -> str:
-    """A level in words, never rounded: 0.999 is not 100%."""
-    return f"{100 * level:g}%"
 
 
 def is_constant(values: Floats) -> bool:

@@ -1,4 +1,4 @@
-"""Statistics over tasks, which are the independent units of Agent Flow."""
+"""Statistics for benchmarks whose units are different problems, such as tasks."""
 
 from __future__ import annotations
 
@@ -8,50 +8,23 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from santoto.stats import estimates
 from santoto.stats.comparisons import as_array
+from santoto.stats.design import design_of
 from santoto.stats.differences import pair_variances
 from santoto.stats.planning import one_contest
-from santoto.stats.samples import Table, checked_level, scored, tidy
+from santoto.stats.samples import Table, checked_level, provenance_of, scored, tidy
 
 
-def _with_tasks(runs: pd.DataFrame) -> pd.DataFrame:
+def task_column(runs: pd.DataFrame) -> str:
+    """The column that names each run's problem, or an error if runs differ only by seed."""
     if runs.empty:
         raise ValueError("The table holds no runs with a score.")
-    if "task" not in runs:
-        raise ValueError("This needs a table with a `task` column, such as flow.run(...).table.")
-    return runs
-
-
-def leaderboard(table: Table) -> pd.DataFrame:
-    """A row per player: the score with its interval over `n` tasks, and what lies behind it.
-
-    `strict` is the strict score, and `success`, `turns`, `calls` and the costs are means for a
-    task. `invalid` runs were spoilt by the simulated user or the task, and have no score.
-    """
-    runs, board = _with_tasks(tidy(table)), estimates.leaderboard(table)
-    wanted = ["strict_score", "success", "turns", "calls", "user_cost_usd"]
-    done = runs.dropna(subset="score").reindex(columns=["player", "task", *wanted])
-    by_task = (
-        done.astype(dict.fromkeys(wanted, float)).groupby(["player", "task"]).mean(skipna=False)
-    )
-    joined = board.join(by_task.groupby("player").mean(skipna=False))
-    invalid = runs.get("status", runs["player"]).eq("invalid").groupby(runs["player"]).sum()
-    joined = joined.assign(invalid=invalid, unfinished=board["unfinished"] - invalid)
-    joined["user"] = runs.reindex(columns=["player", "user"]).groupby("player")["user"].first()
-    columns = ["n", "mean", "low", "high", *wanted[:4], "cost_usd", "user_cost_usd", "rank_best"]
-    columns += ["rank_worst", "tier", "runs", "invalid", "unfinished", "user", "note"]
-    result = joined[columns].rename(columns={"mean": "score", "strict_score": "strict"})
-    result.attrs = board.attrs
-    return result
-
-
-def by_family(table: Table, score: str = "score") -> pd.DataFrame:
-    """Each player's mean in each family. With five to eight `tasks`, these are only hints."""
-    runs = _with_tasks(scored(table, score)).fillna({"family": "(none)"})
-    by_task = runs.groupby(["family", "task", "player"])["score"].mean()
-    means = by_task.groupby(["family", "player"]).mean().unstack()
-    return means.assign(tasks=runs.groupby("family")["task"].nunique())
+    design = design_of(runs)
+    if design.is_seeded:
+        raise ValueError(
+            "This needs a table with a `task` column, or with a `sampling_unit` other than seed."
+        )
+    return design.unit
 
 
 def pass_k(table: Table) -> pd.DataFrame:
@@ -60,9 +33,10 @@ def pass_k(table: Table) -> pd.DataFrame:
     It uses the `success` column, or else a score of 1. k goes up to the fewest attempts that
     the player made at any task.
     """
-    runs = _with_tasks(scored(table))
+    runs = scored(table)
+    task = task_column(runs)
     won = runs["success"].astype(bool) if "success" in runs else runs["score"] >= 1
-    counts = won.groupby([runs["player"], runs["task"]]).agg(["sum", "size"])
+    counts = won.groupby([runs["player"], runs[task]]).agg(["sum", "size"])
     rows = {
         player: {
             f"pass^{k}": np.mean(special.comb(tasks["sum"], k) / special.comb(tasks["size"], k))
@@ -80,7 +54,7 @@ def tasks_needed(table: Table, gap: float, power: float = 0.8, level: float = 0.
     """
     if not 0 < gap < math.inf:
         raise ValueError("gap is a difference in score above 0, such as 0.05.")
-    _with_tasks(tidy(table))
+    task_column(tidy(table))
     found = [sample for sample in one_contest(table, "score") if sample.n]
     shared, variances = pair_variances(as_array(found))
     z = special.ndtri([(1 + checked_level(level)) / 2, checked_level(power)])
@@ -89,7 +63,8 @@ def tasks_needed(table: Table, gap: float, power: float = 0.8, level: float = 0.
         sd = math.sqrt(variances[i, j])
         # Guenther's correction turns the normal formula into the t test's.
         needed = math.ceil((z.sum() * sd / gap) ** 2 + z[0] ** 2 / 2) if sd else None
-        note = "" if sd else "no spread was seen in their differences"
+        notes = [] if sd else ["no spread was seen in their differences"]
+        note = "; ".join(notes + provenance_of([found[i], found[j]]))
         rows.append([found[i].player, found[j].player, int(shared[i, j]), sd, needed, note])
     columns = ["player", "other", "shared", "sd", "tasks", "note"]
     return (

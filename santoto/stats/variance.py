@@ -7,6 +7,7 @@ import pandas as pd
 from scipy import special
 
 from santoto.stats.samples import Sample, Table, samples
+from santoto.stats.wording import plural
 
 
 def variance_split(table: Table, score: str = "score") -> pd.DataFrame:
@@ -19,15 +20,19 @@ def variance_split(table: Table, score: str = "score") -> pd.DataFrame:
 
     A new seed costs the same as a repeat and is never worse. Repeats only tell the two apart.
     """
-    split = pd.DataFrame([_split(sample) for sample in samples(table, score)]).set_index("player")
-    split.attrs["method"] = "One-way random-effects analysis of variance over seeds, by player"
+    found = samples(table, score)
+    rows = [_split(sample) for sample in found]
+    for sample, row in zip(found, rows, strict=True):
+        row["note"] = "; ".join(filter(None, [str(row["note"]), *sample.provenance]))
+    split = pd.DataFrame(rows).set_index("player")
+    units = plural(found[0].design.unit)
+    split.attrs["method"] = f"One-way random-effects analysis of variance over {units}, by player"
     return split
 
 
 def _split(sample: Sample) -> dict[str, object]:
-    runs = sample.runs.dropna(subset="score")
-    unit = "task" if "task" in runs else "seed"
-    runs = runs.dropna(subset=unit) if unit in runs else runs.assign(seed=0).head(0)
+    unit = sample.design.unit
+    runs = sample.runs.reindex(columns=[unit, "score"]).dropna()
     days = runs.groupby(unit)["score"]
     sizes, total = days.size().to_numpy(), len(runs)
     figures = ["day_sd", "player_sd", "day_share", "share_low", "share_high", "seed_advantage"]
@@ -36,10 +41,11 @@ def _split(sample: Sample) -> dict[str, object]:
     if total == len(sizes):
         return row | {"note": f"no {unit} was repeated, so the two cannot be told apart"}
     within = ((runs["score"] - days.transform("mean")) ** 2).sum() / (total - len(sizes))
-    within *= within > 1e-20 * (runs["score"] ** 2).max()
+    if within <= 1e-20 * (runs["score"] ** 2).max():  # only rounding
+        within = 0.0
     row["player_sd"] = np.sqrt(within)
     if len(sizes) == 1:
-        return row | {"note": f"one {unit} says nothing of how {unit}s differ"}
+        return row | {"note": f"one {unit} says nothing of how {plural(unit)} differ"}
 
     between = (sizes * (days.mean() - runs["score"].mean()) ** 2).sum() / (len(sizes) - 1)
     size = (total - (sizes**2).sum() / total) / (len(sizes) - 1)

@@ -1,0 +1,41 @@
+"""Players' names, lengthened wherever one name would pool unlike runs."""
+
+from __future__ import annotations
+
+import pandas as pd
+
+from santoto.stats.design import Design
+from santoto.stats.wording import as_text
+
+
+def player_labels(runs: pd.DataFrame, design: Design) -> pd.Series:
+    """Each run's row on a leaderboard. Labelling a labelled table changes nothing."""
+    labels = runs["player"].astype(str)
+    varying = [name for name in design.ranked_within if name in runs and runs[name].nunique() > 1]
+    if contest := [name for name in varying if name != "user"]:
+        suffixes = _suffixes(runs, contest)
+        labelled = [suffix in label for label, suffix in zip(labels, suffixes, strict=True)]
+        labels = labels.where(labelled, labels + suffixes)
+    if "kind" in runs:
+        published = runs["kind"].isin(["published"])
+        labels = labels.mask(published & _differs(published, labels), labels + " (published)")
+    if "variant" in runs:
+        variants = " (#" + runs["variant"].astype(str) + ")"
+        labels = labels.mask(_differs(runs["variant"], labels), labels + variants)
+    # Scripts and models usually meet different users, so the user is named only if it must be.
+    if "user" in varying:
+        labels = labels.mask(_differs(runs["user"], labels), labels + _suffixes(runs, ["user"]))
+    return labels
+
+
+def _differs(values: pd.Series, labels: pd.Series) -> pd.Series:
+    """The rows whose label comes with more than one of the values."""
+    return values.groupby(labels).transform("nunique") > 1
+
+
+def _suffixes(runs: pd.DataFrame, columns: list[str]) -> pd.Series:
+    texts = [
+        [f"unknown {name}" if pd.isna(value) else as_text(value) for value in runs[name]]
+        for name in columns
+    ]
+    return pd.Series([f" [{', '.join(row)}]" for row in zip(*texts, strict=True)], runs.index)
