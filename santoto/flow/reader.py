@@ -44,8 +44,8 @@ def tasks(source: TasksLike = None) -> list[Task]:
 
 
 @cache
-def _suite() -> list[Task]:
-    return _named(SUITE)
+def _suite() -> tuple[Task, ...]:
+    return tuple(_named(SUITE))
 
 
 def _named(name: str | Path) -> list[Task]:
@@ -177,8 +177,6 @@ def _call_faults(task: Task, at: Location, tool: str, arguments: Any) -> Faults:
 
 
 def _task_faults(task: Task) -> Faults:
-    if (task.ideal_turns or 0) > task.max_turns:
-        yield ("ideal_turns",), f"cannot be above max_turns, {task.max_turns}"
     if math.prod(len(step.either) or 1 for step in task.goal) > MAX_PATHS:
         yield ("goal",), f"has more than the limit of {MAX_PATHS} ways through"
     expected: list[tuple[Location, Expected]] = []

@@ -6,14 +6,16 @@ import itertools
 import random
 import re
 from functools import cached_property
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
-from santoto.types import Call, Json, Tool, digest
+from santoto.frozen import FrozenDict, FrozenList, FrozenModel, field_error, freeze, thaw
+from santoto.types import Call, Json, Tool, compact, digest
 
 # Anything like PX-48213, but not ISO-8601, is an identifier, and its digits change with the seed.
 IDENTIFIER = re.compile(r"\b(?!(?:ISO|RFC|SHA)-)([A-Z]{2,4}-)(\d{3,})\b")
+DIGITS = "0123456789"
 Family = Literal[
     "nested",
     "chained",
@@ -30,12 +32,10 @@ Text = Annotated[str, Field(min_length=1)]
 AsList = BeforeValidator(lambda given: given if isinstance(given, list) else [given])
 
 
-class Part(BaseModel):
-    """A misspelt field is an error, and a number where text belongs is that text."""
+class Part(FrozenModel):
+    """A part of a task, in which a number where text belongs is that text."""
 
-    model_config = ConfigDict(
-        frozen=True, extra="forbid", coerce_numbers_to_str=True, serialize_by_alias=True
-    )
+    model_config = ConfigDict(coerce_numbers_to_str=True, serialize_by_alias=True)
 
 
 class Search(Part):
@@ -95,7 +95,8 @@ class ToolSpec(Part):
         paged = self.listing and self.listing.page_size
         page = {"page": {"type": "integer", "minimum": 1}} if paged else {}
         required = [name for name in self.parameters if name not in self.optional]
-        return {"type": "object", "properties": self.parameters | page, "required": required}
+        properties = self.parameters | page
+        return freeze({"type": "object", "properties": properties, "required": required})
 
 
 class Fact(Part):
@@ -142,7 +143,11 @@ class World(Part):
 
 
 class Task(World):
-    """One problem: a world, a user, a goal, and limits on turns."""
+    """One problem: a world, a user, a goal, and limits on turns.
+
+    It cannot be changed in place. `model_copy(update=...)` gives a changed one, in which a
+    mapping such as `tools` or `state` is replaced whole, so that an entry can be left out.
+    """
 
     id: Text
     family: Family | None = None
@@ -157,6 +162,12 @@ class Task(World):
     max_turns: int = Field(ge=1, le=100)
     solutions: list[Annotated[list[Annotated[list[Json], AsList]], Field(min_length=1)]] = []
 
+    @model_validator(mode="after")
+    def _ideal_is_within_the_limit(self) -> Self:
+        if (self.ideal_turns or 0) > self.max_turns:
+            raise field_error(self, "ideal_turns", f"cannot be above max_turns, {self.max_turns}")
+        return self
+
     def __repr__(self) -> str:
         return f"<Task {self.id}: {self.ideal_turns} turns ideal, {self.max_turns} at most>"
 
@@ -165,18 +176,19 @@ class Task(World):
     @cached_property
     def data(self) -> Json:
         """As plain data, from which it can be built again."""
-        return self.model_dump(mode="json", exclude_defaults=True)
+        return freeze(self.model_dump(mode="json", exclude_defaults=True))
 
     @cached_property
     def version(self) -> str:
         """A fingerprint of all that can affect a score. It is the same on every seed."""
-        return digest({k: v for k, v in self.data.items() if k not in ("about", "solutions")})
+        unscored = ("about", "solutions")
+        return digest({name: value for name, value in self.data.items() if name not in unscored})
 
     @cached_property
     def paths(self) -> list[list[Expected]]:
         """Each whole way of meeting the goal."""
         choices: list[list[list[Expected]]] = [step.either or [[step]] for step in self.goal]
-        return [list(itertools.chain(*path)) for path in itertools.product(*choices)]
+        return freeze([list(itertools.chain(*path)) for path in itertools.product(*choices)])
 
     @property
     def system(self) -> str:
@@ -187,38 +199,62 @@ class Task(World):
 
     @property
     def shown_tools(self) -> list[Tool]:
-        """The tools, as the agent is shown them."""
-        return [Tool(name, tool.description, tool.json_schema) for name, tool in self.tools.items()]
+        """The tools, as the agent is shown them. Each caller gets copies of its own."""
+        return [
+            Tool(name, tool.description, thaw(tool.json_schema))
+            for name, tool in self.tools.items()
+        ]
 
     def seeded(self, seed: int) -> Task:
         """The task with other identifiers. Digits are swapped alike, so look-alikes stay alike."""
+        seeded = self._with_digits(str.maketrans(DIGITS, self._shuffled_digits(seed)))
+        # Filling the cache, which a changed copy starts without.
+        vars(seeded)["version"] = self.version
+        return seeded
+
+    def unseeded(self, seed: int) -> Task:
+        """The task of which this is `seeded(seed)`, even if this one was read from a journal."""
+        return self._with_digits(str.maketrans(self._shuffled_digits(seed), DIGITS))
+
+    def _shuffled_digits(self, seed: int) -> str:
         rng = random.Random(f"{self.id}/{seed}")
-        digits = "".join(sorted("0123456789", key=lambda _: rng.random()))
-        swap = str.maketrans("0123456789", digits)
+        return "".join(sorted(DIGITS, key=lambda _: rng.random()))
+
+    def _with_digits(self, swap: dict[int, int]) -> Task:
+        """The task with the digits of its identifiers swapped. Its own id stays."""
+
+        def swapped(identifier: re.Match[str]) -> str:
+            return identifier[1] + identifier[2].translate(swap)
 
         def renamed(value: Any) -> Any:
+            """Frozen as it is built, which saves the model a second pass."""
+            if isinstance(value, str):
+                return IDENTIFIER.sub(swapped, value) if "-" in value else value
             if isinstance(value, dict):
-                return {renamed(key): renamed(item) for key, item in value.items()}
+                return FrozenDict({renamed(key): renamed(item) for key, item in value.items()})
             if isinstance(value, list):
-                return [renamed(item) for item in value]
-            if isinstance(value, str) and "-" in value:
-                return IDENTIFIER.sub(lambda found: found[1] + found[2].translate(swap), value)
+                return FrozenList([renamed(item) for item in value])
             return value
 
-        copy = Task.model_validate(renamed(self.data) | {"id": self.id})
-        vars(copy)["version"] = self.version
-        return copy
+        data = self.data | {"tools": self.data.get("tools", {}) | self._tools_for_every_seed}
+        return Task.model_validate(renamed(data) | {"id": self.id})
+
+    @cached_property
+    def _tools_for_every_seed(self) -> dict[str, ToolSpec]:
+        """Most tools hold nothing like an identifier, and are built once for all seeds."""
+        tools = self.data.get("tools", {})
+        fixed = [name for name in tools if not re.search(r"-\d{3}", compact(tools[name]))]
+        return freeze({name: ToolSpec.model_validate(tools[name]) for name in fixed})
 
     def script(self, solution: int = 0) -> list[str | list[Call]]:
         """A reference solution: for each turn, what to say or the calls to make."""
-        return [
-            str(turn[0]["say"])
-            if "say" in turn[0]
-            else [
-                Call(name, arguments or {}) for calls in turn for name, arguments in calls.items()
-            ]
-            for turn in self.solutions[solution]
-        ]
+        return [_said_or_called(turn) for turn in thaw(self.solutions[solution])]
+
+
+def _said_or_called(turn: list[Json]) -> str | list[Call]:
+    if "say" in turn[0]:
+        return str(turn[0]["say"])
+    return [Call(name, arguments or {}) for calls in turn for name, arguments in calls.items()]
 
 
 MANNER = (

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import json
 import math
 import re
@@ -13,6 +12,7 @@ from jsonschema import Draft202012Validator
 from santoto.files import field_name
 from santoto.flow.match import MISSING, matches, shown, walk
 from santoto.flow.task import Creation, Listing, Search, Task, ToolSpec
+from santoto.frozen import thaw
 from santoto.types import Json, plain
 
 REFERENCE = re.compile(r"\$[A-Za-z_]\w*(\.\w+)*")
@@ -79,7 +79,7 @@ class Toolbox:
 
     def __init__(self, task: Task) -> None:
         self._task = task
-        self._state = copy.deepcopy(task.state)
+        self._state = thaw(task.state)
         self._flaky = dict(task.flaky)
 
     def call(self, name: str, arguments: Any) -> Json:

@@ -87,7 +87,7 @@ class Game:
     @cached_property
     def briefing(self) -> Briefing:
         """The rules that the player is told. A copy, so that editing it touches no other game."""
-        return self.rules.briefing.model_copy(deep=True)
+        return self.rules.briefing.editable_copy()
 
     @property
     def away(self) -> dict[int, int]:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from collections.abc import Mapping
+from functools import cache, cached_property
 from typing import Annotated, Any
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
     ConfigDict,
     Field,
@@ -16,6 +16,7 @@ from pydantic import (
     model_validator,
 )
 
+from santoto.frozen import FrozenModel, freeze
 from santoto.stand.names import PRODUCTS, Ingredient, Product, Task, english, one_of
 from santoto.types import Json, digest
 
@@ -23,6 +24,8 @@ MAX_PRICE = 1e9
 MAX_TURNS = 1_000
 MINUTES_PER_TURN = 15
 OPENING_MINUTE = 10 * 60
+# These have an entry for every name, so a change gives only the entries that differ.
+_MERGED_BY_KEY = ("stock", "costs", "weights", "prices", "recipes", "capacity", "rival_prices")
 
 
 def not_a_truth_value(value: object) -> object:
@@ -57,10 +60,10 @@ def adding_up_to_one(shares: dict[str, float]) -> dict[str, float]:
     return shares
 
 
-class Data(BaseModel):
-    """Settings that cannot change once built, and in which a misspelt field is an error."""
+class Data(FrozenModel):
+    """Read-only settings. Defaults are validated too, so that 500 is 500.0 whoever gave it."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", validate_default=True)
+    model_config = ConfigDict(validate_default=True)
 
 
 class Mix(Data):
@@ -117,8 +120,10 @@ class Briefing(Data):
         hours, minutes = divmod(OPENING_MINUTE + turn * MINUTES_PER_TURN, 60)
         return f"{hours % 24:02}:{minutes:02}"
 
-
-_MERGED_BY_KEY = ("stock", "costs", "weights", "prices", "recipes", "capacity", "rival_prices")
+    def _updated(self, name: str, value: Any) -> Any:
+        if name in _MERGED_BY_KEY and isinstance(value, Mapping):
+            return {**getattr(self, name), **value}
+        return super()._updated(name, value)
 
 
 class Rules(Briefing):
@@ -129,6 +134,10 @@ class Rules(Briefing):
     {'txistorra': 1.55, 'bread': 1.0, 'cider': 3.0}
 
     `base` names the released rules to start from. docs/rules.md lists every field.
+    Rules cannot be changed in place, and a changed copy has a name of its own:
+
+    >>> rules.model_copy(update={"costs": {"bread": 2}}).costs
+    {'txistorra': 1.55, 'bread': 2.0, 'cider': 3.0}
     """
 
     patience: Turns = 2
@@ -193,14 +202,15 @@ class Rules(Briefing):
     @cached_property
     def changes(self) -> Json:
         """The fields that differ from `classic`. Later releases' new fields leave it alone."""
-        mine, classic = self.model_dump(mode="json"), Rules().model_dump(mode="json")
-        return {key: value for key, value in mine.items() if digest(value) != digest(classic[key])}
+        mine, classic = self.model_dump(mode="json"), released("classic").model_dump(mode="json")
+        changed = [key for key in mine if digest(mine[key]) != digest(classic[key])]
+        return freeze({key: mine[key] for key in changed})
 
     @cached_property
     def name(self) -> str:
         """A released name, or `custom-` and a fingerprint, so unlike rules never share one."""
-        for name, changes in RELEASED.items():
-            if Rules(**changes).changes == self.changes:
+        for name in RELEASED:
+            if released(name).changes == self.changes:
                 return name
         return f"custom-{digest(self.changes)[:6]}"
 
@@ -247,3 +257,9 @@ RELEASED: dict[str, Json] = {
         "peak_shift": 4,
     },
 }
+
+
+@cache
+def released(name: str) -> Rules:
+    """The released rules of this name. They cannot change, so all games share them."""
+    return Rules.model_validate({"base": name})

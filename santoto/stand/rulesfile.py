@@ -22,6 +22,7 @@ from santoto.stand.rules import (
     Turn,
     Turns,
     adding_up_to_one,
+    released,
 )
 from santoto.types import Json
 
@@ -39,7 +40,7 @@ def as_rules(rules: RulesLike) -> Rules:
             faults = "; ".join(f"{field_name(at)}: {why}" for at, why in problems(error))
             raise ValueError(f"In the rules, {faults.removeprefix(': ')}") from None
     if rules in RELEASED:
-        return Rules.model_validate({"base": rules})
+        return released(str(rules))
     if not isinstance(rules, str | Path) or not (Path(rules).suffix or Path(rules).exists()):
         raise ValueError(f"Unknown rules {rules!r}. Use {', '.join(RELEASED)} or a YAML file.")
     file = read_yaml(rules)
