@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import numbers
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from santoto.stand import ledger, tools
 from santoto.stand.demand import Crowd, Outlook, bill
-from santoto.stand.names import INGREDIENTS, NO_TASK
+from santoto.stand.names import INGREDIENTS, NO_TASK, STATIONS
 from santoto.stand.record import report_after
 from santoto.stand.rules import Briefing
 from santoto.stand.rulesfile import RulesLike, as_rules
@@ -193,11 +193,50 @@ class Game:
         self.cash += revenue
         self.stock = {name: room[name] for name in INGREDIENTS}
 
-        self.history.append(ledger.turn_record(self, orders, served, gone, revenue, room))
+        self.history.append(self._turn_record(orders, served, gone, revenue, room))
         self.turn += 1
         if not self.done:
             self._take_deliveries()
         return {}
+
+    def _turn_record(
+        self,
+        arrivals: list[str],
+        served: list[Customer],
+        gone: list[Customer],
+        revenue: float,
+        room: Mapping[str, float],
+    ) -> Json:
+        """What happened in the turn just played: after its sales, before the next deliveries."""
+        rules = self.rules
+        new_trips = [trip for trip in self.trips if trip.due == self.turn + rules.trip_turns]
+        waiting = ledger.count(customer.held_by for customer in self.queue)
+        unattended = [customer for customer in self.queue if customer.held_by in STATIONS]
+        ran_out = [
+            name for name in INGREDIENTS if name in waiting or ledger.is_used_up(rules, room, name)
+        ]
+        record: Json = {"turn": self.turn}
+        if self.turn == 0 and self.forecast:
+            record["forecast"] = self.forecast
+        return record | {
+            "prices": dict(self.prices),
+            "roster": {str(worker): task for worker, task in self.roster.items()},
+            "trips": [dict(vars(trip)) for trip in self.trips],
+            "arrivals": arrivals,
+            "served": ledger.count(customer.order for customer in served),
+            "waiting": waiting,
+            "waiting_for_staff": ledger.count(customer.order for customer in unattended),
+            "lost": ledger.count(customer.held_by for customer in gone),
+            "queue": len(self.queue),
+            "revenue": round(revenue, 6),
+            "spent": round(sum(ledger.total(trip.items, rules.costs) for trip in new_trips), 6),
+            "cash": round(self.cash, 6),
+            "stock": {name: ledger.tidy(amount) for name, amount in self.stock.items()},
+            "ran_out": ran_out,
+            "spare": ledger.spare_workers(rules, room),
+            # Adding 0.0 turns -0.0 into 0.0.
+            "repricing_gain": round(revenue - sum(customer.quoted for customer in served), 6) + 0.0,
+        }
 
     def _take_deliveries(self) -> None:
         for trip in self.trips:

@@ -1,19 +1,15 @@
-"""The record of each turn, and the columns that say what went wrong."""
+"""The sums in a turn's record, and the columns that say what went wrong."""
 
 from __future__ import annotations
 
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING
 
-from santoto.stand.names import CAUSES, INGREDIENTS, PRODUCTS, STATION_OF, STATIONS
+from santoto.stand.names import CAUSES, INGREDIENTS, PRODUCTS, STATION_OF
 from santoto.stand.rules import Rules
-from santoto.stand.service import TOLERANCE, Customer
+from santoto.stand.service import TOLERANCE
 from santoto.types import Json
-
-if TYPE_CHECKING:
-    from santoto.stand.game import Game
 
 # The per-turn columns whose sum is also a column of the run.
 SUMMED = (
@@ -43,47 +39,13 @@ def count(names: Iterable[str]) -> dict[str, int]:
     return dict(sorted(Counter(names).items()))
 
 
-def turn_record(
-    game: Game,
-    arrivals: list[str],
-    served: list[Customer],
-    gone: list[Customer],
-    revenue: float,
-    room: Mapping[str, float],
-) -> Json:
-    """What happened in the turn just played: after its sales, before the next deliveries."""
-    rules = game.rules
-    new_trips = [trip for trip in game.trips if trip.due == game.turn + rules.trip_turns]
-    waiting = count(customer.held_by for customer in game.queue)
-    return {
-        "turn": game.turn,
-        **({"forecast": game.forecast} if game.forecast and game.turn == 0 else {}),
-        "prices": dict(game.prices),
-        "roster": {str(worker): task for worker, task in game.roster.items()},
-        "trips": [dict(vars(trip)) for trip in game.trips],
-        "arrivals": arrivals,
-        "served": count(customer.order for customer in served),
-        "waiting": waiting,
-        "waiting_for_staff": count(c.order for c in game.queue if c.held_by in STATIONS),
-        "lost": count(customer.held_by for customer in gone),
-        "queue": len(game.queue),
-        "revenue": round(revenue, 6),
-        "spent": round(sum(total(trip.items, rules.costs) for trip in new_trips), 6),
-        "cash": round(game.cash, 6),
-        "stock": {name: tidy(amount) for name, amount in game.stock.items()},
-        "ran_out": [name for name in INGREDIENTS if name in waiting or _empty(rules, room, name)],
-        "spare": _spare_workers(rules, room),
-        "repricing_gain": round(revenue - sum(customer.quoted for customer in served), 6) + 0.0,
-    }
-
-
-def _empty(rules: Rules, stock: Mapping[str, float], ingredient: str) -> bool:
+def is_used_up(rules: Rules, stock: Mapping[str, float], ingredient: str) -> bool:
     """Whether too little is left for even the smallest portion."""
     portions = [uses[ingredient] for uses in rules.recipes.values() if uses.get(ingredient)]
     return stock[ingredient] + TOLERANCE < min(portions, default=0)
 
 
-def _spare_workers(rules: Rules, room: Mapping[str, float]) -> int:
+def spare_workers(rules: Rules, room: Mapping[str, float]) -> int:
     """Workers on a needed task without whom the same customers would have been served."""
     return sum(
         math.floor(room[STATION_OF[task]] / each + TOLERANCE)
