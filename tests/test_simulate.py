@@ -1,5 +1,8 @@
 """The fast path, the fair rules, the reference and reviews."""
 
+import ast
+import inspect
+import sys
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
@@ -13,6 +16,7 @@ from hypothesis import strategies as h
 import santoto as st
 from benchmarks.exploits import ODD
 from santoto.stand.players import baselines as players
+from santoto.stand.players import policy, reference
 from santoto.stand.players.baselines import PLAYERS
 from santoto.stand.players.reference import Reference
 from santoto.stand.players.seat import play_day
@@ -44,6 +48,32 @@ def test_the_compiled_generator_is_numpys_even_in_the_tails():
     for seed in (0, 2**62 + 5):
         expected = np.random.default_rng(seed).standard_normal(100_000)
         assert (draws(seed, np.empty(100_000)) == expected).all()
+
+
+def home_of(name, module):
+    """The module of ours that defines a global of `module`; None for another package's."""
+    for node in ast.parse(inspect.getsource(module)).body:
+        if isinstance(node, ast.ImportFrom) and name in [each.name for each in node.names]:
+            is_ours = node.module.startswith("santoto")
+            return home_of(name, sys.modules[node.module]) if is_ours else None
+    return module
+
+
+def test_the_kernel_is_compiled_again_for_exactly_the_modules_that_it_uses():
+    from santoto.stand.analysis.fast import kernel
+
+    modules = {sys.modules[kernel.World.__module__]}  # the types of its arguments
+    functions = [kernel._play_all.py_func, kernel._decide_by_type, reference.decide, policy.decide]
+    for function in functions:
+        module = sys.modules[function.__module__]
+        modules.add(module)
+        for name, value in inspect.getclosurevars(function).globals.items():
+            if not inspect.ismodule(value) and (home := home_of(name, module)):
+                modules.add(home)
+                is_ours = inspect.isfunction(value) and value.__module__ == home.__name__
+                if is_ours and value not in functions:
+                    functions.append(value)
+    assert modules - {kernel} == set(kernel._SOURCES)
 
 
 cents = h.integers(1, 900).map(lambda n: n / 100)

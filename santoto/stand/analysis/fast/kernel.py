@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import inspect
 import math
 from pathlib import Path
 from typing import Any
@@ -11,11 +12,13 @@ import numba
 import numpy as np
 from numba.extending import overload, register_jitable
 
-from santoto.stand import demand
+from santoto.stand import demand, service
+from santoto.stand.analysis.fast import random
+from santoto.stand.analysis.fast import world as layout
 from santoto.stand.analysis.fast.random import State, for_turn, normal, seeded, uniform
 from santoto.stand.analysis.fast.world import Position, World
 from santoto.stand.demand import SMALLEST_TICKET, Outlook, market_share, outlook
-from santoto.stand.players import policy, reference
+from santoto.stand.players import policy, pricing, reference
 from santoto.stand.players.policy import Crew, Policy, Three, Told, View, dot
 from santoto.stand.service import TOLERANCE
 
@@ -222,8 +225,10 @@ def _compile(sources: str) -> Any:
     return play_all
 
 
-_SOURCES = sorted(Path(__file__).parents[1].rglob("*.py"))
-_play_all = _compile(hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest())
+# The other modules whose functions, types or constants are compiled in.
+_SOURCES = (random, layout, demand, service, policy, pricing, reference)
+_source_code = b"".join(Path(inspect.getfile(module)).read_bytes() for module in _SOURCES)
+_play_all = _compile(hashlib.sha256(_source_code).hexdigest())
 
 
 def play(world: World, player: Any, start: Position, seeds: Any, day: Outlook | None = None) -> Any:
