@@ -29,7 +29,7 @@ STEP = """widget => new Promise(done => {
 MATPLOTLIB = """
 import io, ipywidgets as w
 from matplotlib.figure import Figure
-from santoto.widgets.timeline import PANELS
+from santoto.views.replay import PANELS
 turns = st.load('plain')[0].turns
 figure = Figure((11, 3.2))
 cursors = []

@@ -68,7 +68,7 @@ def test_what_models_and_users_write_stays_text(providers):
 
 def test_a_failure_in_a_callback_shows_in_the_status_line(monkeypatch):
     view = st.replay(run("baseline/idle")[0])
-    monkeypatch.setattr(view.timelines[0], "picture", lambda turn: 1 / 0)
+    monkeypatch.setattr("santoto.views.charts.Axis.cursor_class", lambda axis, turn: 1 / 0)
     view.clock.value = 3
     assert "ZeroDivisionError" in view.status.value
 
@@ -111,6 +111,19 @@ def test_a_game_by_hand_is_journalled_and_a_second_try_is_marked(quick_clicks):
     ]
     assert "second tries" in st.stats.leaderboard(table).loc["human/Maite", "note"]
     assert play().session.header["repeat"] == 1
+
+
+def test_a_game_opens_its_replay_which_opens_a_branch_and_so_on(quick_clicks):
+    game = st.play(7, "Maite", {"turns": 1}, "store")
+    for _ in range(2):
+        game.end.click()
+        game.open_replay()
+        (view,) = game.replay.children
+        assert view.runs[0].path == game.session.path
+        view.take_over()
+        game = view.branch.children[0].children[0]
+    assert (game.session.name, game.session.store.name) == ("Maite", "store")
+    assert game.session.is_branch
 
 
 def test_a_double_click_ends_one_turn(monkeypatch):

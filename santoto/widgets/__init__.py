@@ -1,1 +1,1 @@
-"""Replay, play and the other widgets. They only show things; the logic lives below them."""
+"""Replay, play and the other widgets. They hold controls; `santoto.views` makes their HTML."""

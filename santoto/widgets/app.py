@@ -6,25 +6,28 @@ import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import ipywidgets as w
 
-from santoto.widgets.html import alert, text
+from santoto.views import parts
 
-STYLE = Path(__file__).with_name("style.css").read_text("utf-8")
 DOUBLE_CLICK_SECONDS = 0.5
 
 
-def box(kind: str, *children: w.Widget) -> w.Box:
+def box(css_class: str, *children: w.Widget) -> w.Box:
     """A `row` that wraps, equal `columns`, or a `card` or `stack` of things one above another."""
-    made = (w.HBox if kind in ("row", "columns") else w.VBox)(children)
-    made.add_class(kind)
-    return made
+    container = w.HBox(children) if css_class in ("row", "columns") else w.VBox(children)
+    container.add_class(css_class)
+    return container
 
 
-def show(widget: w.Widget, visible: object) -> None:
+def sized(width: str = "auto", label_width: str = "initial") -> dict[str, Any]:
+    """A control's `layout` and `style` arguments. Left alone, ipywidgets cuts long labels."""
+    return {"layout": {"width": width}, "style": {"description_width": label_width}}
+
+
+def set_visible(widget: w.Widget, visible: bool) -> None:
     """Show or hide a widget."""
     widget.layout.display = None if visible else "none"
 
@@ -40,7 +43,7 @@ class App(w.VBox):  # type: ignore[misc]
         self._label = label
         self._redrawing = False
         self._turn_taken_at = -math.inf
-        self._style = w.HTML(f"<style>{STYLE}</style>", layout={"display": "none"})
+        self._style = w.HTML(parts.style(), layout={"display": "none"})
 
     def __repr__(self) -> str:
         return f"<santoto {self._label}: run this cell in JupyterLab to use it>"
@@ -49,23 +52,25 @@ class App(w.VBox):  # type: ignore[misc]
         """Set the content, which should include `status`."""
         self.children = [self._style, *children]
 
-    def say(self, message: str, trouble: bool = False) -> None:
+    def say(self, message: str) -> None:
         """Put a message in the status line."""
-        self.status.value = alert(message) if trouble else f'<p role="status">{text(message)}</p>'
+        self.status.value = parts.status(message)
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
         """Jupyter hides a callback's exception in its log; show it here instead."""
         try:
             yield
+        except (ValueError, OSError) as error:  # their messages are written for the user
+            self.status.value = parts.alert(str(error))
         except Exception as error:
-            plain = isinstance(error, ValueError | OSError)
-            self.say(str(error) if plain else f"{type(error).__name__}: {error}", trouble=True)
+            self.status.value = parts.alert(f"{type(error).__name__}: {error}")
 
     @contextmanager
     def redrawing(self) -> Iterator[None]:
         """Set controls without their callbacks taking it for the user's doing."""
-        before, self._redrawing = self._redrawing, True
+        before = self._redrawing
+        self._redrawing = True
         try:
             yield
         finally:
@@ -95,7 +100,6 @@ class App(w.VBox):  # type: ignore[misc]
         button.on_click(self._callback(action))
         return button
 
-    def watch(self, control: w.Widget, action: Callable[[], object]) -> Any:
-        """`control`, calling `action` when the user changes it."""
+    def watch(self, control: w.Widget, action: Callable[[], object]) -> None:
+        """Call `action` when the user changes `control`."""
         control.observe(self._callback(action), "value")
-        return control

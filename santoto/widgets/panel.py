@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import math
 import signal
 import threading
-from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -15,16 +13,15 @@ from IPython.core.getipython import get_ipython
 
 from santoto.harness import grid
 from santoto.harness.forecasts import summarise
-from santoto.harness.runner import Batch, Entry
+from santoto.harness.runner import Batch
 from santoto.models.model import EFFORTS, Model
 from santoto.stand.players.baselines import PLAYERS
 from santoto.stand.rulesfile import RulesLike, as_rules
 from santoto.stand.running import STORE, stand_jobs
 from santoto.store.runs import Runs
-from santoto.widgets.app import App, box
-from santoto.widgets.html import dollars, euros, table, text, tiles
+from santoto.views import parts, progress
+from santoto.widgets.app import App, box, sized
 
-MOST_ROWS = 15
 OFFERED = ("baseline/tuned", "baseline/steady", "baseline/random")
 
 # By store. Running the cell again must show the panel that can stop it, not a second one.
@@ -39,43 +36,40 @@ class RunPanel(App):
     ) -> None:
         super().__init__("run panel")
         self.runs = Runs([])
-        self._rules, self._store = as_rules(rules), store
+        self._rules = as_rules(rules)
+        self._store = store
         self._batch: Batch | None = None
         self._thread: threading.Thread | None = None
         given = grid.entrants(players, PLAYERS)
-        others = [
-            grid.entrant(name, PLAYERS) for name in OFFERED if all(name != p.name for p in given)
-        ]
-        look = {"indent": False, "layout": {"width": "auto"}}
-        self._choices = [
-            (player, w.Checkbox(index < len(given), description=player.name, **look))
-            for index, player in enumerate(given + others)
-        ]
-        fit = {"style": {"description_width": "initial"}}
+        given_names = {player.name for player in given}
+        others = [grid.entrant(name, PLAYERS) for name in OFFERED if name not in given_names]
+        self._choices = [(player, _checkbox(player.name, ticked=True)) for player in given]
+        self._choices += [(player, _checkbox(player.name, ticked=False)) for player in others]
         self.models = w.Text(
             description="More models",
             placeholder="openai/gpt-5.2, xai/grok-4.3",
             continuous_update=False,
             layout={"flex": "1 1 300px"},
-            **fit,
+            style={"description_width": "initial"},
         )
-        narrow = {"layout": {"width": "150px"}, **fit}
+        narrow = sized("150px")
         self.effort = w.Dropdown(options=["default", *EFFORTS], description="Effort", **narrow)
         self.seeds = w.Text(seeds, description="Seeds", continuous_update=False, **narrow)
         self.repeats = w.BoundedIntText(1, min=1, max=1000, description="Repeats", **narrow)
         self.budget = w.BoundedFloatText(budget, max=1e6, description="Budget, $", **narrow)
-        ticks = [tick for _, tick in self._choices]
-        self._inputs = [*ticks, self.models, self.effort, self.seeds, self.repeats, self.budget]
+        boxes = [checkbox for _, checkbox in self._choices]
+        self._inputs = [*boxes, self.models, self.effort, self.seeds, self.repeats, self.budget]
         for control in self._inputs:
             self.watch(control, self._forecast)
         self.start_button = self.button("Start", self.start, primary=True)
         self.stop_button = self.button("Stop", self.stop)
         self.stop_button.disabled = True
-        self.forecast, self.games = w.HTML(), w.HTML()
+        self.forecast = w.HTML()
+        self.games = w.HTML()
         self.lay_out(
             [
-                w.HTML("<h4>Players</h4>"),
-                box("row", *ticks),
+                w.HTML(parts.subheading("Players")),
+                box("row", *boxes),
                 box("row", self.models, self.effort),
                 box("row", self.seeds, self.repeats, self.budget),
                 box("row", self.start_button, self.stop_button, self.forecast),
@@ -89,14 +83,14 @@ class RunPanel(App):
     def _new_batch(self) -> Batch:
         effort = None if self.effort.value == "default" else self.effort.value
         typed = [Model(name, effort) for name in self.models.value.replace(",", " ").split()]
-        players = [player for player, tick in self._choices if tick.value] + typed
+        players = [player for player, checkbox in self._choices if checkbox.value] + typed
         occasions = grid.occasions(grid.parse_seeds(self.seeds.value), self.repeats.value)
         return Batch(stand_jobs(players, occasions, self._rules), self._store, self.budget.value)
 
     def _forecast(self) -> None:
         self.forecast.value = ""
         batch = self._new_batch()
-        self.forecast.value = f"<p>{text(summarise(batch.forecast()))}</p>"
+        self.forecast.value = parts.paragraph(summarise(batch.forecast()))
         begun = any(entry.run and entry.run.status != "finished" for entry in batch.entries)
         self.start_button.description = "Resume" if begun else "Start"
 
@@ -105,9 +99,10 @@ class RunPanel(App):
         batch = self._new_batch()
         if self._store in _RUNNING:
             raise ValueError("These runs are already being played.")
-        _RUNNING[self._store], self._batch = self, batch
-        self._lock_controls(True)
-        _hear_interrupts()
+        _RUNNING[self._store] = self
+        self._batch = batch
+        self._lock_controls(playing=True)
+        _stop_on_interrupt()
         self._thread = threading.Thread(target=self._play, args=(batch,), daemon=True)
         self._thread.start()
 
@@ -131,32 +126,36 @@ class RunPanel(App):
     def _play(self, batch: Batch) -> None:
         over = threading.Event()
 
-        def tick() -> None:
+        def keep_redrawing() -> None:
             while not over.wait(0.25):
                 with self.guarded():
-                    self.games.value = _board(batch)
+                    self.games.value = progress.board(batch)
 
-        ticker = threading.Thread(target=tick, daemon=True)
-        ticker.start()
+        redrawer = threading.Thread(target=keep_redrawing, daemon=True)
+        redrawer.start()
         with self.guarded():
             try:
                 self.runs = batch.play(progress=False)
             finally:
                 over.set()
-                ticker.join()
+                redrawer.join()
                 del _RUNNING[self._store]
-                self._lock_controls(False)
-            self.games.value = _board(batch)
+                self._lock_controls(playing=False)
+            self.games.value = progress.board(batch)
             self._forecast()
-            reasons = {run.reason for run in self.runs if run.reason} | {
-                *self.runs.damaged.values()
-            }
-            self.say(
-                f"Not finished: {'; '.join(sorted(reasons))}." if reasons else "All runs finished."
-            )
+            reasons = {run.reason for run in self.runs if run.reason}
+            reasons.update(self.runs.damaged.values())
+            if reasons:
+                self.say(f"Not finished: {'; '.join(sorted(reasons))}.")
+            else:
+                self.say("All runs finished.")
 
 
-def _hear_interrupts() -> None:
+def _checkbox(label: str, ticked: bool) -> w.Checkbox:
+    return w.Checkbox(ticked, description=label, indent=False, layout={"width": "auto"})
+
+
+def _stop_on_interrupt() -> None:
     """An idle kernel ignores its Interrupt button, while the panel would go on spending."""
     if kernel := getattr(get_ipython(), "kernel", None):
         kernel.io_loop.add_callback(signal.signal, signal.SIGINT, _stop_all)
@@ -165,43 +164,6 @@ def _hear_interrupts() -> None:
 def _stop_all(*_: Any) -> None:
     for panel in list(_RUNNING.values()):
         threading.Thread(target=panel.stop, daemon=True).start()  # a handler must take no lock
-
-
-def _row(entry: Entry) -> list[object]:
-    header, progress = entry.job.header, entry.progress
-    if progress.status == "finished" and entry.run:
-        progress.clock, progress.cash = (
-            "closed",
-            (entry.run.score or 0) + header["rules_data"]["cash"],
-        )
-    cost = dollars(None if math.isnan(progress.spend.guess) else progress.spend.spent)
-    state = f"{progress.status}: {progress.note}" if progress.note else progress.status
-    return [
-        header["player"],
-        header["seed"],
-        progress.clock or "–",
-        euros(progress.cash),
-        cost,
-        state,
-    ]
-
-
-def _board(batch: Batch) -> str:
-    entries, budget = batch.entries, batch.gate.budget
-    counts = Counter(entry.progress.status for entry in entries)
-    figures = {
-        "Finished": f"{counts['finished']} of {len(entries)}",
-        "Playing": counts["playing"],
-    }
-    if any(entry.job.workloads for entry in entries):  # else nobody has added up the store
-        figures["The store has cost"] = f"{dollars(budget.spent)} of {dollars(budget.limit)}"
-    if len(entries) > MOST_ROWS:
-        entries = sorted(
-            entries, key=lambda e: (e.progress.status != "playing", e.progress.status == "finished")
-        )
-    more = f'<p class="faint">and {len(entries) - MOST_ROWS} more</p>' * (len(entries) > MOST_ROWS)
-    headings = ["Player", "Seed", "Clock", "Cash", "Cost", "State"]
-    return tiles(figures) + table(headings, map(_row, entries[:MOST_ROWS])) + more
 
 
 def run_panel(
@@ -218,4 +180,6 @@ def run_panel(
     The results are in `.runs`.
     """
     store = Path(store).expanduser().resolve()
-    return _RUNNING.get(store) or RunPanel(players, grid.write_seeds(seeds), budget, rules, store)
+    if store in _RUNNING:
+        return _RUNNING[store]
+    return RunPanel(players, grid.write_seeds(seeds), budget, rules, store)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -12,61 +12,65 @@ from santoto.stand.running import STORE
 from santoto.stand.session import Session
 from santoto.store.loading import load
 from santoto.store.runs import Run, Runs, as_runs
-from santoto.widgets import charts
-from santoto.widgets.app import App, box, show
-from santoto.widgets.conversation import Viewer
-from santoto.widgets.html import euros
-from santoto.widgets.timeline import Timeline
+from santoto.views import replay as replay_view
+from santoto.views.formats import euros
+from santoto.views.timeline import Timeline
+from santoto.widgets.app import App, box, set_visible, sized
+from santoto.widgets.game import Play
+from santoto.widgets.viewer import Viewer
 
+# Each button's label, and the turns that it visits.
 JUMPS = {
-    "Next stock-out": "stock_outs",
-    "Next refusal": "refusals",
-    "Worst loss": "worst_loss",
-    "Next costly turn": "costly",
+    "Next stock-out": Timeline.stock_outs,
+    "Next refusal": Timeline.refusals,
+    "Worst loss": Timeline.worst_losses,
+    "Next costly turn": Timeline.costly_turns,
 }
+NO_RIVAL = -1
 
 
 class Replay(App):
     """See `replay`."""
 
     def __init__(
-        self, runs: Runs, second: int | None = None, store: str | Path = STORE, name: str = "you"
+        self, runs: Runs, rival: int = NO_RIVAL, store: str | Path = STORE, name: str = "you"
     ) -> None:
         super().__init__("replay")
-        self.runs, self._store, self._name = runs, store, name
+        self.runs = runs
+        self._store = store
+        self._name = name
         self.timelines: list[Timeline] = []
-        self.headings, self.view, self.charts = w.HTML(), w.HTML(), w.HTML()
-        self._cursor = ""
-        options = [
-            (_entry(run, label), i)
-            for i, (run, label) in enumerate(zip(runs, runs.labels, strict=True))
-        ]
-        look = {"layout": {"width": "auto"}, "style": {"description_width": "initial"}}
-        self.picker = w.Dropdown(options=options, description="Game", **look)
-        self.rival = w.Dropdown(options=[("nothing", -1), *options], description="Beside", **look)
-        self.rival.value = -1 if second is None else second
-        pickers = box(
-            "columns", self.watch(self.picker, self._load), self.watch(self.rival, self._load)
+        self.headings = w.HTML()
+        self.view = w.HTML()
+        self.charts = w.HTML()
+        self._cursor_class = ""
+
+        options = [(_menu_text(runs[i], label), i) for i, label in enumerate(runs.labels)]
+        self.picker = w.Dropdown(options=options, description="Game", **sized())
+        self.rival = w.Dropdown(
+            options=[("nothing", NO_RIVAL), *options], value=rival, description="Beside", **sized()
         )
-        show(pickers, len(runs) > 1)
+        self.watch(self.picker, self._load)
+        self.watch(self.rival, self._load)
+        pickers = box("columns", self.picker, self.rival)
+        set_visible(pickers, len(runs) > 1)
 
         self.clock = w.IntSlider(readout=False, description="Turn", layout={"flex": "1 1 200px"})
         self.clock.style.description_width = "initial"
+        self.watch(self.clock, self._redraw)
         self.player = w.Play(interval=700, show_repeat=False)
         # One way only: linking back would double the messages of every step.
-        w.jsdlink((self.player, "value"), (self.watch(self.clock, self._redraw), "value"))
+        w.jsdlink((self.player, "value"), (self.clock, "value"))
         self.player.observe(self._play_from_here, "playing")
-        steps = [
-            self.button(label, partial(self.step, by))
-            for label, by in (("‹ Back", -1), ("Next ›", 1))
-        ]
+        back = self.button("‹ Back", partial(self.step, -1))
+        forward = self.button("Next ›", partial(self.step, 1))
         jumps = [self.button(label, partial(self.jump, label)) for label in JUMPS]
         self.branch = box("stack")
         self.lay_out(
             [
                 pickers,
                 self.headings,
-                box("row", self.player, *steps, self.clock),
+                box("row", self.player, back, forward, self.clock),
                 box("row", *jumps, self.button("Take over from here", self.take_over)),
                 self.status,
                 self.branch,
@@ -76,73 +80,72 @@ class Replay(App):
         self._load()
 
     def _load(self) -> None:
-        chosen = [index for index in (self.picker.value, self.rival.value) if index >= 0]
+        chosen = [self.picker.value]
+        if self.rival.value != NO_RIVAL:
+            chosen.append(self.rival.value)
         self.timelines = [Timeline(self.runs[index]) for index in chosen]
-        rules = max((timeline.rules for timeline in self.timelines), key=lambda rules: rules.turns)
-        every = 4 * -(-rules.turns // 20)
-        self._axis = charts.Axis(
-            rules.turns, {t: rules.time(t) for t in range(0, rules.turns, every)}
-        )
+        self._axis = replay_view.time_axis(self.timelines)
         with self.redrawing():
-            self.clock.max = self.player.max = rules.turns - 1
+            self.clock.max = self.player.max = self._axis.steps - 1
         labels = [self.runs.labels[index] for index in chosen]
-        self.headings.value = _side_by_side(map(Timeline.heading, self.timelines, labels))
-        self.charts.value = charts.cursor_style(self._axis, range(rules.turns)) + _side_by_side(
-            f'<div class="charts">{timeline.charts(self._axis, self.timelines)}</div>'
-            for timeline in self.timelines
-        )
+        self.headings.value = replay_view.headings(self.timelines, labels)
+        self.charts.value = replay_view.charts(self.timelines, self._axis)
+        # Rendering every turn now leaves a step with nothing to do but send one.
+        turns = range(self._axis.steps)
+        self._turn_html = [replay_view.one_turn(self.timelines, turn) for turn in turns]
         self._redraw()
 
     def _redraw(self) -> None:
-        turn, timelines = self.clock.value, self.timelines
-        clock = f'<span class="clock">{timelines[0].rules.time(turn)}</span>'
+        turn = self.clock.value
         with self.view.hold_sync():  # one message a step
-            self.view.value = (
-                f'<p>{clock} <span class="faint">turn {turn}</span></p>'
-                + _side_by_side(timeline.picture(turn) for timeline in timelines)
-                + _side_by_side(timeline.account(turn) for timeline in timelines)
-            )
-            self.view.remove_class(self._cursor)
-            self._cursor = charts.cursor_class(self._axis, turn)
-            self.view.add_class(self._cursor)
+            self.view.value = self._turn_html[turn]
+            self.view.remove_class(self._cursor_class)
+            self._cursor_class = self._axis.cursor_class(turn)
+            self.view.add_class(self._cursor_class)
 
     def _play_from_here(self, change: dict[str, bool]) -> None:
         if change["new"]:
-            self.player.value = self.clock.value % self.clock.max if self.clock.max else 0
+            at_the_end = self.clock.value == self.clock.max
+            self.player.value = 0 if at_the_end else self.clock.value
 
     def step(self, turns: int) -> None:
         """Move the clock."""
         self.clock.value += turns
 
     def jump(self, label: str) -> None:
-        """Go to the first game's next turn of this kind."""
-        turn = self.timelines[0].next_turn(
-            self.clock.value, getattr(self.timelines[0], JUMPS[label])
-        )
-        if turn is None:
-            self.say(f"{label}: there is none in this game.")
+        """Go to the first game's next turn of this kind, going round to the start of the day."""
+        turns = JUMPS[label](self.timelines[0])
+        later = [turn for turn in turns if turn > self.clock.value]
+        if later:
+            self.clock.value = later[0]
+        elif turns:
+            self.clock.value = turns[0]
         else:
-            self.clock.value = turn
+            self.say(f"{label}: there is none in this game.")
 
     def take_over(self) -> None:
         """Continue the first game by hand from the start of this turn."""
-        from santoto.widgets.play import Play  # which itself opens replays
-
         session = Session.branching(
             self.timelines[0].run, self.clock.value, self._name, self._store
         )
-        close = self.button("Put this branch away", lambda: setattr(self.branch, "children", []))
-        self.branch.children = [box("card", Play(session), box("row", close))]
+        close = self.button("Put this branch away", self._close_branch)
+        self.branch.children = [box("card", Play(session, replay_of_session), box("row", close))]
+
+    def _close_branch(self) -> None:
+        self.branch.children = []
 
 
-def _side_by_side(parts: Iterable[str]) -> str:
-    return f'<div class="pair">{"".join(f"<div>{part}</div>" for part in parts)}</div>'
+def replay_of_session(session: Session) -> Replay:
+    """A person's own game. Taking it over saves to the same store, under the same name."""
+    return Replay(Runs([session.run]), store=session.store, name=session.name)
 
 
-def _entry(run: Run, label: str) -> str:
-    repeat = f", repeat {run.header['repeat']}" if run.header["repeat"] else ""
+def _menu_text(run: Run, label: str) -> str:
+    occasion = f"seed {run.seed}"
+    if repeat := run.header["repeat"]:
+        occasion += f", repeat {repeat}"
     outcome = run.status if run.score is None else euros(run.score)
-    return f"{label}, seed {run.seed}{repeat}: {outcome}"
+    return f"{label}, {occasion}: {outcome}"
 
 
 def replay(
@@ -163,10 +166,13 @@ def replay(
     shown = [run for run in found if run.status != "pending"]
     if not shown:
         raise ValueError("There is no run to replay.")
-    benchmarks = {run.header["benchmark"] for run in [*shown, *filter(None, [beside])]}
+    rival = NO_RIVAL
+    if beside is not None:
+        rival = len(shown)
+        shown.append(beside)
+    benchmarks = {run.header["benchmark"] for run in shown}
     if len(benchmarks) > 1:
         raise ValueError("These runs are from both benchmarks. Replay one store at a time.")
     if benchmarks == {"flow"}:
-        return Viewer(Runs([*shown, beside] if beside else shown))
-    second = None if beside is None else len(shown)
-    return Replay(Runs([*shown, beside] if beside else shown), second, store, name)
+        return Viewer(Runs(shown))
+    return Replay(Runs(shown), rival, store, name)

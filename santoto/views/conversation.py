@@ -1,0 +1,129 @@
+"""An Agent Flow conversation beside its turn count and its goal."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from santoto.flow.episode import calls_in
+from santoto.flow.grader import grade
+from santoto.flow.match import shown
+from santoto.flow.task import Task
+from santoto.flow.tools import parsed
+from santoto.store.runs import Run
+from santoto.types import USABLE, Json, compact
+from santoto.views.formats import dollars
+from santoto.views.templating import render
+
+
+class UserMessage(NamedTuple):
+    """What the user said."""
+
+    text: str
+    kind: str = "message"
+
+
+class AgentReply(NamedTuple):
+    """What the agent thought and said. `fault` is why the reply was not used, if it was not."""
+
+    turn: int
+    reasoning: str | None
+    text: str
+    fault: str | None
+    kind: str = "reply"
+
+
+class ToolCall(NamedTuple):
+    """A call, with its `answer` or else the `error` that rejected it."""
+
+    tool: str
+    arguments: str
+    answer: Json
+    error: str | None
+    kind: str = "call"
+
+
+class ExpectedCall(NamedTuple):
+    """A line of the goal, and the turn that met it, if one did."""
+
+    tool: str
+    arguments: str
+    met_in_turn: int | None
+
+
+class Goal(NamedTuple):
+    """The checklist, and the reasons why a run fell short."""
+
+    checklist: list[ExpectedCall]
+    ways: int
+    problems: list[str]
+
+
+def page(run: Run, label: str, with_goal: bool = True) -> str:
+    """Without the goal, the task's name and family are hidden too: they could give it away."""
+    task, row = Task.model_validate(run.header["task_data"]), run.row
+    about = [label, f"user: {row['user']}"]
+    if row.get("caveat"):
+        about.append(row["caveat"])
+    if with_goal and task.family:
+        about.append(f"family: {task.family}")
+    if run.score is None:
+        figures = {"Status": run.status}
+    else:
+        figures = {"Score": f"{run.score:.2f}", "Strict": f"{row['strict_score']:.2f}"}
+    figures |= {"Calls": row["calls"], "Cost": dollars(row["cost_usd"])}
+    return render(
+        "conversation.html",
+        "page",
+        task=task,
+        about=about,
+        figures=figures,
+        entries=_log_entries(run.events),
+        turns_used=len(run.records),
+        goal=_goal(task, run) if with_goal else None,
+    )
+
+
+def _log_entries(events: list[Json]) -> list[UserMessage | AgentReply | ToolCall]:
+    entries: list[UserMessage | AgentReply | ToolCall] = []
+    for event in events:
+        if event["type"] == "message":
+            entries.append(UserMessage(event["text"]))
+        elif event["type"] == "reply":
+            entries.append(_reply(event))
+        elif event["type"] == "call":
+            entries.append(_call(event))
+    return entries
+
+
+def _reply(event: Json) -> AgentReply:
+    outcome = event["outcome"]
+    return AgentReply(
+        turn=event["turn"] + 1,
+        reasoning=event.get("reasoning"),
+        text=event["text"],
+        fault=None if outcome in USABLE else outcome,
+    )
+
+
+def _call(event: Json) -> ToolCall:
+    result = event["result"]
+    return ToolCall(
+        tool=event["name"],
+        arguments=compact(parsed(event["arguments"])),
+        answer={key: value for key, value in result.items() if key != "ok"},
+        error=None if result["ok"] else result["error"],
+    )
+
+
+def _goal(task: Task, run: Run) -> Goal:
+    result = grade(task, calls_in(run.events), len(run.records))
+    checklist = [
+        ExpectedCall(expected.tool, shown(expected.arguments), turn)
+        for expected, turn in result.checklist
+    ]
+    problems = []
+    if run.status == "finished":
+        problems += [f"{kind.capitalize()}: {why}" for kind, why in result.failures]
+    if run.reason:
+        problems.append(run.reason)
+    return Goal(checklist, ways=len(task.paths), problems=problems)

@@ -1,0 +1,186 @@
+"""One game, prepared for replay: each turn's picture and account, and the turns worth a look."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from contextlib import suppress
+from typing import NamedTuple
+
+import pandas as pd
+
+from santoto.stand.analysis.yardstick import review
+from santoto.stand.names import STATIONS
+from santoto.stand.prompts import Wording
+from santoto.stand.record import report_after
+from santoto.store.runs import Run
+from santoto.types import USABLE, Json, compact
+from santoto.views.formats import euros
+from santoto.views.scene import Scene, Trip
+
+ROLLOUTS = 300
+COSTLY_EUROS = 10
+IN_THE_ORIGINALS_FORMAT = ("published", "imported")  # kinds of run that had another prompt
+
+
+class Picture(NamedTuple):
+    """The stand as a turn's sales end."""
+
+    scene: Scene
+    cash: float
+    revenue: float
+    limit: str
+
+
+class LogEntry(NamedTuple):
+    """A line of a turn's account. For a call of a `tool`, `text` holds the arguments."""
+
+    css_class: str
+    label: str
+    text: str
+    tool: str | None = None
+    result: str | None = None
+
+
+class Timeline:
+    """Making one is slow, since it reviews the game."""
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.row = run.row
+        self.rules = run.rules
+        self.records = run.records
+        self.turns = run.turns
+        self.review: pd.DataFrame | None = None
+        with suppress(ValueError):  # a game that our engine cannot continue can still be watched
+            self.review = review(run, ROLLOUTS)
+        self._regrets = [] if self.review is None else _regret_entries(self.review)
+        self._wording = Wording(self.rules.briefing)
+        self._events: dict[int | None, list[Json]] = defaultdict(list)
+        for event in run.events:
+            self._events[event.get("turn")].append(event)
+
+    def picture(self, turn: int) -> Picture | None:
+        """None for a turn that was not played."""
+        if turn >= len(self.records):
+            return None
+        record = self.records[turn]
+        trips = [
+            Trip(trip["workers"], self.rules.time(trip["due"]), trip["items"])
+            for trip in record["trips"]
+        ]
+        scene = Scene(
+            rules=self.rules,
+            roster={int(worker): task for worker, task in record["roster"].items()},
+            trips=trips,
+            stock=record["stock"],
+            prices=record["prices"],
+            served=sum(record["served"].values()),
+            queue=int(record["queue"]),
+            gave_up=sum(record["lost"].values()) if "lost" in record else None,
+            bottlenecks=record.get("waiting", {}),
+        )
+        return Picture(scene, record["cash"], record["revenue"], _what_limited_sales(record))
+
+    def account(self, turn: int) -> list[LogEntry]:
+        """A turn's regret, and what the player was told, thought and did."""
+        events = self._events.get(turn, [])
+        entries = []
+        if turn < len(self._regrets):
+            entries.append(self._regrets[turn])
+        report_is_recorded = any(event["type"] == "message" for event in events)
+        can_rebuild_report = turn < len(self.records) and "lost" in self.records[0]
+        if can_rebuild_report and not report_is_recorded:
+            entries.append(self._rebuilt_report(turn))
+        for event in events:
+            entries += _log_entries(event)
+        return entries
+
+    def _rebuilt_report(self, turn: int) -> LogEntry:
+        report = report_after(self.rules, self.records[:turn], self.records[0].get("forecast"))
+        label = "Told (in our words)" if self.row["kind"] in IN_THE_ORIGINALS_FORMAT else "Told"
+        return LogEntry("told", label, self._wording.report(report))
+
+    def stock_outs(self) -> list[int]:
+        """The turns in which an ingredient ran out that had not in the turn before."""
+        turns = []
+        out_before: set[str] = set()
+        for turn, record in enumerate(self.records):
+            out_now = set(record.get("ran_out", ()))
+            if out_now - out_before:
+                turns.append(turn)
+            out_before = out_now
+        return turns
+
+    def refusals(self) -> list[int]:
+        """The turns with a refused call."""
+        counts = self.turns.get("refused_calls", [])
+        return [turn for turn, count in enumerate(counts) if count > 0]
+
+    def worst_losses(self) -> list[int]:
+        """The turns in which the most customers gave up."""
+        lost = self.turns.get("lost", pd.Series())
+        most = lost.max()
+        return [turn for turn, count in enumerate(lost) if count > 0 and count == most]
+
+    def costly_turns(self) -> list[int]:
+        """The costliest fifth of the turns, where their regret is clear."""
+        if self.review is None:
+            return []
+        regret = self.review["regret"]
+        clear = regret > 2 * self.review["regret_error"]
+        large = regret >= max(COSTLY_EUROS, regret.quantile(0.8))
+        return [turn for turn, costly in enumerate(clear & large) if costly]
+
+
+def _regret_entries(reviewed: pd.DataFrame) -> list[LogEntry]:
+    return [
+        LogEntry("", f"Regret {euros(turn.regret)} ± {turn.regret_error:.0f}", turn.advice)
+        for turn in reviewed.itertuples()
+    ]
+
+
+def _what_limited_sales(record: Json) -> str:
+    waiting = record.get("waiting")
+    if waiting is None:
+        return "What limited sales is unknown, since this game is unverified."
+    if not waiting:
+        return "Nobody was left waiting, so only demand limited sales."
+    reasons = []
+    for cause in sorted(waiting, key=waiting.get, reverse=True):
+        name = f"the {cause}" if cause in STATIONS else cause
+        reasons.append(f"{waiting[cause]} waited for {name}")
+    return f"Sales were limited: {', '.join(reasons)}."
+
+
+def _log_entries(event: Json) -> list[LogEntry]:
+    if event["type"] == "message":
+        return [LogEntry("told", "Told", event["text"])]
+    if event["type"] == "reply":
+        return _reply_entries(event)
+    if event["type"] == "call":
+        return [_call_entry(event)]
+    return []
+
+
+def _reply_entries(event: Json) -> list[LogEntry]:
+    entries = []
+    if reasoning := event.get("reasoning"):
+        entries.append(LogEntry("", "Reasoning", reasoning))
+    if said := event.get("text"):
+        entries.append(LogEntry("", "Said", said))
+    outcome = event.get("outcome", "ok")
+    if outcome not in USABLE:
+        entries.append(LogEntry("refused", "✕ Reply not used", outcome))
+    return entries
+
+
+def _call_entry(event: Json) -> LogEntry:
+    tool, result = event["name"], event["result"]
+    arguments = event["arguments"] or ""
+    if not isinstance(arguments, str):
+        arguments = compact(arguments)
+    if event.get("forced"):
+        return LogEntry("refused", "✕ Ended for the player", arguments, tool)
+    if result.get("ok"):
+        return LogEntry("call", "Call", arguments, tool, compact(result))
+    return LogEntry("refused", "✕ Refused", arguments, tool, compact(result))
