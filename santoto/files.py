@@ -12,6 +12,8 @@ from typing import Any, TypeVar
 import yaml
 from pydantic import BaseModel, ValidationError
 
+ENCODINGS = ["utf-8", "windows-1252"]  # tried in turn, unless a byte order mark names one
+_EMPTY_FILES = (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 MAX_YAML_BYTES = 256_000
 MAX_YAML_DEPTH = 40
 MAX_YAML_VALUES = 100_000  # counted with aliases expanded
@@ -25,17 +27,25 @@ class FileError(ValueError):
     """A file cannot be used; the message says where and why."""
 
 
-def decode(data: bytes) -> str:
-    """Text from bytes as editors save them: UTF-8, UTF-16 or Windows-1252."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = data.decode("utf-16", errors="replace")
-    elif b"\0" in data[:2]:
-        text = data.decode("utf-16-be" if data[0] == 0 else "utf-16-le", errors="replace")
-    else:
-        try:
-            text = data.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            text = data.decode("cp1252", errors="replace")
+def decode(data: bytes, path: str | Path | None = None) -> str:
+    """Text from bytes as editors save them: UTF-8, UTF-16 with its mark, or Windows-1252.
+
+    Given the file's `path`, anything else is refused by name. Without it this never fails, which
+    suits a look at the first bytes of a file that may not be text.
+    """
+    from bs4 import UnicodeDammit  # slow to import, and loading sealed journals does without
+
+    if data in _EMPTY_FILES:  # the library takes an empty result for a failure
+        return ""
+    found = UnicodeDammit(data, user_encodings=ENCODINGS)
+    text, marked = found.unicode_markup or "", found.detector.sniffed_encoding
+    guessed = found.original_encoding not in ([marked] if marked else ENCODINGS)
+    # UTF-16 without its mark passes for UTF-8, with a NUL beside each letter.
+    if path and (guessed or found.contains_replacement_characters or "\0" in text[:2]):
+        raise FileError(
+            f"{path}: not text in UTF-8, Windows-1252, or UTF-16 with a byte order mark; "
+            "save it as UTF-8"
+        )
     return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
 
 
@@ -46,7 +56,7 @@ def read_text(path: str | Path, max_bytes: int) -> str:
         raise FileError(f"{path}: no such file")
     if path.stat().st_size > max_bytes:
         raise FileError(f"{path}: larger than the limit of {max_bytes:,} bytes")
-    return decode(path.read_bytes())
+    return decode(path.read_bytes(), path)
 
 
 def field_name(location: Location) -> str:
@@ -161,30 +171,37 @@ def _refusal(problem: str, at: Any) -> yaml.MarkedYAMLError:
     return yaml.MarkedYAMLError(problem=problem, problem_mark=at.start_mark)
 
 
+@dataclass
+class _OpenCollection:
+    anchor: str | None
+    values_before: int
+    deepest: int
+
+
 def _check_size(text: str) -> None:
     """Measure the expanded document from parser events, before anything is built."""
     anchors: dict[str | None, tuple[int, int]] = {}  # values and depth under each anchor
-    unclosed: list[list[Any]] = []  # anchor, values before it, deepest level reached
+    unclosed: list[_OpenCollection] = []
     values = 0
     for event in yaml.parse(text, Loader=_Loader):
         depth = len(unclosed)
         if isinstance(event, yaml.CollectionStartEvent):
             depth += 1
-            unclosed.append([event.anchor, values, depth])
+            unclosed.append(_OpenCollection(event.anchor, values_before=values, deepest=depth))
             values += 1
         elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, before, deepest = unclosed.pop()
-            anchors[anchor] = values - before, deepest - len(unclosed)
-            depth = deepest
+            closed = unclosed.pop()
+            anchors[closed.anchor] = values - closed.values_before, closed.deepest - len(unclosed)
+            depth = closed.deepest
         elif isinstance(event, yaml.AliasEvent):
-            if any(anchor == event.anchor for anchor, *_ in unclosed):
+            if any(outer.anchor == event.anchor for outer in unclosed):
                 raise _refusal("an alias refers to the value that holds it", event)
             size, below = anchors.get(event.anchor, (1, 0))
             values, depth = values + size, depth + below
         else:
             values += 1
         if unclosed:
-            unclosed[-1][2] = max(unclosed[-1][2], depth)
+            unclosed[-1].deepest = max(unclosed[-1].deepest, depth)
         if depth > MAX_YAML_DEPTH:
             raise _refusal(_TOO_DEEP, event)
         if values > MAX_YAML_VALUES:

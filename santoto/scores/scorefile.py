@@ -55,7 +55,7 @@ def read_scores(
         for sheet, name in _named_sheets(source)
     ]
     runs = pd.concat(parts, ignore_index=True)
-    runs["player"] = _told_apart(runs)
+    runs["player"] = _distinct_names(runs)
     first = ["player", "score", "status", *(name for name in shapes.STANDARD if name in runs)]
     return runs[first + [name for name in runs if name not in first]]
 
@@ -105,7 +105,7 @@ def _has_numbers(sheet: Sheet) -> bool:
     return any(cells.readings(cell) for row in sheet.rows[:SAMPLE_ROWS] for cell in row.cells)
 
 
-def _told_apart(runs: pd.DataFrame) -> pd.Series[str]:
+def _distinct_names(runs: pd.DataFrame) -> pd.Series[str]:
     """Players' names, with the provider or effort wherever one name has several."""
     names = runs["player"]
     suffixes = pd.Series("", index=runs.index)

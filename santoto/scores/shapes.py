@@ -13,7 +13,7 @@ from santoto.stats.samples import FINISHED
 STANDARD = ("seed", "repeat", "task", "rules", "cost_usd", "tokens_in", "tokens_out", "kind")
 _SHARED_BY_A_ROW = ("seed", "repeat", "task", "rules")
 _STOPPED = {"paused", "unfinished", "pending"}
-_VERDICTS = {"pass", "passed", "fail"}
+_VERDICTS = {"pass", "passed", "fail", "failed"}
 _NO_ERROR = {"0", "false", "no", "ok", "no error"}
 
 
@@ -106,7 +106,9 @@ def _statuses(
     words = ["" if cells.is_blank(cell) else cells.text(cell).lower() for cell in stated]
     # Beside "passed", "failed" is a verdict on a run that finished, and its zero counts.
     graded = any(word.startswith("pass") for word in words)
-    finished = FINISHED | {""} | (_VERDICTS | {"failed"} if graded else set())
+    finished = FINISHED | {""}
+    if graded:
+        finished |= _VERDICTS
     statuses, reasons = [], []
     rows = zip(table.lines, words, stated, errors, table.columns[title], scores.isna(), strict=True)
     for line, word, status, error, score, missing in rows:
@@ -140,7 +142,7 @@ def _other_columns(table: Table, titles: list[str]) -> dict[str, pd.Series[Any]]
         if name in ("cost_usd", "tokens_in", "tokens_out"):
             columns[name] = pd.Series(table.numbers(title, whole=name != "cost_usd"))
         else:
-            columns["file_score" if name == "score" else name] = table.kept(title)
+            columns["file_score" if name == "score" else name] = table.passed_on(title)
     return columns
 
 

@@ -60,7 +60,7 @@ def read_sheets(path: Path) -> list[Sheet]:
     if data.startswith(b"PK\x03\x04"):
         return _workbook(str(path), data)
     # Pasting from a chat brings code fences along.
-    text = re.sub(r"(?m)^```\w*$", "", decode(data))
+    text = re.sub(r"(?m)^```\w*$", "", decode(data, path))
     if re.search(r"[\x01-\x08]", text[:2000]):
         raise FileError(f"{path}: not CSV, TSV, Excel or JSON Lines")
     is_json = path.suffix.lower() in (".jsonl", ".ndjson", ".json")
@@ -86,7 +86,9 @@ def frame_sheet(frame: pd.DataFrame) -> Sheet:
 def _titled(source: str, titles: list[Any], rows: list[Row], counted_in: str) -> Sheet:
     # In a lone column, a missing value is a run without a score and not a blank row.
     rows = [Row(line, ["NA"] if row == [None] else row) for line, row in rows]
-    return Sheet(source, _filled([Row(0, titles), *rows]), counted_in, starts_with_header=True)
+    return Sheet(
+        source, _without_blank_rows([Row(0, titles), *rows]), counted_in, starts_with_header=True
+    )
 
 
 def check_cells(source: str, count: int) -> None:
@@ -94,12 +96,12 @@ def check_cells(source: str, count: int) -> None:
         raise FileError(f"{source}: more than the limit of {MAX_CELLS:,} cells")
 
 
-def _filled(rows: list[Row]) -> list[Row]:
-    tidy = (
+def _without_blank_rows(rows: list[Row]) -> list[Row]:
+    stripped = (
         Row(line, [cell.strip() or None if isinstance(cell, str) else cell for cell in row])
         for line, row in rows
     )
-    return [row for row in tidy if any(cell is not None for cell in row.cells)]
+    return [row for row in stripped if any(cell is not None for cell in row.cells)]
 
 
 def _delimited(source: str, text: str) -> Sheet:
@@ -121,21 +123,20 @@ def _delimited(source: str, text: str) -> Sheet:
     # An open quote swallows the rest of the file, and with it the NUL that was added above.
     if (last := rows.pop()).cells != ["\0"]:
         raise FileError(f"{source}, line {last.line}: a quote is never closed")
-    return Sheet(source, _filled(rows))
+    return Sheet(source, _without_blank_rows(rows))
 
 
 def _separator(text: str) -> str:
     """The separator that lays bare the most known titles and then the most numbers."""
     filled = (line[:10_000] for line in io.StringIO(text) if line.strip())
     lines = list(islice(filled, SAMPLE_ROWS))
-    if lines and "," not in lines[0] and all(cells.readings(line) for line in lines[1:]):
-        fallback = ";"  # one column, perhaps with decimal commas
-    else:
-        fallback = ","
+    # One column, perhaps with decimal commas.
+    lone_column = lines and "," not in lines[0] and all(map(cells.readings, lines[1:]))
+    candidates, fallback = ("\t;|", ";") if lone_column else ("\t;|,", ",")
     merits = {}
-    for separator in "\t;|,":
+    for separator in candidates:
         rows = [[cell.strip(' "\n') for cell in line.split(separator)] for line in lines]
-        if sum(len(row) > 1 for row in rows) >= min(2, len(rows)) and fallback + separator != ";,":
+        if sum(len(row) > 1 for row in rows) >= min(2, len(rows)):
             merits[separator] = (
                 max((sum(bool(headers.role(cell)) for cell in row) for row in rows), default=0),
                 sum(len(cell) for row in rows for cell in row if cells.readings(cell)),
@@ -206,5 +207,7 @@ def _visible_sheets(source: str, data: bytes) -> list[Sheet]:
                 count += len(row) or 1
                 check_cells(source, count)
                 rows.append(Row(line, list(row)))
-            sheets.append(Sheet(f"{source}, sheet {page.title!r}", _filled(rows), "row"))
+            sheets.append(
+                Sheet(f"{source}, sheet {page.title!r}", _without_blank_rows(rows), "row")
+            )
     return sheets

@@ -71,7 +71,7 @@ class Table:
             return pd.Series(truths, dtype=float)
         return pd.Series(self.numbers(title), dtype=float)
 
-    def kept(self, title: str) -> pd.Series[Any]:
+    def passed_on(self, title: str) -> pd.Series[Any]:
         """A column that we only pass on: numbers or booleans if all its cells are, else as is."""
         column, role = self.columns[title], headers.role(title)
         if all(cell is None for cell in column):
