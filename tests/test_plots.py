@@ -277,6 +277,56 @@ def test_only_the_stands_scores_are_in_euros_and_a_frontier_has_one_set_of_rules
         plots.cost(pd.concat([table.assign(rules=name) for name in ("fair", "classic")]))
 
 
+def puzzles(names="ab"):
+    data = made_up(names)
+    design = {"sampling_unit": "puzzle", "ranked_within": "level", "level": "easy", "rules": "x"}
+    return data.table.rename(columns={"seed": "puzzle"}).assign(**design)
+
+
+def test_figures_speak_of_the_declared_unit_and_rank_within_each_level():
+    easy = puzzles()
+    table = pd.concat([easy, easy.assign(level="hard", score=easy["score"] / 2)])
+    ax = plots.leaderboard(table)
+    assert ax.get_xlabel() == "Score" and "puzzle" in Drawn.on(ax).chart.runs
+    assert plots.numbers(plots.ranks(table))["rank"].tolist() == [1, 2, 1, 2]
+    for draw in (plots.leaderboard, plots.ranks, plots.pairwise, plots.variance):
+        caption = plots.caption(draw(table))
+        assert "6 runs on 3 puzzles" in caption
+        assert not re.search(r"seed|\bdays?\b|task|rules", caption)
+    with pytest.raises(ValueError, match="different levels"):
+        plots.cost(table)
+
+
+@pytest.mark.parametrize("name", [*FIGURES, "benchmarks"])
+def test_every_caption_counts_the_runs_of_each_model_and_caveat(name):
+    data = made_up("ab")
+    for table in (data.table, data.turns):
+        swapped = (table["player"] == "a") & (table["seed"] == 2)
+        table["answered_as"] = np.where(swapped, "large", "small")
+        table["caveat"] = swapped.map({True: "saw the answers"})
+    ax = plots.benchmarks(data, data) if name == "benchmarks" else FIGURES[name](data)
+    assert "a: pools different models, having answered as small in 4 runs and large in 2 runs" in (
+        plots.caption(ax)
+    )
+    assert "a: saw the answers (2 of 6 runs)" in plots.caption(ax)
+
+
+def test_signs_and_the_frontier_follow_who_played():
+    table = made_up(["model", "rehearsal", "imported", "person"]).table
+    kinds = {"model": "model", "rehearsal": "scripted"}
+    who = {"rehearsal": "script", "person": "person"}
+    table["kind"] = [kinds.get(name, "imported") for name in table["player"]]
+    table["played_by"] = [who.get(name, "model") for name in table["player"]]
+    table = pd.concat([table, st.published().head(1).drop(columns="rules")])
+    shown = {text.get_text() for text in plots.leaderboard(table).get_yticklabels()}
+    assert shown == {"model", "rehearsal†", "imported", "person", "GPT-5.2‡"}
+    assert set(plots.numbers(plots.cost(table))["player"]) == {"model", "imported", "GPT-5.2"}
+    alone = plots.cost(table[table["player"] == "rehearsal"])
+    assert "† scripted player, not a language model" in plots.caption(alone)
+    turns = made_up("ab").turns.assign(played_by="script")
+    assert "† scripted" in plots.caption(plots.cash(turns))
+
+
 def test_a_shortened_name_keeps_the_words_that_tell_it_apart():
     sides = list(itertools.product(["opus", "sonnet"], ["low", "high"]))
     long = [f"anthropic/claude-{model}-4-5-20251101 (effort={effort})" for model, effort in sides]

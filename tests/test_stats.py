@@ -1,4 +1,7 @@
+import io
+import re
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -192,6 +195,134 @@ def test_the_official_score():
     board = stats.official(table(a=[1, 9, 2, 100], b=[5, 6]))
     assert board.loc["a", "median_of_three"] == 2
     assert "needs three" in board.loc["b", "note"]
+
+
+def puzzles():
+    rows = [
+        {"player": player, "level": level, "puzzle": f"p{i}", "seed": repeat}
+        | {"score": skill * ease + X[i] / 100 + Y[i + repeat] / (100 + skill)}
+        for player, skill in (("a", 90), ("b", 30))
+        for level, ease in (("easy", 1), ("hard", 0.5))
+        for i in range(4)
+        for repeat in range(2)
+    ]
+    return pd.DataFrame(rows).assign(sampling_unit="puzzle", ranked_within="level")
+
+
+def test_the_statistics_name_no_benchmark():
+    for path in Path(stats.__file__).parent.glob("*.py"):
+        assert not re.search(r"(?i)\b(stand|flow)\b", path.read_text("utf-8")), path
+
+
+def test_a_third_benchmark_is_ranked_by_its_own_unit_and_contest():
+    runs = puzzles().assign(task="sorting", rules=["x", "y"] * 16)  # declared, so not consulted
+    board = stats.leaderboard(runs)
+    ranks = {"a [easy]": 1, "b [easy]": 2, "a [hard]": 1, "b [hard]": 2}
+    assert board["rank_best"].to_dict() == board["rank_worst"].to_dict() == ranks
+    assert set(board["n"]) == {4} and set(board["runs"]) == {8}
+    assert board.attrs["notes"] == ["All players: ranked only among runs with the same level"]
+    assert "over puzzles" in board.attrs["method"]
+    assert "shared puzzles" in board.attrs["rank_method"]
+    assert stats.leaderboard(stats.scored(runs)).equals(board)
+    assert stats.compare(runs)["paired"].tolist() == [True] * 4
+    assert set(stats.variance_split(runs)["buy"]) == {"a new puzzle"}
+    assert stats.pass_k(runs).columns.tolist() == ["pass^1", "pass^2"]
+    assert stats.tasks_needed(runs[runs["level"] == "easy"], 1)["shared"].tolist() == [4]
+    assert "that puzzle only" in stats.leaderboard(runs[runs["puzzle"] == "p0"])["note"].iloc[0]
+    with pytest.raises(ValueError, match="different levels"):
+        stats.verdict(runs, 1)
+
+
+def test_a_contest_has_any_number_of_columns():
+    assert list(stats.leaderboard(puzzles().assign(ranked_within="")).index) == ["a", "b"]
+    board = stats.leaderboard(puzzles().assign(ranked_within="level, seed"))
+    assert len(board) == 8 and board.loc["b [hard, 1]", "rank_worst"] == 2
+    users = table(range(4), a=X[:4], b=Y[:4]).assign(user=list("xxyyxxxx"))
+    assert set(stats.leaderboard(users).index) == {"a [x]", "a [y]", "b"}
+
+
+def test_rows_that_declare_nothing_join_those_that_do():
+    ours = table(range(4), a=X[:4]).assign(sampling_unit="seed", ranked_within="rules", rules="x")
+    joined = pd.concat([ours, table(range(4), b=Y[:4]).assign(rules="x")])
+    assert stats.compare(joined)["paired"].tolist() == [True, True]
+    assert stats.leaderboard(ours.drop(columns="seed"))["n"].tolist() == [4]
+
+
+@pytest.mark.parametrize(
+    ("other", "message"),
+    [
+        (table(range(3), c=X[:3]).assign(sampling_unit="seed"), "sampling units: puzzle and seed"),
+        (table(range(3), c=X[:3]), "Only some rows name a puzzle"),
+    ],
+)
+def test_mixed_units_are_refused(other, message):
+    with pytest.raises(ValueError, match=message):
+        stats.leaderboard(pd.concat([puzzles(), other]))
+
+
+def test_a_unit_is_not_guessed_against_the_table():
+    with pytest.raises(ValueError, match="sampling_unit is 'puzzle', but no column"):
+        stats.leaderboard(puzzles().drop(columns="puzzle"))
+    seeded = table(range(3), a=X[:3]).assign(sampling_unit="seed")
+    with pytest.raises(ValueError, match="sampling units: seed and task"):
+        stats.leaderboard(pd.concat([seeded, table(b=Y[:3]).assign(task=list("xyz"))]))
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        stats.leaderboard,
+        st.flow.leaderboard,
+        stats.official,
+        stats.intervals,
+        stats.compare,
+        stats.variance_split,
+        partial(stats.tasks_needed, gap=5),
+        partial(stats.verdict, tolerance=50),
+        lambda runs: stats.verdict(runs.head(5), 50),
+        partial(stats.runs_needed, tolerance=50),
+    ],
+)
+def test_every_answer_names_each_model_and_caveat(answer):
+    runs = table(range(4), a=X[:4], b=Y[:4]).rename(columns={"seed": "task"})
+    runs["answered_as"] = ["small", "small", "small, large", "large", *["same"] * 3, None]
+    runs["caveat"] = ["hinted", "hinted; late", "hinted", "hinted", *[None] * 4]
+    found = answer(runs)
+    said = " ".join(found["note"]) if isinstance(found, pd.DataFrame) else repr(found)
+    assert "small in 3 runs and large in 2 runs (the model changed within 1 run)" in said
+    assert "late (1 of 4 runs)" in said
+    assert "hinted" in said and "hinted (" not in said and "same" not in said
+
+
+def test_only_a_published_game_is_a_median_of_three():
+    imported = table(**{"GPT-5.2": [10], "mine": [1, 9, 2]}).assign(kind="imported")
+    runs = pd.concat([st.published().head(1), imported]).assign(rules="classic")
+    board = stats.official(runs)
+    assert board["median_of_three"].dropna().to_dict() == {
+        "GPT-5.2 (published)": 3497.75,
+        "mine": 2,
+    }
+    assert board.loc["GPT-5.2", "note"] == "needs three finished runs, and has 1"
+    beside = pd.concat([runs, table(ours=[3, 4]).assign(kind="model", rules="classic")])
+    notes = stats.leaderboard(beside)["note"]
+    assert notes.index[~notes.str.contains("original's prompt")].tolist() == ["ours"]
+
+
+def test_joined_stores_keep_different_games_and_drop_only_copies():
+    mine = table(range(3), a=X[:3]).assign(id=list("xyz"), variant="v", status="finished", calls=9)
+    earlier = mine.assign(status=["finished", "paused", "paused"], score=[X[0], np.nan, np.nan])
+
+    def counts(*tables):
+        return stats.leaderboard(pd.concat(tables)).loc["a", ["n", "runs", "unfinished"]].tolist()
+
+    saved = pd.read_csv(io.StringIO(mine.to_csv(index=False))).assign(batch=2)
+    assert counts(mine, mine) == counts(mine, saved) == [3, 3, 0]
+    assert counts(earlier, mine) == counts(mine, earlier) == [3, 3, 0]
+    assert counts(earlier, earlier.assign(calls=[9, 10, 11])) == [1, 1, 2]
+    assert counts(mine, mine.assign(score=Y[:3]), mine) == [3, 6, 0]
+    assert counts(mine, mine.assign(calls=12)) == [3, 6, 0]  # a tie in score is no copy
+    plain = mine.drop(columns="variant")  # someone else's `id` may mean anything
+    assert counts(mine, plain, plain) == [3, 9, 0]
 
 
 def test_the_variance_split_finds_what_was_planted():

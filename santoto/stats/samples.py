@@ -50,7 +50,8 @@ def tidy(table: Table, score: str = "score") -> pd.DataFrame:
     if runs["player"].isna().any():
         raise ValueError("Some rows name no player.")
     if "id" in runs and "variant" in runs and "turn" not in runs:  # our table of runs
-        runs = runs[~_redundant(runs, score)]
+        ours = runs.dropna(subset=["id", "variant"])
+        runs = runs.drop(ours.index[_redundant(ours, score)])
     design = design_of(runs)
     values = pd.to_numeric(runs[score], errors="coerce").astype(float)
     if (wrong := runs[score].notna() & ~np.isfinite(values)).any():
@@ -70,9 +71,9 @@ def _redundant(runs: pd.DataFrame, score: str) -> pd.Series:
     # Rounded, because a trip through a CSV file may change a float's last digit.
     copied = runs[same_run + results].round(8).duplicated(keep="last")
     finished = is_finished(runs["status"]) if "status" in runs else runs[score].notna()
-    ever_finished = finished.groupby([runs["id"], runs["player"]], dropna=False).transform("any")
+    ever_finished = finished.groupby([runs["id"], runs["player"]]).transform("any")
     superseded = ~finished & (ever_finished | runs.duplicated(same_run, keep="last"))
-    return runs["id"].notna() & runs["variant"].notna() & (copied | superseded)
+    return copied | superseded
 
 
 def is_finished(status: pd.Series) -> pd.Series:
