@@ -56,14 +56,18 @@ def _fits(call: RecordedCall, expected: Expected) -> bool:
     )
 
 
-def _meet(task: Task, path: list[Expected], calls: Sequence[RecordedCall]) -> dict[int, int]:
+def _calls_meeting(
+    task: Task, path: list[Expected], calls: Sequence[RecordedCall]
+) -> dict[int, int]:
     """Which call meets which of a path's requirements: call → requirement."""
-    options = [[i for i, call in enumerate(calls) if _fits(call, expected)] for expected in path]
+    options = [
+        [index for index, call in enumerate(calls) if _fits(call, expected)] for expected in path
+    ]
     if not task.in_order:
         return pair_up(options)
     met: dict[int, int] = {}
     for step, fitting in enumerate(options):
-        later = [i for i in fitting if i > max(met, default=-1)]
+        later = [index for index in fitting if index > max(met, default=-1)]
         if later:
             met[later[0]] = step
     return met
@@ -71,14 +75,21 @@ def _meet(task: Task, path: list[Expected], calls: Sequence[RecordedCall]) -> di
 
 def is_met(task: Task, calls: Sequence[RecordedCall]) -> bool:
     """Whether the calls hold a whole way through the goal."""
-    return any(len(_meet(task, path, calls)) == len(path) for path in task.paths)
+    return any(len(_calls_meeting(task, path, calls)) == len(path) for path in task.paths)
+
+
+def _first_turn_met(task: Task, calls: Sequence[RecordedCall]) -> int | None:
+    for turn in sorted({call.turn for call in calls}):
+        if is_met(task, [call for call in calls if call.turn <= turn]):
+            return turn
+    return None
 
 
 def _wrong_writes(
     task: Task, calls: Sequence[RecordedCall], met: dict[int, int]
 ) -> list[tuple[str, str]]:
     wrong = []
-    needed = [(calls[i].tool, calls[i].arguments) for i in met]
+    needed = [(calls[index].tool, calls[index].arguments) for index in met]
     for index, call in enumerate(calls):
         if call.error is not None or index in met:
             continue
@@ -95,7 +106,9 @@ def _wrong_writes(
 def _why_unmet(
     expected: Expected, calls: Sequence[RecordedCall], met: dict[int, int]
 ) -> tuple[str, str]:
-    tries = [call for i, call in enumerate(calls) if call.tool == expected.tool and i not in met]
+    tries = [
+        call for index, call in enumerate(calls) if call.tool == expected.tool and index not in met
+    ]
     if not tries:
         return "never called", expected.tool
     faults = [list(mismatches(call.arguments, expected.arguments)) for call in tries]
@@ -112,12 +125,11 @@ def _why_unmet(
 def grade(task: Task, calls: Sequence[RecordedCall], turns_played: int) -> Grade:
     """Judge the calls up to the end of the turn in which the goal was first met."""
     calls = [call for call in calls if call.turn <= task.max_turns]
-    moments = sorted({call.turn for call in calls})
-    met_at = next((t for t in moments if is_met(task, [c for c in calls if c.turn <= t])), None)
+    met_at = _first_turn_met(task, calls)
     calls = [call for call in calls if met_at is None or call.turn <= met_at]
 
     def distance(path: list[Expected]) -> tuple[bool, int, int, int]:
-        met = _meet(task, path, calls)
+        met = _calls_meeting(task, path, calls)
         tried = sum(any(call.tool == expected.tool for call in calls) for expected in path)
         return (
             len(met) < len(path),
@@ -127,7 +139,7 @@ def grade(task: Task, calls: Sequence[RecordedCall], turns_played: int) -> Grade
         )
 
     path = min(task.paths, key=distance)
-    met = _meet(task, path, calls)
+    met = _calls_meeting(task, path, calls)
     turn_of = {step: calls[index].turn for index, step in met.items()}
     wrong = _wrong_writes(task, calls, met)
     failures = [
@@ -139,4 +151,11 @@ def grade(task: Task, calls: Sequence[RecordedCall], turns_played: int) -> Grade
     turns = met_at or turns_played
     points = score(met_at is not None, turns, task.ideal_turns, task.max_turns)
     checklist = [(each, turn_of.get(step)) for step, each in enumerate(path)]
-    return Grade(met_at is not None, turns, points, 0.0 if wrong else points, failures, checklist)
+    return Grade(
+        success=met_at is not None,
+        turns=turns,
+        score=points,
+        strict_score=0.0 if wrong else points,
+        failures=failures,
+        checklist=checklist,
+    )

@@ -11,7 +11,13 @@ from typing import Any
 from santoto.files import Location
 from santoto.types import compact
 
-MISSING: Any = type("Missing", (), {"__repr__": lambda _: "nothing"})()
+
+class _Missing:
+    def __repr__(self) -> str:
+        return "nothing"
+
+
+MISSING: Any = _Missing()
 DATE_FORMATS = ("%Y/%m/%d", "%d %B %Y", "%B %d %Y", "%d %b %Y", "%b %d %Y")
 
 
@@ -38,9 +44,9 @@ def as_date(value: object) -> datetime | None:
 
 
 def _at_least(value: object, least: object) -> bool:
-    a, b = as_number(value), as_number(least)
-    if a is not None and b is not None:
-        return a >= b
+    number, limit = as_number(value), as_number(least)
+    if number is not None and limit is not None:
+        return number >= limit
     return isinstance(value, str) and isinstance(least, str) and value >= least  # ISO dates
 
 
@@ -59,14 +65,15 @@ def _holds_phrase(value: Any, wanted: Any) -> bool:
 def _same_set(value: Any, wanted: list[Any]) -> bool:
     if not isinstance(value, list) or len(value) != len(wanted):
         return False
-    return len(pair_up([[i for i, v in enumerate(value) if matches(v, w)] for w in wanted])) == len(
-        wanted
-    )
+    options = [
+        [index for index, item in enumerate(value) if matches(item, each)] for each in wanted
+    ]
+    return len(pair_up(options)) == len(wanted)
 
 
 def _same_number(value: Any, wanted: Any) -> bool:
-    a, b = as_number(value), as_number(wanted)
-    return a is not None and b is not None and abs(a - b) < 1e-9
+    number, target = as_number(value), as_number(wanted)
+    return number is not None and target is not None and abs(number - target) < 1e-9
 
 
 MATCHERS: dict[str, Callable[[Any, Any], bool]] = {
@@ -79,7 +86,7 @@ MATCHERS: dict[str, Callable[[Any, Any], bool]] = {
     "$max": lambda value, most: _at_least(most, value),
     "$set": _same_set,
     "$one_of": lambda value, options: (
-        isinstance(options, list) and any(matches(value, o) for o in options)
+        isinstance(options, list) and any(matches(value, option) for option in options)
     ),
     "$not": lambda value, unwanted: not matches(value, unwanted),
     "$absent": lambda value, absent: (value is MISSING or value is None) == absent,
@@ -137,12 +144,9 @@ def pair_up(options: list[list[int]]) -> dict[int, int]:
 def walk(value: Any, at: Location = ()) -> Iterator[tuple[Location, Any]]:
     """A value and everything in it, each with its place."""
     yield at, value
-    inner = (
-        value.items()
-        if isinstance(value, dict)
-        else enumerate(value)
-        if isinstance(value, list)
-        else ()
-    )
-    for key, item in inner:
-        yield from walk(item, (*at, key))
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from walk(item, (*at, key))
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from walk(item, (*at, index))

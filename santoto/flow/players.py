@@ -50,7 +50,9 @@ def renamed(call: Call, old: str, new: str) -> Call:
     def swap(value: Any) -> Any:
         if isinstance(value, dict):
             return {key: swap(item) for key, item in value.items()}
-        return [*map(swap, value)] if isinstance(value, list) else new if value == old else value
+        if isinstance(value, list):
+            return [swap(item) for item in value]
+        return new if value == old else value
 
     return Call(call.name, swap(call.arguments))
 
@@ -72,7 +74,12 @@ def _as_written(task: Task, script: list[Turn], rng: np.random.Generator) -> lis
 
 def _wasteful(task: Task, script: list[Turn], rng: np.random.Generator) -> list[Turn]:
     """Stops to chat before about half of its turns."""
-    return [each for turn in script for each in (["One moment."] * (rng.random() < 0.5) + [turn])]
+    turns: list[Turn] = []
+    for turn in script:
+        if rng.random() < 0.5:
+            turns.append("One moment.")
+        turns.append(turn)
+    return turns
 
 
 def _slip(task: Task, script: list[Turn], rng: np.random.Generator) -> list[Turn]:

@@ -35,7 +35,7 @@ def tasks(source: TasksLike = None) -> list[Task]:
         return list(_suite())
     found: dict[str, Task] = {}
     for each in [source] if isinstance(source, Task | str | Path) else source:
-        for task in [each] if isinstance(each, Task) else _named(each):
+        for task in [each] if isinstance(each, Task) else _tasks_named(each):
             if found.setdefault(task.id, task).version != task.version:
                 raise FileError(f"Two different tasks have the id {task.id!r}. Set `id:` in one.")
     if not found:
@@ -45,27 +45,29 @@ def tasks(source: TasksLike = None) -> list[Task]:
 
 @cache
 def _suite() -> tuple[Task, ...]:
-    return tuple(_named(SUITE))
+    return tuple(_tasks_named(SUITE))
 
 
-def _named(name: str | Path) -> list[Task]:
+def _tasks_named(name: str | Path) -> list[Task]:
     path = Path(name).expanduser()
     if path.is_dir():
         files = sorted(file for file in path.rglob("*") if file.suffix.lower() in (".yml", ".yaml"))
-        hidden = (any(part[0] == "." for part in file.relative_to(path).parts) for file in files)
         worlds: dict[Path, World] = {}
         return [
             read_task(file, worlds)
-            for file, is_hidden in zip(files, hidden, strict=True)
-            if not is_hidden and file.name not in WORLD_FILES
+            for file in files
+            if file.name not in WORLD_FILES and not _is_hidden(file.relative_to(path))
         ]
     if path.suffix or path.exists():
         return [read_task(path, {})]
     if found := [task for task in _suite() if task.id == name]:
         return found
-    raise FileError(
-        f"No task, file or folder named {name}.{_hint(str(name), (t.id for t in _suite()))}"
-    )
+    hint = _did_you_mean(str(name), (task.id for task in _suite()))
+    raise FileError(f"No task, file or folder named {name}.{hint}")
+
+
+def _is_hidden(path: Path) -> bool:
+    return any(part.startswith(".") for part in path.parts)
 
 
 def read_task(path: Path, worlds: dict[Path, World]) -> Task:
@@ -78,7 +80,7 @@ def read_task(path: Path, worlds: dict[Path, World]) -> Task:
         if shared not in worlds:
             world_file = read_yaml(shared)
             worlds[shared] = world_file.as_model(World)
-            _refuse(world_file, _tool_faults(worlds[shared].tools))
+            _raise_faults(world_file, _tool_faults(worlds[shared].tools))
         world = worlds[shared]
     file.data.setdefault("id", path.stem)
     own = file.as_model(Task)
@@ -95,12 +97,12 @@ def read_task(path: Path, worlds: dict[Path, World]) -> Task:
             "state": state,
         }
     )
-    _refuse(file, _tool_faults(own.tools))
-    _refuse(file, _task_faults(task))
+    _raise_faults(file, _tool_faults(own.tools))
+    _raise_faults(file, _task_faults(task))
     return task
 
 
-def _refuse(file: YamlFile, faults: Faults) -> None:
+def _raise_faults(file: YamlFile, faults: Faults) -> None:
     odd = [
         (at, "must be text, a finite number, true, false, a list or a mapping with text keys")
         for at, value in walk(file.data)
@@ -112,7 +114,7 @@ def _refuse(file: YamlFile, faults: Faults) -> None:
         raise file.error(*found)
 
 
-def _hint(name: str, known: Iterable[str]) -> str:
+def _did_you_mean(name: str, known: Iterable[str]) -> str:
     close = difflib.get_close_matches(name, list(known), 1)
     return f" Did you mean {close[0]}?" if close else ""
 
@@ -120,7 +122,7 @@ def _hint(name: str, known: Iterable[str]) -> str:
 def _matcher_faults(expected: Any, base: Location) -> Faults:
     for at, value in walk(expected, base):
         for name, wanted in value.items() if is_matcher(value) else ():
-            is_reference = isinstance(wanted, str) and REFERENCE.fullmatch(wanted)
+            is_reference = _is_reference(wanted)
             if name not in MATCHERS:
                 yield (*at, name), f"not a matcher; use {', '.join(MATCHERS)}"
             elif name in ("$set", "$one_of") and not (isinstance(wanted, list) or is_reference):
@@ -145,35 +147,46 @@ def _tool_faults(tools: dict[str, ToolSpec]) -> Faults:
                 yield at, "is not supported; describe the form in words"
         for unknown in set(tool.optional) - tool.parameters.keys():
             yield (*base, "optional"), f"{unknown} is not a parameter"
-        known = {"args", *tool.find, *(["created"] if tool.create else [])}
-        for at, value in walk(tool.behaviour, base):
-            keys = at[-1:] if at[-2] in ("if", "update") else ()
-            for key in keys:
-                if not REFERENCE.fullmatch(str(key)) or (
-                    at[-2] == "update" and "." not in str(key)
-                ):
-                    yield at, "should name a field, such as $order.status"
-            for used in (
-                x for x in (value, *keys) if isinstance(x, str) and REFERENCE.fullmatch(x)
-            ):
-                root, *path = used[1:].split(".")
-                if root not in known:
-                    yield at, f"{used} is unknown; use ${', $'.join(sorted(known))}"
-                elif root == "args" and path and path[0] not in tool.parameters:
-                    yield at, f"{path[0]} is not a parameter.{_hint(path[0], tool.parameters)}"
-            if at[-2] in ("if", "where"):
-                yield from _matcher_faults(value, at)
+        yield from _reference_faults(tool, base)
+
+
+def _is_reference(value: object) -> bool:
+    return isinstance(value, str) and bool(REFERENCE.fullmatch(value))
+
+
+def _reference_faults(tool: ToolSpec, base: Location) -> Faults:
+    known = {"args", *tool.find}
+    if tool.create:
+        known.add("created")
+    for at, value in walk(tool.behaviour, base):
+        section, key = at[-2:]
+        candidates = [value]
+        if section in ("if", "update"):  # there the keys are references too
+            candidates.append(key)
+            if not _is_reference(key) or (section == "update" and "." not in str(key)):
+                yield at, "should name a field, such as $order.status"
+        for used in filter(_is_reference, candidates):
+            root, *path = used[1:].split(".")
+            if root not in known:
+                yield at, f"{used} is unknown; use ${', $'.join(sorted(known))}"
+            elif root == "args" and path and path[0] not in tool.parameters:
+                yield at, f"{path[0]} is not a parameter.{_did_you_mean(path[0], tool.parameters)}"
+        if section in ("if", "where"):
+            yield from _matcher_faults(value, at)
 
 
 def _call_faults(task: Task, at: Location, tool: str, arguments: Any) -> Faults:
     if tool not in task.tools:
-        yield at, f"there is no tool {tool!r}.{_hint(tool, task.tools)}"
+        yield at, f"there is no tool {tool!r}.{_did_you_mean(tool, task.tools)}"
     elif not isinstance(arguments, dict):
         yield at, "arguments are a mapping, such as {orderId: OR-1234}"
     else:
         known = task.tools[tool].json_schema["properties"]
         for name in arguments.keys() - known.keys():
-            yield (*at, "arguments", name), f"not a parameter of {tool}.{_hint(str(name), known)}"
+            yield (
+                (*at, "arguments", name),
+                f"not a parameter of {tool}.{_did_you_mean(str(name), known)}",
+            )
 
 
 def _task_faults(task: Task) -> Faults:
@@ -184,10 +197,10 @@ def _task_faults(task: Task) -> Faults:
         if bool(step.tool) == bool(step.either):
             yield ("goal", index), "give `tool` or `either`, and not both"
         for option, path in enumerate(step.either):
-            expected += [
-                (("goal", index, "either", option, i), call) for i, call in enumerate(path)
-            ]
-        expected += [(("goal", index), step)] * bool(step.tool)
+            for place, call in enumerate(path):
+                expected.append((("goal", index, "either", option, place), call))
+        if step.tool:
+            expected.append((("goal", index), step))
     for kind, calls in (("allowed", task.allowed), ("forbidden", task.forbidden)):
         expected += [((kind, index), call) for index, call in enumerate(calls)]
     for at, call in expected:
@@ -215,7 +228,5 @@ def _task_faults(task: Task) -> Faults:
     for name, tool in task.tools.items():
         for search in tool.searches:
             if search.table[0] != "$" and search.table not in task.state:
-                yield (
-                    ("tools", name),
-                    f"state has no table {search.table!r}.{_hint(search.table, task.state)}",
-                )
+                hint = _did_you_mean(search.table, task.state)
+                yield ("tools", name), f"state has no table {search.table!r}.{hint}"

@@ -87,7 +87,10 @@ class ToolSpec(Part):
     @property
     def searches(self) -> list[Search]:
         """Its look-ups, and its listing if it has one."""
-        return [*self.find.values(), *filter(None, [self.listing])]
+        searches = list(self.find.values())
+        if self.listing:
+            searches.append(self.listing)
+        return searches
 
     @cached_property
     def json_schema(self) -> Json:
@@ -193,9 +196,8 @@ class Task(World):
     @property
     def system(self) -> str:
         """The agent's system prompt."""
-        return "\n\n".join(
-            filter(None, [self.date and f"Today is {self.date}.", self.policy.strip(), MANNER])
-        )
+        today = f"Today is {self.date}." if self.date else ""
+        return "\n\n".join(part for part in (today, self.policy.strip(), MANNER) if part)
 
     @property
     def shown_tools(self) -> list[Tool]:

@@ -34,7 +34,7 @@ def parsed(arguments: object) -> Any:
     return {} if arguments is None else arguments
 
 
-def _dig(value: Any, path: list[str]) -> Any:
+def _field_at(value: Any, path: list[str]) -> Any:
     """A field of a record; of a list, that field of each item."""
     for name in path:
         if isinstance(value, list):
@@ -51,11 +51,11 @@ def _filled(template: Any, scope: Json) -> Any:
     if isinstance(template, list):
         return [_filled(value, scope) for value in template]
     if isinstance(template, str) and REFERENCE.fullmatch(template):
-        return _dig(scope, template[1:].split("."))
+        return _field_at(scope, template[1:].split("."))
     return template
 
 
-def _has_gap(value: Any) -> bool:
+def _has_missing(value: Any) -> bool:
     return any(item is MISSING for _, item in walk(value))
 
 
@@ -94,17 +94,15 @@ class Toolbox:
             result = _copied(self._run(tool, arguments))
         except Rejection as rejection:
             return {"ok": False, "error": str(rejection)}
-        return (
-            {"ok": True}
-            | (result if isinstance(result, dict) else {"result": result})
-            | {"ok": True}
-        )
+        fields = result if isinstance(result, dict) else {"result": result}
+        # `ok` comes first, and a record's own field of that name does not replace it.
+        return {"ok": True} | fields | {"ok": True}
 
     def _run(self, tool: ToolSpec, arguments: Json) -> Any:
         scope: Json = {"args": _copied(arguments)}
         for name, search in tool.find.items():
             where = _filled(search.where, scope)
-            if not _has_gap(where):  # else it rests on an optional argument that was left out
+            if not _has_missing(where):  # else it rests on an optional argument that was left out
                 found = self._search(search, scope)
                 if not found:
                     raise Rejection(f"No {name} found for {shown(where)}.")
@@ -130,7 +128,9 @@ class Toolbox:
         if tool.returns is not None:
             returned = _filled(tool.returns, scope)
             return returned | listed if isinstance(returned, dict) else returned
-        return listed or ({"created": scope["created"]} if tool.create else records)
+        if listed:
+            return listed
+        return {"created": scope["created"]} if tool.create else records
 
     def _search(self, search: Search, scope: Json) -> list[Json]:
         table = (
@@ -139,19 +139,22 @@ class Toolbox:
         where = {
             path: value
             for path, value in _filled(search.where, scope).items()
-            if not _has_gap(value)
+            if not _has_missing(value)
         }
         return [
             record
             for record in (table if isinstance(table, list) else [])
-            if all(_fits(_dig(record, path.split(".")), value) for path, value in where.items())
+            if all(
+                _fits(_field_at(record, path.split(".")), value) for path, value in where.items()
+            )
         ]
 
     def _list(self, listing: Listing, scope: Json) -> Json:
         found = self._search(listing, scope)
         if listing.fields:
             found = [
-                {name: _dig(record, name.split(".")) for name in listing.fields} for record in found
+                {name: _field_at(record, name.split(".")) for name in listing.fields}
+                for record in found
             ]
         if not listing.page_size:
             return {"results": found}
@@ -174,7 +177,7 @@ def _applies(value: Any, expected: Any) -> bool:
     """A condition on something that was not given holds only if it asks for just that."""
     if value is MISSING:
         return bool(expected == {"$absent": True})
-    return not _has_gap(expected) and matches(value, expected)
+    return not _has_missing(expected) and matches(value, expected)
 
 
 def _validate(tool: ToolSpec, arguments: Any) -> None:

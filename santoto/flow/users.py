@@ -99,7 +99,7 @@ class Knowledge:
     def prompt(self) -> str:
         """The system prompt of a model in the user's role."""
         facts = "\n".join(f"- {say}" for say in self.facts.values()) or "- (none)"
-        date = self.task.date and f"Today is {self.task.date}. "
+        date = f"Today is {self.task.date}. " if self.task.date else ""
         return PROMPT.format(date=date, opening=self.task.user.opening, facts=facts)
 
     def changes_after(self, moments: Iterable[str]) -> list[Change]:
@@ -136,8 +136,10 @@ class Knowledge:
         names += [name for name in unsaid if name not in names][:missed]
         said = list(dict.fromkeys(self.facts[name] for name in names))
         is_news = set(names) & set(unsaid)
-        said += [NO_MORE] * (not is_news and not seeks_consent)
-        said += [GO_AHEAD] * bool(seeks_consent or not is_news)
+        if not is_news and not seeks_consent:
+            said.append(NO_MORE)
+        if seeks_consent or not is_news:
+            said.append(GO_AHEAD)
         self.note(names)
         return " ".join(said), names
 

@@ -162,7 +162,9 @@ class Game:
         self.cash = max(self.cash - cost, 0.0)
         bought = {name: quantity for name, quantity in items.items() if quantity}
         self.trips.append(Trip(self.turn + rules.trip_turns, workers, bought))
-        self.roster = {w: task for w, task in self.roster.items() if w not in workers}
+        self.roster = {
+            worker: task for worker, task in self.roster.items() if worker not in workers
+        }
         return {"cost": round(cost, 2), "back": rules.time(self.trips[-1].due)}
 
     def _assign_workers(self, arguments: tools.AssignWorkers) -> Json:

@@ -13,9 +13,16 @@ from santoto.types import Json
 
 # The per-turn columns whose sum is also a column of the run.
 SUMMED = (
-    *("revenue", "spent", "arrived", "served", "lost"),
+    "revenue",
+    "spent",
+    "arrived",
+    "served",
+    "lost",
     *(f"lost_{cause}" for cause in CAUSES),
-    *("out_of_stock", "idle_worker_turns", "useless_worker_turns", "spare_worker_turns"),
+    "out_of_stock",
+    "idle_worker_turns",
+    "useless_worker_turns",
+    "spare_worker_turns",
     "repricing_gain",
 )
 
@@ -57,7 +64,7 @@ def spare_workers(rules: Rules, room: Mapping[str, float]) -> int:
 def turn_columns(rules: Rules, record: Json) -> Json:
     """A turn's record as one flat row. What an unverified game does not hold is NaN."""
     away = sum(len(trip["workers"]) for trip in record["trips"])
-    never_back = sum(len(t["workers"]) for t in record["trips"] if t["due"] >= rules.turns)
+    never_back = sum(len(trip["workers"]) for trip in record["trips"] if trip["due"] >= rules.turns)
     needless = sum(rules.capacity[task] is None for task in record["roster"].values())
     lost = record.get("lost")
     return {

@@ -184,11 +184,11 @@ class Wording:
 
     def system(self) -> str:
         """The rules, as a system prompt."""
-        rules, say = self.rules, self.phrases
+        rules, phrases = self.rules, self.phrases
         ingredients = (
-            say["ingredient"].format(
+            phrases["ingredient"].format(
                 name=name,
-                unit=say[name],
+                unit=phrases[name],
                 stock=rules.stock[name],
                 cost=rules.costs[name],
                 weight=rules.weights[name],
@@ -196,22 +196,23 @@ class Wording:
             for name in INGREDIENTS
         )
         tasks = (
-            f"- {task}: {say['unlimited'] if each is None else say[task].format(each)}"
+            f"- {task}: {phrases['unlimited'] if each is None else phrases[task].format(each)}"
             for task, each in rules.capacity.items()
         )
+        recipes = (f"- {product}: {self._amounts(uses)}" for product, uses in rules.recipes.items())
         fields = dict(rules) | {
             "opens": rules.time(0),
             "closes": rules.time(rules.turns),
             "minutes": MINUTES_PER_TURN,
             "trip": rules.trip_turns * MINUTES_PER_TURN,
             "ingredients": "\n".join(ingredients),
-            "recipes": "\n".join(f"- {p}: {self._amounts(r)}" for p, r in rules.recipes.items()),
+            "recipes": "\n".join(recipes),
             "tasks": "\n".join(tasks),
             "busy": self.busy_hours(),
-            "paying": say["paying"] * rules.pay_on_arrival,
-            "stock_outs": say["stock_outs"] * rules.report_stock_outs,
+            "paying": phrases["paying"] if rules.pay_on_arrival else "",
+            "stock_outs": phrases["stock_outs"] if rules.report_stock_outs else "",
         }
-        return self.names(say["system"].format(**fields))
+        return self.names(phrases["system"].format(**fields))
 
     def tools(self) -> list[Tool]:
         """The six tools, in the plain schemas that every provider accepts."""
@@ -248,7 +249,10 @@ class Wording:
         if not forecast:
             return ""
         late = forecast["turns_late"] * MINUTES_PER_TURN
-        timing = self.phrases["late" if late > 0 else "early" if late else "usual"].format(
-            abs(late)
-        )
+        if late > 0:
+            timing = self.phrases["late"].format(late)
+        elif late < 0:
+            timing = self.phrases["early"].format(-late)
+        else:
+            timing = self.phrases["usual"]
         return self.phrases["forecast"].format(crowd=forecast["crowd"], timing=timing)

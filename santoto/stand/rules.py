@@ -153,10 +153,11 @@ class Rules(Briefing):
     peak_shift: Annotated[int, Field(ge=0, le=24), Numeric] = 0
     # The last figure holds for any later turns.
     market: Market = (
-        *(12, 24, 24, 36, 12, 24, 48, 84, 108, 136, 172, 184, 188, 188, 188, 188, 188, 200),
-        *(204, 212, 196, 172, 140, 112, 88, 88, 80, 61, 45, 30, 30, 30, 28, 28, 28, 28),
-        *(22, 13, 12, 8),
-    )
+        12, 24, 24, 36, 12, 24, 48, 84, 108, 136,
+        172, 184, 188, 188, 188, 188, 188, 200, 204, 212,
+        196, 172, 140, 112, 88, 88, 80, 61, 45, 30,
+        30, 30, 28, 28, 28, 28, 22, 13, 12, 8,
+    )  # fmt: skip
     mix: tuple[Mix, ...] = (
         _mix(0, 0.5, 0.2, 0.2, 0.1),
         _mix(11, 0.2, 0.1, 0.5, 0.2),
@@ -189,7 +190,9 @@ class Rules(Briefing):
     @classmethod
     def _sort_recipes(cls, recipes: Json) -> Json:
         """The order in which a recipe is written must not make a new set of rules."""
-        return {product: dict(sorted(uses.items())[::-1]) for product, uses in recipes.items()}
+        return {
+            product: dict(sorted(uses.items(), reverse=True)) for product, uses in recipes.items()
+        }
 
     @field_validator("mix")
     @classmethod

@@ -44,7 +44,8 @@ def as_rules(rules: RulesLike) -> Rules:
     if not isinstance(rules, str | Path) or not (Path(rules).suffix or Path(rules).exists()):
         raise ValueError(f"Unknown rules {rules!r}. Use {', '.join(RELEASED)} or a YAML file.")
     file = read_yaml(rules)
-    if file.data.keys() & (_Config.model_fields.keys() - Rules.model_fields.keys() - {"seed"}):
+    only_in_original = _OriginalConfig.model_fields.keys() - Rules.model_fields.keys() - {"seed"}
+    if file.data.keys() & only_in_original:
         return _from_original(file)
     return file.as_model(Rules)
 
@@ -71,7 +72,7 @@ class _Demand(Data):
     order_mix_segments: list[_Segment] = []
 
 
-class _Config(Data):
+class _OriginalConfig(Data):
     """The original's file, checked under its own field names."""
 
     num_turns: Turns | None = None
@@ -87,7 +88,7 @@ class _Config(Data):
 
 
 def _from_original(file: YamlFile) -> Rules:
-    config = file.as_model(_Config)
+    config = file.as_model(_OriginalConfig)
     demand = config.demand
     fields = config.initial.model_dump() | {
         "turns": config.num_turns,
@@ -103,8 +104,9 @@ def _from_original(file: YamlFile) -> Rules:
         "elasticity": demand.elasticity_customers,
         "mix": _mix(file, demand) or None,
     }
+    given = {name: value for name, value in fields.items() if value is not None}
     try:
-        return Rules.model_validate({k: value for k, value in fields.items() if value is not None})
+        return Rules.model_validate(given)
     except ValidationError as error:  # all else was checked above
         raise file.error((("demand", "order_profiles"), problems(error)[0][1])) from None
 

@@ -25,7 +25,9 @@ def _rows(key: str, value: str) -> Callable[[Any], Any]:
     def as_rows(given: Any) -> Any:
         if not isinstance(given, Mapping):
             return given
-        return [given] if key in given else [{key: k, value: v} for k, v in given.items()]
+        if key in given:
+            return [given]
+        return [{key: name, value: entry} for name, entry in given.items()]
 
     return as_rows
 

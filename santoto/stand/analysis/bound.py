@@ -62,35 +62,37 @@ def _best_day(rules: Rules, crowd: float, shift: int) -> float:
         """How much of a station or an ingredient one turn's service takes."""
         held = range(min(waits, turn + 1))
         return {
-            served[turn - w, o, w]: need[o].get(cause, 0) for o in range(len(orders)) for w in held
+            served[turn - wait, index, wait]: need[index].get(cause, 0)
+            for index in range(len(orders))
+            for wait in held
         }
 
-    price = ((1 / TANGENTS - 1) / rules.rivals) ** (1 / rules.elasticity)
-    slope = price * (1 - 1 / (rules.elasticity * (1 - TANGENTS)))
-    for t in range(turns):
-        people = _passers_by(rules.market_at(t - shift) * crowd, rules.noise)
-        for o, order in enumerate(orders):
-            market, usual = (
-                people * rules.mix_at(t - shift).get(order, 0),
-                bill(order, rules.rival_prices),
-            )
-            at_most(market, dict.fromkeys(served[t, o], 1))
-            at_most(0, dict.fromkeys(served[t, o, turns - t :], 1))
-            at_most(0, {revenue[t, o]: 1}, dict.fromkeys(served[t, o], -usual * rules.max_ratio))
-            for share, r, s in zip(TANGENTS, price, slope, strict=True):
-                tangent = dict.fromkeys(served[t, o], -usual * s)
-                at_most(market * usual * share * (r - s), {revenue[t, o]: 1}, tangent)
-        for k, task in enumerate(TASKS):
+    prices = ((1 / TANGENTS - 1) / rules.rivals) ** (1 / rules.elasticity)
+    slopes = prices * (1 - 1 / (rules.elasticity * (1 - TANGENTS)))
+    for turn in range(turns):
+        people = _passers_by(rules.market_at(turn - shift) * crowd, rules.noise)
+        for index, order in enumerate(orders):
+            market = people * rules.mix_at(turn - shift).get(order, 0)
+            usual = bill(order, rules.rival_prices)
+            sold, earned = served[turn, index], {revenue[turn, index]: 1.0}
+            at_most(market, dict.fromkeys(sold, 1))
+            at_most(0, dict.fromkeys(sold[turns - turn :], 1))
+            at_most(0, earned, dict.fromkeys(sold, -usual * rules.max_ratio))
+            for share, price, slope in zip(TANGENTS, prices, slopes, strict=True):
+                tangent = dict.fromkeys(sold, -usual * slope)
+                at_most(market * usual * share * (price - slope), earned, tangent)
+        for task, workers in zip(TASKS, crew[turn], strict=True):
             if each := rules.capacity[task]:
-                at_most(0, use(t, STATION_OF[task]), {crew[t, k]: -each})
-            at_most(rules.max_per_task, {crew[t, k]: 1})
-        away = shoppers[max(0, t - rules.trip_turns + 1) : t + 1]
-        at_most(rules.workers, dict.fromkeys([*crew[t], *away], 1))
-        load = dict(zip(bought[t], map(rules.weights.__getitem__, INGREDIENTS), strict=True))
-        at_most(0, load, {shoppers[t]: -rules.carry_kg})
-        for i, name in enumerate(INGREDIENTS):
-            delivered = dict.fromkeys(bought[: max(0, t - rules.trip_turns + 1), i], -1.0)
-            at_most(rules.stock[name], delivered, *(use(u, name) for u in range(t + 1)))
+                at_most(0, use(turn, STATION_OF[task]), {workers: -each})
+            at_most(rules.max_per_task, {workers: 1})
+        trips_back = max(0, turn - rules.trip_turns + 1)
+        at_most(rules.workers, dict.fromkeys([*crew[turn], *shoppers[trips_back : turn + 1]], 1))
+        load = {bought[turn, index]: rules.weights[name] for index, name in enumerate(INGREDIENTS)}
+        at_most(0, load, {shoppers[turn]: -rules.carry_kg})
+        for index, name in enumerate(INGREDIENTS):
+            delivered = dict.fromkeys(bought[:trips_back, index], -1.0)
+            used = [use(earlier, name) for earlier in range(turn + 1)]
+            at_most(rules.stock[name], delivered, *used)
 
     cells = [
         (weight, index, variable)

@@ -42,12 +42,16 @@ def simulate(
     array([0., 0., 0.])
     """
     rules = as_rules(rules)
-    players = [_checked(each, rules) for each in (player if isinstance(player, list) else [player])]
+    players = [
+        _checked_player(each, rules) for each in (player if isinstance(player, list) else [player])
+    ]
     days = _checked_seeds(seeds, len(players))
     scores, pending = np.zeros((len(players), len(days))), []
     for row, each in zip(scores, players, strict=True):
+        if each is idle:  # it scores 0 on every seed
+            continue
         size = COMPILED_CHUNK if isinstance(each, Policy | Expert | Reference) else PYTHON_CHUNK
-        for start in range(0, len(days) * (each is not idle), size):
+        for start in range(0, len(days), size):
             task = each, rules, days[start : start + size], less_repricing
             if executor:
                 pending.append((row[start : start + size], executor.submit(_scores, *task)))
@@ -63,7 +67,7 @@ def simulate(
     return scores if isinstance(player, list) else scores[0]
 
 
-def _checked(player: Any, rules: Rules) -> Any:
+def _checked_player(player: Any, rules: Rules) -> Any:
     if isinstance(player, str) and player in PLAYERS:
         player = PLAYERS[player]
     if not callable(player):
@@ -74,14 +78,15 @@ def _checked(player: Any, rules: Rules) -> Any:
     if type(player) is not Policy:
         return player
     dearest = max(player.markup, player.rush_markup) * max(rules.prices.values())
-    if not all(0 <= x < math.inf for x in player) or not player.wind_down or dearest > MAX_PRICE:
+    in_range = all(0 <= number < math.inf for number in player)
+    if not in_range or not player.wind_down or dearest > MAX_PRICE:
         raise ValueError(
             f"A Policy's numbers are finite and not negative, with wind_down above 0: {player}"
         )
     # One set of types, so that it compiles once.
-    kinds = map(type, Policy())
     return Policy._make(
-        (math.ceil(x) if kind is int else float(x) for kind, x in zip(kinds, player, strict=True))
+        math.ceil(number) if isinstance(default, int) else float(number)
+        for number, default in zip(player, Policy(), strict=True)
     )
 
 
@@ -106,4 +111,7 @@ def _scores(player: Any, rules: Rules, seeds: Any, less_repricing: bool) -> Floa
     for index in np.flatnonzero(np.isnan(results[0])):
         game = play_day(fresh(player), Game(rules, seeds[index]))
         results[:, index] = game.score, sum(turn["repricing_gain"] for turn in game.history)
-    return np.asarray(np.round(results[0] - results[1] * less_repricing, 2))
+    scores, repricing_gains = results
+    if less_repricing:
+        scores = scores - repricing_gains
+    return np.asarray(np.round(scores, 2))

@@ -20,7 +20,9 @@ def idle(stand: Seat) -> None:
 def random(stand: Seat) -> None:
     """Draws prices, a roster and sometimes an order out of a hat."""
     rng = stand.rng
-    prices = {name: round(p * rng.uniform(0.5, 2), 2) for name, p in stand.rules.prices.items()}
+    prices = {
+        name: round(price * rng.uniform(0.5, 2), 2) for name, price in stand.rules.prices.items()
+    }
     stand.call("set_prices", {"prices": prices})
     workers = present(stand.call("get_status"))
     if workers and rng.random() < 0.3:

@@ -56,8 +56,14 @@ def act(stand: Seat, decide: Callable[[View], Decision]) -> None:
     """Look, decide, and make the calls."""
     status, forecast = stand.call("get_status"), stand.forecast or {"crowd": 1.0, "turns_late": 0}
     view = View(
-        *(stand.turn, status["cash"], three(status["stock"], INGREDIENTS), coming(status)),
-        *(len(present(status)), stand.report["queue"], forecast["crowd"], forecast["turns_late"]),
+        turn=stand.turn,
+        cash=status["cash"],
+        stock=three(status["stock"], INGREDIENTS),
+        due=coming(status),
+        workers=len(present(status)),
+        queue=stand.report["queue"],
+        crowd_forecast=forecast["crowd"],
+        shift_forecast=forecast["turns_late"],
     )
     carry_out(stand, status, *decide(view))
 
@@ -79,11 +85,14 @@ class Told(NamedTuple):
         """Read them from what a player is told."""
         serve, fry, prepare, opener = (int(each is not None) for each in rules.capacity.values())
         return cls(
-            *(rules.turns, rules.trip_turns, rules.max_per_task, rules.carry_kg),
-            (serve, fry, prepare, opener),
-            three(rules.prices, PRODUCTS),
-            three(rules.costs, INGREDIENTS),
-            three(rules.weights, INGREDIENTS),
+            turns=rules.turns,
+            trip_turns=rules.trip_turns,
+            max_per_task=rules.max_per_task,
+            carry_kg=rules.carry_kg,
+            needed=(serve, fry, prepare, opener),
+            prices=three(rules.prices, PRODUCTS),
+            costs=three(rules.costs, INGREDIENTS),
+            weights=three(rules.weights, INGREDIENTS),
         )
 
 
@@ -92,9 +101,9 @@ def three(values: dict[str, float], names: tuple[str, str, str]) -> Three:
     return float(values[names[0]]), float(values[names[1]]), float(values[names[2]])
 
 
-def dot(a: Three, b: Three) -> float:
+def dot(amounts: Three, per_unit: Three) -> float:
     """Quantities times their costs or weights."""
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+    return amounts[0] * per_unit[0] + amounts[1] * per_unit[1] + amounts[2] * per_unit[2]
 
 
 def staff(told: Told, workers: int) -> Crew:
@@ -130,7 +139,8 @@ def decide(policy: Policy, told: Told, view: View) -> Decision:
     rush = policy.rush_from <= hour < policy.rush_until
     # A bigger crowd, or a hand lost to preparing, calls for a steeper rise.
     rise = (policy.rush_markup - policy.markup) * view.crowd_forecast * (1 + 0.35 * told.needed[2])
-    prices = marked_up(told.prices, max(policy.markup + rise * rush, 0.0))
+    markup = policy.markup + rise if rush else policy.markup
+    prices = marked_up(told.prices, max(markup, 0.0))
 
     level = min(1.0, (told.turns - view.turn - told.trip_turns) / policy.wind_down)
     short = (

@@ -45,7 +45,9 @@ def price_table(rules: Rules, mix: dict[str, float], customer_weight: float) -> 
 
     prices = np.broadcast_to(rivals, (CIDER_LEVELS, GRILL_LEVELS, 3))
     # Where only the mean ticket matters, prices keep the rivals' proportions.
-    directions = [np.ones(3), *(np.eye(3) if rules.fixed_crowd else [])]
+    directions = [np.ones(3)]
+    if rules.fixed_crowd:
+        directions.extend(np.eye(3))
     for reach in (3.0, 1.5, 1.3, 1.15, 1.07, 1.03, 1.01):
         for direction in directions:
             factors = np.geomspace(1 / reach, reach, 13)[:, None, None, None] ** direction

@@ -93,10 +93,8 @@ class Expert(NamedTuple):
 
 def prepare(rules: Rules, knobs: Knobs, tweaks: list[float]) -> Expert:
     """Work out the tables that `decide` looks things up in."""
-    hours, shifts = (
-        range(rules.turns + rules.peak_shift + 1),
-        range(-rules.peak_shift, rules.peak_shift + 1),
-    )
+    hours = range(rules.turns + rules.peak_shift + 1)
+    shifts = range(-rules.peak_shift, rules.peak_shift + 1)
     market = np.array([rules.market_at(hour) for hour in hours])
     segment = np.array([rules.segment_at(hour) for hour in hours])
     tables = np.array(
@@ -116,11 +114,19 @@ def prepare(rules: Rules, knobs: Knobs, tweaks: list[float]) -> Expert:
 
     factors = np.ones(len(hours))
     factors[: len(tweaks)] = tweaks
-    told, capacity = Told.of(rules), (float(serve), float(fry), float(food), float(opener))
     # Where the queue pays the new price, answering a huge one in full would be gouging it.
     longest = 1e9 if rules.pay_on_arrival else 1.5
     return Expert(
-        knobs, told, capacity, rules.peak_shift, longest, market, segment, tables, factors, usage
+        knobs=knobs,
+        told=Told.of(rules),
+        capacity=(float(serve), float(fry), float(food), float(opener)),
+        peak_shift=rules.peak_shift,
+        longest_queue=longest,
+        market=market,
+        segment=segment,
+        tables=tables,
+        tweaks=factors,
+        usage=usage,
     )
 
 
@@ -145,11 +151,11 @@ def used(expert: Expert, view: View, turns: float) -> Three:
 
 def shortfall(expert: Expert, view: View, turns: float, rest: Three) -> Three:
     """What must be bought to last so many turns; never more than the `rest` of the day wants."""
-    k, soon = expert.knobs, used(expert, view, turns)
-    spare = 1 + k.safety
-    txistorra = min(soon[0] * spare, rest[0] * k.food_cover + k.food_margin)
-    bread = min(soon[1] * spare, rest[1] * k.food_cover + 2 * k.food_margin)
-    cider = min(soon[2] * spare, rest[2] * k.cider_share + k.cider_margin)
+    knobs, soon = expert.knobs, used(expert, view, turns)
+    spare = 1 + knobs.safety
+    txistorra = min(soon[0] * spare, rest[0] * knobs.food_cover + knobs.food_margin)
+    bread = min(soon[1] * spare, rest[1] * knobs.food_cover + 2 * knobs.food_margin)
+    cider = min(soon[2] * spare, rest[2] * knobs.cider_share + knobs.cider_margin)
     return (
         max(0.0, txistorra - view.stock[0] - view.due[0]),
         max(0.0, bread - view.stock[1] - view.due[1]),
@@ -157,22 +163,29 @@ def shortfall(expert: Expert, view: View, turns: float, rest: Three) -> Three:
     )
 
 
+def workload(told: Told, task: int, work: float, workers: int) -> float:
+    """A station's work for each of its workers; none if it is not needed, or is full."""
+    if not told.needed[task] or workers >= told.max_per_task:
+        return 0.0
+    return work / (workers + 0.01)
+
+
 def crew_for(told: Told, work: tuple[float, float, float, float], workers: int) -> Crew:
     """Give each worker in turn to the station with the most work for each of its hands."""
     serve = fry = food = opener = 0
     for _ in range(min(workers, 4 * told.max_per_task)):
-        a = told.needed[0] * (serve < told.max_per_task) * work[0] / (serve + 0.01)
-        b = told.needed[1] * (fry < told.max_per_task) * work[1] / (fry + 0.01)
-        c = told.needed[2] * (food < told.max_per_task) * work[2] / (food + 0.01)
-        d = told.needed[3] * (opener < told.max_per_task) * work[3] / (opener + 0.01)
-        most = max(a, b, c, d)
+        serving = workload(told, 0, work[0], serve)
+        frying = workload(told, 1, work[1], fry)
+        preparing = workload(told, 2, work[2], food)
+        opening = workload(told, 3, work[3], opener)
+        most = max(serving, frying, preparing, opening)
         if most <= 0:
             break
-        if b == most:
+        if frying == most:
             fry += 1
-        elif a == most:
+        elif serving == most:
             serve += 1
-        elif c == most:
+        elif preparing == most:
             food += 1
         else:
             opener += 1
@@ -181,26 +194,28 @@ def crew_for(told: Told, work: tuple[float, float, float, float], workers: int) 
 
 def hands(told: Told, task: int, work: float) -> int:
     """The workers that a station's work calls for."""
-    return told.needed[task] * max(1, min(told.max_per_task, math.ceil(work)))
+    if not told.needed[task]:
+        return 0
+    return max(1, min(told.max_per_task, math.ceil(work)))
 
 
 def shopping(
     expert: Expert, view: View, spare: int, rest: Three
 ) -> tuple[tuple[int, int, int], int]:
     """The basket and its carriers. Spare hands stock up; a busy one goes only if it is urgent."""
-    k, told = expert.knobs, expert.told
+    knobs, told = expert.knobs, expert.told
     if view.turn + told.trip_turns >= told.turns:
         return (0, 0, 0), 0
-    weight = dot(shortfall(expert, view, k.horizon, rest), told.weights)
-    urgent = dot(shortfall(expert, view, k.urgent_turns, rest), told.weights)
-    shoppers = min(spare, math.ceil(weight / told.carry_kg - k.least_load))
+    weight = dot(shortfall(expert, view, knobs.horizon, rest), told.weights)
+    urgent = dot(shortfall(expert, view, knobs.urgent_turns, rest), told.weights)
+    shoppers = min(spare, math.ceil(weight / told.carry_kg - knobs.least_load))
     if urgent > 1.5 and spare >= 0:
         shoppers = max(shoppers, 1)
     shoppers = min(shoppers, view.workers)
     if shoppers <= 0:
         return (0, 0, 0), 0
     # Look as far ahead as they can carry, so that what runs out first is bought first.
-    near, far = 0.0, max(k.horizon, k.urgent_turns)
+    near, far = 0.0, max(knobs.horizon, knobs.urgent_turns)
     if weight > shoppers * told.carry_kg:
         for _ in range(5):
             middle = (near + far) / 2
@@ -215,16 +230,16 @@ def shopping(
 
 def cider_level(expert: Expert, view: View, rest: Three) -> int:
     """How dear to treat cider: more if it is about to run out, less if it will be left over."""
-    k, soon = expert.knobs, used(expert, view, 2.0)[2]
-    scarce = max(0.0, k.cider_cover - (view.stock[2] + view.due[2] / 2) / (soon + 0.5))
+    knobs, soon = expert.knobs, used(expert, view, 2.0)[2]
+    scarce = max(0.0, knobs.cider_cover - (view.stock[2] + view.due[2] / 2) / (soon + 0.5))
     glut = max(0.0, (view.stock[2] + view.due[2]) / (rest[2] + 0.5) - 1)
-    level = k.cider_level + 4 * k.cider_scarce * scarce - k.cider_glut * glut
+    level = knobs.cider_level + 4 * knobs.cider_scarce * scarce - knobs.cider_glut * glut
     return int(max(0.0, min(level + 0.5, CIDER_LEVELS - 1)))
 
 
 def decide(expert: Expert, view: View) -> Decision:
     """This turn's prices, shopping and crew."""
-    k, told, each, tables = expert.knobs, expert.told, expert.capacity, expert.tables
+    knobs, told, each, tables = expert.knobs, expert.told, expert.capacity, expert.tables
     hour, rest = max(view.turn - view.shift_forecast, 0), used(expert, view, float(told.turns))
     market = max(expert.market[hour] * view.crowd_forecast, 1e-9)
     mix, cider = expert.segment[hour], cider_level(expert, view, rest)
@@ -236,9 +251,9 @@ def decide(expert: Expert, view: View) -> Decision:
     fullest = told.max_per_task * each[1] / strips
     people = min(joiners * market + view.queue, fullest) + 1e-3
     work = (
-        people / each[0] + k.serve_slack,
-        people * strips / each[1] + k.fry_slack,
-        people * items / each[2] + k.prepare_slack,
+        people / each[0] + knobs.serve_slack,
+        people * strips / each[1] + knobs.fry_slack,
+        people * items / each[2] + knobs.prepare_slack,
         people * tables[mix, cider, 0, CIDER] / joiners / each[3] + 0.1,
     )
     busy = hands(told, 0, work[0]) + hands(told, 1, work[1]) + hands(told, 2, work[2])
@@ -247,23 +262,23 @@ def decide(expert: Expert, view: View) -> Decision:
 
     # Room for new customers, in strips and in people, after steering the queue to its target.
     next_turn = expert.market[hour + 1] * view.crowd_forecast * joiners
-    target = k.queue_target + k.slack_ahead * max(0.0, 1 - next_turn / fullest)
+    target = knobs.queue_target + knobs.slack_ahead * max(0.0, 1 - next_turn / fullest)
     queue = min(view.queue, expert.longest_queue * fullest)
-    steer = k.queue_gain * (queue - target * fullest * (view.turn + 1 < told.turns))
+    is_last_turn = view.turn + 1 >= told.turns
+    wanted_queue = 0.0 if is_last_turn else target * fullest
+    steer = knobs.queue_gain * (queue - wanted_queue)
     heads = min(
         max(crew[0], 1 - told.needed[0]) * each[0],
         max(crew[2], 1 - told.needed[2]) * each[2] / items,
     )
     grill = min(max(crew[1], 1 - told.needed[1]) * each[1], view.stock[0] + view.due[0])
-    grill = min(
-        grill,
-        (view.stock[1] + view.due[1])
-        * tables[mix, cider, 0, TXISTORRA]
-        / max(tables[mix, cider, 0, BREAD], 1e-9)
-        + 1e9 * (tables[mix, cider, 0, BREAD] == 0),
-    )
-    most_people = max(heads * k.fill - steer, 0.1) / market
-    most_strips = max(grill * k.fill - steer * strips, 0.01) / market
+    txistorra, bread = tables[mix, cider, 0, TXISTORRA], tables[mix, cider, 0, BREAD]
+    strips_with_bread = (view.stock[1] + view.due[1]) * txistorra / max(bread, 1e-9)
+    if bread == 0:  # no recipe takes any, so it sets no limit
+        strips_with_bread += 1e9
+    grill = min(grill, strips_with_bread)
+    most_people = max(heads * knobs.fill - steer, 0.1) / market
+    most_strips = max(grill * knobs.fill - steer * strips, 0.01) / market
 
     level, over, before = 0, 0.0, 0.0
     for level in range(GRILL_LEVELS):

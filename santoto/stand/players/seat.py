@@ -66,11 +66,9 @@ def fresh(player: Any) -> Any:
 
 def informed(player: Any, rules: Rules) -> Any:
     """The reference is given the whole rules, as its caveat says. Nobody else is."""
-    return (
-        player.knowing(rules)
-        if hasattr(player, "caveat") and hasattr(player, "knowing")
-        else player
-    )
+    if hasattr(player, "caveat") and hasattr(player, "knowing"):
+        return player.knowing(rules)
+    return player
 
 
 def play_turn(
@@ -93,7 +91,8 @@ def play_day(player: Player, game: Game, repeat: int = 0) -> Game:
 
 def present(status: Json) -> list[int]:
     """The workers who are not out shopping."""
-    return sorted(status["no_task"] + [w for crew in status["tasks"].values() for w in crew])
+    on_task = [worker for crew in status["tasks"].values() for worker in crew]
+    return sorted(status["no_task"] + on_task)
 
 
 def coming(status: Json) -> tuple[float, float, float]:
@@ -124,5 +123,6 @@ def carry_out(
         del workers[-shoppers:]
     tasks = [task for task, count in zip(TASKS, crew, strict=True) for _ in range(count)]
     roster = dict(zip(workers, tasks, strict=False))
-    if roster != {w: task for task, ids in status["tasks"].items() for w in ids if w in workers}:
+    before = {worker: task for task, team in status["tasks"].items() for worker in team}
+    if roster != {worker: task for worker, task in before.items() if worker in workers}:
         seat.call("assign_workers", {"assignments": roster})

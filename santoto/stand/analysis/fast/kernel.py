@@ -28,10 +28,21 @@ compiled: Any = register_jitable(**_OPTIONS)
 
 # The players and the demand model are written once, and compiled as they are.
 for _function in (
-    *(demand.market_share, demand.outlook),
-    *(policy.dot, policy.staff, policy.marked_up, policy.basket, policy.decide),
-    *(reference.used, reference.shortfall, reference.crew_for, reference.hands),
-    *(reference.shopping, reference.cider_level, reference.decide),
+    demand.market_share,
+    demand.outlook,
+    policy.dot,
+    policy.staff,
+    policy.marked_up,
+    policy.basket,
+    policy.decide,
+    reference.used,
+    reference.shortfall,
+    reference.workload,
+    reference.crew_for,
+    reference.hands,
+    reference.shopping,
+    reference.cider_level,
+    reference.decide,
 ):
     compiled(_function)
 
@@ -70,10 +81,11 @@ def _arrive(
             ticket += world.shares[mix, choice] * bills[world.orders[mix, choice], 0]
         ratio = max(ticket, SMALLEST_TICKET) / world.rival_ticket[mix]
         market *= market_share(ratio, world.elasticity, world.rivals)
-    rng, z = normal(rng)
-    count = int(np.rint(market * math.exp(world.noise * z)))
+    rng, deviation = normal(rng)
+    count = int(np.rint(market * math.exp(world.noise * deviation)))
     if length + count >= len(queue):
         return rng, -1
+    # Truth values are added, since a branch on a random draw is mispredicted, and slow.
     for _ in range(count):
         rng, pick = uniform(rng)
         choice = 0
@@ -90,7 +102,7 @@ def _arrive(
 
 
 @compiled
-def _room(each: float, workers: int) -> float:
+def _capacity(each: float, workers: int) -> float:
     return each * workers if each else math.inf
 
 
@@ -100,32 +112,38 @@ def _serve(
 ) -> tuple[Three, int, float, float]:
     """The stock and queue that are left, what was paid, and what had been quoted."""
     each, needs = world.capacity, world.needs
-    server, grill = _room(each[0], crew[0]), _room(each[1], crew[1])
-    preparer, opener = _room(each[2], crew[2]), _room(each[3], crew[3])
+    server, grill = _capacity(each[0], crew[0]), _capacity(each[1], crew[1])
+    preparer, opener = _capacity(each[2], crew[2]), _capacity(each[3], crew[3])
     txistorra, bread, cider = stock
     waiting, paid, quoted = 0, 0.0, 0.0
     for place in range(length):
         if turn - queue[place, 1] >= world.patience:
             continue
-        o = int(queue[place, 0])
+        order = int(queue[place, 0])
         if (
-            (needs[o, 0] > server + TOLERANCE)
-            | (needs[o, 1] > grill + TOLERANCE)
-            | (needs[o, 2] > preparer + TOLERANCE)
-            | (needs[o, 3] > opener + TOLERANCE)
-            | (needs[o, 4] > txistorra + TOLERANCE)
-            | (needs[o, 5] > bread + TOLERANCE)
-            | (needs[o, 6] > cider + TOLERANCE)
+            (needs[order, 0] > server + TOLERANCE)
+            | (needs[order, 1] > grill + TOLERANCE)
+            | (needs[order, 2] > preparer + TOLERANCE)
+            | (needs[order, 3] > opener + TOLERANCE)
+            | (needs[order, 4] > txistorra + TOLERANCE)
+            | (needs[order, 5] > bread + TOLERANCE)
+            | (needs[order, 6] > cider + TOLERANCE)
         ):
             for column in range(3):
                 queue[waiting, column] = queue[place, column]
             waiting += 1
         else:
-            server, grill = max(server - needs[o, 0], 0.0), max(grill - needs[o, 1], 0.0)
-            preparer, opener = max(preparer - needs[o, 2], 0.0), max(opener - needs[o, 3], 0.0)
-            txistorra, bread = max(txistorra - needs[o, 4], 0.0), max(bread - needs[o, 5], 0.0)
-            cider = max(cider - needs[o, 6], 0.0)
-            paid += bills[o, 0]
+            server, grill = max(server - needs[order, 0], 0.0), max(grill - needs[order, 1], 0.0)
+            preparer, opener = (
+                max(preparer - needs[order, 2], 0.0),
+                max(opener - needs[order, 3], 0.0),
+            )
+            txistorra, bread = (
+                max(txistorra - needs[order, 4], 0.0),
+                max(bread - needs[order, 5], 0.0),
+            )
+            cider = max(cider - needs[order, 6], 0.0)
+            paid += bills[order, 0]
             quoted += queue[place, 2]
     return (txistorra, bread, cider), waiting, quoted if world.pay_on_arrival else paid, quoted
 
@@ -212,15 +230,16 @@ def _compile(sources: str) -> Any:
         for index in range(len(seeds)):
             rng, today = seeded(seeds[index], scratch[3]), day
             if not rollout and (world.crowd_swing or world.peak_shift):
-                rng, a = uniform(rng)
-                rng, b = uniform(rng)
-                rng, c = uniform(rng)
-                rng, d = uniform(rng)
-                today = outlook(world.crowd_swing, world.peak_shift, (a, b, c, d))
+                rng, crowd = uniform(rng)
+                rng, shift = uniform(rng)
+                rng, crowd_error = uniform(rng)
+                rng, shift_error = uniform(rng)
+                draws = crowd, shift, crowd_error, shift_error
+                today = outlook(world.crowd_swing, world.peak_shift, draws)
             results[0, index], results[1, index] = _play(
                 world, player, start, today, rng, rollout, scratch
             )
-        return len(sources)
+        return len(sources)  # only to put it in the closure
 
     return play_all
 

@@ -15,17 +15,17 @@ from numba import types
 from numba.extending import intrinsic, register_jitable
 from numba.np.random import _constants as ziggurat
 
-U = np.uint64
+u64 = np.uint64
 State = tuple[Any, Any, Any, Any]
 
-MULTIPLIER_HIGH, MULTIPLIER_LOW = U(0x2360ED051FC65DA4), U(0x4385DF649FCCF645)
-LOW_HALF = U(0xFFFFFFFF)
+MULTIPLIER_HIGH, MULTIPLIER_LOW = u64(0x2360ED051FC65DA4), u64(0x4385DF649FCCF645)
+LOW_HALF = u64(0xFFFFFFFF)
 WIDTHS, LIMITS, HEIGHTS = ziggurat.wi_double, ziggurat.ki_double, ziggurat.fi_double
 TAIL, TAIL_INVERSE = ziggurat.ziggurat_nor_r, ziggurat.ziggurat_nor_inv_r
 
 
 @intrinsic
-def _high_product(_: Any, a: Any, b: Any) -> Any:
+def _high_product(_: Any, left: Any, right: Any) -> Any:
     """The upper 64 bits of a 128-bit product."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -40,7 +40,7 @@ def _high_product(_: Any, a: Any, b: Any) -> Any:
 def _step(state: State) -> State:
     high, low, add_high, add_low = state
     new_low = low * MULTIPLIER_LOW + add_low
-    carried = _high_product(low, MULTIPLIER_LOW) + U(new_low < add_low)
+    carried = _high_product(low, MULTIPLIER_LOW) + u64(new_low < add_low)
     return (
         high * MULTIPLIER_LOW + low * MULTIPLIER_HIGH + carried + add_high,
         new_low,
@@ -52,15 +52,15 @@ def _step(state: State) -> State:
 @register_jitable
 def _bits(state: State) -> tuple[State, Any]:
     state = _step(state)
-    word, turn = state[0] ^ state[1], state[0] >> U(58)
-    return state, (word >> turn) | (word << ((U(64) - turn) & U(63)))
+    word, turn = state[0] ^ state[1], state[0] >> u64(58)
+    return state, (word >> turn) | (word << ((u64(64) - turn) & u64(63)))
 
 
 @register_jitable
 def uniform(state: State) -> tuple[State, float]:
     """`Generator.random()`."""
     state, bits = _bits(state)
-    return state, float(np.int64(bits >> U(11))) * 2.0**-53
+    return state, float(np.int64(bits >> u64(11))) * 2.0**-53
 
 
 @register_jitable
@@ -68,54 +68,55 @@ def normal(state: State) -> tuple[State, float]:
     """`Generator.standard_normal()`, by the ziggurat method."""
     while True:
         state, bits = _bits(state)
-        layer, size = np.int64(bits & U(0xFF)), (bits >> U(9)) & U(0xFFFFFFFFFFFFF)
-        x = np.int64(size) * WIDTHS[layer] * (-1 if bits & U(0x100) else 1)
+        layer, size = np.int64(bits & u64(0xFF)), (bits >> u64(9)) & u64(0xFFFFFFFFFFFFF)
+        value = np.int64(size) * WIDTHS[layer] * (-1 if bits & u64(0x100) else 1)
         if size < LIMITS[layer]:
-            return state, x
+            return state, value
         while layer == 0:
-            state, u = uniform(state)
-            state, v = uniform(state)
-            beyond = -TAIL_INVERSE * math.log1p(-u)
-            if -2 * math.log1p(-v) > beyond * beyond:
-                return state, (TAIL + beyond) * (-1 if size & U(0x100) else 1)
-        state, u = uniform(state)
-        if (HEIGHTS[layer - 1] - HEIGHTS[layer]) * u + HEIGHTS[layer] < math.exp(-0.5 * x * x):
-            return state, x
+            state, first = uniform(state)
+            state, second = uniform(state)
+            beyond = -TAIL_INVERSE * math.log1p(-first)
+            if -2 * math.log1p(-second) > beyond * beyond:
+                return state, (TAIL + beyond) * (-1 if size & u64(0x100) else 1)
+        state, draw = uniform(state)
+        height = (HEIGHTS[layer - 1] - HEIGHTS[layer]) * draw + HEIGHTS[layer]
+        if height < math.exp(-0.5 * value * value):
+            return state, value
 
 
 @register_jitable
 def _hash(value: Any, constant: Any, multiplier: int) -> tuple[Any, Any]:
-    following = (constant * U(multiplier)) & LOW_HALF
+    following = (constant * u64(multiplier)) & LOW_HALF
     value = ((value ^ constant) * following) & LOW_HALF
-    return value ^ (value >> U(16)), following
+    return value ^ (value >> u64(16)), following
 
 
 @register_jitable
 def seeded(seed: int, pool: Any) -> State:
     """`default_rng(seed)`, by way of `SeedSequence`. `pool` is room for eight words."""
-    constant = U(0x43B0D7E5)
-    for i in range(4):
-        word = (U(seed) >> U(32 * i)) & LOW_HALF if i < 2 else U(0)
-        pool[i], constant = _hash(word, constant, 0x931E8875)
+    constant = u64(0x43B0D7E5)
+    for index in range(4):
+        word = (u64(seed) >> u64(32 * index)) & LOW_HALF if index < 2 else u64(0)
+        pool[index], constant = _hash(word, constant, 0x931E8875)
     for source in range(4):
         for target in range(4):
             if source != target:
                 hashed, constant = _hash(pool[source], constant, 0x931E8875)
-                mixed = (U(0xCA01F9DD) * pool[target] - U(0x4973F715) * hashed) & LOW_HALF
-                pool[target] = mixed ^ (mixed >> U(16))
-    constant = U(0x8B51F9DD)
-    for i in range(4):
-        low, constant = _hash(pool[2 * i % 4], constant, 0x58F38DED)
-        high, constant = _hash(pool[(2 * i + 1) % 4], constant, 0x58F38DED)
-        pool[4 + i] = low | (high << U(32))
-    add_high, add_low = (pool[6] << U(1)) | (pool[7] >> U(63)), (pool[7] << U(1)) | U(1)
+                mixed = (u64(0xCA01F9DD) * pool[target] - u64(0x4973F715) * hashed) & LOW_HALF
+                pool[target] = mixed ^ (mixed >> u64(16))
+    constant = u64(0x8B51F9DD)
+    for index in range(4):
+        low, constant = _hash(pool[2 * index % 4], constant, 0x58F38DED)
+        high, constant = _hash(pool[(2 * index + 1) % 4], constant, 0x58F38DED)
+        pool[4 + index] = low | (high << u64(32))
+    add_high, add_low = (pool[6] << u64(1)) | (pool[7] >> u64(63)), (pool[7] << u64(1)) | u64(1)
     low = add_low + pool[5]
-    return _step((add_high + pool[4] + U(low < add_low), low, add_high, add_low))
+    return _step((add_high + pool[4] + u64(low < add_low), low, add_high, add_low))
 
 
 @register_jitable
 def for_turn(state: State, turn: int) -> State:
     """A stream of its own for each turn, so that two rollouts stay on the same random numbers."""
-    word = U(turn + 1) * U(0x9E3779B97F4A7C15)
-    word = (word ^ (word >> U(30))) * U(0xBF58476D1CE4E5B9)
+    word = u64(turn + 1) * u64(0x9E3779B97F4A7C15)
+    word = (word ^ (word >> u64(30))) * u64(0xBF58476D1CE4E5B9)
     return _step((state[0] ^ word, state[1] + word, state[2], state[3]))

@@ -52,11 +52,22 @@ class World(NamedTuple):
         hours, names = range(rules.turns + rules.peak_shift), rules.orders
         mixes = [part.shares for part in rules.mix]
         shares = _padded([list(mix.values()) for mix in mixes], 0.0)
+        products = [[PRODUCTS.index(product) for product in name.split("+")] for name in names]
+        order_needs = [needs(rules, name) for name in names]
         busiest = max(rules.market) * (1 + rules.crowd_swing) * math.exp(7 * rules.noise) + 1
         return cls(
-            *(Told.of(rules), rules.cash, rules.workers, rules.patience, rules.rivals),
-            *(rules.elasticity, rules.noise, rules.pay_on_arrival, rules.fixed_crowd),
-            *(rules.max_ratio, rules.crowd_swing, rules.peak_shift),
+            told=Told.of(rules),
+            cash=rules.cash,
+            workers=rules.workers,
+            patience=rules.patience,
+            rivals=rules.rivals,
+            elasticity=rules.elasticity,
+            noise=rules.noise,
+            pay_on_arrival=rules.pay_on_arrival,
+            fixed_crowd=rules.fixed_crowd,
+            max_ratio=rules.max_ratio,
+            crowd_swing=rules.crowd_swing,
+            peak_shift=rules.peak_shift,
             queue_room=int(min(busiest * (rules.patience + 1), LONGEST_QUEUE)),
             capacity=tuple(each or 0.0 for each in rules.capacity.values()),
             market=np.array([rules.market_at(hour) for hour in hours]),
@@ -66,8 +77,8 @@ class World(NamedTuple):
             shares=shares,
             cumulative=shares.cumsum(axis=1),
             rival_ticket=np.array([mean_ticket(mix, rules.rival_prices) for mix in mixes]),
-            products=_padded([[PRODUCTS.index(p) for p in name.split("+")] for name in names], -1),
-            needs=np.array([[needs(rules, name).get(c, 0.0) for c in CAUSES] for name in names]),
+            products=_padded(products, -1),
+            needs=np.array([[need.get(cause, 0.0) for cause in CAUSES] for need in order_needs]),
             rival_bill=np.array([bill(name, rules.rival_prices) for name in names]),
         )
 
@@ -95,14 +106,20 @@ class Position(NamedTuple):
         rules, on_task = game.rules, Counter(game.roster.values())
         deliveries = np.zeros((rules.turns + rules.trip_turns + 1, 4))
         for trip in game.trips:
-            deliveries[trip.due] += [
-                *(trip.items.get(i, 0) for i in INGREDIENTS),
-                len(trip.workers),
-            ]
-        queue = [[rules.orders.index(c.order), c.arrived, c.quoted] for c in game.queue]
+            basket = [trip.items.get(name, 0) for name in INGREDIENTS]
+            deliveries[trip.due] += [*basket, len(trip.workers)]
+        queue = [
+            [rules.orders.index(customer.order), customer.arrived, customer.quoted]
+            for customer in game.queue
+        ]
         serve, fry, prepare, opener = (on_task[task] for task in TASKS)
         return cls(
-            *(game.turn, float(game.cash), three(game.stock, INGREDIENTS), decided),
-            *(three(game.prices, PRODUCTS), (serve, fry, prepare, opener), deliveries),
-            np.array(queue, dtype=float).reshape(-1, 3),
+            turn=game.turn,
+            cash=float(game.cash),
+            stock=three(game.stock, INGREDIENTS),
+            decided=decided,
+            prices=three(game.prices, PRODUCTS),
+            crew=(serve, fry, prepare, opener),
+            deliveries=deliveries,
+            queue=np.array(queue, dtype=float).reshape(-1, 3),
         )
