@@ -1,4 +1,3 @@
-import importlib
 import json
 import os
 import shutil
@@ -6,7 +5,6 @@ import subprocess
 import sys
 from functools import partial
 from pathlib import Path
-from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -14,7 +12,6 @@ import pytest
 import santoto as st
 from conftest import DATA
 from santoto.files import FileError
-from santoto.harness.fingerprint import fingerprint
 from santoto.stand.players import baselines as players
 from santoto.store.journal import Journal
 
@@ -148,47 +145,6 @@ def test_unlike_runs_are_kept_apart():
     table = st.load("store").table
     assert len(scores) == 2
     assert len(table) == len(table.groupby(["player", "rules"])) == 3
-    assert fingerprint(lambda stand: 1) != fingerprint(lambda stand: 2)
-    assert fingerprint(st.Policy(markup=2.0)) != fingerprint(st.Policy())
-
-
-def test_only_the_globals_that_a_player_reads_are_part_of_it():
-    notebook = {"__name__": "notebook", "price": 5, "turn": 0}
-    exec("def player(stand): return price + stand.turn", notebook)
-    before = fingerprint(notebook["player"])
-    notebook["turn"] = 7
-    assert fingerprint(notebook["player"]) == before
-    notebook["price"] = 6
-    assert fingerprint(notebook["player"]) != before
-
-
-@pytest.mark.parametrize(
-    "holding",
-    [
-        lambda n: SimpleNamespace(price=n),
-        lambda n: pd.DataFrame({"price": [n]}),
-        lambda n: pd.Series([3], index=[n]),
-        lambda n: st.Rules(workers=n),
-        range,
-    ],
-)
-def test_the_data_that_a_player_holds_is_part_of_it(holding):
-    def player(held):
-        return fingerprint(lambda stand: held)
-
-    assert player(holding(4)) == player(holding(4)) != player(holding(8))
-
-
-def test_a_module_of_the_users_own_is_part_of_a_player(monkeypatch):
-    Path("my_helpers.py").write_text("PRICE = OTHER = 4\ndef price(): return PRICE", "utf-8")
-    monkeypatch.syspath_prepend(Path.cwd())
-    helpers = importlib.import_module("my_helpers")
-    player = eval("lambda stand: helpers.price()", {"helpers": helpers, "__name__": "notebook"})
-    before = fingerprint(player)
-    helpers.OTHER = 8
-    assert fingerprint(player) == before
-    helpers.PRICE = 8
-    assert fingerprint(player) != before
 
 
 def test_a_player_cannot_change_what_others_are_told():

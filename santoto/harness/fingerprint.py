@@ -1,110 +1,111 @@
-"""A digest of a function and all that it uses, so that an edited player is a new one."""
+"""A digest of a player and all that it uses, so that an edited player is a new one.
+
+`fingerprint_parts` says what each object refers to. This module follows those references and
+hashes what it finds.
+"""
 
 from __future__ import annotations
 
-import dis
-import inspect
-import sys
-from collections import deque
-from collections.abc import Iterator
-from dataclasses import is_dataclass
-from datetime import date
-from enum import Enum
-from functools import partial
-from numbers import Number
-from pathlib import Path, PurePath
-from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
+import hashlib
+import re
+from types import BuiltinMethodType, EllipsisType, MethodType, NoneType
 from typing import Any
 
-from pandas import DataFrame, Series
-from pydantic import BaseModel
+import numpy as np
 
-from santoto.types import Json, digest, plain
+from santoto.harness.fingerprint_bytecode import literal
+from santoto.harness.fingerprint_data import KNOWN_BY_TEXT, Unordered
+from santoto.harness.fingerprint_parts import HeldParts, Parts
+
+_ATOMS = {NoneType, EllipsisType, bool, int, float, complex, str, bytes}
+# Whether two equal ones are the same object is an accident, so these count by value.
+_VALUES = (tuple, frozenset, re.Pattern, np.generic, MethodType, BuiltinMethodType, *KNOWN_BY_TEXT)
+_MAX_NESTING = 30  # values inside values; deeper ones wait in the queue, to spare the stack
+_SORT_DEPTH = 6  # how far to look into the members of a set to put them in order
 
 
 def fingerprint(player: object) -> str:
-    """A digest of a player's code, and of the values and helpers that the code uses."""
-    home = getattr(getattr(player, "func", player), "__module__", None)
-    return digest(_describe(player, home, set()))
+    """A digest of what a player's code does, and of the values and helpers that it uses."""
+    return explore(player).digest
 
 
-def _describe(value: Any, home: str | None, seen: set[int]) -> Any:
-    if isinstance(value, DataFrame | Series):
-        return value.to_csv(lineterminator="\n")
-    if value is None or isinstance(value, bool | int | float | str) or hasattr(value, "tolist"):
-        return plain(value)
-    if isinstance(value, Number | range | bytes | date | Enum | PurePath):
-        return str(value)
-    if id(value) in seen:
-        return "..."
-    parts = partial(_describe, home=home, seen=seen | {id(value)})
-    if isinstance(value, CodeType):
-        return [value.co_code.hex(), value.co_names, parts(value.co_consts)]
-    if isinstance(value, dict):
-        return [[parts(key), parts(item)] for key, item in value.items()]
-    if isinstance(value, list | tuple | deque):
-        return [parts(item) for item in value]
-    if isinstance(value, set | frozenset):
-        return sorted(digest(parts(item)) for item in value)
-    if isinstance(value, partial):
-        return parts([value.func, value.args, value.keywords])
-    if isinstance(value, MethodType):
-        return parts([value.__func__, value.__self__])
-    if not _is_own(getattr(value, "__module__", None), home):  # libraries are known by name alone
-        if not isinstance(value, type) and (
-            is_dataclass(value) or isinstance(value, SimpleNamespace | BaseModel)
-        ):
-            return parts(_fields(value))
-        return str(getattr(value, "__name__", type(value).__name__))
-    if isinstance(value, FunctionType):
-        used = inspect.getclosurevars(value).nonlocals.values()
-        names = sorted(_names(value.__code__) & value.__globals__.keys())
-        shared = [_used_part(value.__globals__[name], value.__code__, home) for name in names]
-        return parts([value.__code__, value.__defaults__, value.__kwdefaults__, *used, *shared])
-    if isinstance(value, type):
-        own = {k: v for k, v in vars(value).items() if k[:2] != "__" or k in _BEHAVIOUR}
-        return parts([own, *value.__bases__])
-    slots = {name: getattr(value, name, None) for name in getattr(value, "__slots__", ())}
-    return parts([type(value), getattr(value, "__dict__", {}), slots])
+def held_values(player: object) -> str | None:
+    """A digest of only the data that a player carries, or None if it carries none."""
+    parts = HeldParts(player)
+    parts.read = explore(player).parts.read
+    held = parts.held(player)
+    return Walk(held, parts).digest if held else None
 
 
-_BEHAVIOUR = ("__init__", "__call__")
+def explore(player: object) -> Walk:
+    """Walk a player, and again whenever its code turns out to read a name that was skipped."""
+    parts = Parts(player)
+    while True:
+        walk = Walk(player, parts)
+        if parts.skipped.isdisjoint(parts.read):
+            return walk
+        parts.skipped.clear()
 
 
-def _is_own(module: str | None, home: str | None) -> bool:
-    """Whether a module is the player's, or a single file that is not installed, like helpers.py."""
-    if module == home:
-        return True
-    loaded = sys.modules.get(module or "")
-    if not (file := getattr(loaded, "__file__", None)) or getattr(loaded, "__package__", None):
-        return False
-    installed = {"site-packages", "dist-packages"} & set(Path(file).parts)
-    return not installed and module not in sys.stdlib_module_names
+class Walk:
+    """Visits everything that a value reaches, once.
+
+    Objects are numbered as they are met and referred to by number, so cycles end, and shared
+    objects cost nothing more.
+    """
+
+    def __init__(self, start: object, parts: Parts) -> None:
+        self.parts = parts
+        self._queue: list[Any] = [start]
+        self._tokens = {id(start): "#0"}
+        self._sketches: dict[tuple[int, int], str] = {}
+        self._opened: dict[int, tuple[Any, list[Any]]] = {}  # kept, so that no id is used again
+        lines = [self._line(value, 0) for value in self._queue]  # which grows meanwhile
+        self.digest = _hash(lines)[:12]
+
+    @property
+    def reached(self) -> list[Any]:
+        """Every object that was met, other than numbers and text."""
+        return [value for value, _ in self._opened.values()]
+
+    def _open(self, value: Any) -> list[Any]:
+        if id(value) not in self._opened:
+            plain = type(value) in (list, tuple, Unordered)
+            found = [type(value).__name__, *value] if plain else self.parts(value)
+            self._opened[id(value)] = value, found
+        return self._opened[id(value)][1]
+
+    def _line(self, value: Any, depth: int) -> str:
+        found = self._open(value)
+        if type(value) is Unordered:
+            found = sorted(found, key=lambda member: self._sketch(member, _SORT_DEPTH))
+        return _hash([self._token(part, depth) for part in found])
+
+    def _token(self, value: Any, depth: int) -> str:
+        if type(value) in _ATOMS:
+            return literal(value)
+        if id(value) not in self._tokens:
+            # A library's name gets no number: `threading.Lock` was a function and is now a class.
+            only_named = callable(value) and [*map(type, self._open(value))] == [str]
+            if only_named or (issubclass(type(value), _VALUES) and depth < _MAX_NESTING):
+                self._tokens[id(value)] = self._line(value, depth + 1)
+            else:
+                self._tokens[id(value)] = f"#{len(self._queue)}"
+                self._queue.append(value)
+        return self._tokens[id(value)]
+
+    def _sketch(self, value: Any, depth: int) -> str:
+        """A digest of the top of a value, which depends on neither addresses nor hashing."""
+        if type(value) in _ATOMS:
+            return literal(value)
+        if depth == 0:
+            return ""
+        if (id(value), depth) not in self._sketches:
+            found = [self._sketch(part, depth - 1) for part in self._open(value)]
+            in_order = sorted(found) if type(value) is Unordered else found
+            self._sketches[id(value), depth] = _hash(in_order)
+        return self._sketches[id(value), depth]
 
 
-def _fields(record: Any) -> Json:
-    """Declared fields only: what an object caches while playing is not part of it."""
-    declared = getattr(record, "__dataclass_fields__", getattr(type(record), "model_fields", None))
-    names = declared or getattr(record, "__dict__", ())
-    return {name: getattr(record, name, None) for name in names}
-
-
-def _used_part(value: Any, code: CodeType, home: str | None) -> Any:
-    """Of a module of the user's own, whatever the code names; anything else as it is."""
-    if not (isinstance(value, ModuleType) and _is_own(value.__name__, home)):
-        return value
-    named = {name for each in _with_inner(code) for name in each.co_names}
-    return {name: vars(value)[name] for name in sorted(named & vars(value).keys())}
-
-
-def _with_inner(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _with_inner(constant)
-
-
-def _names(code: CodeType) -> set[str]:
-    """The globals that code reads; an attribute such as `stand.turn` is not one."""
-    steps = (step for each in _with_inner(code) for step in dis.get_instructions(each))
-    return {step.argval for step in steps if step.opname == "LOAD_GLOBAL"}
+def _hash(tokens: list[str]) -> str:
+    return hashlib.sha256("\n".join(tokens).encode()).hexdigest()
