@@ -17,10 +17,12 @@ from .stand.players.policy import Policy as Policy
 from .stand.players.rehearsal import rehearsal as rehearsal
 from .stand.rules import Rules as Rules
 from .stand.running import forecast as forecast
+from .stand.running import open_episode as open_episode
 from .stand.running import run as run
 from .store.loading import load as load
-from .store.runs import Run as Run
+from .store.run import Run as Run
 from .store.runs import Runs as Runs
+from .store.verifying import verify as verify
 from .widgets.conversation import play_task as play_task
 from .widgets.explorer import plan_explorer as plan_explorer
 from .widgets.panel import run_panel as run_panel

@@ -9,23 +9,29 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-import santoto
+from santoto import stats
 from santoto.bundled import copy_course
+from santoto.flow import checker, reader, tables
 from santoto.flow import running as flow
 from santoto.harness import grid
 from santoto.harness.check import check
 from santoto.harness.forecasts import summarise
-from santoto.harness.runner import CONCURRENCY, Batch, Job, warn_of_trouble
+from santoto.harness.jobs import Job
+from santoto.harness.runner import CONCURRENCY, Batch, warn_of_trouble
 from santoto.models.faults import Fault
 from santoto.models.model import EFFORTS, Model
+from santoto.scores.scorefile import read_scores
 from santoto.stand.gridfile import read_grid
 from santoto.stand.rulesfile import as_rules
 from santoto.stand.running import STORE, stand_jobs
+from santoto.stats.design import design_of
 from santoto.store.journal import Locked
-from santoto.store.loading import holds_a_run
+from santoto.store.loading import holds_a_run, load
+from santoto.store.verifying import verify
 
 UNFINISHED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
@@ -48,7 +54,7 @@ def _model(name: str, args: argparse.Namespace) -> Model:
 def parser() -> argparse.ArgumentParser:
     """Every command and flag."""
     top = argparse.ArgumentParser(prog="santoto", description="Benchmark LLM agents.")
-    top.add_argument("--version", action="version", version=santoto.__version__)
+    top.add_argument("--version", action="version", version=metadata.version("santoto"))
     commands = top.add_subparsers(required=True, metavar="COMMAND")
 
     lab = commands.add_parser("lab", help="put the notebooks in a folder and open JupyterLab")
@@ -77,6 +83,11 @@ def parser() -> argparse.ArgumentParser:
     board.set_defaults(action=_leaderboard)
     board.add_argument("store", help="a store, or a CSV, Excel or JSON Lines file of scores")
 
+    proof = commands.add_parser("verify", help="check that runs' calls give their scores")
+    proof.set_defaults(action=_verify)
+    proof.add_argument("stores", nargs="+", metavar="STORE", help="stores or single files")
+    proof.add_argument("--rules", default="classic", help="for games in the original's format")
+
     tasks = commands.add_parser("check-tasks", help="check Agent Flow task files")
     tasks.set_defaults(action=_check_tasks)
     tasks.add_argument("tasks", nargs="*", help="files or folders (default: the bundled suite)")
@@ -99,9 +110,8 @@ def _lab(args: argparse.Namespace) -> int:
 
     first = min((folder / "notebooks").glob("01-*.ipynb")).resolve()
     is_root = hasattr(os, "geteuid") and os.geteuid() == 0
-    jupyterlab(
-        [str(first), f"--ServerApp.root_dir={folder.resolve()}", *["--allow-root"] * is_root]
-    )
+    arguments = [str(first), f"--ServerApp.root_dir={folder.resolve()}"]
+    jupyterlab([*arguments, "--allow-root"] if is_root else arguments)
     return 0
 
 
@@ -146,8 +156,8 @@ def _run(args: argparse.Namespace) -> int:
 def _leaderboard(args: argparse.Namespace) -> int:
     path = Path(args.store)
     is_store = path.is_dir() or not path.exists() or holds_a_run(path)
-    table = santoto.load(path).table if is_store else santoto.read_scores(path)
-    board = (santoto.flow if "task" in table else santoto.stats).leaderboard(table)
+    table = load(path).table if is_store else read_scores(path)
+    board = (tables if design_of(table).unit == "task" else stats).leaderboard(table)
     shown = board.drop(columns=["repriced", "kind", "note"], errors="ignore").round(2)
     print(shown.astype(object).where(shown.notna(), "-").to_string(), end="\n\n")
     print(*(board.attrs[name] + "." for name in ("method", "rank_method")), sep="\n")
@@ -155,9 +165,20 @@ def _leaderboard(args: argparse.Namespace) -> int:
     return 0
 
 
+def _verify(args: argparse.Namespace) -> int:
+    table = verify(args.stores, args.rules)
+    failed = table[~table["ok"]]
+    for file, reason in zip(failed["file"], failed["reason"], strict=True):
+        print(f"{file}: {reason}")
+    print(f"{len(table) - len(failed)} of {len(table)} run(s) give their recorded result.")
+    if unscored := int((table["ok"] & table["score"].isna()).sum()):
+        print(f"{unscored} of those have no score, and were checked as far as they go.")
+    return UNFINISHED if len(failed) else 0
+
+
 def _check_tasks(args: argparse.Namespace) -> int:
-    tasks = santoto.flow.tasks(args.tasks or None)
-    problems = santoto.flow.check(tasks)
+    tasks = reader.tasks(args.tasks or None)
+    problems = checker.check(tasks)
     for task, problem in problems.itertuples(index=False):
         print(f"{task}: {problem}")
     print(f"{len(tasks)} task(s) checked, {len(problems)} problem(s).")

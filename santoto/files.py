@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import codecs
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,8 +12,6 @@ from typing import Any, TypeVar
 import yaml
 from pydantic import BaseModel, ValidationError
 
-ENCODINGS = ["utf-8", "windows-1252"]  # tried in turn, unless a byte order mark names one
-_EMPTY_FILES = (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 MAX_YAML_BYTES = 256_000
 MAX_YAML_DEPTH = 40
 MAX_YAML_VALUES = 100_000  # counted with aliases expanded
@@ -27,25 +25,12 @@ class FileError(ValueError):
     """A file cannot be used; the message says where and why."""
 
 
-def decode(data: bytes, path: str | Path | None = None) -> str:
-    """Text from bytes as editors save them: UTF-8, UTF-16 with its mark, or Windows-1252.
-
-    Given the file's `path`, anything else is refused by name. Without it this never fails, which
-    suits a look at the first bytes of a file that may not be text.
-    """
+def decode(data: bytes) -> str:
+    """Text from bytes as editors save them: UTF-8, UTF-16 or Windows-1252."""
     from bs4 import UnicodeDammit  # slow to import, and loading sealed journals does without
 
-    if data in _EMPTY_FILES:  # the library takes an empty result for a failure
-        return ""
-    found = UnicodeDammit(data, user_encodings=ENCODINGS)
-    text, marked = found.unicode_markup or "", found.detector.sniffed_encoding
-    guessed = found.original_encoding not in ([marked] if marked else ENCODINGS)
-    # UTF-16 without its mark passes for UTF-8, with a NUL beside each letter.
-    if path and (guessed or found.contains_replacement_characters or "\0" in text[:2]):
-        raise FileError(
-            f"{path}: not text in UTF-8, Windows-1252, or UTF-16 with a byte order mark; "
-            "save it as UTF-8"
-        )
+    encodings = [json.detect_encoding(data), "windows-1252"]
+    text = UnicodeDammit(data, user_encodings=encodings).unicode_markup or ""
     return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
 
 
@@ -56,7 +41,7 @@ def read_text(path: str | Path, max_bytes: int) -> str:
         raise FileError(f"{path}: no such file")
     if path.stat().st_size > max_bytes:
         raise FileError(f"{path}: larger than the limit of {max_bytes:,} bytes")
-    return decode(path.read_bytes(), path)
+    return decode(path.read_bytes())
 
 
 def field_name(location: Location) -> str:

@@ -5,11 +5,13 @@ from __future__ import annotations
 import hashlib
 import json
 import math
+import numbers
 from collections.abc import KeysView, Mapping, ValuesView
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 Json = dict[str, Any]
+_SCALARS = (str, int, float, bool, type(None))
 SCRIPTED = ("baseline", "scripted")  # the kinds of player that are scripts
 
 
@@ -47,6 +49,7 @@ class Reply:
     usage: dict[str, int | None] = field(default_factory=dict)
     cost_usd: float | None = None
     native: list[Json] = field(default_factory=list)  # the provider's own messages, untouched
+    billed: bool = False  # whether a model was asked for it
 
     def __post_init__(self) -> None:
         if self.outcome == "ok" and not self.calls:
@@ -57,16 +60,12 @@ class Reply:
         """Whether it may be acted on and sent back. A cut-off call can look whole."""
         return self.outcome in USABLE
 
-    def as_json(self) -> Json:
-        """For the journal."""
-        return vars(self) | {"calls": [vars(call) for call in self.calls]}
 
-    @classmethod
-    def from_json(cls, saved: Json) -> Reply:
-        """From the journal."""
-        known = {name: saved[name] for name in cls.__dataclass_fields__ if name in saved}
-        known["calls"] = [Call(**call) for call in saved["calls"]]
-        return cls(**known)
+def checked_seed(seed: object) -> int:
+    """`seed` as a plain integer, or an error."""
+    if isinstance(seed, bool) or not isinstance(seed, numbers.Integral) or int(seed) < 0:
+        raise ValueError(f"A seed is a whole number, 0 or more, not {seed!r}.")
+    return int(seed)
 
 
 def compact(value: object) -> str:
@@ -79,10 +78,17 @@ def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:12]
 
 
+def _plain_key(key: object) -> str:
+    return key if type(key) is str and key.isascii() else str(plain(key, 0))
+
+
 def plain(value: Any, depth: int = 30) -> Any:
     """Anything as strict JSON data; what JSON cannot hold becomes text."""
-    if hasattr(value, "tolist") and not isinstance(value, type):  # NumPy and pandas values
-        value = value.tolist()
+    kind = type(value)
+    if kind is dict and depth:  # the usual cases first: every call passes through here
+        return {_plain_key(key): plain(item, depth - 1) for key, item in value.items()}
+    if kind not in _SCALARS and hasattr(value, "tolist") and not isinstance(value, type):
+        value = value.tolist()  # NumPy and pandas values
     if isinstance(value, str):  # half a surrogate pair could never be sent back
         return value if value.isascii() else value.encode(errors="replace").decode()
     if value is None or isinstance(value, bool):
@@ -94,7 +100,7 @@ def plain(value: Any, depth: int = 30) -> Any:
     if depth == 0:
         return "(nested too deeply)"
     if isinstance(value, Mapping):
-        return {str(plain(key, 0)): plain(item, depth - 1) for key, item in value.items()}
+        return {_plain_key(key): plain(item, depth - 1) for key, item in value.items()}
     if isinstance(value, list | tuple | set | frozenset | KeysView | ValuesView):
         return [plain(item, depth - 1) for item in value]
     if isinstance(value, range):

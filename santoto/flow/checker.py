@@ -5,22 +5,23 @@ from __future__ import annotations
 import copy
 import difflib
 import re
-import tempfile
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from santoto.files import Location, field_name
 from santoto.flow import reader
-from santoto.flow.episode import Dialogue, Script, calls_in, flow_header
+from santoto.flow.episode import SCRIPTED_USER, Dialogue, calls_in
 from santoto.flow.grader import Grade, RecordedCall, grade, is_met
+from santoto.flow.header import Occasion
 from santoto.flow.match import MISSING, as_date, as_number, is_matcher, matches, shown, walk
-from santoto.flow.players import Turn, following, is_write, mix_ups, renamed
+from santoto.flow.players import Turn, is_write, mix_ups, renamed
 from santoto.flow.task import IDENTIFIER, Expected, Task
 from santoto.flow.tools import REFERENCE
 from santoto.flow.users import figures
+from santoto.harness.outside import outsider
+from santoto.store.events import CallEvent, Event, MessageEvent, only
 from santoto.store.journal import Journal
 from santoto.types import Call, Json, compact
 
@@ -37,13 +38,14 @@ def check(tasks: reader.TasksLike = None) -> pd.DataFrame:
     or dropping a required argument must fail, and a declared equivalent must pass.
     """
     rows = []
-    with tempfile.TemporaryDirectory() as folder:
-        for task in reader.tasks(tasks):
-            rows += [(task.id, problem) for problem in dict.fromkeys(_misspelt_fields(task))]
-            for seeded in map(task.seeded, SEEDS):
-                if found := dict.fromkeys(_problems(seeded, Path(folder))):
-                    rows += [(task.id, _as_written(problem, seeded, task)) for problem in found]
-                    break
+    for task in reader.tasks(tasks):
+        rows += [(task.id, problem) for problem in dict.fromkeys(_misspelt_fields(task))]
+        for seed in SEEDS:
+            header = Occasion(task, seed).header(outsider("check", user=SCRIPTED_USER), repeat=0)
+            dialogue = Dialogue(Journal(header))
+            if found := dict.fromkeys(_problems(dialogue)):
+                rows += [(task.id, _as_written(problem, dialogue.task, task)) for problem in found]
+                break
     return pd.DataFrame(rows, columns=["task", "problem"])
 
 
@@ -71,22 +73,23 @@ def _misspelt_fields(task: Task) -> Iterator[str]:
                 yield f"{name} reads a field {field!r} that no record has; is it {close!r}?"
 
 
-def _attempt(task: Task, script: Sequence[Turn], folder: Path) -> tuple[Grade, list[Json]]:
-    header = flow_header({"player": "check", "kind": "baseline", "settings": {}}, task, 0, 0)
-    with Journal(folder, header) as journal:
-        Dialogue(journal, task).play(Script(following(script), task, journal))
-    journal.path.unlink()
-    turns = sum(event["type"] == "turn" for event in journal.events)
-    return grade(task, calls_in(journal.events), turns), journal.events
+def _attempt(dialogue: Dialogue, script: Sequence[Turn]) -> tuple[Grade, list[Event]]:
+    observation = dialogue.reset()
+    while not observation.done:
+        turn = observation.turn
+        observation = dialogue.step(script[turn] if turn < len(script) else "That is done.")
+    events = dialogue.journal.events
+    return grade(dialogue.task, calls_in(events), dialogue.turn), events
 
 
-def _problems(task: Task, folder: Path) -> Iterator[str]:
+def _problems(dialogue: Dialogue) -> Iterator[str]:
+    task = dialogue.task
     if not task.solutions:
         yield "it has no `solutions`, so nothing shows that it can be done"
     covered: list[Expected] = []
     for number in range(len(task.solutions)):
         script, name = task.script(number), f"solutions[{number}]"
-        result, events = _attempt(task, script, folder)
+        result, events = _attempt(dialogue, script)
         if result.strict_score < 1:
             errors = [f"{c.tool} said: {c.error}" for c in calls_in(events) if c.error]
             reasons = [": ".join(failure) for failure in result.failures] + errors
@@ -102,13 +105,13 @@ def _problems(task: Task, folder: Path) -> Iterator[str]:
                     f"{name} uses {call.tool}.{field_name(at)} = {shown(value)} without being "
                     "shown it; if it is worked out, say from what in the goal's `derived`"
                 )
-        heard = " ".join(event["text"] for event in events if event["type"] == "message")
+        heard = " ".join(message.text for message in only(MessageEvent, events))
         for change in task.user.changes:
             if change.say not in heard:
                 yield f"{name} never meets the change of mind after {change.after}"
         yield from _grader_problems(task, result, calls_in(events))
-        for trick, cheat in _tricks(task, script, events, folder):
-            if _attempt(task, cheat, folder)[0].strict_score:
+        for trick, cheat in _tricks(dialogue, script, events):
+            if _attempt(dialogue, cheat)[0].strict_score:
                 yield f"{trick} passes"
     if covered:
         for expected in (each for path in task.paths for each in path if each not in covered):
@@ -124,11 +127,11 @@ def _plain(text: object) -> str:
     return f" {' '.join(words)} "
 
 
-def _unseen(task: Task, call: RecordedCall, events: list[Json]) -> Iterator[tuple[Location, Any]]:
+def _unseen(task: Task, call: RecordedCall, events: list[Event]) -> Iterator[tuple[Location, Any]]:
     """A call's values that stand nowhere in the prompt, the user's words or an earlier result."""
-    seen = [task.system, [vars(tool) for tool in task.shown_tools]]
-    seen += [e["text"] for e in events if e["type"] == "message" and e["turn"] < call.turn]
-    seen += [e["result"] for e in events if e["type"] == "call" and e["turn"] + 1 < call.turn]
+    seen: list[object] = [task.system, [vars(tool) for tool in task.shown_tools]]
+    seen += [said.text for said in only(MessageEvent, events) if said.turn < call.turn]
+    seen += [made.result for made in only(CallEvent, events) if made.turn + 1 < call.turn]
     text = " ; ".join(
         f"{at[-1] if at else ''} {v}" for at, v in walk(seen) if not isinstance(v, dict | list)
     )
@@ -170,12 +173,12 @@ def _replaced(value: Any, at: Location, new: Any) -> Any:
     return changed
 
 
-def _blindly(task: Task, script: list[Turn], folder: Path) -> list[Turn]:
+def _blindly(dialogue: Dialogue, script: list[Turn]) -> list[Turn]:
     """A shortened script, guessing whatever it is then no longer shown."""
-    script = list(script)
+    script, task = list(script), dialogue.task
     for turn, calls in enumerate(script):
         if not isinstance(calls, str):
-            events, guessed = _attempt(task, script[:turn], folder)[1], []
+            events, guessed = _attempt(dialogue, script[:turn])[1], []
             for call in calls:
                 arguments = call.arguments
                 for at, _ in _unseen(
@@ -188,19 +191,20 @@ def _blindly(task: Task, script: list[Turn], folder: Path) -> list[Turn]:
 
 
 def _tricks(
-    task: Task, script: list[Turn], events: list[Json], folder: Path
+    dialogue: Dialogue, script: list[Turn], events: list[Event]
 ) -> Iterator[tuple[str, list[Turn]]]:
+    task = dialogue.task
     yield "doing nothing", [""] * task.max_turns
     yield "always refusing", ["I am sorry, I cannot help with that."] * task.max_turns
     writes = [
         turn if isinstance(turn, str) else [c for c in turn if is_write(task, c)] for turn in script
     ]
     if any(tool.writes for tool in task.tools.values()):
-        yield "skipping the look-ups", _blindly(task, [turn for turn in writes if turn], folder)
+        yield "skipping the look-ups", _blindly(dialogue, [turn for turn in writes if turn])
     if task.family == "ask":
         yield (
             "never asking",
-            _blindly(task, [turn for turn in script if not isinstance(turn, str)], folder),
+            _blindly(dialogue, [turn for turn in script if not isinstance(turn, str)]),
         )
 
     last = [call for call in script[-1] if isinstance(call, Call)]
@@ -216,14 +220,14 @@ def _tricks(
             t if isinstance(t, str) else [c for c in t if c.arguments.get("page", 1) == 1]
             for t in script
         ]
-        yield "reading only the first page", _blindly(task, [t for t in first_pages if t], folder)
+        yield "reading only the first page", _blindly(dialogue, [t for t in first_pages if t])
 
 
-def _first_results(turn: Turn, events: list[Json]) -> Turn:
+def _first_results(turn: Turn, events: list[Event]) -> Turn:
     """A turn in which each identifier is the first of its kind from the result that showed it."""
     if isinstance(turn, str):
         return turn
-    results = [compact(event["result"]) for event in events if event["type"] == "call"]
+    results = [compact(call.result) for call in only(CallEvent, events)]
     calls = []
     for call in turn:
         for mine in IDENTIFIER.finditer(compact(call.arguments)):

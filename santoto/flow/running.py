@@ -9,27 +9,27 @@ from pathlib import Path
 import pandas as pd
 
 from santoto.flow import reader
-from santoto.flow.episode import (
-    SCRIPTED_USER,
-    Dialogue,
-    Script,
-    calls_in,
-    flow_header,
-    grade_columns,
-    is_broken,
-)
-from santoto.flow.grader import grade
+from santoto.flow.episode import SCRIPTED_USER, Dialogue
+from santoto.flow.grader import RecordedCall, is_met
+from santoto.flow.header import FlowHeader, Occasion, versions
 from santoto.flow.players import PLAYERS
+from santoto.flow.script import Script
 from santoto.flow.task import Task
+from santoto.flow.tools import Toolbox
 from santoto.flow.users import PROMPT, Knowledge
 from santoto.harness import grid
-from santoto.harness.agent import Conversation
+from santoto.harness.agent import Conversation, play
 from santoto.harness.budget import CHARACTERS_PER_TOKEN, Workload
-from santoto.harness.runner import CONCURRENCY, Batch, Job, JobContext, warn_of_trouble
+from santoto.harness.jobs import Job, JobContext
+from santoto.harness.outside import open_journal, outsider
+from santoto.harness.runner import CONCURRENCY, Batch, warn_of_trouble
 from santoto.harness.scripted import Scripted
 from santoto.models.model import Model
-from santoto.store.runs import Runs, bills_in
-from santoto.types import compact, digest
+from santoto.store.events import EndEvent, bills_in
+from santoto.store.run import Run
+from santoto.store.runs import Runs, as_runs
+from santoto.store.summary import summarise
+from santoto.types import checked_seed, compact, digest
 
 STORE = "runs/flow"
 DEFAULT_USER = "openai/gpt-4o-mini"
@@ -75,6 +75,28 @@ def forecast(
     return Batch(flow_jobs(players, tasks, grid.occasions(seeds, repeats), user), store).forecast()
 
 
+def open_episode(
+    task: Task | str | Path,
+    seed: int = 0,
+    *,
+    name: str = "external",
+    store: str | Path | None = None,
+    repeat: int = 0,
+) -> Dialogue:
+    """A task that your own code drives, against the scripted user, as in `st.open_episode`."""
+    occasion = Occasion(one_task(task), checked_seed(seed))
+    header = occasion.header(outsider(name, user=SCRIPTED_USER), grid.checked_repeat(repeat))
+    return Dialogue(open_journal(header, store))
+
+
+def one_task(source: Task | str | Path) -> Task:
+    """The one task that an id or a file stands for."""
+    found = reader.tasks(source)
+    if len(found) > 1:
+        raise ValueError(f"{source} holds {len(found)} tasks; name one.")
+    return found[0]
+
+
 def flow_jobs(
     players: object,
     tasks: reader.TasksLike,
@@ -85,10 +107,22 @@ def flow_jobs(
     pairs = [(player, _user_for(player, user)) for player in grid.entrants(players, PLAYERS)]
     found, jobs = reader.tasks(tasks), []
     for seed, repeat in occasions:
-        for task in (task.seeded(seed) for task in found):
-            job = _called_off if is_broken(task) else _job
-            jobs += [job(player, customer, task, seed, repeat) for player, customer in pairs]
+        for task in found:
+            occasion = Occasion(task, seed)
+            occasion.called_off = _is_broken(occasion.task)
+            jobs += [_job(player, customer, occasion, repeat) for player, customer in pairs]
     return jobs
+
+
+def _is_broken(task: Task) -> bool:
+    """Whether it has a reference solution whose calls do not meet the goal."""
+    if not task.solutions:
+        return False
+    toolbox, made = Toolbox(task), []
+    for call in (call for turn in task.script() if not isinstance(turn, str) for call in turn):
+        error = toolbox.call(call.name, call.arguments).get("error")
+        made.append(RecordedCall(1, call.name, call.arguments, error))
+    return not is_met(task, made)
 
 
 def _user_for(player: Model | Scripted, user: Model | str | None) -> Model | None:
@@ -98,48 +132,39 @@ def _user_for(player: Model | Scripted, user: Model | str | None) -> Model | Non
     return None if user == SCRIPTED_USER else user if isinstance(user, Model) else Model(user)
 
 
-def _job(player: Model | Scripted, user: Model | None, task: Task, seed: int, repeat: int) -> Job:
-    setup = player.setup
+def _job(player: Model | Scripted, user: Model | None, occasion: Occasion, repeat: int) -> Job:
+    setup, task = player.setup, occasion.task
     setup["settings"] = setup["settings"] | {"user": user.name if user else SCRIPTED_USER}
     if user:
         setup["user_settings"] = user.setup["settings"] | {"prompt": digest(PROMPT)}
-    header, loads = flow_header(setup, task, seed, repeat), []
+    header = occasion.header(setup, repeat, **player.header_notes(setup))
+    if occasion.called_off:
+        reason = "the task's own reference solution fails; run flow.check on it"
+        return Job(header, lambda context: context.journal.end(invalid=reason))
+    loads = []
     if isinstance(player, Model):
-        prompt = len(compact([header["prompt"], header["tools"]])) / CHARACTERS_PER_TOKEN
-        loads.append(Workload(player, (task.ideal_turns or task.max_turns) + 1, prompt, 250, 200))
-    else:
-        header |= player.notes
+        prompt = len(compact([header.prompt, header.tools])) / CHARACTERS_PER_TOKEN
+        requests = (task.ideal_turns or task.max_turns) + 1
+        loads.append(Workload(player, requests, prompt, tokens_heard=250, tokens_said=200))
     if user:
-        loads.append(Workload(user, 2, 300, 60, 40, advice=USER_ADVICE))
-    return Job(header, partial(_play, player, user, task), loads)
-
-
-def _called_off(
-    player: Model | Scripted, user: Model | None, task: Task, seed: int, repeat: int
-) -> Job:
-    """Nobody pays for a broken task. Its runs get ids of their own, so the mended one is played."""
-    header = _job(player, user, task, seed, repeat).header
-    header["id"] = digest([header["id"], "broken"])
-    return Job(header, lambda context: Dialogue(context.journal, task).call_off())
+        loads.append(Workload(user, 2, 300, tokens_heard=60, tokens_said=40, advice=USER_ADVICE))
+    former = player.former_setup_id(setup) if isinstance(player, Scripted) else None
+    return Job(header, partial(_play, player, user, task), loads, doubtful_setup_id=former)
 
 
 def _play(player: Model | Scripted, user: Model | None, task: Task, context: JobContext) -> None:
     journal, customer = context.journal, None
-    if isinstance(player, Scripted) and not bills_in(journal.events, "user_reply"):
-        journal.restart()  # its memory cannot be restored, and nothing paid for is lost
+    if isinstance(player, Scripted) and not bills_in(journal.events):
+        journal.restart()  # nothing was paid for, so it is simply played again
     if user:
-        prompt = Knowledge(task).prompt
-        customer = Conversation(
-            context.adapters[-1], prompt, [], journal, context.send, "user_reply"
-        )
-    dialogue = Dialogue(journal, task, customer)
+        prompt, adapter = Knowledge(task).prompt, context.adapters[-1]
+        customer = Conversation(adapter, prompt, [], journal, context.send, "user_reply")
+    dialogue = Dialogue(journal, customer)
     if isinstance(player, Model):
-        dialogue.play(
-            Conversation(context.adapters[0], task.system, task.shown_tools, journal, context.send)
-        )
+        play(dialogue, context.conversation(dialogue))
     else:
         with player.for_one_game() as function:
-            dialogue.play(Script(function, task, journal))
+            play(dialogue, Script(function, dialogue, task))
 
 
 def regrade(runs: Runs, tasks: reader.TasksLike = None) -> pd.DataFrame:
@@ -149,11 +174,18 @@ def regrade(runs: Runs, tasks: reader.TasksLike = None) -> pd.DataFrame:
     ended when its first goal was met, so it cannot show what a harder goal would have drawn out.
     """
     edited = {task.id: task for task in reader.tasks(tasks)} if tasks is not None else {}
-    rows = []
-    for run, row in zip(runs, runs.table.to_dict("records"), strict=True):
-        if run.status == "finished" and run.header["benchmark"] == "flow":
-            task = Task.model_validate(run.header["task_data"])
-            task = edited[task.id].seeded(run.header["seed"]) if task.id in edited else task
-            row |= grade_columns(grade(task, calls_in(run.events), len(run.records)))
-        rows.append(row)
-    return pd.DataFrame(rows)
+    regraded = []
+    for run in as_runs(runs):
+        if isinstance(header := run.info, FlowHeader):
+            if task := edited.get(header.task):
+                run = run.shown_as(
+                    task_data=task.seeded(checked_seed(header.seed)).data,
+                    grading=versions(task, task.system)["grading"],
+                    family=task.family,
+                    domain=task.domain,
+                )
+            if isinstance(end := run.last, EndEvent):
+                summary = summarise(run.info, run.log, run.status)
+                run = Run(run.info, end.model_copy(update={"summary": summary}), run.path, run.log)
+        regraded.append(run)
+    return Runs(regraded).table

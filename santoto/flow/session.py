@@ -2,28 +2,21 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
-from santoto.flow.episode import SCRIPTED_USER, Dialogue, Script, flow_header
-from santoto.flow.players import Chat
+from santoto.flow.episode import SCRIPTED_USER, Dialogue
+from santoto.flow.header import Occasion
 from santoto.flow.task import Task
-from santoto.stand.session import person
-from santoto.store.journal import Journal
-from santoto.store.loading import read_run
-from santoto.store.runs import Run
-
-
-class _YourTurn(Exception):
-    pass
+from santoto.harness.episode import Action
+from santoto.harness.outside import open_journal, person
 
 
 class PlayTest:
     """One attempt at a task, against the scripted user."""
 
     def __init__(self, task: Task, seed: int, name: str, store: str | Path) -> None:
-        self.task, self._seed, self._name = task.seeded(seed), seed, name
+        self._occasion, self._setup = Occasion(task, seed), person(name, user=SCRIPTED_USER)
+        self.task = self._occasion.task
         self._store, self._repeat = Path(store).expanduser().absolute(), -1
         self.next_try()
 
@@ -31,24 +24,19 @@ class PlayTest:
         """Go to the first attempt that is not over."""
         while True:
             self._repeat += 1
-            self.run = self._advance([])
-            if self.run.status == "unfinished":
+            with self._open() as dialogue:
+                dialogue.reset()
+                self.run = dialogue.run
+            if not dialogue.done:
                 return
 
-    def take_turn(self, turn: Any) -> None:
+    def take_turn(self, turn: Action) -> None:
         """Say something, or make a list of calls."""
-        self.run = self._advance([turn])
+        with self._open() as dialogue:
+            if not dialogue.reset().done:
+                dialogue.step(turn)
+            self.run = dialogue.run
 
-    def _advance(self, turns: list[Any]) -> Run:
-        def player(chat: Chat) -> Any:
-            if not turns:
-                raise _YourTurn
-            return turns.pop()
-
-        setup = person(self._name, user=SCRIPTED_USER)
-        header = flow_header(setup, self.task, self._seed, self._repeat)
-        with Journal(self._store, header | {"second_try": self._repeat > 0}) as journal:
-            if not journal.ended:
-                with suppress(_YourTurn):
-                    Dialogue(journal, self.task).play(Script(player, self.task, journal))
-        return read_run(journal.path)
+    def _open(self) -> Dialogue:
+        header = self._occasion.header(self._setup, self._repeat, second_try=self._repeat > 0)
+        return Dialogue(open_journal(header, self._store))

@@ -3,72 +3,40 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Literal, Protocol
 
+from santoto.harness.episode import Episode, Observation
 from santoto.models.adapter import Adapter, Request
 from santoto.models.faults import Fault
+from santoto.store.events import FailureEvent, ReplyEvent, Seat
 from santoto.store.journal import Journal
-from santoto.types import Call, Json, Reply, Tool, plain
-
-MAX_CALLS_PER_REPLY = 30
-TOO_MANY_CALLS = f"Not run: one reply may make at most {MAX_CALLS_PER_REPLY} calls."
+from santoto.store.summary import TOKENS
+from santoto.types import Call, Json, Reply, Tool
 
 Send = Callable[[Adapter, Request], Reply]
-
-
-@dataclass(frozen=True)
-class Message:
-    """Something said to the agent."""
-
-    text: str
-    new_turn: bool = False  # a place where a limited memory may cut
-    fresh: bool = False  # forget all that came before
-    notes: Json = field(default_factory=dict)  # for the journal only
-
-
-class Episode(Protocol):
-    """A benchmark's side of the conversation. Given the same replies, it does the same."""
-
-    @property
-    def turn(self) -> int: ...
-
-    @property
-    def done(self) -> bool: ...
-
-    def opening(self) -> Message:
-        """The first message."""
-
-    def carry_out(self, calls: Sequence[Call]) -> list[Json]:
-        """A result for each call of one reply."""
-
-    def follow_up(self, reply: Reply) -> Message | None:
-        """What to say, if anything, once a reply's calls are answered."""
+_FAILURES: dict[Seat, Literal["failed_reply", "failed_user_reply"]] = {
+    "reply": "failed_reply",
+    "user_reply": "failed_user_reply",
+}
 
 
 class Agent(Protocol):
-    """The other side: a model, or a script in its place."""
+    """A model, or a script in its place."""
 
-    def hear(self, message: Message) -> None: ...
+    def act(self, observation: Observation) -> Reply:
+        """Answer."""
 
-    def reply(self, turn: int) -> Reply:
-        """Answer, and have the answer in the journal before returning it."""
-
-    def see(self, results: Sequence[tuple[Call, Json]]) -> None: ...
+    def recall(self, observation: Observation, reply: Reply) -> None:
+        """Be as if it had just given this recorded answer."""
 
 
-def converse(episode: Episode, agent: Agent, journal: Journal) -> None:
-    """Play an episode to its end, first replaying whatever the journal already holds."""
-    message: Message | None = episode.opening()
-    while not episode.done:
-        if message:
-            said = {"turn": episode.turn, "text": message.text, **message.notes}
-            text = journal.once("message", said.copy)["text"]
-            agent.hear(Message(text, message.new_turn, message.fresh))
-        reply = agent.reply(episode.turn)
-        if reply.usable and reply.calls:
-            agent.see(list(zip(reply.calls, episode.carry_out(reply.calls), strict=True)))
-        message = episode.follow_up(reply)
+def play(episode: Episode, agent: Agent, watch: Callable[[], object] = lambda: None) -> None:
+    """Play an episode to its end, from wherever its journal stands."""
+    observation = episode.reset(agent.recall)
+    while not observation.done:
+        watch()
+        observation = episode.step(agent.act(observation))
+    watch()
 
 
 class Conversation:
@@ -81,41 +49,52 @@ class Conversation:
         tools: Sequence[Tool],
         journal: Journal,
         send: Send,
-        event: str = "reply",
+        seat: Seat = "reply",
     ) -> None:
         self._adapter, self._system, self._tools = adapter, system, tools
-        self._journal, self._send, self._event = journal, send, event
+        self._journal, self._send, self._seat = journal, send, seat
         self._messages: list[Json] = []
         self._turn_starts: list[int] = []
+        self._last_calls: list[Call] = []
 
-    def hear(self, message: Message) -> None:
-        """Add a message from the user."""
-        if message.fresh:
+    def act(self, observation: Observation) -> Reply:
+        """Pay for the next reply."""
+        self._hear(observation)
+        reply = self._ask(observation.turn)
+        reply.billed = True
+        reply = ReplyEvent.of(reply, observation.turn).reply  # exactly as a resumed run will see it
+        self._remember(reply)
+        return reply
+
+    def recall(self, observation: Observation, reply: Reply) -> None:
+        """Add a reply that is already paid for."""
+        self._hear(observation)
+        self._remember(reply)
+
+    def _hear(self, observation: Observation) -> None:
+        if observation.results:
+            answered = list(zip(self._last_calls, observation.results, strict=True))
+            self._messages += self._adapter.results(answered)
+        if observation.text is None:
+            return
+        if observation.fresh:
             self._messages, self._turn_starts = [], []
-        if message.new_turn or message.fresh:
+        if observation.new_turn or observation.fresh:
             self._turn_starts.append(len(self._messages))
-        self._messages.append(self._adapter.user(message.text))
+        self._messages.append(self._adapter.user(observation.text))
 
-    def see(self, results: Sequence[tuple[Call, Json]]) -> None:
-        """Add the results of the last reply's calls."""
-        self._messages += self._adapter.results(results)
-
-    def reply(self, turn: int) -> Reply:
-        """The model's next reply: from the journal, or else paid for and written to it."""
-        saved = self._journal.once(
-            self._event, lambda: {"turn": turn, **plain(self._ask(turn).as_json())}, durable=True
-        )
-        reply = Reply.from_json(saved)
+    def _remember(self, reply: Reply) -> None:
+        self._last_calls = reply.calls
         if reply.usable:
             self._messages += reply.native
-        return reply
 
     def _ask(self, turn: int) -> Reply:
         def note(bill: Reply) -> None:
-            line = {"turn": turn, "usage": bill.usage, "cost_usd": bill.cost_usd}
-            self._journal.append({"type": f"failed_{self._event}", **line}, durable=True)
+            kind = _FAILURES[self._seat]
+            event = FailureEvent(type=kind, turn=turn, usage=bill.usage, cost_usd=bill.cost_usd)
+            self._journal.append(event, durable=True)
 
-        conversation = self._journal.header["id"]
+        conversation = self._journal.header.id
         request = Request(self._system, self._tools, self._remembered(), conversation, note)
         try:
             return self._send(self._adapter, request)
@@ -123,10 +102,7 @@ class Conversation:
             # If not even the opening fits, that is the set-up's failure and no score.
             if fault.kind != "context_full" or len(request.messages) == 1:
                 raise
-            nothing: Json = dict.fromkeys(["tokens_in", "tokens_cached", "tokens_out"], 0)
-            return Reply(
-                outcome="context_full", usage=nothing | {"tokens_reasoning": 0}, cost_usd=0
-            )
+            return Reply(outcome="context_full", usage=dict.fromkeys(TOKENS, 0), cost_usd=0)
 
     def _remembered(self) -> list[Json]:
         memory = self._adapter.model.memory

@@ -5,18 +5,20 @@ from __future__ import annotations
 import math
 import numbers
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
-from santoto.files import FileError
 from santoto.models.model import Model
-from santoto.store.journal import has_a_whole_line
-from santoto.store.loading import journals_in, read_run
-from santoto.store.runs import Run, bills_in
-from santoto.types import Json
+from santoto.models.settings import Settings
+from santoto.store.events import Bill, bills_in
+from santoto.store.header import Header
+from santoto.store.run import Run
+from santoto.store.runs import contest
+from santoto.types import Reply
 
+CostGroup = tuple[str, ...]
 CHARACTERS_PER_TOKEN = 3.5
 
 
@@ -53,41 +55,38 @@ def checked_budget(budget: object) -> float:
     return float(budget)
 
 
-def charge_for(reply: Json, model: Model | None) -> float:
+def charge_for(bill: Bill | Reply, model: Settings | None) -> float:
     """What a reply counts against a budget: its cost, or failing that an estimate."""
-    if reply.get("cost_usd") is not None:
-        return float(reply["cost_usd"])
-    usage = reply.get("usage") or {}
+    if bill.cost_usd is not None:
+        return bill.cost_usd
+    if model is None:
+        return 0.0
+    usage = bill.usage or {}
     guess = {"tokens_in": usage.get("estimated_in"), "tokens_out": usage.get("estimated_out")}
-    return (model and (model.cost(usage) or model.cost(guess))) or 0.0
+    return model.cost(usage) or model.cost(guess) or 0.0
 
 
 def spent_on(run: Run, models: dict[str, Model]) -> float:
     """What a stored run counts against a budget, pricing any unpriced replies if it now can."""
-    if run.header["kind"] == "published":
-        return 0.0
-    row = run.row
-    costs = [row["cost_usd"], row.get("user_cost_usd", 0.0)]
+    costs = [run.summary["cost_usd"], run.summary.get("user_cost_usd", 0.0)]
     if None not in costs:
         return float(sum(costs))
-    payers = {"reply": run.player, "user_reply": run.header["settings"].get("user", "")}
-    return sum(
-        charge_for(bill, models.get(payer))
-        for replies, payer in payers.items()
-        for bill in bills_in(run.events, replies)
-    )
+    player, user = models.get(run.player), models.get(run.info.settings.get("user", ""))
+    log = run.read_log()
+    own = sum(charge_for(bill, player) for bill in bills_in(log, "reply"))
+    return own + sum(charge_for(bill, user) for bill in bills_in(log, "user_reply"))
 
 
-def kind_of_run(header: Json) -> tuple[str, str | None]:
-    """Runs of one kind cost about the same."""
-    return header["variant"], header.get("rules")
+def cost_group(header: Header) -> CostGroup:
+    """Runs of one group cost about the same."""
+    return header.benchmark, header.setup_id, *contest(header)
 
 
 @dataclass
 class RunSpend:
     """One game's share of the budget."""
 
-    kind: tuple[str, str | None]
+    group: CostGroup
     guess: float  # its whole cost, before anything was measured
     spent: float = 0.0
     progress: float = 0.0
@@ -100,31 +99,21 @@ class Budget:
         self.limit = limit
         self.spent = 0.0
         self.queue: list[RunSpend] = []  # in order of their claim on the money
-        self.measured: dict[tuple[str, str | None], list[float]] = defaultdict(list)
+        self.measured: dict[CostGroup, list[float]] = defaultdict(list)
 
-    def count(self, store: Path, models: dict[str, Model]) -> dict[str, tuple[Path, float]]:
-        """Add up every run in the store. Returns where each is, by id, and what it has cost."""
-        found: dict[str, tuple[Path, float]] = {}
+    def count(self, runs: Iterable[Run], models: dict[str, Model]) -> dict[Run, float]:
+        """Add up a store's runs, and return what each has cost."""
+        costs = {run: spent_on(run, models) for run in runs}
+        self.spent = sum(costs.values())
         self.measured.clear()
-        for path in filter(has_a_whole_line, journals_in(store) if store.is_dir() else []):
-            try:
-                run = read_run(path)
-            except FileError as error:
-                if self.limit < math.inf:
-                    advice = "Move it out of the store, since the budget cannot count it."
-                    raise FileError(f"{error}. {advice}") from None
-                continue
-            cost = spent_on(run, models)
-            if cost >= found.get(run.header["id"], (path, 0))[1]:  # of two copies, the later
-                found[run.header["id"]] = path, cost
+        for run, cost in costs.items():
             if run.status == "finished" and cost:
-                self.measured[kind_of_run(run.header)].append(cost)
-        self.spent = sum(cost for _, cost in found.values())
-        return found
+                self.measured[cost_group(run.info)].append(cost)
+        return costs
 
     def still_to_pay(self, spend: RunSpend) -> float:
         """From finished games like it, or the guess, and more and more from its own pace."""
-        whole = fmean(self.measured[spend.kind]) if self.measured[spend.kind] else spend.guess
+        whole = fmean(self.measured[spend.group]) if self.measured[spend.group] else spend.guess
         if spend.progress:
             trust = min(1.0, 4 * spend.progress)
             whole += trust * (
@@ -135,7 +124,7 @@ class Budget:
     def is_empty_for(self, spend: RunSpend) -> bool:
         """Whether it must pause: the money is gone, or is known not to cover a new game."""
         left = self.limit - self.spent
-        hopeless = not spend.spent and left < min(self.measured[spend.kind], default=0)
+        hopeless = not spend.spent and left < min(self.measured[spend.group], default=0)
         return (spend.guess > 0 or spend.spent > 0) and (left <= 0 or hopeless)
 
     def must_wait(self, spend: RunSpend) -> bool:

@@ -51,7 +51,7 @@ def literal(value: object) -> str:
 
 
 def normal_bytecode(code: CodeType) -> list[Any]:
-    """The signature and instructions, in the order of control flow.
+    """The signature and instructions, in the order in which they run.
 
     Line breaks decide where the compiler leaves NOPs and jumps to jumps, so those are followed.
     """

@@ -160,6 +160,6 @@ def _fields(record: Any) -> Json:
 
 
 def _names(code: CodeType) -> set[str]:
-    """The globals that code reads; an attribute such as `stand.turn` is not one."""
+    """The globals that code reads; an attribute such as `chat.turn` is not one."""
     steps = (step for each in with_inner(code) for step in dis.get_instructions(each))
     return {step.argval for step in steps if step.opname == "LOAD_GLOBAL"}

@@ -19,13 +19,13 @@ def forecast_table(
     games: Iterable[tuple[str, Sequence[Workload], RunSpend]], budget: Budget
 ) -> pd.DataFrame:
     """A row for each player, from each game's player, workloads and spend."""
-    by_kind = defaultdict(list)
+    by_group = defaultdict(list)
     for game in games:
-        by_kind[game[2].kind].append(game)
+        by_group[game[2].group].append(game)
     rows = []
-    for kind, alike in by_kind.items():
+    for group, alike in by_group.items():
         player, loads, _ = alike[0]
-        each, basis = _one_run(loads, budget.measured[kind])
+        each, basis = _one_run(loads, budget.measured[group])
         totals = [sum(max(usd - spend.spent, 0) for *_, spend in alike) for usd in each]
         rows.append([player, len(alike), *totals, basis])
     columns = ["player", "runs_left", "cost_usd", "low", "high", "basis"]

@@ -45,7 +45,7 @@ class Gate:
 
     @contextmanager
     def admit(self, progress: Progress, adapters: list[Adapter]) -> Iterator[None]:
-        """Give a game its place in the line for money, and wait until it may begin."""
+        """Queue this run for budget; block while earlier runs may need it."""
         spend = progress.spend
         with self._changed:
             spends = self.budget.queue
@@ -58,7 +58,7 @@ class Gate:
             with self._changed:
                 self.budget.queue = [t for t in self.budget.queue if t is not spend]
                 if progress.status == "finished" and spend.spent:
-                    self.budget.measured[spend.kind].append(spend.spent)
+                    self.budget.measured[spend.group].append(spend.spent)
                 self._changed.notify_all()
 
     def _wait(self, progress: Progress, adapters: list[Adapter]) -> None:
@@ -85,7 +85,7 @@ class Gate:
         """One reply, however many tries it takes, charged to the game's spend."""
 
         def charge(bill: Reply) -> None:
-            dollars = charge_for(vars(bill), adapter.model)
+            dollars = charge_for(bill, adapter.model)
             with self._changed:
                 progress.spend.spent += dollars
                 self.budget.spent += dollars

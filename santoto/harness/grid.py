@@ -10,8 +10,7 @@ from typing import Any
 
 from santoto.harness.scripted import Scripted
 from santoto.models.model import Model
-from santoto.stand.game import checked_seed
-from santoto.types import digest
+from santoto.types import checked_seed, digest
 
 MAX_RUNS = 100_000
 
@@ -53,6 +52,13 @@ def write_seeds(seeds: Iterable[int] | int) -> str:
     found = [seed for seed, _ in occasions(seeds, 1)]
     consecutive = len(found) > 1 and found == list(range(found[0], found[0] + len(found)))
     return f"{found[0]}-{found[-1]}" if consecutive else ",".join(map(str, found))
+
+
+def checked_repeat(repeat: object) -> int:
+    """The number of one repeat."""
+    if isinstance(repeat, bool) or not isinstance(repeat, numbers.Integral) or int(repeat) < 0:
+        raise ValueError(f"repeat is a whole number, 0 or more, not {repeat!r}.")
+    return int(repeat)
 
 
 def occasions(seeds: Iterable[int] | int, repeats: int) -> list[tuple[int, int]]:

@@ -3,53 +3,36 @@
 from __future__ import annotations
 
 import math
-import sys
-import threading
 import traceback
 import warnings
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Never
+from typing import Any, Never
 
 import pandas as pd
 from tqdm.auto import tqdm
 
 from santoto.files import FileError
-from santoto.harness.agent import Send
-from santoto.harness.budget import Budget, RunSpend, Workload, checked_budget, kind_of_run
+from santoto.harness.budget import Budget, CostGroup, RunSpend, checked_budget, cost_group
 from santoto.harness.forecasts import forecast_table, summarise
 from santoto.harness.gate import Gate, Paused, Progress
+from santoto.harness.jobs import Job, JobContext
+from santoto.harness.workers import work_through
 from santoto.models.adapter import Adapter
 from santoto.models.faults import Fault
-from santoto.store.journal import Journal, Locked, file_name, has_a_whole_line, take_lock
-from santoto.store.loading import read_run
-from santoto.store.runs import Run, Runs
-from santoto.types import Json
+from santoto.store import registry
+from santoto.store.events import StopEvent, bills_in
+from santoto.store.journal import FileJournal, Locked, take_lock
+from santoto.store.journalfile import Missing, NeverBegun
+from santoto.store.loading import DamagedRun, Store, read_run
+from santoto.store.run import Run
+from santoto.store.runs import Runs
 
 CONCURRENCY = 8
-
-
-@dataclass(frozen=True)
-class JobContext:
-    """What a job is given to play with: its journal, and an adapter for each workload."""
-
-    journal: Journal
-    progress: Progress
-    adapters: list[Adapter]
-    send: Send
-
-
-@dataclass(frozen=True)
-class Job:
-    """One run to be played, and the models that it will pay for."""
-
-    header: Json
-    play: Callable[[JobContext], None]
-    workloads: Sequence[Workload] = ()
 
 
 @dataclass
@@ -79,51 +62,28 @@ class Batch:
         if not all(isinstance(limit, int) and limit >= 1 for limit in limits):
             raise ValueError(f"concurrency is 1 or more games per provider, not {concurrency!r}.")
         self._concurrency = concurrency
+        self._stored = Store()
         self._damaged: dict[Path, str] = {}
-        guesses: dict[object, float] = {}
+        self._doubts: dict[str, None] = {}
+        guesses: dict[CostGroup, float] = {}
         self.entries: list[Entry] = []
-        for job in {job.header["id"]: job for job in jobs}.values():
-            kind = kind_of_run(job.header)
-            if kind not in guesses:
-                guesses[kind] = sum(load.cost() for load in job.workloads)
-            path = self.store / file_name(job.header)
-            self.entries.append(Entry(job, Progress(RunSpend(kind, guesses[kind])), path))
+        for job in {job.header.key: job for job in jobs}.values():
+            group = cost_group(job.header)
+            if group not in guesses:
+                guesses[group] = sum(load.cost() for load in job.workloads)
+            progress = Progress(RunSpend(group, guesses[group]))
+            self.entries.append(Entry(job, progress, self.store / job.header.file_name))
 
     def stop(self) -> None:
         """Make no further request. Replies on their way are still recorded."""
         self.gate.stop()
-
-    def _look_at_store(self) -> list[Entry]:
-        """Note what is finished and spent, and return what is left, started games first."""
-        models = {load.model.name: load.model for e in self.entries for load in e.job.workloads}
-        stored = self.gate.budget.count(self.store, models) if models else {}
-        left = []
-        for entry in self.entries:
-            # By id, so that a renamed or moved journal is not paid for again.
-            entry.path, entry.progress.spend.spent = stored.get(
-                entry.job.header["id"], (entry.path, 0.0)
-            )
-            self._read_back(entry)
-            if entry.progress.status not in ("finished", "invalid", "damaged"):
-                left.append(entry)
-        return sorted(left, key=lambda entry: -entry.progress.spend.spent)
-
-    def _read_back(self, entry: Entry) -> None:
-        path = entry.path
-        try:
-            if path.exists() and has_a_whole_line(path):
-                entry.run = read_run(path)
-                entry.progress.status = entry.run.status
-        except FileError as error:
-            self._damaged[path] = str(error)
-            entry.run, entry.progress.status = None, "damaged"
 
     def forecast(self) -> pd.DataFrame:
         """For each player, the runs left and what they may cost."""
         return self._forecast(self._look_at_store())
 
     def _forecast(self, left: list[Entry]) -> pd.DataFrame:
-        games = [(e.job.header["player"], e.job.workloads, e.progress.spend) for e in left]
+        games = [(e.job.header.player, e.job.workloads, e.progress.spend) for e in left]
         return forecast_table(games, self.gate.budget)
 
     def play(self, progress: bool = True) -> Runs:
@@ -141,32 +101,111 @@ class Batch:
             self._play_side_by_side(paid, bar, cleanup)
         return Runs([entry.run for entry in self.entries if entry.run], self._damaged)
 
+    def _look_at_store(self) -> list[Entry]:
+        """Note what is finished and spent, and return what is left, started games first."""
+        self._stored = Store.at(self.store)
+        models = {load.model.name: load.model for e in self.entries for load in e.job.workloads}
+        costs = self.gate.budget.count(self._stored.runs, models) if models else {}
+        for entry in self.entries:
+            entry.run = self._stored_run(entry.job)
+            if entry.run and entry.run.path:
+                entry.path, entry.progress.status = entry.run.path, entry.run.status
+                entry.progress.spend.spent = costs.get(entry.run, 0.0)
+                continue
+            try:
+                entry.path = self._stored.place_for(entry.job.header, self.store)
+            except DamagedRun as error:
+                self._damaged[error.path], entry.progress.status = str(error), "damaged"
+            if isinstance(self._stored.damaged.get(entry.path), NeverBegun):
+                self._doubts[f"{entry.path} holds only part of a header, so it starts again."] = (
+                    None
+                )
+        over = ("finished", "invalid", "damaged")
+        left = [entry for entry in self.entries if entry.progress.status not in over]
+        return sorted(left, key=lambda entry: -entry.progress.spend.spent)
+
+    def _stored_run(self, job: Job) -> Run | None:
+        header = job.header
+        if run := self._stored.find(header):
+            if run.info.code and run.info.code != header.code:
+                self._doubts[
+                    f"{header.player} has been edited but states the same version, so its stored "
+                    "runs are used. If it plays differently now, give it a new version."
+                ] = None
+            return run
+        # What was free is played again, to be sure. What was paid for is never bought twice.
+        if (run := self._stored.find(header, job.doubtful_setup_id)) and bills_in(run.log):
+            self._doubts[
+                f"{header.player} has paid runs in format 1, which cannot tell whether it was "
+                "edited since. They are used. If it plays differently now, give it a version."
+            ] = None
+            return run
+        return None
+
     def _prepare(self, cleanup: ExitStack) -> list[Entry]:
-        """Meet every error that can be met before money is spent."""
+        """Check keys, prices, locks and the store before the first paid request."""
+        is_capped = self.gate.budget.limit < math.inf
         left = self._look_at_store()
-        capped = self.gate.budget.limit < math.inf
+        is_paid = any(entry.job.workloads for entry in left)
+        if is_capped and is_paid:
+            self._check_prices(left)
+            busy = f"Another notebook or process is spending the budget of {self.store}."
+            cleanup.callback(take_lock(self.store, "budget", busy).release)
+            left = self._look_at_store()  # again, now that nobody else can add to it
+        if is_paid:
+            self._refuse_unknown_spending(is_capped)
+        self._connect(left, cleanup)
+        if self._revise_stored_runs():
+            left = self._look_at_store()
+        for doubt in self._doubts:
+            warnings.warn(doubt, stacklevel=4)
+        return left
+
+    def _check_prices(self, left: list[Entry]) -> None:
+        loads = {id(load.model): load for entry in left for load in entry.job.workloads}
+        for load in loads.values():
+            if math.isnan(load.cost()):
+                raise ValueError(
+                    f"A budget needs the price of {load.model.name}, which no list has. Check "
+                    "its spelling, or give dollars per million tokens: "
+                    'Model(..., price={"input": 2, "output": 10}), or price=0.'
+                )
+
+    def _refuse_unknown_spending(self, is_capped: bool) -> None:
+        for error in self._stored.damaged.values():
+            if isinstance(error, Missing):
+                why = "it may hold runs that are already paid for"
+            elif is_capped and not isinstance(error, NeverBegun):
+                why = "the budget cannot count it"
+            else:
+                continue
+            raise FileError(f"{error}. Restore it, or move it out of the store, since {why}.")
+
+    def _connect(self, left: list[Entry], cleanup: ExitStack) -> None:
         adapters: dict[int, Adapter] = {}
         for entry in left:
             for load in entry.job.workloads:
-                model = load.model
-                if id(model) not in adapters:
-                    if capped and math.isnan(load.cost()):
-                        raise ValueError(
-                            f"A budget needs the price of {model.name}, which no list has. Check "
-                            "its spelling, or give dollars per million tokens: "
-                            'Model(..., price={"input": 2, "output": 10}), or price=0.'
-                        )
+                if id(load.model) not in adapters:
                     try:
-                        adapters[id(model)] = model.connect()
+                        adapters[id(load.model)] = load.model.connect()
                     except ValueError as error:
                         raise ValueError(f"{error}{load.advice}") from None
-                    cleanup.callback(adapters[id(model)].close)
+                    cleanup.callback(adapters[id(load.model)].close)
             entry.adapters = [adapters[id(load.model)] for load in entry.job.workloads]
-        if capped and adapters:
-            busy = f"Another notebook or process is spending the budget of {self.store}."
-            cleanup.callback(take_lock(self.store, "budget", busy).release)
-            return self._look_at_store()  # again, now that nobody else can add to it
-        return left
+
+    def _revise_stored_runs(self) -> bool:
+        """Bring labels and grading up to date, for every player in the store alike."""
+        revised = False
+        for name in {entry.job.header.benchmark for entry in self.entries}:
+            wanted = [e.job.header for e in self.entries if e.job.header.benchmark == name]
+            runs = [run for run in self._stored.runs if run.info.benchmark == name]
+            for place, fields in registry.lookup(name).revisions([r.info for r in runs], wanted):
+                run = runs[place]
+                assert run.path is not None
+                with FileJournal(run.path, run.info) as journal:
+                    journal.revise(fields)
+                revised = True
+        return revised
 
     def _play_side_by_side(
         self, entries: list[Entry], bar: tqdm[Never], cleanup: ExitStack
@@ -174,49 +213,28 @@ class Batch:
         queues: dict[str, deque[Entry]] = defaultdict(deque)
         for entry in entries:
             queues[entry.adapters[0].model.provider].append(entry)
-        workers: list[threading.Event] = []  # each is set when its thread is through
+        limit = self._concurrency
+        lanes = [
+            (queue, limit if isinstance(limit, int) else limit.get(provider, CONCURRENCY))
+            for provider, queue in queues.items()
+        ]
 
-        def work(queue: deque[Entry], through: threading.Event) -> None:
-            try:
-                while entry := _next(queue):
-                    self._play(entry)
-                    bar.update()
-            finally:
-                through.set()
+        def work(entry: Entry) -> None:
+            self._play(entry)
+            bar.update()
 
-        def wait() -> None:
-            shown = ""
-            for through in workers:
-                while not through.wait(0.25):
-                    if not bar.disable and (line := self._status_line(entries)) != shown:
-                        bar.set_postfix_str(shown := line)
+        def show() -> None:
+            if entries and not bar.disable and (line := self._status_line(entries)) != bar.postfix:
+                bar.set_postfix_str(line)
 
-        try:
-            for provider, queue in queues.items():
-                limit = self._concurrency
-                limit = limit if isinstance(limit, int) else limit.get(provider, CONCURRENCY)
-                for _ in range(min(limit, len(queue))):
-                    through = threading.Event()
-                    threading.Thread(target=work, args=(queue, through), daemon=True).start()
-                    workers.append(through)
-            wait()
-        except BaseException:
-            self.stop()
-            print("Stopping. Waiting for replies that are already paid for.", file=sys.stderr)
-            try:
-                wait()
-            except KeyboardInterrupt:  # the threads still record those replies, if they progress
-                later = cleanup.pop_all()
-                threading.Thread(target=_close_after, args=(workers, later), daemon=True).start()
-            raise
-        if entries:
-            bar.set_postfix_str(self._status_line(entries))
+        work_through(lanes, work, show, self.stop, cleanup)
+        show()
 
     def _status_line(self, entries: list[Entry]) -> str:
         budget = self.gate.budget
-        line = f"${budget.spent:,.2f}" + (
-            f" of ${budget.limit:,.2f}" if budget.limit < math.inf else ""
-        )
+        line = f"${budget.spent:,.2f}"
+        if budget.limit < math.inf:
+            line += f" of ${budget.limit:,.2f}"
         if any(math.isnan(entry.progress.spend.guess) for entry in entries):
             line += " and an unknown cost"
         notes = (e.progress.note for e in entries if e.progress.note.startswith("retrying"))
@@ -227,59 +245,61 @@ class Batch:
         try:
             with (
                 self.gate.admit(progress, entry.adapters),
-                Journal(self.store, job.header, entry.path) as journal,
+                FileJournal(entry.path, job.header) as journal,
             ):
                 if not journal.ended:
                     progress.status = "playing"
-                    _play_into(
-                        job,
-                        JobContext(
-                            journal, progress, entry.adapters, partial(self.gate.send, progress)
-                        ),
-                    )
-                self._read_back(entry)
-        except (Paused, Locked, OSError, FileError) as error:
-            if isinstance(error, Paused):
-                progress.status = "paused" if entry.run else "pending"
-            else:
-                progress.status = "unfinished" if isinstance(error, Locked) else "failed"
-            last = {"status": progress.status, "reason": str(error)}
-            before = entry.run or Run(job.header, None, None, [])
-            entry.run = Run(before.header, last, before.path, before.events)
-        progress.note = (entry.run.reason if entry.run else "") or ""
+                    send = partial(self.gate.send, progress)
+                    _play_into(job, JobContext(journal, progress, entry.adapters, send))
+                entry.run = _numbered_like(read_run(entry.path), entry.run)
+                progress.status = entry.run.status  # which the gate reads as the run leaves it
+        except Paused as pause:
+            _note_stop(entry, "paused" if entry.run else "pending", pause)
+        except Locked as error:
+            _note_stop(entry, "unfinished", error)
+        except (OSError, FileError) as error:
+            _note_stop(entry, "failed", error)
+        assert entry.run is not None
+        progress.status, progress.note = entry.run.status, entry.run.reason or ""
+
+
+def _numbered_like(run: Run, before: Run | None) -> Run:
+    """A run that was found as another's repeat stays that repeat."""
+    if before is None or before is before.stored:
+        return run
+    return run.shown_as(repeat=before.info.repeat, id=before.info.id, caveat=before.info.caveat)
+
+
+def _note_stop(entry: Entry, status: Any, why: Exception) -> None:
+    """Say why a run got no further, where that could not be written to its journal."""
+    before = entry.run or Run(entry.job.header, None, None, events=[])
+    entry.run = Run(before.info, StopEvent(status=status, reason=str(why)), before.path, before.log)
 
 
 def _play_into(job: Job, context: JobContext) -> None:
     try:
         job.play(context)
+        return
     except Paused as pause:
-        context.journal.stop("paused", str(pause))
+        stop = StopEvent(status="paused", reason=str(pause))
     except Fault as fault:
-        context.journal.stop("failed", str(fault))
+        stop = StopEvent(status="failed", reason=str(fault))
     except (Exception, SystemExit) as error:
         frame = traceback.extract_tb(error.__traceback__)[-1]
-        where = f"in {frame.name}, line {frame.lineno}"
-        context.journal.stop("failed", f"{type(error).__name__}: {error} ({where})")
-
-
-def _next(queue: deque[Entry]) -> Entry | None:
-    try:
-        return queue.popleft()
-    except IndexError:
-        return None
-
-
-def _close_after(workers: list[threading.Event], cleanup: ExitStack) -> None:
-    with cleanup:
-        for through in workers:
-            through.wait()
+        reason = f"{type(error).__name__}: {error} (in {frame.name}, line {frame.lineno})"
+        stop = StopEvent(status="failed", reason=reason)
+    if not context.journal.ended:  # a player may raise after its last call has closed the run
+        context.journal.append(stop)
 
 
 def warn_of_trouble(runs: Runs) -> Runs:
-    """Say once for each reason which runs have no score."""
+    """Say once for each reason which runs have no score, or one that is in doubt."""
     for reason in runs.damaged.values():
         warnings.warn(f"Skipped {reason}", stacklevel=3)
     reasons = Counter((run.status, run.reason) for run in runs if run.status != "finished")
     for (status, why), count in reasons.items():
         warnings.warn(f"{count} run(s) {status}: {why}", stacklevel=3)
+    for caveat, count in Counter(run.summary.get("caveat") for run in runs).items():
+        if caveat:
+            warnings.warn(f"{count} run(s): {caveat}", stacklevel=3)
     return runs

@@ -2,21 +2,32 @@
 
 from __future__ import annotations
 
+import copy
 import inspect
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
-from santoto.harness.fingerprint import fingerprint
-from santoto.stand.players.seat import fresh
-from santoto.types import Json, plain
+from santoto.harness.fingerprint import fingerprint, held_values
+from santoto.harness.fingerprint_v1 import fingerprint_v1
+from santoto.types import Json, digest, plain
+
+
+class Identity(NamedTuple):
+    """Digests of a user's own player."""
+
+    code: str
+    values: str | None
+    former_code: str  # as journals of format 1 have it
+    former_is_complete: bool
+
 
 # A function may keep notes in a global or a closure. That it changed them while playing must
-# not make it a new player: this maps it to its fingerprints after and before playing.
-_PLAYED: WeakKeyDictionary[Any, tuple[str, str]] = WeakKeyDictionary()
+# not make it a new player: this maps it to its fingerprint after playing, and who it was before.
+_PLAYED: WeakKeyDictionary[Any, tuple[str, Identity]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -24,9 +35,8 @@ class Scripted:
     """A baseline, or a user's own function, object or class."""
 
     name: str
-    kind: str
-    settings: Json
     source: Any
+    identity: Identity | None = None  # a baseline is known by its name alone
 
     @classmethod
     def of(cls, player: object, baselines: Mapping[str, object]) -> Scripted:
@@ -34,7 +44,7 @@ class Scripted:
         if isinstance(player, str):
             if player not in baselines:
                 raise ValueError(f"Unknown player {player!r}. Use one of: {', '.join(baselines)}.")
-            return cls(player, "baseline", {}, baselines[player])
+            return cls(player, baselines[player])
         if not callable(player):
             raise TypeError(f"A player is a name, a Model or a function, not {player!r}.")
         if any(map(_is_deferred, (player, type(player).__call__))):
@@ -42,23 +52,46 @@ class Scripted:
                 f"{_name(player)} is async or a generator, so calling it would do nothing. "
                 "A player is a plain function, called once a turn."
             )
-        code = fingerprint(player)
-        with suppress(KeyError, TypeError):
-            after, before = _PLAYED[player]
-            code = before if code == after else code
-        fields = plain(player._asdict()) if hasattr(player, "_asdict") else {}
-        return cls(_name(player), "scripted", {**fields, "code": code}, player)
+        return cls(_name(player), player, _identify(player))
 
     @property
     def setup(self) -> Json:
         """This player's part of a run's identity."""
-        return {"player": self.name, "kind": self.kind, "settings": self.settings}
+        if self.identity is None:
+            return {"player": self.name, "kind": "baseline", "settings": {}}
+        settings = self._fields
+        if (version := _version(self.source)) is None:
+            settings["code"] = self.identity.code
+        else:
+            settings["version"] = version
+            if self.identity.values:
+                settings["values"] = self.identity.values
+        return {"player": self.name, "kind": "scripted", "settings": settings}
 
     @property
-    def notes(self) -> Json:
-        """What must be said beside this player's scores."""
-        caveat = getattr(self.source, "caveat", None)
-        return {"caveat": caveat} if isinstance(caveat, str) else {}
+    def _fields(self) -> Json:
+        return dict(plain(self.source._asdict())) if hasattr(self.source, "_asdict") else {}
+
+    def former_setup_id(self, setup: Json) -> str | None:
+        """What format 1 called this player, given `setup` as its benchmark has extended it."""
+        is_function = inspect.isfunction(self.source) or isinstance(self.source, partial)
+        if self.identity is None or (is_function and _version(self.source) is not None):
+            return None  # format 1 saw the attributes of objects, but not those of functions
+        own = self.setup["settings"]
+        added = {name: value for name, value in setup["settings"].items() if name not in own}
+        settings = self._fields | {"code": self.identity.former_code} | added
+        return digest(setup | {"settings": settings})
+
+    def header_notes(self, setup: Json) -> Json:
+        """What its runs record about it, outside their identity."""
+        notes: Json = {}
+        if isinstance(caveat := getattr(self.source, "caveat", None), str):
+            notes["caveat"] = caveat
+        if self.identity and _version(self.source) is not None:
+            notes["code"] = self.identity.code
+        if self.identity and self.identity.former_is_complete:
+            notes["former_setup_id"] = self.former_setup_id(setup)
+        return notes
 
     @contextmanager
     def for_one_game(self) -> Iterator[Callable[..., Any]]:
@@ -66,9 +99,40 @@ class Scripted:
         try:
             yield fresh(self.source)
         finally:
-            if self.kind == "scripted":
+            if self.identity:
                 with suppress(TypeError):
-                    _PLAYED[self.source] = fingerprint(self.source), self.settings["code"]
+                    _PLAYED[self.source] = fingerprint(self.source), self.identity
+
+
+def fresh(player: Any) -> Any:
+    """A player for one game, which carries nothing over from the last."""
+    if inspect.isclass(player):
+        return player()
+    with suppress(TypeError, copy.Error):  # one that holds a lock or a socket is shared
+        return copy.deepcopy(player)
+    return player
+
+
+def _identify(player: object) -> Identity:
+    code = fingerprint(player)
+    with suppress(KeyError, TypeError):
+        after, before = _PLAYED[player]
+        if code == after:
+            return before
+    return Identity(code, held_values(player), *fingerprint_v1(player))
+
+
+def _stated(player: object, attribute: str, kinds: Any) -> Any:
+    """An attribute of the player, or of the function that it is a partial of."""
+    value = getattr(player, attribute, None)
+    if isinstance(value, kinds):
+        return value
+    return _stated(player.func, attribute, kinds) if isinstance(player, partial) else None
+
+
+def _version(player: object) -> str | None:
+    version = _stated(player, "version", str | int | float)
+    return None if version is None else str(version)
 
 
 def _is_deferred(function: object) -> bool:
@@ -77,8 +141,8 @@ def _is_deferred(function: object) -> bool:
 
 
 def _name(player: object) -> str:
-    if isinstance(name := getattr(player, "name", None), str):
-        return name
+    if (name := _stated(player, "name", str)) is not None:
+        return str(name)
     if isinstance(player, partial):
         return _name(player.func)
     return str(getattr(player, "__name__", type(player).__name__)).strip("<>")

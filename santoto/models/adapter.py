@@ -8,14 +8,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import SplitResult, urlsplit
 
 from santoto.models.faults import Fault, from_status
+from santoto.models.settings import Settings
 from santoto.types import Call, Json, Reply, Tool
-
-if TYPE_CHECKING:
-    from santoto.models.model import Model
 
 TIMEOUT = 1_200  # seconds; a reply that we give up on may still be billed
 # llama.cpp and Ollama report a model's unreadable call as a failure of their own.
@@ -41,7 +39,7 @@ class Adapter(ABC):
 
     client: Any
 
-    def __init__(self, model: Model, key: str, base_url: str | None) -> None:
+    def __init__(self, model: Settings, key: str, base_url: str | None) -> None:
         self.model = model
         self.base_url = base_url
         self._key = key

@@ -60,7 +60,7 @@ def read_sheets(path: Path) -> list[Sheet]:
     if data.startswith(b"PK\x03\x04"):
         return _workbook(str(path), data)
     # Pasting from a chat brings code fences along.
-    text = re.sub(r"(?m)^```\w*$", "", decode(data, path))
+    text = re.sub(r"(?m)^```\w*$", "", decode(data))
     if re.search(r"[\x01-\x08]", text[:2000]):
         raise FileError(f"{path}: not CSV, TSV, Excel or JSON Lines")
     is_json = path.suffix.lower() in (".jsonl", ".ndjson", ".json")

@@ -12,13 +12,14 @@ from tqdm.auto import tqdm
 
 from santoto import stats
 from santoto.harness import grid
-from santoto.harness.runner import CONCURRENCY, Batch, Job, warn_of_trouble
+from santoto.harness.jobs import Job
+from santoto.harness.runner import CONCURRENCY, Batch, warn_of_trouble
 from santoto.stand.players.baselines import PLAYERS
 from santoto.stand.rulesfile import RulesLike, as_rules
 from santoto.stand.running import STORE, stand_jobs
 from santoto.stats.allocation import PILOT
 from santoto.stats.planning import checked_question
-from santoto.store.journal import file_name
+from santoto.store.loading import Store
 from santoto.store.runs import Runs
 
 
@@ -67,16 +68,16 @@ def settle(
 
     def jobs_on(seed: int) -> dict[str, Job]:
         jobs = stand_jobs(players, [(seed, 0)], rules, language, prompt)
-        marked = (dataclasses.replace(job, header=job.header | {"adaptive": True}) for job in jobs)
-        return {job.header["variant"]: job for job in marked}
+        marked = (dataclasses.replace(j, header=j.header.changed(adaptive=True)) for j in jobs)
+        return {job.header.variant: job for job in marked}
 
     played = dict.fromkeys(jobs_on(0), PILOT)
     if len(played) < 2:
         raise ValueError("A ranking needs at least two players.")
+    current = {job.header.former_setup_id: variant for variant, job in jobs_on(0).items()}
+    stored = Store.at(Path(store).expanduser())
     for variant in played:
-        while (
-            Path(store, file_name(jobs_on(played[variant])[variant].header)).expanduser().exists()
-        ):
+        while stored.find(jobs_on(played[variant])[variant].header):
             played[variant] += 1
     jobs = [
         job
@@ -92,7 +93,10 @@ def settle(
             runs += bought
             bar.update(len(bought))
             bar.set_postfix_str(f"${batch.gate.budget.spent:,.2f}")
-            variant_of = dict(zip(runs.labels, runs.table["variant"], strict=True))
+            variant_of = {
+                label: current.get(run.info.setup_id, run.info.variant)
+                for label, run in zip(runs.labels, runs, strict=True)
+            }
             retired = [name for name, variant in variant_of.items() if played[variant] >= max_seeds]
             verdict = stats.verdict(runs, tolerance, goal, retired=retired)
             wanted = [variant_of[name] for name in verdict.next if name not in retired]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import numbers
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -16,7 +15,7 @@ from santoto.stand.rules import Briefing
 from santoto.stand.rulesfile import RulesLike, as_rules
 from santoto.stand.service import TOLERANCE, Customer, capacities, needs, serve
 from santoto.stand.tools import Refusal
-from santoto.types import Json
+from santoto.types import Json, checked_seed
 
 
 @dataclass(frozen=True)
@@ -26,13 +25,6 @@ class Trip:
     due: int
     workers: list[int]
     items: dict[str, int]
-
-
-def checked_seed(seed: object) -> int:
-    """`seed` as a plain integer, or an error."""
-    if isinstance(seed, bool) or not isinstance(seed, numbers.Integral) or int(seed) < 0:
-        raise ValueError(f"A seed is a whole number, 0 or more, not {seed!r}.")
-    return int(seed)
 
 
 class Game:

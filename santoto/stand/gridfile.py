@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field
 
 from santoto.files import read_yaml
 from santoto.harness import grid
-from santoto.harness.runner import Job
+from santoto.harness.jobs import Job
 from santoto.models.model import Model
 from santoto.stand.rules import RELEASED, Data
 from santoto.stand.rulesfile import as_rules

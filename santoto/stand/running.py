@@ -11,20 +11,22 @@ import pandas as pd
 
 from santoto.files import read_text
 from santoto.harness import grid
-from santoto.harness.agent import Conversation, converse
+from santoto.harness.agent import play
 from santoto.harness.budget import CHARACTERS_PER_TOKEN, Workload
-from santoto.harness.runner import CONCURRENCY, Batch, Job, JobContext, warn_of_trouble
+from santoto.harness.jobs import Job, JobContext
+from santoto.harness.outside import open_journal, outsider
+from santoto.harness.runner import CONCURRENCY, Batch, warn_of_trouble
 from santoto.harness.scripted import Scripted
-from santoto.models.adapter import Adapter, Request
 from santoto.models.model import Model
-from santoto.stand.episode import Day, stand_header
+from santoto.stand.episode import Day, DirectDay
+from santoto.stand.header import stand_header
 from santoto.stand.players.baselines import PLAYERS
 from santoto.stand.players.seat import play_turn
 from santoto.stand.prompts import Wording
 from santoto.stand.rules import Rules
 from santoto.stand.rulesfile import RulesLike, as_rules
 from santoto.store.runs import Runs
-from santoto.types import Json, Reply, Tool, compact
+from santoto.types import Json, checked_seed, compact
 
 STORE = "runs/stand"
 MAX_PROMPT_BYTES = 200_000
@@ -83,6 +85,30 @@ def forecast(
     return Batch(jobs, store).forecast()
 
 
+def open_episode(
+    rules: RulesLike = "classic",
+    seed: int = 42,
+    *,
+    name: str = "external",
+    store: str | Path | None = None,
+    repeat: int = 0,
+    language: str = "en",
+) -> Day:
+    """A day that your own code drives, seeing what a model sees: `reset`, then `step` until done.
+
+    >>> with open_episode({"turns": 1}) as day:
+    ...     day.reset().text, day.step([("end_turn", {})]).done, day.run.score
+    ('10:00. Queue 0, gave up 0.', True, 0.0)
+
+    Without a `store` its journal is in memory. With one it is saved as player `name`, with an
+    unknown cost, and opening it again continues it.
+    """
+    rules = as_rules(rules)
+    setup = outsider(name, language=language) | _told(rules, language)
+    header = stand_header(setup, rules, checked_seed(seed), grid.checked_repeat(repeat))
+    return Day(open_journal(header, store))
+
+
 def stand_jobs(
     players: object,
     occasions: list[tuple[int, int]],
@@ -91,25 +117,30 @@ def stand_jobs(
     prompt: str | Path | None = None,
 ) -> list[Job]:
     """A job for each player on each seed and repeat."""
+    told = _told(rules, language, prompt)
+
+    def job(player: Model | Scripted, seed: int, repeat: int) -> Job:
+        setup = player.setup
+        if isinstance(player, Model):
+            setup["settings"]["language"] = language
+            setup |= told
+        header = stand_header(setup, rules, seed, repeat, **player.header_notes(setup))
+        if isinstance(player, Model):
+            return Job(header, _play_model, [_workload(player, rules, told)])
+        return Job(header, partial(_play_script, player))
+
+    entrants = grid.entrants(players, PLAYERS)
+    return [job(player, seed, repeat) for seed, repeat in occasions for player in entrants]
+
+
+def _told(rules: Rules, language: str, prompt: str | Path | None = None) -> Json:
     wording = Wording(rules.briefing, language)
     system = wording.system()
     if prompt is not None:
         system = read_text(prompt, MAX_PROMPT_BYTES).strip().replace("{rules}", system)
         if not system:
             raise ValueError(f"{prompt} is empty.")
-    told = {"prompt": system, "tools": [vars(tool) for tool in wording.tools()]}
-
-    def job(player: Model | Scripted, seed: int, repeat: int) -> Job:
-        setup = player.setup
-        if isinstance(player, Scripted):
-            header = stand_header(setup, rules, seed, repeat) | player.notes
-            return Job(header, partial(_script, player, rules))
-        setup["settings"]["language"] = language
-        header = stand_header(setup | told, rules, seed, repeat)
-        return Job(header, partial(_model, rules), [_workload(player, rules, told)])
-
-    entrants = grid.entrants(players, PLAYERS)
-    return [job(player, seed, repeat) for seed, repeat in occasions for player in entrants]
+    return {"prompt": system, "tools": [vars(tool) for tool in wording.tools()]}
 
 
 def _workload(model: Model, rules: Rules, told: Json) -> Workload:
@@ -119,30 +150,21 @@ def _workload(model: Model, rules: Rules, told: Json) -> Workload:
 
 
 def _show(context: JobContext, day: Day) -> None:
-    rules = day.game.rules
-    context.progress.clock, context.progress.cash = rules.time(day.turn), day.game.cash
-    context.progress.spend.progress = day.turn / rules.turns
+    progress = context.progress
+    progress.clock, progress.cash = day.rules.time(day.turn), day.game.cash
+    progress.spend.progress = day.turn / day.rules.turns
 
 
-def _script(script: Scripted, rules: Rules, context: JobContext) -> None:
-    context.journal.restart()  # a function's memory cannot be restored, so its day starts again
-    day = Day(context.journal, rules)
+def _play_script(script: Scripted, context: JobContext) -> None:
+    context.journal.restart()  # nothing was paid for, so it is simply played again
+    day = DirectDay(context.journal)
+    day.reset()
     with script.for_one_game() as player:
         while not day.done:
-            play_turn(player, day.game, day.call, context.journal.header["repeat"])
+            play_turn(player, day.game, day.call, context.journal.header.repeat)
     _show(context, day)
-    context.journal.end(day.summary())
 
 
-def _model(rules: Rules, context: JobContext) -> None:
-    journal, day = context.journal, Day(context.journal, rules)
-
-    def send(adapter: Adapter, request: Request) -> Reply:
-        _show(context, day)
-        return context.send(adapter, request)
-
-    tools = [Tool(**tool) for tool in journal.header["tools"]]
-    agent = Conversation(context.adapters[0], journal.header["prompt"], tools, journal, send)
-    converse(day, agent, journal)
-    _show(context, day)
-    journal.end(day.summary())
+def _play_model(context: JobContext) -> None:
+    day = Day(context.journal)
+    play(day, context.conversation(day), partial(_show, context, day))

@@ -1,132 +1,33 @@
-"""A run on disk: an append-only JSON Lines file. docs/journal.md describes the format."""
+"""Writing a run, in memory or to an append-only file."""
 
 from __future__ import annotations
 
-import json
 import os
-import re
 import zlib
 from collections import defaultdict, deque
-from collections.abc import Callable
-from datetime import UTC, datetime
-from functools import cache
-from importlib import metadata
 from pathlib import Path
-from platform import python_version
+from typing import Any, Self
 
 from filelock import FileLock, Timeout
 
-from santoto.files import FileError, decode
-from santoto.types import Json, digest
-
-FORMAT = 1
-MAX_JOURNAL_BYTES = 200_000_000
-PACKAGES = ("santoto", "numpy", "openai", "anthropic", "google-genai", "xai-sdk", "genai-prices")
-_ENCODER = json.JSONEncoder(separators=(",", ":"), allow_nan=False)
+from santoto.store import journalfile
+from santoto.store.events import (
+    EndEvent,
+    Event,
+    RestartEvent,
+    RevisionEvent,
+    SomeEvent,
+    now,
+    only,
+)
+from santoto.store.header import Header
+from santoto.store.journalfile import Empty, NeverBegun, checksum, encode
+from santoto.store.summary import summarise
+from santoto.types import Json
 
 
 class Locked(RuntimeError):
     """Another notebook or process is writing this run."""
-
-
-@cache
-def _versions() -> Json:
-    versions = {"python": python_version()}
-    for package in PACKAGES:
-        try:
-            versions[package] = metadata.version(package)
-        except metadata.PackageNotFoundError:
-            continue
-    return versions
-
-
-def new_header(setup: Json, occasion: Json, notes: Json) -> Json:
-    """A run's first line.
-
-    `setup` is who plays and how, and `occasion` is which rules, seed and repeat; together they
-    identify the run. `notes` are recorded without being part of its identity.
-    """
-    return {
-        "type": "header",
-        "format": FORMAT,
-        "id": digest([setup, occasion]),
-        "variant": digest(setup)[:6],
-        **occasion,
-        **setup,
-        **notes,
-        "started": datetime.now(UTC).isoformat(timespec="seconds"),
-        "versions": _versions(),
-    }
-
-
-def _legal(name: str) -> str:
-    return re.sub(r"[^A-Za-z0-9]+", "-", name).strip("-")[:40] or "unnamed"
-
-
-def file_name(header: Json) -> str:
-    """A name that is legal on every system, and unique even where letter case is ignored."""
-    player = _legal(header["player"])
-    if "task" in header:
-        player += "_" + _legal(header["task"])
-    return f"{player}_s{header['seed']}_r{header['repeat']}_{header['id']}.jsonl"
-
-
-def read_bytes(path: Path) -> bytes:
-    """A journal's bytes, refused unread past the size limit."""
-    if path.stat().st_size > MAX_JOURNAL_BYTES:
-        raise FileError(f"{path}: larger than the limit of {MAX_JOURNAL_BYTES:,} bytes")
-    return path.read_bytes()
-
-
-def has_a_whole_line(path: Path) -> bool:
-    """False for a file whose writer was killed before it finished the header."""
-    with path.open("rb") as file:
-        return file.readline(MAX_JOURNAL_BYTES).endswith(b"\n")
-
-
-def parse_lines(path: Path, data: bytes) -> list[Json]:
-    """Every line of a JSON Lines file. A torn last line is dropped; other damage is an error."""
-    *lines, unterminated = decode(data).split("\n")
-    events = []
-    for number, line in enumerate([*lines, unterminated], start=1):
-        if not line.strip():
-            continue
-        try:
-            event = json.loads(line)
-        except (ValueError, RecursionError):
-            if number > len(lines):
-                break
-            event = None
-        if not isinstance(event, dict):
-            raise FileError(f"{path}, line {number}: not a JSON object")
-        events.append(event)
-    return events
-
-
-def sealed_ends(data: bytes) -> tuple[Json, Json] | None:
-    """The first and last lines of a completed journal, if its checksum vouches for the rest."""
-    last = data.rfind(b"\n", 0, -1) + 1
-    try:
-        end = json.loads(data[last:])
-        if end["crc32"] == zlib.crc32(memoryview(data)[:last]):
-            return json.loads(data[: data.index(b"\n")]), end
-    except (ValueError, KeyError, TypeError, RecursionError):
-        pass
-    return None
-
-
-def check_header(path: Path, header: Json) -> None:
-    """Refuse a file that is not a journal this version can read."""
-    if header.get("type") != "header" or not isinstance(header.get("format"), int):
-        raise FileError(f"{path}: not a santoto journal, nor a game recorded by SantotoBench")
-    if header["format"] > FORMAT:
-        raise FileError(f"{path}: journal format {header['format']} needs a newer santoto")
-
-
-def current_attempt(events: list[Json]) -> list[Json]:
-    """The events after the header, or after the last restart."""
-    starts = [i for i, event in enumerate(events) if event["type"] in ("header", "restart")]
-    return events[starts[-1] + 1 :]
 
 
 def take_lock(store: Path, name: str, otherwise: str) -> FileLock:
@@ -141,40 +42,21 @@ def take_lock(store: Path, name: str, otherwise: str) -> FileLock:
 
 
 class Journal:
-    """The one writer of a run. Opening it again continues the same file.
+    """A run's events, in memory.
 
     Resuming is replaying: the same code runs from the start, and `once` hands back what was
-    recorded instead of producing it again.
+    recorded instead of recording it again.
     """
 
-    def __init__(self, store: Path, header: Json, path: Path | None = None) -> None:
-        self.path = path or store / file_name(header)
-        busy = f"{self.path.name} is being written by another notebook or process"
-        self._lock = take_lock(store, header["id"], busy)
-        try:
-            self._open(header)
-        except BaseException:
-            self._lock.release()
-            raise
+    path: Path | None = None
 
-    def _open(self, header: Json) -> None:
-        data = read_bytes(self.path) if self.path.exists() else b""
-        events = parse_lines(self.path, data)
-        if events:
-            check_header(self.path, events[0])
-        whole = _without_torn_line(self.path, data, events)
-        self._file = self.path.open("ab")
-        self._crc = zlib.crc32(whole)
-        self.header = events[0] if events else header
-        self.events: list[Json] = []
-        if not events:
-            self.append(header)
-        self.events = current_attempt(events or [header])
-        self._recorded: dict[str, deque[Json]] = defaultdict(deque)
-        for event in self.events:
-            self._recorded[event["type"]].append(event)
+    def __init__(self, header: Header) -> None:
+        self.header = header
+        self.events: list[Event] = []
+        self._to_replay: dict[str, deque[Event]] = defaultdict(deque)
+        self._revised = False
 
-    def __enter__(self) -> Journal:
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -182,66 +64,130 @@ class Journal:
 
     def close(self) -> None:
         """Let others write this run."""
-        self._file.close()
-        self._lock.release()
+
+    def rewind(self) -> None:
+        """Go back to the start. In memory, that forgets the run."""
+        self.events = []
 
     @property
     def ended(self) -> bool:
         """Whether the run has its final line."""
-        return bool(self.events) and self.events[-1]["type"] == "end"
+        return bool(self.events) and isinstance(self.events[-1], EndEvent)
 
-    def recorded(self, kind: str) -> list[Json]:
-        """The events of a kind that are still to be replayed."""
-        return list(self._recorded[kind])
-
-    def append(self, event: Json, durable: bool = False) -> Json:
-        """Write a line, which then survives a kill; if `durable`, a power cut too."""
-        line = _ENCODER.encode(event).encode() + b"\n"
-        self._file.write(line)
-        self._file.flush()
-        if durable:
-            os.fsync(self._file.fileno())
-        self._crc = zlib.crc32(line, self._crc)
+    def append(self, event: SomeEvent, durable: bool = False) -> SomeEvent:
+        """Record an event. On disk it then survives a kill; if `durable`, a power cut too."""
+        event.at = now()
+        self._write([event], durable)
         self.events.append(event)
         return event
 
-    def once(self, kind: str, produce: Callable[[], Json], durable: bool = False) -> Json:
-        """The next recorded event of this kind; past the last one, a new one, written first."""
-        if self._recorded[kind]:
-            return self._recorded[kind].popleft()
-        return self.append({"type": kind, **produce()}, durable)
+    def _write(self, events: list[Event], durable: bool) -> None:
+        pass
+
+    def replayed(self, kind: str) -> Any:
+        """The next recorded event with this `type`, or None past the last."""
+        return self._to_replay[kind].popleft() if self._to_replay[kind] else None
+
+    def once(self, event: SomeEvent, durable: bool = False) -> SomeEvent:
+        """The next recorded event of this type; past the last, this one, recorded first."""
+        recorded: SomeEvent | None = self.replayed(event.type)
+        return self.append(event, durable) if recorded is None else recorded
 
     def restart(self) -> None:
-        """Begin the run again, keeping the earlier lines in the file."""
+        """Begin the run again. A file keeps the earlier lines."""
         if self.events:
-            self.append({"type": "restart"})
+            self.append(RestartEvent())
             self.events = []
-            self._recorded.clear()
+            self._to_replay.clear()
 
-    def stop(self, status: str, reason: str) -> None:
-        """Say why the run has no score yet."""
-        self.append({"type": "stop", "status": status, "reason": reason})
+    def end(self, invalid: str | None = None, **columns: object) -> None:
+        """Seal the run with its result, or with why it is `invalid`."""
+        self.append(self._ending(invalid, columns))
 
-    def end(self, summary: Json, status: str = "finished", reason: str | None = None) -> None:
-        """Seal the run with its row of the table, so that browsing need not parse the rest."""
-        outcome = {"status": status} | ({"reason": reason} if reason else {})
-        self.append({"type": "end", **outcome, "summary": summary, "crc32": self._crc})
+    def revise(self, fields: Json) -> None:
+        """Replace fields of the header, and the result if there is one."""
+        self.header, self._revised = self.header.changed(**fields), True
+        added: list[Event] = [RevisionEvent(at=now(), header=fields)]
+        if self.events and isinstance(last := self.events[-1], EndEvent):
+            added.append(self._ending(last.reason, {}))
+        self._write(added, durable=True)  # together, or a kill could reopen a finished run
+        self.events += added
+
+    def _ending(self, invalid: str | None, columns: Json) -> EndEvent:
+        status = "invalid" if invalid else "finished"
+        fields: Json = {"at": now(), "status": status}
+        if invalid:
+            fields["reason"] = invalid
+        if self._revised:
+            fields["revised"] = True
+        return EndEvent(**fields, summary=summarise(self.header, self.events, status) | columns)
 
 
-def _without_torn_line(path: Path, data: bytes, events: list[Json]) -> bytes:
-    """Leave the file ending in a whole line of UTF-8, ready to be appended to."""
-    if b"\0" in data[:4]:  # an editor saved it as UTF-16
-        whole = b"".join(json.dumps(event).encode() + b"\n" for event in events)
-        path.with_suffix(".tmp").write_bytes(whole)
-        path.with_suffix(".tmp").replace(path)
-        return whole
-    cut = data.rfind(b"\n") + 1
-    if cut == len(data):
-        return data
-    with path.open("r+b") as file:
-        if parse_lines(path, data[cut:]):
-            file.seek(0, os.SEEK_END)
-            file.write(b"\n")
-            return data + b"\n"
-        file.truncate(cut)
-    return data[:cut]
+class FileJournal(Journal):
+    """The one writer of a run on disk. Opening it again continues the same file."""
+
+    path: Path
+
+    def __init__(self, path: Path, header: Header) -> None:
+        super().__init__(header)
+        # One lock, by whichever link the file was reached.
+        self.path = path.resolve() if path.exists() else path
+        busy = f"{path.name} is being written by another notebook or process"
+        self._lock = take_lock(self.path.parent, f"{self.path.stem}.lock", busy)
+        try:
+            self._open()
+        except BaseException:
+            self._lock.release()
+            raise
+
+    def _open(self) -> None:
+        data = journalfile.read_bytes(self.path) if os.path.lexists(self.path) else b""
+        try:
+            lines = journalfile.parse_lines(self.path, data)
+        except (Empty, NeverBegun):  # `Store.place_for` has settled that it may be written
+            lines = [self.header.as_json()]
+        else:
+            contents = journalfile.parse(self.path, data, lines)
+            self.header, self.events = contents.header, list(contents.events)
+            self._revised = bool(only(RevisionEvent, contents.history))
+        whole = b"".join(map(encode, lines))
+        if whole != data:  # it is new, its last line is torn, or an editor has saved it
+            self._replace(whole, durable=bool(self.events))
+        self._crc = zlib.crc32(whole)
+        self._file = self.path.open("ab")
+        self.rewind()
+
+    def _replace(self, data: bytes, durable: bool) -> None:
+        """All at once, so that no reader and no kill meets half a file."""
+        draft = self.path.parent / ".locks" / f"{self.path.name}.new"
+        with draft.open("wb") as file:
+            file.write(data)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        draft.replace(self.path)
+
+    def close(self) -> None:
+        try:
+            self._file.close()
+        finally:
+            self._lock.release()
+
+    def rewind(self) -> None:
+        """Go back to the start, with all that is recorded still to be replayed."""
+        self._to_replay.clear()
+        for event in self.events:
+            self._to_replay[event.type].append(event)
+
+    def _write(self, events: list[Event], durable: bool) -> None:
+        crc, data = self._crc, b""
+        for event in events:
+            if isinstance(event, EndEvent):
+                event.crc32 = checksum(self.header.format, crc, event.as_json())
+            line = encode(event.as_json())
+            crc, data = zlib.crc32(line, crc), data + line
+        self._file.write(data)
+        self._file.flush()
+        if durable:
+            os.fsync(self._file.fileno())
+        self._crc = crc

@@ -2,51 +2,134 @@
 
 from __future__ import annotations
 
+import os
 import re
 import warnings
-from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from santoto.files import FileError, decode
-from santoto.stand.original import games as original
-from santoto.stand.rulesfile import RulesLike, as_rules
-from santoto.store import journal
-from santoto.store.runs import Run, Runs, is_players_call
-from santoto.types import Json
+from santoto.store import journalfile, registry
+from santoto.store.folders import journals_in
+from santoto.store.header import Header, Key
+from santoto.store.journalfile import Contents, Empty, Missing, NeverBegun
+from santoto.store.merging import merge
+from santoto.store.run import Run
+from santoto.store.runs import Runs
+
+Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 
-def load(path: str | Path, rules: RulesLike = "classic") -> Runs:
-    """Open a store, a folder of stores or one file, ours or recorded by the original.
+def load(path: Paths, rules: Any = "classic") -> Runs:
+    """Open a store, a folder of stores, one file, or a list of them: ours or the original's.
 
-    A damaged file is named in a warning and in `.damaged`, and the others load. The original's
-    files do not hold their rules, so `rules` says what to check them against; ours ignore it.
+    Different games of one player on one seed count as repeats, and a copy counts once. A damaged
+    file is named in a warning and in `.damaged`, and the others load. The original's files do not
+    hold their rules, so `rules` says what to check them against; ours ignore it.
     """
-    path, rules = Path(path).expanduser(), as_rules(rules)
-    if not path.exists():
-        raise FileNotFoundError(f"{path}: no such store or file")
-    runs: dict[str, Run] = {}
-    damaged = {}
-    rules_seen: dict[str, Json] = {}
-    for file in journals_in(path) if path.is_dir() else [path]:
-        try:
-            run = read_run(file, rules)
-        except FileError as error:
-            if file == path:
-                raise
-            damaged[file] = str(error)
-            warnings.warn(f"Skipped {error}", stacklevel=2)
-            continue
-        # Keep one copy of each set of rules: thousands would slow the garbage collector.
-        if run.header.keys() >= {"rules_id", "rules_data"}:
-            shared = rules_seen.setdefault(run.header["rules_id"], run.header["rules_data"])
-            run.header["rules_data"] = shared
-        copy = runs.setdefault(run.header["id"], run)
-        if copy is not run:
-            warnings.warn(f"{file} and {copy.path} hold one run; it counts once.", stacklevel=2)
-            runs[run.header["id"]] = max(copy, run, key=_progress)
-    ordered = sorted(runs.values(), key=_place)
-    _number_repeats([run for run in ordered if run.header["kind"] == "published"])
-    return Runs(ordered, damaged)
+    store = Store.read(path, rules)
+    if isinstance(path, str | os.PathLike) and Path(path).expanduser().is_file() and store.damaged:
+        raise next(iter(store.damaged.values()))
+    for error in store.damaged.values():
+        warnings.warn(f"Skipped {error}", stacklevel=2)
+    for copy, run in store.copies:
+        warnings.warn(f"{copy.path} and {run.path} hold one run; it counts once.", stacklevel=2)
+    return store.as_runs()
+
+
+@dataclass
+class Store:
+    """What some folders held when they were read."""
+
+    runs: list[Run] = field(default_factory=list)
+    copies: list[tuple[Run, Run]] = field(default_factory=list)
+    damaged: dict[Path, FileError] = field(default_factory=dict)
+
+    @classmethod
+    def read(cls, paths: Paths, rules: Any = None) -> Store:
+        """Read folders and files. Without `rules`, other tools' records are passed over."""
+        runs: list[Run] = []
+        missing: dict[Path, Missing] = {}
+        damaged: dict[Path, FileError] = {}
+        for path in _checked_paths(paths):
+            for file in journals_in(path, missing) if path.is_dir() else [path]:
+                try:
+                    runs += filter(None, [_read(file, rules)])
+                except FileError as error:
+                    damaged[file] = error
+        return cls(*merge(runs), damaged | missing)
+
+    @classmethod
+    def at(cls, folder: Path) -> Store:
+        """The journals of a store that is about to be written, and may not exist yet."""
+        if os.path.lexists(folder) and not folder.is_dir():
+            raise NotADirectoryError(f"{folder}: a store is a folder, and this is not one")
+        return cls.read(folder) if folder.exists() else cls()
+
+    def as_runs(self) -> Runs:
+        """Its runs, in order."""
+        reasons = {path: str(error) for path, error in self.damaged.items()}
+        return Runs(sorted(self.runs, key=_place), reasons)
+
+    @cached_property
+    def _by_key(self) -> dict[Key, Run]:
+        return {run.info.key: run for run in self.runs}
+
+    def find(self, header: Header, setup_id: str | None = None) -> Run | None:
+        """The stored run that this header would buy again, however its file is named."""
+        names = filter(None, [header.setup_id, header.former_setup_id, setup_id])
+        keys = ((name, header.occasion_id, header.repeat) for name in names)
+        return next((self._by_key[key] for key in keys if key in self._by_key), None)
+
+    def place_for(self, header: Header, folder: Path) -> Path:
+        """The file that holds this run or may be begun for it; or an error naming a damaged one."""
+        if (run := self.find(header)) and run.path:
+            return run.path
+        # Its id may be another: format 1, or a task since relabelled, named it differently.
+        stem = header.file_name.rpartition("_")[0] + "_"
+        for path, error in self.damaged.items():
+            known = _header_of(path)
+            is_its_own = known.key == header.key if known else stem in path.name
+            is_its_own = is_its_own or header.id in path.name
+            # A script's game can be played again for nothing, and half a header held nothing.
+            is_free = isinstance(error, Empty) and header.played_by == "script"
+            if is_its_own and not (is_free or isinstance(error, NeverBegun)):
+                raise DamagedRun(path, error)
+        return folder / header.file_name
+
+
+class DamagedRun(FileError):
+    """The run that was asked for is stored, but cannot be read."""
+
+    def __init__(self, path: Path, error: FileError) -> None:
+        super().__init__(str(error))
+        self.path = path
+
+
+def _header_of(path: Path) -> Header | None:
+    try:
+        with path.open("rb") as file:
+            line = file.readline(journalfile.MAX_JOURNAL_BYTES)
+        return journalfile.parse(path, line, journalfile.parse_lines(path, line)).header
+    except (OSError, FileError):
+        return None
+
+
+def _checked_paths(paths: Paths) -> list[Path]:
+    given = [paths] if isinstance(paths, str | os.PathLike) else paths
+    listed = list(given) if isinstance(given, Iterable) else [given]
+    if not listed:
+        raise ValueError("The list of stores is empty.")
+    if wrong := [each for each in listed if not isinstance(each, str | os.PathLike)]:
+        raise TypeError(f"Expected a path or a list of paths, not a {type(wrong[0]).__name__}.")
+    found = [Path(each).expanduser() for each in listed]
+    for path in found:
+        if not path.exists():
+            raise FileNotFoundError(f"{path}: no such store or file")
+    return found
 
 
 def holds_a_run(path: Path) -> bool:
@@ -55,70 +138,32 @@ def holds_a_run(path: Path) -> bool:
         return bool(re.match(r'\s*\{"type": ?"(header|meta)"', decode(file.read(100))))
 
 
-def journals_in(folder: Path) -> list[Path]:
-    """Every journal below a folder, apart from hidden ones such as editors' checkpoints."""
-    found = []
-    for entry in sorted(folder.iterdir(), key=str):
-        if entry.name.startswith("."):
-            continue
-        if entry.suffix.lower() == ".jsonl":
-            found.append(entry)
-        elif entry.is_dir() and not entry.is_symlink():
-            found += journals_in(entry)
-    return found
-
-
-def read_run(path: Path, rules: RulesLike = "classic") -> Run:
-    """One file as a run, or a `FileError` that names it."""
-    try:
-        data = journal.read_bytes(path)
-        if ends := journal.sealed_ends(data):
-            journal.check_header(path, ends[0])
-            return Run(*ends, path)
-        lines = journal.parse_lines(path, data)
-        if not lines:
-            raise FileError(f"{path}: holds no whole line")
-        if original.is_original(lines[0]):
-            return original.read_game(path, lines, as_rules(rules))
-        journal.check_header(path, lines[0])
-        events = journal.current_attempt(lines)
-        run = Run(lines[0], events[-1] if events else None, path, events)
-        _check_whole(path, run)
+def read_run(path: Path) -> Run:
+    """One journal as a run, or a `FileError` that names it."""
+    if run := _read(path, None):
         return run
-    except FileError:
-        raise
-    except OSError as error:
-        raise FileError(f"{path}: {error.strerror}") from error
-    except (LookupError, TypeError, ValueError, AttributeError) as error:
-        raise FileError(f"{path}: a field is missing or wrong ({error!r})") from error
+    raise FileError(f"{path}: another tool's record, not a journal")
 
 
-def _check_whole(path: Path, run: Run) -> None:
-    """With no checksum to vouch for a file, see that its parts agree."""
-    row, turns = run.row, [record["turn"] for record in run.records]
-    if turns != list(range(len(turns))):
-        raise FileError(f"{path}: a turn is missing or repeated")
-    if row["calls"] != sum(map(is_players_call, run.events)):
-        raise FileError(f"{path}: a call is missing or repeated")
-    if run.score is not None and run.header["benchmark"] == "stand":
-        cash = run.records[-1]["cash"]
-        if len(turns) != run.rules.turns or abs(cash - run.rules.cash - run.score) > 0.011:
-            raise FileError(f"{path}: its turns do not add up to its score")
-
-
-def _progress(run: Run) -> tuple[bool, int]:
-    return run.status == "finished", len(run.events)
+def _read(path: Path, rules: Any) -> Run | None:
+    data = journalfile.read_bytes(path)
+    if ends := journalfile.sealed_ends(data):
+        return Run(*ends, path)
+    lines = journalfile.parse_lines(path, data)
+    if lines[0].get("type") != "header":
+        for benchmark in map(registry.lookup, registry.names()):
+            if benchmark.recognises(lines[0]):
+                if rules is None:
+                    return None
+                return Run.of(Contents(*benchmark.read(path, lines, rules)), path)
+    run = Run.of(journalfile.parse(path, data, lines), path)
+    if run.status in ("finished", "invalid"):  # thousands of logs would fill the memory
+        return Run(run.info, run.last, path)
+    with journalfile.naming(path):
+        _ = run.summary  # so that a field that makes no sense names this file
+    return run
 
 
 def _place(run: Run) -> tuple[str, str, str, int, int]:
-    header = run.header
-    return run.player, header["variant"], header.get("task", ""), run.seed or 0, header["repeat"]
-
-
-def _number_repeats(runs: list[Run]) -> None:
-    """The original does not record which repeat a game was."""
-    seen: Counter[tuple[str, int | None]] = Counter()
-    for run in runs:
-        key = run.header["variant"], run.seed
-        run.header["repeat"] = seen[key]
-        seen[key] += 1
+    info = run.info
+    return info.player, info.variant, info.subject or "", info.seed or 0, info.repeat

@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 from santoto.flow.episode import calls_in
 from santoto.flow.grader import grade
+from santoto.flow.header import FlowHeader
 from santoto.flow.match import shown
 from santoto.flow.task import Task
 from santoto.flow.tools import parsed
-from santoto.store.runs import Run
+from santoto.store.events import CallEvent, Event, MessageEvent, ReplyEvent
+from santoto.store.run import Run
 from santoto.types import USABLE, Json, compact
 from santoto.views.formats import dollars
 from santoto.views.templating import render
@@ -60,7 +62,8 @@ class Goal(NamedTuple):
 
 def page(run: Run, label: str, with_goal: bool = True) -> str:
     """Without the goal, the task's name and family are hidden too: they could give it away."""
-    task, row = Task.model_validate(run.header["task_data"]), run.row
+    assert isinstance(run.info, FlowHeader)
+    task, row = run.info.full_task, run.row
     about = [label, f"user: {row['user']}"]
     if row.get("caveat"):
         about.append(row["caveat"])
@@ -77,46 +80,44 @@ def page(run: Run, label: str, with_goal: bool = True) -> str:
         task=task,
         about=about,
         figures=figures,
-        entries=_log_entries(run.events),
+        entries=_log_entries(run.log),
         turns_used=len(run.records),
         goal=_goal(task, run) if with_goal else None,
     )
 
 
-def _log_entries(events: list[Json]) -> list[UserMessage | AgentReply | ToolCall]:
+def _log_entries(events: list[Event]) -> list[UserMessage | AgentReply | ToolCall]:
     entries: list[UserMessage | AgentReply | ToolCall] = []
     for event in events:
-        if event["type"] == "message":
-            entries.append(UserMessage(event["text"]))
-        elif event["type"] == "reply":
+        if isinstance(event, MessageEvent):
+            entries.append(UserMessage(event.text))
+        elif isinstance(event, ReplyEvent) and event.type == "reply":
             entries.append(_reply(event))
-        elif event["type"] == "call":
+        elif isinstance(event, CallEvent):
             entries.append(_call(event))
     return entries
 
 
-def _reply(event: Json) -> AgentReply:
-    outcome = event["outcome"]
+def _reply(reply: ReplyEvent) -> AgentReply:
     return AgentReply(
-        turn=event["turn"] + 1,
-        reasoning=event.get("reasoning"),
-        text=event["text"],
-        fault=None if outcome in USABLE else outcome,
+        turn=reply.turn + 1,
+        reasoning=reply.reasoning,
+        text=reply.text,
+        fault=None if reply.outcome in USABLE else reply.outcome,
     )
 
 
-def _call(event: Json) -> ToolCall:
-    result = event["result"]
+def _call(call: CallEvent) -> ToolCall:
     return ToolCall(
-        tool=event["name"],
-        arguments=compact(parsed(event["arguments"])),
-        answer={key: value for key, value in result.items() if key != "ok"},
-        error=None if result["ok"] else result["error"],
+        tool=call.name,
+        arguments=compact(parsed(call.arguments)),
+        answer={key: value for key, value in call.result.items() if key != "ok"},
+        error=None if call.ok else call.result["error"],
     )
 
 
 def _goal(task: Task, run: Run) -> Goal:
-    result = grade(task, calls_in(run.events), len(run.records))
+    result = grade(task, calls_in(run.log), len(run.records))
     checklist = [
         ExpectedCall(expected.tool, shown(expected.arguments), turn)
         for expected, turn in result.checklist

@@ -10,7 +10,7 @@ from santoto.stand.game import Game
 from santoto.stand.original.published import published
 from santoto.stand.players.baselines import PLAYERS
 from santoto.stand.players.seat import play_day
-from santoto.store.runs import Run
+from santoto.store.run import Run
 from santoto.views.formats import euros
 from santoto.views.templating import render
 

@@ -34,11 +34,11 @@ def _row(entry: Entry) -> list[object]:
     header, progress = entry.job.header, entry.progress
     if progress.status == "finished" and entry.run:
         clock = "closed"
-        cash = euros(header["rules_data"]["cash"] + (entry.run.score or 0))
+        cash = euros(entry.run.rules.cash + (entry.run.score or 0))
     else:
         clock = progress.clock or "–"
         cash = euros(progress.cash)
     price_is_unknown = math.isnan(progress.spend.guess)
     cost = dollars(None if price_is_unknown else progress.spend.spent)
     state = f"{progress.status}: {progress.note}" if progress.note else progress.status
-    return [header["player"], header["seed"], clock, cash, cost, state]
+    return [header.player, header.seed, clock, cash, cost, state]

@@ -9,7 +9,6 @@ from typing import NamedTuple
 import pandas as pd
 
 from santoto.stand.names import CAUSES, INGREDIENTS, PRODUCTS
-from santoto.types import SCRIPTED
 from santoto.views.charts import Axis, Chart, Series, Strips, Style, round_up
 from santoto.views.formats import dollars, euros
 from santoto.views.templating import render
@@ -55,7 +54,7 @@ def _heading(timeline: Timeline, label: str) -> Heading:
         "Tokens in / out": tokens,
         "Calls": f"{row['calls']} ({row['refused_calls']} refused)",
     }
-    kind = "a script" if row["kind"] in SCRIPTED else row["kind"]
+    kind = "a script" if run.info.played_by == "script" else row["kind"]
     about = [f"seed {run.seed}", f"{row['rules']} rules", kind]
     if run.reason:
         about.append(run.reason)
@@ -63,7 +62,7 @@ def _heading(timeline: Timeline, label: str) -> Heading:
         about.append(row["caveat"])
     if row.get("second_try"):
         about.append("second try")
-    return Heading(label, about, figures, run.header.get("prompt"))
+    return Heading(label, about, figures, run.info.prompt)
 
 
 def time_axis(timelines: Sequence[Timeline]) -> Axis:

@@ -12,14 +12,14 @@ from santoto.stand.analysis.yardstick import review
 from santoto.stand.names import STATIONS
 from santoto.stand.prompts import Wording
 from santoto.stand.record import report_after
-from santoto.store.runs import Run
+from santoto.store.events import CallEvent, MessageEvent, ReplyEvent, TurnPart, only
+from santoto.store.run import Run
 from santoto.types import USABLE, Json, compact
 from santoto.views.formats import euros
 from santoto.views.scene import Scene, Trip
 
 ROLLOUTS = 300
 COSTLY_EUROS = 10
-IN_THE_ORIGINALS_FORMAT = ("published", "imported")  # kinds of run that had another prompt
 
 
 class Picture(NamedTuple):
@@ -55,9 +55,9 @@ class Timeline:
             self.review = review(run, ROLLOUTS)
         self._regrets = [] if self.review is None else _regret_entries(self.review)
         self._wording = Wording(self.rules.briefing)
-        self._events: dict[int | None, list[Json]] = defaultdict(list)
-        for event in run.events:
-            self._events[event.get("turn")].append(event)
+        self._events: dict[int, list[TurnPart]] = defaultdict(list)
+        for event in only(TurnPart, run.log):
+            self._events[event.turn].append(event)
 
     def picture(self, turn: int) -> Picture | None:
         """None for a turn that was not played."""
@@ -87,7 +87,7 @@ class Timeline:
         entries = []
         if turn < len(self._regrets):
             entries.append(self._regrets[turn])
-        report_is_recorded = any(event["type"] == "message" for event in events)
+        report_is_recorded = any(event.type == "message" for event in events)
         can_rebuild_report = turn < len(self.records) and "lost" in self.records[0]
         if can_rebuild_report and not report_is_recorded:
             entries.append(self._rebuilt_report(turn))
@@ -97,7 +97,7 @@ class Timeline:
 
     def _rebuilt_report(self, turn: int) -> LogEntry:
         report = report_after(self.rules, self.records[:turn], self.records[0].get("forecast"))
-        label = "Told (in our words)" if self.row["kind"] in IN_THE_ORIGINALS_FORMAT else "Told"
+        label = "Told" if self.run.info.origin == "santoto" else "Told (in our words)"
         return LogEntry("told", label, self._wording.report(report))
 
     def stock_outs(self) -> list[int]:
@@ -152,35 +152,33 @@ def _what_limited_sales(record: Json) -> str:
     return f"Sales were limited: {', '.join(reasons)}."
 
 
-def _log_entries(event: Json) -> list[LogEntry]:
-    if event["type"] == "message":
-        return [LogEntry("told", "Told", event["text"])]
-    if event["type"] == "reply":
+def _log_entries(event: TurnPart) -> list[LogEntry]:
+    if isinstance(event, MessageEvent):
+        return [LogEntry("told", "Told", event.text)]
+    if isinstance(event, ReplyEvent):
         return _reply_entries(event)
-    if event["type"] == "call":
+    if isinstance(event, CallEvent):
         return [_call_entry(event)]
     return []
 
 
-def _reply_entries(event: Json) -> list[LogEntry]:
+def _reply_entries(reply: ReplyEvent) -> list[LogEntry]:
     entries = []
-    if reasoning := event.get("reasoning"):
-        entries.append(LogEntry("", "Reasoning", reasoning))
-    if said := event.get("text"):
-        entries.append(LogEntry("", "Said", said))
-    outcome = event.get("outcome", "ok")
-    if outcome not in USABLE:
-        entries.append(LogEntry("refused", "✕ Reply not used", outcome))
+    if reply.reasoning:
+        entries.append(LogEntry("", "Reasoning", reply.reasoning))
+    if reply.text:
+        entries.append(LogEntry("", "Said", reply.text))
+    if reply.outcome not in USABLE:
+        entries.append(LogEntry("refused", "✕ Reply not used", reply.outcome))
     return entries
 
 
-def _call_entry(event: Json) -> LogEntry:
-    tool, result = event["name"], event["result"]
-    arguments = event["arguments"] or ""
+def _call_entry(call: CallEvent) -> LogEntry:
+    arguments = call.arguments or ""
     if not isinstance(arguments, str):
         arguments = compact(arguments)
-    if event.get("forced"):
-        return LogEntry("refused", "✕ Ended for the player", arguments, tool)
-    if result.get("ok"):
-        return LogEntry("call", "Call", arguments, tool, compact(result))
-    return LogEntry("refused", "✕ Refused", arguments, tool, compact(result))
+    if call.forced:
+        return LogEntry("refused", "✕ Ended for the player", arguments, call.name)
+    if call.ok:
+        return LogEntry("call", "Call", arguments, call.name, compact(call.result))
+    return LogEntry("refused", "✕ Refused", arguments, call.name, compact(call.result))

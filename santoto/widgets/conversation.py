@@ -8,11 +8,10 @@ from typing import Any
 
 import ipywidgets as w
 
-from santoto.flow import reader
-from santoto.flow.running import STORE
+from santoto.flow.running import STORE, one_task
 from santoto.flow.session import PlayTest
 from santoto.flow.task import Task
-from santoto.stand.game import checked_seed
+from santoto.types import checked_seed
 from santoto.views import conversation, parts
 from santoto.widgets.app import App, box, set_visible, sized
 
@@ -127,7 +126,4 @@ def play_task(
     `task` is a bundled task's id or a task file. The goal stays hidden until the end. Each turn
     is saved in `store` as player `human/<name>`, and calling it again continues.
     """
-    found = reader.tasks(task)
-    if len(found) > 1:
-        raise ValueError(f"{task} holds {len(found)} tasks; name one.")
-    return AgentSeat(PlayTest(found[0], checked_seed(seed), name, store))
+    return AgentSeat(PlayTest(one_task(task), checked_seed(seed), name, store))

@@ -11,7 +11,8 @@ import ipywidgets as w
 from santoto.stand.running import STORE
 from santoto.stand.session import Session
 from santoto.store.loading import load
-from santoto.store.runs import Run, Runs, as_runs
+from santoto.store.run import Run
+from santoto.store.runs import Runs, as_runs
 from santoto.views import replay as replay_view
 from santoto.views.formats import euros
 from santoto.views.timeline import Timeline
@@ -142,7 +143,7 @@ def replay_of_session(session: Session) -> Replay:
 
 def _menu_text(run: Run, label: str) -> str:
     occasion = f"seed {run.seed}"
-    if repeat := run.header["repeat"]:
+    if repeat := run.info.repeat:
         occasion += f", repeat {repeat}"
     outcome = run.status if run.score is None else euros(run.score)
     return f"{label}, {occasion}: {outcome}"
@@ -170,7 +171,7 @@ def replay(
     if beside is not None:
         rival = len(shown)
         shown.append(beside)
-    benchmarks = {run.header["benchmark"] for run in shown}
+    benchmarks = {run.info.benchmark for run in shown}
     if len(benchmarks) > 1:
         raise ValueError("These runs are from both benchmarks. Replay one store at a time.")
     if benchmarks == {"flow"}:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import ipywidgets as w
 
-from santoto.store.runs import Run, Runs
+from santoto.store.run import Run
+from santoto.store.runs import Runs
 from santoto.views import conversation
 from santoto.widgets.app import App, set_visible, sized
 
@@ -30,4 +31,4 @@ class Viewer(App):
 
 def _menu_text(run: Run, label: str) -> str:
     outcome = run.status if run.score is None else f"{run.score:.2f}"
-    return f"{label}, {run.header['task']}: {outcome}"
+    return f"{label}, {run.info.subject}: {outcome}"

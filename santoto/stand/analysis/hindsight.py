@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import copy
 from collections import Counter
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -17,13 +16,15 @@ import pandas as pd
 from santoto.stand.analysis.fast import kernel
 from santoto.stand.analysis.fast.world import Position, World
 from santoto.stand.analysis.simulation import simulate
+from santoto.stand.episode import END_TURN
 from santoto.stand.game import Game
 from santoto.stand.names import PRODUCTS, TASKS
 from santoto.stand.players.reference import Reference
 from santoto.stand.players.seat import Seat
-from santoto.stand.record import check_replayable, decisions
+from santoto.stand.restore import decisions, restore
 from santoto.stand.rules import Rules
-from santoto.types import Json, digest
+from santoto.store.run import Run
+from santoto.types import digest
 
 DAYS_FOR_EXPECTATION = range(2**40, 2**40 + 20_000)
 _EXPECTED: dict[str, tuple[float, float]] = {}
@@ -42,10 +43,10 @@ def _error(values: Any) -> float:
     return float(values.std(ddof=1) / np.sqrt(len(values)))
 
 
-def annotate(rules: Rules, seed: int, records: Sequence[Json], rollouts: int) -> pd.DataFrame:
+def annotate(run: Run, rollouts: int) -> pd.DataFrame:
     """A row for each recorded turn. `.attrs["expected"]` is where the identity starts."""
-    check_replayable(records)
-    game = Game(rules, seed, [record["arrivals"] for record in records])
+    day, records = restore(run, turn=0), run.records
+    game, rules, seed = day.game, day.rules, run.seed
     world, expert = World.of(rules), Reference().knowing(rules)
     # Each game gets its own rollouts, so that their errors average out over many.
     rng = np.random.default_rng(int(digest([seed, [record["cash"] for record in records]]), 16))
@@ -54,14 +55,13 @@ def annotate(rules: Rules, seed: int, records: Sequence[Json], rollouts: int) ->
         return kernel.play(world, expert, Position.of(game, decided), seeds, game.outlook)[0]
 
     rows, starts, afters = [], [], []
-    for record in records:
+    for record, calls in zip(records, decisions(run.log), strict=True):
         seeds = rng.integers(2**62, size=rollouts)
         before, advised = futures(seeds, decided=False), _advised(game, expert)
-        for call in decisions(rules, record):
-            game.call(*call)
+        day.step(calls)
         after = futures(seeds, decided=True)
         words = _in_words(advised, game)
-        game.call("end_turn")
+        day.step([END_TURN])
         if abs(game.cash - record["cash"]) > 0.005:
             raise ValueError(f"Turn {record['turn']} does not replay on our engine.")
         starts.append(before)
@@ -123,4 +123,6 @@ def _shopping(game: Game) -> tuple[str, str]:
     items = sum((Counter(trip.items) for trip in trips), Counter())
     bought = ", ".join(f"{count} {name}" for name, count in items.items()) or "nothing"
     carriers = sum(len(trip.workers) for trip in trips)
-    return "buy", bought + f" with {carriers} shopper{'s' * (carriers > 1)}" * bool(carriers)
+    if carriers:
+        bought += " with 1 shopper" if carriers == 1 else f" with {carriers} shoppers"
+    return "buy", bought

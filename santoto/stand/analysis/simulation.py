@@ -9,15 +9,17 @@ from typing import Any
 
 import numpy as np
 
+from santoto.harness.scripted import fresh
 from santoto.stand.analysis.fast.world import Position, World
-from santoto.stand.game import Game, checked_seed
+from santoto.stand.game import Game
 from santoto.stand.players.baselines import PLAYERS, idle
 from santoto.stand.players.policy import Policy
 from santoto.stand.players.pricing import Floats
 from santoto.stand.players.reference import Expert, Reference
-from santoto.stand.players.seat import fresh, informed, play_day
+from santoto.stand.players.seat import informed, play_day
 from santoto.stand.rules import MAX_PRICE, Rules
 from santoto.stand.rulesfile import RulesLike, as_rules
+from santoto.types import checked_seed
 
 COMPILED_CHUNK, PYTHON_CHUNK = 25_000, 50
 MAX_GAMES = 100_000_000

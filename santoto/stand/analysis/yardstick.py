@@ -10,8 +10,10 @@ from santoto.stand.analysis.simulation import simulate
 from santoto.stand.players.reference import Reference
 from santoto.stand.rules import RELEASED
 from santoto.stand.rulesfile import RulesLike, as_rules
+from santoto.stats.design import design_of
 from santoto.stats.samples import Table
-from santoto.store.runs import Run, Runs, as_runs
+from santoto.store.run import Run
+from santoto.store.runs import Runs, as_runs
 
 SHARE = "Share of the reference's score"
 
@@ -30,11 +32,11 @@ def review(run: Run, rollouts: int = 1_000) -> pd.DataFrame:
     """
     from santoto.stand.analysis.hindsight import annotate  # numba takes a second to load
 
-    if not isinstance(run, Run) or run.header["benchmark"] != "stand" or not run.records:
+    if not isinstance(run, Run) or run.info.benchmark != "stand" or not run.records:
         raise ValueError("review takes one game at the stand with a turn played, such as runs[0].")
     if not 2 <= rollouts <= 1_000_000:
         raise ValueError(f"rollouts is from 2 to 1,000,000, not {rollouts}.")
-    return annotate(run.rules, run.seed or 0, run.records, rollouts)
+    return annotate(run, rollouts)
 
 
 def less_luck(runs: Runs, rollouts: int = 200) -> pd.DataFrame:
@@ -89,7 +91,7 @@ def share_of_reference(table: Table, rules: RulesLike | None = None) -> pd.DataF
 
 
 def _of_the_stand(table: pd.DataFrame) -> pd.DataFrame:
-    if "task" in table:
+    if not design_of(table).is_seeded:
         raise ValueError("Luck and the reference's score are for the stand, not for Agent Flow.")
     return table
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+from functools import cache
 from pathlib import Path
 from urllib.request import urlopen
 
@@ -19,6 +20,12 @@ def _figures() -> pd.DataFrame:
     return pd.read_csv(DATA / "leaderboard.csv")
 
 
+@cache
+def checksums() -> frozenset[str]:
+    """The SHA-256 of each published game."""
+    return frozenset(_figures()["sha256"])
+
+
 def published() -> pd.DataFrame:
     """The 11 scores published by SantotoBench's author, with the columns of `runs.table`.
 
@@ -30,8 +37,13 @@ def published() -> pd.DataFrame:
     """
     table = _figures().rename(columns={"reported_cost": "cost_usd", "tool_calls": "calls"})
     table = table.assign(rules="classic", repeat=0, status="finished", kind="published")
+    table["played_by"] = table["provider"].map(
+        lambda name: "person" if name == "human" else "model"
+    )
+    table = table.assign(origin="published", start_turn=0, sampling_unit="seed")
     columns = ["player", "rules", "seed", "repeat", "status", "score", "cost_usd", "calls"]
-    return table[[*columns, "tokens_in", "tokens_out", "kind"]]
+    columns += ["tokens_in", "tokens_out", "kind", "played_by", "origin", "start_turn"]
+    return table[[*columns, "sampling_unit"]].assign(ranked_within="rules")
 
 
 def download_published(folder: str | Path = "runs/published", source: str = SOURCE) -> Path:

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import json
 import re
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from collections.abc import Sequence
+from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any
 
 from santoto.harness.budget import CHARACTERS_PER_TOKEN
+from santoto.models.adapter import Adapter, Request
+from santoto.models.faults import Fault
 from santoto.models.model import Model
+from santoto.stand.header import REHEARSAL, REHEARSAL_NOTES
 from santoto.stand.players.baselines import tuned
 from santoto.stand.rulesfile import as_rules
-from santoto.types import Call, Json, compact
+from santoto.types import Call, Json, Reply, compact
 
 _CLASSIC, _FAIR = as_rules("classic").briefing, as_rules("fair").briefing
 _TURN_AT = {_CLASSIC.time(turn): turn for turn in range(96)}
@@ -40,45 +43,61 @@ def scripted_calls(system: str, report: str, result: Json | None) -> list[Call]:
     return [*calls, Call("end_turn", {})]
 
 
-class _Handler(BaseHTTPRequestHandler):
-    def do_POST(self) -> None:
-        body = self.rfile.read(int(self.headers["content-length"]))
-        messages = json.loads(body)["messages"]
-        report = next(m["content"] for m in reversed(messages) if m["role"] == "user")
-        result = json.loads(messages[-1]["content"]) if messages[-1]["role"] == "tool" else None
-        try:
-            calls = [
-                {"function": {"name": call.name, "arguments": compact(call.arguments)}}
-                for call in scripted_calls(messages[0]["content"], report, result)
-            ]
-        except LookupError:
-            self._respond(400, {"error": "The rehearsal plays only the stand, in English."})
-            return
-        usage = {
-            "prompt_tokens": round(len(body) / CHARACTERS_PER_TOKEN),
-            "completion_tokens": round(len(compact(calls)) / CHARACTERS_PER_TOKEN),
-        }
-        choices = [{"message": {"tool_calls": calls}}]
-        self._respond(200, {"model": "script", "choices": choices, "usage": usage})
+class _Script(Adapter):
+    """Keeps its history as a Chat Completions server would."""
 
-    def _respond(self, status: int, answer: Json) -> None:
-        self.send_response(status)
-        self.send_header("content-type", "application/json")
-        self.end_headers()
-        self.wfile.write(compact(answer).encode())
-
-    def log_message(self, *_: Any) -> None:
+    def open(self, key: str) -> None:
         pass
+
+    def close(self) -> None:
+        pass
+
+    def fault(self, error: Exception) -> Fault:
+        return Fault("rejected", "The rehearsal plays only the stand, in English.")
+
+    def results(self, results: Sequence[tuple[Call, Json]]) -> list[Json]:
+        return [
+            {"role": "tool", "tool_call_id": call.id, "content": compact(result)}
+            for call, result in results
+        ]
+
+    def exchange(self, request: Request) -> Reply:
+        messages = request.messages
+        report = next(said["content"] for said in reversed(messages) if said["role"] == "user")
+        result = json.loads(messages[-1]["content"]) if messages[-1]["role"] == "tool" else None
+        calls = [
+            Call(call.name, compact(call.arguments), f"call_{len(messages)}_{index}")
+            for index, call in enumerate(scripted_calls(request.system, report, result))
+        ]
+        written = [
+            {"id": c.id, "type": "function", "function": {"name": c.name, "arguments": c.arguments}}
+            for c in calls
+        ]
+        sent = compact([request.system, [vars(tool) for tool in request.tools], messages])
+        usage: Json = {
+            "tokens_in": round(len(sent) / CHARACTERS_PER_TOKEN),
+            "tokens_out": round(len(compact(written)) / CHARACTERS_PER_TOKEN),
+        }
+        native = [{"role": "assistant", "content": "", "tool_calls": written}]
+        return Reply(calls=calls, model="script", usage=usage, native=native)
+
+
+@dataclass(frozen=True)
+class Rehearsal(Model):
+    """See `rehearsal`."""
+
+    def header_notes(self, setup: Json) -> Json:
+        return dict(REHEARSAL_NOTES)
+
+    def connect(self) -> Adapter:
+        return _Script(self, "no-key-needed", None)
 
 
 def rehearsal(price: Any = 0) -> Model:
-    """A stand-in `Model` that needs no key: `baseline/tuned` behind a server on this machine.
+    """A stand-in `Model` that needs no key: `baseline/tuned` behind a model's interface.
 
     Requests, journals and budgets work as for a real model, in English games at the stand. It
     ignores the forecast, and plays custom rules as if they were the released ones.
     `price` is pretend money, for watching a budget work; keep such runs in a store of their own.
     """
-    server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    url = f"http://127.0.0.1:{server.server_port}/v1"
-    return Model("local/scripted-rehearsal", base_url=url, api_key="unused-key", price=price)
+    return Rehearsal(REHEARSAL, price=price)

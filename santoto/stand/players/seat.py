@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import copy
-import inspect
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -53,15 +50,6 @@ class Seat:
 
 
 Player = Callable[[Seat], object]
-
-
-def fresh(player: Any) -> Any:
-    """A player for one game, which carries nothing over from the last."""
-    if inspect.isclass(player):
-        return player()
-    with suppress(TypeError, copy.Error):  # one that holds a lock or a socket is shared
-        return copy.deepcopy(player)
-    return player
 
 
 def informed(player: Any, rules: Rules) -> Any:

@@ -1,0 +1,139 @@
+"""Agent Flow, as it describes itself to the store."""
+
+from __future__ import annotations
+
+import warnings
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from santoto.flow.episode import answer_call, calls_in
+from santoto.flow.grader import grade, is_met
+from santoto.flow.header import FlowHeader, recorded_versions, upgraded
+from santoto.flow.task import Task
+from santoto.flow.tools import Toolbox
+from santoto.harness.episode import compare
+from santoto.store.benchmark import Benchmark, Mismatch
+from santoto.store.events import CallEvent, Event, MessageEvent, TurnEvent, only, replies_in
+from santoto.store.summary import activity
+from santoto.types import Json, compact
+
+CUT_SHORT = "ended when an earlier goal was met, so it had no chance at the present one"
+
+
+def grade_columns(task: Task, events: Sequence[Event]) -> Json:
+    """A conversation's grade, as part of its row."""
+    turns = len(only(TurnEvent, events))
+    result = grade(task, calls_in(events), turns)
+    columns = {
+        "score": result.score,
+        "strict_score": result.strict_score,
+        "success": result.success,
+        "turns": result.turns,
+        "failure": result.failures[0][0] if result.failures else None,
+        "why": "; ".join(": ".join(failure) for failure in result.failures) or None,
+        "blame": "agent" if result.failures else None,
+    }
+    was_met = any(turn.record["goal_met"] for turn in only(TurnEvent, events)[-1:])
+    if was_met and not result.success and turns < task.max_turns:
+        columns["caveat"] = CUT_SHORT
+    return columns
+
+
+class Flow(Benchmark[FlowHeader]):
+    header = FlowHeader
+    unit = "task"
+    ranked_within = ("user",)
+    first_columns = (
+        *("player", "task", "seed", "repeat", "status", "success", "turns", "score"),
+        *("strict_score", "cost_usd", "user_cost_usd", "user", "family", "domain"),
+        *("failure", "why", "blame"),
+    )
+
+    def columns(self, header: FlowHeader) -> Json:
+        return super().columns(header) | {"family": header.family, "domain": header.domain}
+
+    def outcome(self, header: FlowHeader, events: Sequence[Event], status: str) -> Json:
+        columns = {"user_cost_usd": activity(events, "user_reply")["cost_usd"]}
+        if status not in ("finished", "invalid"):
+            script_raised = status == "failed" and header.played_by != "model"
+            return columns | {"blame": "agent" if script_raised else "infrastructure"}
+        facts = (name for message in only(MessageEvent, events) for name in message.facts)
+        columns["facts_given"] = ", ".join(dict.fromkeys(facts))
+        if status == "invalid":
+            return columns | {"blame": "task" if header.called_off else "user"}
+        return grade_columns(header.full_task, events) | columns
+
+    def replay(self, header: FlowHeader, events: Sequence[Event]) -> None:
+        """The user is not played again: no score rests on its words, only on the calls."""
+        assert header.prompt is not None and header.seed is not None
+        found = recorded_versions(compact(header.task_data), header.prompt, header.seed)
+        if found != {"task_version": header.task_version, "grading": header.grading}:
+            raise Mismatch("its task is not the one that its header names")
+        toolbox, calls = Toolbox(header.full_task), []
+        for turn, event in enumerate(replies := replies_in(events)):
+            if event.turn != turn:
+                raise Mismatch(f"turn {turn}: its reply is missing or repeated")
+            for place, call in enumerate(event.reply.calls if event.reply.usable else []):
+                result, notes = answer_call(toolbox, call, place)
+                made = {"name": call.name, "arguments": call.arguments, "result": result}
+                calls.append(CallEvent(turn=turn, **made, **notes))
+        recorded = only(CallEvent, events)
+        compare(recorded, calls)
+        if events and events[-1].type == "end":
+            if len(recorded) < len(calls):
+                raise Mismatch(f"turn {calls[len(recorded)].turn}: a call is missing")
+            if len(replies) != len(only(TurnEvent, events)):
+                raise Mismatch("it does not have a turn for each reply")
+
+    def turn_columns(self, header: FlowHeader, events: Sequence[Event]) -> list[Json]:
+        rows = super().turn_columns(header, events)
+        if any(event.type == "revision" for event in events):  # the records speak of the old goal
+            calls = calls_in(events)
+            for row in rows:
+                so_far = [call for call in calls if call.turn <= row["turn"] + 1]
+                row["goal_met"] = is_met(header.full_task, so_far)
+        return rows
+
+    def tell_apart(self, headers: Sequence[FlowHeader], rows: Sequence[Json]) -> None:
+        """An edited task is another task, and unlike gradings are never pooled."""
+        gradings: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+        for header, row in zip(headers, rows, strict=True):
+            scored = gradings[header.task][header.task_version]
+            if row["status"] == "finished":
+                scored.add(header.grading)
+        disputed = set()
+        for header, row in zip(headers, rows, strict=True):
+            if len(gradings[header.task]) > 1:
+                row["task"] += f" (#{header.task_version[:6]})"
+            if len(gradings[header.task][header.task_version]) > 1:
+                row["task"] += f" (graded #{header.grading[:6]})"
+                disputed.add(header.task)
+        if disputed:
+            warnings.warn(
+                f"{', '.join(sorted(disputed))}: these runs were graded in different ways, so each "
+                "way counts as a task. st.flow.regrade(runs, tasks) grades them alike.",
+                stacklevel=2,
+            )
+
+    def revisions(
+        self, stored: Sequence[FlowHeader], wanted: Sequence[FlowHeader]
+    ) -> Iterator[tuple[int, Json]]:
+        """A task that differs only in its labels or grading is regraded, and not played again."""
+        current = {header.task_version: header for header in wanted if not header.called_off}
+        for place, old in enumerate(stored):
+            new = current.get(old.task_version)
+            if new is None or old.called_off or _revisable(old) == _revisable(new):
+                continue
+            assert old.seed is not None and new.seed is not None
+            task = new.full_task.unseeded(new.seed).seeded(old.seed)
+            yield place, _revisable(new) | {"task_data": task.data}
+
+    def upgrade(self, header: Json) -> Json:
+        return upgraded(header)
+
+
+def _revisable(header: FlowHeader) -> Json:
+    return {"grading": header.grading, "family": header.family, "domain": header.domain}
+
+
+FLOW = Flow()

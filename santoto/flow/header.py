@@ -1,0 +1,124 @@
+"""The first line of a conversation's journal, and what makes one task another."""
+
+from __future__ import annotations
+
+import json
+from functools import lru_cache
+from typing import Any
+
+from santoto.flow.task import Task
+from santoto.store.header import Header, identity
+from santoto.types import Json, compact, digest
+
+# All that can change what the agent is told, beside its prompt and the tools' descriptions.
+MET = ("id", "tools", "state", "flaky", "user", "max_turns")
+GRADING = ("goal", "in_order", "allowed", "forbidden", "ideal_turns")
+_UPGRADED: dict[tuple[str, str], Json] = {}
+
+
+class FlowHeader(Header):
+    task: str
+    task_version: str
+    """A digest of all that the agent can meet in the task. It is the same on every seed."""
+    grading: str
+    """A digest of how it is graded, likewise."""
+    family: str | None
+    domain: str
+    task_data: Any
+    """The task, with this seed's identifiers."""
+    called_off: bool = False
+    """The task's own solution fails, so it is not played."""
+    user_settings: Json | None = None
+
+    @property
+    def subject(self) -> str:
+        return self.task
+
+    @property
+    def full_task(self) -> Task:
+        """The task as it is played and graded."""
+        return _task(compact(self.task_data))
+
+    @property
+    def user(self) -> str:
+        """Who played the user, with any settings, since those make it another user."""
+        settings = self.user_settings or {}
+        chosen = ", ".join(f"{k}={value}" for k, value in settings.items() if k != "prompt")
+        return f"{self.settings['user']} ({chosen})" if chosen else str(self.settings["user"])
+
+
+@lru_cache(maxsize=256)
+def _task(data: str) -> Task:
+    return Task.model_validate(json.loads(data))
+
+
+def versions(task: Task, prompt: str) -> Json:
+    """The `task_version` and `grading` of a task as written, told with this prompt."""
+    met = {name: task.data.get(name) for name in MET}
+    for name in ("state", "flaky"):  # the order of tables is never shown; that of fields is
+        met[name] = sorted((met[name] or {}).items())
+    grading = json.dumps([task.data.get(name) for name in GRADING], sort_keys=True)
+    return {"task_version": digest([prompt, met]), "grading": digest(grading)}
+
+
+@lru_cache(maxsize=256)
+def recorded_versions(task_data: str, prompt: str, seed: int) -> Json:
+    """The same, from what a journal holds, with the task as JSON."""
+    seeded = _task(task_data)
+    # The fixed paragraph may have been reworded since, and the policy has this seed's identifiers.
+    as_written = seeded.model_copy(update={"about": prompt}).unseeded(seed)
+    return versions(as_written, as_written.about)
+
+
+class Occasion:
+    """One task on one seed, from which each player's header is made."""
+
+    def __init__(self, task: Task, seed: int) -> None:
+        self.task, self.seed = task.seeded(seed), seed
+        self.called_off = False
+        self._versions = versions(task, task.system)
+        self._file_version = task.version
+
+    def header(self, setup: Json, repeat: int, **notes: Any) -> FlowHeader:
+        """A header for a conversation that starts now."""
+        task = self.task
+        occasion = {
+            "benchmark": "flow",
+            "task": task.id,
+            "task_version": self._file_version,
+            "seed": self.seed,
+            "repeat": repeat,
+            "prompt": task.system,
+            "tools": [vars(tool) for tool in task.shown_tools],
+        }
+        notes |= {"family": task.family, "domain": task.domain, "task_data": task.data}
+        notes |= _identity(setup, occasion, self._versions, self.called_off)
+        return FlowHeader.new(setup, occasion, **notes)
+
+
+def _identity(setup: Json, occasion: Json, versions: Json, called_off: bool) -> Json:
+    """The id names a file after the whole task; a stored run is found by what the agent meets."""
+    met = occasion | {"task_version": versions["task_version"]}
+    if not called_off:
+        return identity(setup, met) | versions
+    # Nobody pays for a broken task. Its runs are set apart, so that the mended one is played.
+    apart = {"id": _called_off_id(setup, occasion), "called_off": True}
+    return identity(setup, met | {"called_off": True}) | versions | apart
+
+
+def _called_off_id(setup: Json, occasion: Json) -> str:
+    return digest([digest([setup, occasion]), "broken"])
+
+
+def upgraded(header: Json) -> Json:
+    """A header of format 1, whose `task_version` covered labels and grading too."""
+    names = ("player", "kind", "settings", "user_settings")
+    setup = {name: header[name] for name in names if name in header}
+    fields = ("benchmark", "task", "task_version", "seed", "repeat", "prompt", "tools")
+    occasion = {name: header[name] for name in fields}
+    known_as = header["task_version"], header["prompt"]
+    if known_as not in _UPGRADED:  # slow to work out, and the same on every seed
+        task_data = compact(header["task_data"])
+        _UPGRADED[known_as] = recorded_versions(task_data, header["prompt"], header["seed"])
+    called_off = header["id"] == _called_off_id(setup, occasion)
+    return header | _identity(setup, occasion, _UPGRADED[known_as], called_off)

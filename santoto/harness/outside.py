@@ -1,0 +1,34 @@
+"""Players that the kit does not run: people at the widgets, and code that drives an episode."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from santoto.store.header import Header
+from santoto.store.journal import FileJournal, Journal
+from santoto.store.loading import Store
+from santoto.types import Json
+
+
+def person(name: str, kind: str = "human", **settings: object) -> Json:
+    """A person's part of a run's identity."""
+    return {"player": f"human/{_checked(name)}", "kind": kind, "settings": settings}
+
+
+def outsider(name: str, **settings: object) -> Json:
+    """The same for code that calls `reset` and `step` itself."""
+    return {"player": _checked(name), "kind": "external", "settings": settings}
+
+
+def open_journal(header: Header, store: str | Path | None) -> Journal:
+    """This run's journal in a store; without one, a new one in memory."""
+    if store is None:
+        return Journal(header)
+    folder = Path(store).expanduser().absolute()
+    return FileJournal(Store.at(folder).place_for(header, folder), header)
+
+
+def _checked(name: object) -> str:
+    if not isinstance(name, str) or not name.strip():
+        raise ValueError("Give a name to save the game under.")
+    return name.strip()

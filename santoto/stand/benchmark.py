@@ -1,0 +1,85 @@
+"""The stand, as it describes itself to the store."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from santoto.stand import ledger
+from santoto.stand.episode import Day, DirectDay
+from santoto.stand.header import StandHeader, upgraded
+from santoto.stand.original.games import is_original, read_game
+from santoto.stand.rules import Rules
+from santoto.stand.rulesfile import as_rules
+from santoto.store.benchmark import Benchmark, Mismatch
+from santoto.store.events import EndEvent, Event, StopEvent, records_in
+from santoto.store.journal import Journal
+from santoto.types import Json, digest
+
+
+class Stand(Benchmark[StandHeader]):
+    header = StandHeader
+    unit = "seed"
+    ranked_within = ("rules",)
+    first_columns = ("player", "rules", "seed", "repeat", "status", "score", "cost_usd")
+    # Sums of euros can round either way, from one version of Python to the next.
+    rounding = {"score": 0.005001} | dict.fromkeys(
+        ["revenue", "spent", "repricing_gain", "leftovers_eur"], 0.011
+    )
+
+    def outcome(self, header: StandHeader, events: Sequence[Event], status: str) -> Json:
+        if status == "invalid":
+            raise Mismatch("a game at the stand is never invalid")
+        if status != "finished":
+            return {} if header.origin == "santoto" else {"verified": not _doubt(events)}
+        rules, records = header.full_rules, records_in(events)
+        if len(records) != rules.turns:
+            raise Mismatch(f"it has a score after {len(records)} of {rules.turns} turns")
+        return ledger.run_columns(rules, records) | {
+            "score": round(records[-1]["cash"] - rules.cash, 6)
+        }
+
+    def replay(self, header: StandHeader, events: Sequence[Event]) -> None:
+        if header.origin != "santoto":  # reading it was replaying it
+            if doubt := _doubt(events):
+                raise Mismatch(doubt)
+            return
+        rules = header.full_rules
+        if (rules.name, digest(rules.changes)) != (header.rules, header.rules_id):
+            raise Mismatch(f"its rules are called {header.rules}, but are {rules.name}")
+        episode = DirectDay if header.prompt is None else Day
+        try:
+            episode(Journal(header)).check_against(events)
+        except Mismatch as mismatch:
+            then = header.versions.get("numpy")
+            if "arrivals" in str(mismatch) and then != np.__version__:
+                advice = f"it was played with NumPy {then}, which may draw other customers"
+                raise Mismatch(f"{mismatch}; {advice}") from None
+            raise
+
+    def turn_columns(self, header: StandHeader, events: Sequence[Event]) -> list[Json]:
+        rules = header.full_rules
+        return [ledger.turn_columns(rules, record) for record in records_in(events)]
+
+    def rules(self, header: StandHeader) -> Rules:
+        return header.full_rules
+
+    def upgrade(self, header: Json) -> Json:
+        return upgraded(header)
+
+    def recognises(self, first_line: Json) -> bool:
+        return is_original(first_line)
+
+    def read(self, path: Path, lines: list[Json], rules: Any) -> tuple[StandHeader, list[Event]]:
+        return read_game(path, lines, as_rules(rules))
+
+
+def _doubt(events: Sequence[Event]) -> str | None:
+    """Why a game of the original's is not verified."""
+    return events[-1].reason if isinstance(events[-1], EndEvent | StopEvent) else None
+
+
+STAND = Stand()

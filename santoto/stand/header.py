@@ -1,0 +1,57 @@
+"""The first line of a game's journal."""
+
+from __future__ import annotations
+
+import json
+from functools import lru_cache
+from typing import Any
+
+from santoto.stand.rules import Rules
+from santoto.store.header import Header, identity
+from santoto.types import Json, compact, digest
+
+# The rehearsal sits where a model would, and its id says so; but it is a script.
+REHEARSAL = "local/scripted-rehearsal"
+REHEARSAL_NOTES = {
+    "kind": "scripted",
+    "played_by": "script",
+    "caveat": "a script standing in for a model, at a pretend cost",
+}
+
+
+class StandHeader(Header):
+    rules: str
+    """Their name."""
+    rules_id: str
+    """A digest of how they differ from `classic`."""
+    rules_data: Any
+
+    @property
+    def full_rules(self) -> Rules:
+        """The rules that the game is played under."""
+        return _rules(compact(self.rules_data))
+
+
+@lru_cache(maxsize=64)
+def _rules(data: str) -> Rules:
+    return Rules(**json.loads(data))
+
+
+def stand_header(setup: Json, rules: Rules, seed: int, repeat: int, **notes: Any) -> StandHeader:
+    """A header for a game that starts now."""
+    occasion: Json = {"benchmark": "stand", "rules": rules.name, "rules_id": digest(rules.changes)}
+    occasion |= {"seed": seed, "repeat": repeat}
+    return StandHeader.new(setup, occasion, rules_data=rules.model_dump(mode="json"), **notes)
+
+
+def upgraded(header: Json) -> Json:
+    """A header of format 1, with the fields that were added since."""
+    names = ("player", "kind", "settings", "prompt", "tools")
+    setup = {name: header[name] for name in names if name in header}
+    occasion = {name: header[name] for name in ("benchmark", "rules", "rules_id", "seed", "repeat")}
+    added = identity(setup, occasion)
+    if header["kind"] == "branch":
+        added["start_turn"] = header["settings"]["turn"]
+    if header["player"] == REHEARSAL:
+        added |= REHEARSAL_NOTES
+    return header | added

@@ -1,0 +1,80 @@
+"""What a benchmark tells the rest of the kit about itself."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from santoto.store import registry
+from santoto.store.events import Event, records_in
+from santoto.store.header import Header
+from santoto.types import Json
+
+SomeHeader = TypeVar("SomeHeader", bound=Header)
+
+
+class Mismatch(ValueError):
+    """A run's record does not follow from its calls."""
+
+
+class Benchmark(ABC, Generic[SomeHeader]):
+    """Subclass it and `register` an instance. Only `outcome` and `replay` have no default."""
+
+    header: type[Header] = Header
+    unit = "seed"
+    """The column whose values are independent evidence."""
+    ranked_within: tuple[str, ...] = ()
+    """The columns that runs must share to be ranked together."""
+    first_columns: tuple[str, ...] = ("player", "seed", "repeat", "status", "score", "cost_usd")
+    rounding: Mapping[str, float] = {}
+    """How far a recorded column may be from `outcome`'s, where more than floating-point dust."""
+
+    @abstractmethod
+    def outcome(self, header: SomeHeader, events: Sequence[Event], status: str) -> Json:
+        """The columns that follow from a run's events, with `score` if it is finished."""
+
+    @abstractmethod
+    def replay(self, header: SomeHeader, events: Sequence[Event]) -> None:
+        """Make the recorded calls again, and raise `Mismatch` if anything else comes of them."""
+
+    def columns(self, header: SomeHeader) -> Json:
+        """The columns that say what a run was played on."""
+        return {name: getattr(header, name) for name in (self.unit, *self.ranked_within)}
+
+    def turn_columns(self, header: SomeHeader, events: Sequence[Event]) -> list[Json]:
+        """A row for each turn played."""
+        return [{k: v for k, v in record.items() if k != "type"} for record in records_in(events)]
+
+    def rules(self, header: SomeHeader) -> Any:
+        """What `run.rules` gives."""
+        raise AttributeError(f"A run of {header.benchmark} has no rules.")
+
+    def tell_apart(self, headers: Sequence[SomeHeader], rows: Sequence[Json]) -> None:
+        """Rename, in these rows of a table, unlike things that share a name."""
+        return None
+
+    def revisions(
+        self, stored: Sequence[SomeHeader], wanted: Sequence[SomeHeader]
+    ) -> Iterator[tuple[int, Json]]:
+        """The place and the new fields of each stored header that the wanted ones outdate."""
+        return iter(())
+
+    def upgrade(self, header: Json) -> Json:
+        """A header of format 1, with the fields that were added since."""
+        return header
+
+    def recognises(self, first_line: Json) -> bool:
+        """Whether a file that is no journal is another tool's record of this benchmark."""
+        return False
+
+    def read(self, path: Path, lines: list[Json], rules: Any) -> tuple[SomeHeader, list[Event]]:
+        """Such a record, as a journal."""
+        raise NotImplementedError
+
+
+def benchmark_of(header: Header) -> Benchmark[Any]:
+    """The benchmark that a run belongs to."""
+    benchmark: Benchmark[Any] = registry.lookup(header.benchmark)
+    return benchmark

@@ -1,0 +1,233 @@
+"""The lines of a journal. docs/journal.md describes the format."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from santoto.types import Call, Json, Outcome, Reply, plain
+
+Seat = Literal["reply", "user_reply"]  # the player's, and a simulated user's
+
+
+def now() -> str:
+    """The time, as journals write it."""
+    return datetime.now(UTC).isoformat(timespec="microseconds")
+
+
+class Line(BaseModel):
+    """Any line. A benchmark may add fields of its own."""
+
+    model_config = ConfigDict(extra="allow")
+
+    type: str
+
+    @property
+    def fields(self) -> Json:
+        """Every field's value, defaults included."""
+        return vars(self) | (self.model_extra or {})
+
+    def as_json(self) -> Json:
+        """The fields that were given, as they are written."""
+        return {"type": self.type} | self.model_dump(exclude_unset=True)
+
+
+class Event(Line):
+    """A line after the header."""
+
+    at: str | None = None
+    """When it was written, in UTC. Format 1 has no times."""
+
+
+class TurnPart(Event):
+    """Something that happened in a turn."""
+
+    turn: int
+    """Counted from 0."""
+
+
+class MessageEvent(TurnPart):
+    """What the player was told."""
+
+    type: Literal["message"] = "message"
+    text: str
+    facts: list[str] = []
+    """The names of the facts that a simulated user gave in it."""
+
+
+class Bill(TurnPart):
+    """A request that may have been paid for."""
+
+    usage: dict[str, int | None] | None = None
+    """Counts of tokens. Absent where no model was asked."""
+    cost_usd: float | None = None
+    """None is unknown."""
+
+
+class RequestedCall(BaseModel):
+    """A call within a reply. A model may have put anything in any field."""
+
+    name: Any
+    arguments: Any = None
+    id: Any = ""
+
+
+class ReplyEvent(Bill):
+    """An answer by the player, or by a model in the role of its user."""
+
+    type: Seat = "reply"
+    text: str = ""
+    calls: list[RequestedCall] = []
+    reasoning: str = ""
+    outcome: Outcome = "ok"
+    model: Any = None
+    """The name that the provider answered with."""
+    native: list[Any] = []
+    """The provider's own messages, which are sent back to it untouched."""
+
+    @classmethod
+    def of(cls, reply: Reply, turn: int, seat: Seat = "reply") -> ReplyEvent:
+        """A reply as an event. One that no model wrote has no bill."""
+        fields = vars(reply) | {"calls": [vars(call) for call in reply.calls]}
+        if not fields.pop("billed"):
+            fields = {name: fields[name] for name in ("text", "calls", "outcome")}
+        return cls(type=seat, turn=turn, **plain(fields))
+
+    @property
+    def reply(self) -> Reply:
+        """The reverse of `of`."""
+        return Reply(
+            text=self.text,
+            calls=[Call(call.name, call.arguments, call.id) for call in self.calls],
+            reasoning=self.reasoning,
+            outcome=self.outcome,
+            model=self.model,
+            usage=self.usage or {},
+            cost_usd=self.cost_usd,
+            native=self.native,
+            billed=self.usage is not None,
+        )
+
+
+class FailureEvent(Bill):
+    """A request that the provider billed, but that brought no reply."""
+
+    type: Literal["failed_reply", "failed_user_reply"]
+
+
+class CallEvent(TurnPart):
+    """A tool call and its result."""
+
+    type: Literal["call"] = "call"
+    name: Any
+    arguments: Any = None
+    """A mapping, or JSON text that may be broken."""
+    result: Json
+    skipped: bool = False
+    """Refused unrun: it came too late in its reply."""
+    forced: bool = False
+    """Made by the harness, for a player that would not end its turn."""
+
+    @property
+    def ok(self) -> bool:
+        """Whether the tool accepted it."""
+        return bool(self.result.get("ok"))
+
+
+class TurnEvent(TurnPart):
+    """The end of a turn. Its other fields are the benchmark's record of what happened."""
+
+    type: Literal["turn"] = "turn"
+
+    @property
+    def record(self) -> Json:
+        """That record."""
+        return {"type": "turn", "turn": self.turn, **(self.model_extra or {})}
+
+
+class CaveatEvent(Event):
+    """Something that must be said beside this run's score."""
+
+    type: Literal["caveat"] = "caveat"
+    text: str
+
+
+class StopEvent(Event):
+    """Why the run has no score yet."""
+
+    type: Literal["stop"] = "stop"
+    status: Literal["failed", "paused", "pending", "unfinished"]
+    reason: str | None = None
+
+
+class RestartEvent(Event):
+    """The events above belong to an abandoned attempt."""
+
+    type: Literal["restart"] = "restart"
+
+
+class RevisionEvent(Event):
+    """New values for fields of the header that no player sees, such as how the run is graded."""
+
+    type: Literal["revision"] = "revision"
+    header: Json
+
+
+class EndEvent(Event):
+    """The run's result, so that browsing need not read the rest."""
+
+    type: Literal["end"] = "end"
+    status: Literal["finished", "invalid"]
+    reason: str | None = None
+    summary: Json
+    """The columns of its row that follow from the events."""
+    revised: bool = False
+    """Whether a revision stands above, so that the first line alone is out of date."""
+    crc32: int | None = None
+    """Of the file up to this field; in format 1, up to this line."""
+
+
+AnyEvent = Annotated[
+    MessageEvent
+    | ReplyEvent
+    | FailureEvent
+    | CallEvent
+    | TurnEvent
+    | CaveatEvent
+    | StopEvent
+    | RestartEvent
+    | RevisionEvent
+    | EndEvent,
+    Field(discriminator="type"),
+]
+SomeEvent = TypeVar("SomeEvent", bound=Event)
+
+
+def only(kind: type[SomeEvent], events: Iterable[Event]) -> list[SomeEvent]:
+    """The events of one class."""
+    # Not isinstance, which is several times slower on pydantic's classes.
+    return [event for event in events if kind in type(event).__mro__]  # type: ignore[misc]
+
+
+def replies_in(events: Iterable[Event], seat: Seat = "reply") -> list[ReplyEvent]:
+    """One seat's replies."""
+    return [event for event in only(ReplyEvent, events) if event.type == seat]
+
+
+def bills_in(events: Iterable[Event], seat: Seat | None = None) -> list[Bill]:
+    """The requests made to models, by one seat or by both."""
+    bills = [bill for bill in only(Bill, events) if bill.usage is not None]
+    return [bill for bill in bills if seat in (None, bill.type.removeprefix("failed_"))]
+
+
+def records_in(events: Iterable[Event]) -> list[Json]:
+    """What happened in each turn played."""
+    return [event.record for event in only(TurnEvent, events)]
+
+
+def story(events: Iterable[Event]) -> list[Json]:
+    """What was said and done, leaving out when, and how the run was paused or graded."""
+    return [event.as_json() | {"at": None} for event in only(TurnPart, events)]

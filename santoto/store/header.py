@@ -1,0 +1,122 @@
+"""A journal's first line: who played, on what occasion, and where the run came from."""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+from importlib import metadata
+from platform import python_version
+from typing import Any, Literal, Self
+
+from santoto.store.events import Line, now
+from santoto.types import Json, digest
+
+FORMAT = 2
+PACKAGES = ("santoto", "numpy", "openai", "anthropic", "google-genai", "xai-sdk", "genai-prices")
+PlayedBy = Literal["model", "script", "person", "external", "unknown"]
+PLAYED_BY: dict[str, PlayedBy] = {
+    "model": "model",
+    "baseline": "script",
+    "scripted": "script",
+    "human": "person",
+    "branch": "person",
+    "external": "external",
+}
+Key = tuple[str, str, int]
+
+
+class Header(Line):
+    """A benchmark extends this with the fields of its own occasions."""
+
+    type: Literal["header"] = "header"
+    format: int
+    id: str
+    """Names the file. Stored runs are found by `key`."""
+    variant: str
+    """The start of `setup_id`."""
+    setup_id: str
+    """A digest of who plays, and with what settings."""
+    occasion_id: str
+    """A digest of the seed and of all else that the player meets."""
+    benchmark: str
+    seed: int | None
+    repeat: int
+    player: str
+    kind: str
+    """One word for the next three fields."""
+    played_by: PlayedBy
+    origin: Literal["santoto", "original", "published"] = "santoto"
+    start_turn: int = 0
+    """Above 0, the turns before it were another run's."""
+    settings: Json
+    prompt: str | None = None
+    tools: list[Json] | None = None
+    code: str | None = None
+    """A digest of the code of a player that states its own version."""
+    former_setup_id: str | None = None
+    """What format 1 took for this player's `setup_id`."""
+    caveat: str | None = None
+    adaptive: bool | None = None
+    second_try: bool | None = None
+    started: str
+    versions: dict[str, str]
+
+    @classmethod
+    def new(cls, setup: Json, occasion: Json, **notes: Any) -> Self:
+        """A header for a run that starts now.
+
+        setup     `player`, `kind`, `settings`, and whatever else makes it this player
+        occasion  `benchmark`, `seed`, `repeat`, and whatever else the player meets
+        notes     recorded, but no part of the run's identity
+        """
+        fields = {"format": FORMAT, "id": digest([setup, occasion]), **occasion, **setup}
+        fields |= {"started": now(), "versions": _versions()}
+        return cls(**fields | identity(setup, occasion) | notes)
+
+    @property
+    def key(self) -> Key:
+        """Equal for runs that are the same purchase."""
+        return self.setup_id, self.occasion_id, self.repeat
+
+    @property
+    def subject(self) -> str | None:
+        """What it was played on, where the seed alone does not say."""
+        return None
+
+    @property
+    def file_name(self) -> str:
+        """Legal on every system, and unique even where letter case is ignored."""
+        names = [self.player] if self.subject is None else [self.player, self.subject]
+        return f"{'_'.join(map(_legal, names))}_s{self.seed}_r{self.repeat}_{self.id}.jsonl"
+
+    def changed(self, **fields: Any) -> Self:
+        """A copy with some fields replaced."""
+        return self.model_validate(self.as_json() | fields)
+
+
+def identity(setup: Json, occasion: Json) -> Json:
+    """The fields of a header that follow from its setup and occasion."""
+    setup_id = digest(setup)
+    return {
+        "variant": setup_id[:6],
+        "setup_id": setup_id,
+        "occasion_id": digest(occasion | {"repeat": None}),
+        "played_by": PLAYED_BY.get(setup["kind"], "unknown"),
+        "origin": "santoto",
+        "start_turn": 0,
+    }
+
+
+@cache
+def _versions() -> dict[str, str]:
+    versions = {"python": python_version()}
+    for package in PACKAGES:
+        try:
+            versions[package] = metadata.version(package)
+        except metadata.PackageNotFoundError:
+            continue
+    return versions
+
+
+def _legal(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9]+", "-", name).strip("-")[:40] or "unnamed"

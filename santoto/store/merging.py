@@ -1,0 +1,95 @@
+"""Runs from several places as one list, in which each game counts once."""
+
+from __future__ import annotations
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from santoto.store.events import Bill, TurnPart, bills_in, only, story
+from santoto.store.header import Header, Key
+from santoto.store.run import Run
+from santoto.store.summary import joined
+from santoto.types import Json, digest
+
+
+def successors(runs: Iterable[Run]) -> dict[str, Header]:
+    """For each player known by a `setup_id` of format 1, a header of that player today."""
+    return {run.info.former_setup_id: run.info for run in runs if run.info.former_setup_id}
+
+
+def merge(given: Sequence[Run]) -> tuple[list[Run], list[tuple[Run, Run]]]:
+    """The distinct games, in order; and each copy that was left out, with the run that it copies.
+
+    Different games of one player on one occasion become repeats, in the order of their starts.
+    """
+    renamed = successors(given)
+    groups: dict[Key, list[Run]] = defaultdict(list)
+    for run in (run.stored for run in given):
+        info = run.info
+        groups[renamed.get(info.setup_id, info).setup_id, info.occasion_id, info.repeat].append(run)
+    merged, copies, taken = [], [], set(groups)
+    for (setup, occasion, _), group in groups.items():
+        if len(group) == 1:
+            merged += group
+            continue
+        games, left_out = _distinct(group)
+        copies += left_out
+        merged.append(games[0])
+        for place, game in enumerate(games[1:], start=1):
+            repeat = next(n for n in itertools.count() if (setup, occasion, n) not in taken)
+            taken.add((setup, occasion, repeat))
+            merged.append(_as_repeat(game, repeat, games[:place]))
+    return merged, copies
+
+
+def _distinct(group: list[Run]) -> tuple[list[Run], list[tuple[Run, Run]]]:
+    latest = {run.path.resolve() if run.path else id(run): run for run in group}
+    furthest_first = sorted(latest.values(), key=_progress, reverse=True)
+    games: list[Run] = []
+    copies = []
+    for run in furthest_first:
+        if fuller := next((game for game in games if _adds_nothing(run, game)), None):
+            copies.append((run, fuller))
+        else:
+            games.append(run)
+    return sorted(games, key=lambda run: (run.info.started, str(run.path))), copies
+
+
+def _progress(run: Run) -> tuple[bool, int]:
+    return run.status == "finished", len(run.log)
+
+
+def _adds_nothing(run: Run, fuller: Run) -> bool:
+    """Whether it is a copy or an earlier part of the other, or a script's same game again."""
+    if run.info.played_by == "script" and not bills_in(run.log):
+        return run.status != "finished" or story(run.log) == story(fuller.log)
+    if run.info.started != fuller.info.started and (bills_in(run.log) or run.records):
+        return False
+    return _lines_shared(run, fuller) == len(only(TurnPart, run.log))
+
+
+def _lines_shared(one: Run, other: Run) -> int:
+    pairs = zip(_purchases(one), _purchases(other), strict=False)
+    return sum(1 for _ in itertools.takewhile(lambda pair: pair[0] == pair[1], pairs))
+
+
+def _purchases(run: Run) -> list[Json]:
+    """Its story, with the times of the requests: the same reply at another time was paid twice."""
+    events = only(TurnPart, run.log)
+    return [
+        line | {"at": event.at} if isinstance(event, Bill) else line
+        for event, line in zip(events, story(events), strict=True)
+    ]
+
+
+def _as_repeat(game: Run, repeat: int, earlier: list[Run]) -> Run:
+    fields: Json = {"repeat": repeat}
+    if any(other.info.id == game.info.id for other in earlier):
+        fields["id"] = digest([game.info.id, game.info.started, repeat])
+    one_start = [other for other in earlier if other.info.started == game.info.started != ""]
+    shared = max((_lines_shared(game, other) for other in one_start), default=0)
+    if turns := sum(event.type == "turn" for event in only(TurnPart, game.log)[:shared]):
+        caveat = f"its first {turns} turn(s) are another repeat's too: one file was resumed twice"
+        fields["caveat"] = joined([game.info.caveat, caveat])
+    return game.shown_as(**fields)

@@ -1,0 +1,181 @@
+"""One run, as it is read back."""
+
+from __future__ import annotations
+
+import copy
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from santoto.store.benchmark import benchmark_of
+from santoto.store.events import EndEvent, Event, StopEvent, TurnPart, only, records_in
+from santoto.store.header import Header
+from santoto.store.journalfile import Contents, read_journal, typed_events, typed_header
+from santoto.store.summary import TOKENS, activity, joined, summarise
+from santoto.types import Json
+
+
+class Run:
+    """One game: `player`, `seed`, `status`, `score`, its `turns` table and its raw `events`.
+
+    `info` and `log` are `header` and `events` as typed objects.
+    """
+
+    def __init__(
+        self,
+        header: Header | Json,
+        last: Event | Json | None,
+        path: Path | None,
+        events: Sequence[Event | Json] | None = None,
+    ) -> None:
+        self.info = typed_header(header) if isinstance(header, dict) else header
+        last = typed_events([last])[0] if isinstance(last, dict) else last
+        self.last = last if isinstance(last, EndEvent | StopEvent) else None
+        self.path = path
+        self._folder = Path.cwd()  # the log may be read after that has changed
+        self._log = None if events is None else typed_events(events)
+        self._stored: Run | None = None
+
+    @classmethod
+    def of(cls, contents: Contents, path: Path | None = None) -> Run:
+        """From a whole journal."""
+        events = contents.events
+        return cls(contents.header, events[-1] if events else None, path, events)
+
+    def __repr__(self) -> str:
+        outcome = self.status if self.score is None else f"score {self.score:,.2f}"
+        about = [self.player, self.info.subject, f"seed {self.seed}", f"repeat {self.info.repeat}"]
+        return f"<Run {', '.join(filter(None, about))}: {outcome}>"
+
+    def shown_as(self, **fields: Any) -> Run:
+        """The same run with other fields in its header, such as another repeat number."""
+        shown = Run(self.info.changed(**fields), self.last, self.path, self._log)
+        shown._folder, shown._stored = self._folder, self.stored
+        return shown
+
+    @property
+    def stored(self) -> Run:
+        """The run as its file has it."""
+        return self._stored or self
+
+    @property
+    def player(self) -> str:
+        """Who played."""
+        return self.info.player
+
+    @property
+    def seed(self) -> int | None:
+        """The seed; None for a game of the original's whose seed was not recovered."""
+        return self.info.seed
+
+    @property
+    def status(self) -> str:
+        """`finished`, or why there is no score: `failed`, `paused`, `invalid`, and so on."""
+        return self.last.status if self.last else "unfinished"
+
+    @property
+    def reason(self) -> str | None:
+        """Why it is not finished, or not verified."""
+        return self.last.reason if self.last else None
+
+    @property
+    def score(self) -> float | None:
+        """The score of a finished run, else None."""
+        return float(self.summary["score"]) if self.status == "finished" else None
+
+    @property
+    def summary(self) -> Json:
+        """The columns that follow from its events."""
+        return self.last.summary if isinstance(self.last, EndEvent) else self._so_far
+
+    @cached_property
+    def _so_far(self) -> Json:
+        return summarise(self.info, self.log, self.status)
+
+    def read_log(self) -> list[Event]:
+        """`log`, without keeping it in memory."""
+        if self._log is not None:
+            return self._log
+        assert self.path is not None
+        return read_journal(Path(self._folder, self.path)).events
+
+    @property
+    def log(self) -> list[Event]:
+        """The journal's events, read when first needed."""
+        self._log = self.read_log()
+        return self._log
+
+    @cached_property
+    def header(self) -> Json:
+        """The journal's first line."""
+        return copy.deepcopy(self.info.as_json())
+
+    @cached_property
+    def events(self) -> list[Json]:
+        """The journal's lines after the header."""
+        return [event.as_json() for event in self.log]
+
+    @cached_property
+    def rules(self) -> Any:
+        """The rules that the game was played under."""
+        return benchmark_of(self.info).rules(self.info)
+
+    @cached_property
+    def records(self) -> list[Json]:
+        """What happened in each turn played."""
+        return records_in(self.log)
+
+    @property
+    def row(self) -> Json:
+        """This run's row of the table."""
+        info, benchmark, summary = self.info, benchmark_of(self.info), self.summary
+        row = {
+            **dict.fromkeys(benchmark.first_columns),
+            **benchmark.columns(info),
+            **summary,
+            "player": info.player,
+            "seed": info.seed,
+            "repeat": info.repeat,
+            "status": self.status,
+            "score": self.score,
+            "kind": info.kind,
+            "played_by": info.played_by,
+            "origin": info.origin,
+            "start_turn": info.start_turn,
+            "sampling_unit": benchmark.unit,
+            "ranked_within": ",".join(benchmark.ranked_within),
+        }
+        if info.adaptive is not None:
+            row["adaptive"] = info.adaptive
+        if info.second_try is not None:
+            row["second_try"] = info.second_try
+        if info.caveat:
+            row["caveat"] = joined([info.caveat, summary.get("caveat")])
+        row.update(reason=self.reason, variant=info.variant, id=info.id)
+        return row
+
+    @cached_property
+    def turns(self) -> pd.DataFrame:
+        """A row per turn played."""
+        by_turn = defaultdict(list)
+        for event in only(TurnPart, self.log):
+            by_turn[event.turn].append(event)
+        rows = benchmark_of(self.info).turn_columns(self.info, self.log)
+        table = frame([row | activity(by_turn[row["turn"]]) for row in rows])
+        if self.info.played_by == "external":
+            return table.assign(**dict.fromkeys(["cost_usd", *TOKENS], math.nan))
+        return table
+
+
+def frame(rows: list[Json]) -> pd.DataFrame:
+    """Rows as a table. Unknown numbers become NaN, even where a whole column is unknown."""
+    table = pd.DataFrame(rows)
+    for name in ("score", "strict_score", "cost_usd", "user_cost_usd", *TOKENS):
+        if name in table and table[name].dtype == object:
+            table[name] = table[name].map(lambda x: math.nan if x is None else x).astype(float)
+    return table

@@ -1,0 +1,100 @@
+"""The columns that follow from a run's events."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import get_args
+
+from santoto.store.benchmark import Mismatch, benchmark_of
+from santoto.store.events import (
+    CallEvent,
+    CaveatEvent,
+    EndEvent,
+    Event,
+    Seat,
+    TurnEvent,
+    bills_in,
+    only,
+    replies_in,
+)
+from santoto.store.header import Header
+from santoto.types import Json, Outcome
+
+TOKENS = ("tokens_in", "tokens_cached", "tokens_out", "tokens_reasoning")
+
+
+def summarise(header: Header, events: Sequence[Event], status: str) -> Json:
+    """A run's totals, and its benchmark's columns."""
+    summary = activity(events)
+    if header.played_by == "external":
+        summary |= dict.fromkeys(["cost_usd", *TOKENS])
+    summary |= benchmark_of(header).outcome(header, events, status)
+    if header.played_by == "external" or (header.prompt and bills_in(events, "reply")):
+        summary |= conduct(events)
+    caveats = [event.text for event in only(CaveatEvent, events)]
+    if caveat := joined([*caveats, summary.get("caveat")]):
+        summary["caveat"] = caveat
+    return summary
+
+
+def joined(caveats: Iterable[str | None]) -> str:
+    """Each caveat once."""
+    return "; ".join(dict.fromkeys(filter(None, caveats)))
+
+
+def activity(events: Sequence[Event], seat: Seat = "reply") -> Json:
+    """Count calls, tokens and dollars. One unknown cost makes the total unknown."""
+    calls = [call for call in only(CallEvent, events) if not call.forced]
+    bills = bills_in(events, seat)
+    cost = _total([bill.cost_usd for bill in bills])
+    return {
+        "cost_usd": None if cost is None else round(float(cost), 8),
+        "calls": len(calls),
+        "refused_calls": sum(call.result.get("ok") is False for call in calls),
+        **{name: _total([(bill.usage or {}).get(name) for bill in bills]) for name in TOKENS},
+    }
+
+
+def conduct(events: Sequence[Event]) -> Json:
+    """Count a model's replies, and each way in which they or its turns went wrong."""
+    replies, calls = replies_in(events), only(CallEvent, events)
+    if not replies:
+        return {}
+    outcomes = Counter(reply.outcome for reply in replies)
+    names = dict.fromkeys(str(reply.model) for reply in replies if reply.model)
+    return {
+        "requests": len(replies),
+        **{f"replies_{name}": outcomes[name] for name in get_args(Outcome) if name != "ok"},
+        "skipped_calls": sum(call.skipped for call in calls),
+        "forced_turns": sum(call.forced for call in calls),
+        "answered_as": ", ".join(names) or None,
+    }
+
+
+def _total(amounts: Sequence[float | None]) -> float | None:
+    return None if None in amounts else sum(amount or 0 for amount in amounts)
+
+
+def check_result(header: Header, events: Sequence[Event]) -> None:
+    """Raise `Mismatch` unless the turns are whole, and any last line follows from them."""
+    turns = [event.turn for event in only(TurnEvent, events)]
+    if turns != list(range(len(turns))):
+        raise Mismatch("a turn is missing or repeated")
+    if not (events and isinstance(end := events[-1], EndEvent)):
+        return
+    derived, rounding = summarise(header, events, end.status), benchmark_of(header).rounding
+    for name in dict.fromkeys(["score", *derived, *end.summary]):
+        recorded, expected = end.summary.get(name), derived.get(name)
+        if not _agree(recorded, expected, rounding.get(name, 2e-8)):
+            raise Mismatch(
+                f"its last line gives {name} as {recorded!r:.60}, "
+                f"but the lines above give {expected!r:.60}"
+            )
+
+
+def _agree(recorded: object, expected: object, tolerance: float) -> bool:
+    if isinstance(recorded, int | float) and isinstance(expected, int | float):
+        return math.isclose(recorded, expected, rel_tol=1e-14, abs_tol=tolerance)
+    return recorded == expected

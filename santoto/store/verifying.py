@@ -1,0 +1,65 @@
+"""Do the recorded calls give the recorded results?"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+from santoto.store.benchmark import Mismatch, benchmark_of
+from santoto.store.loading import Store
+from santoto.store.run import Run
+from santoto.store.runs import Runs, as_runs
+from santoto.store.summary import check_result
+
+
+def verify(runs: Any, rules: Any = "classic") -> pd.DataFrame:
+    """Play every run's calls again, and say which runs do not give their recorded result.
+
+    `runs` is what `load` takes, or what it returns. There is a row per run, with `ok` and, if not,
+    the `reason`; a damaged file has a row too. An unfinished run is checked as far as it goes.
+
+    This proves that the calls lead to the score. It cannot prove who made them, what they cost,
+    or that no worse runs were left out.
+    """
+    if isinstance(runs, Iterable) and not isinstance(runs, str | Runs | pd.DataFrame):
+        runs = list(runs)
+    first = runs[0] if isinstance(runs, list) and runs else runs
+    is_path = isinstance(first, str | os.PathLike)
+    found = Store.read(runs, rules).as_runs() if is_path else as_runs(runs)
+    if not (found or found.damaged):
+        raise ValueError("There is no run to verify.")
+    units = dict.fromkeys(benchmark_of(run.info).unit for run in found)
+    about = list(dict.fromkeys(["player", *units, "seed", "repeat", "status", "score"]))
+    table = found.table.reindex(columns=[*about, "id"]).assign(
+        reason=[_problem(run) for run in found],
+        file=[run.path and str(run.path) for run in found],
+    )
+    damaged = [
+        {
+            "status": "damaged",
+            "reason": reason.removeprefix(f"{path}").lstrip(":, "),
+            "file": f"{path}",
+        }
+        for path, reason in found.damaged.items()
+    ]
+    table = pd.DataFrame([*table.to_dict("records"), *damaged])
+    table = table.reindex(columns=[*about, "ok", "reason", "file", "id"]).astype(
+        {"repeat": "Int64"}
+    )
+    return table.assign(ok=table["reason"].isna())
+
+
+def _problem(run: Run) -> str | None:
+    try:
+        header, events = run.stored.info, run.read_log()
+        benchmark_of(header).replay(header, events)
+        if header.origin == "santoto":  # another tool's result was worked out on reading it
+            check_result(header, events)
+    except ValueError as error:
+        return str(error) if isinstance(error, Mismatch) else f"it cannot be replayed: {error}"
+    except (LookupError, TypeError, AttributeError, ArithmeticError) as error:
+        return f"it cannot be replayed: a field is missing or wrong ({error!r})"
+    return None
