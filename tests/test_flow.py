@@ -325,7 +325,7 @@ def test_users_with_other_settings_are_other_users(providers):
     providers.brain = solver
     for effort in ("low", "high"):
         run("baseline/reference", example(), user=providers.model("openai", effort=effort))
-    assert "same rules and user" in st.flow.leaderboard(st.load("store"))["note"].iloc[0]
+    assert "same user" in st.flow.leaderboard(st.load("store"))["note"].iloc[0]
 
 
 def test_a_standards_name_is_no_identifier():
@@ -348,13 +348,13 @@ def test_without_a_key_for_the_user_the_error_offers_the_script(providers):
     assert providers.requests == []
 
 
-def test_an_edited_task_is_another_task_and_can_be_regraded():
+def test_an_edited_task_can_be_regraded():
     runs = run("baseline/reference", example())
     assert st.flow.regrade(runs, example("ideal_turns: 4", "ideal_turns: 2"))["score"][
         0
     ] == pytest.approx(5 / 6)
     run("baseline/reference", "move.yml", seeds=range(3))
-    assert st.load("store").table["task"].nunique() == 2
+    assert st.load("store").table["score"].tolist() == pytest.approx([5 / 6] * 3)
 
 
 def test_pass_k_reproduces_tau_bench(scores):

@@ -14,6 +14,7 @@ import pytest
 
 import santoto as st
 from santoto.stand import demand
+from santoto.store import events
 from santoto.store.journal import Locked, take_lock
 from tests.providers import MODELS, Answer, Failure
 
@@ -41,7 +42,7 @@ def wait_for(condition):
 
 
 def story(played):
-    return [event for event in played.events if event["type"] not in ("stop", "end")]
+    return events.story(played.log)
 
 
 def test_real_kills_repeat_only_the_requests_in_flight(providers):

@@ -1,5 +1,4 @@
 import hashlib
-import json
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -10,6 +9,8 @@ import pytest
 
 import santoto as st
 import santoto.stand.original.published as source
+from santoto.stand.restore import restore
+from tests import original_format
 
 
 def test_every_published_game_matches_to_the_cent(published):
@@ -25,28 +26,86 @@ def test_every_published_game_matches_to_the_cent(published):
     assert any(event.get("reasoning") for event in runs[0].events)
 
 
-def edited(published, change):
-    lines = next(published.glob("gpt-5.2*")).read_bytes().splitlines()
-    game = [json.loads(line) for line in lines]
+def test_a_published_game_is_known_by_its_content_alone(published):
+    text = next(published.glob("human*")).read_text("utf-8")
+    Path("renamed.jsonl").write_bytes(text.replace("\n", "\r\n").encode("utf-16"))
+    Path("edited.jsonl").write_text(text.replace('"Human"', '"Me"'), "utf-8")
+    rows = [st.load(name)[0].row for name in ("renamed.jsonl", "edited.jsonl")]
+    assert [(row["kind"], row["played_by"]) for row in rows] == [
+        ("published", "person"),
+        ("imported", "person"),
+    ]
+    assert st.verify(published)["ok"].all()
+
+
+def loaded(change=lambda game: None):
+    game = original_format.game(seed=7)
     change(game)
-    Path("game.jsonl").write_bytes("\n".join(map(json.dumps, game)).encode())
-    return st.load("game.jsonl")[0]
+    return st.load(original_format.save(game, "game.jsonl"))[0]
 
 
-def test_a_missing_seed_is_recovered(published):
-    assert edited(published, lambda game: game[0].pop("seed")).seed == 1
+def test_a_game_in_the_originals_format_gives_what_our_engine_gave():
+    run, game = loaded(), original_format.played(seed=7)
+    assert (run.score, run.seed, run.row["verified"]) == (game.score, 7, True)
+    assert [{"type": "turn"} | record for record in game.history] == run.records
+    assert (run.row["tokens_in"], run.row["cost_usd"]) == (4_000, pytest.approx(0.4))
+    assert run.events[0]["reasoning"] == "A script's plan."
+    assert st.verify("game.jsonl")["ok"].tolist() == [True]
+    assert restore(run, 40).game.score == game.score
 
 
-def test_a_game_that_does_not_match_opens_unverified(published):
-    with pytest.warns(UserWarning, match="unverified: turn 20"):
-        run = edited(published, lambda game: game[21]["state_after"].update(cash=1))
-    assert (run.row["verified"], run.score, len(run.turns)) == (False, 3497.75, 40)
+def test_someones_own_game_is_neither_published_nor_a_median_of_three():
+    runs = st.Runs([loaded()])
+    row = runs[0].row
+    assert (row["kind"], row["origin"], row["played_by"]) == ("imported", "original", "model")
+    assert st.stats.official(runs)["median_of_three"].isna().all()
+    assert "SantotoBench's author" not in st.plots.caption(st.plots.leaderboard(runs))
+
+
+def test_games_on_one_seed_are_repeats_and_a_copy_counts_once():
+    Path("games").mkdir()
+    games = [original_format.game(seed=7, price=price) for price in (3, 4, 3)]
+    for number, game in enumerate([*games, games[1][:20]]):
+        original_format.save(game, f"games/{number}.jsonl")
+    with pytest.warns(UserWarning, match="counts once"):
+        table = st.load("games").table
+    assert (table["repeat"].tolist(), table["score"].nunique()) == ([0, 1], 2)
+
+
+def test_a_missing_seed_is_recovered():
+    assert loaded(lambda game: game[0].pop("seed")).seed == 7
+
+
+def test_a_roster_that_only_the_original_understood_is_followed():
+    def slip(game):
+        roster = next(a for a in game[1]["agent_actions"] if a.get("name") == "assign_workers")
+        roster["arguments"] = {"assignments": "everyone, as usual"}
+
+    run = loaded(slip)
+    assert restore(run, 40).game.score == run.score == loaded().score
+
+
+@pytest.mark.parametrize(
+    ("turn", "state"), [(20, "state_after"), (0, "state_before"), (39, "state_after")]
+)
+def test_a_game_that_does_not_match_opens_unverified(turn, state):
+    with pytest.warns(UserWarning, match=f"unverified: turn {turn}"):
+        run = loaded(lambda game: game[turn + 1][state].update(cash=1))
+    assert (run.row["verified"], run.status, len(run.turns)) == (False, "finished", 40)
     assert run.turns["lost"].isna().all()
+    assert st.verify(run)["ok"].tolist() == [False]
+    with pytest.raises(ValueError, match="unverified"):
+        st.review(run)
 
 
-def test_a_game_cut_short_has_no_score(published):
-    run = edited(published, lambda game: game.pop())
+def test_a_game_cut_short_has_no_score():
+    run = loaded(lambda game: game.pop())
     assert (run.status, run.score, len(run.turns)) == ("unfinished", None, 39)
+
+
+def test_a_game_with_a_field_missing_is_named():
+    with pytest.raises(ValueError, match=r"game\.jsonl.*sales"):
+        loaded(lambda game: game[5].pop("sales"))
 
 
 @pytest.fixture

@@ -45,8 +45,7 @@ def story(run):
     return [{name: event[name] for name in fields if name in event} for event in events]
 
 
-# A `Run` is handed to users, who never build one.
-@pytest.mark.parametrize("name", sorted(RELEASED["signatures"].keys() - {"Run"}))
+@pytest.mark.parametrize("name", RELEASED["signatures"])
 def test_a_public_name_takes_the_arguments_that_it_took(name):
     then, now = RELEASED["signatures"][name], interface.signatures()[name]
     assert (then is None) == (now is None)
@@ -83,6 +82,8 @@ def test_a_store_opens_whole(store):
     then = released_rows(store)
     assert list(now) == list(then)
     for run_id, row in then.items():
+        if row["player"] == st.rehearsal().name:  # which was wrongly called a model
+            row["kind"] = "scripted"
         assert row.items() <= now[run_id].items()
     assert len(runs.turns) > len(runs)
 

@@ -13,7 +13,7 @@ import santoto as st
 from conftest import DATA
 from santoto.files import FileError
 from santoto.stand.players import baselines as players
-from santoto.store.journal import Journal
+from santoto.store.journal import FileJournal
 
 run = partial(st.run, store="store", progress=False)
 
@@ -92,7 +92,7 @@ def test_a_damaged_file_is_named_and_the_others_load(damage):
         "missing turn": (turn, b""),
         "edited score": (turn, lines[turn].replace(b'"cash":', b'"cash":9')),
         "other": (0, b'{"hello": 1}\n'),
-        "newer": (0, lines[0].replace(b'"format":1', b'"format":99')),
+        "newer": (0, lines[0].replace(b'"format":2', b'"format":99')),
     }[damage]
     lines[at] = replacement
     victim.write_bytes(b"".join(lines))
@@ -120,9 +120,9 @@ def test_a_copied_file_counts_once():
 
 
 def test_another_process_cannot_write_a_run_that_is_held():
-    header = run("baseline/idle", store="elsewhere")[0].header
+    header = run("baseline/idle", store="elsewhere")[0].info
     script = "import santoto; print(santoto.run('baseline/idle', store='store')[0].status)"
-    with Journal(Path("store"), header):
+    with FileJournal(Path("store", header.file_name), header):
         before = contents()
         other = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
         assert contents() == before

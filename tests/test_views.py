@@ -90,12 +90,17 @@ def test_missing_data_is_an_error():
 
 
 @pytest.mark.parametrize(
-    ("kind", "label"),
-    [("published", "Told (in our words)"), ("imported", "Told (in our words)"), ("human", "Told")],
+    ("kind", "origin", "label"),
+    [
+        ("published", "published", "Told (in our words)"),
+        ("imported", "original", "Told (in our words)"),
+        ("human", "santoto", "Told"),
+    ],
 )
-def test_a_report_that_was_given_in_other_words_says_so(kind, label):
+def test_a_report_that_was_given_in_other_words_says_so(kind, origin, label):
     played = st.run("baseline/idle", rules={"turns": 1}, progress=False)[0]
-    game = Timeline(Run(played.header | {"kind": kind}, played.events[-1], None, played.events))
+    header = played.header | {"kind": kind, "origin": origin, "played_by": "person"}
+    game = Timeline(Run(header, played.events[-1], None, played.events))
     assert parse(replay.one_turn([game], 0)).select_one(".told b").get_text() == label
     assert kind in replay.headings([game], ["someone"])
 

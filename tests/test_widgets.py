@@ -110,7 +110,7 @@ def test_a_game_by_hand_is_journalled_and_a_second_try_is_marked(quick_clicks):
         ["human/Maite", 1, 0],
     ]
     assert "second tries" in st.stats.leaderboard(table).loc["human/Maite", "note"]
-    assert play().session.header["repeat"] == 1
+    assert play().session.header.repeat == 1
 
 
 def test_a_game_opens_its_replay_which_opens_a_branch_and_so_on(quick_clicks):
