@@ -243,10 +243,15 @@ class Task(World):
 
     @cached_property
     def _tools_for_every_seed(self) -> dict[str, ToolSpec]:
-        """Most tools hold nothing like an identifier, and are built once for all seeds."""
-        tools = self.data.get("tools", {})
-        fixed = [name for name in tools if not re.search(r"-\d{3}", compact(tools[name]))]
-        return freeze({name: ToolSpec.model_validate(tools[name]) for name in fixed})
+        """Most tools hold nothing like an identifier, and so need not be built again."""
+        shared = {}
+        for name, data in self.data.get("tools", {}).items():
+            tool = self.tools[name]
+            # Seeding goes by way of JSON, which would turn a key such as 1 into text.
+            is_json = tool.model_dump(exclude_defaults=True) == data
+            if is_json and not re.search(r"-\d{3}", compact(data)):
+                shared[name] = tool
+        return freeze(shared)
 
     def script(self, solution: int = 0) -> list[str | list[Call]]:
         """A reference solution: for each turn, what to say or the calls to make."""
