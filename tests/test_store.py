@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 import shutil
+import zipfile
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -131,6 +132,8 @@ def compressed(path):
 
 
 SPOILT = {
+    "Git LFS": lambda path: path.write_text("version https://git-lfs.github.com/spec/v1\n"),
+    "a space": lambda path: path.write_text(" "),
     "iCloud": lambda path: path.rename(path.with_name(f".{path.name}.icloud")),
     "Nextcloud": lambda path: path.rename(path.with_name(f"{path.name}.nextcloud")),
     "compressed": compressed,
@@ -155,9 +158,35 @@ def test_a_journal_that_is_not_there_is_named_and_not_bought_again(model, provid
     assert (len(providers.requests), files()) == (3, before)
 
 
-def test_a_pointer_in_place_of_a_journal_blocks_that_run_alone(model, providers):
+@pytest.mark.parametrize("name", [".best.jsonl.icloud", "best.jsonl.gz", ".old.icloud", "a.cloudf"])
+def test_a_placeholder_for_a_renamed_journal_or_a_folder_is_refused(model, providers, name):
+    run(model)[0].path.rename(Path("store", name))
+    with pytest.raises(FileError, match=name):
+        run(model)
+    assert len(providers.requests) == 3
+
+
+def test_an_archive_is_refused_unless_its_journals_are_there_too(model, providers):
     path = run(model)[0].path
-    path.write_text("version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\n", "utf-8")
+    with zipfile.ZipFile("store/Archive.zip", "w") as archive:
+        archive.write(path)
+    assert len(run(model, [42, 43])) == 2
+    path.unlink()
+    with pytest.raises(FileError, match=r"Archive\.zip"):
+        run(model)
+    assert len(providers.requests) == 6
+
+
+def test_a_last_line_without_its_score_is_named():
+    path = run("baseline/tuned")[0].path
+    rewrite(path, lambda lines: lines[-1]["summary"].pop("score"))
+    with pytest.raises(FileError, match="no score"):
+        st.load(path)
+
+
+def test_a_web_page_in_place_of_a_journal_blocks_that_run_alone(model, providers):
+    path = run(model)[0].path
+    path.write_text("<html>\nSign in to download\n</html>\n", "utf-8")
     with pytest.warns(UserWarning, match=path.name):
         assert [played.seed for played in run(model, [42, 43])] == [43]
     assert len(providers.requests) == 6
@@ -218,6 +247,16 @@ def test_merged_repeats_count_towards_the_budget_and_are_not_bought_again(model,
         table = run(model, repeats=3, budget=0.06).table
     assert table["status"].tolist() == ["finished", "finished", "pending"]
     assert len(providers.requests) == 6
+
+
+@pytest.mark.parametrize("theirs", [3, 5], ids=["played alike", "played otherwise"])
+def test_a_merged_table_joined_to_a_part_of_itself_counts_each_game_once(model, providers, theirs):
+    mine = run(model, store="mine")
+    providers.brain = charging(theirs)
+    other = run(model, store="theirs")
+    for part in (mine, other):
+        joined = pd.concat([(mine + other).table, part.table])
+        assert st.stats.leaderboard(joined)["runs"].item() == 2
 
 
 def test_joined_tables_keep_both_peoples_games(model, providers):

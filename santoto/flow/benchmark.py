@@ -54,6 +54,9 @@ class Flow(Benchmark[FlowHeader]):
 
     def outcome(self, header: FlowHeader, events: Sequence[Event], status: str) -> Json:
         columns = {"user_cost_usd": activity(events, "user_reply")["cost_usd"]}
+        users = dict.fromkeys(str(reply.model) for reply in replies_in(events, "user_reply"))
+        if users and header.format > 1:  # a last line of format 1 is checked, and lacks this
+            columns["user_answered_as"] = ", ".join(users)
         if status not in ("finished", "invalid"):
             script_raised = status == "failed" and header.played_by != "model"
             return columns | {"blame": "agent" if script_raised else "infrastructure"}

@@ -20,7 +20,8 @@ def has_our_prompt(runs: pd.DataFrame) -> bool:
 
 def provenance_notes(runs: pd.DataFrame, beside_our_prompt: bool) -> list[str]:
     """The notes on one player's runs: a change of model, every caveat, and another prompt."""
-    notes = [*_changed_model(runs), *_caveats(runs)]
+    notes = _changed_model(runs, "answered_as", "models")
+    notes += _changed_model(runs, "user_answered_as", "simulated users") + _caveats(runs)
     if beside_our_prompt and "kind" in runs:
         original = int(runs["kind"].isin(ORIGINAL_KINDS).sum())
         if original:
@@ -28,16 +29,16 @@ def provenance_notes(runs: pd.DataFrame, beside_our_prompt: bool) -> list[str]:
     return notes
 
 
-def _changed_model(runs: pd.DataFrame) -> list[str]:
+def _changed_model(runs: pd.DataFrame, column: str, who: str) -> list[str]:
     """Only runs with a score count, since only they are pooled."""
-    if "answered_as" not in runs:
+    if column not in runs:
         return []
-    by_run = [split(cell, ",") for cell in runs["answered_as"][runs["score"].notna()].dropna()]
+    by_run = [split(cell, ",") for cell in runs[column][runs["score"].notna()].dropna()]
     counts = Counter(model for models in by_run for model in models)
     if len(counts) < 2:
         return []
     shares = [f"{model} in {counted(count, 'run')}" for model, count in counts.most_common()]
-    note = f"pools different models, having answered as {joined(shares)}"
+    note = f"pools different {who}, having answered as {joined(shares)}"
     if midway := sum(len(models) > 1 for models in by_run):
         note += f" (the model changed within {counted(midway, 'run')})"
     return [note]

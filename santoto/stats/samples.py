@@ -73,7 +73,17 @@ def _redundant(runs: pd.DataFrame, score: str) -> pd.Series:
     finished = is_finished(runs["status"]) if "status" in runs else runs[score].notna()
     ever_finished = finished.groupby([runs["id"], runs["player"]]).transform("any")
     superseded = ~finished & (ever_finished | runs.duplicated(same_run, keep="last"))
-    return copied | superseded
+    return copied | superseded | _renumbered(runs, results)
+
+
+def _renumbered(runs: pd.DataFrame, results: list[str]) -> pd.Series:
+    """Games that are there a second time, as a merged table has them: as repeat ID-N."""
+    stem = runs["id"].astype(str).str.partition("-")[0]
+    is_plain = stem == runs["id"]
+    game = runs.assign(id=stem).round(8).groupby(["id", "player", *results], dropna=False).ngroup()
+    # If only one game has the plain id, it is the merged table's first, even if the two tied.
+    has_rival = game.where(is_plain).groupby(stem).transform("nunique") > 1
+    return is_plain & has_rival & game.isin(game[~is_plain])
 
 
 def is_finished(status: pd.Series) -> pd.Series:

@@ -4,13 +4,20 @@ from __future__ import annotations
 
 import os
 import re
+import zipfile
 from collections.abc import Iterator
-from pathlib import Path
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
 
 from santoto.store.journalfile import Missing
 
-# Such as iCloud's .NAME.jsonl.icloud, Nextcloud's NAME.jsonl.nextcloud, or NAME.jsonl.gz.
-_STANDS_IN = re.compile(r"\.?([^._].*_s\d+_r\d+_[0-9a-f]{12}\.jsonl)\..+")
+_STAND_INS = [
+    re.compile(r"\.?([^._].*_s\d+_r\d+_[0-9a-f]{12}\.jsonl)\..+"),  # our name, and any ending
+    # A cloud drive's placeholder or a compressed file, for a renamed journal or for a folder.
+    re.compile(r"\.?([^.].*\.jsonl)\.(?:icloud|nextcloud|owncloud|cloud|gz|bz2|xz|zst)"),
+    re.compile(r"\.([^.]+)\.icloud"),
+    re.compile(r"(.+)\.cloudf"),
+]
 
 
 def journals_in(folder: Path, missing: dict[Path, Missing]) -> list[Path]:
@@ -19,17 +26,17 @@ def journals_in(folder: Path, missing: dict[Path, Missing]) -> list[Path]:
     What may hide a journal is added to `missing`.
     """
     above = {str(parent) for parent in folder.resolve().parents}  # a link may lead back up
-    stand_ins: dict[Path, str] = {}
+    stand_ins: dict[Path, list[str]] = {}
     found = list(_walk(folder, above, stand_ins, missing))
     names = {path.name for path in found} if stand_ins else set()
-    for path, name in stand_ins.items():
-        if name not in names:
+    for path, stood_for in stand_ins.items():
+        if not names.issuperset(stood_for):
             missing[path] = Missing(f"{path}: stands for a journal; download or unpack it")
     return found
 
 
 def _walk(
-    folder: Path, seen: set[str], stand_ins: dict[Path, str], missing: dict[Path, Missing]
+    folder: Path, seen: set[str], stand_ins: dict[Path, list[str]], missing: dict[Path, Missing]
 ) -> Iterator[Path]:
     if (real := os.path.realpath(folder)) in seen:
         return
@@ -45,7 +52,16 @@ def _walk(
             missing[path] = Missing(f"{path}: a link to nothing")
         elif entry.name.lower().endswith(".jsonl") and not is_hidden and not entry.is_dir():
             yield path
-        elif stand_in := _STANDS_IN.fullmatch(entry.name):
-            stand_ins[path] = stand_in[1]
+        elif stood_for := _stood_for(path):
+            stand_ins[path] = stood_for
         elif not is_hidden and entry.is_dir():
             yield from _walk(path, seen, stand_ins, missing)
+
+
+def _stood_for(path: Path) -> list[str]:
+    """The names of what a placeholder or an archive holds."""
+    if path.suffix.lower() == ".zip":
+        with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+            names = (PurePosixPath(name).name for name in archive.namelist())
+            return [name for name in names if name.endswith(".jsonl") and name[0] != "."]
+    return [found[1] for pattern in _STAND_INS if (found := pattern.fullmatch(path.name))]

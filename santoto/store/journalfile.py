@@ -94,11 +94,13 @@ def parse_lines(path: Path, data: bytes) -> list[Json]:
     """Every line of a JSON Lines file. A torn last line is dropped; other damage is an error."""
     if not data:
         raise Empty(f"{path}: empty, as a cloud drive's placeholder may be")
+    if data.startswith(b"version https://git-lfs"):
+        raise Missing(f"{path}: a Git LFS pointer; fetch it with git lfs pull")
     if b"\0\0\0\0" in data:
         raise Missing(f"{path}: zeroed from byte {data.index(bytes(4)):,}")
     with suppress(ValueError):  # as santoto wrote it, it parses several times faster in one piece
         lines = from_json(b"[" + data.replace(b"}\n{", b"},{") + b"]")
-        if len(lines) == data.count(b"\n") and all(type(line) is dict for line in lines):
+        if lines and len(lines) == data.count(b"\n") and all(type(line) is dict for line in lines):
             return list(lines)
     *whole, unterminated = decode(data).split("\n")
     lines = []

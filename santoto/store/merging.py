@@ -10,7 +10,7 @@ from santoto.store.events import Bill, TurnPart, bills_in, only, story
 from santoto.store.header import Header, Key
 from santoto.store.run import Run
 from santoto.store.summary import joined
-from santoto.types import Json, digest
+from santoto.types import Json
 
 
 def successors(runs: Iterable[Run]) -> dict[str, Header]:
@@ -86,7 +86,7 @@ def _purchases(run: Run) -> list[Json]:
 def _as_repeat(game: Run, repeat: int, earlier: list[Run]) -> Run:
     fields: Json = {"repeat": repeat}
     if any(other.info.id == game.info.id for other in earlier):
-        fields["id"] = digest([game.info.id, game.info.started, repeat])
+        fields["id"] = f"{game.info.id}-{repeat}"
     one_start = [other for other in earlier if other.info.started == game.info.started != ""]
     shared = max((_lines_shared(game, other) for other in one_start), default=0)
     if turns := sum(event.type == "turn" for event in only(TurnPart, game.log)[:shared]):
