@@ -145,7 +145,7 @@ def _run(args: argparse.Namespace) -> int:
     )
     if args.forecast:
         forecast = batch.forecast()
-        print(forecast.round(2).to_string(), summarise(forecast), sep="\n")
+        print(forecast.drop(columns="assumes").round(2).to_string(), summarise(forecast), sep="\n")
         return 0
     runs = warn_of_trouble(batch.play())
     finished = sum(run.status == "finished" for run in runs)
@@ -158,7 +158,8 @@ def _leaderboard(args: argparse.Namespace) -> int:
     is_store = path.is_dir() or not path.exists() or holds_a_run(path)
     table = load(path).table if is_store else read_scores(path)
     board = (tables if design_of(table).unit == "task" else stats).leaderboard(table)
-    shown = board.drop(columns=["repriced", "kind", "note"], errors="ignore").round(2)
+    in_the_notes = ["repriced", "never_acted", "kind", "note"]
+    shown = board.drop(columns=in_the_notes, errors="ignore").round(2)
     print(shown.astype(object).where(shown.notna(), "-").to_string(), end="\n\n")
     print(*(board.attrs[name] + "." for name in ("method", "rank_method")), sep="\n")
     print(*board.attrs["notes"], sep="\n")

@@ -49,6 +49,8 @@ class Reply:
     usage: dict[str, int | None] = field(default_factory=dict)
     cost_usd: float | None = None
     native: list[Json] = field(default_factory=list)  # the provider's own messages, untouched
+    estimate_usd: float | None = None  # what a budget counts, where the cost is unknown
+    caveat: str | None = None  # to be said beside the run's figures
     billed: bool = False  # whether a model was asked for it
 
     def __post_init__(self) -> None:

@@ -60,7 +60,7 @@ def test_the_originals_grid_file(published, capsys):
 def test_check_goes_through_two_turns(online, provider, capsys):
     online.brain = lambda seen: Answer([Call("note", {"n": 51})])
     assert main(["check", MODELS[provider], "--effort", "low"]) == 0
-    assert [len(seen.said) for seen in online.requests] == [1, 2]
+    assert [len(seen.said) for seen in online.requests if seen.tools] == [1, 2]
     online.brain = lambda seen: Answer(text="No.")
     assert main(["check", MODELS[provider]]) == 1
     online.brain = lambda seen: Failure("key")

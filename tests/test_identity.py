@@ -211,3 +211,38 @@ def test_a_player_that_cannot_be_replayed_resumes_with_a_caveat(providers):
         runs = talk()
     assert (runs[0].status, len(providers.requests)) == ("finished", 8)
     assert "memory" in st.flow.leaderboard(st.load("store"))["note"].iloc[0]
+
+
+def test_conversations_do_not_share_a_functions_memory(providers):
+    providers.latency, providers.brain = 0.02, lambda seen: Answer(text="I would rather not say.")
+    heard = []
+
+    def counting(chat):
+        if chat.turn == 0:
+            heard.clear()
+        heard.append(chat.turn)
+        return f"Is this question number {len(heard)}?"
+
+    runs = in_conversation(counting, example(), range(3), user=providers.model("local"))
+    said = [[event["text"] for event in each.events if event["type"] == "reply"] for each in runs]
+    assert said[0] == said[1] == said[2] != []
+
+
+def test_defining_a_player_again_after_it_has_kept_notes_buys_nothing(providers):
+    providers.brain = lambda seen: Answer(text="I would rather not say.")
+    cell, bought = {"__name__": "__main__", "LOG": []}, []
+    for _ in range(2):
+        exec("def agent(chat):\n    LOG.append(chat.turn)\n    return 'Who?'", cell)
+        in_conversation(cell["agent"], example(), user=providers.model("local"))
+        bought.append(len(providers.requests))
+    assert bought[0] == bought[1] > 0
+
+
+def test_a_change_of_the_model_behind_the_user_is_said(providers):
+    providers.brain = lambda seen: Answer(text="I would rather not say.")
+    for seed, name in enumerate(["january", "february"]):
+        providers.bill = lambda seen, response, name=name: response | {"model": name}
+        in_conversation(lambda chat: "Who?", example(), seed, user=providers.model("local"))
+    note = st.flow.leaderboard(st.load("store"))["note"].item()
+    assert "different simulated users" in note
+    assert "february in 1 run" in note

@@ -54,7 +54,7 @@ def test_the_servers_really_are_strict(providers, provider):
     opening = [adapter.user("10:00")]
     reply = adapter.send(Request("rules", [], opening, "id"))
     results = adapter.results([(call, {"ok": True}) for call in reply.calls])
-    altered = json.loads(re.sub(r'("fbff|"-_-)\w', r"\1-", json.dumps(reply.native)))
+    altered = json.loads(re.sub(r'("fbff|"\+/\+)\w', r"\1-", json.dumps(reply.native)))
     assert altered != reply.native
     adapter.send(Request("rules", [], [*opening, *reply.native, *results], "id"))
     for wrong in ([*reply.native, *opening], [*altered, *results], results, [adapter.user("")]):

@@ -1,6 +1,7 @@
 """Programs written for the release `ee1ee37` keep working, and its stores keep opening."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -42,7 +43,10 @@ def story(run):
     """What was said and done, without the fields that later releases added."""
     fields = ("type", "turn", "text", "name", "arguments", "result", "cash", "arrivals", "native")
     events = (event for event in run.events if event["type"] not in ("stop", "end"))
-    return [{name: event[name] for name in fields if name in event} for event in events]
+    told = json.dumps([{name: event[name] for name in fields if name in event} for event in events])
+    # Gemini's SDK used to write its signatures again, in URL-safe base64.
+    signature = r'(?<="thoughtSignature": ")[^"]*'
+    return json.loads(re.sub(signature, lambda m: m[0].replace("-", "+").replace("_", "/"), told))
 
 
 @pytest.mark.parametrize("name", RELEASED["signatures"])

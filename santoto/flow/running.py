@@ -148,8 +148,11 @@ def _job(player: Model | Scripted, user: Model | None, occasion: Occasion, repea
         loads.append(Workload(player, requests, prompt, tokens_heard=250, tokens_said=200))
     if user:
         loads.append(Workload(user, 2, 300, tokens_heard=60, tokens_said=40, advice=USER_ADVICE))
-    former = player.former_setup_id(setup) if isinstance(player, Scripted) else None
-    return Job(header, partial(_play, player, user, task), loads, doubtful_setup_id=former)
+    playing = partial(_play, player, user, task)
+    if isinstance(player, Model) or player.identity is None:
+        return Job(header, playing, loads)
+    former = player.former_setup_id(setup)
+    return Job(header, playing, loads, doubtful_setup_id=former, one_at_a_time=True)
 
 
 def _play(player: Model | Scripted, user: Model | None, task: Task, context: JobContext) -> None:

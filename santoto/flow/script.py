@@ -11,7 +11,7 @@ from santoto.flow.episode import Dialogue
 from santoto.flow.players import Chat, Follower
 from santoto.flow.task import Task
 from santoto.harness.episode import Observation, as_reply
-from santoto.store.events import CaveatEvent, ReplyEvent, only
+from santoto.store.events import ReplyEvent
 from santoto.types import Call, Reply, digest, plain
 
 UNREPEATABLE = (
@@ -42,9 +42,7 @@ class Script:
         """The record stands, since the user's answers to it were paid for."""
         again = self._ask(observation)
         if (again.text, again.calls) != (reply.text, reply.calls):
-            said = [caveat.text for caveat in only(CaveatEvent, self._journal.events)]
-            if UNREPEATABLE not in said:
-                self._journal.append(CaveatEvent(text=UNREPEATABLE))
+            self._journal.add_caveat(UNREPEATABLE)
         self._remember(reply)
 
     def _ask(self, observation: Observation) -> Reply:

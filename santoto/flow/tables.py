@@ -26,6 +26,7 @@ _COLUMNS = [
     "runs",
     "invalid",
     "unfinished",
+    "never_acted",
     "user",
     "note",
 ]

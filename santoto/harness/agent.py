@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Literal, Protocol
+from typing import Protocol
 
 from santoto.harness.episode import Episode, Observation
 from santoto.models.adapter import Adapter, Request
 from santoto.models.faults import Fault
+from santoto.models.window import FIX, WindowWatch
 from santoto.store.events import FailureEvent, ReplyEvent, Seat
 from santoto.store.journal import Journal
 from santoto.store.summary import TOKENS
 from santoto.types import Call, Json, Reply, Tool
 
 Send = Callable[[Adapter, Request], Reply]
-_FAILURES: dict[Seat, Literal["failed_reply", "failed_user_reply"]] = {
-    "reply": "failed_reply",
-    "user_reply": "failed_user_reply",
-}
+CUT_PROMPT = (
+    "the server is cutting the prompt without saying so: its count stays near {:,} tokens. {}"
+)
+MAY_BE_CUT = "its server's count of the prompt stopped growing, so some history may have been cut"
 
 
 class Agent(Protocol):
@@ -56,19 +57,25 @@ class Conversation:
         self._messages: list[Json] = []
         self._turn_starts: list[int] = []
         self._last_calls: list[Call] = []
+        self._window = WindowWatch()
 
     def act(self, observation: Observation) -> Reply:
         """Pay for the next reply."""
         self._hear(observation)
+        self._journal.check_room()
         reply = self._ask(observation.turn)
         reply.billed = True
-        reply = ReplyEvent.of(reply, observation.turn).reply  # exactly as a resumed run will see it
-        self._remember(reply)
-        return reply
+        recorded = ReplyEvent.of(reply, observation.turn).reply  # as a resumed run will see it
+        self._remember(recorded)
+        for caveat in (reply.caveat, self._window.suspected and MAY_BE_CUT):
+            if caveat:
+                self._journal.add_caveat(caveat)
+        return recorded
 
     def recall(self, observation: Observation, reply: Reply) -> None:
         """Add a reply that is already paid for."""
         self._hear(observation)
+        self._is_cut(reply)
         self._remember(reply)
 
     def _hear(self, observation: Observation) -> None:
@@ -89,20 +96,35 @@ class Conversation:
             self._messages += reply.native
 
     def _ask(self, turn: int) -> Reply:
-        def note(bill: Reply) -> None:
-            kind = _FAILURES[self._seat]
-            event = FailureEvent(type=kind, turn=turn, usage=bill.usage, cost_usd=bill.cost_usd)
+        def note(bill: Reply, why: str) -> None:
+            if bill.caveat:
+                self._journal.add_caveat(bill.caveat)
+            event = FailureEvent.of(bill, turn, self._seat, why, bill.text)
             self._journal.append(event, durable=True)
 
         conversation = self._journal.header.id
         request = Request(self._system, self._tools, self._remembered(), conversation, note)
+        # If not even the opening fits, that is the set-up's failure and no score.
+        has_history = len(request.messages) > 1
         try:
-            return self._send(self._adapter, request)
+            reply = self._send(self._adapter, request)
         except Fault as fault:
-            # If not even the opening fits, that is the set-up's failure and no score.
-            if fault.kind != "context_full" or len(request.messages) == 1:
+            if fault.kind != "context_full" or not has_history:
                 raise
             return Reply(outcome="context_full", usage=dict.fromkeys(TOKENS, 0), cost_usd=0)
+        if reply.outcome == "context_full" and not has_history:
+            problem = "not even the first request and its reply fit the model's context"
+        elif self._is_cut(reply):
+            problem = CUT_PROMPT.format(reply.usage["tokens_in"], FIX)
+        else:
+            return reply
+        note(reply, problem)
+        raise Fault("rejected", problem)
+
+    def _is_cut(self, reply: Reply) -> bool:
+        if not self._adapter.MAY_CUT_SILENTLY:
+            return False
+        return self._window.is_cut(self._remembered(), reply.usage.get("tokens_in"))
 
     def _remembered(self) -> list[Json]:
         memory = self._adapter.model.memory

@@ -10,16 +10,32 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
 
+from santoto.models.adapter import Request
 from santoto.models.model import Model
 from santoto.models.settings import Settings
 from santoto.store.events import Bill, bills_in
 from santoto.store.header import Header
 from santoto.store.run import Run
 from santoto.store.runs import contest
-from santoto.types import Reply
+from santoto.types import Reply, compact
 
 CostGroup = tuple[str, ...]
 CHARACTERS_PER_TOKEN = 3.5
+FEWEST_CHARACTERS_PER_TOKEN = 3  # for estimates that must err high
+TYPICAL_REPLY_TOKENS = 400  # the median of the published games
+
+
+class Habits(NamedTuple):
+    """How a model plays, against a workload's typical one."""
+
+    requests: float
+    wordiness: float
+    cached: float  # the share of its history that is read from cache
+
+
+LIKELY = Habits(requests=1, wordiness=1, cached=0.9)
+TERSE = Habits(requests=0.4, wordiness=0.1, cached=1)  # all of a turn's calls in one reply
+WORDY = Habits(requests=1, wordiness=2.5, cached=0)
 
 
 class Workload(NamedTuple):
@@ -29,20 +45,22 @@ class Workload(NamedTuple):
     requests: int
     prompt_tokens: float
     tokens_heard: float  # reports and results added by each request
-    tokens_said: float = 400  # the median of the published games
+    tokens_said: float = TYPICAL_REPLY_TOKENS
     window: float = math.inf  # requests that a limited memory holds
     advice: str = ""  # to add if the model cannot be reached
 
-    def cost(self, wordiness: float = 1, cached: float = 0.9) -> float:
-        """Dollars, if this share of the history is read from cache; NaN without a price."""
-        said, total = round(self.tokens_said * wordiness), 0.0
-        steps = min(self.requests, 10)
+    def cost(self, habits: Habits = LIKELY) -> float:
+        """Dollars for a model with these habits; NaN without a price."""
+        said, total = round(self.tokens_said * habits.wordiness), 0.0
+        requests = max(round(self.requests * habits.requests), 1)
+        steps = min(requests, 10)
         for step in range(steps):
-            held = min((step + 0.5) * self.requests / steps, self.window)
+            held = min((step + 0.5) * requests / steps, self.window)
             tokens = round(self.prompt_tokens + held * (self.tokens_heard + said))
-            hits = round(tokens * cached) if held < self.window else 0
-            cost = self.model.cost({"tokens_in": tokens, "tokens_cached": hits, "tokens_out": said})
-            total += math.nan if cost is None else cost * self.requests / steps
+            hits = round(tokens * habits.cached) if held < self.window else 0
+            usage = {"tokens_in": tokens, "tokens_cached": hits, "tokens_out": said}
+            cost = self.model.cost(usage, tier=self.model.asked_tier)
+            total += math.nan if cost is None else cost * requests / steps
         return total
 
 
@@ -60,10 +78,21 @@ def charge_for(bill: Bill | Reply, model: Settings | None) -> float:
     if bill.cost_usd is not None:
         return bill.cost_usd
     if model is None:
-        return 0.0
+        return bill.estimate_usd or 0.0
     usage = bill.usage or {}
     guess = {"tokens_in": usage.get("estimated_in"), "tokens_out": usage.get("estimated_out")}
-    return model.cost(usage) or model.cost(guess) or 0.0
+    return max(model.cost(usage) or model.cost(guess) or 0.0, bill.estimate_usd or 0.0)
+
+
+def estimated_usage(request: Request, bill: Reply) -> dict[str, int | None]:
+    """Counts for a provider that gave none, which must not slip past the budget."""
+    sent = compact([request.system, [vars(tool) for tool in request.tools], request.messages])
+    written = compact(bill.native or [bill.text, bill.reasoning])
+    said = max(len(written) // FEWEST_CHARACTERS_PER_TOKEN, TYPICAL_REPLY_TOKENS)
+    return {
+        "estimated_in": bill.usage.get("tokens_in") or len(sent) // FEWEST_CHARACTERS_PER_TOKEN,
+        "estimated_out": bill.usage.get("tokens_out") or said,
+    }
 
 
 def spent_on(run: Run, models: dict[str, Model]) -> float:
@@ -98,6 +127,7 @@ class Budget:
     def __init__(self, limit: float) -> None:
         self.limit = limit
         self.spent = 0.0
+        self._known_to_cost: set[CostGroup] = set()  # whatever price they were given
         self.queue: list[RunSpend] = []  # in order of their claim on the money
         self.measured: dict[CostGroup, list[float]] = defaultdict(list)
 
@@ -107,9 +137,18 @@ class Budget:
         self.spent = sum(costs.values())
         self.measured.clear()
         for run, cost in costs.items():
+            if cost:
+                self._known_to_cost.add(cost_group(run.info))
             if run.status == "finished" and cost:
                 self.measured[cost_group(run.info)].append(cost)
         return costs
+
+    def add(self, spend: RunSpend, dollars: float) -> None:
+        """Charge a run for one request."""
+        spend.spent += dollars
+        self.spent += dollars
+        if dollars:
+            self._known_to_cost.add(spend.group)
 
     def still_to_pay(self, spend: RunSpend) -> float:
         """From finished games like it, or the guess, and more and more from its own pace."""
@@ -125,7 +164,7 @@ class Budget:
         """Whether it must pause: the money is gone, or is known not to cover a new game."""
         left = self.limit - self.spent
         hopeless = not spend.spent and left < min(self.measured[spend.group], default=0)
-        return (spend.guess > 0 or spend.spent > 0) and (left <= 0 or hopeless)
+        return (spend.guess > 0 or spend.group in self._known_to_cost) and (left <= 0 or hopeless)
 
     def must_wait(self, spend: RunSpend) -> bool:
         """Whether games ahead of it may need the money that it would spend."""

@@ -6,44 +6,72 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from statistics import fmean
+from typing import NamedTuple
 
 import pandas as pd
 
-from santoto.harness.budget import Budget, RunSpend, Workload
+from santoto.harness.budget import LIKELY, TERSE, WORDY, Budget, RunSpend, Workload
 
-# Wordiness and the share read from cache, in the likely, the low and the high case.
-CASES = ((1, 0.9), (0.4, 1), (2.5, 0))
+
+class Guess(NamedTuple):
+    """One run's likely, low and high cost in dollars, and where those come from."""
+
+    dollars: list[float]
+    basis: str
+    assumes: str
 
 
 def forecast_table(
     games: Iterable[tuple[str, Sequence[Workload], RunSpend]], budget: Budget
 ) -> pd.DataFrame:
-    """A row for each player, from each game's player, workloads and spend."""
+    """A row for each player, from each game's player, workloads and spending so far."""
     by_group = defaultdict(list)
     for game in games:
         by_group[game[2].group].append(game)
     rows = []
     for group, alike in by_group.items():
         player, loads, _ = alike[0]
-        each, basis = _one_run(loads, budget.measured[group])
-        totals = [sum(max(usd - spend.spent, 0) for *_, spend in alike) for usd in each]
-        rows.append([player, len(alike), *totals, basis])
-    columns = ["player", "runs_left", "cost_usd", "low", "high", "basis"]
+        seen = budget.measured[group]
+        guess = _from_finished(seen) if seen else _from_workloads(loads)
+        totals = [sum(max(usd - spend.spent, 0) for *_, spend in alike) for usd in guess.dollars]
+        rows.append([player, len(alike), *totals, guess.basis, guess.assumes])
+    columns = ["player", "runs_left", "cost_usd", "low", "high", "basis", "assumes"]
     return pd.DataFrame(rows, columns=columns).set_index("player")
 
 
-def _one_run(loads: Sequence[Workload], seen: list[float]) -> tuple[list[float], str]:
-    if seen:
-        margin = 1 + 0.5 / len(seen)  # a few runs do not show the whole range
-        return [fmean(seen), min(seen) / margin, max(seen) * margin], f"{len(seen)} finished run(s)"
-    each = [sum((load.cost(*case) for load in loads), 0.0) for case in CASES]
-    return each, "no price known" if math.isnan(each[0]) else "a typical run" if loads else "free"
+def _from_finished(seen: list[float]) -> Guess:
+    margin = 1 + 0.5 / len(seen)  # a few runs do not show the whole range
+    dollars = [fmean(seen), min(seen) / margin, max(seen) * margin]
+    basis = f"{len(seen)} finished run(s)"
+    return Guess(dollars, basis, f"${fmean(seen):,.2f} a run, the mean of its {basis}")
+
+
+def _from_workloads(loads: Sequence[Workload]) -> Guess:
+    dollars = [sum((load.cost(case) for load in loads), 0.0) for case in (LIKELY, TERSE, WORDY)]
+    if math.isnan(dollars[0]):
+        return Guess(dollars, "no price known", "")
+    if not dollars[0]:
+        return Guess(dollars, "free", "")
+    first = loads[0]
+    assumes = f"{first.requests} requests a run, each writing {first.tokens_said:.0f} tokens"
+    cached, fresh = (first.cost(LIKELY._replace(cached=share)) for share in (LIKELY.cached, 0))
+    assumes += f", {LIKELY.cached:.0%} read from cache" if cached < fresh else ", no cache discount"
+    caveats = (load.model.price_caveat(tier=load.model.asked_tier) for load in loads)
+    return Guess(dollars, "a typical run", "; ".join([assumes, *filter(None, caveats)]))
 
 
 def summarise(forecast: pd.DataFrame) -> str:
-    """A forecast in one sentence."""
+    """A forecast in words, with what it rests on."""
     priced = forecast[forecast["high"] > 0]
     cost, low, high = (priced[name].sum() for name in ("cost_usd", "low", "high"))
     parts = [f"about ${cost:,.2f} (${low:,.2f} to ${high:,.2f})"] if len(priced) else []
     parts += [f"an unknown cost for {name}" for name in forecast.index[forecast["low"].isna()]]
-    return f"{forecast['runs_left'].sum()} run(s) to play: {' and '.join(parts) or 'no cost'}."
+    lines = [f"{forecast['runs_left'].sum()} run(s) to play: {' and '.join(parts) or 'no cost'}."]
+    for assumes, players in priced.groupby("assumes", sort=False).groups.items():
+        lines.append(f"For {', '.join(dict.fromkeys(players))}, that assumes {assumes}.")
+    if (priced["basis"] == "a typical run").any():
+        lines.append(
+            "The range runs from a terse model to a wordy, uncached one, and is no limit. "
+            "A player's first finished run replaces the guess."
+        )
+    return "\n".join(lines)

@@ -1,16 +1,20 @@
-"""The gate that every paid request passes: the stop flag, paused providers and the budget."""
+"""The gate that every paid request passes: the stop flag, paused models, retries and the budget."""
 
 from __future__ import annotations
 
 import threading
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from santoto.harness.budget import CHARACTERS_PER_TOKEN, Budget, RunSpend, charge_for
+from santoto.harness.budget import Budget, RunSpend, charge_for, estimated_usage
+from santoto.harness.retries import RequestQueue, Tries
 from santoto.models.adapter import Adapter, Request
-from santoto.models.faults import Fault, with_retries
-from santoto.types import Reply, compact
+from santoto.models.faults import Fault
+from santoto.types import Reply
+
+UNKNOWN_COST = "a request came without its bill, so the cost is unknown and the budget estimated it"
 
 
 class Paused(Exception):
@@ -33,14 +37,16 @@ class Gate:
 
     def __init__(self, budget: Budget) -> None:
         self.budget = budget
-        self.stopped = False
-        self._paused: dict[object, str] = {}
+        self.stopped: str | None = None
+        self._paused: dict[object, str] = {}  # by account, or by account and model
+        self._queues: dict[object, RequestQueue] = defaultdict(RequestQueue)
+        self._dearest: dict[str, float] = defaultdict(float)  # request, by model
         self._changed = threading.Condition()
 
-    def stop(self) -> None:
+    def stop(self, reason: str = "stopped by you") -> None:
         """Let no further request through."""
         with self._changed:
-            self.stopped = True
+            self.stopped = self.stopped or reason
             self._changed.notify_all()
 
     @contextmanager
@@ -48,54 +54,60 @@ class Gate:
         """Queue this run for budget; block while earlier runs may need it."""
         spend = progress.spend
         with self._changed:
-            spends = self.budget.queue
-            started = sum(1 for other in spends if other.spent)
-            spends.insert(started if spend.spent else len(spends), spend)
+            queue = self.budget.queue
+            started = sum(1 for other in queue if other.spent)
+            queue.insert(started if spend.spent else len(queue), spend)
         try:
             self._wait(progress, adapters)
             yield
         finally:
             with self._changed:
-                self.budget.queue = [t for t in self.budget.queue if t is not spend]
+                self.budget.queue = [other for other in self.budget.queue if other is not spend]
                 if progress.status == "finished" and spend.spent:
                     self.budget.measured[spend.group].append(spend.spent)
                 self._changed.notify_all()
 
-    def _wait(self, progress: Progress, adapters: list[Adapter]) -> None:
+    def _wait(
+        self, progress: Progress, adapters: list[Adapter], tries: Tries | None = None
+    ) -> None:
         budget = self.budget
         with self._changed:
             while True:
                 if self.stopped:
-                    raise Paused("stopped by you")
+                    raise Paused(self.stopped)
                 for adapter in adapters:
-                    if reason := self._paused.get(adapter.account):
+                    if reason := self._paused.get(adapter.account) or self._paused.get(
+                        _model(adapter)
+                    ):
                         raise Paused(reason)
                 if budget.is_empty_for(progress.spend):
                     raise Paused(
                         f"the budget of ${budget.limit:,.2f}, which covers the whole store, "
                         "allows no more; raise it and run again"
                     )
-                if not budget.must_wait(progress.spend):
+                if budget.must_wait(progress.spend):
+                    progress.note = "waiting: earlier games have first claim on the budget"
+                    if tries:  # or it would hold up the very games that it is waiting for
+                        tries.step_aside()
+                elif tries and not tries.take_turn():
+                    progress.note = "waiting: older requests have first claim on the rate limit"
+                else:
                     progress.note = ""
                     return
-                progress.note = "waiting: earlier games have first claim on the budget"
-                self._changed.wait(0.25)
+                self._changed.wait(0.25 if tries is None else tries.poll_seconds)
 
     def send(self, progress: Progress, adapter: Adapter, request: Request) -> Reply:
-        """One reply, however many tries it takes, charged to the game's spend."""
+        """One reply, however many tries it takes, with each try charged to the run."""
+        with self._changed:
+            tries = Tries(self._queues[_model(adapter)])
 
-        def charge(bill: Reply) -> None:
-            dollars = charge_for(bill, adapter.model)
-            with self._changed:
-                progress.spend.spent += dollars
-                self.budget.spent += dollars
-
-        def charge_failure(bill: Reply) -> None:
-            request.on_billed_failure(bill)
-            charge(bill)
+        def charge_failure(bill: Reply, why: str) -> None:
+            tries.billed += 1
+            self._charge(progress, adapter, request, bill)
+            request.on_billed_failure(bill, why)
 
         def attempt() -> Reply:
-            self._wait(progress, [adapter])
+            self._wait(progress, [adapter], tries)
             return adapter.send(replace(request, on_billed_failure=charge_failure))
 
         def sleep(seconds: float, fault: Fault) -> None:
@@ -104,20 +116,40 @@ class Gate:
                 self._changed.wait_for(lambda: self.stopped, seconds)
 
         try:
-            reply = with_retries(attempt, sleep)
+            reply = tries.run(attempt, sleep)
+            self._charge(progress, adapter, request, reply)
         except Fault as fault:
-            if fault.kind != "account":
-                raise
-            reason = f"{adapter.model.provider}: {fault}"
-            raise Paused(self._paused.setdefault(adapter.account, reason)) from None
-        if reply.cost_usd is None and None in map(reply.usage.get, ("tokens_in", "tokens_out")):
-            _estimate_usage(request, reply)
-        charge(reply)
+            raise self._consequence(fault, adapter) from None
+        finally:
+            with self._changed:
+                self._changed.notify_all()
         return reply
 
+    def _consequence(self, fault: Fault, adapter: Adapter) -> Exception:
+        if fault.kind == "account":
+            reason = f"{adapter.model.provider}: {fault}"
+            return Paused(self._paused.setdefault(adapter.account, reason))
+        reason = f"{adapter.model.name}: {fault}"
+        if fault.kind == "model":
+            return Paused(self._paused.setdefault(_model(adapter), reason))
+        return Paused(reason) if fault.kind == "too_large" else fault
 
-def _estimate_usage(request: Request, reply: Reply) -> None:
-    """A provider that leaves out its counts must not slip past the budget."""
-    sent = compact([request.system, [vars(tool) for tool in request.tools], request.messages])
-    reply.usage["estimated_in"] = round(len(sent) / CHARACTERS_PER_TOKEN)
-    reply.usage["estimated_out"] = round(len(compact(reply.native)) / CHARACTERS_PER_TOKEN)
+    def _charge(self, progress: Progress, adapter: Adapter, request: Request, bill: Reply) -> None:
+        """A request whose cost is unknown counts as much as its length, or the dearest so far."""
+        name = adapter.model.name
+        if bill.cost_usd is None and None in map(bill.usage.get, ("tokens_in", "tokens_out")):
+            bill.usage = bill.usage | estimated_usage(request, bill)
+        with self._changed:
+            if bill.cost_usd is not None:
+                self._dearest[name] = max(self._dearest[name], bill.cost_usd)
+            elif self._dearest[name]:
+                bill.estimate_usd = self._dearest[name]
+            charge = charge_for(bill, adapter.model)
+            self.budget.add(progress.spend, charge)
+        if bill.cost_usd is None and charge:
+            bill.caveat = UNKNOWN_COST
+
+
+def _model(adapter: Adapter) -> object:
+    """Rate limits, quotas and outages are each model's own."""
+    return adapter.account, adapter.model.name

@@ -38,3 +38,5 @@ class Job:
     workloads: Sequence[Workload] = ()
     # The player's `setup_id` in format 1, where that could not tell it from an edited one.
     doubtful_setup_id: str | None = None
+    # A user's script may keep its memory in a global or a closure, which games would share.
+    one_at_a_time: bool = False

@@ -7,7 +7,7 @@ import traceback
 import warnings
 from collections import Counter, defaultdict, deque
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -24,13 +24,15 @@ from santoto.harness.jobs import Job, JobContext
 from santoto.harness.workers import work_through
 from santoto.models.adapter import Adapter
 from santoto.models.faults import Fault
+from santoto.models.secrets import mask_key_shapes
 from santoto.store import registry
 from santoto.store.events import StopEvent, bills_in
-from santoto.store.journal import FileJournal, Locked, take_lock
+from santoto.store.journal import FileJournal, JournalFull, Locked, take_lock, unsaved
 from santoto.store.journalfile import Missing, NeverBegun
 from santoto.store.loading import DamagedRun, Store, read_run
 from santoto.store.run import Run
 from santoto.store.runs import Runs
+from santoto.types import plain
 
 CONCURRENCY = 8
 
@@ -64,7 +66,7 @@ class Batch:
         self._concurrency = concurrency
         self._stored = Store()
         self._damaged: dict[Path, str] = {}
-        self._doubts: dict[str, None] = {}
+        self._doubts: list[str] = []
         guesses: dict[CostGroup, float] = {}
         self.entries: list[Entry] = []
         for job in {job.header.key: job for job in jobs}.values():
@@ -96,8 +98,7 @@ class Batch:
             bar = cleanup.enter_context(tqdm(total=len(left), unit="run", disable=not progress))
             for entry in left:
                 if not entry.adapters:
-                    self._play(entry)
-                    bar.update()
+                    self._play(entry, bar)
             self._play_side_by_side(paid, bar, cleanup)
         return Runs([entry.run for entry in self.entries if entry.run], self._damaged)
 
@@ -117,9 +118,7 @@ class Batch:
             except DamagedRun as error:
                 self._damaged[error.path], entry.progress.status = str(error), "damaged"
             if isinstance(self._stored.damaged.get(entry.path), NeverBegun):
-                self._doubts[f"{entry.path} holds only part of a header, so it starts again."] = (
-                    None
-                )
+                self._doubts.append(f"{entry.path} has only part of a header, so it starts again.")
         over = ("finished", "invalid", "damaged")
         left = [entry for entry in self.entries if entry.progress.status not in over]
         return sorted(left, key=lambda entry: -entry.progress.spend.spent)
@@ -128,17 +127,17 @@ class Batch:
         header = job.header
         if run := self._stored.find(header):
             if run.info.code and run.info.code != header.code:
-                self._doubts[
+                self._doubts.append(
                     f"{header.player} has been edited but states the same version, so its stored "
                     "runs are used. If it plays differently now, give it a new version."
-                ] = None
+                )
             return run
         # What was free is played again, to be sure. What was paid for is never bought twice.
         if (run := self._stored.find(header, job.doubtful_setup_id)) and bills_in(run.log):
-            self._doubts[
+            self._doubts.append(
                 f"{header.player} has paid runs in format 1, which cannot tell whether it was "
                 "edited since. They are used. If it plays differently now, give it a version."
-            ] = None
+            )
             return run
         return None
 
@@ -155,9 +154,9 @@ class Batch:
         if is_paid:
             self._refuse_unknown_spending(is_capped)
         self._connect(left, cleanup)
-        if self._revise_stored_runs():
+        if self._save_what_was_not() | self._revise_stored_runs():
             left = self._look_at_store()
-        for doubt in self._doubts:
+        for doubt in dict.fromkeys(self._doubts):
             warnings.warn(doubt, stacklevel=4)
         return left
 
@@ -212,22 +211,20 @@ class Batch:
     ) -> None:
         queues: dict[str, deque[Entry]] = defaultdict(deque)
         for entry in entries:
-            queues[entry.adapters[0].model.provider].append(entry)
+            if not entry.job.one_at_a_time:
+                queues[entry.adapters[0].model.provider].append(entry)
         limit = self._concurrency
         lanes = [
             (queue, limit if isinstance(limit, int) else limit.get(provider, CONCURRENCY))
             for provider, queue in queues.items()
         ]
-
-        def work(entry: Entry) -> None:
-            self._play(entry)
-            bar.update()
+        lanes.append((deque(entry for entry in entries if entry.job.one_at_a_time), 1))
 
         def show() -> None:
             if entries and not bar.disable and (line := self._status_line(entries)) != bar.postfix:
                 bar.set_postfix_str(line)
 
-        work_through(lanes, work, show, self.stop, cleanup)
+        work_through(lanes, partial(self._play, bar=bar), show, self.stop, cleanup)
         show()
 
     def _status_line(self, entries: list[Entry]) -> str:
@@ -237,10 +234,14 @@ class Batch:
             line += f" of ${budget.limit:,.2f}"
         if any(math.isnan(entry.progress.spend.guess) for entry in entries):
             line += " and an unknown cost"
+        stuck = Counter(e.progress.status for e in entries if e.run and e.progress.note)
+        for status in ("paused", "pending", "failed"):
+            if stuck[status]:
+                line += f", {stuck[status]} {status}"
         notes = (e.progress.note for e in entries if e.progress.note.startswith("retrying"))
         return f"{line}; {note[:70]}" if (note := next(notes, "")) else line
 
-    def _play(self, entry: Entry) -> None:
+    def _play(self, entry: Entry, bar: tqdm[Never]) -> None:
         job, progress = entry.job, entry.progress
         try:
             with (
@@ -257,10 +258,32 @@ class Batch:
             _note_stop(entry, "paused" if entry.run else "pending", pause)
         except Locked as error:
             _note_stop(entry, "unfinished", error)
-        except (OSError, FileError) as error:
+        except FileError as error:
             _note_stop(entry, "failed", error)
+        except OSError as error:
+            self._stop_for(error)
+            _note_stop(entry, "paused", Paused(self.gate.stopped))
         assert entry.run is not None
         progress.status, progress.note = entry.run.status, entry.run.reason or ""
+        if progress.status in ("finished", "invalid"):
+            bar.update()
+
+    def _stop_for(self, error: OSError) -> None:
+        self.gate.stop(
+            f"{self.store} cannot be written ({error.strerror}), so all spending stopped. Make "
+            "room, and run again without restarting Python: it holds any reply that was not saved"
+        )
+
+    def _save_what_was_not(self) -> bool:
+        """Write the paid replies that an earlier call could not. Returns whether there were any."""
+        waiting = [run for run in self._stored.runs if run.path and unsaved(run.path)]
+        for run in waiting:
+            assert run.path is not None
+            try:
+                FileJournal(run.path, run.info).close()
+            except OSError as error:
+                self._stop_for(error)
+        return bool(waiting)
 
 
 def _numbered_like(run: Run, before: Run | None) -> Run:
@@ -273,7 +296,10 @@ def _numbered_like(run: Run, before: Run | None) -> Run:
 def _note_stop(entry: Entry, status: Any, why: Exception) -> None:
     """Say why a run got no further, where that could not be written to its journal."""
     before = entry.run or Run(entry.job.header, None, None, events=[])
-    entry.run = Run(before.info, StopEvent(status=status, reason=str(why)), before.path, before.log)
+    with suppress(FileError):  # it may have got further since it was last read
+        before = _numbered_like(read_run(entry.path), entry.run)
+    log = before.log + [event for event in unsaved(entry.path) if event not in before.log]
+    entry.run = Run(before.info, StopEvent(status=status, reason=str(why)), before.path, log)
 
 
 def _play_into(job: Job, context: JobContext) -> None:
@@ -282,12 +308,14 @@ def _play_into(job: Job, context: JobContext) -> None:
         return
     except Paused as pause:
         stop = StopEvent(status="paused", reason=str(pause))
-    except Fault as fault:
+    except (Fault, JournalFull) as fault:
         stop = StopEvent(status="failed", reason=str(fault))
     except (Exception, SystemExit) as error:
+        if context.journal.failure:  # the disk's fault, whoever's code it passed through
+            raise context.journal.failure from None
         frame = traceback.extract_tb(error.__traceback__)[-1]
         reason = f"{type(error).__name__}: {error} (in {frame.name}, line {frame.lineno})"
-        stop = StopEvent(status="failed", reason=reason)
+        stop = StopEvent(status="failed", reason=plain(mask_key_shapes(reason)[:1_000]))
     if not context.journal.ended:  # a player may raise after its last call has closed the run
         context.journal.append(stop)
 
@@ -299,7 +327,6 @@ def warn_of_trouble(runs: Runs) -> Runs:
     reasons = Counter((run.status, run.reason) for run in runs if run.status != "finished")
     for (status, why), count in reasons.items():
         warnings.warn(f"{count} run(s) {status}: {why}", stacklevel=3)
-    for caveat, count in Counter(run.summary.get("caveat") for run in runs).items():
-        if caveat:
-            warnings.warn(f"{count} run(s): {caveat}", stacklevel=3)
+    for doubt, count in Counter(doubt for run in runs for doubt in run.doubts).items():
+        warnings.warn(f"{count} run(s): {doubt}", stacklevel=3)
     return runs

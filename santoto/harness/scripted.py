@@ -9,7 +9,6 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
 
 from santoto.harness.fingerprint import fingerprint, held_values
 from santoto.harness.fingerprint_v1 import fingerprint_v1
@@ -26,8 +25,8 @@ class Identity(NamedTuple):
 
 
 # A function may keep notes in a global or a closure. That it changed them while playing must
-# not make it a new player: this maps it to its fingerprint after playing, and who it was before.
-_PLAYED: WeakKeyDictionary[Any, tuple[str, Identity]] = WeakKeyDictionary()
+# not make it a new player: this maps who it was to its fingerprint after playing.
+_AFTER_PLAYING: dict[Identity, str] = {}
 
 
 @dataclass(frozen=True)
@@ -100,8 +99,7 @@ class Scripted:
             yield fresh(self.source)
         finally:
             if self.identity:
-                with suppress(TypeError):
-                    _PLAYED[self.source] = fingerprint(self.source), self.identity
+                _AFTER_PLAYING[self.identity] = fingerprint(self.source)
 
 
 def fresh(player: Any) -> Any:
@@ -115,9 +113,8 @@ def fresh(player: Any) -> Any:
 
 def _identify(player: object) -> Identity:
     code = fingerprint(player)
-    with suppress(KeyError, TypeError):
-        after, before = _PLAYED[player]
-        if code == after:
+    for before, after in _AFTER_PLAYING.copy().items():
+        if code == after != before.code:
             return before
     return Identity(code, held_values(player), *fingerprint_v1(player))
 

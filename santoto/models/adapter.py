@@ -2,25 +2,23 @@
 
 from __future__ import annotations
 
-import math
+import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
-from urllib.parse import SplitResult, urlsplit
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+from urllib.parse import SplitResult, parse_qsl, urlsplit
 
-from santoto.models.faults import Fault, from_status
+from santoto.models.faults import Fault, from_status, unknown_ending
+from santoto.models.prices import Tier
+from santoto.models.secrets import Secrets
 from santoto.models.settings import Settings
-from santoto.types import Call, Json, Reply, Tool
+from santoto.models.usage import Usage, amount
+from santoto.types import Call, Json, Outcome, Reply, Tool, plain
 
 TIMEOUT = 1_200  # seconds; a reply that we give up on may still be billed
-# llama.cpp and Ollama report a model's unreadable call as a failure of their own.
-_UNREADABLE_CALL = re.compile(
-    r"^HTTP 500: .*(Failed to parse (input at pos|tool call)|error parsing tool call)", re.DOTALL
-)
-_LOOKS_LIKE_A_KEY = re.compile(r"\b(sk-|xai-|AIza)[\w*.-]{6,}|(?<=://)[^/@\s]+(?=@)")
+MAX_KEPT_CHARACTERS = 1_000_000  # of a response that could not be read
 
 
 @dataclass(frozen=True)
@@ -31,32 +29,61 @@ class Request:
     tools: Sequence[Tool]
     messages: list[Json]
     conversation: str  # routes a game's requests to one cache
-    on_billed_failure: Callable[[Reply], object] = lambda _: None
+    # Given the bill, with the response as its `text`, and why it brought no reply.
+    on_billed_failure: Callable[[Reply, str], object] = lambda bill, why: None
+
+
+@dataclass(frozen=True)
+class Charges:
+    """What a response says that it cost."""
+
+    usage: Usage
+    model: Any = None
+    stated_usd: Any = None
+    tier: Tier | None = None
 
 
 class Adapter(ABC):
     """Translates between our terms and one SDK. It neither retries nor keeps a history."""
 
     client: Any
+    MAY_CUT_SILENTLY: ClassVar[bool] = False
+    # Servers differ in what they accept. For each quirk, the words of the refusal that shows it.
+    QUIRKS: ClassVar[Mapping[str, str]] = {}
 
     def __init__(self, model: Settings, key: str, base_url: str | None) -> None:
         self.model = model
         self.base_url = base_url
+        self.quirks: set[str] = set()
         self._key = key
+        self._secrets = Secrets(key, base_url, plain(model.options))
         self.client = self.open(key)
 
     @property
     def account(self) -> tuple[str, str | None, int]:
-        """Models that share this run out of credit, or go down, together."""
+        """Models that share this run out of credit together."""
         return self.model.provider, self.base_url, hash(self._key)
+
+    @property
+    def is_on_this_machine(self) -> bool:
+        """Whether its server is."""
+        return split_address(self.base_url or "").hostname in ("127.0.0.1", "localhost", "::1")
 
     @abstractmethod
     def open(self, key: str) -> Any:
         """The SDK's client, with its own retries off."""
 
     @abstractmethod
-    def exchange(self, request: Request) -> Reply:
-        """Make one request."""
+    def exchange(self, request: Request) -> str:
+        """Make one request, and return the response as JSON text."""
+
+    @abstractmethod
+    def charges(self, response: Any) -> Charges:
+        """Read the bill. This must not raise, whatever the response holds."""
+
+    @abstractmethod
+    def reply(self, response: Any, request: Request) -> Reply:
+        """Read the rest, or raise a `Fault` if it is not the model's answer."""
 
     @abstractmethod
     def results(self, results: Sequence[tuple[Call, Json]]) -> list[Json]:
@@ -77,64 +104,138 @@ class Adapter(ABC):
             return None
         return from_status(response.status_code, response.text, response.headers)
 
-    def send(self, request: Request) -> Reply:
-        """One priced reply, or a `Fault` whose message holds no key."""
-        try:
-            reply = self.exchange(request)
-        except Exception as error:
-            if isinstance(error, Garbled) and (bill := error.bill):
-                bill = self._priced(bill)
-                if bill.cost_usd or any(bill.usage.values()):
-                    request.on_billed_failure(bill)
-            fault = self.fault(error) or _without_response(error)
-            if fault.kind == "passing" and _UNREADABLE_CALL.search(str(fault)):
-                return Reply(outcome="malformed", cost_usd=self.model.cost({}))
-        else:
-            return self._priced(reply)
-        # Raised outside the handler, so that no traceback chains the SDK's own error.
-        message = _LOOKS_LIKE_A_KEY.sub("[key]", str(fault).replace(self._key, "[key]"))
-        raise Fault(fault.kind, " ".join(message.split())[:500], fault.retry_after)
-
-    def _priced(self, reply: Reply) -> Reply:
-        """What the provider says it billed, or else the tokens' price."""
-        counts = {name: _amount(count) for name, count in reply.usage.items()}
-        reply.usage = {name: None if n is None else round(n) for name, n in counts.items()}
-        reply.cost_usd = _amount(reply.cost_usd)
-        if reply.cost_usd is None:
-            reply.cost_usd = self.model.cost(reply.usage, reply.model)
-        return reply
-
     def close(self) -> None:
         """Release the connections."""
         self.client.close()
 
+    def send(self, request: Request) -> Reply:
+        """One priced reply, or a `Fault` whose message holds no key."""
+        while True:
+            known = set(self.quirks)
+            outcome = self._attempt(request)
+            if isinstance(outcome, Reply):
+                return outcome
+            shown = {name for name, words in self.QUIRKS.items() if re.search(words, str(outcome))}
+            if outcome.kind != "rejected" or shown <= known:
+                # Raised outside any handler, so that no traceback chains the SDK's own error.
+                raise Fault(outcome.kind, self._told(outcome), outcome.retry_after)
+            self.quirks |= shown
 
-class Garbled(Exception):
-    """A response that is not a reply, such as a proxy's page. It may still have been billed."""
+    def _attempt(self, request: Request) -> Reply | Fault:
+        try:
+            body = self._secrets.mask_reply(self.exchange(request))
+        except Fault as refusal:
+            return refusal
+        except Exception as error:
+            fault = self.fault(error) or _without_response(error)
+            bill = self._priced(Charges({}))
+            if fault.kind == "malformed":
+                return replace(bill, outcome="malformed", text=self._told(fault))
+            if _may_have_been_served(error):
+                request.on_billed_failure(bill, self._told(fault))
+            return fault
+        return self._read(body, request)
 
-    def __init__(self, message: object, bill: Reply | None = None) -> None:
-        super().__init__(message)
-        self.bill = bill
+    def _read(self, body: str, request: Request) -> Reply | Fault:
+        bill, is_only_an_error = self._priced(Charges({})), False
+        try:
+            response = json.loads(body)
+            bill = self._priced(self.charges(response))
+            is_only_an_error = set(response) <= {"error", "type", "request_id", "user_id"}
+            reply = _checked(self.reply(response, request))
+            billed = {
+                name: getattr(bill, name) for name in ("model", "usage", "cost_usd", "caveat")
+            }
+            # Nothing is sent back of a reply that is not used, and its words are kept anyway.
+            return replace(reply, native=reply.native if reply.usable else [], **billed)
+        except Fault as refusal:
+            fault = refusal
+        except Exception as error:
+            fault = Fault("garbled", f"its response could not be read ({error!r:.200})")
+        if fault.kind == "malformed":
+            return replace(bill, outcome="malformed", text=self._told(fault))
+        if is_only_an_error and fault.kind != "garbled":
+            return fault
+        kept = self._secrets.mask_error(body[:MAX_KEPT_CHARACTERS])
+        request.on_billed_failure(replace(bill, text=kept), self._told(fault))
+        return Fault("garbled", str(fault)) if fault.kind in ("passing", "rate") else fault
+
+    def _priced(self, charges: Charges) -> Reply:
+        """What the provider says it billed, or else the tokens' price. A stated 0 says nothing."""
+        name = None if charges.model is None else str(charges.model)[:200]
+        bill = Reply(model=name, usage=charges.usage, cost_usd=amount(charges.stated_usd) or None)
+        if bill.cost_usd is None:
+            bill.cost_usd = self.model.cost(charges.usage, name, charges.tier)
+            bill.caveat = self.model.price_caveat(name, charges.tier) if bill.cost_usd else None
+        return bill
+
+    def _told(self, fault: Fault) -> str:
+        message = self._secrets.mask_error(str(fault)[:MAX_KEPT_CHARACTERS])
+        return str(plain(" ".join(message.split())[:500]))
 
 
-def _amount(reported: Any) -> float | None:
-    """A count or a cost; one that makes no sense is unknown, and must not lose the reply."""
-    with suppress(TypeError, ValueError, OverflowError):
-        if 0 <= float(reported) < math.inf:
-            return float(reported)
-    return None
+def outcome_of(reason: object, outcomes: Mapping[str, Outcome], has_content: bool) -> Outcome:
+    """How a reply ended. Only the ways in `outcomes` are known to be the model's doing."""
+    if not reason and has_content:  # some servers give no reason
+        return "ok"
+    if not isinstance(reason, str) or reason not in outcomes:
+        raise unknown_ending(reason)
+    return outcomes[reason]
+
+
+def _checked(reply: Reply) -> Reply:
+    texts = [reply.text, reply.reasoning, *(call.name for call in reply.calls)]
+    if not all(isinstance(text, str) for text in texts):
+        raise TypeError("a text or a tool's name is not text")
+    return reply
+
+
+def _lineage(error: BaseException) -> str:
+    return " ".join(cls.__name__ for cls in type(error).__mro__)
 
 
 def _without_response(error: Exception) -> Fault:
     """Connections drop and bodies arrive broken; any other error would only happen again."""
-    lineage = " ".join(cls.__name__ for cls in type(error).__mro__)
-    passing = re.search(r"Connection|Timeout|Transport|Decod|Garbled|UnknownApiResponse", lineage)
+    passing = re.search(r"Connection|Timeout|Transport|Decod|UnknownApiResponse", _lineage(error))
     return Fault("passing" if passing else "rejected", f"{type(error).__name__}: {error}")
+
+
+def _may_have_been_served(error: BaseException | None) -> bool:
+    """Whether we gave up on the response, or lost it part-way."""
+    while error is not None:
+        is_lost = re.search(
+            r"complete message body|incomplete chunked|DEADLINE_EXCEEDED", str(error)
+        )
+        if is_lost or re.search(r"ReadTimeout|Decod", _lineage(error)):
+            return True
+        error = error.__cause__
+    return False
 
 
 def split_address(base_url: str) -> SplitResult:
     """A URL's parts, or those of a bare host and port."""
     return urlsplit(base_url if "//" in base_url else f"//{base_url}")
+
+
+def http_settings(base_url: str | None, options: Json) -> Json:
+    """A client's address, with the headers and query that the options or the address hold."""
+    address, _, query = (base_url or "").partition("?")
+    asked = dict(parse_qsl(query.replace("+", "%2B"))) | (options.get("extra_query") or {})
+    return {
+        "base_url": address or None,
+        "default_headers": options.get("extra_headers"),
+        "default_query": asked or None,
+        "max_retries": 0,
+        "timeout": TIMEOUT,
+    }
+
+
+def request_body(fields: Json, options: Json) -> Json:
+    """Request fields with the user's options, less those that `http_settings` takes."""
+    if unsupported := [name for name in ("stream", "background") if options.get(name)]:
+        why = "the kit needs each reply whole and at once. For half price, see service_tier flex"
+        raise Fault("rejected", f"remove {unsupported[0]} from its options: {why}")
+    return with_options(fields, options | {"extra_headers": None, "extra_query": None})
 
 
 def with_options(fields: Json, options: Json) -> Json:
@@ -144,10 +245,3 @@ def with_options(fields: Json, options: Json) -> Json:
         both_mappings = isinstance(value, dict) and isinstance(fields.get(name), dict)
         merged[name] = with_options(fields[name], value) if both_mappings else value
     return {name: value for name, value in merged.items() if value is not None}
-
-
-def dig(data: Any, *path: str) -> Any:
-    """A nested field of a response, in which anything may be missing."""
-    for name in path:
-        data = data.get(name) if isinstance(data, dict) else None
-    return data

@@ -8,7 +8,17 @@ from typing import Any
 
 import anthropic
 
-from santoto.models.adapter import TIMEOUT, Adapter, Garbled, Request, dig, with_options
+from santoto.models.adapter import (
+    Adapter,
+    Charges,
+    Request,
+    http_settings,
+    outcome_of,
+    request_body,
+)
+from santoto.models.faults import from_error
+from santoto.models.prices import tier_in
+from santoto.models.usage import added, counted, dig, stated_cost
 from santoto.types import Call, Json, Outcome, Reply, compact
 
 MAX_TOKENS = 32_000
@@ -16,9 +26,11 @@ CACHE = {"type": "ephemeral"}
 CACHE_LOOKBACK = 20  # blocks
 
 # Up to 4.5, thinking takes a budget of tokens; later models take an effort.
-_TAKES_A_BUDGET = re.compile(r"claude-(3|\w+-4(-[015])?(-\d{8}|-latest)?$)")
+# Clouds and gateways spell a name as in anthropic.claude-haiku-4-5@20251001 or claude-haiku-4.5.
+_TAKES_A_BUDGET = re.compile(r"claude-(?:[a-z]+-)?(?:3|4(?![-.](?:[6-9]|\d\d)(?!\d)))(?!\d)", re.I)
 _BUDGETS = {"minimal": 1024, "low": 2048, "medium": 8192, "high": 16_384}
 _OUTCOMES: dict[str, Outcome] = {
+    **dict.fromkeys(["end_turn", "tool_use", "stop_sequence"], "ok"),
     "max_tokens": "truncated",
     "refusal": "refused",
     "model_context_window_exceeded": "context_full",
@@ -27,10 +39,13 @@ _OUTCOMES: dict[str, Outcome] = {
 
 
 class Messages(Adapter):
+    QUIRKS = {
+        "no adaptive thinking": r"(?i)adaptive.{0,40}not supported|not support.{0,40}adaptive",
+        "thinking is never disabled": r"(?i)disabled.{0,40}not supported|between_tools",
+    }
+
     def open(self, key: str) -> Any:
-        return anthropic.Anthropic(
-            api_key=key, base_url=self.base_url, max_retries=0, timeout=TIMEOUT
-        )
+        return anthropic.Anthropic(api_key=key, **http_settings(self.base_url, self.model.options))
 
     def results(self, results: Sequence[tuple[Call, Json]]) -> list[Json]:
         blocks = [
@@ -48,42 +63,77 @@ class Messages(Adapter):
             for message in messages
         ]
 
-    def exchange(self, request: Request) -> Reply:
+    def exchange(self, request: Request) -> str:
         model, max_tokens = self.model, self.model.max_tokens or MAX_TOKENS
         tools = [
             {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
             for tool in request.tools
         ]
-        fields = {
+        fields: Json = {
             "system": request.system,
-            "messages": _within_reach_of_cache(request.messages),
+            "messages": request.messages,
             "tools": tools or None,
-            "cache_control": CACHE,
-            **_thinking(model.model_id, model.effort, max_tokens),
         }
-        body = with_options(fields, model.options)
-        manual = dig(body, "thinking", "type") == "enabled"
+        # One lifetime for every breakpoint: a short one may not come before a long one.
+        if cache := model.options.get("cache_control", CACHE):
+            cache = CACHE | cache
+            fields["system"] = [{"type": "text", "text": request.system, "cache_control": cache}]
+            fields["messages"] = _within_reach_of_cache(request.messages, cache)
+            fields["cache_control"] = cache
+        body = request_body(fields | self._thinking(max_tokens), model.options)
+        betas = [dig(model.options, "extra_headers", "anthropic-beta")]
+        if dig(body, "thinking", "type") == "enabled":
+            betas.append("interleaved-thinking-2025-05-14")
+        beta = ",".join(filter(None, betas))
         raw = self.client.messages.with_raw_response.create(
             model=model.model_id,
             max_tokens=max_tokens,
             messages=[],
             extra_body=body,  # typed arguments would be walked again on every request
-            extra_headers={"anthropic-beta": "interleaved-thinking-2025-05-14"} if manual else {},
+            extra_headers={"anthropic-beta": beta} if beta else {},
         )
-        return _reply(raw.http_response.json())
+        return str(raw.http_response.text)
 
-
-def _thinking(model: str, effort: str | None, max_tokens: int) -> Json:
-    if effort is None:
-        return {}
-    if effort == "none":
-        return {"thinking": {"type": "disabled"}}
-    if not _TAKES_A_BUDGET.match(model):
+    def _thinking(self, max_tokens: int) -> Json:
+        effort = self.model.effort
+        if effort is None:
+            return {}
+        if effort == "none":
+            off = "between_tools" if "thinking is never disabled" in self.quirks else "disabled"
+            return {"thinking": {"type": off}}
+        if _TAKES_A_BUDGET.search(self.model.model_id) or "no adaptive thinking" in self.quirks:
+            budget = max(1024, min(_BUDGETS.get(effort, 24_000), max_tokens * 3 // 4))
+            return {"thinking": {"type": "enabled", "budget_tokens": budget}}
         level = "low" if effort == "minimal" else effort
         adaptive = {"type": "adaptive", "display": "summarized"}
         return {"thinking": adaptive, "output_config": {"effort": level}}
-    budget = max(1024, min(_BUDGETS.get(effort, 24_000), max_tokens * 3 // 4))
-    return {"thinking": {"type": "enabled", "budget_tokens": budget}}
+
+    def charges(self, response: Any) -> Charges:
+        usage = dig(response, "usage")
+        read = dig(usage, "cache_read_input_tokens") or 0
+        written = dig(usage, "cache_creation_input_tokens") or 0
+        counts = counted(
+            added(dig(usage, "input_tokens"), read, written),
+            dig(usage, "output_tokens"),
+            tokens_cached=read,
+            tokens_cache_write=written,
+            tokens_cache_write_1h=dig(usage, "cache_creation", "ephemeral_1h_input_tokens"),
+            tokens_reasoning=dig(usage, "output_tokens_details", "thinking_tokens"),
+        )
+        return Charges(counts, dig(response, "model"), stated_cost(usage), tier_in(usage))
+
+    def reply(self, response: Any, request: Request) -> Reply:
+        if error := response.get("error"):
+            raise from_error(error)
+        # The API can write a blank text block, but rejects one when it comes back.
+        blocks = [b for b in response["content"] if b["type"] != "text" or b["text"].strip()]
+        return Reply(
+            text="".join(block["text"] for block in blocks if block["type"] == "text"),
+            calls=[Call(b["name"], b["input"], b["id"]) for b in blocks if b["type"] == "tool_use"],
+            reasoning="\n\n".join(block["thinking"] for block in blocks if block.get("thinking")),
+            outcome=outcome_of(response.get("stop_reason"), _OUTCOMES, bool(blocks)),
+            native=[{"role": "assistant", "content": blocks}],
+        )
 
 
 def _blocks(message: Json) -> list[Json]:
@@ -91,42 +141,15 @@ def _blocks(message: Json) -> list[Json]:
     return [{"type": "text", "text": content}] if isinstance(content, str) else list(content)
 
 
-def _within_reach_of_cache(messages: list[Json]) -> list[Json]:
+def _within_reach_of_cache(messages: list[Json], cache: Json) -> list[Json]:
     """After a reply with many calls, mark where the last request ended, or its cache is missed."""
-    added = 0
+    new_blocks = 0
     for index in range(len(messages) - 1, 0, -1):
-        added += len(_blocks(messages[index]))
+        new_blocks += len(_blocks(messages[index]))
         if messages[index]["role"] == "assistant":
-            if added < CACHE_LOOKBACK:
+            if new_blocks < CACHE_LOOKBACK:
                 break
             *blocks, last = _blocks(messages[index - 1])
-            marked = {"role": "user", "content": [*blocks, last | {"cache_control": CACHE}]}
+            marked = {"role": "user", "content": [*blocks, last | {"cache_control": cache}]}
             return [*messages[: index - 1], marked, *messages[index:]]
     return messages
-
-
-def _reply(message: Any) -> Reply:
-    if not isinstance(dig(message, "content"), list):
-        raise Garbled(str(dig(message, "error") or "the response holds no content"))
-    # The API can write a blank text block, but rejects one when it comes back.
-    blocks = [b for b in message["content"] if b["type"] != "text" or b["text"].strip()]
-    usage = message.get("usage")
-    fresh = dig(usage, "input_tokens")
-    read = dig(usage, "cache_read_input_tokens") or 0
-    written = dig(usage, "cache_creation_input_tokens") or 0
-    return Reply(
-        text="".join(block["text"] for block in blocks if block["type"] == "text"),
-        calls=[Call(b["name"], b["input"], b["id"]) for b in blocks if b["type"] == "tool_use"],
-        reasoning="\n\n".join(block["thinking"] for block in blocks if block.get("thinking")),
-        outcome=_OUTCOMES.get(message.get("stop_reason"), "ok"),
-        model=message.get("model"),
-        usage={
-            "tokens_in": None if fresh is None else fresh + read + written,
-            "tokens_cached": read,
-            "tokens_cache_write": written,
-            "tokens_cache_write_1h": dig(usage, "cache_creation", "ephemeral_1h_input_tokens"),
-            "tokens_out": dig(usage, "output_tokens"),
-            "tokens_reasoning": dig(usage, "output_tokens_details", "thinking_tokens"),
-        },
-        native=[{"role": "assistant", "content": blocks}],
-    )

@@ -1,34 +1,71 @@
-"""What a provider's errors mean for a run, and the one place that retries."""
+"""What a provider's errors mean for a run."""
 
 from __future__ import annotations
 
+import json
 import re
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
-from typing import Literal, TypeVar
-
-import tenacity
+from typing import Any, Literal
 
 FIRST_WAIT = 1.0  # seconds; it doubles with each try
 LONGEST_WAIT = 60.0
-PATIENCE = 600.0  # an outage longer than this pauses the provider's runs
+PATIENCE = 600.0  # a model that has served nobody for this long has its runs paused
 
-Kind = Literal["passing", "account", "context_full", "rejected"]
-Result = TypeVar("Result")
+Kind = Literal[
+    "passing",  # try again
+    "rate",  # try again, when it is this request's turn
+    "garbled",  # try again, but only a few times: each try may be billed
+    "malformed",  # the model's own doing: the server could not parse its tool call
+    "context_full",
+    "rejected",  # this run fails
+    "too_large",  # this run pauses
+    "model",  # this model's runs pause
+    "account",  # all runs on this key pause
+]
 
-_NO_CREDIT = re.compile(
-    r"insufficient_quota|credit_balance|spend_limit|usage.limit|PerDay|limit: 0\b"
-    r"|\bcredits\b|credit balance|spending limit",
-    re.IGNORECASE,
+
+def _words(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.IGNORECASE)
+
+
+_NO_CREDIT = _words(
+    r"insufficient.(quota|balance|funds)|credit.balance|spend(ing)?.limit|usage.limit|\bcredits\b"
 )
-_BAD_KEY = re.compile(r"API_KEY_INVALID|API key (not valid|expired)|Incorrect API key")
-_NOT_THIS_MODEL = re.compile(r"model_not_found|not have access to (the )?model")
-_CONTEXT_FULL = re.compile(
-    r"context_length_exceeded|prompt is too long|exceeds the maximum number of tokens"
-    r"|maximum prompt length|exceed_context_size_error|maximum context length|request_too_large"
-    r"|exceed context limit"
+_MODELS_QUOTA = _words(r"per.?day|limit: 0\b")
+_RATE = _words(r"per.?min|\b[TR]PM\b|rate.?limit")
+_TOO_LARGE = _words(r"request.too.large|must be reduced|reduce your message size")
+_BAD_KEY = _words(r"API_KEY_INVALID|API key (not valid|expired)|Incorrect API key")
+_NOT_THIS_MODEL = _words(r"model_not_found|not have access to (the )?model")
+
+# An overflow names what is too big and says that it is, in either order and in many words.
+_WHAT = r"(context|prompt|input|messages?\b|conversation|sequence|tokens)"
+_EXCESS = (
+    r"(too.(long|large|big|many)|exceed|overflow|(longer|larger|greater).than|must be <=|is only"
+    r"|reduce the length|is full|not fit|length should be)"
 )
+_OVERFLOW = _words(
+    rf"{_WHAT}.{{0,80}}{_EXCESS}|{_EXCESS}.{{0,80}}({_WHAT}|token limit|max\w* length)"
+    r"|max(imum)?.(context|prompt|input|model|sequence).(length|window|size|tokens)"
+    r"|request_too_large|no user query found|max_tokens must be at least 1, got -"
+)
+_NOT_AN_OVERFLOW = _words(
+    r"deadline|timed? ?out|context cancel|quota|out of memory"
+    r"|too many (concurrent )?(requests|tools)"
+)
+_REPLY_LIMIT = _words(r"max_(completion_|output_)?tokens|(output|completion) tokens")
+_UNPARSED = _words(r"pars(e|ing)|syntax error|unexpected end of JSON|invalid character|unmarshal")
+_NOT_THE_MODELS = _words(
+    r"upstream|gateway|proxy|backend|template|grammar|schema|config|request"
+    r"|pars\w+ (the )?(messages|tools\b|response|body|url)"
+)
+_STATUS_OF_CODE = {
+    r"rate.?limit|resource.exhausted": 429,
+    r"server_error|overload|unavailable|capacity|timeout|internal|api_error": 503,
+    r"authentication|permission": 401,
+    r"invalid|policy|mismatch|not_found|exceeded|insufficient|billing": 400,
+}
 
 
 class Fault(Exception):
@@ -42,19 +79,73 @@ class Fault(Exception):
 
 def from_status(status: int, body: str, headers: Mapping[str, str] | None = None) -> Fault:
     """Sort an error response. Providers use one status for several things, so the text decides."""
-    detail = f"HTTP {status}: {body}"
-    if status in (408, 409) or status >= 500:
-        kind: Kind = "context_full" if _CONTEXT_FULL.search(body) else "passing"
-        return Fault(kind, detail, _retry_after(body, headers or {}))
-    if status == 402 or _NO_CREDIT.search(body):
+    detail, text = f"HTTP {status}: {body}", _values(body)
+    if status in (413, 429) and _RATE.search(text) and _TOO_LARGE.search(text):
+        advice = "raise the account's tier, or give the model a shorter memory="
+        return Fault("too_large", f"one request is larger than the rate limit; {advice} ({detail})")
+    if status == 429 and _MODELS_QUOTA.search(body):
+        return Fault("model", f"its quota or credit is used up; run again later ({detail})")
+    if status == 402 or (status < 500 and _NO_CREDIT.search(text) and not _is_rate(status, text)):
         return Fault("account", f"credit or quota is used up; add some and run again ({detail})")
-    if (status in (401, 403) and not _NOT_THIS_MODEL.search(body)) or _BAD_KEY.search(body):
+    if (status in (401, 403) and not _NOT_THIS_MODEL.search(text)) or _BAD_KEY.search(text):
         return Fault("account", f"the key was refused; check it and run again ({detail})")
-    if status == 429:
-        return Fault("passing", detail, _retry_after(body, headers or {}))
-    if status == 413 or _CONTEXT_FULL.search(body):
+    if status == 429 or (status == 413 and _RATE.search(text)):
+        return Fault("rate", detail, _retry_after(body, headers or {}))
+    if status == 413 or _is_overflow(text):
         return Fault("context_full", f"the request does not fit the model's context ({detail})")
+    if "tool_use_failed" in text or (status == 500 and _is_unparsed_call(text)):
+        return Fault("malformed", detail)
+    if status in (408, 409) or status >= 500:
+        return Fault("passing", detail, _retry_after(body, headers or {}))
     return Fault("rejected", f"the request was rejected; check the model and settings ({detail})")
+
+
+def from_error(error: Any) -> Fault:
+    """Sort an error that came inside a response with the status 200."""
+    text = json.dumps(error, default=str)
+    fields = error if isinstance(error, dict) else {}
+    if re.fullmatch(r"[45]\d\d", code := str(fields.get("code"))):
+        return from_status(int(code), text)
+    named = f"{fields.get('code')} {fields.get('type')} {fields.get('status')}"
+    for words, status in _STATUS_OF_CODE.items():
+        if re.search(words, named, re.IGNORECASE):
+            return from_status(status, text)
+    fault = from_status(400, text)
+    return (
+        Fault("garbled", f"it answered with an error: {text}")
+        if fault.kind == "rejected"
+        else fault
+    )
+
+
+def unknown_ending(reason: object) -> Fault:
+    """A reply that ended in a way which is not known to be the model's doing."""
+    return Fault("garbled", f"the provider ended the reply, giving the reason {reason!r}")
+
+
+def _values(body: str) -> str:
+    """The start of a body without its fields' names, since "message" says nothing of messages."""
+    return re.sub(r'"\w+\\*"\s*:', " ", body[:4_000]).replace("invalid_request_error", "")
+
+
+def _is_rate(status: int, text: str) -> bool:
+    return status == 429 and bool(re.search(r"per.?min|\b[TR]PM\b", text, re.IGNORECASE))
+
+
+def _is_overflow(text: str) -> bool:
+    if _NOT_AN_OVERFLOW.search(text) or _RATE.search(text):
+        return False
+    about_the_reply = _REPLY_LIMIT.search(text) and not re.search(
+        r"context|input|prompt|got -", text
+    )
+    return bool(_OVERFLOW.search(text)) and not about_the_reply
+
+
+def _is_unparsed_call(text: str) -> bool:
+    """Ollama and llama.cpp report a model's broken call as a failure of their own."""
+    if re.search(r"pars\w+ (input at pos|tool.call)", text, re.IGNORECASE):
+        return True  # whatever the model's own words, which follow, may say
+    return bool(_UNPARSED.search(text)) and not _NOT_THE_MODELS.search(text)
 
 
 def _retry_after(body: str, headers: Mapping[str, str]) -> float:
@@ -67,29 +158,3 @@ def _retry_after(body: str, headers: Mapping[str, str]) -> float:
         return parsedate_to_datetime(value).timestamp() - time.time()
     except ValueError:
         return 0
-
-
-def with_retries(attempt: Callable[[], Result], sleep: Callable[[float, Fault], object]) -> Result:
-    """Try until a passing fault has passed. One that lasts is raised as an `account` fault."""
-    backoff = tenacity.wait_random_exponential(FIRST_WAIT, LONGEST_WAIT, min=FIRST_WAIT / 2)
-    faults: list[Fault] = []
-
-    def wait(state: tenacity.RetryCallState) -> float:
-        return max(backoff(state), faults[-1].retry_after)
-
-    def is_passing(error: BaseException) -> bool:
-        if isinstance(error, Fault) and error.kind == "passing":
-            faults.append(error)
-            return True
-        return False
-
-    retrying = tenacity.Retrying(
-        retry=tenacity.retry_if_exception(is_passing),
-        wait=wait,
-        stop=tenacity.stop_before_delay(PATIENCE),
-        sleep=lambda seconds: sleep(seconds, faults[-1]),  # type: ignore[arg-type]
-    )
-    try:
-        return retrying(attempt)
-    except tenacity.RetryError:
-        raise Fault("account", f"it is not answering; run again later ({faults[-1]})") from None

@@ -3,22 +3,28 @@
 from __future__ import annotations
 
 import json
+import math
+import re
 from collections.abc import Sequence
 from typing import Any
 
 from google import genai
 from google.genai import errors, types
 
-from santoto.models.adapter import TIMEOUT, Adapter, Garbled, Request, dig, with_options
-from santoto.models.faults import Fault, from_status
+from santoto.models.adapter import TIMEOUT, Adapter, Charges, Request, outcome_of, with_options
+from santoto.models.faults import Fault, from_error, from_status
+from santoto.models.prices import tier_in
+from santoto.models.usage import added, counted, dig
 from santoto.types import Call, Json, Outcome, Reply
 
 _BUDGETS = {"none": 0, "minimal": 512, "low": 2048, "medium": 8192}
-_LEVELS = {"none": "minimal", "xhigh": "high", "max": "high"}
+_UNSAFE = ("SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII")
+_BAD_CALLS = ("MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL", "TOO_MANY_TOOL_CALLS")
 _OUTCOMES: dict[str, Outcome] = {
-    **dict.fromkeys(["STOP", "FINISH_REASON_UNSPECIFIED"], "ok"),
+    "STOP": "ok",
     **dict.fromkeys(["MAX_TOKENS", "CONTINUATION"], "truncated"),
-    **dict.fromkeys(["SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII"], "refused"),
+    **dict.fromkeys(_UNSAFE, "refused"),
+    **dict.fromkeys([*_BAD_CALLS, "MALFORMED_RESPONSE"], "malformed"),
 }
 
 
@@ -47,7 +53,7 @@ class Gemini(Adapter):
         headers = getattr(error.response, "headers", None)
         return from_status(error.code, json.dumps(error.details, default=str), headers)
 
-    def exchange(self, request: Request) -> Reply:
+    def exchange(self, request: Request) -> str:
         model = self.model
         declarations = [
             {"name": t.name, "description": t.description, "parametersJsonSchema": t.parameters}
@@ -64,52 +70,61 @@ class Gemini(Adapter):
             "automatic_function_calling": {"disable": True},
             "automatic_continuation": False,
             "http_options": {"extra_body": body},
+            "should_return_http_response": True,  # the SDK raises on a paid reply that it dislikes
         }
         if "thinking_config" in model.options:  # a level and a budget together are an error
             del config["thinking_config"]
         response = self.client.models.generate_content(
             model=model.model_id, contents="-", config=with_options(config, model.options)
         )
-        return _reply(response.model_dump(mode="json", by_alias=True, exclude_none=True))
+        return str(response.sdk_http_response.body or "")
+
+    def charges(self, response: Any) -> Charges:
+        usage = dig(response, "usageMetadata")
+        thoughts = dig(usage, "thoughtsTokenCount") or 0
+        counts = counted(
+            added(dig(usage, "promptTokenCount"), dig(usage, "toolUsePromptTokenCount")),
+            added(dig(usage, "candidatesTokenCount") or 0, thoughts),
+            dig(usage, "totalTokenCount"),
+            tokens_cached=dig(usage, "cachedContentTokenCount") or 0,
+            tokens_reasoning=thoughts,
+        )
+        tier = tier_in({"service_tier": dig(usage, "serviceTier")})
+        return Charges(counts, dig(response, "modelVersion"), tier=tier)
+
+    def reply(self, response: Any, request: Request) -> Reply:
+        if error := response.get("error"):
+            raise from_error(error)
+        if blocked := dig(response, "promptFeedback", "blockReason"):
+            raise Fault("rejected", f"the prompt was blocked before the model saw it ({blocked})")
+        candidate = (response.get("candidates") or [{}])[0]
+        reason = candidate.get("finishReason")
+        if reason == "PUP_LIMITED_DISABLED":
+            raise Fault("account", f"the account is limited or disabled ({reason})")
+        if reason == "MISSING_THOUGHT_SIGNATURE":
+            raise Fault("rejected", f"a signature in the history was lost on the way ({reason})")
+        parts = dig(candidate, "content", "parts") or []
+        calls = [part["functionCall"] for part in parts if "functionCall" in part]
+        return Reply(
+            text="".join(part.get("text", "") for part in parts if not part.get("thought")),
+            calls=[Call(c.get("name", ""), c.get("args"), c.get("id", "")) for c in calls],
+            reasoning="\n\n".join(part.get("text", "") for part in parts if part.get("thought")),
+            outcome=outcome_of(reason, _OUTCOMES, has_content=bool(parts)),
+            native=[{"role": "model", "parts": parts}],
+        )
 
 
 def _thinking(model: str, effort: str | None) -> Json | None:
+    numbered = re.search(r"gemini-(\d+(\.\d+)?)", model)
+    version = float(numbered[1]) if numbered else math.inf  # an alias such as gemini-flash-latest
     if effort is None:
-        return {"include_thoughts": True} if model.startswith("gemini-3") else None
-    if model.startswith("gemini-2"):
-        return {
-            "thinking_budget": _BUDGETS.get(effort, 24_576),
-            "include_thoughts": effort != "none",
-        }
-    level = _LEVELS.get(effort, effort)
-    if level == "minimal" and "pro" in model:
-        level = "low"
+        return {"include_thoughts": True} if "gemini" in model and version >= 2.5 else None
+    if version < 3:
+        budget = _BUDGETS.get(effort, 24_576)
+        return {"thinking_budget": budget, "include_thoughts": effort != "none"}
+    level = effort
+    if effort in ("none", "minimal"):
+        level = "low" if "pro" in model else "minimal"
+    elif effort in ("xhigh", "max"):
+        level = "xhigh" if numbered and version >= 4 else "high"
     return {"thinking_level": level, "include_thoughts": True}
-
-
-def _reply(response: Json) -> Reply:
-    if not response.keys() & {"candidates", "promptFeedback", "usageMetadata"}:
-        raise Garbled("the response is empty")
-    candidate = (response.get("candidates") or [{}])[0]
-    parts = dig(candidate, "content", "parts") or []
-    calls = [part["functionCall"] for part in parts if "functionCall" in part]
-    outcome = _OUTCOMES.get(candidate.get("finishReason", "STOP"), "malformed")
-    counts = response.get("usageMetadata", {})
-    thoughts = counts.get("thoughtsTokenCount", 0)
-    usage = {}
-    if "promptTokenCount" in counts:
-        usage = {
-            "tokens_in": counts["promptTokenCount"] + counts.get("toolUsePromptTokenCount", 0),
-            "tokens_cached": counts.get("cachedContentTokenCount", 0),
-            "tokens_out": counts.get("candidatesTokenCount", 0) + thoughts,
-            "tokens_reasoning": thoughts,
-        }
-    return Reply(
-        text="".join(part.get("text", "") for part in parts if not part.get("thought")),
-        calls=[Call(call.get("name", ""), call.get("args"), call.get("id", "")) for call in calls],
-        reasoning="\n\n".join(part.get("text", "") for part in parts if part.get("thought")),
-        outcome="refused" if dig(response, "promptFeedback", "blockReason") else outcome,
-        model=response.get("modelVersion"),
-        usage=usage,
-        native=[{"role": "model", "parts": parts}],
-    )

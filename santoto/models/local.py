@@ -3,74 +3,142 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Sequence
 from typing import Any
 
-from santoto.models.adapter import Garbled, Request, dig, with_options
+from santoto.models.adapter import Charges, Request, outcome_of, request_body
+from santoto.models.faults import from_error
 from santoto.models.openai import Responses
+from santoto.models.prices import tier_in
+from santoto.models.usage import counted, dig, stated_cost
 from santoto.types import Call, Json, Outcome, Reply, compact
 
-_OUTCOMES: dict[str, Outcome] = {"length": "truncated", "content_filter": "refused"}
+CACHE = {"type": "ephemeral"}
+_CLAUDE = re.compile(r"(^|/)(anthropic/|claude-)", re.IGNORECASE)
+_FINISHED = ("stop", "tool_calls", "tool_call", "function_call", "eos", "eos_token")
+_OUTCOMES: dict[str, Outcome] = {
+    **dict.fromkeys([*_FINISHED, "end_turn", "tool_use", "stop_sequence"], "ok"),
+    **dict.fromkeys(["length", "max_tokens", "repetition"], "truncated"),
+    **dict.fromkeys(["content_filter", "refusal"], "refused"),
+    **dict.fromkeys(["model_length", "model_context_window_exceeded"], "context_full"),
+    "malformed_function_call": "malformed",
+}
+_WAITING = {"role": "assistant", "content": "Waiting."}
 
 
 class ChatCompletions(Responses):
+    MAY_CUT_SILENTLY = True
+    QUIRKS = {
+        "always reasoning": r"reasoning_content.{0,80}(passed back|missing)|Missing .?reasoning_",
+        "no user after tool": r"role .user. after role .tool",
+        "max_completion_tokens": r"[Uu]se .max_completion_tokens",
+    }
+
     def results(self, results: Sequence[tuple[Call, Json]]) -> list[Json]:
         return [
             {"role": "tool", "tool_call_id": call.id, "content": compact(result)}
             for call, result in results
         ]
 
-    def exchange(self, request: Request) -> Reply:
-        model = self.model
-        fields = {
-            "messages": [{"role": "system", "content": request.system}, *request.messages],
+    def exchange(self, request: Request) -> str:
+        model, system = self.model, request.system
+        limit = "max_completion_tokens" if "max_completion_tokens" in self.quirks else "max_tokens"
+        fields: Json = {
+            "messages": [{"role": "system", "content": system}, *self._history(request.messages)],
             "tools": [{"type": "function", "function": vars(t)} for t in request.tools] or None,
             "reasoning_effort": model.effort,
-            "max_tokens": model.max_tokens,
+            limit: model.max_tokens,
         }
+        # Claude caches only what it is asked to, through a gateway too.
+        if _CLAUDE.search(model.model_id) and (cache := model.options.get("cache_control", CACHE)):
+            fields["cache_control"] = cache
+            marked = {"type": "text", "text": system, "cache_control": cache}
+            fields["messages"][0]["content"] = [marked]
         raw = self.client.chat.completions.with_raw_response.create(
-            model=model.model_id, messages=[], extra_body=with_options(fields, model.options)
+            model=model.model_id, messages=[], extra_body=request_body(fields, model.options)
         )
-        return _reply(raw.http_response.json(), len(request.messages))
+        return str(raw.http_response.text)
 
+    def _history(self, messages: list[Json]) -> list[Json]:
+        sent: list[Json] = []
+        for message in messages:
+            follows_tool = message["role"] == "user" and sent and sent[-1]["role"] == "tool"
+            if follows_tool and "no user after tool" in self.quirks:
+                sent.append(_WAITING)
+            if message["role"] == "assistant" and "always reasoning" in self.quirks:
+                message = {"reasoning_content": ""} | message
+            sent.append(message)
+        return sent
 
-def _reply(response: Any, position: int) -> Reply:
-    if not dig(response, "choices") or response["choices"][0].get("finish_reason") == "error":
-        problem = dig(response, "error") or "the response holds no usable choice"
-        raise Garbled(problem, Reply(**_bill(dig(response, "usage"))))
-    choice = response["choices"][0]
-    message = {key: value for key, value in (choice.get("message") or {}).items() if value}
-    sent = message.pop("tool_calls", [])
-    calls = [
-        Call(
-            dig(call, "function", "name") or "",
-            dig(call, "function", "arguments"),
-            call.get("id") or f"call_{position}_{index}",
+    def charges(self, response: Any) -> Charges:
+        usage = dig(response, "usage")
+        prompt = dig(usage, "prompt_tokens_details")
+        counts = counted(
+            dig(usage, "prompt_tokens"),
+            dig(usage, "completion_tokens"),
+            dig(usage, "total_tokens"),
+            tokens_cached=dig(usage, "prompt_cache_hit_tokens") or dig(prompt, "cached_tokens"),
+            tokens_cache_write=dig(prompt, "cache_write_tokens"),
+            tokens_reasoning=dig(usage, "completion_tokens_details", "reasoning_tokens")
+            or dig(usage, "reasoning_tokens"),
         )
-        for index, call in enumerate(sent)
-    ]
-    if calls:
-        message["tool_calls"] = [raw | _echo(call) for raw, call in zip(sent, calls, strict=True)]
-    refused = "refusal" in message
-    return Reply(
-        text=str(message.get("content") or message.get("refusal") or ""),
-        calls=calls,
-        reasoning=str(message.get("reasoning_content") or message.get("reasoning") or ""),
-        outcome="refused" if refused else _OUTCOMES.get(choice.get("finish_reason"), "ok"),
-        model=response.get("model"),
-        native=[{"role": "assistant", "content": ""} | message],
-        **_bill(response.get("usage")),
-    )
+        return Charges(counts, dig(response, "model"), stated_cost(usage), tier_in(response))
+
+    def reply(self, response: Any, request: Request) -> Reply:
+        choice = (response.get("choices") or [{}])[0]
+        if error := response.get("error") or choice.get("error"):
+            raise from_error(error)
+        # DeepSeek wants its `reasoning_content` back even when that is empty.
+        message = {
+            name: value
+            for name, value in (choice.get("message") or {}).items()
+            if value or (name, value) == ("reasoning_content", "")
+        }
+        sent = message.pop("tool_calls", [])
+        calls = [
+            Call(
+                dig(call, "function", "name") or "",
+                dig(call, "function", "arguments"),
+                call.get("id") or f"call_{len(request.messages)}_{index}",
+            )
+            for index, call in enumerate(sent)
+        ]
+        if calls:
+            message["tool_calls"] = [raw | _echo(c) for raw, c in zip(sent, calls, strict=True)]
+        text, reason = _text(message.get("content")), choice.get("finish_reason")
+        outcome = outcome_of(reason and str(reason).lower(), _OUTCOMES, bool(text or calls))
+        if reason == "length" and self._ran_out_of_room(response, request):
+            outcome = "context_full"
+        return Reply(
+            text=text or str(message.get("refusal") or ""),
+            calls=calls,
+            reasoning=str(message.get("reasoning_content") or message.get("reasoning") or ""),
+            outcome="refused" if "refusal" in message else outcome,
+            native=[{"role": "assistant", "content": ""} | message],
+        )
+
+    def _ran_out_of_room(self, response: Any, request: Request) -> bool:
+        """vLLM gives a reply the room that the prompt has left, and calls its end `length` too."""
+        usage, options = self.charges(response).usage, self.model.options
+        read, written = usage["tokens_in"], usage["tokens_out"]
+        if len(request.messages) == 1:  # there is no history to make room by dropping
+            return False
+        limit = options.get("max_completion_tokens") or options.get("max_tokens")
+        limit = limit or self.model.max_tokens
+        if read is None or written is None:
+            return limit is None
+        if written > read:  # it is the reply that filled the context
+            return False
+        if isinstance(limit, int):
+            return written < limit - 2  # servers differ on counting the last token
+        return bool(written % 100 and written % 256)  # a server's own limit is a round number
 
 
-def _bill(usage: Any) -> Json:
-    counts = {
-        "tokens_in": dig(usage, "prompt_tokens"),
-        "tokens_cached": dig(usage, "prompt_tokens_details", "cached_tokens"),
-        "tokens_out": dig(usage, "completion_tokens"),
-        "tokens_reasoning": dig(usage, "completion_tokens_details", "reasoning_tokens"),
-    }
-    return {"usage": counts, "cost_usd": dig(usage, "cost")}  # OpenRouter says what it billed
+def _text(content: Any) -> str:
+    if isinstance(content, list):
+        return "".join(part["text"] for part in content if part.get("type") == "text")
+    return str(content or "")
 
 
 def _echo(call: Call) -> Json:

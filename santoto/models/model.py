@@ -27,8 +27,8 @@ def setting(*names: str) -> str | None:
 def _check_address(model: str, base_url: str) -> None:
     try:
         _ = split_address(base_url).port
-    except ValueError as error:
-        raise ValueError(f"The base_url of {model} is not an address: {error}.") from None
+    except ValueError:  # whose message may quote a password
+        raise ValueError(f"The base_url of {model} is not an address; check its port.") from None
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,8 @@ class Model(Settings):
 
     def header_notes(self, setup: Json) -> Json:
         """What its runs record about it, outside their identity."""
-        return {}
+        former = self.former_setup_id(setup)
+        return {"former_setup_id": former} if former else {}
 
     def connect(self) -> Adapter:
         """Load the SDK and find the key. Nothing is sent."""

@@ -7,13 +7,32 @@ from typing import Any
 
 import openai
 
-from santoto.models.adapter import TIMEOUT, Adapter, Garbled, Request, dig, with_options
+from santoto.models.adapter import (
+    Adapter,
+    Charges,
+    Request,
+    http_settings,
+    outcome_of,
+    request_body,
+    with_options,
+)
+from santoto.models.faults import Fault, from_error
+from santoto.models.prices import tier_in
+from santoto.models.usage import counted, dig, stated_cost
 from santoto.types import Call, Json, Outcome, Reply, compact
+
+_OUTCOMES: dict[str, Outcome] = {
+    "completed": "ok",
+    "incomplete: max_output_tokens": "truncated",
+    "incomplete: content_filter": "refused",
+}
 
 
 class Responses(Adapter):
+    QUIRKS = {"no summaries": r"reasoning\.summary|reasoning summaries"}  # not yet verified
+
     def open(self, key: str) -> Any:
-        return openai.OpenAI(api_key=key, base_url=self.base_url, max_retries=0, timeout=TIMEOUT)
+        return openai.OpenAI(api_key=key, **http_settings(self.base_url, self.model.options))
 
     def results(self, results: Sequence[tuple[Call, Json]]) -> list[Json]:
         return [
@@ -21,7 +40,7 @@ class Responses(Adapter):
             for call, result in results
         ]
 
-    def exchange(self, request: Request) -> Reply:
+    def exchange(self, request: Request) -> str:
         model = self.model
         # Left unset, `strict` makes optional arguments required.
         tools = [{"type": "function", **vars(tool), "strict": False} for tool in request.tools]
@@ -38,50 +57,51 @@ class Responses(Adapter):
         elif model.effort:
             fields["reasoning"] = {"effort": model.effort, "summary": "auto"}
             fields["include"] = ["reasoning.encrypted_content"]
+        body = request_body(fields, model.options)
+        if "no summaries" in self.quirks and "reasoning" in body:
+            body = with_options(body, {"reasoning": {"summary": None}})
         # As typed arguments, the SDK would walk the whole history again on every request.
-        body = with_options(fields, model.options)
         raw = self.client.responses.with_raw_response.create(model=model.model_id, extra_body=body)
-        return _reply(raw.http_response.json())
+        return str(raw.http_response.text)
 
+    def charges(self, response: Any) -> Charges:
+        usage = dig(response, "usage")
+        counts = counted(
+            dig(usage, "input_tokens"),
+            dig(usage, "output_tokens"),
+            dig(usage, "total_tokens"),
+            tokens_cached=dig(usage, "input_tokens_details", "cached_tokens"),
+            tokens_cache_write=dig(usage, "input_tokens_details", "cache_write_tokens"),
+            tokens_reasoning=dig(usage, "output_tokens_details", "reasoning_tokens"),
+        )
+        return Charges(counts, dig(response, "model"), stated_cost(usage), tier_in(response))
 
-def _reply(response: Any) -> Reply:
-    if not isinstance(dig(response, "output"), list) or response.get("status") == "failed":
-        bill = Reply(usage=_counts(dig(response, "usage")))
-        raise Garbled(dig(response, "error") or "the response holds no output", bill)
-    items = response["output"]
-    parts = [part for item in items for part in item.get("content") or []]
-    summaries = [part for item in items for part in item.get("summary") or []]
-    thoughts = summaries + [part for part in parts if part["type"] == "reasoning_text"]
-    outcome: Outcome = "ok"
-    if response.get("status") == "incomplete":
-        filtered = dig(response, "incomplete_details", "reason") == "content_filter"
-        outcome = "refused" if filtered else "truncated"
-    elif any(part["type"] == "refusal" for part in parts):
-        outcome = "refused"
-    return Reply(
-        text="".join(
-            part.get("text") or part.get("refusal") or ""
-            for part in parts
-            if part["type"] != "reasoning_text"
-        ),
-        calls=[
-            Call(item["name"], item["arguments"], item["call_id"])
-            for item in items
-            if item["type"] == "function_call"
-        ],
-        reasoning="\n\n".join(part["text"] for part in thoughts),
-        outcome=outcome,
-        model=response.get("model"),
-        usage=_counts(response.get("usage")),
-        native=items,
-    )
-
-
-def _counts(usage: Any) -> Json:
-    return {
-        "tokens_in": dig(usage, "input_tokens"),
-        "tokens_cached": dig(usage, "input_tokens_details", "cached_tokens"),
-        "tokens_cache_write": dig(usage, "input_tokens_details", "cache_write_tokens"),
-        "tokens_out": dig(usage, "output_tokens"),
-        "tokens_reasoning": dig(usage, "output_tokens_details", "reasoning_tokens"),
-    }
+    def reply(self, response: Any, request: Request) -> Reply:
+        if error := response.get("error"):
+            raise from_error(error)
+        status = response.get("status")
+        if status in ("queued", "in_progress"):
+            raise Fault("model", "it was queued as a background job, which the kit cannot wait for")
+        if status == "incomplete":
+            status = f"incomplete: {dig(response, 'incomplete_details', 'reason')}"
+        outcome = outcome_of(status, _OUTCOMES, has_content=bool(response.get("output")))
+        items = response["output"]
+        parts = [part for item in items for part in item.get("content") or []]
+        summaries = [part for item in items for part in item.get("summary") or []]
+        thoughts = summaries + [part for part in parts if part["type"] == "reasoning_text"]
+        is_refusal = outcome == "ok" and any(part["type"] == "refusal" for part in parts)
+        return Reply(
+            text="".join(
+                part.get("text") or part.get("refusal") or ""
+                for part in parts
+                if part["type"] != "reasoning_text"
+            ),
+            calls=[
+                Call(item["name"], item["arguments"], item["call_id"])
+                for item in items
+                if item["type"] == "function_call"
+            ],
+            reasoning="\n\n".join(part["text"] for part in thoughts),
+            outcome="refused" if is_refusal else outcome,
+            native=items,
+        )

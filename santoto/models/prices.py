@@ -9,11 +9,20 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from santoto.types import Json
 
+# A way of being served that has its own price, as the field and value that ask for it.
+Tier = tuple[str, str]
+STANDARD: Tier = ("service_tier", "default")
+_STANDARD_NAMES = ("default", "standard", "auto", "on_demand", "standard_only")
+_CHEAPER_NAMES = ("flex", "batch")
+DEAREST_TIER = 3  # times the standard price: the most that any listed tier costs
+# Times the price of input. Anthropic and OpenAI charge these wherever they count cache writes.
+CACHE_WRITE, CACHE_WRITE_1H = 1.25, 2
+
 PerMillion = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
 class Price(BaseModel):
-    """A user's own price. Cache reads and writes cost the same as input unless given."""
+    """A user's own price. Unless given, cache reads cost as much as input, and writes more."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -41,13 +50,44 @@ class Price(BaseModel):
     def cost(self, usage: Json) -> float:
         """Dollars for one request."""
         read, written = usage.get("tokens_cached") or 0, usage.get("tokens_cache_write") or 0
+        for_an_hour = min(usage.get("tokens_cache_write_1h") or 0, written)
+        write = self.input * CACHE_WRITE if self.cache_write is None else self.cache_write
         per_million = (
-            (usage["tokens_in"] - read - written) * self.input
+            max(usage["tokens_in"] - read - written, 0) * self.input
             + read * (self.input if self.cached is None else self.cached)
-            + written * (self.input if self.cache_write is None else self.cache_write)
+            + (written - for_an_hour) * write
+            + for_an_hour * max(write, self.input * CACHE_WRITE_1H)
             + usage["tokens_out"] * self.output
         )
         return float(per_million / 1e6)
+
+
+def tier_in(fields: Any) -> Tier | None:
+    """The tier that a request's options or a response name, if they name one."""
+    if not isinstance(fields, dict):
+        return None
+    if fields.get("speed") == "fast":
+        return "speed", "fast"
+    name = str(fields.get("service_tier") or "unspecified").lower()[:40]
+    if name == "unspecified":
+        return None
+    return STANDARD if name in _STANDARD_NAMES else ("service_tier", name)
+
+
+def dearness(tier: Tier) -> float:
+    """What a tier may cost against the standard one, where no price of its own is known."""
+    if tier == STANDARD:
+        return 1
+    return 0.5 if tier[1] in _CHEAPER_NAMES else DEAREST_TIER
+
+
+def is_listed(price_list: str | None, model: str | None, tier: Tier = STANDARD) -> bool:
+    """Whether genai-prices has this tier of a model. It would silently give the standard price."""
+    listed = _listed(price_list, model) if price_list and model else None
+    if listed is None:
+        return False
+    variants = listed.model.price_variants or []
+    return tier == STANDARD or any(variant.when == dict([tier]) for variant in variants)
 
 
 @cache
@@ -61,10 +101,9 @@ def _listed(price_list: str, model: str) -> Any:
         return None
 
 
-def list_cost(price_list: str | None, model: str | None, usage: Json) -> float | None:
+def list_cost(price_list: str | None, model: str | None, usage: Json, tier: Tier) -> float | None:
     """Dollars at the prices that genai-prices ships; it does not go online."""
-    listed = _listed(price_list, model) if price_list and model else None
-    if listed is None:
+    if not is_listed(price_list, model):
         return None
     from genai_prices import Usage
 
@@ -75,7 +114,10 @@ def list_cost(price_list: str | None, model: str | None, usage: Json) -> float |
         cache_write_tokens=usage.get("tokens_cache_write") or None,
         cache_write_1h_tokens=usage.get("tokens_cache_write_1h") or None,
     )
+    listed = _listed(price_list, model)
     try:
-        return float(listed.model.calc_price(tokens, listed.provider).total_price)
+        found = listed.model.calc_price(tokens, listed.provider, price_context=dict([tier]))
     except ValueError:  # counts that contradict each other
         return None
+    margin = 1 if is_listed(price_list, model, tier) else max(dearness(tier), 1)
+    return float(found.total_price) * margin

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, NamedTuple
 
-from santoto.models.prices import Price, list_cost
-from santoto.types import Json, plain
+from santoto.models.prices import STANDARD, Price, Tier, dearness, is_listed, list_cost, tier_in
+from santoto.models.secrets import as_in_format_1, without_keys
+from santoto.types import Json, digest, plain
 
 EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
-_NAMES_A_SECRET = re.compile(r"api.?key|authorization|secret|password|(auth|access).?token", re.I)
 
 
 class Provider(NamedTuple):
@@ -31,15 +30,12 @@ PROVIDERS = {
 }
 
 
-def _as_identity(option: Any) -> Any:
-    """Options in one spelling, so that equal ones are not paid for twice, and without keys."""
+def _in_one_spelling(option: Any) -> Any:
+    """So that equal options are not paid for twice."""
     if isinstance(option, dict):
-        return {
-            name: "[key]" if _NAMES_A_SECRET.search(name) else _as_identity(option[name])
-            for name in sorted(option)
-        }
+        return {name: _in_one_spelling(option[name]) for name in sorted(option)}
     if isinstance(option, list):
-        return [_as_identity(item) for item in option]
+        return [_in_one_spelling(item) for item in option]
     return int(option) if isinstance(option, float) and option.is_integer() else option
 
 
@@ -90,17 +86,64 @@ class Settings:
         chosen = {name: getattr(self, name) for name in ("effort", "max_tokens", "memory")}
         settings = {name: value for name, value in chosen.items() if value is not None}
         if self.options:
-            settings["options"] = _as_identity(plain(self.options))
+            settings["options"] = without_keys(_in_one_spelling(plain(self.options)))
         return {"player": self.name, "kind": "model", "settings": settings}
 
-    def cost(self, usage: Json, answered_as: str | None = None) -> float | None:
-        """Dollars for one request's tokens; None if either the price or a count is unknown."""
-        if self.price is not None and self.price.is_free:
+    def former_setup_id(self, setup: Json) -> str | None:
+        """What format 1 called this player, if it recorded a key that is now masked."""
+        options = as_in_format_1(_in_one_spelling(plain(self.options)))
+        if options == setup["settings"].get("options", {}):
+            return None
+        return digest(setup | {"settings": setup["settings"] | {"options": options}})
+
+    def cost(
+        self, usage: Json, answered_as: str | None = None, tier: Tier | None = None
+    ) -> float | None:
+        """Dollars for one request's tokens; None if either the price or a count is unknown.
+
+        `tier` is the one that the reply names; else the dearer of standard and that asked for.
+        """
+        if self.is_free:
             return 0.0
         if usage.get("tokens_in") is None or usage.get("tokens_out") is None:
             return None
         if self.price is not None:
-            return float(self.price.cost(usage))
-        price_list = PROVIDERS[self.provider].price_list
-        costs = (list_cost(price_list, name, usage) for name in (answered_as, self.model_id))
-        return next((cost for cost in costs if cost is not None), None)
+            return float(self.price.cost(usage)) * self._margin_on_own_price(tier)
+        name = self._listed_name(answered_as)
+        return list_cost(self._price_list, name, usage, self._billed_tier(tier))
+
+    def price_caveat(self, answered_as: str | None = None, tier: Tier | None = None) -> str | None:
+        """What must be said of a cost for which no price is known exactly."""
+        billed, name = self._billed_tier(tier), self._listed_name(answered_as)
+        if self.price is None:
+            is_exact = name is None or is_listed(self._price_list, name, billed)
+        else:
+            is_exact = self._margin_on_own_price(tier) == 1
+        if is_exact:
+            return None
+        return f"no price is known for the {billed[1]} tier, so its cost is put high"
+
+    @property
+    def is_free(self) -> bool:
+        """Whether it was given a price of 0, or OpenRouter's name for it says so."""
+        return self.price.is_free if self.price is not None else self.name.endswith(":free")
+
+    @property
+    def asked_tier(self) -> Tier:
+        """The tier that its options ask for."""
+        return tier_in(self.options) or STANDARD
+
+    def _billed_tier(self, named: Tier | None) -> Tier:
+        return named or max(STANDARD, self.asked_tier, key=dearness)
+
+    def _margin_on_own_price(self, named: Tier | None) -> float:
+        """The user's price is that of the tier asked for, and another may have served."""
+        return max(dearness(named) / dearness(self.asked_tier), 1) if named else 1
+
+    @property
+    def _price_list(self) -> str | None:
+        return PROVIDERS[self.provider].price_list
+
+    def _listed_name(self, answered_as: str | None) -> str | None:
+        names = (answered_as, self.model_id)
+        return next((name for name in names if is_listed(self._price_list, name)), None)

@@ -10,16 +10,28 @@ from typing import Any
 import grpc
 import xai_sdk
 from google.protobuf.json_format import MessageToDict, ParseDict
+from xai_sdk.cost import USD_PER_TICK
 from xai_sdk.proto import chat_pb2
 
-from santoto.models.adapter import TIMEOUT, Adapter, Request, split_address, with_options
+from santoto.models.adapter import (
+    TIMEOUT,
+    Adapter,
+    Charges,
+    Request,
+    outcome_of,
+    split_address,
+    with_options,
+)
 from santoto.models.faults import Fault, from_status
+from santoto.models.prices import tier_in
+from santoto.models.usage import added, amount, counted, dig
 from santoto.types import Call, Json, Outcome, Reply, compact
 
 _EFFORTS: dict[str | None, str] = {"minimal": "low", "max": "xhigh"}
 _OUTCOMES: dict[str, Outcome] = {
     "REASON_MAX_LEN": "truncated",
-    "REASON_TIME_LIMIT": "truncated",
+    "REASON_STOP": "ok",
+    "REASON_TOOL_CALLS": "ok",
     "REASON_MAX_CONTEXT": "context_full",
 }
 _HTTP_STATUS = {
@@ -31,18 +43,17 @@ _HTTP_STATUS = {
 }
 
 
-class _Line:
+class _Connection:
     """One conversation's client, since the header that routes to its cache is set per client."""
 
-    def __init__(self, key: str, base_url: str | None, conversation: str) -> None:
-        address = split_address(base_url or "api.x.ai")
-        on_this_machine = address.hostname in ("127.0.0.1", "localhost", "::1")
+    def __init__(self, key: str, adapter: Adapter, conversation: str) -> None:
+        address = split_address(adapter.base_url or "api.x.ai")
         self.conversation = conversation
         self.client = xai_sdk.Client(
             api_key=key,
             api_host=str(address.netloc),
             use_insecure_channel=address.scheme == "http"
-            or (on_this_machine and not address.scheme),
+            or (adapter.is_on_this_machine and not address.scheme),
             metadata=(("x-grok-conv-id", conversation),),
             channel_options=[("grpc.enable_retries", 0)],
             timeout=TIMEOUT,
@@ -57,15 +68,15 @@ class _Line:
 
 
 class Grok(Adapter):
-    def open(self, key: str) -> dict[int, _Line]:
+    def open(self, key: str) -> dict[int, _Connection]:
         # For its traces the SDK parses every call's arguments, and on broken JSON it would
         # raise instead of returning a reply that is already paid for.
         os.environ["XAI_SDK_DISABLE_SENSITIVE_TELEMETRY_ATTRIBUTES"] = "1"
-        return {}  # lines by thread, each of which plays one game at a time
+        return {}  # connections by thread, each of which plays one game at a time
 
     def close(self) -> None:
-        for line in self.client.values():
-            line.client.close()
+        for connection in self.client.values():
+            connection.client.close()
 
     def user(self, text: str) -> Json:
         return {"role": "ROLE_USER", "content": [{"text": text}]}
@@ -82,40 +93,57 @@ class Grok(Adapter):
         code = error.code().name
         return from_status(_HTTP_STATUS.get(code, 503), f"{code}: {error.details()}")
 
-    def _line(self, conversation: str) -> _Line:
-        line: _Line | None = self.client.get(threading.get_ident())
-        if line is None or line.conversation != conversation:
-            if line:
-                line.client.close()
-            line = _Line(self._key, self.base_url, conversation)
-            self.client[threading.get_ident()] = line
-        return line
+    def _connection(self, conversation: str) -> _Connection:
+        connection: _Connection | None = self.client.get(threading.get_ident())
+        if connection is None or connection.conversation != conversation:
+            if connection:
+                connection.client.close()
+            connection = _Connection(self._key, self, conversation)
+            self.client[threading.get_ident()] = connection
+        return connection
 
-    def exchange(self, request: Request) -> Reply:
-        model, line = self.model, self._line(request.conversation)
+    def exchange(self, request: Request) -> str:
+        model, connection = self.model, self._connection(request.conversation)
         fields = {
-            "messages": [xai_sdk.chat.system(request.system), *map(line.proto, request.messages)],
+            "messages": [
+                xai_sdk.chat.system(request.system),
+                *map(connection.proto, request.messages),
+            ],
             "tools": [xai_sdk.chat.tool(**vars(tool)) for tool in request.tools] or None,
             "reasoning_effort": _EFFORTS.get(model.effort, model.effort),
             "max_tokens": model.max_tokens,
             "use_encrypted_content": True,
         }
-        chat = line.client.chat.create(model.model_id, **with_options(fields, model.options))
-        response = chat.sample()
-        usage = response.usage
-        counts = {
-            "tokens_in": usage.prompt_tokens,
-            "tokens_cached": usage.cached_prompt_text_tokens,
-            "tokens_out": usage.completion_tokens + usage.reasoning_tokens,
-            "tokens_reasoning": usage.reasoning_tokens,
-        }
+        chat = connection.client.chat.create(model.model_id, **with_options(fields, model.options))
+        return compact(MessageToDict(chat.sample().proto))
+
+    def charges(self, response: Any) -> Charges:
+        usage = dig(response, "usage")  # which leaves out whatever is 0
+        reasoning = dig(usage, "reasoningTokens") or 0
+        counts = counted(
+            dig(usage, "promptTokens"),
+            added(dig(usage, "completionTokens") or 0, reasoning),
+            tokens_cached=dig(usage, "cachedPromptTextTokens") or 0,
+            tokens_reasoning=reasoning,
+        )
+        stated = (amount(dig(usage, "costInUsdTicks")) or 0) * USD_PER_TICK
+        tier = str(dig(response, "serviceTier") or "").removeprefix("SERVICE_TIER_")
+        return Charges(counts, dig(response, "model"), stated, tier_in({"service_tier": tier}))
+
+    def reply(self, response: Any, request: Request) -> Reply:
+        output = (response.get("outputs") or [{}])[-1]
+        message = output.get("message", {})
+        text = message.get("content", "")
+        calls = [
+            Call(dig(c, "function", "name") or "", dig(c, "function", "arguments"), c.get("id", ""))
+            for c in message.get("toolCalls", [])
+        ]
+        kept = ("reasoningContent", "encryptedContent", "toolCalls")
+        native = {"role": "ROLE_ASSISTANT", "content": [{"text": text}]}
         return Reply(
-            text=response.content,
-            calls=[Call(c.function.name, c.function.arguments, c.id) for c in response.tool_calls],
-            reasoning=response.reasoning_content,
-            outcome=_OUTCOMES.get(response.finish_reason, "ok"),
-            model=response.proto.model or None,
-            usage=counts if usage.prompt_tokens else {},
-            cost_usd=response.cost_usd,
-            native=[MessageToDict(chat.append(response).messages[-1])],
+            text=text,
+            calls=calls,
+            reasoning=message.get("reasoningContent", ""),
+            outcome=outcome_of(output.get("finishReason"), _OUTCOMES, bool(text or calls)),
+            native=[native | {name: message[name] for name in kept if name in message}],
         )

@@ -54,7 +54,8 @@ def cash(turns: pd.DataFrame | HasTurns, ax: Axes | None = None) -> Axes:
     found.insert(2, "hour", _OPENING_HOUR + (found["turn"] + 1) / _TURNS_AN_HOUR)
     closing = found.groupby("player").tail(1).set_index("player")
     closing = closing.sort_values("median", ascending=False, kind="stable")
-    who = played.reindex(columns=["player", "kind", "played_by"]).groupby("player").first()
+    facts = played.reindex(columns=["player", "kind", "played_by", "never_acted"])
+    who = facts.groupby("player").first()
     players = as_players(closing.join(who))
     one_row_a_run = played[played["turn"] == played.groupby("player")["turn"].transform("min")]
     notes = provenance_of(samples(one_row_a_run))

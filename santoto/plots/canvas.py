@@ -31,7 +31,7 @@ def symbol(**style: Any) -> Line2D:
 def sign_entries(players: Sequence[Player], markers: bool = True) -> Legend:
     """Legend entries for the markers and signs in use."""
     used = "".join(player.signs for player in players)
-    entries = {"† scripted": "s", "‡ published game": "D", "§ repriced": ""}
+    entries = {"† scripted": "s", "‡ published game": "D", "§ repriced": "", "¶ never acted": ""}
     return {
         text: symbol(marker=marker if markers else "", ls="", ms=3.6)
         for text, marker in entries.items()

@@ -31,6 +31,7 @@ SIGNS = {
     "†": "scripted player, not a language model",
     "‡": "single published game, from SantotoBench's author",
     "§": "some runs owe over 5% of their score to repricing the queue",
+    "¶": "in some runs the model never made a tool call",
 }
 _PLAYED_BY = {"model": "model", "human": "person"} | dict.fromkeys(SCRIPTED, "script")
 
@@ -46,12 +47,13 @@ class Player:
     scripted: bool
     published: bool
     repriced: bool
+    never_acted: bool
     colour: str
 
     @property
     def signs(self) -> str:
         """Its footnote signs, explained in `SIGNS`."""
-        marks = {"†": self.scripted, "‡": self.published, "§": self.repriced}
+        marks = {"†": self.scripted, "‡": self.published, "§": self.repriced, "¶": self.never_acted}
         return "".join(sign for sign, applies in marks.items() if applies)
 
     @property
@@ -82,7 +84,7 @@ def as_players(board: pd.DataFrame) -> list[Player]:
     """The players of a table that is indexed by player, in its order."""
     names = [str(name) for name in board.index]
     _choose_colours(names)
-    facts = board.reindex(columns=["kind", "repriced"])
+    facts = board.reindex(columns=["kind", "repriced", "never_acted"])
     scripted = played_by(board).isin(["script"])
     published = facts["kind"].isin(["published"])
     repriced = facts["repriced"].astype(float) > 0
@@ -92,6 +94,7 @@ def as_players(board: pd.DataFrame) -> list[Player]:
             scripted=bool(scripted.iloc[row]),
             published=bool(published.iloc[row]),
             repriced=bool(repriced.iloc[row]),
+            never_acted=bool(facts["never_acted"].astype(float).iloc[row] > 0),
             colour=colours[name],
         )
         for row, name in enumerate(names)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import difflib
 import math
+import re
 from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path
@@ -31,6 +33,12 @@ from santoto.types import Json, checked_seed, compact
 STORE = "runs/stand"
 MAX_PROMPT_BYTES = 200_000
 REQUESTS_PER_TURN = 2.8  # the mean of the published games
+# A word in braces of any kind, in half a pair, after a dollar sign, or in brackets on its own line.
+_PLACEHOLDER = re.compile(
+    r"[{｛][ \t\\]*[\w -]{1,24}(?:[\\ \t]*[}｝)\]]|$)|\b\w{1,24}[}｝]|\$\w+|%\(?\w+[%)]"
+    r"|^[ \t]*[\[(]+ ?\w+ ?[\])]+[ \t]*$",
+    re.MULTILINE,
+)
 
 
 def run(
@@ -137,10 +145,23 @@ def _told(rules: Rules, language: str, prompt: str | Path | None = None) -> Json
     wording = Wording(rules.briefing, language)
     system = wording.system()
     if prompt is not None:
-        system = read_text(prompt, MAX_PROMPT_BYTES).strip().replace("{rules}", system)
-        if not system:
-            raise ValueError(f"{prompt} is empty.")
+        system = _read_prompt(prompt).replace("{rules}", system)
     return {"prompt": system, "tools": [vars(tool) for tool in wording.tools()]}
+
+
+def _read_prompt(path: str | Path) -> str:
+    text = read_text(path, MAX_PROMPT_BYTES).strip()
+    if not text:
+        raise ValueError(f"{path} is empty.")
+    for found in _PLACEHOLDER.finditer(text) if "{rules}" not in text else ():
+        word = "".join(filter(str.isalpha, found[0])).lower()
+        if "rule" in word or difflib.get_close_matches(word, ["rules", "reglas"], cutoff=0.7):
+            line = text.count("\n", 0, found.start()) + 1
+            raise ValueError(
+                f"{path}, line {line}: {found[0].strip()} would be sent as it is, and the model "
+                "never told the rules. Write exactly {rules}, or remove it."
+            )
+    return text
 
 
 def _workload(model: Model, rules: Rules, told: Json) -> Workload:

@@ -34,6 +34,7 @@ def leaderboard(
     tier                   a new tier starts at the first player shown to trail the tier's best
     cost_usd               the mean cost of a finished run
     unfinished, repriced   runs without a score, and runs owing over 5% of it to repricing
+    never_acted            runs in which a model made no tool call
 
     `floor`, the lowest possible score, widens intervals to allow for collapses not yet seen.
 
@@ -60,7 +61,7 @@ def leaderboard(
                 notes.append(f"ranked only among runs with the same {shared}")
             rows.append(row | {"note": "; ".join(notes)})
     order = ["n", "mean", "low", "high", "median", "worst", "rank_best", "rank_worst", "tier"]
-    order += ["cost_usd", "runs", "unfinished", "repriced", "kind", "note"]
+    order += ["cost_usd", "runs", "unfinished", "repriced", "never_acted", "kind", "note"]
     board = pd.DataFrame(rows).set_index("player")[order]
     board = board.astype(dict.fromkeys(["rank_best", "rank_worst", "tier"], "Int64"))
     units = " or ".join(dict.fromkeys(plural(sample.unit) for sample in found if sample.n > 1))
@@ -118,6 +119,7 @@ def _row(sample: Sample, interval: Interval) -> dict[str, object]:
         "runs": len(scores),
         "unfinished": sample.unfinished,
         "repriced": int(owed.sum()),
+        "never_acted": int(sample.runs.reindex(columns=["never_acted"]).eq(True).sum().iloc[0]),
         "kind": sample.first("kind"),
     }
 

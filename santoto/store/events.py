@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from santoto.types import Call, Json, Outcome, Reply, plain
 
@@ -65,6 +65,8 @@ class Bill(TurnPart):
     """Counts of tokens. Absent where no model was asked."""
     cost_usd: float | None = None
     """None is unknown."""
+    estimate_usd: float | None = None
+    """Where it is unknown, the least that a budget counts for it."""
 
 
 class RequestedCall(BaseModel):
@@ -92,6 +94,9 @@ class ReplyEvent(Bill):
     def of(cls, reply: Reply, turn: int, seat: Seat = "reply") -> ReplyEvent:
         """A reply as an event. One that no model wrote has no bill."""
         fields = vars(reply) | {"calls": [vars(call) for call in reply.calls]}
+        del fields["caveat"]  # which has an event of its own
+        if reply.estimate_usd is None:
+            del fields["estimate_usd"]
         if not fields.pop("billed"):
             fields = {name: fields[name] for name in ("text", "calls", "outcome")}
         return cls(type=seat, turn=turn, **plain(fields))
@@ -107,15 +112,26 @@ class ReplyEvent(Bill):
             model=self.model,
             usage=self.usage or {},
             cost_usd=self.cost_usd,
+            estimate_usd=self.estimate_usd,
             native=self.native,
             billed=self.usage is not None,
         )
 
 
 class FailureEvent(Bill):
-    """A request that the provider billed, but that brought no reply."""
+    """A request that the provider may have billed, but that brought no reply to act on."""
 
     type: Literal["failed_reply", "failed_user_reply"]
+    reason: str | None = None
+    response: str | None = None
+    """What came instead."""
+
+    @classmethod
+    def of(cls, bill: Reply | Bill, turn: int, seat: str, reason: str, response: str = "") -> Self:
+        """From the bill of a request made for a seat."""
+        fields = {name: getattr(bill, name) for name in ("usage", "cost_usd", "estimate_usd")}
+        fields |= {"type": f"failed_{seat}", "turn": turn, "reason": reason, "response": response}
+        return cls.model_validate(plain(fields))
 
 
 class CallEvent(TurnPart):
@@ -188,6 +204,12 @@ class EndEvent(Event):
     """Whether a revision stands above, so that the first line alone is out of date."""
     crc32: int | None = None
     """Of the file up to this field; in format 1, up to this line."""
+
+    @model_validator(mode="after")
+    def _has_its_score(self) -> Self:
+        if self.status == "finished" and not isinstance(self.summary.get("score"), int | float):
+            raise ValueError("a finished run has no score")
+        return self
 
 
 AnyEvent = Annotated[

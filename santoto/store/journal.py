@@ -10,13 +10,19 @@ from typing import Any, Self
 
 from filelock import FileLock, Timeout
 
+from santoto.files import FileError
 from santoto.store import journalfile
 from santoto.store.events import (
+    Bill,
+    CaveatEvent,
     EndEvent,
     Event,
+    FailureEvent,
     RestartEvent,
     RevisionEvent,
     SomeEvent,
+    StopEvent,
+    bills_in,
     now,
     only,
 )
@@ -25,9 +31,29 @@ from santoto.store.journalfile import Empty, NeverBegun, checksum, encode
 from santoto.store.summary import summarise
 from santoto.types import Json
 
+ROOM_TO_SPARE = 0.1  # of the size limit: no request is made with less, and a stop always fits
+# Paid events that could not be written, by file. The next opening writes them first.
+_UNSAVED: dict[Path, list[Event]] = {}
+
+
+class JournalFull(FileError):
+    """A run has written so much that more could not be read back."""
+
+    def __init__(self) -> None:
+        limit = journalfile.MAX_JOURNAL_BYTES
+        super().__init__(
+            f"its journal has no room under the limit of {limit:,} bytes; "
+            "for a model, set a lower max_tokens"
+        )
+
 
 class Locked(RuntimeError):
     """Another notebook or process is writing this run."""
+
+
+def unsaved(path: Path) -> list[Event]:
+    """The paid events that this process is keeping until the file can be written again."""
+    return _UNSAVED.get(path.resolve(), [])
 
 
 def take_lock(store: Path, name: str, otherwise: str) -> FileLock:
@@ -49,12 +75,14 @@ class Journal:
     """
 
     path: Path | None = None
+    failure: OSError | None = None  # of a write
 
     def __init__(self, header: Header) -> None:
         self.header = header
         self.events: list[Event] = []
         self._to_replay: dict[str, deque[Event]] = defaultdict(deque)
         self._revised = False
+        self._caveats_due: list[str] = []
 
     def __enter__(self) -> Self:
         return self
@@ -77,9 +105,23 @@ class Journal:
     def append(self, event: SomeEvent, durable: bool = False) -> SomeEvent:
         """Record an event. On disk it then survives a kill; if `durable`, a power cut too."""
         event.at = now()
-        self._write([event], durable)
-        self.events.append(event)
+        added: list[Event] = [event]
+        added += [CaveatEvent(at=event.at, text=text) for text in self._caveats_due]
+        self._caveats_due = []
+        if isinstance(event, EndEvent | StopEvent):  # which must come last
+            added.reverse()
+        self._write(added, durable)
+        self.events += added
         return event
+
+    def add_caveat(self, text: str) -> None:
+        """Note what must be said beside this run's figures, once, after the next event."""
+        said = [caveat.text for caveat in only(CaveatEvent, self.events)]
+        if text not in said + self._caveats_due:
+            self._caveats_due.append(text)
+
+    def check_room(self) -> None:
+        """Raise `JournalFull` if a reply might not fit."""
 
     def _write(self, events: list[Event], durable: bool) -> None:
         pass
@@ -115,12 +157,13 @@ class Journal:
 
     def _ending(self, invalid: str | None, columns: Json) -> EndEvent:
         status = "invalid" if invalid else "finished"
+        events = [*self.events, *(CaveatEvent(text=text) for text in self._caveats_due)]
         fields: Json = {"at": now(), "status": status}
         if invalid:
             fields["reason"] = invalid
         if self._revised:
             fields["revised"] = True
-        return EndEvent(**fields, summary=summarise(self.header, self.events, status) | columns)
+        return EndEvent(**fields, summary=summarise(self.header, events, status) | columns)
 
 
 class FileJournal(Journal):
@@ -151,10 +194,21 @@ class FileJournal(Journal):
             self.header, self.events = contents.header, list(contents.events)
             self._revised = bool(only(RevisionEvent, contents.history))
         whole = b"".join(map(encode, lines))
-        if whole != data:  # it is new, its last line is torn, or an editor has saved it
+        if data.startswith(whole) and data != whole:  # a torn last line; a full disk allows this
+            os.truncate(self.path, len(whole))
+        elif data != whole:  # it is new, or an editor has saved it
             self._replace(whole, durable=bool(self.events))
-        self._crc = zlib.crc32(whole)
-        self._file = self.path.open("ab")
+        self._crc, self._size = zlib.crc32(whole), len(whole)
+        self._file = self.path.open("ab", buffering=0)
+        if kept := _UNSAVED.pop(self.path.resolve(), None):
+            # The write may have failed after some of them had reached the file.
+            kept = [event for event in kept if event not in self.events[-len(kept) :]]
+            try:
+                self._write(kept, durable=True)
+            except OSError:
+                self._file.close()
+                raise
+            self.events += kept
         self.rewind()
 
     def _replace(self, data: bytes, durable: bool) -> None:
@@ -179,6 +233,11 @@ class FileJournal(Journal):
         for event in self.events:
             self._to_replay[event.type].append(event)
 
+    def check_room(self) -> None:
+        lost_a_reply = any(e.reason == str(JournalFull()) for e in only(FailureEvent, self.events))
+        if lost_a_reply or self._size > (1 - ROOM_TO_SPARE) * journalfile.MAX_JOURNAL_BYTES:
+            raise JournalFull
+
     def _write(self, events: list[Event], durable: bool) -> None:
         crc, data = self._crc, b""
         for event in events:
@@ -186,8 +245,30 @@ class FileJournal(Journal):
                 event.crc32 = checksum(self.header.format, crc, event.as_json())
             line = encode(event.as_json())
             crc, data = zlib.crc32(line, crc), data + line
-        self._file.write(data)
-        self._file.flush()
+        is_a_note = len(data) < 2_000 and all(type(e) in (StopEvent, FailureEvent) for e in events)
+        share = 1 if is_a_note else 1 - ROOM_TO_SPARE / 10
+        if self._size + len(data) > share * journalfile.MAX_JOURNAL_BYTES:
+            for bill in bills_in(events) if not is_a_note else ():
+                self._keep_only_the_bill(bill)
+            raise JournalFull
+        try:
+            self._put(data, durable)
+        except OSError as error:
+            self.failure = error
+            if bills_in(events):
+                _UNSAVED.setdefault(self.path.resolve(), []).extend(events)
+            raise
+        self._crc, self._size = crc, self._size + len(data)
+
+    def _put(self, data: bytes, durable: bool) -> None:
+        if self.failure:  # more would follow half a line
+            raise self.failure
+        rest = memoryview(data)
+        while rest:
+            rest = rest[self._file.write(rest) :]
         if durable:
             os.fsync(self._file.fileno())
-        self._crc = crc
+
+    def _keep_only_the_bill(self, bill: Bill) -> None:
+        seat = bill.type.removeprefix("failed_")
+        self.append(FailureEvent.of(bill, bill.turn, seat, str(JournalFull())), durable=True)

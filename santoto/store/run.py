@@ -19,6 +19,9 @@ from santoto.store.journalfile import Contents, read_journal, typed_events, type
 from santoto.store.summary import TOKENS, activity, joined, summarise
 from santoto.types import Json
 
+NEVER_ACTED = "the model never made a tool call, so check that its server supports tools"
+CONTEXT_FILLED = "its context filled up, so it lost its history or its remaining turns"
+
 
 class Run:
     """One game: `player`, `seed`, `status`, `score`, its `turns` table and its raw `events`.
@@ -49,6 +52,8 @@ class Run:
 
     def __repr__(self) -> str:
         outcome = self.status if self.score is None else f"score {self.score:,.2f}"
+        if self.never_acted:
+            outcome += ", never acted"
         about = [self.player, self.info.subject, f"seed {self.seed}", f"repeat {self.info.repeat}"]
         return f"<Run {', '.join(filter(None, about))}: {outcome}>"
 
@@ -96,6 +101,22 @@ class Run:
     @cached_property
     def _so_far(self) -> Json:
         return summarise(self.info, self.log, self.status)
+
+    @property
+    def never_acted(self) -> bool:
+        """Whether a model was scored without making one tool call, as when its server has none."""
+        is_scored_model = self.info.played_by == "model" and self.status == "finished"
+        return is_scored_model and not self.summary["calls"]
+
+    @property
+    def doubts(self) -> list[str]:
+        """What happened in this run that must be said beside its figures."""
+        doubts = self.summary["caveat"].split("; ") if self.summary.get("caveat") else []
+        if self.never_acted:
+            doubts.append(NEVER_ACTED)
+        if self.summary.get("replies_context_full"):
+            doubts.append(CONTEXT_FILLED)
+        return doubts
 
     def read_log(self) -> list[Event]:
         """`log`, without keeping it in memory."""
@@ -154,8 +175,10 @@ class Run:
             row["adaptive"] = info.adaptive
         if info.second_try is not None:
             row["second_try"] = info.second_try
-        if info.caveat:
-            row["caveat"] = joined([info.caveat, summary.get("caveat")])
+        if self.never_acted:
+            row["never_acted"] = True
+        if caveat := joined([info.caveat, *self.doubts]):
+            row["caveat"] = caveat
         row.update(reason=self.reason, variant=info.variant, id=info.id)
         return row
 

@@ -20,7 +20,7 @@ from santoto.types import Json
 # What each turn's row repeats of its run's, beside the benchmark's unit and contest.
 _KEYS = (
     *("player", "seed", "repeat", "status", "kind", "played_by", "origin", "start_turn"),
-    *("sampling_unit", "ranked_within", "answered_as", "caveat", "id"),
+    *("sampling_unit", "ranked_within", "answered_as", "never_acted", "caveat", "id"),
 )
 
 

@@ -6,6 +6,7 @@ import math
 from collections import Counter
 
 from santoto.harness.runner import Batch, Entry
+from santoto.store.summary import joined
 from santoto.views.formats import dollars, euros
 from santoto.views.templating import render
 
@@ -40,5 +41,6 @@ def _row(entry: Entry) -> list[object]:
         cash = euros(progress.cash)
     price_is_unknown = math.isnan(progress.spend.guess)
     cost = dollars(None if price_is_unknown else progress.spend.spent)
-    state = f"{progress.status}: {progress.note}" if progress.note else progress.status
+    note = progress.note or joined(entry.run.doubts if entry.run else [])
+    state = f"{progress.status}: {note}" if note else progress.status
     return [header.player, header.seed, clock, cash, cost, state]

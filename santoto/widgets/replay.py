@@ -146,6 +146,8 @@ def _menu_text(run: Run, label: str) -> str:
     if repeat := run.info.repeat:
         occasion += f", repeat {repeat}"
     outcome = run.status if run.score is None else euros(run.score)
+    if run.never_acted:
+        outcome += ", never acted"
     return f"{label}, {occasion}: {outcome}"
 
 

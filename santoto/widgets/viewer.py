@@ -31,4 +31,6 @@ class Viewer(App):
 
 def _menu_text(run: Run, label: str) -> str:
     outcome = run.status if run.score is None else f"{run.score:.2f}"
+    if run.never_acted:
+        outcome += ", never acted"
     return f"{label}, {run.info.subject}: {outcome}"

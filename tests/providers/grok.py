@@ -53,7 +53,7 @@ def write(seen, answer):
         "completion_tokens": answer.usage[2] - answer.usage[3],
         "reasoning_tokens": answer.usage[3],
     }
-    outputs = [{"message": message, "finish_reason": reason}] if answer.calls or answer.text else []
+    outputs = [{"message": message, "finish_reason": answer.reason or reason}]
     return chat_pb2.GetChatCompletionResponse(model=seen.model, outputs=outputs, usage=usage)
 
 

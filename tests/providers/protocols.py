@@ -75,7 +75,7 @@ class OpenAI:
         }
         return {
             "model": seen.model + "-2025-12-11",
-            "status": "incomplete" if reason else "completed",
+            "status": answer.reason or ("incomplete" if reason else "completed"),
             "incomplete_details": reason and {"reason": reason},
             "output": output,
             "usage": usage,
@@ -90,7 +90,8 @@ class Local:
 
     def read(self, path, headers, body):
         system, *messages = body["messages"]
-        seen = Transcript("local", body["model"], system["content"], body.get("tools", []), body)
+        prompt = text_of(system["content"])
+        seen = Transcript("local", body["model"], prompt, body.get("tools", []), body)
         for message in messages:
             if message["role"] == "tool":
                 step = ["result", message["tool_call_id"], json.loads(message["content"])]
@@ -98,6 +99,8 @@ class Local:
                 calls = message.get("tool_calls", [])
                 for call in calls:
                     json.loads(call["function"]["arguments"])
+                is_returned = "reasoning_content" in message or "deepseek" not in seen.model
+                require(is_returned, "DeepSeek wants its reasoning back, even when that is empty")
                 step = ["assistant", [call["id"] for call in calls], message["content"]]
             else:
                 step = ["user", message["content"]]
@@ -118,13 +121,17 @@ class Local:
             "completion_tokens_details": {"reasoning_tokens": answer.usage[3]},
         }
         message["reasoning_content"] = answer.thinking
-        choices = [{"message": message, "finish_reason": reason}]
+        choices = [{"message": message, "finish_reason": answer.reason or reason}]
         return {"model": seen.model, "choices": choices, "usage": usage}
 
 
 def blocks_of(message):
     content = message["content"]
     return [{"type": "text", "text": content}] if isinstance(content, str) else content
+
+
+def text_of(content):
+    return content if isinstance(content, str) else "".join(block["text"] for block in content)
 
 
 def unmarked(block):
@@ -139,14 +146,16 @@ class Anthropic:
     }
 
     def read(self, path, headers, body):
-        thinking, old = body.get("thinking", {}), "4-5" in body["model"]
+        thinking, old = body.get("thinking", {}), re.search("4[-.]5", body["model"])
         require(not body.keys() & {"temperature", "top_p", "top_k"}, "sampling left the API")
         require(thinking.get("type") != ("adaptive" if old else "enabled"), "wrong thinking type")
         if thinking.get("type") == "enabled":
             require(1024 <= thinking["budget_tokens"] < body["max_tokens"], "budget_tokens")
             require("interleaved" in headers.get("anthropic-beta", ""), "no interleaved thinking")
-        seen = Transcript("anthropic", body["model"], body["system"], body.get("tools", []), body)
-        seen.prefix, marks = sign(body["system"], seen.tools).hex(), 0
+        system = text_of(body["system"])
+        seen = Transcript("anthropic", body["model"], system, body.get("tools", []), body)
+        seen.prefix = sign(system, seen.tools).hex()
+        marks = sum("cache_control" in block for block in blocks_of({"content": body["system"]}))
         for message in body["messages"]:
             require(message["content"], "messages must have non-empty content")
             if message["role"] == "assistant":
@@ -174,7 +183,7 @@ class Anthropic:
 
     def signature(self, seen, thinking):
         """After 4.5, thinking is bound to everything before it."""
-        return sign(thinking, "" if "4-5" in seen.model else seen.prefix).hex()
+        return sign(thinking, "" if re.search("4[-.]5", seen.model) else seen.prefix).hex()
 
     def write(self, seen, answer):
         signed = {"thinking": answer.thinking, "signature": self.signature(seen, answer.thinking)}
@@ -191,7 +200,7 @@ class Anthropic:
             "output_tokens": answer.usage[2],
             "output_tokens_details": {"thinking_tokens": answer.usage[3]},
         }
-        reason = reasons.get(answer.stop, "schema_enforcement_failed")
+        reason = answer.reason or reasons.get(answer.stop, "schema_enforcement_failed")
         return {"model": seen.model, "content": content, "stop_reason": reason, "usage": usage}
 
 
@@ -239,7 +248,8 @@ class Gemini:
             first["thoughtSignature"] = base64.b64encode(sign(answer.calls[0].name)).decode()
         parts = [{"text": answer.text}] * bool(answer.text) + calls
         reasons = {"truncated": "MAX_TOKENS", "refused": "SAFETY", "ok": "STOP"}
-        candidate = {"finishReason": reasons.get(answer.stop, "MALFORMED_FUNCTION_CALL")}
+        reason = answer.reason or reasons.get(answer.stop, "MALFORMED_FUNCTION_CALL")
+        candidate = {"finishReason": reason}
         if parts:
             thought = {"text": answer.thinking, "thought": True}
             candidate["content"] = {"role": "model", "parts": [thought, *parts]}

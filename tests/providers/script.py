@@ -33,12 +33,26 @@ class Answer:
     # Of 1,000 tokens in, 600 are cached; of 100 out, 40 are reasoning.
     usage: tuple | None = (1000, 600, 100, 40)
     thinking: str = "Thinking it over."
+    reason: str | None = None  # the provider's own word for how it ended, in place of `stop`
 
 
 @dataclass
 class Failure:
     kind: str  # overloaded, rate, credit, key, context, rejected, html, broken, dropped
     retry_after: float = 0
+
+
+@dataclass
+class Refusal(Failure):
+    """An error in a server's own words. With the status 200 it comes in place of a reply."""
+
+    kind: str = "worded"
+    status: int = 400
+    error: dict = field(default_factory=dict)
+
+
+def refusal(status, message, **fields):
+    return Refusal(status=status, error={"message": message, **fields})
 
 
 @dataclass

@@ -13,7 +13,7 @@ from xai_sdk.proto import chat_pb2_grpc
 import santoto as st
 from tests.providers.grok import Grok
 from tests.providers.protocols import protocol_for
-from tests.providers.script import KEY, MODELS, Failure, Rejected, shopkeeper
+from tests.providers.script import KEY, MODELS, Failure, Refusal, Rejected, shopkeeper
 
 ERRORS = {
     "overloaded": (503, {"message": "Try again"}),
@@ -36,7 +36,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        protocol, providers = protocol_for(self.path), self.server.providers
+        protocol, providers = protocol_for(self.path.partition("?")[0]), self.server.providers
         key = self.headers.get("authorization") or self.headers.get("x-goog-api-key")
         seen, answer = providers.answer(key, lambda: protocol.read(self.path, self.headers, body))
         if not isinstance(answer, Failure):
@@ -45,6 +45,8 @@ class Handler(BaseHTTPRequestHandler):
             self.close_connection = True
         elif answer.kind in ("html", "broken"):
             self.respond(200, {"html": "<html>Sign in</html>", "broken": '{"id": "'}[answer.kind])
+        elif isinstance(answer, Refusal):
+            self.respond(answer.status, json.dumps({"error": answer.error}), answer.retry_after)
         else:
             status, error = (ERRORS | protocol.errors)[answer.kind]
             self.respond(status, json.dumps({"error": error}), answer.retry_after)

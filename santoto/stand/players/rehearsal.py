@@ -10,7 +10,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from santoto.harness.budget import CHARACTERS_PER_TOKEN
-from santoto.models.adapter import Adapter, Request
+from santoto.models.adapter import Adapter, Charges, Request
 from santoto.models.faults import Fault
 from santoto.models.model import Model
 from santoto.stand.header import REHEARSAL, REHEARSAL_NOTES
@@ -61,7 +61,7 @@ class _Script(Adapter):
             for call, result in results
         ]
 
-    def exchange(self, request: Request) -> Reply:
+    def exchange(self, request: Request) -> str:
         messages = request.messages
         report = next(said["content"] for said in reversed(messages) if said["role"] == "user")
         result = json.loads(messages[-1]["content"]) if messages[-1]["role"] == "tool" else None
@@ -78,8 +78,16 @@ class _Script(Adapter):
             "tokens_in": round(len(sent) / CHARACTERS_PER_TOKEN),
             "tokens_out": round(len(compact(written)) / CHARACTERS_PER_TOKEN),
         }
+        return compact({"usage": usage, "tool_calls": written})
+
+    def charges(self, response: Any) -> Charges:
+        return Charges(response["usage"], model="script")
+
+    def reply(self, response: Any, request: Request) -> Reply:
+        written = response["tool_calls"]
+        calls = [Call(**call["function"], id=call["id"]) for call in written]
         native = [{"role": "assistant", "content": "", "tool_calls": written}]
-        return Reply(calls=calls, model="script", usage=usage, native=native)
+        return Reply(calls=calls, native=native)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,131 @@
+"""Keeping keys out of journals, warnings and tables."""
+
+from __future__ import annotations
+
+import base64
+import re
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from santoto.types import digest
+
+MASK = "[key]"
+_NAMES_A_KEY = re.compile(r"api.?key|authorization|secret|password|(auth|access).?token", re.I)
+_MAY_NAME_A_KEY = re.compile(r"(key|token|auth|credentials?|cookie|signature|bearer|jwt)$", re.I)
+_PLAIN_HEADERS = re.compile(r"(-beta|-version|^content-type|^accept|referer|^x-title)$", re.I)
+_KEY_SHAPES = re.compile(
+    r"\b(sk-|xai-|gsk_|hf_|AIza)[\w*.-]{6,}|(?<=://)[^/@\s]+(?=@)|(?<=Bearer )[\w.~+/=-]{12,}"
+)
+_SHORTEST_KEY = 6  # a shorter one is a placeholder, and would be found in ordinary words
+
+
+def without_keys(option: Any, name: str = "", is_header: bool = False) -> Any:
+    """An option as it may be recorded.
+
+    A value that is named as a key is masked, so that a new key is the same player. One that only
+    may be a key becomes a digest, so that unlike settings are still told apart.
+    """
+    if _is_named_as_key(name, option):
+        return MASK
+    if isinstance(option, dict):
+        inside = _holds_headers(name)
+        return {key: without_keys(item, key, inside) for key, item in option.items()}
+    if isinstance(option, list):
+        return [without_keys(item, name, is_header or _holds_headers(name)) for item in option]
+    if isinstance(option, str) and _may_be_key(option, name, is_header):
+        return f"[hidden {digest(option)[:6]}]"
+    return option
+
+
+def as_in_format_1(option: Any) -> Any:
+    """An option as format 1 recorded it, which masked fewer keys."""
+    if isinstance(option, dict):
+        return {k: MASK if _NAMES_A_KEY.search(k) else as_in_format_1(v) for k, v in option.items()}
+    return [as_in_format_1(item) for item in option] if isinstance(option, list) else option
+
+
+def _is_named_as_key(name: str, value: Any) -> bool:
+    is_long_text = isinstance(value, str) and len(value) >= 8
+    return bool(_NAMES_A_KEY.search(name) or (is_long_text and _MAY_NAME_A_KEY.search(name)))
+
+
+def _holds_headers(name: str) -> bool:
+    return name.lower().endswith(("headers", "query"))
+
+
+def _may_be_key(text: str, name: str, is_header: bool) -> bool:
+    if is_header:
+        return not _PLAIN_HEADERS.search(name)
+    has_query = "://" in text and "?" in text
+    return has_query or bool(_KEY_SHAPES.search(text)) or _looks_random(text)
+
+
+def _looks_random(text: str) -> bool:
+    words = re.findall(r"[A-Za-z0-9]{16,}", text)
+    return any(not word.isalpha() and not word.isdigit() for word in words)
+
+
+class Secrets:
+    """The keys in one model's set-up, which a server may echo in any spelling."""
+
+    def __init__(self, key: str, base_url: str | None, options: Any) -> None:
+        found = {key, *_in_address(base_url or ""), *_hidden(options, without_keys(options))}
+        found |= {word for text in found for word in text.split()[1:]}  # as in "Bearer KEY"
+        found |= {
+            base64.b64encode(text.encode(errors="replace")).decode() for text in found if text
+        }
+        keys = sorted((text for text in found if len(text) >= _SHORTEST_KEY), key=len, reverse=True)
+        self._patterns = [re.compile("".join(map(_any_spelling, text))) for text in keys]
+        self._long_keys = [text for text in keys if _looks_random(text) or _KEY_SHAPES.match(text)]
+
+    def mask_error(self, text: str) -> str:
+        """An error's text, without these keys or anything shaped like one."""
+        for pattern in self._patterns:
+            text = pattern.sub(MASK, text)
+        return mask_key_shapes(text)
+
+    def mask_reply(self, text: str) -> str:
+        """A reply, changed only where it holds one of the keys that could be nothing else."""
+        for key in self._long_keys:
+            text = text.replace(key, MASK)
+        return text
+
+
+def mask_key_shapes(text: str) -> str:
+    """Text without anything that is shaped like a provider's key."""
+    return _KEY_SHAPES.sub(MASK, text)
+
+
+def _any_spelling(character: str) -> str:
+    """As itself, or escaped for JSON, an address or HTML, once or several times."""
+    if character.isalnum() and character.isascii():
+        return character
+    code = ord(character)
+    escapes = rf"\\{{1,8}}u{code:04x}|%(?:25)*{code:02x}|&#(?:{code}|x{code:x});|&[a-z]{{2,6}};"
+    return rf"(?i:\\{{0,8}}{re.escape(character)}|{escapes})"
+
+
+def _in_address(address: str) -> Iterator[str]:
+    try:
+        parts = urlsplit(address if "//" in address else f"//{address}")
+    except ValueError:
+        yield address
+        return
+    credentials = unquote(parts.netloc.rpartition("@")[0])
+    yield from (credentials, *credentials.split(":", 1))
+    for name, value in parse_qsl(parts.query.replace("+", "%2B")):
+        if not _PLAIN_HEADERS.search(name):
+            yield value
+    yield from filter(_looks_random, parts.path.split("/"))
+
+
+def _hidden(option: Any, recorded: Any) -> Iterator[str]:
+    """The texts in an option that are not recorded as they are."""
+    if isinstance(option, dict | list):
+        for place in option if isinstance(option, dict) else range(len(option)):
+            yield from _hidden(option[place], MASK if recorded == MASK else recorded[place])
+    elif isinstance(option, str) and option != recorded:
+        yield option
+        if "://" in option:
+            yield from _in_address(option)

@@ -1,0 +1,89 @@
+"""Noticing a server that cuts the prompt to its window without saying so, as Ollama does."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from santoto.types import Json, compact
+
+FIX = (
+    "Give the server a larger context (for Ollama, restart it with OLLAMA_CONTEXT_LENGTH=65536), "
+    "or the model a shorter memory="
+)
+NOTICEABLE_CHARACTERS = 250
+MOST_CHARACTERS_PER_TOKEN = 10  # no tokenizer packs reports and JSON this tightly
+
+
+class _Measure(NamedTuple):
+    first: Json  # the message that the history began with
+    heard: int  # characters that every chat template keeps: the user's and the tools'
+    said: int  # the model's own characters
+    said_this_turn: int  # those since the user last spoke, whose reasoning a template may drop
+    tokens: int
+
+
+class WindowWatch:
+    """Holds one conversation's counts of prompt tokens against how much it has grown."""
+
+    def __init__(self) -> None:
+        self._measures: list[_Measure] = []
+        self._sizes: dict[int, tuple[Json, int]] = {}
+        self._counts_truly = False
+        self._last_stall: tuple[int, int] | None = None  # the highest count, and `heard`, by then
+        self.suspected = False
+
+    def is_cut(self, messages: list[Json], tokens: int | None) -> bool:
+        """Note a request. One stall only sets `suspected`: a gateway may have changed tokenizer."""
+        if not tokens:
+            return False
+        now = self._measure(messages, tokens)
+        earlier, self._measures = self._measures, [*self._measures, now]
+        # A server that always gives one figure is not counting, unless that figure is a window.
+        has_grown = bool(earlier) and tokens > earlier[-1].tokens
+        self._counts_truly |= has_grown and tokens < now.heard + now.said + 20_000
+        if not (self._counts_truly or _is_a_window(tokens)):
+            return False
+        peak = max(each.tokens for each in self._measures)
+        # Far fewer is a count of the uncached part alone. A cut prompt still fills the window.
+        if tokens < peak / 2 or not any(_has_stalled(then, now) for then in earlier):
+            return False
+        before, self._last_stall = self._last_stall, (peak, now.heard)
+        self._measures, self.suspected = [now], True
+        if before is None:
+            return False
+        return peak <= before[0] + abs(now.heard - before[1]) / MOST_CHARACTERS_PER_TOKEN
+
+    def _measure(self, messages: list[Json], tokens: int) -> _Measure:
+        heard = said = said_this_turn = 0
+        for message in messages:
+            if id(message) not in self._sizes:  # holding on to it keeps its id from being reused
+                self._sizes[id(message)] = message, len(compact(_words_of(message)))
+            size = self._sizes[id(message)][1]
+            if message["role"] == "assistant":
+                said, said_this_turn = said + size, said_this_turn + _reasoning_size(message)
+            else:
+                heard += size
+            if message["role"] == "user":
+                said_this_turn = 0
+        return _Measure(messages[0], heard, said, said_this_turn, tokens)
+
+
+def _words_of(message: Json) -> object:
+    return message if message["role"] == "assistant" else message["content"]
+
+
+def _reasoning_size(message: Json) -> int:
+    return sum(
+        len(str(message.get(name) or "")) for name in ("content", "reasoning", "reasoning_content")
+    )
+
+
+def _has_stalled(then: _Measure, now: _Measure) -> bool:
+    grown = now.heard - then.heard
+    may_be_gone = then.said_this_turn if then.first is now.first else then.said
+    least = then.tokens - may_be_gone / 2 + grown / MOST_CHARACTERS_PER_TOKEN
+    return grown >= NOTICEABLE_CHARACTERS and now.tokens < least
+
+
+def _is_a_window(tokens: int) -> bool:
+    return tokens >= 2_040 and -tokens % 2_048 <= 8

@@ -1,0 +1,195 @@
+"""A provider's failure is never a score."""
+
+from functools import partial
+
+import pytest
+
+import santoto as st
+from santoto.cli import main
+from santoto.harness.check import check
+from santoto.models import faults
+from santoto.types import Call
+from tests.providers import MODELS, Answer, habits
+from tests.providers.script import refusal
+
+run = partial(st.run, rules={"turns": 3}, store="store", progress=False)
+pytestmark = pytest.mark.filterwarnings("ignore:.*run\\(s\\)")
+
+
+@pytest.mark.parametrize("window", [2048, 3000, 4096])
+def test_a_server_that_cuts_the_prompt_gives_no_score_until_it_is_mended(providers, window):
+    habits.ollama(providers, window)
+    day = partial(run, providers.model("local"), rules={"turns": 20})
+    with pytest.warns(UserWarning, match="OLLAMA_CONTEXT_LENGTH"):
+        assert day()[0].score is None
+    assert sum(habits.tokens_in(seen) > window for seen in providers.requests) <= 8
+    habits.ollama(providers, 100_000)
+    mended = day()[0]
+    assert mended.status == "finished"
+    assert "may have been cut" in mended.row["caveat"]
+
+
+@pytest.mark.parametrize("memory", [None, 0, 3])
+def test_a_server_that_reads_everything_is_not_suspected(providers, memory):
+    habits.ollama(providers, 100_000)
+    row = run(providers.model("local", memory=memory), rules="classic")[0].row
+    assert (row["status"], row.get("caveat")) == ("finished", None)
+
+
+@pytest.mark.parametrize(("window", "works"), [(4096, False), (16_384, False), (65_536, True)])
+def test_the_check_finds_a_window_before_a_study_does(providers, window, works):
+    habits.ollama(providers, window)
+    passed, account = check(providers.model("local"))
+    assert passed == works
+    assert ("OLLAMA_CONTEXT_LENGTH" in account) != works
+
+
+def test_the_checks_long_prompt_stays_within_two_cents(providers):
+    habits.ollama(providers, 100_000)
+    for dollars, said in [(1, "read whole"), (15, "not tried")]:
+        providers.requests.clear()
+        account = check(providers.model("local", price={"input": dollars, "output": 0}))[1]
+        assert said in account
+        assert sum(map(habits.tokens_in, providers.requests)) * dollars / 1e6 < 0.025
+
+
+@pytest.mark.parametrize("max_tokens", [None, 2000])
+def test_a_reply_cut_by_a_full_context_is_not_the_models_slip(providers, max_tokens):
+    habits.vllm(providers, 4096, reply_tokens=1500)
+    played = run(providers.model("local", max_tokens=max_tokens), rules={"turns": 20})[0]
+    assert played.score == run(st.rehearsal(), rules={"turns": 20})[0].score
+    assert (played.row["replies_truncated"], played.row["forced_turns"]) == (0, 0)
+    assert played.row["replies_context_full"] > 0
+
+
+def test_a_reply_that_reaches_its_own_limit_is_the_models_slip(providers):
+    providers.script = [None, Answer(stop="truncated", usage=(3000, 0, 500, 500))]
+    row = run(providers.model("local", max_tokens=500))[0].row
+    assert (row["replies_truncated"], row["replies_context_full"]) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    ("provider", "reason"),
+    [
+        *[("gemini", reason) for reason in ("PUP_LIMITED_DISABLED", "MISSING_THOUGHT_SIGNATURE")],
+        *[("gemini", reason) for reason in ("OTHER", "NEW_NEXT_YEAR")],
+        *[("local", reason) for reason in ("insufficient_system_resource", "error", "abort")],
+        *[("openai", reason) for reason in ("queued", "in_progress", "cancelled", "failed")],
+        *[("anthropic", reason) for reason in ("pause_turn", "new_next_year")],
+        *[("xai", reason) for reason in ("REASON_TIME_LIMIT", "REASON_INVALID")],
+    ],
+)
+def test_an_ending_that_is_not_known_to_be_the_models_doing_is_no_score(
+    providers, provider, reason
+):
+    normal, providers.brain = providers.brain, lambda seen: Answer(reason=reason)
+    model = providers.model(provider, price={"input": 0, "output": 100})
+    stopped, billed = run(model)[0], len(providers.requests)
+    assert stopped.status in ("paused", "failed")
+    assert billed <= 4
+    providers.brain = normal
+    row = run(model)[0].row
+    assert (row["status"], row["requests"], row["forced_turns"]) == ("finished", 6, 0)
+    assert row["cost_usd"] == pytest.approx((billed + 6) / 100)
+
+
+@pytest.mark.parametrize("option", ["background", "stream"])
+def test_a_reply_that_would_not_come_whole_is_not_asked_for(providers, option):
+    assert option in run(providers.model("openai", options={option: True}))[0].reason
+    assert providers.requests == []
+
+
+def test_a_model_that_never_acted_is_marked_wherever_it_is_shown(providers, capsys):
+    providers.brain = lambda seen: Answer(text="I have no tools.")
+    with pytest.warns(UserWarning, match="never made a tool call"):
+        runs = run([providers.model("local"), "baseline/tuned"], range(2))
+    assert runs.table["never_acted"].eq(True).tolist() == [True, False] * 2
+    board = st.stats.leaderboard(runs)
+    assert board["never_acted"].to_dict() == {"baseline/tuned": 0, "local/tiny": 2}
+    assert "never made a tool call" in board.loc["local/tiny", "note"]
+    assert "never acted" in repr(runs[0])
+    assert "never acted" in st.replay(runs).picker.options[0][0]
+    for figure in (st.plots.leaderboard, st.plots.cash):
+        assert "local/tiny¶" in [text.get_text() for text in texts_in(figure(runs).figure)]
+    main(["leaderboard", "store"])
+    assert "never made a tool call" in capsys.readouterr().out
+
+
+def texts_in(figure):
+    return figure.findobj(lambda artist: hasattr(artist, "get_text"))
+
+
+OVERFLOWS = [
+    (400, "invalid params, context window exceeds limit (2013)"),
+    (500, "no user query found in messages"),
+    (400, "prompt too long; exceeded max context length by 100 tokens"),
+    (400, "You passed 9000 input tokens. However, the model's context length is only 8192 tokens"),
+    (400, "Input is too long for requested model."),
+    (400, "Input validation error: `inputs` tokens + `max_new_tokens` must be <= 4096"),
+    (400, "Please reduce the length of the messages or completion."),
+    (400, "Your request exceeded model token limit: 131072"),
+    (400, "Range of input length should be [1, 129024]"),
+    (
+        400,
+        "The number of tokens to keep from the initial prompt is greater than the context length",
+    ),
+    (400, "Prompt contains 40000 tokens, too large for model with 32768 maximum context length"),
+    (400, "the request exceeds the available context size, try increasing it"),
+    (400, "input length and `max_tokens` exceed context limit: 190000 + 32000 > 200000"),
+    (422, "too many tokens: total number of tokens in the prompt cannot exceed 4081"),
+    (413, "Payload Too Large"),
+]
+TOO_LARGE = "Request too large for m on tokens per min (TPM): Limit 8000, Requested 9000."
+OTHER_ERRORS = [
+    (429, TOO_LARGE, "too_large"),
+    (413, TOO_LARGE, "too_large"),
+    (429, "Too many tokens, please wait before trying again.", "rate"),
+    (429, "This request would exceed the rate limit of 30,000 input tokens per minute", "rate"),
+    (504, "context deadline exceeded", "passing"),
+    (500, "CUDA out of memory: the sequence is too large", "passing"),
+    (400, "max_tokens is too large: 99999. At most 16384 completion tokens.", "rejected"),
+    (400, "Invalid 'tools': array too long", "rejected"),
+    (500, "XML syntax error on line 8: element <function> closed by </parameter>", "malformed"),
+    (500, "failed to parse JSON: unexpected end of JSON input", "malformed"),
+    (500, "error parsing tool call: raw='{'", "malformed"),
+    (500, "failed to parse the chat template", "passing"),
+]
+
+
+@pytest.mark.parametrize(
+    ("status", "words", "kind"), [*((*each, "context_full") for each in OVERFLOWS), *OTHER_ERRORS]
+)
+def test_errors_are_sorted_by_kind(status, words, kind):
+    body = f'{{"error": {{"message": "{words}", "type": "invalid_request_error"}}}}'
+    assert faults.from_status(status, body).kind == kind
+
+
+def test_a_request_too_large_for_the_rate_limit_pauses_with_its_history(providers):
+    habits.refusing(providers, lambda seen: len(seen.said) > 2, refusal(413, TOO_LARGE))
+    paused = run(providers.model("local"))[0]
+    assert (paused.status, paused.row["replies_context_full"]) == ("paused", 0)
+    assert "larger than the rate limit" in paused.reason
+    assert len(providers.requests) == 5
+
+
+@pytest.mark.parametrize("provider", [name for name in MODELS if name != "xai"])
+@pytest.mark.parametrize(
+    ("error", "status", "requests"),
+    [
+        ({"code": "invalid_prompt"}, "failed", 2),
+        ({"code": 402}, "paused", 2),
+        ({"code": "server_error"}, "finished", 7),
+    ],
+)
+def test_an_error_inside_a_200_is_sorted_like_any_other(
+    providers, provider, error, status, requests
+):
+    providers.script = [None, refusal(200, "No", **error)]
+    assert run(providers.model(provider))[0].status == status
+    assert len(providers.requests) == requests
+
+
+def test_a_call_that_the_server_cannot_parse_is_asked_for_once(providers):
+    providers.script = [refusal(500, "error parsing tool call"), Answer([Call("end_turn")])]
+    row = run(providers.model("local", price=0))[0].row
+    assert (row["replies_malformed"], row["requests"], len(providers.requests)) == (1, 6, 6)
