@@ -37,6 +37,7 @@ class Message:
     new_turn: bool = False  # a place where a limited memory may cut
     fresh: bool = False  # forget all that came before
     notes: Json = field(default_factory=dict)  # for the journal only
+    in_results: bool = False  # a call's result has said it, so it is not said again
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,8 @@ class Observation:
     text: str | None = None
     new_turn: bool = field(default=False, repr=False)
     fresh: bool = field(default=False, repr=False)
+    # Where the results open a turn: what to say in their place, once a memory has dropped them.
+    recap: str | None = field(default=None, repr=False)
 
 
 Recall = Callable[[Observation, Reply], object]
@@ -154,6 +157,10 @@ class Episode(ABC):
             self.seal()
         if self.done or message is None:
             return Observation(self.turn, self.done, results)
+        if message.in_results:
+            return Observation(
+                self.turn, False, results, new_turn=message.new_turn, recap=message.text
+            )
         event = self.journal.once(MessageEvent(turn=self.turn, text=message.text, **message.notes))
         return Observation(self.turn, False, results, event.text, message.new_turn, message.fresh)
 

@@ -31,6 +31,7 @@ class Day(Episode):
     """
 
     game: Game
+    _report_in_result: str | None = None
 
     def __init__(self, journal: Journal, arrivals: Sequence[list[str]] = ()) -> None:
         super().__init__(journal)
@@ -43,7 +44,7 @@ class Day(Episode):
         # Recorded customers, since a newer NumPy may draw other ones from the same seed.
         recorded = [record["arrivals"] for record in records_in(self.journal.events)]
         self.game = Game(self.rules, self._seed, max(self._arrivals, recorded, key=len))
-        self._reported_turn = self._requests = self._nudges = self._overflows = 0
+        self._start_turn()
         return self._report()
 
     def carry_out(self, calls: Sequence[Call]) -> list[Json]:
@@ -58,15 +59,24 @@ class Day(Episode):
         return results
 
     def _call(self, call: Call, **notes: object) -> Json:
-        result = self._wording.result(self.game.call(call.name, call.arguments))
+        result = self._as_shown(self.game.call(call.name, call.arguments))
         result = self.record(self.turn, call, result, **notes)
         if self.game.turn > self.turn:
+            self._report_in_result = result.get("report")
             self.journal.once(TurnEvent(**self.game.history[-1]))
             self.turn, self.done = self.game.turn, self.game.done
         return result
 
+    def _as_shown(self, result: Json) -> Json:
+        if "report" in result:
+            return result | {"report": self._wording.report(result["report"])}
+        return self._wording.result(result)
+
     def follow_up(self, reply: Reply) -> Message | None:
         """The next report, a nudge, or nothing while the model is at work."""
+        if self.turn > self._reported_turn and self._report_in_result:
+            self._start_turn()
+            return Message(self._report_in_result, new_turn=True, in_results=True)
         if self.turn > self._reported_turn:
             return self._report()
         overflowed = reply.outcome == "context_full"
@@ -86,10 +96,13 @@ class Day(Episode):
             return self._report("fresh")
         return None if reply.outcome == "ok" else Message(self._wording.phrases["nudge"])
 
+    def _start_turn(self) -> None:
+        self._reported_turn = self.turn
+        self._requests = self._nudges = self._overflows = 0
+
     def _report(self, preface: str = "") -> Message:
         if self.turn > self._reported_turn:
-            self._reported_turn = self.turn
-            self._requests = self._nudges = self._overflows = 0
+            self._start_turn()
         text = self._wording.phrases.get(preface, "") + self._wording.report(self.game.report)
         return Message(text, new_turn=True, fresh=preface == "fresh")
 
@@ -106,6 +119,9 @@ class DirectDay(Day):
     def answer(self, reply: Reply) -> Observation:
         calls = [Call(plain(call.name), plain(call.arguments)) for call in reply.calls]
         return self.observe([self._call(call) for call in calls], None)
+
+    def _as_shown(self, result: Json) -> Json:
+        return self._wording.result(result)  # a report stays data, as `Game.call` gives it
 
     def actions_in(self, events: Sequence[Event]) -> list[Reply]:
         calls = only(CallEvent, events)

@@ -13,7 +13,7 @@ from santoto.stand.names import INGREDIENTS, NO_TASK, STATIONS
 from santoto.stand.record import report_after
 from santoto.stand.rules import Briefing
 from santoto.stand.rulesfile import RulesLike, as_rules
-from santoto.stand.service import TOLERANCE, Customer, capacities, needs, serve
+from santoto.stand.service import TOLERANCE, Customer, capacities, needs, serve, shortages
 from santoto.stand.tools import Refusal
 from santoto.types import Json, checked_seed
 
@@ -99,8 +99,14 @@ class Game:
 
     @property
     def report(self) -> Json:
-        """The time, the queue, and what happened in the last turn. Not cash, not stock."""
-        return report_after(self.rules, self.history, self.forecast)
+        """The time, the queue, and what happened in the last turn.
+
+        Only under `full_reports` does it hold the status and prices too, as they are now.
+        """
+        report = report_after(self.rules, self.history, self.forecast)
+        if self.rules.full_reports:
+            report |= self._get_status(None) | self._get_prices(None)
+        return report
 
     def call(self, name: str, arguments: object = None) -> Json:
         """Use a tool. Never raises: a refusal is `{"ok": False, "error": ...}` and changes nothing.
@@ -191,7 +197,7 @@ class Game:
         self.turn += 1
         if not self.done:
             self._take_deliveries()
-        return {}
+        return {"report": self.report} if rules.full_reports else {}
 
     def _turn_record(
         self,
@@ -212,6 +218,8 @@ class Game:
         record: Json = {"turn": self.turn}
         if self.turn == 0 and self.forecast:
             record["forecast"] = self.forecast
+        if rules.full_reports:
+            record["short"] = shortages(rules, Counter(self.roster.values()), self.queue)
         return record | {
             "prices": dict(self.prices),
             "roster": {str(worker): task for worker, task in self.roster.items()},

@@ -9,6 +9,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 
+from santoto.stand.ledger import tidy
 from santoto.stand.names import INGREDIENTS, PRODUCTS, SPANISH, TASKS
 from santoto.stand.rules import MINUTES_PER_TURN, Briefing
 from santoto.types import Json, Tool
@@ -17,7 +18,7 @@ _ENGLISH = {
     "system": """\
 You run a food stand at the Santo Tomás fair in San Sebastián from {opens} to {closes}: {turns} \
 turns of {minutes} minutes. Your goal is to close with as much cash as you can. You open with \
-€{cash:g}. Stock left at closing is worth nothing.
+€{cash:g}. Stock left at closing is worth nothing.{score}
 
 Ingredients:
 {ingredients}
@@ -29,7 +30,7 @@ You have {workers} workers, numbered from 1, who start without tasks. A worker h
 a task takes at most {max_per_task} workers. In one turn, one worker can:
 {tasks}
 Unused capacity does not carry over. An order is served only whole, when there are both staff and \
-stock for it. Customers who are not served wait in a queue.{paying}
+stock for it. Customers who are not served wait in a queue.{paying}{orders}
 
 To buy ingredients, send workers shopping. You pay at once, and each worker carries up to \
 {carry_kg:g} kg. They drop their task, and return with the goods {trip} minutes later. They then \
@@ -37,13 +38,14 @@ have no task until you assign one.
 
 Rival stands sell the same products.{busy}
 
-Each turn you get a report: the time, the queue, how many customers gave up, the orders served, \
-and the orders left waiting for lack of staff. Orders waiting for stock are not \
-listed.{stock_outs} For cash and stock, call get_status. Prices and tasks stay as they are until \
-you change them.
+{reports} Prices and tasks stay as they are until you change them.
 
 Act only through the tools; nobody reads your text. You may make several calls at once, and they \
 run in order. Finish every turn with end_turn.""",
+    "reports": """\
+Each turn you get a report: the time, the queue, how many customers gave up, the orders served, \
+and the orders left waiting for lack of staff. Orders waiting for stock are not \
+listed.{stock_outs} For cash and stock, call get_status.""",
     "ingredient": "- {name} ({unit}): {stock:g} in stock; costs €{cost:g}, weighs {weight:g} kg",
     "txistorra": "strips",
     "bread": "loaves",
@@ -79,7 +81,7 @@ _SPANISH = {
     "system": """\
 Llevas un puesto en la feria de Santo Tomás de San Sebastián de {opens} a {closes}: {turns} \
 turnos de {minutes} minutos. Tu objetivo es cerrar con todo el dinero posible en caja. Abres con \
-{cash:g} €. El género que sobre al cerrar no vale nada.
+{cash:g} €. El género que sobre al cerrar no vale nada.{score}
 
 Ingredientes:
 {ingredients}
@@ -91,7 +93,7 @@ Tienes {workers} trabajadores, numerados desde el 1, que empiezan sin tarea. Cad
 sola tarea, y cada tarea admite {max_per_task} como máximo. En un turno, un trabajador puede:
 {tasks}
 La capacidad que no se usa no se acumula. Un pedido solo se sirve entero, si hay personal y género \
-para ello. Los clientes sin servir esperan en la cola.{paying}
+para ello. Los clientes sin servir esperan en la cola.{paying}{orders}
 
 Para comprar ingredientes, manda trabajadores a por ellos. Pagas al momento, y cada uno carga \
 hasta {carry_kg:g} kg. Dejan su tarea y vuelven con el género {trip} minutos después. Entonces no \
@@ -99,14 +101,14 @@ tienen tarea hasta que les des una.
 
 Hay puestos rivales que venden lo mismo.{busy}
 
-En cada turno recibes un parte: la hora, la cola, cuántos clientes se han ido, los pedidos \
-servidos y los que esperan por falta de personal. Los que esperan por falta de género no \
-figuran.{stock_outs} \
-Para ver la caja y el género, llama a get_status. Precios y tareas se mantienen hasta que los \
-cambies.
+{reports} Precios y tareas se mantienen hasta que los cambies.
 
 Actúa solo con las herramientas; nadie lee tu texto. Puedes hacer varias llamadas a la vez, y se \
 ejecutan en orden. Termina cada turno con end_turn.""",
+    "reports": """\
+En cada turno recibes un parte: la hora, la cola, cuántos clientes se han ido, los pedidos \
+servidos y los que esperan por falta de personal. Los que esperan por falta de género no \
+figuran.{stock_outs} Para ver la caja y el género, llama a get_status.""",
     "ingredient": "- {name} ({unit}): tienes {stock:g}; cuesta {cost:g} €, pesa {weight:g} kg",
     "txistorra": "tiras",
     "bread": "barras",
@@ -138,7 +140,58 @@ ejecutan en orden. Termina cada turno con end_turn.""",
     "fresh": "La conversación anterior ya no cabe; get_status muestra la situación. ",
 }
 
+# What `full_reports` adds or replaces.
+_FULL_ENGLISH = {
+    "score": " Your score is closing cash minus opening cash.",
+    "orders": " An order may combine food and cider, as in pintxo+cider.",
+    "reports": """\
+The first report is a message, and end_turn returns each next one. It gives the time and the \
+queue; for the last turn, how many customers gave up, the orders served, those left waiting for \
+staff, and how many orders each task or ingredient held up. A task is short of hands, or at its \
+limit of workers; an order counts under all that it lacked.{stock_outs} Then come cash, stock, \
+deliveries, tasks and prices as they are now, so you need not call get_status or get_prices.""",
+    "end_turn": "Finish this turn, let the time pass, and get the next report.",
+    "fresh": "The earlier conversation no longer fits. ",
+    "short": " Held up: {}.",
+    "shortage": "{orders} by {name} ({why})",
+    "hands": "few hands",
+    "limit": "at limit",
+    "stock": "no stock",
+    "holdings": " Cash {cash}. Stock: {stock}.",
+    "delivery": " Due {back} with {workers}: {items}.",
+    "nothing": "nothing",
+    "tasks": " Tasks: {}.",
+    "no_task": " No task: {}.",
+    "prices": " Prices: {}.",
+}
+
+_FULL_SPANISH = {
+    "score": " Tu puntuación es la caja al cerrar menos la caja al abrir.",
+    "orders": " Un pedido puede combinar comida y sidra, como en pintxo+sidra.",
+    "reports": """\
+El primer parte es un mensaje, y end_turn devuelve cada uno de los siguientes. Da la hora y la \
+cola; del último turno, cuántos clientes se han ido, los pedidos servidos, los que esperan por \
+falta de personal y cuántos pedidos ha frenado cada tarea o ingrediente. A una tarea le faltan \
+manos, o está al límite de trabajadores; un pedido cuenta en todo lo que le faltó.{stock_outs} \
+Siguen la caja, el género, las compras en camino, las tareas y los precios tal como están ahora, \
+así que no hace falta llamar a get_status ni a get_prices.""",
+    "end_turn": "Termina este turno, deja pasar el tiempo y devuelve el siguiente parte.",
+    "fresh": "La conversación anterior ya no cabe. ",
+    "short": " Frenados: {}.",
+    "shortage": "{orders} por {name} ({why})",
+    "hands": "faltan manos",
+    "limit": "al límite",
+    "stock": "sin género",
+    "holdings": " Caja {cash}. Género: {stock}.",
+    "delivery": " Llega {back} con {workers}: {items}.",
+    "nothing": "nada",
+    "tasks": " Tareas: {}.",
+    "no_task": " Sin tarea: {}.",
+    "prices": " Precios: {}.",
+}
+
 PHRASES = {"en": _ENGLISH, "es": _SPANISH}
+_FULL_PHRASES = {"en": _ENGLISH | _FULL_ENGLISH, "es": _SPANISH | _FULL_SPANISH}
 _NAME = re.compile(rf"\b({'|'.join(SPANISH)})\b")
 
 
@@ -151,6 +204,15 @@ def _array(items: Json) -> Json:
     return {"type": "array", "items": items}
 
 
+def _numbers(workers: Sequence[int]) -> str:
+    """With a mark, or `fry 3` would read as three workers."""
+    return "#" + ",".join(map(str, workers))
+
+
+def _exact_amounts(amounts: Mapping[str, float]) -> str:
+    return ", ".join(f"{amount} {name}" for name, amount in amounts.items())
+
+
 class Wording:
     """The game's texts for one set of rules, in `en` or `es`."""
 
@@ -159,7 +221,7 @@ class Wording:
             raise ValueError(f"Unknown language {language!r}. Use one of: {', '.join(PHRASES)}.")
         self.rules = rules
         self.language = language
-        self.phrases = PHRASES[language]
+        self.phrases = (_FULL_PHRASES if rules.full_reports else PHRASES)[language]
 
     def names(self, text: str) -> str:
         """`text` with products, ingredients and tasks named in this language."""
@@ -200,6 +262,7 @@ class Wording:
             for task, each in rules.capacity.items()
         )
         recipes = (f"- {product}: {self._amounts(uses)}" for product, uses in rules.recipes.items())
+        stock_outs = phrases["stock_outs"] if rules.report_stock_outs else ""
         fields = dict(rules) | {
             "opens": rules.time(0),
             "closes": rules.time(rules.turns),
@@ -210,7 +273,9 @@ class Wording:
             "tasks": "\n".join(tasks),
             "busy": self.busy_hours(),
             "paying": phrases["paying"] if rules.pay_on_arrival else "",
-            "stock_outs": phrases["stock_outs"] if rules.report_stock_outs else "",
+            "score": phrases["score"] if rules.full_reports else "",
+            "orders": phrases["orders"] if rules.full_reports else "",
+            "reports": phrases["reports"].format(stock_outs=stock_outs),
         }
         return self.names(phrases["system"].format(**fields))
 
@@ -240,9 +305,39 @@ class Wording:
         for part in ("served", "waiting_for_staff"):
             if report[part]:
                 text += self.phrases[part].format(self._amounts(report[part]))
+        text += self.shortages(report)
         if report.get("ran_out"):
             text += self.phrases["ran_out"].format(", ".join(report["ran_out"]))
+        if "cash" in report:
+            text += self._position(report)
         return self.names(text) + self.forecast(report.get("forecast"))
+
+    def shortages(self, report: Json) -> str:
+        """What held orders up, as a sentence, if the report says."""
+        each = [
+            self.phrases["shortage"].format(**short | {"why": self.phrases[short["why"]]})
+            for short in report.get("short", [])
+        ]
+        return self.names(self.phrases["short"].format(", ".join(each))) if each else ""
+
+    def _position(self, report: Json) -> str:
+        """All that `get_status` and `get_prices` give, in fewer characters."""
+        phrases = self.phrases
+        stock = _exact_amounts(report["stock"])
+        text = phrases["holdings"].format(cash=tidy(report["cash"]), stock=stock)
+        for trip in report["deliveries"]:
+            text += phrases["delivery"].format(
+                back=trip["back"],
+                workers=_numbers(trip["workers"]),
+                items=_exact_amounts(trip["items"]) or phrases["nothing"],
+            )
+        if report["tasks"]:
+            crews = (f"{task} {_numbers(crew)}" for task, crew in report["tasks"].items())
+            text += phrases["tasks"].format("; ".join(crews))
+        if report["no_task"]:
+            text += phrases["no_task"].format(_numbers(report["no_task"]))
+        prices = (f"{name} {tidy(price)}" for name, price in report["prices"].items())
+        return text + phrases["prices"].format(", ".join(prices))
 
     def forecast(self, forecast: Json | None) -> str:
         """`Game.forecast` as a sentence, if there is one."""

@@ -9,8 +9,9 @@ from santoto.types import Json
 
 
 def report_after(rules: Rules, records: Sequence[Json], forecast: Json | None = None) -> Json:
-    """What a player is told once these turns are played. Not cash, and not stock."""
+    """What a player is told of the last of these turns. Not cash, and not stock."""
     last = records[-1] if records else {}
+    short = [dict(shortage) for shortage in last.get("short", [])]
     return {
         "time": rules.time(len(records)),
         "queue": last.get("queue", 0),
@@ -18,5 +19,6 @@ def report_after(rules: Rules, records: Sequence[Json], forecast: Json | None = 
         "served": dict(last.get("served", {})),
         "waiting_for_staff": dict(last.get("waiting_for_staff", {})),
         **({"ran_out": list(last.get("ran_out", []))} if rules.report_stock_outs else {}),
+        **({"short": short} if rules.full_reports else {}),
         **({"forecast": forecast} if forecast and not records else {}),
     }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Mapping
 from functools import cache, cached_property
 from typing import Annotated, Any
@@ -114,6 +115,8 @@ class Briefing(Data):
 
     pay_on_arrival: bool = False  # else the queue pays the prices in force when it is served
     report_stock_outs: bool = False
+    # Not written while it is off, so that other rules' journals open in any release.
+    full_reports: bool = Field(default=False, exclude_if=operator.not_)
 
     def time(self, turn: int) -> str:
         """The clock at the start of a turn, such as `10:15`."""
@@ -206,7 +209,7 @@ class Rules(Briefing):
     def changes(self) -> Json:
         """The fields that differ from `classic`. Later releases' new fields leave it alone."""
         mine, classic = self.model_dump(mode="json"), released("classic").model_dump(mode="json")
-        changed = [key for key in mine if digest(mine[key]) != digest(classic[key])]
+        changed = [key for key in mine if digest(mine[key]) != digest(classic.get(key))]
         return freeze({key: mine[key] for key in changed})
 
     @cached_property

@@ -14,7 +14,7 @@ import pandas as pd
 from santoto.files import read_text
 from santoto.harness import grid
 from santoto.harness.agent import play
-from santoto.harness.budget import CHARACTERS_PER_TOKEN, Workload
+from santoto.harness.budget import CHARACTERS_PER_TOKEN, TYPICAL_REPLY_TOKENS, Workload
 from santoto.harness.jobs import Job, JobContext
 from santoto.harness.outside import open_journal, outsider
 from santoto.harness.runner import CONCURRENCY, Batch, warn_of_trouble
@@ -33,6 +33,10 @@ from santoto.types import Json, checked_seed, compact
 STORE = "runs/stand"
 MAX_PROMPT_BYTES = 200_000
 REQUESTS_PER_TURN = 2.8  # the mean of the published games
+TOKENS_HEARD = 70  # by each request
+# Full reports spare the third of those requests that only read, and are longer.
+FULL_REQUESTS_PER_TURN = 1.8
+FULL_TOKENS_HEARD = 95
 # A word in braces of any kind, in half a pair, after a dollar sign, or in brackets on its own line.
 _PLACEHOLDER = re.compile(
     r"[{｛][ \t\\]*[\w -]{1,24}(?:[\\ \t]*[}｝)\]]|$)|\b\w{1,24}[}｝]|\$\w+|%\(?\w+[%)]"
@@ -165,9 +169,13 @@ def _read_prompt(path: str | Path) -> str:
 
 
 def _workload(model: Model, rules: Rules, told: Json) -> Workload:
-    window = math.inf if model.memory is None else (model.memory + 0.5) * REQUESTS_PER_TURN
+    per_turn, heard = REQUESTS_PER_TURN, TOKENS_HEARD
+    if rules.full_reports:
+        per_turn, heard = FULL_REQUESTS_PER_TURN, FULL_TOKENS_HEARD
+    said = TYPICAL_REPLY_TOKENS * (REQUESTS_PER_TURN / per_turn)  # a turn takes as much thought
+    window = math.inf if model.memory is None else (model.memory + 0.5) * per_turn
     prompt_tokens = len(compact(told)) / CHARACTERS_PER_TOKEN
-    return Workload(model, round(rules.turns * REQUESTS_PER_TURN), prompt_tokens, 70, window=window)
+    return Workload(model, round(rules.turns * per_turn), prompt_tokens, heard, said, window)
 
 
 def _show(context: JobContext, day: Day) -> None:

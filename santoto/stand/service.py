@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from santoto.stand.names import CAUSES, STATION_OF
+from santoto.stand.names import CAUSES, INGREDIENTS, STATION_OF
 from santoto.stand.rules import Briefing
+from santoto.types import Json
 
 TOLERANCE = 1e-9
 
@@ -19,7 +21,12 @@ class Customer:
     order: str
     arrived: int
     quoted: float  # the order's price on arrival
-    held_by: str = ""
+    lacked: Sequence[str] = ()  # the stations and stock without room at their last chance
+
+    @property
+    def held_by(self) -> str:
+        """The first thing lacking."""
+        return self.lacked[0]
 
 
 def needs(rules: Briefing, order: str) -> dict[str, float]:
@@ -49,13 +56,25 @@ def serve(
     served, waiting = [], []
     for customer in queue:
         need = needs_of[customer.order]
-        for cause, amount in need.items():
-            if amount > room[cause] + TOLERANCE:
-                customer.held_by = cause
-                waiting.append(customer)
-                break
+        customer.lacked = [cause for cause in need if need[cause] > room[cause] + TOLERANCE]
+        if customer.lacked:
+            waiting.append(customer)
         else:
             for cause, amount in need.items():
                 room[cause] = max(room[cause] - amount, 0.0)
             served.append(customer)
     return served, waiting
+
+
+def shortages(rules: Briefing, crew: Mapping[str, int], waiting: list[Customer]) -> list[Json]:
+    """Each task or ingredient that held orders up, how many, and why: hands, limit or stock.
+
+    An order counts under all that it lacked, since curing only the first would not serve it.
+    """
+    held = Counter(cause for customer in waiting for cause in customer.lacked)
+    found: list[Json] = []
+    for task, station in STATION_OF.items():
+        why = "limit" if crew.get(task, 0) >= rules.max_per_task else "hands"
+        found.append({"name": task, "why": why, "orders": held[station]})
+    found += [{"name": name, "why": "stock", "orders": held[name]} for name in INGREDIENTS]
+    return [shortage for shortage in found if shortage["orders"]]

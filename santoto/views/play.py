@@ -95,6 +95,7 @@ def last_turn(rules: Briefing, turn: int, report: Json, forecast: Json | None) -
         turn=turn,
         served=report["served"],
         waiting=report["waiting_for_staff"],
+        shortages=Wording(rules).shortages(report),
         ran_out=report.get("ran_out"),
         forecast=Wording(rules).forecast(forecast),
     )

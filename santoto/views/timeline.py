@@ -9,6 +9,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from santoto.stand.analysis.yardstick import review
+from santoto.stand.game import Game
 from santoto.stand.names import STATIONS
 from santoto.stand.prompts import Wording
 from santoto.stand.record import report_after
@@ -89,14 +90,26 @@ class Timeline:
             entries.append(self._regrets[turn])
         report_is_recorded = any(event.type == "message" for event in events)
         can_rebuild_report = turn < len(self.records) and "lost" in self.records[0]
-        if can_rebuild_report and not report_is_recorded:
+        if report := self._report_from_end_turn(turn):
+            entries.append(LogEntry("told", "Told", report))
+        elif can_rebuild_report and not report_is_recorded:
             entries.append(self._rebuilt_report(turn))
         for event in events:
             entries += _log_entries(event)
         return entries
 
+    def _report_from_end_turn(self, turn: int) -> str | None:
+        """A full report is the last turn's last result, unless that turn was forced."""
+        for call in only(CallEvent, self._events.get(turn - 1, [])):
+            if "report" in call.result and not call.forced and turn < self.rules.turns:
+                report = call.result["report"]
+                return report if isinstance(report, str) else self._wording.report(report)
+        return None
+
     def _rebuilt_report(self, turn: int) -> LogEntry:
         report = report_after(self.rules, self.records[:turn], self.records[0].get("forecast"))
+        if turn == 0 and self.rules.full_reports:
+            report = Game(self.rules).report | report  # the opening is the same on every seed
         label = "Told" if self.run.info.origin == "santoto" else "Told (in our words)"
         return LogEntry("told", label, self._wording.report(report))
 

@@ -311,6 +311,8 @@ class Reference:
         """The player for these rules."""
         key = rules.name if rules.name in ("classic", "fair") else digest(rules.changes)
         if key not in _PREPARED:
+            if rules.full_reports:  # the stand is the same, so its tuning holds
+                rules = rules.model_copy(update={"full_reports": False})
             tuning: Json = json.loads(TUNING.read_bytes())
             tuned = tuning["fair" if rules.fixed_crowd else "classic"]
             tweaks = tuned["tweaks"] if rules.name in tuning else []

@@ -14,6 +14,7 @@ from santoto.models.adapter import Adapter, Charges, Request
 from santoto.models.faults import Fault
 from santoto.models.model import Model
 from santoto.stand.header import REHEARSAL, REHEARSAL_NOTES
+from santoto.stand.names import TASKS
 from santoto.stand.players.baselines import tuned
 from santoto.stand.rulesfile import as_rules
 from santoto.types import Call, Json, Reply, compact
@@ -23,7 +24,13 @@ _TURN_AT = {_CLASSIC.time(turn): turn for turn in range(96)}
 
 
 def scripted_calls(system: str, report: str, result: Json | None) -> list[Call]:
-    """`baseline/tuned` as a model would play it: look at the status, then act and end the turn."""
+    """`baseline/tuned` as a model would play it: look at the status, then act and end the turn.
+
+    `report` is the last one sent as a message. A full report spares it the look.
+    """
+    if result is None or "report" in result:
+        report = result["report"] if result else report
+        result = _status_in(report)
     if result is None or "stock" not in result:
         return [Call("get_status", {})]
     calls = []
@@ -41,6 +48,27 @@ def scripted_calls(system: str, report: str, result: Json | None) -> list[Call]:
     clock = re.findall(r"\d\d:\d\d", report)
     tuned(SimpleNamespace(turn=_TURN_AT[clock[0]], call=note, **told))  # type: ignore[arg-type]
     return [*calls, Call("end_turn", {})]
+
+
+def _status_in(report: str) -> Json | None:
+    """What `get_status` would give, read from a full report's words."""
+    holdings = re.search(r"Cash (\S+)\. Stock: (.+?)\. ", report)
+    if not holdings:
+        return None
+    deliveries = re.findall(r"Due \S+ with \S+ (.+?)\. ", report)
+    crews = re.findall(rf"({'|'.join(TASKS)}|No task:) #([\d,]+)", report)
+    tasks = {task: [int(worker) for worker in crew.split(",")] for task, crew in crews}
+    return {
+        "cash": float(holdings[1]),
+        "stock": _amounts_in(holdings[2]),
+        "deliveries": [{"items": _amounts_in(items)} for items in deliveries],
+        "no_task": tasks.pop("No task:", []),
+        "tasks": tasks,
+    }
+
+
+def _amounts_in(text: str) -> dict[str, float]:
+    return {name: float(amount) for amount, name in re.findall(r"(\d\S*) (\w+)", text)}
 
 
 class _Script(Adapter):

@@ -10,6 +10,7 @@ import numpy as np
 
 from santoto.stand.game import Game
 from santoto.stand.names import INGREDIENTS, PRODUCTS, TASKS
+from santoto.stand.prompts import Wording
 from santoto.stand.rules import Rules
 from santoto.types import Json, digest
 
@@ -19,9 +20,9 @@ MAX_SCRIPTED_CALLS = 1_000  # in one turn; past this a loop has surely run away
 class Seat:
     """What a player function is given each turn: all that a model sees, and no more.
 
-    `turn` counts from 0, `report` is the turn's report, `forecast` the morning's if there is one,
-    `rules` the part of the rules that players are told, and `call` uses a tool. The turn ends
-    when the function returns.
+    `turn` counts from 0, `report` is the turn's report and `report_text` the same in words,
+    `forecast` the morning's if there is one, `rules` the part of the rules that players are told,
+    and `call` uses a tool. The turn ends when the function returns.
     """
 
     def __init__(self, game: Game, call: Callable[[str, object], Json], repeat: int = 0) -> None:
@@ -33,6 +34,11 @@ class Seat:
         self._calls = 0
         self._is_over = lambda: game.turn != self.turn
         self._entropy = (game.seed, repeat, game.turn)
+
+    @property
+    def report_text(self) -> str:
+        """The report as a model reads it, in English."""
+        return Wording(self.rules).report(self.report)
 
     @cached_property
     def rng(self) -> np.random.Generator:
