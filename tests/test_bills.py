@@ -92,10 +92,11 @@ def test_the_forecast_prices_the_tier_and_says_what_it_assumes():
     assert "put high" in forecast("xai/grok-4.3", service_tier="priority")["assumes"]
 
 
-def test_the_forecast_of_a_rehearsal_is_near_its_cost():
+@pytest.mark.parametrize("rules", ["classic", {"full_reports": True}])
+def test_the_forecast_of_a_rehearsal_is_near_its_cost(rules):
     model = st.rehearsal(price={"input": 1, "output": 5})
-    forecast = st.forecast(model).iloc[0]
-    cost = run(model, rules="classic")[0].row["cost_usd"]
+    forecast = st.forecast(model, rules=rules).iloc[0]
+    cost = run(model, rules=rules)[0].row["cost_usd"]
     assert forecast["low"] < cost < forecast["high"]
     assert forecast["cost_usd"] == pytest.approx(cost, rel=0.15)
 

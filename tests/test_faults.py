@@ -1,5 +1,6 @@
 """A provider's failure is never a score."""
 
+from dataclasses import replace
 from functools import partial
 
 import pytest
@@ -27,6 +28,14 @@ def test_a_server_that_cuts_the_prompt_gives_no_score_until_it_is_mended(provide
     mended = day()[0]
     assert mended.status == "finished"
     assert "may have been cut" in mended.row["caveat"]
+
+
+def test_a_cut_is_noticed_for_a_wordy_model_that_is_never_sent_a_second_message(providers):
+    habits.ollama(providers, 8192)
+    cutting = providers.brain
+    providers.brain = lambda seen: replace(cutting(seen), text="Let me think. " * 100)
+    assert "cutting" in run(providers.model("local"), rules={"full_reports": True})[0].reason
+    assert sum(habits.tokens_in(seen) > 8192 for seen in providers.requests) <= 8
 
 
 @pytest.mark.parametrize("memory", [None, 0, 3])

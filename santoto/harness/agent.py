@@ -56,7 +56,6 @@ class Conversation:
         self._journal, self._send, self._seat = journal, send, seat
         self._messages: list[Json] = []
         self._turn_starts: list[int] = []
-        self._recaps: dict[int, Json] = {}  # for the turn starts that have no user message
         self._last_calls: list[Call] = []
         self._window = WindowWatch()
 
@@ -83,16 +82,16 @@ class Conversation:
         if observation.results:
             answered = list(zip(self._last_calls, observation.results, strict=True))
             self._messages += self._adapter.results(answered)
-        if observation.new_turn and observation.recap is not None:
-            self._turn_starts.append(len(self._messages))
-            self._recaps[len(self._messages)] = self._adapter.user(observation.recap)
-        if observation.text is None:
+        text = observation.text
+        if text is None and self._adapter.model.memory is not None:
+            text = observation.recap  # a history can only be cut where the user speaks
+        if text is None:
             return
         if observation.fresh:
-            self._messages, self._turn_starts, self._recaps = [], [], {}
+            self._messages, self._turn_starts = [], []
         if observation.new_turn or observation.fresh:
             self._turn_starts.append(len(self._messages))
-        self._messages.append(self._adapter.user(observation.text))
+        self._messages.append(self._adapter.user(text))
 
     def _remember(self, reply: Reply) -> None:
         self._last_calls = reply.calls
@@ -135,6 +134,4 @@ class Conversation:
         if memory is None or len(self._turn_starts) <= memory + 1:
             return self._messages
         oldest, current = self._turn_starts[-memory - 1], self._turn_starts[-1]
-        recap = [self._recaps[oldest]] if oldest in self._recaps else []
-        earlier = self._adapter.after_a_cut(self._messages[oldest:current])
-        return recap + earlier + self._messages[current:]
+        return self._adapter.after_a_cut(self._messages[oldest:current]) + self._messages[current:]

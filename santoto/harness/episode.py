@@ -50,7 +50,7 @@ class Observation:
     text: str | None = None
     new_turn: bool = field(default=False, repr=False)
     fresh: bool = field(default=False, repr=False)
-    # Where the results open a turn: what to say in their place, once a memory has dropped them.
+    # Where the results open a turn: what they say of it, for a memory that will drop them.
     recap: str | None = field(default=None, repr=False)
 
 

@@ -19,6 +19,7 @@ class _Measure(NamedTuple):
     heard: int  # characters that every chat template keeps: the user's and the tools'
     said: int  # the model's own characters
     said_this_turn: int  # those since the user last spoke, whose reasoning a template may drop
+    last_user: Json  # the message with which the user last spoke
     tokens: int
 
 
@@ -55,6 +56,7 @@ class WindowWatch:
 
     def _measure(self, messages: list[Json], tokens: int) -> _Measure:
         heard = said = said_this_turn = 0
+        last_user = messages[0]
         for message in messages:
             if id(message) not in self._sizes:  # holding on to it keeps its id from being reused
                 self._sizes[id(message)] = message, len(compact(_words_of(message)))
@@ -64,8 +66,8 @@ class WindowWatch:
             else:
                 heard += size
             if message["role"] == "user":
-                said_this_turn = 0
-        return _Measure(messages[0], heard, said, said_this_turn, tokens)
+                said_this_turn, last_user = 0, message
+        return _Measure(messages[0], heard, said, said_this_turn, last_user, tokens)
 
 
 def _words_of(message: Json) -> object:
@@ -80,7 +82,11 @@ def _reasoning_size(message: Json) -> int:
 
 def _has_stalled(then: _Measure, now: _Measure) -> bool:
     grown = now.heard - then.heard
-    may_be_gone = then.said_this_turn if then.first is now.first else then.said
+    may_be_gone = 0
+    if then.first is not now.first:
+        may_be_gone = then.said
+    elif then.last_user is not now.last_user:
+        may_be_gone = then.said_this_turn
     least = then.tokens - may_be_gone / 2 + grown / MOST_CHARACTERS_PER_TOKEN
     return grown >= NOTICEABLE_CHARACTERS and now.tokens < least
 

@@ -23,6 +23,7 @@ from santoto.models.model import Model
 from santoto.stand.episode import Day, DirectDay
 from santoto.stand.header import stand_header
 from santoto.stand.players.baselines import PLAYERS
+from santoto.stand.players.rehearsal import Rehearsal, rehearsal_habits
 from santoto.stand.players.seat import play_turn
 from santoto.stand.prompts import Wording
 from santoto.stand.rules import Rules
@@ -173,6 +174,8 @@ def _workload(model: Model, rules: Rules, told: Json) -> Workload:
     if rules.full_reports:
         per_turn, heard = FULL_REQUESTS_PER_TURN, FULL_TOKENS_HEARD
     said = TYPICAL_REPLY_TOKENS * (REQUESTS_PER_TURN / per_turn)  # a turn takes as much thought
+    if isinstance(model, Rehearsal):
+        per_turn, heard, said = rehearsal_habits(rules.full_reports)
     window = math.inf if model.memory is None else (model.memory + 0.5) * per_turn
     prompt_tokens = len(compact(told)) / CHARACTERS_PER_TOKEN
     return Workload(model, round(rules.turns * per_turn), prompt_tokens, heard, said, window)

@@ -71,6 +71,11 @@ def _amounts_in(text: str) -> dict[str, float]:
     return {name: float(amount) for amount, name in re.findall(r"(\d\S*) (\w+)", text)}
 
 
+def rehearsal_habits(full_reports: bool) -> tuple[float, int, float]:
+    """For forecasts: its requests in a turn, and the tokens that each of them hears and says."""
+    return (1, 190, 65) if full_reports else (2, 130, 45)
+
+
 class _Script(Adapter):
     """Keeps its history as a Chat Completions server would."""
 
