@@ -10,8 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
-from santoto.harness.fingerprint import fingerprint, held_values
-from santoto.harness.fingerprint_v1 import fingerprint_v1
+from santoto.harness.fingerprint import fingerprint, fingerprint_v1, held_values
 from santoto.types import Json, digest, plain
 
 

@@ -1,7 +1,5 @@
 """The digest that release 0.1.0 gave a player, to find its journals again. It must never change."""
 
-from __future__ import annotations
-
 import dis
 import inspect
 import sys
@@ -19,11 +17,11 @@ from typing import Any
 from pandas import DataFrame, Series
 from pydantic import BaseModel
 
-from santoto.harness.fingerprint import explore
-from santoto.harness.fingerprint_bytecode import with_inner
-from santoto.harness.fingerprint_code import logic
-from santoto.harness.fingerprint_data import attributes, contents
-from santoto.harness.fingerprint_parts import Parts
+from santoto.harness.fingerprint.bytecode import with_inner
+from santoto.harness.fingerprint.code import logic
+from santoto.harness.fingerprint.data import attributes
+from santoto.harness.fingerprint.parts import Parts
+from santoto.harness.fingerprint.walk import explore
 from santoto.types import Json, digest, plain
 
 _BEHAVIOUR = ("__init__", "__call__")
@@ -40,7 +38,7 @@ def fingerprint_v1(player: object) -> tuple[str, bool]:
         released = _Released(player)
         code = digest(released.describe(player, set()))
         walk = explore(player)
-        blind = any(released.missed(value, walk.parts) for value in walk.reached)
+        blind = any(released.missed(value, walk.parts) for value, _ in walk.reached.values())
         complete = not blind and "__doc__" not in walk.parts.read
     return code, complete
 
@@ -136,17 +134,20 @@ class _Released:
             # Pydantic keeps its defaults in a dunder attribute.
             return parts.is_own(value) and (not looked_into or issubclass(value, BaseModel))
         if cls is FunctionType and parts.is_own(value):
-            read = value.__globals__.keys() & logic(value.__code__).globals
-            if not looked_into or not read <= _names(value.__code__):
+            code = value.__code__
+            read = value.__globals__.keys() & logic(code, code.co_filename).globals
+            if not looked_into or not read <= _names(code):
                 return True
         elif id(value) in self.named_only or cls in (staticmethod, classmethod, cached_property):
-            return len(parts(value)) > 1 or cls is object  # more than a name, or a sentinel
+            return len(parts.of(value)) > 1 or cls is object  # more than a name, or a sentinel
         elif not looked_into:  # a piece of something that is judged as a whole
             return False
         if issubclass(cls, Enum):  # it saw the member's name, but not its value
             return parts.is_own(cls)
-        if issubclass(cls, defaultdict | deque) and contents(value)[0] is not None:
-            return True  # a default factory, or a greatest length
+        if issubclass(cls, defaultdict | deque):
+            limit = value.maxlen if issubclass(cls, deque) else value.default_factory
+            if limit is not None:
+                return True
         if cls is FunctionType or parts.is_own(cls):
             fields = parts.counted(value, attributes(value))
             return not fields.keys() - {"__wrapped__"} <= seen
