@@ -455,3 +455,11 @@ def test_the_released_digest_has_not_changed():
             "7ce0d2883318",
             True,
         )
+
+
+def test_a_rule_added_since_the_release_does_not_change_who_holds_the_rules():
+    def holding(rules):
+        return SimpleNamespace(rules=rules)
+
+    assert fingerprint_v1(holding(st.Rules(workers=6)))[0] == "ca70de22c065"
+    assert fingerprint(holding(st.Rules())) != fingerprint(holding(st.Rules(full_reports=True)))

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from santoto.frozen import FrozenModel
 from santoto.harness.fingerprint.libraries import is_library, package_of
 from santoto.types import Json
 
@@ -46,12 +47,14 @@ def attributes(value: Any) -> Json:
     """An object's fields and slots, without what its cached properties have stored."""
     state: Any = object.__getstate__(value)  # its dictionary, or that and one of its slots
     found = {**(state[0] or {}), **state[1]} if isinstance(state, tuple) else dict(state or {})
+    unwritten = unwritten_fields(value)
     for name in ("__pydantic_extra__", "__pydantic_private__"):
         found |= found.get(name) or {}
     return {
         str(name): item
         for name, item in found.items()
         if name == "__wrapped__" or not is_dunder(name)
+        if name not in unwritten
         if not isinstance(getattr(type(value), str(name), None), cached_property)
     }
 
@@ -94,3 +97,11 @@ def _pickled(value: Any) -> list[Any]:
         wanted = is_library(type(value).__module__)
         state = {name: item for name, item in state.items() if wanted and not is_dunder(name)}
     return [maker, arguments, state, list(items or ()), list(pairs or ())]
+
+
+def unwritten_fields(value: object) -> set[str]:
+    """Our own fields that are switched off. A new rule must not change who holds the rules."""
+    if FrozenModel not in type(value).__mro__:
+        return set()
+    fields = type(value).model_fields.items()  # type: ignore[attr-defined]
+    return {name for name, f in fields if f.exclude_if and f.exclude_if(getattr(value, name))}

@@ -19,7 +19,7 @@ from pydantic import BaseModel
 
 from santoto.harness.fingerprint.bytecode import with_inner
 from santoto.harness.fingerprint.code import logic
-from santoto.harness.fingerprint.data import attributes
+from santoto.harness.fingerprint.data import attributes, unwritten_fields
 from santoto.harness.fingerprint.parts import Parts
 from santoto.harness.fingerprint.walk import explore
 from santoto.types import Json, digest, plain
@@ -157,7 +157,8 @@ class _Released:
 def _fields(record: Any) -> Json:
     declared = getattr(record, "__dataclass_fields__", getattr(type(record), "model_fields", None))
     names = declared or getattr(record, "__dict__", ())
-    return {name: getattr(record, name, None) for name in names}
+    unwritten = unwritten_fields(record)
+    return {name: getattr(record, name, None) for name in names if name not in unwritten}
 
 
 def _names(code: CodeType) -> set[str]:
