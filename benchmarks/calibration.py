@@ -1,6 +1,6 @@
 """Do the statistics keep their promises? Seeded simulation, with the published means as truth.
 
-Usage: python -m benchmarks.calibration [means ranks planner adaptive speed]
+Usage: python -m benchmarks.calibration [means ranks planner shapes speed]
 The tests run the same functions with fewer trials.
 """
 
@@ -14,12 +14,12 @@ import pandas as pd
 import scipy.stats
 
 import santoto as st
-from santoto.stats import allocation, onesample, planning
-from santoto.stats.differences import beaten, differences
+from santoto.stats import onesample, planning
+from santoto.stats.differences import differences, holm
+from santoto.stats.means import gaffke
 from santoto.stats.samples import Floats
 
 MEANS = st.published()["score"].to_numpy()
-COSTS = st.published()["cost_usd"].replace(0, 5).to_numpy()  # $5 stands in for the human
 TOLERANCE = 150
 
 
@@ -65,7 +65,8 @@ def rank_intervals(case: str, n: int, shared: bool, trials: int) -> tuple[float,
         scores = (means + sds * noise(rng, (n, k)) + days * day).T
         if not shared:
             scores = np.where(np.eye(k).repeat(n, axis=1), np.tile(scores, k), np.nan)
-        better = beaten(differences(scores), 0.95)
+        gaps = differences(scores)
+        better = (holm(gaps.p_values()) < 0.05) & (gaps.estimate > 0)
         best, worst = 1 + better.sum(axis=0), k - better.sum(axis=1)
         covered += bool(((best <= rank) & (last <= worst)).all())
         width += (worst - best + 1).mean()
@@ -87,7 +88,7 @@ def hard_means(players: int, goal: str) -> Floats:
 
 
 def planner(
-    spread: float, goal: str, pilots: int, means: Floats = MEANS
+    spread: float, goal: str, pilots: int, means: Floats = MEANS, cautious: bool = False
 ) -> tuple[float, float, int]:
     """The success that 3-run pilots' plans deliver, their median size, and the true need."""
     rng, sds = np.random.default_rng(0), spread * means
@@ -99,41 +100,69 @@ def planner(
     asked = []
     for _ in range(pilots):
         scores = (means + sds * noise(rng, (3, len(means)))).T
-        needs = planning.from_pilot(scores, TOLERANCE, goal, rng, draws=2_000)
-        asked.append(max(1, int(np.ceil(np.quantile(needs, planning.with_margin(0.95, goal))))))
+        worlds = planning.Pilot.of(scores).worlds(rng, 2_000)
+        needs = planning.needs_of(*worlds, TOLERANCE, goal, rng, 2_000)
+        need = np.quantile(needs, 1 - 0.05 * planning.MARGINS[goal])
+        if cautious:
+            hardest = planning.hardest_needs(worlds[1], TOLERANCE, goal, rng)
+            need = max(need, np.quantile(hardest, 1 - 0.05 * planning.CAUTIOUS_MARGIN))
+        asked.append(max(1, int(np.ceil(need))))
     delivered = {n: success(n) for n in set(asked)}
     need = next(n for n in range(1, 1000) if success(n) >= 0.95)
     return float(np.mean([delivered[n] for n in asked])), float(np.median(asked)), need
 
 
-def study(
-    means: Floats, sds: Floats, costs: Floats, goal: str, trials: int, equal: bool = False
-) -> tuple[float, float]:
-    """Mean total runs until the question is settled, and how often the answer is wrong."""
-    rng, k = np.random.default_rng(len(means)), len(means)
-    pilot = means + sds * noise(rng, (allocation.PILOT, trials, k))
-    counts = np.full((trials, k), float(allocation.PILOT))
-    sums, squares, going = pilot.sum(axis=0), (pilot**2).sum(axis=0), np.arange(trials)
-    while len(going):
-        n, seen = counts[going], sums[going] / counts[going]
-        variances = (squares[going] - n * seen**2) / (n - 1)
-        _, worth = allocation.weigh(seen, variances, n, costs, TOLERANCE, goal)
-        buy = allocation.worth_buying(worth)
-        buy, going = buy[buy.any(axis=1)] | equal, going[buy.any(axis=1)]
-        new = (means + sds * noise(rng, buy.shape)) * buy
-        counts[going] += buy
-        sums[going] += new
-        squares[going] += new**2
-    return float(counts.sum(axis=1).mean()), error_rate(means, sums / counts, goal)
+POPULATIONS = {  # on a scale of 0 to 100
+    "10% collapses": [0] + [88, 90, 92] * 3,
+    "mostly bankrupt, a few huge": [0] * 14 + [3, 5, 96, 100],
+    "one run in a hundred collapses": [0] + list(range(90, 99)) * 11,
+    "uniform": list(range(101)),
+    "a coin": [0, 100],
+}
 
 
-def hard_case(players: int, goal: str, trials: int, sds: tuple[int, int] = (300, 300)) -> float:
-    """The error of adaptive spending where the gaps are hardest to tell.
+def bounded_coverage(population: list[int], n: int, trials: int) -> float:
+    """Of the mean's interval, given bounds."""
+    truth, hits = np.mean(population), 0
+    draws = np.sort(np.random.default_rng(n).choice(population, (trials, n)), axis=1)
+    for x, count in zip(*np.unique(draws, axis=0, return_counts=True), strict=True):
+        hits += count * (gaffke(x, 0, 0.025) <= truth <= -gaffke(-x, -100, 0.025))
+    return hits / trials
 
-    `sds` are the spreads of the first player and of the others.
-    """
-    means = hard_means(players, goal)
-    return study(means, np.repeat(sds, [1, players - 1]), np.ones(players), goal, trials)[1]
+
+def pass_or_fail_coverage(tasks: int) -> float:
+    """Exactly, at the least favourable rate of success."""
+    passes, rates = np.arange(tasks + 1), np.linspace(0.001, 0.999, 999)[:, None]
+    rows = [(k, task, float(task < k)) for k in passes for task in range(tasks)]
+    found = st.stats.intervals(pd.DataFrame(rows, columns=["player", "task", "score"]))
+    low, high = found.loc[passes.astype(str), ["low", "high"]].to_numpy().T
+    chances = scipy.stats.binom.pmf(passes, tasks, rates)
+    return float((chances * ((low <= rates) & (rates <= high))).sum(axis=1).min())
+
+
+def two_sources(seeds: int, seed_sd: float, trials: int) -> tuple[float, float]:
+    """Two equal players on 10 tasks: how often they are separated, and the mean's coverage."""
+    rng, separated, covered = np.random.default_rng(seeds), 0, 0
+    index = pd.MultiIndex.from_product([["a", "b"], range(seeds), range(10)])
+    table = index.to_frame(index=False, name=["player", "seed", "task"])
+    for _ in range(trials):
+        luck = seed_sd * noise(rng, (2, seeds, 1)) + noise(rng, (10,)) + noise(rng, (2, seeds, 10))
+        board = st.stats.leaderboard(table.assign(score=luck.ravel()))
+        separated += board["rank_worst"].min() == 1
+        covered += ((board["low"] <= 0) & (board["high"] >= 0)).sum()
+    return separated / trials, covered / trials / 2
+
+
+def with_a_control(n: int, rho: float, trials: int) -> float:
+    """The mean's coverage, where a control explains the share `rho` of the variance."""
+    rng, covered = np.random.default_rng(n), 0
+    for _ in range(trials):
+        control = noise(rng, (n,))
+        score = rho**0.5 * control + (1 - rho) ** 0.5 * noise(rng, (n,))
+        table = pd.DataFrame({"player": "a", "seed": range(n), "score": score, "control": control})
+        row = st.stats.leaderboard(table).iloc[0]
+        covered += row["low"] <= 0 <= row["high"]
+    return covered / trials
 
 
 def report_means() -> None:
@@ -159,20 +188,22 @@ def report_planner() -> None:
                 f"{goal}, SD {spread:.0%}: {delivered:.1%}; asks {asked:g}, needs {need}; "
                 f"{hard:.1%} in the hard case"
             )
+            for k in (2, 5, 11):
+                delivered, asked, need = planner(spread, goal, 600, hard_means(k, goal), True)
+                print(f"  cautious, {k} players: {delivered:.1%}; asks {asked:g}, needs {need}")
 
 
-def report_adaptive() -> None:
-    for goal in planning.GOALS:
-        runs, error = study(MEANS, 0.1 * MEANS, COSTS, goal, 1_000)
-        equal, _ = study(MEANS, 0.1 * MEANS, COSTS, goal, 1_000, equal=True)
-        print(
-            f"{goal}: {runs:.0f} runs for {equal:.0f} ({1 - runs / equal:.0%} fewer), "
-            f"{error:.1%} wrong"
-        )
-        for sds in (300, 300), (400, 80):
-            sizes = 2, 3, 5, 8, 11, 15, 20
-            errors = (f"{k}: {hard_case(k, goal, 2_000, sds):.1%}" for k in sizes)
-            print(f"  hard case, SDs {sds}, by number of players:", *errors)
+def report_shapes() -> None:
+    for name, population in POPULATIONS.items():
+        found = (f"{bounded_coverage(population, n, 2_000):.1%}" for n in (3, 5, 10, 20))
+        print(f"given bounds, {name}, n = 3, 5, 10, 20:", *found)
+    print("pass or fail, at worst:", *(f"{n}: {pass_or_fail_coverage(n):.1%}" for n in (5, 20, 60)))
+    for seed_sd in (0, 0.5, 1, 5):
+        found = ("{:.1%} / {:.1%}".format(*two_sources(n, seed_sd, 1_000)) for n in (2, 3, 10))
+        print(f"seed SD {seed_sd}, 2, 3 and 10 seeds, separated / covered:", *found, sep="  ")
+    for rho in (0, 0.5, 0.9):
+        found = (f"{with_a_control(n, rho, 2_000):.1%}" for n in (5, 10, 20))
+        print(f"a control that explains {rho:.0%}, n = 5, 10, 20:", *found)
 
 
 def report_speed() -> None:
@@ -197,5 +228,5 @@ def report_speed() -> None:
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["means", "ranks", "planner", "adaptive", "speed"]:
+    for part in sys.argv[1:] or ["means", "ranks", "planner", "shapes", "speed"]:
         globals()[f"report_{part}"]()

@@ -10,6 +10,7 @@ from .stand.analysis.simulation import simulate as simulate
 from .stand.analysis.yardstick import less_luck as less_luck
 from .stand.analysis.yardstick import review as review
 from .stand.analysis.yardstick import share_of_reference as share_of_reference
+from .stand.analysis.yardstick import with_control as with_control
 from .stand.game import Game as Game
 from .stand.original.published import download_published as download_published
 from .stand.original.published import published as published

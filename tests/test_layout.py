@@ -21,7 +21,7 @@ LAYERS = [
     {"stats"},
     {"store"},
     {"models"},
-    {"types", "files", "frozen", "bundled"},
+    {"types", "files", "frozen", "bundled", "display"},
 ]
 DEPTH = {layer: depth for depth, row in enumerate(LAYERS) for layer in row}
 FILES = sorted([*PACKAGE.rglob("*.py"), *PACKAGE.rglob("*.pyi")])

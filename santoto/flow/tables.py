@@ -5,8 +5,10 @@ from __future__ import annotations
 import pandas as pd
 
 from santoto import stats
-from santoto.stats.samples import Table, tidy
+from santoto.display import Readable
+from santoto.stats.samples import provenance_footer
 from santoto.stats.tasks import task_column
+from santoto.stats.tidying import Table, tidy
 
 _MEANS = ["strict_score", "success", "turns", "calls", "user_cost_usd"]
 _COLUMNS = [
@@ -14,6 +16,7 @@ _COLUMNS = [
     "score",
     "low",
     "high",
+    "adjusted",
     "strict",
     "success",
     "turns",
@@ -49,7 +52,7 @@ def leaderboard(table: Table) -> pd.DataFrame:
         unfinished=board["unfinished"] - invalid,
         user=runs.groupby("player")["user"].first(),
     )
-    result = joined.rename(columns={"mean": "score", "strict_score": "strict"})[_COLUMNS]
+    result = joined.rename(columns={"mean": "score", "strict_score": "strict"}).filter(_COLUMNS)
     result.attrs = board.attrs
     return result
 
@@ -60,4 +63,6 @@ def by_family(table: Table, score: str = "score") -> pd.DataFrame:
     task = task_column(runs)
     by_task = runs.groupby(["family", task, "player"])["score"].mean()
     means = by_task.groupby(["family", "player"]).mean().unstack()
-    return means.assign(tasks=runs.groupby("family")[task].nunique())
+    result = Readable(means.assign(tasks=runs.groupby("family")[task].nunique()))
+    result.attrs["footer"] = provenance_footer(table)
+    return result

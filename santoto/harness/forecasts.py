@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from santoto.display import Readable
 from santoto.harness.budget import LIKELY, TERSE, WORDY, Budget, RunSpend, Workload
 
 
@@ -36,7 +37,7 @@ def forecast_table(
         totals = [sum(max(usd - spend.spent, 0) for *_, spend in alike) for usd in guess.dollars]
         rows.append([player, len(alike), *totals, guess.basis, guess.assumes])
     columns = ["player", "runs_left", "cost_usd", "low", "high", "basis", "assumes"]
-    return pd.DataFrame(rows, columns=columns).set_index("player")
+    return Readable(rows, columns=columns).set_index("player")
 
 
 def _from_finished(seen: list[float]) -> Guess:

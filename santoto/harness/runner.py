@@ -6,7 +6,7 @@ import math
 import traceback
 import warnings
 from collections import Counter, defaultdict, deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -67,14 +67,21 @@ class Batch:
         self._stored = Store()
         self._damaged: dict[Path, str] = {}
         self._doubts: list[str] = []
-        guesses: dict[CostGroup, float] = {}
+        self._guesses: dict[CostGroup, float] = {}
+        self._costs: dict[Run, float] = {}
+        self._adapters: dict[int, Adapter] = {}
         self.entries: list[Entry] = []
+        self._add(jobs)
+
+    def _add(self, jobs: Sequence[Job]) -> list[Entry]:
+        first = len(self.entries)
         for job in {job.header.key: job for job in jobs}.values():
             group = cost_group(job.header)
-            if group not in guesses:
-                guesses[group] = sum(load.cost() for load in job.workloads)
-            progress = Progress(RunSpend(group, guesses[group]))
+            if group not in self._guesses:
+                self._guesses[group] = sum(load.cost() for load in job.workloads)
+            progress = Progress(RunSpend(group, self._guesses[group]))
             self.entries.append(Entry(job, progress, self.store / job.header.file_name))
+        return self.entries[first:]
 
     def stop(self) -> None:
         """Make no further request. Replies on their way are still recorded."""
@@ -88,30 +95,49 @@ class Batch:
         games = [(e.job.header.player, e.job.workloads, e.progress.spend) for e in left]
         return forecast_table(games, self.gate.budget)
 
-    def play(self, progress: bool = True) -> Runs:
-        """Play whatever the store does not yet hold, and return all of the batch's runs."""
+    def play(
+        self, progress: bool = True, then: Callable[[Runs], Sequence[Job]] | None = None
+    ) -> Runs:
+        """Play whatever the store does not yet hold, and return all of the batch's runs.
+
+        `then` is given each round's runs, and returns more jobs for the same players, or none.
+        """
         with ExitStack() as cleanup:
-            left = self._prepare(cleanup)
-            paid = [entry for entry in left if entry.adapters]
-            if progress and paid:
-                print(summarise(self._forecast(paid)))
-            bar = cleanup.enter_context(tqdm(total=len(left), unit="run", disable=not progress))
+            cleanup.callback(self._adapters.clear)
+            entries, left = list(self.entries), self._prepare(cleanup, goes_on=then is not None)
+            self._play_round(left, progress, cleanup)
+            while then and (entries := self._add(then(self._runs_of(entries)))):
+                left = self._left_of(entries)
+                self._connect(left, cleanup)
+                self._play_round(left, progress, cleanup)
+        return self._runs_of(self.entries)
+
+    def _runs_of(self, entries: list[Entry]) -> Runs:
+        return Runs([entry.run for entry in entries if entry.run], self._damaged)
+
+    def _play_round(self, left: list[Entry], progress: bool, cleanup: ExitStack) -> None:
+        paid = [entry for entry in left if entry.adapters]
+        if progress and paid:
+            print(summarise(self._forecast(paid)))
+        with tqdm(total=len(left), unit="run", disable=not progress) as bar:
             for entry in left:
                 if not entry.adapters:
                     self._play(entry, bar)
             self._play_side_by_side(paid, bar, cleanup)
-        return Runs([entry.run for entry in self.entries if entry.run], self._damaged)
 
     def _look_at_store(self) -> list[Entry]:
         """Note what is finished and spent, and return what is left, started games first."""
         self._stored = Store.at(self.store)
         models = {load.model.name: load.model for e in self.entries for load in e.job.workloads}
-        costs = self.gate.budget.count(self._stored.runs, models) if models else {}
-        for entry in self.entries:
+        self._costs = self.gate.budget.count(self._stored.runs, models) if models else {}
+        return self._left_of(self.entries)
+
+    def _left_of(self, entries: list[Entry]) -> list[Entry]:
+        for entry in entries:
             entry.run = self._stored_run(entry.job)
             if entry.run and entry.run.path:
                 entry.path, entry.progress.status = entry.run.path, entry.run.status
-                entry.progress.spend.spent = costs.get(entry.run, 0.0)
+                entry.progress.spend.spent = self._costs.get(entry.run, 0.0)
                 continue
             try:
                 entry.path = self._stored.place_for(entry.job.header, self.store)
@@ -120,7 +146,7 @@ class Batch:
             if isinstance(self._stored.damaged.get(entry.path), NeverBegun):
                 self._doubts.append(f"{entry.path} has only part of a header, so it starts again.")
         over = ("finished", "invalid", "damaged")
-        left = [entry for entry in self.entries if entry.progress.status not in over]
+        left = [entry for entry in entries if entry.progress.status not in over]
         return sorted(left, key=lambda entry: -entry.progress.spend.spent)
 
     def _stored_run(self, job: Job) -> Run | None:
@@ -141,13 +167,14 @@ class Batch:
             return run
         return None
 
-    def _prepare(self, cleanup: ExitStack) -> list[Entry]:
+    def _prepare(self, cleanup: ExitStack, goes_on: bool) -> list[Entry]:
         """Check keys, prices, locks and the store before the first paid request."""
         is_capped = self.gate.budget.limit < math.inf
         left = self._look_at_store()
-        is_paid = any(entry.job.workloads for entry in left)
+        may_play = self.entries if goes_on else left
+        is_paid = any(entry.job.workloads for entry in may_play)
         if is_capped and is_paid:
-            self._check_prices(left)
+            self._check_prices(may_play)
             busy = f"Another notebook or process is spending the budget of {self.store}."
             cleanup.callback(take_lock(self.store, "budget", busy).release)
             left = self._look_at_store()  # again, now that nobody else can add to it
@@ -181,7 +208,7 @@ class Batch:
             raise FileError(f"{error}. Restore it, or move it out of the store, since {why}.")
 
     def _connect(self, left: list[Entry], cleanup: ExitStack) -> None:
-        adapters: dict[int, Adapter] = {}
+        adapters = self._adapters
         for entry in left:
             for load in entry.job.workloads:
                 if id(load.model) not in adapters:

@@ -14,7 +14,8 @@ from santoto.plots.chart import Chart, HasTurns, Table, frame, sentences
 from santoto.plots.players import as_players, sample_size
 from santoto.plots.ranking import standings
 from santoto.plots.text import for_matplotlib, intervals, number_format
-from santoto.stats.samples import is_finished, provenance_of, samples
+from santoto.stats.samples import provenance_of, samples
+from santoto.stats.tidying import is_finished
 
 _OPENING_HOUR, _TURNS_AN_HOUR = 10, 4
 # Blues are a lack of hands and oranges a lack of stock; lightness tells neighbours apart.

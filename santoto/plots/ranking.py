@@ -76,6 +76,8 @@ def leaderboard(table: Table, ax: Axes | None = None, **options: Any) -> Axes:
         for row, (player, (_, line)) in enumerate(zip(players, board.iterrows(), strict=True)):
             scores = np.sort(runs.loc[runs["player"] == player.name, "score"].to_numpy(float))
             if len(scores) == 1:
+                # A published mean may come with a standard error.
+                ax.plot([line["low"], line["high"]], [row, row], color=INK, lw=1)
                 ax.plot(scores, [row], **player.dot(5))
                 continue
             # Golden-ratio steps keep close scores apart, and use no random numbers.
@@ -107,7 +109,8 @@ def leaderboard(table: Table, ax: Axes | None = None, **options: Any) -> Axes:
         "Rank": _rank_ranges(board),
     }
     caption = sentences(
-        f"{score_label(data, score)} of each player, best first. Each dot is one run",
+        f"{score_label(data, score)} of each player, best first. Each dot is one "
+        + ("published mean, and a bar its interval" if "standard_error" in runs else "run"),
         board["runs"].max() > 1 and "A black tick is the mean, and a black bar its interval",
         script and f"The dashed line is the mean of the best scripted player, {script.name}",
         board.attrs["method"],
@@ -127,9 +130,12 @@ def ranks(table: Table, ax: Axes | None = None, **options: Any) -> Axes:
     data = frame(table)
     board, facts = standings(data, **options)
     players = as_players(board)
-    groups = contests(samples(data, options.get("score", "score")))
+    groups = contests(
+        samples(data, options.get("score", "score"), options.get("lower_is_better", False))
+    )
     contest = {sample.player: i for i, group in enumerate(groups) for sample in group}
-    observed = board["mean"].groupby(contest).rank(ascending=False, method="min").astype(int)
+    merit = groups[0][0].design.sign * board.get("adjusted", board["mean"])
+    observed = merit.groupby(contest).rank(ascending=False, method="min").astype(int)
     found = board.assign(rank=observed)
     found = found[["n", "runs", "mean", "rank", "rank_best", "rank_worst", "tier", "kind"]]
     measured = board["low"].notna() | board["tier"].notna()

@@ -8,7 +8,7 @@ import pandas as pd
 
 from santoto.scores import cells, headers
 from santoto.scores.table import Table
-from santoto.stats.samples import FINISHED
+from santoto.stats.tidying import FINISHED
 
 STANDARD = ("seed", "repeat", "task", "rules", "cost_usd", "tokens_in", "tokens_out", "kind")
 _SHARED_BY_A_ROW = ("seed", "repeat", "task", "rules")

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 
 import pandas as pd
@@ -14,12 +15,17 @@ from santoto import stats
 from santoto.harness import grid
 from santoto.harness.jobs import Job
 from santoto.harness.runner import CONCURRENCY, Batch, warn_of_trouble
+from santoto.stand.analysis.yardstick import control_on
 from santoto.stand.players.baselines import PLAYERS
+from santoto.stand.rules import Rules
 from santoto.stand.rulesfile import RulesLike, as_rules
 from santoto.stand.running import STORE, stand_jobs
-from santoto.stats.allocation import PILOT
+from santoto.stats.allocation import PILOT, both_bounds
+from santoto.stats.control import FEWEST
+from santoto.stats.means import Bounds
 from santoto.stats.planning import checked_question
 from santoto.store.loading import Store
+from santoto.store.run import Run
 from santoto.store.runs import Runs
 
 
@@ -30,14 +36,20 @@ class Study:
     runs: Runs
     verdict: stats.Verdict
     sentence: str
+    controls: Mapping[int, float] | None = None  # by seed, if the verdict weighed them
 
     @property
     def table(self) -> pd.DataFrame:
         """The runs' table, marked so that intervals drawn from it are labelled as nominal."""
-        return self.runs.table.assign(adaptive=True)
+        return _marked(self.runs.table, self.controls)
 
     def __repr__(self) -> str:
-        return self.sentence
+        return "\n".join(filter(None, [self.sentence, self.verdict.method]))
+
+
+def _marked(table: pd.DataFrame, controls: Mapping[int, float] | None) -> pd.DataFrame:
+    table = table.assign(adaptive=True)
+    return table.assign(control=table["seed"].map(controls)) if controls else table
 
 
 def settle(
@@ -49,6 +61,7 @@ def settle(
     rules: RulesLike = "classic",
     store: str | Path = STORE,
     max_seeds: int = 200,
+    bounds: Bounds | None = None,
     language: str = "en",
     prompt: str | Path | None = None,
     concurrency: int | Mapping[str, int] = CONCURRENCY,
@@ -59,61 +72,95 @@ def settle(
     goal       "winner", or the "order" of all pairs further apart than `tolerance` euros
     budget     a cap in dollars on the store, as in `run`; None for no cap
     max_seeds  no player plays more days than this
+    bounds     the lowest and highest possible scores, for a verdict that allows for collapses
 
-    Players take seeds 0, 1, 2… in turn, and such games already in the store count. Call it
-    again, perhaps with more money, to go on.
+    Players take seeds 0, 1, 2… in turn, so that their games pair, and such games already in the
+    store count. Call it again, perhaps with more money, to go on.
     """
     checked_question(goal, tolerance)
+    both_bounds(bounds, [])
     rules, players = as_rules(rules), grid.entrants(players, PLAYERS)
 
+    @cache
     def jobs_on(seed: int) -> dict[str, Job]:
         jobs = stand_jobs(players, [(seed, 0)], rules, language, prompt)
         marked = (dataclasses.replace(j, header=j.header.changed(adaptive=True)) for j in jobs)
         return {job.header.variant: job for job in marked}
 
-    played = dict.fromkeys(jobs_on(0), PILOT)
-    if len(played) < 2:
-        raise ValueError("A ranking needs at least two players.")
-    current = {job.header.former_setup_id: variant for variant, job in jobs_on(0).items()}
-    stored = Store.at(Path(store).expanduser())
-    for variant in played:
-        while stored.find(jobs_on(played[variant])[variant].header):
-            played[variant] += 1
-    jobs = [
-        job
-        for seed in range(max(played.values()))
-        for variant, job in jobs_on(seed).items()
-        if seed < played[variant]
-    ]
-    runs, stopped = Runs([]), ""
+    ask = partial(stats.verdict, tolerance=tolerance, goal=goal, bounds=bounds)
+    rounds = Rounds(jobs_on, ask, max_seeds, rules if bounds is None else None)
+    batch = Batch(rounds.first(Store.at(Path(store).expanduser())), store, budget, concurrency)
     with tqdm(unit="run", disable=not progress) as bar:
-        while not stopped:
-            batch = Batch(jobs, store, budget, concurrency)
-            bought = warn_of_trouble(batch.play(progress=False))
-            runs += bought
+
+        def then(bought: Runs) -> list[Job]:
             bar.update(len(bought))
             bar.set_postfix_str(f"${batch.gate.budget.spent:,.2f}")
-            variant_of = {
-                label: current.get(run.info.setup_id, run.info.variant)
-                for label, run in zip(runs.labels, runs, strict=True)
-            }
-            retired = [name for name, variant in variant_of.items() if played[variant] >= max_seeds]
-            verdict = stats.verdict(runs, tolerance, goal, retired=retired)
-            wanted = [variant_of[name] for name in verdict.next if name not in retired]
-            if verdict.settled:
-                break
-            if trouble := [
-                *bought.damaged.values(),
-                *(r.reason for r in bought if r.score is None),
-            ]:
-                stopped = f" Stopped early: {trouble[0]}."
-            elif not wanted:
-                stopped = f" Stopped at max_seeds={max_seeds}."
-            jobs = [jobs_on(played[variant])[variant] for variant in wanted]
-            played |= {variant: played[variant] + 1 for variant in wanted}
+            return rounds.after(bought)
+
+        runs = warn_of_trouble(batch.play(progress=False, then=then))
+    variants = map(rounds.variant_of, runs)
+    retired = [name for name, v in zip(runs.labels, variants, strict=True) if v in rounds.retired]
+    verdict = ask(_marked(runs.table, rounds.controls), retired=retired)
     cost = runs.table["cost_usd"].sum(skipna=False)
     bill = "an unknown amount" if pd.isna(cost) else f"${cost:,.2f}"
-    count = runs.table["score"].count()
-    return Study(
-        runs, verdict, f"This rests on {count} games, costing {bill}. {verdict.sentence}{stopped}"
-    )
+    basis = f"This rests on {runs.table['score'].count()} games, costing {bill}."
+    sentence = " ".join(filter(None, [basis, verdict.sentence, rounds.why_stopped]))
+    return Study(runs, verdict, sentence, rounds.controls)
+
+
+class Rounds:
+    """Chooses each round's games. It keeps only what a verdict needs, so that rounds stay quick."""
+
+    def __init__(
+        self,
+        jobs_on: Callable[[int], dict[str, Job]],
+        ask: Callable[..., stats.Verdict],
+        max_seeds: int,
+        control_rules: Rules | None,
+    ) -> None:
+        self._jobs_on, self._ask, self._max_seeds = jobs_on, ask, max_seeds
+        self._control_rules = control_rules
+        self._played = dict.fromkeys(jobs_on(0), PILOT)  # seeds, by variant
+        if len(self._played) < 2:
+            raise ValueError("A ranking needs at least two players.")
+        self._renamed = {job.header.former_setup_id: name for name, job in jobs_on(0).items()}
+        self._rows: list[tuple[object, ...]] = []
+        self.controls: dict[int, float] = {}
+        self.why_stopped = ""
+
+    def variant_of(self, run: Run) -> str:
+        """A run of format 1 names its player differently."""
+        return self._renamed.get(run.info.setup_id, run.info.variant)
+
+    @property
+    def retired(self) -> list[str]:
+        """The variants that may play no more."""
+        return [name for name, seeds in self._played.items() if seeds >= self._max_seeds]
+
+    def first(self, stored: Store) -> list[Job]:
+        """The pilot, and whatever the store holds of the games that follow it."""
+        played = self._played
+        for name in played:
+            while stored.find(self._jobs_on(played[name])[name].header):
+                played[name] += 1
+        seeds = range(max(played.values()))
+        return [self._jobs_on(s)[name] for s in seeds for name in played if s < played[name]]
+
+    def after(self, bought: Runs) -> list[Job]:
+        """The next round, or none."""
+        for run in bought:
+            self._rows.append((self.variant_of(run), run.seed, run.score, run.summary["cost_usd"]))
+        if trouble := [*bought.damaged.values(), *(r.reason for r in bought if r.score is None)]:
+            self.why_stopped = f"Stopped early: {trouble[0]}."
+            return []
+        seeds = max(self._played.values())
+        if self._control_rules and seeds >= FEWEST:
+            new = range(len(self.controls), seeds)
+            self.controls.update(zip(new, control_on(new, self._control_rules), strict=True))
+        table = pd.DataFrame(self._rows, columns=["player", "seed", "score", "cost_usd"])
+        verdict = self._ask(_marked(table, self.controls), retired=self.retired)
+        if not verdict.settled and not verdict.next:
+            self.why_stopped = f"Stopped at max_seeds={self._max_seeds}."
+        jobs = [self._jobs_on(self._played[name])[name] for name in verdict.next]
+        self._played |= {name: self._played[name] + 1 for name in verdict.next}
+        return jobs

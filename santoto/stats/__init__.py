@@ -4,8 +4,8 @@ from santoto.stats.allocation import Verdict, verdict
 from santoto.stats.comparisons import compare
 from santoto.stats.estimates import intervals, leaderboard, official
 from santoto.stats.planning import Plan, runs_needed
-from santoto.stats.samples import scored
 from santoto.stats.tasks import pass_k, tasks_needed
+from santoto.stats.tidying import scored
 from santoto.stats.variance import variance_split
 
 __all__ = [

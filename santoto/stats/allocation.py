@@ -2,65 +2,74 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+import math
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from santoto.stats.differences import moderated, welch
-from santoto.stats.planning import checked_question, one_contest
-from santoto.stats.samples import Floats, Table, provenance_of
+from santoto.stats.control import controlled
+from santoto.stats.differences import Differences, Flags
+from santoto.stats.evidence import bounded_evidence, t_evidence
+from santoto.stats.means import UNBOUNDED, Bounds, checked_bounds, unseen_collapse
+from santoto.stats.planning import checked_question
+from santoto.stats.samples import Floats, Sample, as_array, one_contest, provenance_of, samples
+from santoto.stats.standings import Standings, comparable
+from santoto.stats.tidying import Table
 from santoto.stats.wording import plural
 
-PILOT = 3
+PILOT = 3  # runs; the fewest that give any idea of a spread
+ERROR = 0.05
+CONTROLS_SHARE = 0.25  # of that error, so that a control which does not help costs little
+CHEAPEST = 0.02  # of the dearest run: a free one is not worth infinitely much
 
 
 def threshold(goal: str, players: int) -> float:
-    """The evidence that closes a pair. Not a theorem: benchmarks/calibration.py measures it."""
-    return 20.0 + 3 * players if goal == "winner" else max(26.0, 5.0 * players)
+    """The log of the evidence that closes a pair, with the error shared as Bonferroni would.
 
-
-def weigh(
-    means: Floats, variances: Floats, counts: Floats, costs: Floats, tolerance: float, goal: str
-) -> tuple[NDArray[np.bool_], Floats]:
-    """The pairs still open, and what a run of each player is worth per dollar.
-
-    Players are on the last axis, so that many simulated studies can advance together. The
-    evidence is a mixture likelihood ratio against "the one behind is really better by more than
-    the tolerance", which unlike a p-value may be looked at after every run.
+    A winner is wrong only if it was cleared against the true best. An order can fail at any pair.
     """
-    players = means.shape[-1]
-    spread, freedom = moderated(variances, counts - 1)
-    variance, nu = welch(np.maximum(spread, 1e-12 * tolerance**2), freedom, counts)
-    t2 = (np.abs(means[..., :, None] - means[..., None, :]) + tolerance) ** 2 / variance
-    g = 1 + 1 / (1 / counts[..., :, None] + 1 / counts[..., None, :])
-    log_evidence = np.log(2 / np.sqrt(g)) + (nu + 1) / 2 * np.log((nu + t2) / (nu + t2 / g))
-    still_open = (log_evidence < np.log(threshold(goal, players))) & ~np.eye(players, dtype=bool)
+    ways_to_err = players - 1 if goal == "winner" else players * (players - 1) / 2
+    return math.log(ways_to_err / ERROR)
+
+
+def still_open(evidence: Floats, goal: str) -> Flags:
+    """The pairs that are not yet closed, above the diagonal. Players are in order, best first."""
+    players = evidence.shape[-1]
+    is_open = np.triu(~(evidence >= threshold(goal, players)), 1)
     if goal == "winner":
-        leads = np.arange(players) == means.argmax(axis=-1)[..., None]
-        still_open &= leads[..., :, None] | leads[..., None, :]
-    gain = np.maximum(spread, 1e-12 * tolerance**2) / (counts * (counts + 1))
-    return still_open, (still_open / variance).sum(axis=-1) * gain / costs
+        is_open[..., 1:, :] = False
+    return is_open
 
 
-def worth_buying(worth: Floats) -> NDArray[np.bool_]:
-    """The best run, and those nearly as good, which can be played at the same time."""
-    return np.asarray((worth > 0) & (worth >= worth.max(axis=-1, keepdims=True) / 2))
+def to_play(is_open: Flags, paired: Flags, counts: Floats, errors: Floats, costs: Floats) -> Flags:
+    """Who should play next. Players are on the last axis, so simulated studies advance together.
+
+    In a pair, that is whoever has fewer seeds, or both. Otherwise it is the run that takes most
+    from the open pairs' variance per dollar, and those half as good, which can be played beside it.
+    """
+    is_open = is_open | np.swapaxes(is_open, -1, -2)
+    is_behind = counts[..., :, None] <= counts[..., None, :]
+    errors = np.maximum(errors, 1e-300)
+    share = errors[..., :, None] / (errors[..., :, None] + errors[..., None, :])
+    worth = (share * (is_open & ~paired)).sum(axis=-1) / ((counts + 1) * costs)
+    is_best_value = (worth > 0) & (worth >= worth.max(axis=-1, keepdims=True) / 2)
+    return np.asarray((is_open & paired & is_behind).any(axis=-1) | is_best_value)
 
 
 @dataclass(frozen=True, repr=False)
 class Verdict:
-    """What the runs so far establish. `next` names who should play again, most useful first."""
+    """What the runs so far establish. `next` names who should play again, best first."""
 
     settled: bool
     leader: str
     open_pairs: list[tuple[str, str]]
     next: list[str]
     sentence: str
+    method: str = ""
 
     def __repr__(self) -> str:
-        return self.sentence
+        return "\n".join(filter(None, [self.sentence, self.method]))
 
 
 def verdict(
@@ -69,16 +78,23 @@ def verdict(
     goal: str = "winner",
     score: str = "score",
     retired: Collection[str] = (),
+    *,
+    bounds: Bounds | None = None,
+    lower_is_better: bool = False,
 ) -> Verdict:
     """Whether the "winner", or the "order", is settled to within `tolerance`.
 
-    It may be asked after every run: stopping when it says so is wrong in under 5% of simulated
-    studies. Each player needs three runs first. `retired` players are never named to play next.
+    It may be asked after every run: stopping when it says so is wrong at most 5% of the time, if
+    the scores are roughly normal. With `bounds`, the lowest and highest possible scores, that holds
+    for any shape. Each player needs three runs first. `retired` players are never named to play.
     """
     checked_question(goal, tolerance)
-    found = one_contest(table, score)
-    names = [sample.player for sample in found]
+    standings = Standings.of(one_contest(samples(table, score, lower_is_better)))
+    found, gaps = standings.players, standings.own
+    names, bounds = [sample.player for sample in found], both_bounds(bounds, found)
     provenance = "".join(f" {note}." for note in provenance_of(found))
+    if any(sample.stated for sample in found):
+        raise ValueError("A verdict needs the runs themselves. leaderboard ranks published means.")
     if short := [sample.player for sample in found if sample.n < PILOT]:
         sentence = f"Nothing is established: fewer than {PILOT} runs of {_listed(short)}."
         return Verdict(False, names[0], [], short, sentence + provenance)
@@ -86,26 +102,96 @@ def verdict(
         unit, others = found[0].design.unit, plural(found[0].design.occasion)
         raise ValueError(f"Repeats on one {unit} cannot be weighed against runs on other {others}.")
 
+    evidence, method = _evidence(found, gaps, tolerance, bounds)
+    is_open = still_open(evidence, goal)
+    pairs = [(names[i], names[j]) for i, j in zip(*np.nonzero(is_open), strict=True)]
+    is_active = np.array([name not in retired for name in names])
+    counts, errors = np.array([(sample.n, sample.error.value) for sample in found], dtype=float).T
+    costs = np.where(is_active, _costs(found), np.inf)
+    plays = to_play(is_open, gaps.paired, counts, errors, costs) & is_active
+    sentence = " ".join([_sentence(names, pairs, tolerance, goal), *_caveats(standings, bounds)])
+    buy = [name for name, is_next in zip(names, plays, strict=True) if is_next]
+    return Verdict(not pairs, names[0], pairs, buy, sentence + provenance, method)
+
+
+def both_bounds(bounds: Bounds | None, found: list[Sample]) -> Bounds:
+    """The bounds that were given, or those of pass-or-fail scores; both or neither."""
+    if bounds is None and found and (mark := found[0].pass_mark):
+        return 0, mark
+    low, high = checked_bounds(bounds, found)
+    if math.isinf(low) != math.isinf(high):
+        raise ValueError(f"A verdict needs both bounds, such as (0, 100), not {bounds!r}.")
+    return low, high
+
+
+def _evidence(
+    found: list[Sample], gaps: Differences, tolerance: float, bounds: Bounds
+) -> tuple[Floats, str]:
+    """Against each "the column is better than the row by the tolerance", and the method's name."""
+    tests, evidence = "Lai's t e-processes", _t_evidence(found, gaps, tolerance)
+    if bounds != UNBOUNDED:
+        tests = f"Betting e-processes for scores from {bounds[0]:g} to {bounds[1]:g}"
+        by_betting = _bounded_evidence(found, gaps, tolerance, bounds)
+        has_batches = any(sample.extra.value for sample in found)  # which only the t test counts
+        evidence = np.minimum(evidence, by_betting) if has_batches else by_betting
+    elif steadier := controlled(found):
+        tests += ", with and without a control"
+        evidence = np.fmax(
+            evidence + math.log(1 - CONTROLS_SHARE),
+            _t_evidence(steadier, comparable(steadier), tolerance) + math.log(CONTROLS_SHARE),
+        )
+    if gaps.paired.any():
+        tests += f", paired on shared {plural(found[0].design.unit)}"
+    return evidence, f"{tests}; anytime-valid at {1 - ERROR:.0%} over all pairs (Bonferroni)."
+
+
+def _t_evidence(found: list[Sample], gaps: Differences, tolerance: float) -> Floats:
+    counts = np.array([sample.n for sample in found])
+    n = np.where(gaps.paired, gaps.shared, 2 / (1 / counts[:, None] + 1 / counts))
+    margin = found[0].design.sign * gaps.estimate + tolerance
+    return t_evidence(margin, gaps.variance, gaps.freedom, np.minimum(n, gaps.freedom + 2))
+
+
+def _bounded_evidence(
+    found: list[Sample], gaps: Differences, tolerance: float, bounds: Bounds
+) -> Floats:
+    (low, high), scores = bounds, as_array(found)
+    scores = high - scores if found[0].design.lower_is_better else scores - low
+    evidence = np.full(gaps.variance.shape, np.nan)
+    for i, j in zip(*np.nonzero(np.triu(np.isfinite(gaps.variance))), strict=True):
+        paired = bool(gaps.paired[i, j])
+        evidence[i, j] = bounded_evidence(scores[i], scores[j], paired, tolerance, high - low)
+    return evidence
+
+
+def _costs(found: list[Sample]) -> Floats:
+    """An unknown cost is taken to be high."""
     costs = np.array([sample.mean_of("cost_usd") for sample in found])
     dearest = np.nanmax(np.append(costs, 0)) or 1.0
-    # Free runs are not worth infinitely much, and an unknown cost is taken to be high.
-    costs = np.maximum(np.nan_to_num(costs, nan=dearest), dearest / 50)
-    means, variances, counts = np.array(
-        [(sample.array.mean(), sample.array.var(ddof=1), sample.n) for sample in found]
-    ).T
-    still_open, worth = weigh(means, variances, counts, costs, tolerance, goal)
-    worth[[name in retired for name in names]] = 0
-    pairs = [(names[i], names[j]) for i, j in zip(*np.nonzero(np.triu(still_open)), strict=True)]
-    buy = [names[i] for i in np.argsort(-worth, kind="stable") if worth_buying(worth)[i]]
+    return np.asarray(np.maximum(np.nan_to_num(costs, nan=dearest), CHEAPEST * dearest))
 
-    sentence = _sentence(names, pairs, tolerance, goal)
+
+def _caveats(standings: Standings, bounds: Bounds) -> Iterator[str]:
+    found = standings.players
+    occasions = plural(found[0].design.occasion)
+    if found[0].design.lower_is_better:
+        yield "Lower is better."
     if found[0].only:
-        sentence += f" This holds for {found[0].only} only."
-    if collapsed := [sample.player for sample in found if sample.collapses]:
-        sentence += f" Runs of {_listed(collapsed)} collapsed, which makes this less sure."
+        yield f"This holds for {found[0].only} only."
+    for column in {s.batches.column for s in found if s.batches and s.batches.size == 1}:
+        yield f"This holds for these {plural(column)} only."
+    if standings.is_ragged:
+        yield f"Each pair is compared on the {occasions} that it shares."
+    if np.isnan(standings.own.variance[np.triu_indices(len(found), 1)]).any():
+        yield f"Players who share fewer than two {occasions} cannot be compared."
     if gaps := [f"{s.player} ({s.unfinished} of {len(s.runs)})" for s in found if s.unfinished]:
-        sentence += f" Runs without a score are left out: {_listed(gaps)}."
-    return Verdict(not pairs, names[0], pairs, buy, sentence + provenance)
+        yield f"Runs without a score are left out: {_listed(gaps)}."
+    if bounds != UNBOUNDED:
+        return
+    if collapsed := [sample.player for sample in found if sample.collapses]:
+        yield f"Runs of {_listed(collapsed)} collapsed, which makes this less sure."
+    if unseen := unseen_collapse(found):
+        yield f"{unseen}."
 
 
 def _listed(names: list[str]) -> str:

@@ -9,155 +9,155 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from santoto.stats.differences import Differences, differences, holm
+from santoto.display import Readable
+from santoto.stats.control import where_it_helps
 from santoto.stats.samples import (
     Floats,
     Sample,
-    Table,
     checked_level,
     contests,
     provenance_of,
     samples,
+    unit_keys,
 )
-from santoto.stats.wording import as_percent, plural
+from santoto.stats.standings import Standings
+from santoto.stats.tidying import Table
+from santoto.stats.wording import as_percent, counted, plural
 
 NOMINAL_ONLY = "nominal only, since adaptive stopping chose the number of runs"
-METHOD = (
-    "Welch tests on moderated variances, net of shared {units}, Holm-corrected over all pairs "
-    "at {level}"
-)
+_COLUMNS = [
+    *("player", "other", "difference", "low", "high", "p_holm", "separated"),
+    *("beats", "beats_low", "beats_high", "paired", "note"),
+]
 
 
-def as_array(group: list[Sample]) -> Floats:
-    """Players × occasions. Only sampling units, such as seeds, line up between players."""
-    columns: dict[object, int] = {}
-    places = [
-        [
-            columns.setdefault((sample.player, i) if sample.unit == "run" else key, len(columns))
-            for i, key in enumerate(sample.values.index)
-        ]
-        for sample in group
-    ]
-    scores = np.full((len(group), len(columns)), np.nan)
-    for row, sample, place in zip(scores, group, places, strict=True):
-        row[place] = sample.array
-    return scores
-
-
-def comparable(group: list[Sample]) -> Differences:
-    """Every pair's difference. Its variance is NaN where the runs cannot tell.
-
-    That is so for a single run, and between one day's repeats and any other days.
-    """
-    means = np.array([sample.array.mean() if sample.n else np.nan for sample in group])
-    shape = len(group), len(group)
-    variance, freedom = np.full((2, *shape), np.nan)
-    whole = Differences(means[:, None] - means, variance, freedom, np.zeros(shape))
-    for only in {sample.only for sample in group}:
-        rows = [i for i, sample in enumerate(group) if sample.only == only and sample.n > 1]
-        if len(rows) > 1:
-            part = differences(as_array([group[i] for i in rows]))
-            for into, values in zip(whole[1:], part[1:], strict=True):
-                into[np.ix_(rows, rows)] = values
-    return whole
-
-
-def compare(table: Table, score: str = "score", level: float = 0.95) -> pd.DataFrame:
+def compare(
+    table: Table, score: str = "score", level: float = 0.95, *, lower_is_better: bool = False
+) -> pd.DataFrame:
     """Each pair of players, indexed by (player, other), in both directions.
 
-    difference, low, high  the gap between their means, with an interval from that pair's runs alone
+    difference, low, high  the gap between their means, with an interval from that pair's runs
+                           alone. Where they are `paired`, only the units that they share count
     p_holm, separated      the test, allowing for all the pairs that were looked at. It borrows
                            from the other players' spread, so on few runs it can be the sharper
-    beats                  how often a run of `player` outscores one of `other`, on the same day
-                           where they are `paired`; ties count half. Its interval is conservative
+    beats                  how often a run of `player` does better than one of `other`, on the same
+                           day where they are paired; ties count half. Its interval is conservative
     """
-    rows, found = [], samples(table, score)
-    for group in contests(found):
-        gaps = comparable(group)
-        adjusted, half = holm(gaps.p_values()), _half_widths(group, checked_level(level))
-        for (i, a), (j, b) in itertools.permutations(enumerate(group), 2):
-            gap, separated = gaps.estimate[i, j], adjusted[i, j] < 1 - level
-            borrowed = separated and not abs(gap) > half[i, j]
-            paired = bool(gaps.shared[i, j] > max(1, min(a.n, b.n) / 2))
-            beats, beats_low, beats_high = _beats(a, b, paired, level)
-            notes = [*_notes(a, b, np.isfinite(half[i, j]), borrowed), *provenance_of([a, b])]
-            rows.append(
-                {
-                    "player": a.player,
-                    "other": b.player,
-                    "difference": gap,
-                    "low": gap - half[i, j],
-                    "high": gap + half[i, j],
-                    "p_holm": adjusted[i, j],
-                    "separated": separated,
-                    "beats": beats,
-                    "beats_low": beats_low,
-                    "beats_high": beats_high,
-                    "paired": paired,
-                    "note": "; ".join(notes),
-                }
-            )
-    columns = ["player", "other", "difference", "low", "high", "p_holm", "separated"]
-    columns += ["beats", "beats_low", "beats_high", "paired", "note"]
-    pairs = pd.DataFrame(rows, columns=columns).set_index(["player", "other"])
-    pairs.attrs["method"] = rank_method(found, level)
+    found, level = samples(table, score, lower_is_better), checked_level(level)
+    groups = [where_it_helps(group) for group in contests(found)]
+    parts = [_pairs(Standings.of(group), level) for group in groups]
+    pairs = Readable(pd.concat(parts)).set_index(["player", "other"])
+    method = rank_method([sample for group in groups for sample in group], level)
+    pairs.attrs = {"method": method, "footer": f"{method}."}
     return pairs
 
 
-def _half_widths(group: list[Sample], level: float) -> Floats:
-    """Welch or paired t for each pair. Borrowing would be too sure of one noisy player."""
-    half = np.full((len(group), len(group)), np.nan)
-    for (i, a), (j, b) in itertools.combinations(enumerate(group), 2):
-        own = comparable([a, b])
-        if own.variance[0, 1] > 0:
-            t = special.stdtrit(own.freedom[0, 1], (1 + level) / 2)
-            half[i, j] = half[j, i] = t * np.sqrt(own.variance[0, 1])
-    return half
+def _pairs(standings: Standings, level: float) -> pd.DataFrame:
+    group, own = standings.players, standings.own
+    half = special.stdtrit(own.freedom, (1 + level) / 2) * np.sqrt(own.variance)
+    half[half == 0] = np.nan
+    separated = standings.p_values < 1 - level
+    borrowed = separated & (np.abs(own.estimate) <= half)
+    widest = group[0].pass_mark or np.inf
+    names, counts = np.array([s.player for s in group]), np.array([s.n for s in group])
+    beats = _beats(group, own.paired)
+    trials = np.where(own.paired, own.shared, np.minimum(counts[:, None], counts))
+    notes = np.full(half.shape, "", dtype=object)
+    for i, j in itertools.combinations(range(len(group)), 2):
+        a, b = group[i], group[j]
+        said = [*_why_not_tested(a, b, own.variance[i, j])]
+        if not said:
+            said += _notes(a, b, own.shared[i, j] if own.paired[i, j] else 0, own.variance[i, j])
+        if borrowed[i, j]:
+            said.append("separated only by borrowing from the other players' spread")
+        notes[i, j] = notes[j, i] = "; ".join(said + provenance_of([a, b]))
+    square = [
+        *np.broadcast_arrays(names[:, None], names),
+        own.estimate,
+        np.maximum(own.estimate - half, -widest),
+        np.minimum(own.estimate + half, widest),
+        standings.p_values,
+        separated,
+        beats,
+        *_wilson(beats, trials, level),
+        own.paired,
+        notes,
+    ]
+    others = ~np.eye(len(group), dtype=bool)
+    return pd.DataFrame({name: each[others] for name, each in zip(_COLUMNS, square, strict=True)})
 
 
 def rank_method(found: list[Sample], level: float) -> str:
     """The tests in words, for a caption."""
     units = plural(found[0].design.unit)
-    return METHOD.format(units=units, level=as_percent(level)) + adaptive_caveat(found)
+    tests = f"Welch tests on moderated variances, net of shared {units}"
+    if any(sample.pass_mark for sample in found):
+        tests = f"Bonett–Price tests on shared {units}, or else Agresti–Caffo's"
+    elif all(sample.stated for sample in found):
+        tests = "Welch tests on the stated standard errors"
+    return f"{tests}, Holm-corrected over all pairs at {as_percent(level)}{adaptive_caveat(found)}"
 
 
 def adaptive_caveat(found: list[Sample]) -> str:
     """What must be said if the results decided how many runs were played."""
-    adaptive = any(sample.runs.get("adaptive", pd.Series()).eq(True).any() for sample in found)
-    return f"; {NOMINAL_ONLY}" if adaptive else ""
+    return f"; {NOMINAL_ONLY}" if any(sample.is_adaptive for sample in found) else ""
 
 
-def _notes(a: Sample, b: Sample, has_spread: bool, borrowed: bool) -> Iterator[str]:
+def _why_not_tested(a: Sample, b: Sample, variance: float) -> Iterator[str]:
+    others = plural(a.design.occasion)
+    if not np.isnan(variance):
+        return
     if min(a.n, b.n) < 2:
         yield "not tested: too few runs"
-        return
-    if a.only != b.only:
-        others = plural(a.design.occasion)
+    elif a.only != b.only:
         yield f"not tested: repeats on {a.only or b.only} say nothing of other {others}"
-        return
-    if not has_spread:
+    else:
+        yield f"not tested: they share fewer than two {others}"
+
+
+def _notes(a: Sample, b: Sample, paired_on: float, variance: float) -> Iterator[str]:
+    occasion = a.design.occasion
+    if not variance:
         yield "no interval: no spread was seen"
-    if borrowed:
-        yield "separated only by borrowing from the other players' spread"
+    if paired_on and paired_on < max(a.n, b.n):
+        had = f"{a.player} has {a.n:,} and {b.player} {b.n:,}"
+        yield f"on the {counted(int(paired_on), occasion)} that they share, where {had}"
+    elif not paired_on and "run" not in (a.unit, b.unit):
+        yield f"they met different {plural(occasion)}"
     if a.only:
         yield f"holds for {a.only} only"
+    for column in {s.batches.column for s in (a, b) if s.batches and s.batches.size == 1}:
+        yield f"holds for these {plural(column)} only"
     if left_out := a.unfinished + b.unfinished:
         yield f"{left_out} run(s) left out, having no score"
     if adaptive_caveat([a, b]):
         yield NOMINAL_ONLY
 
 
-def _beats(a: Sample, b: Sample, paired: bool, level: float) -> tuple[float, float, float]:
-    if not (a.n and b.n):
-        return np.nan, np.nan, np.nan
-    mine, theirs = a.runs["score"].to_numpy(), b.runs["score"].to_numpy()
-    wins = (np.sign(mine[:, None] - theirs) + 1) / 2
-    count = min(a.n, b.n)
-    if paired:
-        same_day = a.runs[a.unit].to_numpy()[:, None] == b.runs[b.unit].to_numpy()
-        wins, count = wins[same_day], len(a.values.index.intersection(b.values.index))
-    share = float(np.nanmean(wins))
-    # Wilson's interval, counting no more trials than the smaller sample has.
-    z2 = special.ndtri((1 + level) / 2) ** 2 / count
+def _beats(group: list[Sample], paired: np.ndarray) -> Floats:
+    """Mann and Whitney's count, by binary search. Paired, it is made within each unit."""
+    runs = pd.concat([sample.finished for sample in group])
+    ends = np.cumsum([len(sample.finished) for sample in group])[:-1]
+    _, ranks = np.unique(group[0].design.sign * runs["score"].to_numpy(), return_inverse=True)
+    units = unit_keys(runs, group[0].design.unit).factorize()[0] if paired.any() else ranks * 0
+    span = len(runs) + 1  # so that unit × span + rank sorts by unit, and then by score
+    overall = [np.sort(own) for own in np.split(ranks, ends)]
+    by_unit = [np.sort(own) for own in np.split(units * span + ranks, ends)]
+    beats = np.full(paired.shape, np.nan)
+    for i, j in itertools.combinations(range(len(group)), 2):
+        if not (group[i].n and group[j].n) or group[i].stated or group[j].stated:
+            continue
+        mine, theirs = (by_unit[i], by_unit[j]) if paired[i, j] else (overall[i], overall[j])
+        first = mine - mine % span
+        start, stop = theirs.searchsorted(first), theirs.searchsorted(first + span)
+        below = (theirs.searchsorted(mine) + theirs.searchsorted(mine, "right")) / 2 - start
+        beats[i, j] = below.sum() / (stop - start).sum()
+        beats[j, i] = 1 - beats[i, j]
+    return beats
+
+
+def _wilson(share: Floats, trials: Floats, level: float) -> tuple[Floats, Floats]:
+    """Wilson's interval, counting no more trials than the smaller sample has."""
+    z2 = special.ndtri((1 + level) / 2) ** 2 / np.maximum(trials, 1)
     half = np.sqrt(z2 * share * (1 - share) + z2**2 / 4)
-    return share, (share + z2 / 2 - half) / (1 + z2), (share + z2 / 2 + half) / (1 + z2)
+    return (share + z2 / 2 - half) / (1 + z2), (share + z2 / 2 + half) / (1 + z2)

@@ -19,6 +19,13 @@ class Design:
 
     unit: str  # runs that share its value are repeats, and count as one score
     ranked_within: tuple[str, ...]  # runs that share all their values form a contest
+    batches: tuple[str, ...] = ()  # runs on different units that share one's value share its luck
+    lower_is_better: bool = False
+
+    @property
+    def sign(self) -> int:
+        """Times this, more is better."""
+        return -1 if self.lower_is_better else 1
 
     @property
     def is_seeded(self) -> bool:
@@ -39,14 +46,16 @@ class Design:
 def design_of(table: pd.DataFrame) -> Design:
     """The design that the `sampling_unit` and `ranked_within` columns declare.
 
-    >>> design_of(pd.DataFrame({"task": ["a", "b"]}))
-    Design(unit='task', ranked_within=('rules', 'user'))
+    >>> design = design_of(pd.DataFrame({"task": ["a", "b"], "seed": [1, 1]}))
+    >>> design.unit, design.batches
+    ('task', ('seed',))
     """
     unit = _unit(table)
     # A run of unknown seed is just another draw. One of unknown task may be of anything.
     if unit != "seed" and table[unit].isna().any():
         raise ValueError(f"Only some rows name a {unit}. Analyse each benchmark by itself.")
-    return Design(unit, _ranked_within(table))
+    lower_is_better = "lower_is_better" in table and table["lower_is_better"].eq(True).any()
+    return Design(unit, _ranked_within(table), _batches(table, unit), bool(lower_is_better))
 
 
 def has_values(table: pd.DataFrame, column: str) -> bool:
@@ -67,6 +76,15 @@ def _unit(table: pd.DataFrame) -> str:
     if declared and declared[0] not in PLAIN_UNITS and not has_values(table, declared[0]):
         raise ValueError(f"sampling_unit is {declared[0]!r}, but no column of that name is filled.")
     return next((name for name in [*declared, *PLAIN_UNITS] if has_values(table, name)), "seed")
+
+
+def _batches(table: pd.DataFrame, unit: str) -> tuple[str, ...]:
+    names = ["run"]
+    if has_values(table, "episode") and not has_values(table, "run"):
+        names = ["repeat"]
+    if not has_values(table, "sampling_unit"):  # which would say that seeds are mere repeats
+        names.append("seed")
+    return tuple(name for name in names if name != unit and has_values(table, name))
 
 
 def _ranked_within(table: pd.DataFrame) -> tuple[str, ...]:

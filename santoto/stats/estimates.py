@@ -2,33 +2,55 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from santoto.display import Readable
 from santoto.stats import onesample
-from santoto.stats.comparisons import adaptive_caveat, comparable, rank_method
-from santoto.stats.differences import beaten
+from santoto.stats.comparisons import adaptive_caveat, rank_method
+from santoto.stats.control import where_it_helps
+from santoto.stats.differences import Flags
+from santoto.stats.means import (
+    NO_INTERVAL,
+    UNBOUNDED,
+    Bounds,
+    checked_bounds,
+    mean_interval,
+    unseen_collapse,
+)
 from santoto.stats.onesample import BOOTSTRAPS, STATISTICS, Interval
 from santoto.stats.provenance import grouped_notes
-from santoto.stats.samples import Sample, Table, checked_level, contests, is_constant, samples
+from santoto.stats.samples import Sample, checked_level, contests, is_constant, samples
+from santoto.stats.standings import Standings
+from santoto.stats.tidying import Table
 from santoto.stats.wording import as_percent, joined, plural, split
 
 REPRICING_LIMIT = 0.05
 NOMINAL = "nominal interval, after adaptive stopping"
-NO_INTERVAL = Interval(np.nan, np.nan, np.nan)
 MAX_RESAMPLED_VALUES = 50_000_000
+_COLUMNS = [
+    *("n", "mean", "low", "high", "adjusted", "median", "worst", "rank_best", "rank_worst", "tier"),
+    *("cost_usd", "runs", "unfinished", "repriced", "never_acted", "kind", "note"),
+]
 
 
 def leaderboard(
-    table: Table, score: str = "score", *, level: float = 0.95, floor: float | None = None
+    table: Table,
+    score: str = "score",
+    *,
+    level: float = 0.95,
+    floor: float | None = None,
+    bounds: Bounds | None = None,
+    lower_is_better: bool = False,
 ) -> pd.DataFrame:
     """A row per player, best first. Read its `note` column: it says what the numbers cannot.
 
     n                      independent scores: sampling units, such as seeds, with repeats averaged
-    mean, low, high        the mean and its Student t interval
+    mean, low, high        the mean and its interval
+    adjusted               where units were missed: the mean on like terms, which sets the order
     median, worst          over all finished runs
     rank_best, rank_worst  the ranks that the data allow, holding for all players together
     tier                   a new tier starts at the first player shown to trail the tier's best
@@ -36,46 +58,77 @@ def leaderboard(
     unfinished, repriced   runs without a score, and runs owing over 5% of it to repricing
     never_acted            runs in which a model made no tool call
 
-    `floor`, the lowest possible score, widens intervals to allow for collapses not yet seen.
+    `bounds`, the lowest and highest possible scores, give intervals that allow for collapses not
+    yet seen. `floor` is the lower bound alone.
 
     >>> table = pd.DataFrame({"player": list("aaabbb"), "score": [9, 10, 11, 1, 2, 3]})
     >>> leaderboard(table)["rank_worst"].to_dict()
     {'a': 1, 'b': 2}
     """
-    found, rows = samples(table, score), []
-    groups = contests(found)
-    for group in groups:
-        gaps = comparable(group)
-        better = beaten(gaps, checked_level(level))
-        tested = list((np.isfinite(gaps.p_values()) & ~np.eye(len(group), dtype=bool)).sum(axis=1))
-        ranked = sum(sample.n > 0 for sample in group)
-        for i, (sample, tier) in enumerate(zip(group, _tiers(better, tested), strict=True)):
-            row = _row(sample, _mean_interval(sample, level, floor))
-            row |= {"rank_best": None, "rank_worst": None, "tier": tier}
-            if sample.n:
-                row["rank_best"] = 1 + better[:, i].sum()
-                row["rank_worst"] = ranked - better[i].sum()
-            notes = list(_notes(sample, row, floor))
-            if len(groups) > 1:
-                shared = joined(sample.design.ranked_within)
-                notes.append(f"ranked only among runs with the same {shared}")
-            rows.append(row | {"note": "; ".join(notes)})
-    order = ["n", "mean", "low", "high", "median", "worst", "rank_best", "rank_worst", "tier"]
-    order += ["cost_usd", "runs", "unfinished", "repriced", "never_acted", "kind", "note"]
-    board = pd.DataFrame(rows).set_index("player")[order]
+    found, level = samples(table, score, lower_is_better), checked_level(level)
+    bounds, groups = checked_bounds(bounds, found, floor), contests(found)
+    if bounds == UNBOUNDED:  # a controlled score can leave any bounds
+        groups = [where_it_helps(group) for group in groups]
+    standings = [Standings.of(group) for group in groups]
+    rows = [row for each in standings for row in _rows(each, level, bounds, len(groups) > 1)]
+    board = Readable(rows).set_index("player")[_COLUMNS]
     board = board.astype(dict.fromkeys(["rank_best", "rank_worst", "tier"], "Int64"))
-    units = " or ".join(dict.fromkeys(plural(sample.unit) for sample in found if sample.n > 1))
-    kind = "Student t intervals" + ("" if floor is None else f", lowered for a floor of {floor:g}")
+    if not any(each.is_ragged for each in standings):
+        board = board.drop(columns="adjusted")
+    used = [sample for group in groups for sample in group]
+    worst_possible = bounds[1] if found[0].design.lower_is_better else bounds[0]
+    collapse = unseen_collapse(used) if math.isinf(worst_possible) else ""
+    method = _method(used, level, bounds)
     board.attrs = {
-        "method": f"Means with {as_percent(level)} {kind} over {units or 'runs'}"
-        + adaptive_caveat(found),
-        "rank_method": rank_method(found, level),
+        "method": method,
+        "rank_method": rank_method(used, level),
         "notes": board_notes(board),
+        "footer": " ".join(f"{sentence}." for sentence in (method, collapse) if sentence),
     }
     return board
 
 
-def _tiers(better: NDArray[np.bool_], tested: Sequence[int]) -> Iterator[int | None]:
+def _rows(
+    standings: Standings, level: float, bounds: Bounds, among_others: bool
+) -> Iterator[dict[str, object]]:
+    group, better = standings.players, standings.beaten(level)
+    tiers = _tiers(better, list(np.isfinite(standings.p_values).sum(axis=1)))
+    ranked = sum(sample.n > 0 for sample in group)
+    for place, (sample, tier) in enumerate(zip(group, tiers, strict=True)):
+        row = _row(sample, mean_interval(sample, level, bounds))
+        row |= {"adjusted": standings.adjusted[place], "tier": tier}
+        row["rank_best"] = 1 + better[:, place].sum() if sample.n else None
+        row["rank_worst"] = ranked - better[place].sum() if sample.n else None
+        notes = [*standings.notes(place), *_notes(sample, row, bounds)]
+        if among_others:
+            shared = joined(sample.design.ranked_within)
+            notes.append(f"ranked only among runs with the same {shared}")
+        yield row | {"note": "; ".join(notes)}
+
+
+def _method(found: list[Sample], level: float, bounds: Bounds) -> str:
+    kind = "Student t intervals"
+    if any(sample.pass_mark for sample in found):
+        kind = "Clopper–Pearson intervals"
+    if all(map(math.isfinite, bounds)):
+        kind = f"Gaffke intervals for scores from {bounds[0]:g} to {bounds[1]:g}"
+    elif bounds != UNBOUNDED:
+        end, word = (bounds[0], "floor") if math.isfinite(bounds[0]) else (bounds[1], "ceiling")
+        kind += f", with Gaffke's limit for a {word} of {end:g},"
+    sources = [plural(sample.unit) for sample in found if sample.n > 1]
+    over = " or ".join(dict.fromkeys(sources)) or "runs"
+    if batches := [plural(s.batches.column) for s in found if s.batches and s.batches.size > 1]:
+        over += f" and {batches[0]}"
+    over = "from their stated standard errors" if all(s.stated for s in found) else f"over {over}"
+    text = f"Means with {as_percent(level)} {kind} {over}"
+    if any(sample.controlled for sample in found):
+        text += ", regressed on a control"
+    if found[0].design.lower_is_better:
+        text += "; lower is better"
+    return text + adaptive_caveat(found)
+
+
+def _tiers(better: Flags, tested: Sequence[int]) -> Iterator[int | None]:
     tier, top = 0, None
     for player, has_tier in enumerate(tested):
         if has_tier and (top is None or better[top, player]):
@@ -83,38 +136,19 @@ def _tiers(better: NDArray[np.bool_], tested: Sequence[int]) -> Iterator[int | N
         yield tier if has_tier else None
 
 
-def _mean_interval(sample: Sample, level: float, floor: float | None) -> Interval:
-    x = sample.array
-    if floor is not None and (sample.runs["score"] < floor).any():
-        raise ValueError(f"{sample.player} has a score below the floor of {floor:g}.")
-    if sample.n < 2:
-        return NO_INTERVAL
-    over_tasks = sample.unit != "run" and not sample.design.is_seeded
-    on_unit_scale = over_tasks and x.min() >= 0 and x.max() <= 1
-    if is_constant(x):
-        unseen = 1 - ((1 - level) / 2) ** (1 / sample.n)  # the share of tasks that might differ
-        bounded = Interval(x[0] * (1 - unseen), x[0] + (1 - x[0]) * unseen, level)
-        return bounded if on_unit_scale else NO_INTERVAL
-    if floor is not None:
-        return onesample.floor_aware(x, floor, level)
-    low, high, _ = onesample.classical(x, "mean", level)
-    return (
-        Interval(max(low, 0), min(high, 1), level) if on_unit_scale else Interval(low, high, level)
-    )
-
-
 def _row(sample: Sample, interval: Interval) -> dict[str, object]:
-    scores = sample.runs["score"].dropna()
+    scores = sample.finished["score"]
+    worst = scores.max() if sample.design.lower_is_better else scores.min()
     gains = sample.runs.get("repricing_gain", sample.runs["score"] * 0).astype(float)
     owed = gains > REPRICING_LIMIT * sample.runs.get("raw_score", sample.runs["score"]).abs()
     return {
         "player": sample.player,
-        "n": sample.n,
-        "mean": sample.values.mean(),
+        "n": int(sample.first("n") or 1) if sample.stated else sample.n,
+        "mean": sample.mean,
         "low": interval.low,
         "high": interval.high,
-        "median": scores.median(),
-        "worst": scores.min(),
+        "median": np.nan if sample.stated else scores.median(),
+        "worst": np.nan if sample.stated else worst,
         "cost_usd": sample.mean_of("cost_usd"),
         "runs": len(scores),
         "unfinished": sample.unfinished,
@@ -125,20 +159,25 @@ def _row(sample: Sample, interval: Interval) -> dict[str, object]:
 
 
 def _why_no_interval(sample: Sample) -> str:
+    if sample.stated:
+        return "only a mean and its standard error are known"
     if sample.n < 2:
         return "one run, so no interval" if sample.n else "no finished run"
     alike = "identical" if is_constant(sample.array) else "mostly identical"
     return f"{alike} scores, which is not certainty, so no interval"
 
 
-def _notes(sample: Sample, row: dict[str, object], floor: float | None) -> Iterator[str]:
+def _notes(sample: Sample, row: dict[str, object], bounds: Bounds) -> Iterator[str]:
     if pd.isna(row["low"]):
         yield _why_no_interval(sample)
-    elif is_constant(sample.array):
-        yield "identical scores, so the interval is an exact bound for scores from 0 to 1"
+    elif sample.n > 1 and is_constant(sample.array) and bounds == UNBOUNDED:
+        mark = sample.pass_mark or 1
+        yield f"identical scores, so the interval is an exact bound for scores from 0 to {mark:g}"
+    if sample.batches and sample.batches.size == 1:
+        yield f"one {sample.batches.column}, so this holds for that {sample.batches.column} only"
     if sample.only and sample.n > 1:
         yield f"repeats on {sample.only}, so this holds for that {sample.design.occasion} only"
-    if sample.collapses and floor is None:
+    if sample.collapses and math.isinf(bounds[0]):
         yield "some runs collapsed, so the interval may be too narrow"
     if row["unfinished"] and sample.n:
         yield f"{row['unfinished']} of {len(sample.runs)} runs left out, having no score"
@@ -147,7 +186,7 @@ def _notes(sample: Sample, row: dict[str, object], floor: float | None) -> Itera
     if "verified" in sample.runs and sample.runs["verified"].eq(False).any():
         yield "not verified against our engine"
     if "second_try" in sample.runs and sample.runs["second_try"].eq(True).any():
-        yield "includes second tries at a day already seen"
+        yield "played after seeing that day"
     yield from sample.provenance
     if adaptive_caveat([sample]):
         yield NOMINAL
@@ -172,18 +211,21 @@ def intervals(
     level: float = 0.95,
     resamples: int = 10_000,
     seed: int = 0,
+    bounds: Bounds | None = None,
 ) -> pd.DataFrame:
     """Each player's `mean`, `median` or `iqm` (interquartile mean), or several, with intervals.
 
-    The default method keeps its coverage on few runs: Student's t, order statistics, and Yuen's t.
+    The default keeps its coverage on few runs: the leaderboard's, order statistics, and Yuen's t.
     `method` may instead be "percentile", "bca" or "bootstrap-t", which resample seeds. Below six
     runs no median interval reaches 95%, and `level` gives what the range does reach.
+    `bounds` are as for `leaderboard`, and for any other interval only cut it short.
     """
     wanted = [statistic] if isinstance(statistic, str) else list(statistic)
     if not set(wanted) <= STATISTICS.keys() or method not in (None, *BOOTSTRAPS):
         raise ValueError(f"Statistics: {', '.join(STATISTICS)}. Methods: {', '.join(BOOTSTRAPS)}.")
-    rows, level = [], checked_level(level)
-    for sample in samples(table, score):
+    rows, level, everyone = [], checked_level(level), samples(table, score)
+    bounds = checked_bounds(bounds, everyone)
+    for sample in everyone:
         x = np.sort(sample.array)
         if method and not 100 <= resamples <= MAX_RESAMPLED_VALUES / max(sample.n, 1):
             raise ValueError(
@@ -196,13 +238,22 @@ def intervals(
         else:
             found = [onesample.classical(x, name, level) for name in wanted]
         for name, interval in zip(wanted, found, strict=True):
-            estimate = float(STATISTICS[name][0](x)) if sample.n else np.nan
+            is_known = sample.n and (name == "mean" or not sample.stated)
+            estimate = float(STATISTICS[name][0](x)) if is_known else np.nan
+            is_default_mean = name == "mean" and not method
+            if is_default_mean:
+                interval = mean_interval(sample, level, bounds)
+            low, high = np.clip(interval[:2], *bounds)
+            interval = interval._replace(low=low, high=high)
             if not interval.high - interval.low > 1e-9 * abs(estimate):
                 interval = NO_INTERVAL
-            notes = [*_interval_notes(sample, interval, method, level), *sample.provenance]
+            notes = list(_interval_notes(sample, interval, method, level))
+            if sample.batches and not (is_default_mean and sample.batches.size > 1):
+                notes.append(f"holds for these {plural(sample.batches.column)} only")
+            notes += sample.provenance
             rows.append([sample.player, name, sample.n, estimate, *interval, "; ".join(notes)])
     columns = ["player", "statistic", "n", "estimate", "low", "high", "level", "note"]
-    return pd.DataFrame(rows, columns=columns).set_index("player")
+    return Readable(rows, columns=columns).set_index("player")
 
 
 def _interval_notes(
@@ -236,5 +287,5 @@ def official(table: Table) -> pd.DataFrame:
         else:
             median, notes = np.nan, [f"needs three finished runs, and has {len(first)}"]
         rows.append([sample.player, median, "; ".join(notes + sample.provenance)])
-    board = pd.DataFrame(rows, columns=["player", "median_of_three", "note"]).set_index("player")
-    return board.sort_values("median_of_three", ascending=False)
+    board = Readable(rows, columns=["player", "median_of_three", "note"]).set_index("player")
+    return board.sort_values(["median_of_three", "player"], ascending=[False, True])

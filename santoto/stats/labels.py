@@ -7,6 +7,8 @@ import pandas as pd
 from santoto.stats.design import Design
 from santoto.stats.wording import as_text
 
+LATER = " (second try)"
+
 
 def player_labels(runs: pd.DataFrame, design: Design) -> pd.Series:
     """Each run's row on a leaderboard. Labelling a labelled table changes nothing."""
@@ -19,6 +21,11 @@ def player_labels(runs: pd.DataFrame, design: Design) -> pd.Series:
     if "kind" in runs:
         published = runs["kind"].isin(["published"])
         labels = labels.mask(published & _differs(published, labels), labels + " (published)")
+    if "second_try" in runs:  # at a day that the person had already seen
+        is_new = runs["second_try"].eq(True).fillna(False) & ~labels.str.contains(
+            LATER, regex=False
+        )
+        labels = labels.mask(is_new, labels + LATER)
     if "variant" in runs:
         variants = " (#" + runs["variant"].astype(str) + ")"
         labels = labels.mask(_differs(runs["variant"], labels), labels + variants)

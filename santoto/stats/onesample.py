@@ -77,14 +77,6 @@ def classical(x: Floats, statistic: str = "mean", level: float = 0.95) -> Interv
     return Interval(float(estimate(x) - half), float(estimate(x) + half), level)
 
 
-def floor_aware(x: Floats, floor: float, level: float = 0.95) -> Interval:
-    """The t interval, lowered to allow for a collapse that the sample happens not to hold."""
-    weights = np.random.default_rng(0).dirichlet(np.ones(len(x) + 1), 4_000)
-    low = float(np.quantile(weights @ np.append(np.sort(x), floor), (1 - level) / 2))
-    plain = classical(x, "mean", level)
-    return plain._replace(low=min(low, plain.low))
-
-
 @lru_cache(maxsize=4)
 def _resamples(n: int, count: int, seed: int) -> NDArray[np.int32]:
     """Sorted indices: taken from sorted scores, every resample is sorted without sorting it."""

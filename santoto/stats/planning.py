@@ -6,33 +6,46 @@ import math
 import numbers
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from santoto.stats.comparisons import as_array
+from santoto.stats.control import controlled, where_it_helps
 from santoto.stats.differences import own_spread
 from santoto.stats.samples import (
     Floats,
     Sample,
-    Table,
+    Variance,
+    as_array,
     checked_level,
-    contests,
+    one_contest,
     provenance_of,
     samples,
+    unit_keys,
 )
-from santoto.stats.wording import as_percent, counted
+from santoto.stats.standings import Standings
+from santoto.stats.tidying import Table
+from santoto.stats.wording import as_percent, counted, plural
 
 GOALS = {
     "winner": "name a winner within {:g} of the best",
     "order": "order every pair further apart than {:g}",
 }
-DRAWS = 10_000
+DRAWS = 10_000  # of possible worlds: enough to find a 99th percentile to within a few percent
+# A small pilot's posterior is too sure of itself, so a plan may miss only this share of what its
+# assurance allows. These are what benchmarks/calibration.py needs on the published means.
+MARGINS = {"winner": 0.16, "order": 0.68}
+CAUTIOUS_MARGIN = 0.5  # the same for the hardest case, where only the spreads are in doubt
 
 
 @dataclass(frozen=True, repr=False)
 class Plan:
-    """`runs` fresh runs for each player, costing `cost_usd` in all. `curve` shows other sizes."""
+    """`runs` fresh runs for each player, costing `cost_usd` in all. `curve` shows other sizes.
+
+    They are `repeats` on each of `units` seeds or tasks. `cautious_runs`, at `cautious_cost_usd`,
+    are enough even if every gap is only just over the tolerance. A control saves `saved_runs` each.
+    """
 
     runs: int
     cost_usd: float
@@ -41,14 +54,55 @@ class Plan:
     assurance: float
     curve: pd.DataFrame
     method: str
+    unit: str = "run"
+    repeats: int = 1
+    cautious_runs: int | None = None
+    cautious_cost_usd: float = math.nan
+    saved_runs: int = 0
+
+    @property
+    def units(self) -> int:
+        """How many seeds or tasks the runs are spread over."""
+        return self.runs // self.repeats
 
     def __repr__(self) -> str:
-        cost = "an unknown cost" if math.isnan(self.cost_usd) else f"${self.cost_usd:,.2f} in all"
-        return (
-            f"About {counted(self.runs, 'run')} each, at {cost}, to "
-            f"{GOALS[self.goal].format(self.tolerance)}, "
-            f"{as_percent(self.assurance)} of the time.\n{self.method}."
-        )
+        spread = ""
+        if self.unit != "run":
+            spread = f" ({self.repeats:,} on each of {counted(self.units, f'shared {self.unit}')})"
+        lines = [
+            f"About {counted(self.runs, 'run')} each{spread}, at {_cost(self.cost_usd)}, to "
+            f"{GOALS[self.goal].format(self.tolerance)}, {as_percent(self.assurance)} of the time."
+        ]
+        if self.cautious_runs:
+            lines.append(
+                f"To be as sure even if every gap is just over {self.tolerance:g}: "
+                f"{counted(self.cautious_runs, 'run')} each, at {_cost(self.cautious_cost_usd)}."
+            )
+        return "\n".join([*lines, f"{self.method}."])
+
+
+def _cost(dollars: float) -> str:
+    return "an unknown cost" if math.isnan(dollars) else f"${dollars:,.2f} in all"
+
+
+class Pilot(NamedTuple):
+    """What is known of each player: a mean from `counts` runs, and one more run's variance."""
+
+    means: Floats
+    variances: Floats
+    freedom: Floats
+    counts: Floats
+
+    @classmethod
+    def of(cls, scores: Floats) -> Pilot:
+        """From players × occasions, with one run in each."""
+        return cls(np.nanmean(scores, axis=1), *own_spread(scores), np.isfinite(scores).sum(axis=1))
+
+    def worlds(self, rng: np.random.Generator, draws: int = DRAWS) -> tuple[Floats, Floats]:
+        """Means and spreads that could have given this pilot, a row for each draw."""
+        shape = draws, len(self.means)
+        sds = np.sqrt(self.variances * self.freedom / rng.chisquare(self.freedom, shape))
+        return rng.normal(self.means, sds / np.sqrt(self.counts)), sds
 
 
 def checked_question(goal: str, tolerance: float) -> None:
@@ -62,16 +116,6 @@ def checked_question(goal: str, tolerance: float) -> None:
         )
 
 
-def one_contest(table: Table, score: str) -> list[Sample]:
-    """The samples of two or more players who may be ranked together."""
-    found = samples(table, score)
-    if len(contests(found)) > 1:
-        raise ValueError(f"These runs have {found[0].design.difference}. Pass one kind at a time.")
-    if len(found) < 2:
-        raise ValueError("A ranking needs at least two players.")
-    return found
-
-
 def runs_needed(
     table: Table,
     tolerance: float,
@@ -81,6 +125,7 @@ def runs_needed(
     assurance: float = 0.95,
     score: str = "score",
     seed: int = 0,
+    lower_is_better: bool = False,
 ) -> Plan:
     """How many runs each player needs for the ranking to come out right, and what they cost.
 
@@ -94,66 +139,158 @@ def runs_needed(
     12
     """
     checked_question(goal, tolerance)
-    everyone, rng = one_contest(table, score), np.random.default_rng(seed)
-    found = [sample for sample in everyone if sample.n > (1 if spread is None else 0)]
+    everyone = one_contest(samples(table, score, lower_is_better))
+    assurance = checked_level(assurance)
+    found = [s for s in everyone if s.n > 1 or (s.n and (s.stated or spread is not None))]
     if len(found) < 2:
         raise ValueError(
             "A pilot needs two runs or more from at least two players. With one score each, "
             "state an assumption, such as spread=0.1."
         )
+    saved = 0
     if spread is None:
-        needs = from_pilot(as_array(found), tolerance, goal, rng)
-        aim = with_margin(checked_level(assurance), goal)
-        method = (
-            "Simulated from the pilot's posterior, with a margin. The chance is lower if many "
-            "gaps lie just over the tolerance, so ask again as runs arrive"
-        )
+        aims = 1 - (1 - assurance) * np.array([MARGINS[goal], CAUTIOUS_MARGIN])
+        needs, hardest, saved = _from_pilot(found, tolerance, goal, aims[0], seed)
+        method = "Simulated from the pilot's posterior, with a margin, so ask again as runs arrive"
     elif 0 < spread <= 10:
-        means = np.array([sample.array.mean() for sample in found])
-        needs = needs_of(means, spread * np.abs(means), tolerance, goal, rng)
-        aim = checked_level(assurance)
+        means = np.array([sample.design.sign * sample.mean for sample in found])
+        sds, rng = spread * np.abs(means), np.random.default_rng(seed)
+        needs = needs_of(means, sds, tolerance, goal, rng)
+        hardest = hardest_needs(np.broadcast_to(sds, (4 * DRAWS, len(sds))), tolerance, goal, rng)
+        aims = np.array([assurance, assurance])
         method = f"A what-if: these means taken as true, with an assumed spread of {spread:.0%}"
     else:
         raise ValueError(f"spread is a share of the mean, such as 0.1 for 10%, not {spread}.")
 
-    runs = max(1, math.ceil(np.quantile(needs, aim)))
-    round_cost = sum(sample.mean_of("cost_usd") for sample in found)
-    sizes = np.unique(np.append(np.geomspace(1, max(3 * runs, 10), 200).round(), runs)).astype(int)
+    units = _enough(needs, aims[0])
+    cautious = max(units, _enough(hardest, aims[1]))
+    sizes = np.union1d(np.geomspace(1, max(3 * units, 10), 200).round(), units).astype(int)
     right = np.searchsorted(np.sort(needs), sizes, side="right") / len(needs)
-    curve = pd.DataFrame({"runs": sizes, "assurance": right, "cost_usd": sizes * round_cost})
-    method += "".join(f". {note}" for note in _caveats(everyone, found, spread is None))
-    return Plan(runs, runs * round_cost, goal, tolerance, assurance, curve, method)
+    runs, round_cost = sizes * _repeats(found, sizes), sum(map(_cost_of_a_run, found))
+    curve = pd.DataFrame({"runs": runs, "assurance": right, "cost_usd": runs * round_cost})
+    repeats, cautious_runs = int(_repeats(found, units)), int(cautious * _repeats(found, cautious))
+    notes = _caveats(everyone, found, spread is None, saved)
+    return Plan(
+        runs=units * repeats,
+        cost_usd=units * repeats * round_cost,
+        goal=goal,
+        tolerance=tolerance,
+        assurance=assurance,
+        curve=curve,
+        method=". ".join([method, *notes]),
+        unit=found[0].unit if spread is None else "run",
+        repeats=repeats,
+        cautious_runs=cautious_runs,
+        cautious_cost_usd=cautious_runs * round_cost,
+        saved_runs=saved,
+    )
 
 
-def with_margin(assurance: float, goal: str) -> float:
-    """The posterior is too sure of itself. benchmarks/calibration.py checks these margins."""
-    return 1 - (1 - assurance) * (0.16 if goal == "winner" else 0.68)
+def _enough(needs: Floats, aim: float) -> int:
+    return max(1, math.ceil(np.quantile(needs, aim)))
 
 
-def _caveats(everyone: list[Sample], used: list[Sample], piloted: bool) -> Iterator[str]:
+def _from_pilot(
+    found: list[Sample], tolerance: float, goal: str, aim: float, seed: int
+) -> tuple[Floats, Floats, int]:
+    """The needs in possible worlds and in the hardest ones, and the runs that a control saves."""
+
+    def simulated(group: list[Sample]) -> tuple[Floats, Floats]:
+        rng = np.random.default_rng(seed)
+        means, sds = _pilot(group).worlds(rng)
+        needs = needs_of(means, sds, tolerance, goal, rng, DRAWS)
+        return needs, hardest_needs(sds, tolerance, goal, rng)
+
+    plain = simulated(found)
+    if (steadier := where_it_helps(found)) is not found:
+        with_control = simulated(steadier)
+        if (saved := _enough(plain[0], aim) - _enough(with_control[0], aim)) > 0:
+            return *with_control, saved
+    return *plain, 0
+
+
+def _pilot(found: list[Sample]) -> Pilot:
+    standings = Standings.of(found)
+    found, means = standings.players, found[0].design.sign * standings.adjusted
+    if any(sample.stated for sample in found):
+        counts = np.array([sample.first("n") if sample.stated else sample.n for sample in found])
+        if pd.isna(counts).any():
+            raise ValueError("To plan from standard errors, give the n behind each, or a spread.")
+        errors, freedom = np.array([sample.error for sample in found], dtype=float).T
+        return Pilot(means, errors * counts, freedom, counts.astype(float))
+    _, variances, freedom, counts = Pilot.of(as_array(found))
+    if mark := found[0].pass_mark:  # a clean sweep is not certainty: add one differing result
+        variances = variances + mark**2 / (2 * (counts + 2))
+    if not variances.any() and not any(sample.extra.value for sample in found):
+        raise ValueError("The pilot shows no spread to plan from. Assume one, such as spread=0.1.")
+    extra, extra_freedom = np.array([sample.extra for sample in found], dtype=float).T
+    whole = Variance(variances, freedom - [sample.controlled for sample in found])
+    whole = whole.plus(Variance(extra * counts, extra_freedom))
+    of_one_run = whole.value + np.array([_averaged_away(sample) for sample in found])
+    as_many_as = counts * np.maximum(of_one_run, 1e-300) / np.maximum(whole.value, 1e-300)
+    return Pilot(means, of_one_run, whole.freedom, np.minimum(as_many_as, 1e12))
+
+
+def _averaged_away(sample: Sample) -> float:
+    """The variance that the pilot's repeats took out, and that one run on a new seed will have."""
+    if sample.unit == "run" or sample.batches:
+        return 0.0
+    units = sample.finished["score"].groupby(unit_keys(sample.finished, sample.unit))
+    sizes = units.size()
+    if (spare := (sizes - 1).sum()) == 0:
+        return 0.0
+    within = (units.var() * (sizes - 1)).sum() / spare
+    return float(within * (1 - (1 / sizes).mean()))
+
+
+def _repeats(found: list[Sample], units: Any) -> Any:
+    """One run a unit is best, unless batches vary too: then they must grow with the units."""
+    repeats = np.ones_like(units)
+    for sample in found:
+        if sample.batches:
+            each = len(sample.finished) / sample.n
+            is_crossed = each > 1 and sample.batches.size > 1
+            growth = np.maximum(units / sample.n, 1) if is_crossed else 1
+            repeats = np.maximum(repeats, np.ceil(each * growth).astype(int))
+    return repeats
+
+
+def _cost_of_a_run(sample: Sample) -> float:
+    rows = len(sample.finished) / sample.n if sample.unit == "run" else 1  # its episodes
+    return sample.mean_of("cost_usd") * rows
+
+
+def _caveats(
+    everyone: list[Sample], used: list[Sample], piloted: bool, saved: int
+) -> Iterator[str]:
     names = {sample.player for sample in used}
     if left_out := [sample.player for sample in everyone if sample.player not in names]:
         yield f"Left out for want of runs: {', '.join(left_out)}"
     if piloted and any(sample.only for sample in used):
         occasion = used[0].design.occasion
         yield f"The pilot repeats one {occasion}, so this plans for that {occasion} only"
+    if batches := next((s.batches for s in used if s.batches and piloted), None):
+        if batches.size > 1:
+            yield f"Its {plural(batches.column)} vary too, so add them in the same proportion"
+        else:
+            yield f"The pilot has one {batches.column}, so this plans for that one only"
+    if saved:
+        yield f"It counts on the control, which saves {counted(saved, 'run')} each"
+    elif piloted and "control" in used[0].runs:
+        is_judged = controlled(used) is not None
+        yield "The control saves no runs" if is_judged else "The pilot cannot judge the control"
     if any(sample.collapses for sample in used):
         yield "Some runs collapsed, so expect to need more"
     yield from provenance_of(used)
 
 
-def from_pilot(
-    scores: Floats, tolerance: float, goal: str, rng: np.random.Generator, draws: int = DRAWS
-) -> Floats:
-    """The runs needed in each of many worlds that could have given this pilot."""
-    variances, freedom = own_spread(scores)
-    if not variances.any():
-        raise ValueError("The pilot shows no spread to plan from. Assume one, such as spread=0.1.")
-    sds = np.sqrt(variances * freedom / rng.chisquare(freedom, (draws, len(scores))))
-    errors = sds / np.sqrt(np.isfinite(scores).sum(axis=1))
-    return needs_of(
-        rng.normal(np.nanmean(scores, axis=1), errors), sds, tolerance, goal, rng, draws
-    )
+def hardest_needs(sds: Floats, tolerance: float, goal: str, rng: np.random.Generator) -> Floats:
+    """`needs_of` where the noisiest player, or half of the players, lead by just the tolerance."""
+    noisiest_first = np.argsort(-np.median(sds, axis=0), kind="stable")
+    ahead = noisiest_first[:1] if goal == "winner" else noisiest_first[::2]
+    means = np.zeros(sds.shape[1])
+    means[ahead] = tolerance * (1 + 1e-9)
+    return needs_of(means, sds, tolerance, goal, rng, len(sds))
 
 
 def needs_of(

@@ -4,96 +4,45 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from santoto.stats.design import Design, design_of, has_values
-from santoto.stats.labels import player_labels
 from santoto.stats.provenance import grouped_notes, has_our_prompt, provenance_notes
+from santoto.stats.tidying import Table, tidy
 from santoto.stats.wording import as_text
 
 Floats = NDArray[np.float64]
-Table = Any  # a DataFrame, or anything that has one as `.table`
-FINISHED = {"finished", "ok", "done", "complete", "completed", "success", "succeeded", "true"}
-# Two games with one id may well tie on score, but hardly on all of these.
-_RESULTS = (
-    "status",
-    "score",
-    "answered_as",
-    "cost_usd",
-    "turns",
-    "calls",
-    "refused_calls",
-    "tokens_in",
-    "tokens_out",
-)
+LARGE = 1e6  # degrees of freedom at which Student's t is the normal distribution
 
 
-def tidy(table: Table, score: str = "score") -> pd.DataFrame:
-    """Every rankable run, with `score` missing unless it finished, and unlike players apart."""
-    table = table if isinstance(table, pd.DataFrame) else getattr(table, "table", table)
-    if not isinstance(table, pd.DataFrame):
-        raise TypeError(f"Expected a table, not a {type(table).__name__}. For a list, use st.Runs.")
-    if missing := [name for name in ("player", score) if name not in table]:
-        raise ValueError(
-            f"The table has no column {missing[0]!r}, only {', '.join(map(str, table))}. "
-            "st.read_scores reads tables of other shapes."
+class Variance(NamedTuple):
+    """An estimated variance of a mean, and its degrees of freedom. Either may be an array."""
+
+    value: Any = 0.0
+    freedom: Any = LARGE
+
+    def plus(self, other: Variance) -> Variance:
+        """The sum of two independent ones, with Satterthwaite's degrees of freedom."""
+        total = self.value + other.value
+        with np.errstate(divide="ignore", invalid="ignore"):
+            shares = np.divide(self.value, total), np.divide(other.value, total)
+            freedom = 1 / (shares[0] ** 2 / self.freedom + shares[1] ** 2 / other.freedom)
+        return Variance(
+            total, np.where(total > 0, freedom, np.minimum(self.freedom, other.freedom))
         )
-    runs = table.reset_index(drop=True)
-    if "measure" in runs and runs["measure"].nunique(dropna=False) > 1:
-        raise ValueError("These scores are in different measures, such as euros and shares.")
-    if "kind" in runs:
-        runs = runs[~runs["kind"].isin(["branch"])]
-    if runs["player"].isna().any():
-        raise ValueError("Some rows name no player.")
-    if "id" in runs and "variant" in runs and "turn" not in runs:  # our table of runs
-        ours = runs.dropna(subset=["id", "variant"])
-        runs = runs.drop(ours.index[_redundant(ours, score)])
-    design = design_of(runs)
-    values = pd.to_numeric(runs[score], errors="coerce").astype(float)
-    if (wrong := runs[score].notna() & ~np.isfinite(values)).any():
-        raise ValueError(f"{score} holds {runs[score][wrong].iloc[0]!r}, which is not a number.")
-    if "status" in runs:
-        values = values.where(is_finished(runs["status"]))
-    return runs.assign(player=player_labels(runs, design), score=values)
 
 
-def _redundant(runs: pd.DataFrame, score: str) -> pd.Series:
-    """The rows that joining a store to itself, or to an earlier snapshot, has added.
+class Batches(NamedTuple):
+    """A second source of variance, such as the training seeds that every task was scored with."""
 
-    Two people's games of one model on one seed share an id too, but differ in their results.
-    """
-    same_run = ["id", "player"]
-    results = [name for name in dict.fromkeys([*_RESULTS, score]) if name in runs]
-    # Rounded, because a trip through a CSV file may change a float's last digit.
-    copied = runs[same_run + results].round(8).duplicated(keep="last")
-    finished = is_finished(runs["status"]) if "status" in runs else runs[score].notna()
-    ever_finished = finished.groupby([runs["id"], runs["player"]]).transform("any")
-    superseded = ~finished & (ever_finished | runs.duplicated(same_run, keep="last"))
-    return copied | superseded | _renumbered(runs, results)
-
-
-def _renumbered(runs: pd.DataFrame, results: list[str]) -> pd.Series:
-    """Games that are there a second time, as a merged table has them: as repeat ID-N."""
-    stem = runs["id"].astype(str).str.partition("-")[0]
-    is_plain = stem == runs["id"]
-    game = runs.assign(id=stem).round(8).groupby(["id", "player", *results], dropna=False).ngroup()
-    # If only one game has the plain id, it is the merged table's first, even if the two tied.
-    has_rival = game.where(is_plain).groupby(stem).transform("nunique") > 1
-    return is_plain & has_rival & game.isin(game[~is_plain])
-
-
-def is_finished(status: pd.Series) -> pd.Series:
-    """Which runs count: those with a word for finished, or with no status."""
-    return status.isna() | status.astype(str).str.lower().isin(FINISHED)
-
-
-def scored(table: Table, score: str = "score") -> pd.DataFrame:
-    """The finished runs, with players labelled as on the leaderboard and `score` as the score."""
-    return tidy(table, score).dropna(subset="score")
+    column: str
+    size: int
+    variance: Variance  # what it adds to that of the mean
 
 
 @dataclass(frozen=True)
@@ -107,42 +56,127 @@ class Sample:
     only: str | None  # such as "seed 42", if every run was on that one
     design: Design
     provenance: list[str]  # notes that go wherever its numbers go
+    batches: Batches | None = None
+    stated: Variance | None = None  # where its one value is a published mean with a standard error
+    pass_mark: float | None = None  # 1 or 100, where the table's scores are mostly that or 0
+    controlled: bool = False  # net of a control, whose slope took a degree of freedom
 
     @property
     def n(self) -> int:
         """The number of independent scores."""
         return len(self.values)
 
-    @property
+    @cached_property
     def array(self) -> Floats:
         """Those scores."""
         return np.asarray(self.values, dtype=float)
+
+    @property
+    def mean(self) -> float:
+        """Their mean."""
+        return float(self.array.mean()) if self.n else np.nan
+
+    @property
+    def extra(self) -> Variance:
+        """The variance of the mean that the spread of those scores does not show."""
+        return self.batches.variance if self.batches else self.stated or Variance()
+
+    @cached_property
+    def error(self) -> Variance:
+        """The whole variance of the mean; NaN if nothing shows it."""
+        if self.n < 2:
+            return self.stated or Variance(np.nan, np.nan)
+        spread = 0.0 if is_constant(self.array) else self.array.var(ddof=1)
+        return Variance(spread / self.n, self.n - 1 - self.controlled).plus(self.extra)
 
     def first(self, column: str) -> Any:
         """A property that all the player's runs share, if the table has it."""
         return next(iter(self.runs[column].dropna()), None) if column in self.runs else None
 
+    @cached_property
+    def finished(self) -> pd.DataFrame:
+        """Its runs that have a score."""
+        return self.runs.dropna(subset="score")
+
     def mean_of(self, column: str) -> float:
         """A column's mean over the finished runs; NaN if any is unknown."""
         if column not in self.runs:
             return np.nan
-        values = self.runs.loc[self.runs["score"].notna(), column]
-        return float(pd.to_numeric(values, errors="coerce").astype(float).mean(skipna=False))
+        values = pd.to_numeric(self.finished[column], errors="coerce")
+        return float(values.astype(float).mean(skipna=False))
 
     @property
     def unfinished(self) -> int:
         """How many of its runs have no score."""
-        return int(self.runs["score"].isna().sum())
+        return len(self.runs) - len(self.finished)
 
     @property
     def collapses(self) -> int:
         """How many of its runs collapsed."""
         return int(self.runs["collapsed"].sum())
 
+    @cached_property
+    def is_adaptive(self) -> bool:
+        """Whether the results decided how many runs were played."""
+        return "adaptive" in self.runs and bool(self.runs["adaptive"].eq(True).any())
+
+
+def samples(table: Table, score: str = "score", lower_is_better: bool = False) -> list[Sample]:
+    """Each player's sample, best mean first and ties by name. Repeats on a unit count as one."""
+    runs = tidy(table, score, lower_is_better)
+    if runs.empty:
+        raise ValueError("The table holds no runs.")
+    design, beside_our_prompt = design_of(runs), has_our_prompt(runs)
+    pass_mark = _pass_mark(runs, design)
+    runs = runs.assign(collapsed=pass_mark is None and _collapsed(runs, design))
+    found = []
+    for player, own in runs.groupby("player"):
+        done = own.dropna(subset="score")
+        values, unit, only = _independent_scores(done, design)
+        stated = _stated(done, str(player))
+        found.append(
+            Sample(
+                str(player),
+                own,
+                values,
+                unit,
+                only,
+                design,
+                provenance_notes(own, beside_our_prompt),
+                batches=None if unit == "run" else _batches(done, design),
+                stated=stated,
+                pass_mark=None if stated else pass_mark,
+            )
+        )
+    return [found[place] for place in best_first(found, [sample.mean for sample in found])]
+
+
+def best_first(group: list[Sample], scores: Iterable[float]) -> list[int]:
+    """The players' places by these scores. Ties go by name, and rounding makes no difference."""
+    keys = [
+        (-sample.design.sign * float(f"{score:.12g}") if sample.n else np.inf, sample.player)
+        for sample, score in zip(group, scores, strict=True)
+    ]
+    return sorted(range(len(group)), key=keys.__getitem__)
+
+
+def _pass_mark(runs: pd.DataFrame, design: Design) -> float | None:
+    """Tasks may give partial credit. Seeds must have passes: a day's profit too may be 0."""
+    scores = runs["score"].dropna()
+    for mark in (1.0, 100.0):
+        at_an_end = scores.isin([0, mark]).mean()
+        if design.is_seeded:
+            is_pass_or_fail = at_an_end == 1 and scores.max() == mark
+        else:
+            is_pass_or_fail = at_an_end >= 0.5 and scores.between(0, mark).all()
+        if is_pass_or_fail and (mark == 1 or scores.max() == mark):
+            return mark
+    return None
+
 
 def _collapsed(runs: pd.DataFrame, design: Design) -> pd.Series:
     """Runs below half of the player's usual score, on a day that was not as bad for the others."""
-    if not design.is_seeded:
+    if not design.is_seeded or design.lower_is_better:
         return pd.Series(False, runs.index)  # failing a task is no collapse
     scores = runs.groupby("player")["score"]
     usual = scores.transform("median").where(scores.transform("count") >= 3)
@@ -155,30 +189,57 @@ def _collapsed(runs: pd.DataFrame, design: Design) -> pd.Series:
     return share < day / 2
 
 
-def samples(table: Table, score: str = "score") -> list[Sample]:
-    """Each player's sample, best mean first. Repeats on a unit count as one score."""
-    runs = tidy(table, score)
-    if runs.empty:
-        raise ValueError("The table holds no runs.")
-    design, beside_our_prompt = design_of(runs), has_our_prompt(runs)
-    runs = runs.assign(collapsed=_collapsed(runs, design))
-    found = []
-    for player, own in runs.groupby("player", sort=False):
-        values, unit, only = _independent_scores(own.dropna(subset="score"), design.unit)
-        notes = provenance_notes(own, beside_our_prompt)
-        found.append(Sample(str(player), own, values, unit, only, design, notes))
-    return sorted(found, key=lambda sample: -sample.array.mean() if sample.n else np.inf)
-
-
-def _independent_scores(done: pd.DataFrame, unit: str) -> tuple[pd.Series, str, str | None]:
+def _independent_scores(done: pd.DataFrame, design: Design) -> tuple[pd.Series, str, str | None]:
     """A sample's `values`, `unit` and `only`."""
-    if not has_values(done, unit):
-        return done["score"], "run", None
-    # A run of unknown seed is its own occasion, shared with nobody.
-    keys = done[unit].astype(object).where(done[unit].notna(), "row " + done.index.astype(str))
-    if keys.nunique() > 1:
-        return done["score"].groupby(keys, sort=False).mean(), unit, None
-    return done["score"], "run", f"{unit} {as_text(keys.iloc[0])}"
+    unit, only = design.unit, None
+    if has_values(done, unit):
+        keys = unit_keys(done, unit)
+        if keys.nunique() > 1:
+            return done["score"].groupby(keys, sort=False).mean(), unit, None
+        only = f"{unit} {as_text(keys.iloc[0])}"
+    for column in design.batches:  # the episodes of one run are one score
+        if has_values(done, column):
+            return done["score"].groupby(unit_keys(done, column), sort=False).mean(), "run", only
+    return done["score"], "run", only
+
+
+def unit_keys(runs: pd.DataFrame, column: str) -> pd.Series:
+    """Each run's unit. One of unknown seed is its own occasion, shared with nobody."""
+    if runs[column].notna().all():
+        return runs[column].astype(object)
+    return runs[column].astype(object).where(runs[column].notna(), "row " + runs.index.astype(str))
+
+
+def _batches(done: pd.DataFrame, design: Design) -> Batches | None:
+    """The column whose luck, which falls on several units at once, adds the most variance.
+
+    A batch's effect is its mean distance from its units' means. Their variance holds some noise
+    that the units show too. It is not taken out: with few batches that overstates certainty.
+    """
+    found = []
+    for column in design.batches:
+        keys = [unit_keys(done, column), unit_keys(done, design.unit)]
+        cells = done["score"].groupby(keys, sort=False).mean()
+        batch, unit = cells.index.codes
+        if len(cells) == len(set(batch)):  # no batch has two units
+            continue
+        by_unit = cells.groupby(unit)
+        usual = by_unit.transform("mean").where(by_unit.transform("size") > 1, cells.mean())
+        effects = (cells - usual).groupby(batch).mean()
+        size = len(effects)
+        variance = Variance(effects.var() / size, size - 1) if size > 1 else Variance()
+        found.append(Batches(column, size, variance))
+    return max(found, key=lambda batches: batches.variance.value, default=None)
+
+
+def _stated(done: pd.DataFrame, player: str) -> Variance | None:
+    """Where a player has several rows, their own spread is the evidence."""
+    if len(done) != 1 or not has_values(done, "standard_error"):
+        return None
+    error, n = done.reindex(columns=["standard_error", "n"]).apply(pd.to_numeric).iloc[0]
+    if not 0 <= error < np.inf:
+        raise ValueError(f"The standard_error of {player} is {error}; it must be 0 or more.")
+    return Variance(float(error) ** 2, n - 1 if pd.notna(n) and n > 1 else LARGE)
 
 
 def contests(found: list[Sample]) -> list[list[Sample]]:
@@ -190,9 +251,39 @@ def contests(found: list[Sample]) -> list[list[Sample]]:
     return list(groups.values())
 
 
+def one_contest(found: list[Sample]) -> list[Sample]:
+    """The samples, if they are of two or more players who may be ranked together."""
+    if len(contests(found)) > 1:
+        raise ValueError(f"These runs have {found[0].design.difference}. Pass one kind at a time.")
+    if len(found) < 2:
+        raise ValueError("A ranking needs at least two players.")
+    return found
+
+
+def as_array(group: list[Sample]) -> Floats:
+    """Players × occasions. Only sampling units, such as seeds, line up between players."""
+    columns: dict[object, int] = {}
+    places = [
+        [
+            columns.setdefault((sample.player, i) if sample.unit == "run" else key, len(columns))
+            for i, key in enumerate(sample.values.index)
+        ]
+        for sample in group
+    ]
+    scores = np.full((len(group), len(columns)), np.nan)
+    for row, sample, place in zip(scores, group, places, strict=True):
+        row[place] = sample.array
+    return scores
+
+
 def provenance_of(found: Iterable[Sample]) -> list[str]:
     """These players' notes on where their runs came from, each after the names that it is about."""
     return grouped_notes({sample.player: sample.provenance for sample in found})
+
+
+def provenance_footer(table: Table) -> str:
+    """The same as sentences, for a table that has no column of notes."""
+    return " ".join(f"{note}." for note in provenance_of(samples(table)))
 
 
 def checked_level(level: float) -> float:

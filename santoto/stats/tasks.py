@@ -8,11 +8,19 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from santoto.stats.comparisons import as_array
+from santoto.display import Readable
 from santoto.stats.design import design_of
-from santoto.stats.differences import pair_variances
-from santoto.stats.planning import one_contest
-from santoto.stats.samples import Table, checked_level, provenance_of, scored, tidy
+from santoto.stats.differences import pairs_of
+from santoto.stats.samples import (
+    as_array,
+    checked_level,
+    one_contest,
+    provenance_footer,
+    provenance_of,
+    samples,
+)
+from santoto.stats.tidying import Table, tidy
+from santoto.stats.wording import counted, plural
 
 
 def task_column(runs: pd.DataFrame) -> str:
@@ -30,21 +38,48 @@ def task_column(runs: pd.DataFrame) -> str:
 def pass_k(table: Table) -> pd.DataFrame:
     """For each player and k, the chance that k attempts at one task all succeed (pass^k).
 
-    It uses the `success` column, or else a score of 1. k goes up to the fewest attempts that
-    the player made at any task.
+    It uses the `success` column, or else a score of 1. k goes up to the fewest attempts that the
+    player made at any task. If some have no score, `pass^k low` and `pass^k high` count those as
+    failures and as successes, and `pass^k` is missing unless every task has k scores.
     """
-    runs = scored(table)
-    task = task_column(runs)
-    won = runs["success"].astype(bool) if "success" in runs else runs["score"] >= 1
-    counts = won.groupby([runs["player"], runs[task]]).agg(["sum", "size"])
-    rows = {
-        player: {
-            f"pass^{k}": np.mean(special.comb(tasks["sum"], k) / special.comb(tasks["size"], k))
-            for k in range(1, tasks["size"].min() + 1)
-        }
-        for player, tasks in counts.groupby("player")
-    }
-    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("player")
+    runs = tidy(table)
+    task, is_scored = task_column(runs), runs["score"].notna()
+    if not is_scored.any():
+        raise ValueError("The table holds no runs with a score.")
+    won = runs["success"].fillna(False).astype(bool) if "success" in runs else runs["score"] >= 1
+    attempts = pd.DataFrame({"won": won & is_scored, "scored": is_scored, "made": 1})
+    counts = attempts.groupby([runs["player"], runs[task]]).sum()
+    rows = {}
+    for player, tasks in counts.groupby("player"):
+        unscored, row = tasks["made"] - tasks["scored"], {}
+        for k in range(1, tasks["made"].min() + 1):
+            row[f"pass^{k}"] = _all_succeed(tasks["won"], tasks["scored"], k)
+            if not is_scored.all():
+                row[f"pass^{k} low"] = _all_succeed(tasks["won"], tasks["made"], k)
+                row[f"pass^{k} high"] = _all_succeed(tasks["won"] + unscored, tasks["made"], k)
+        rows[player] = row
+    board = Readable(pd.DataFrame.from_dict(rows, orient="index").rename_axis("player"))
+    board.attrs["footer"] = provenance_footer(table)
+    everything = runs[task].nunique()
+    notes = [_what_is_missing(tasks, everything, task) for _, tasks in counts.groupby("player")]
+    return board.assign(note=notes) if any(notes) else board
+
+
+def _all_succeed(won: pd.Series, attempts: pd.Series, k: int) -> float:
+    if attempts.min() < k:
+        return math.nan
+    return float(np.mean(special.comb(won, k) / special.comb(attempts, k)))
+
+
+def _what_is_missing(tasks: pd.DataFrame, everything: int, unit: str) -> str:
+    notes = []
+    if unscored := int((tasks["made"] - tasks["scored"]).sum()):
+        notes.append(f"no score in {unscored:,} of {counted(int(tasks['made'].sum()), 'run')}")
+    if blank := int((tasks["scored"] == 0).sum()):
+        notes.append(f"{blank:,} of {counted(len(tasks), unit)} have no score")
+    if len(tasks) < everything:
+        notes.append(f"attempted only {len(tasks):,} of {counted(everything, unit)}")
+    return "; ".join(notes)
 
 
 def tasks_needed(table: Table, gap: float, power: float = 0.8, level: float = 0.95) -> pd.DataFrame:
@@ -55,8 +90,8 @@ def tasks_needed(table: Table, gap: float, power: float = 0.8, level: float = 0.
     if not 0 < gap < math.inf:
         raise ValueError("gap is a difference in score above 0, such as 0.05.")
     task_column(tidy(table))
-    found = [sample for sample in one_contest(table, "score") if sample.n]
-    shared, variances = pair_variances(as_array(found))
+    found = [sample for sample in one_contest(samples(table)) if sample.n]
+    shared, _, variances = pairs_of(as_array(found))
     z = special.ndtri([(1 + checked_level(level)) / 2, checked_level(power)])
     rows = []
     for i, j in zip(*np.triu_indices(len(found), 1), strict=True):
@@ -64,11 +99,9 @@ def tasks_needed(table: Table, gap: float, power: float = 0.8, level: float = 0.
         # Guenther's correction turns the normal formula into the t test's.
         needed = math.ceil((z.sum() * sd / gap) ** 2 + z[0] ** 2 / 2) if sd else None
         notes = [] if sd else ["no spread was seen in their differences"]
+        for column in {s.batches.column for s in (found[i], found[j]) if s.batches}:
+            notes.append(f"for these {plural(column)} only: more tasks do not steady them")
         note = "; ".join(notes + provenance_of([found[i], found[j]]))
         rows.append([found[i].player, found[j].player, int(shared[i, j]), sd, needed, note])
     columns = ["player", "other", "shared", "sd", "tasks", "note"]
-    return (
-        pd.DataFrame(rows, columns=columns)
-        .astype({"tasks": "Int64"})
-        .set_index(["player", "other"])
-    )
+    return Readable(rows, columns=columns).astype({"tasks": "Int64"}).set_index(["player", "other"])

@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from santoto.stats.samples import Sample, Table, samples
+from santoto.display import Readable
+from santoto.stats.samples import Sample, samples
+from santoto.stats.tidying import Table
 from santoto.stats.wording import plural
 
 
@@ -24,7 +26,7 @@ def variance_split(table: Table, score: str = "score") -> pd.DataFrame:
     rows = [_split(sample) for sample in found]
     for sample, row in zip(found, rows, strict=True):
         row["note"] = "; ".join(filter(None, [str(row["note"]), *sample.provenance]))
-    split = pd.DataFrame(rows).set_index("player")
+    split = Readable(rows).set_index("player")
     units = plural(found[0].design.unit)
     split.attrs["method"] = f"One-way random-effects analysis of variance over {units}, by player"
     return split

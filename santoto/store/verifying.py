@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from santoto.display import Readable
 from santoto.store.benchmark import Mismatch, benchmark_of
 from santoto.store.loading import Store
 from santoto.store.run import Run
@@ -49,7 +50,7 @@ def verify(runs: Any, rules: Any = "classic") -> pd.DataFrame:
     table = table.reindex(columns=[*about, "ok", "reason", "file", "id"]).astype(
         {"repeat": "Int64"}
     )
-    return table.assign(ok=table["reason"].isna())
+    return Readable(table.assign(ok=table["reason"].isna()))
 
 
 def _problem(run: Run) -> str | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from santoto import stats
-from santoto.stats.samples import Table
+from santoto.stats.tidying import Table
 from santoto.views.charts import Axis, Chart, Series, round_up
 from santoto.views.formats import dollars
 from santoto.views.templating import render

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ipywidgets as w
 
-from santoto.stats.samples import Table
+from santoto.stats.tidying import Table
 from santoto.views import plan
 from santoto.widgets.app import App, box, sized
 

@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
+from functools import lru_cache
 
 import pandas as pd
 
+from santoto.display import Readable
 from santoto.stand.analysis.simulation import simulate
+from santoto.stand.players.pricing import Floats
 from santoto.stand.players.reference import Reference
-from santoto.stand.rules import RELEASED
+from santoto.stand.rules import RELEASED, Rules
 from santoto.stand.rulesfile import RulesLike, as_rules
 from santoto.stats.design import design_of
-from santoto.stats.samples import Table
+from santoto.stats.tidying import Table
 from santoto.store.run import Run
 from santoto.store.runs import Runs, as_runs
 
 SHARE = "Share of the reference's score"
+USUAL_DAYS = range(2_000_000, 2_020_000)  # enough to know the reference's mean to about €3
 
 
 def review(run: Run, rollouts: int = 1_000) -> pd.DataFrame:
@@ -36,7 +41,9 @@ def review(run: Run, rollouts: int = 1_000) -> pd.DataFrame:
         raise ValueError("review takes one game at the stand with a turn played, such as runs[0].")
     if not 2 <= rollouts <= 1_000_000:
         raise ValueError(f"rollouts is from 2 to 1,000,000, not {rollouts}.")
-    return annotate(run, rollouts)
+    turns = Readable(annotated := annotate(run, rollouts))
+    turns.attrs = annotated.attrs | {"footer": "; ".join(run.doubts)}
+    return turns
 
 
 def less_luck(runs: Runs, rollouts: int = 200) -> pd.DataFrame:
@@ -66,28 +73,62 @@ def share_of_reference(table: Table, rules: RulesLike | None = None) -> pd.DataF
     The euros move to `raw_score`. Runs carry their rules; for a plain table that does not name
     released ones, pass them.
     """
+    table, contests = _by_rules(table, rules)
+    if "measure" in table and table["measure"].eq(SHARE).any():
+        raise ValueError("These scores are shares of the reference's already.")
+    best = pd.Series(math.nan, table.index)
+    for played, seeds in contests:
+        best[seeds.index] = simulate("baseline/reference", seeds, played)
+    if (best <= 0).any():
+        seed = table["seed"][best <= 0].iloc[0]
+        raise ValueError(f"The reference earns nothing on seed {seed}, so there is no share of it.")
+    caveat = f"as a share of baseline/reference, which {Reference.caveat}"
+    return _rescored(table, table["score"] / best, SHARE, caveat)
+
+
+def with_control(table: Table, rules: RulesLike | None = None) -> pd.DataFrame:
+    """A table with a `control` column: how much better than usual the reference does on each seed.
+
+    The scores are unchanged. `stats` regresses them on that column where this is seen to help.
+    `rules` is as for `share_of_reference`.
+    """
+    table, contests = _by_rules(table, rules)
+    control = pd.Series(math.nan, table.index)
+    for played, seeds in contests:
+        control[seeds.index] = control_on(seeds, played)
+    return table.assign(control=control)
+
+
+def control_on(seeds: Iterable[int], rules: Rules) -> Floats:
+    """The reference's score on each seed, less its mean over all days."""
+    return simulate("baseline/reference", seeds, rules) - _usual_score(rules)
+
+
+@lru_cache(maxsize=16)
+def _usual_score(rules: Rules) -> float:
+    return float(simulate("baseline/reference", USUAL_DAYS, rules).mean())
+
+
+def _by_rules(
+    table: Table, rules: RulesLike | None
+) -> tuple[pd.DataFrame, list[tuple[Rules, pd.Series]]]:
+    """The table, and the seeds that were played under each set of rules."""
     runs = () if isinstance(table, pd.DataFrame) else as_runs(table)
     table = _of_the_stand(table.table if hasattr(table, "table") else table).reset_index(drop=True)
     if "seed" not in table or table["seed"].isna().any():
         raise ValueError("Every run needs a seed, for the reference to play the same day.")
     if rules is None and "rules" not in table:
         raise ValueError('The table does not name its rules. Pass them, such as rules="classic".')
-    if "measure" in table and table["measure"].eq(SHARE).any():
-        raise ValueError("These scores are shares of the reference's already.")
     given = as_rules(rules or "classic")
     known = {
         each.name: each for each in (*map(as_rules, RELEASED), given, *(r.rules for r in runs))
     }
-    best = pd.Series(math.nan, table.index)
+    contests = []
     for name, seeds in table["seed"].astype(int).groupby(table.get("rules", lambda _: given.name)):
         if name not in known:
             raise ValueError(f"A table does not hold its rules, {name}. Pass them as rules=.")
-        best[seeds.index] = simulate("baseline/reference", seeds, known[name])
-    if (best <= 0).any():
-        seed = table["seed"][best <= 0].iloc[0]
-        raise ValueError(f"The reference earns nothing on seed {seed}, so there is no share of it.")
-    caveat = f"as a share of baseline/reference, which {Reference.caveat}"
-    return _rescored(table, table["score"] / best, SHARE, caveat)
+        contests.append((known[name], seeds))
+    return table, contests
 
 
 def _of_the_stand(table: pd.DataFrame) -> pd.DataFrame:

@@ -1,0 +1,48 @@
+"""A table that shows its notes whole."""
+
+from __future__ import annotations
+
+import html
+from typing import Any
+
+import pandas as pd
+
+_WHOLE = ("display.max_colwidth", None)
+
+
+class ReadableColumn(pd.Series):  # type: ignore[misc]
+    """One column or row of a `Readable`."""
+
+    @property
+    def _constructor(self) -> Any:
+        return ReadableColumn
+
+    @property
+    def _constructor_expanddim(self) -> Any:
+        return Readable
+
+    def __repr__(self) -> str:
+        with pd.option_context(*_WHOLE):
+            return str(super().__repr__())
+
+
+class Readable(pd.DataFrame):  # type: ignore[misc]
+    """A DataFrame whose text is not cut at 50 characters, with `attrs["footer"]` shown below."""
+
+    @property
+    def _constructor(self) -> Any:
+        return Readable
+
+    @property
+    def _constructor_sliced(self) -> Any:
+        return ReadableColumn
+
+    def __repr__(self) -> str:
+        with pd.option_context(*_WHOLE):
+            return "\n".join(filter(None, [super().__repr__(), self.attrs.get("footer")]))
+
+    def _repr_html_(self) -> str | None:
+        with pd.option_context(*_WHOLE):
+            table: str | None = super()._repr_html_()
+        footer = html.escape(self.attrs.get("footer", ""))
+        return f"{table}<p>{footer}</p>" if table and footer else table

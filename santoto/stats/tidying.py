@@ -1,0 +1,94 @@
+"""From anyone's table to the runs that can be ranked."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from santoto.stats.design import design_of
+from santoto.stats.labels import player_labels
+
+Table = Any  # a DataFrame, or anything that has one as `.table`
+FINISHED = {"finished", "ok", "done", "complete", "completed", "success", "succeeded", "true"}
+# Two games with one id may well tie on score, but hardly on all of these.
+_RESULTS = (
+    "status",
+    "score",
+    "answered_as",
+    "cost_usd",
+    "turns",
+    "calls",
+    "refused_calls",
+    "tokens_in",
+    "tokens_out",
+)
+
+
+def tidy(table: Table, score: str = "score", lower_is_better: bool = False) -> pd.DataFrame:
+    """Every rankable run, with `score` missing unless it finished, and unlike players apart."""
+    table = table if isinstance(table, pd.DataFrame) else getattr(table, "table", table)
+    if not isinstance(table, pd.DataFrame):
+        raise TypeError(f"Expected a table, not a {type(table).__name__}. For a list, use st.Runs.")
+    if missing := [name for name in ("player", score) if name not in table]:
+        raise ValueError(
+            f"The table has no column {missing[0]!r}, only {', '.join(map(str, table))}. "
+            "st.read_scores reads tables of other shapes."
+        )
+    runs = pd.DataFrame(table).reset_index(drop=True)
+    if lower_is_better:
+        runs["lower_is_better"] = True
+    if "measure" in runs and runs["measure"].nunique(dropna=False) > 1:
+        raise ValueError("These scores are in different measures, such as euros and shares.")
+    if "kind" in runs:
+        runs = runs[~runs["kind"].isin(["branch"])]
+    if runs["player"].isna().any():
+        raise ValueError("Some rows name no player.")
+    if "id" in runs and "variant" in runs and "turn" not in runs:  # our table of runs
+        ours = runs.dropna(subset=["id", "variant"])
+        runs = runs.drop(ours.index[_redundant(ours, score)])
+    design = design_of(runs)
+    values = pd.to_numeric(runs[score], errors="coerce").astype(float)
+    if (wrong := runs[score].notna() & ~np.isfinite(values)).any():
+        raise ValueError(f"{score} holds {runs[score][wrong].iloc[0]!r}, which is not a number.")
+    if "status" in runs:
+        values = values.where(is_finished(runs["status"]))
+    if score != "score":  # these speak of the column that is being replaced
+        runs = runs.drop(columns=["repricing_gain", "raw_score"], errors="ignore")
+    return runs.assign(player=player_labels(runs, design), score=values)
+
+
+def _redundant(runs: pd.DataFrame, score: str) -> pd.Series:
+    """The rows that joining a store to itself, or to an earlier snapshot, has added.
+
+    Two people's games of one model on one seed share an id too, but differ in their results.
+    """
+    same_run = ["id", "player"]
+    results = [name for name in dict.fromkeys([*_RESULTS, score]) if name in runs]
+    # Rounded, because a trip through a CSV file may change a float's last digit.
+    copied = runs[same_run + results].round(8).duplicated(keep="last")
+    finished = is_finished(runs["status"]) if "status" in runs else runs[score].notna()
+    ever_finished = finished.groupby([runs["id"], runs["player"]]).transform("any")
+    superseded = ~finished & (ever_finished | runs.duplicated(same_run, keep="last"))
+    return copied | superseded | _renumbered(runs, results)
+
+
+def _renumbered(runs: pd.DataFrame, results: list[str]) -> pd.Series:
+    """Games that are there a second time, as a merged table has them: as repeat ID-N."""
+    stem = runs["id"].astype(str).str.partition("-")[0]
+    is_plain = stem == runs["id"]
+    game = runs.assign(id=stem).round(8).groupby(["id", "player", *results], dropna=False).ngroup()
+    # If only one game has the plain id, it is the merged table's first, even if the two tied.
+    has_rival = game.where(is_plain).groupby(stem).transform("nunique") > 1
+    return is_plain & has_rival & game.isin(game[~is_plain])
+
+
+def is_finished(status: pd.Series) -> pd.Series:
+    """Which runs count: those with a word for finished, or with no status."""
+    return status.isna() | status.astype(str).str.lower().isin(FINISHED)
+
+
+def scored(table: Table, score: str = "score") -> pd.DataFrame:
+    """The finished runs, with players labelled as on the leaderboard and `score` as the score."""
+    return tidy(table, score).dropna(subset="score")
