@@ -6,6 +6,7 @@ The tests run the same functions with fewer studies.
 
 from __future__ import annotations
 
+import itertools
 import sys
 import tempfile
 import time
@@ -19,6 +20,7 @@ import santoto as st
 from benchmarks.calibration import MEANS, TOLERANCE, error_rate, hard_means
 from santoto.stats import allocation, evidence
 from santoto.stats.differences import strengths
+from santoto.stats.planning import GOALS
 from santoto.stats.samples import Floats
 
 # Given a shape that ends in the number of players, draws scores less their true means.
@@ -159,7 +161,7 @@ def report_errors(retail: str | None) -> None:
         cases["RetailCEO"] = resampled(populations), True, None
         cases["RetailCEO, unshared seeds"] = resampled(populations), False, None
     for name, (noise, paired, width) in cases.items():
-        for goal in ("winner", "order"):
+        for goal in GOALS:
             errors = [
                 study(hard_means(k, goal), noise, goal, 2_000 if k < 8 else 500, paired, width)[1]
                 for k in SIZES
@@ -169,15 +171,11 @@ def report_errors(retail: str | None) -> None:
 
 
 def report_runs(_: str | None) -> None:
-    for goal in ("winner", "order"):
-        for name, rho, paired in (
-            ("ρ = 0.89", 0.89, True),
-            ("ρ = 0", 0, True),
-            ("unshared", 0, False),
-        ):
-            fields = [(hard_means(k, goal), 300) for k in (2, 8)] + [(MEANS, 0.1 * MEANS)]
-            runs = [study(means, normal(sds, rho), goal, 500, paired)[0] for means, sds in fields]
-            print(f"{goal}, {name}: 2, 8 and the published players take", *map(round, runs))
+    cases = ("ρ = 0.89", 0.89, True), ("ρ = 0", 0, True), ("unshared", 0, False)
+    for goal, spread, (name, rho, paired) in itertools.product(GOALS, (0.1, 0.23), cases):
+        fields = [(hard_means(k, goal), spread * 3000) for k in (2, 8)] + [(MEANS, spread * MEANS)]
+        runs = [study(means, normal(sds, rho), goal, 500, paired)[0] for means, sds in fields]
+        print(f"{goal}, SD {spread:.0%}, {name}: 2, 8, published:", *map(round, runs), flush=True)
 
 
 def report_speed(_: str | None) -> None:

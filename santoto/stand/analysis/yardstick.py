@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from functools import lru_cache
 
 import pandas as pd
 
@@ -21,6 +20,7 @@ from santoto.store.runs import Runs, as_runs
 
 SHARE = "Share of the reference's score"
 USUAL_DAYS = range(2_000_000, 2_020_000)  # enough to know the reference's mean to about €3
+_usual_scores: dict[str, float] = {}
 
 
 def review(run: Run, rollouts: int = 1_000) -> pd.DataFrame:
@@ -101,12 +101,9 @@ def with_control(table: Table, rules: RulesLike | None = None) -> pd.DataFrame:
 
 def control_on(seeds: Iterable[int], rules: Rules) -> Floats:
     """The reference's score on each seed, less its mean over all days."""
-    return simulate("baseline/reference", seeds, rules) - _usual_score(rules)
-
-
-@lru_cache(maxsize=16)
-def _usual_score(rules: Rules) -> float:
-    return float(simulate("baseline/reference", USUAL_DAYS, rules).mean())
+    if rules.name not in _usual_scores:
+        _usual_scores[rules.name] = simulate("baseline/reference", USUAL_DAYS, rules).mean()
+    return simulate("baseline/reference", seeds, rules) - _usual_scores[rules.name]
 
 
 def _by_rules(
