@@ -2,6 +2,7 @@ from . import flow as flow
 from . import plots as plots
 from . import stats as stats
 from .bundled import DATA as DATA
+from .harness.scaffold import Agent as Agent
 from .models.model import Model as Model
 from .scores.scorefile import read_scores as read_scores
 from .stand.adaptive import settle as settle

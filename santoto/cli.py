@@ -24,9 +24,10 @@ from santoto.harness.jobs import Job
 from santoto.harness.runner import CONCURRENCY, Batch, warn_of_trouble
 from santoto.models.faults import Fault
 from santoto.models.model import EFFORTS, Model
+from santoto.models.settings import PROVIDERS
 from santoto.scores.scorefile import read_scores
+from santoto.stand.conditions import conditions
 from santoto.stand.gridfile import read_grid
-from santoto.stand.rulesfile import as_rules
 from santoto.stand.running import STORE, stand_jobs
 from santoto.stats.design import design_of
 from santoto.store.journal import Locked
@@ -43,11 +44,12 @@ def _add_model_flags(command: argparse.ArgumentParser) -> None:
     add("--memory", type=int, help="show only this many earlier turns")
     add("--base-url", help="the server's address")
     add("--price", type=json.loads, help='per million tokens: 0, or {"input": 2, "output": 10}')
+    add("--label", help="its name in tables")
     add("--options", type=json.loads, default={}, help="further request fields, as JSON")
 
 
 def _model(name: str, args: argparse.Namespace) -> Model:
-    flags = ("effort", "max_tokens", "memory", "base_url", "price", "options")
+    flags = ("effort", "max_tokens", "memory", "base_url", "price", "options", "label")
     return Model(name, **{flag: getattr(args, flag) for flag in flags})
 
 
@@ -64,17 +66,19 @@ def parser() -> argparse.ArgumentParser:
 
     run = commands.add_parser("run", help="play a grid of runs; repeat the command to resume")
     run.set_defaults(action=_run)
-    run.add_argument("players", nargs="+", help="such as openai/gpt-5.2, or one grid file (.yml)")
+    run.add_argument("players", nargs="*", help="such as openai/gpt-5.2, or one grid file (.yml)")
     run.add_argument("--seeds", help="such as 0-9,42 (default: 42, or 0 for --flow)")
     run.add_argument("--repeats", type=int, default=1)
-    run.add_argument("--rules", default="classic", help="a released name or a YAML file")
+    run.add_argument("--rules", nargs="+", action="extend", help="released names or YAML files")
     run.add_argument("--flow", action="store_true", help="run Agent Flow instead of the stand")
     run.add_argument("--tasks", nargs="+", help="for --flow: ids, files or folders (default: all)")
     run.add_argument("--user", help=f"for --flow: scripted, or a model ({flow.DEFAULT_USER})")
     run.add_argument("--store", help=f"the folder for the runs (default: {STORE} or {flow.STORE})")
     run.add_argument("--budget", type=float, help="a cap in dollars on the whole store")
     run.add_argument("--language", choices=("en", "es"), default="en")
-    run.add_argument("--prompt", help="a file with your own system prompt")
+    run.add_argument(
+        "--prompt", nargs="+", action="extend", help="prompt files, or default for ours"
+    )
     run.add_argument("--concurrency", type=int, help=f"games per provider (default: {CONCURRENCY})")
     run.add_argument("--forecast", action="store_true", help="show the cost and play nothing")
     _add_model_flags(run)
@@ -116,6 +120,12 @@ def _lab(args: argparse.Namespace) -> int:
 
 
 def _jobs(args: argparse.Namespace) -> tuple[list[Job], int | None]:
+    for words in (args.rules or [], args.prompt or []):  # either may come just before the players
+        late = [w for w in words[1:] if w.partition("/")[0] in ("baseline", *PROVIDERS)]
+        args.players += [word for word in late if not Path(word).exists()]
+        words[:] = [word for word in words if word not in args.players]
+    if not args.players:
+        raise ValueError("Name at least one player, such as baseline/tuned.")
     if args.players[0].lower().endswith((".yml", ".yaml")):
         alone = vars(parser().parse_args(["run", args.players[0]]))
         differing = {flag for flag, value in vars(args).items() if value != alone[flag]}
@@ -127,12 +137,13 @@ def _jobs(args: argparse.Namespace) -> tuple[list[Job], int | None]:
         grid.parse_seeds(args.seeds or ("0" if args.flow else "42")), args.repeats
     )
     if args.flow:
-        if (args.rules, args.language, args.prompt) != ("classic", "en", None):
+        if (args.rules or ["classic"], args.language, args.prompt) != (["classic"], "en", None):
             raise ValueError("--rules, --language and --prompt are for the stand, not --flow.")
         return flow.flow_jobs(players, args.tasks, occasions, args.user), None
     if args.tasks or args.user:
         raise ValueError("--tasks and --user go with --flow.")
-    return stand_jobs(players, occasions, as_rules(args.rules), args.language, args.prompt), None
+    studied = conditions(args.rules or "classic", args.prompt, args.language)
+    return stand_jobs(players, occasions, studied), None
 
 
 def _run(args: argparse.Namespace) -> int:

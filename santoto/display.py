@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import html
 from typing import Any
+from xml.etree import ElementTree
 
 import pandas as pd
 
@@ -44,5 +44,6 @@ class Readable(pd.DataFrame):  # type: ignore[misc]
     def _repr_html_(self) -> str | None:
         with pd.option_context(*_WHOLE):
             table: str | None = super()._repr_html_()
-        footer = html.escape(self.attrs.get("footer", ""))
-        return f"{table}<p>{footer}</p>" if table and footer else table
+        footer = ElementTree.Element("p")
+        footer.text = self.attrs.get("footer")
+        return table + ElementTree.tostring(footer, "unicode") if table and footer.text else table

@@ -160,7 +160,7 @@ def test_a_journal_that_is_not_there_is_named_and_not_bought_again(model, provid
 
 @pytest.mark.parametrize("name", [".best.jsonl.icloud", "best.jsonl.gz", ".old.icloud", "a.cloudf"])
 def test_a_placeholder_for_a_renamed_journal_or_a_folder_is_refused(model, providers, name):
-    run(model)[0].path.rename(Path("store", name))
+    run(model)[0].path.rename(Path("store", name)).write_bytes(b"bplist00")
     with pytest.raises(FileError, match=name):
         run(model)
     assert len(providers.requests) == 3

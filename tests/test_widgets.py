@@ -109,7 +109,7 @@ def test_a_game_by_hand_is_journalled_and_a_second_try_is_marked(quick_clicks):
         ["human/Maite", 0, 1],
         ["human/Maite", 1, 0],
     ]
-    assert "second tries" in st.stats.leaderboard(table).loc["human/Maite", "note"]
+    assert set(st.stats.leaderboard(table).index) == {"human/Maite", "human/Maite (second try)"}
     assert play().session.header.repeat == 1
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from santoto.flow.task import IDENTIFIER, Task
+from santoto.harness.scripted import no_model
 from santoto.types import Call, Json, Tool, compact
 
 Turn = str | list[Call]
@@ -19,7 +20,7 @@ class Chat:
     """What a player function is given each turn: all that a model sees, and no more.
 
     `messages` have a `role` (user, assistant or tool) and `content`. The function returns text
-    for the user, or a list of `(tool, arguments)` pairs.
+    for the user, or a list of `(tool, arguments)` pairs. An `Agent` may return an answer.
     """
 
     system: str
@@ -27,6 +28,13 @@ class Chat:
     rng: np.random.Generator
     turn: int = 0
     messages: list[Json] = field(default_factory=list)
+    memory: dict[Any, Any] = field(default_factory=dict, repr=False)
+    ask: Callable[..., Any] = field(default=no_model, repr=False)
+
+    @property
+    def prompt(self) -> str:
+        """`system`, by the name that it has at the stand."""
+        return self.system
 
 
 def idle(chat: Chat) -> str:

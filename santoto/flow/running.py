@@ -9,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from santoto.flow import reader
+from santoto.flow.agent import AgentScript
 from santoto.flow.episode import SCRIPTED_USER, Dialogue
 from santoto.flow.grader import RecordedCall, is_met
 from santoto.flow.header import FlowHeader, Occasion, versions
@@ -23,6 +24,7 @@ from santoto.harness.budget import CHARACTERS_PER_TOKEN, Workload
 from santoto.harness.jobs import Job, JobContext
 from santoto.harness.outside import open_journal, outsider
 from santoto.harness.runner import CONCURRENCY, Batch, warn_of_trouble
+from santoto.harness.scaffold import Agent
 from santoto.harness.scripted import Scripted
 from santoto.models.model import Model
 from santoto.store.events import EndEvent, bills_in
@@ -125,14 +127,14 @@ def _is_broken(task: Task) -> bool:
     return not is_met(task, made)
 
 
-def _user_for(player: Model | Scripted, user: Model | str | None) -> Model | None:
-    user = user or (DEFAULT_USER if isinstance(player, Model) else SCRIPTED_USER)
+def _user_for(player: grid.Entrant, user: Model | str | None) -> Model | None:
+    user = user or (SCRIPTED_USER if isinstance(player, Scripted) else DEFAULT_USER)
     if isinstance(user, str) and user != SCRIPTED_USER and "/" not in user:
         raise ValueError(f'user is "scripted" or a model such as {DEFAULT_USER}, not {user!r}.')
     return None if user == SCRIPTED_USER else user if isinstance(user, Model) else Model(user)
 
 
-def _job(player: Model | Scripted, user: Model | None, occasion: Occasion, repeat: int) -> Job:
+def _job(player: grid.Entrant, user: Model | None, occasion: Occasion, repeat: int) -> Job:
     setup, task = player.setup, occasion.task
     setup["settings"] = setup["settings"] | {"user": user.name if user else SCRIPTED_USER}
     if user:
@@ -142,20 +144,20 @@ def _job(player: Model | Scripted, user: Model | None, occasion: Occasion, repea
         reason = "the task's own reference solution fails; run flow.check on it"
         return Job(header, lambda context: context.journal.end(invalid=reason))
     loads = []
-    if isinstance(player, Model):
+    for model in grid.models_of(player):
         prompt = len(compact([header.prompt, header.tools])) / CHARACTERS_PER_TOKEN
         requests = (task.ideal_turns or task.max_turns) + 1
-        loads.append(Workload(player, requests, prompt, tokens_heard=250, tokens_said=200))
+        loads.append(Workload(model, requests, prompt, tokens_heard=250, tokens_said=200))
     if user:
         loads.append(Workload(user, 2, 300, tokens_heard=60, tokens_said=40, advice=USER_ADVICE))
     playing = partial(_play, player, user, task)
-    if isinstance(player, Model) or player.identity is None:
+    if not isinstance(player, Scripted) or player.identity is None:
         return Job(header, playing, loads)
     former = player.former_setup_id(setup)
     return Job(header, playing, loads, doubtful_setup_id=former, one_at_a_time=True)
 
 
-def _play(player: Model | Scripted, user: Model | None, task: Task, context: JobContext) -> None:
+def _play(player: grid.Entrant, user: Model | None, task: Task, context: JobContext) -> None:
     journal, customer = context.journal, None
     if isinstance(player, Scripted) and not bills_in(journal.events):
         journal.restart()  # nothing was paid for, so it is simply played again
@@ -165,6 +167,9 @@ def _play(player: Model | Scripted, user: Model | None, task: Task, context: Job
     dialogue = Dialogue(journal, customer)
     if isinstance(player, Model):
         play(dialogue, context.conversation(dialogue))
+    elif isinstance(player, Agent):
+        with player.for_one_game(context) as session:
+            play(dialogue, AgentScript(session, dialogue, task))
     else:
         with player.for_one_game() as function:
             play(dialogue, Script(function, dialogue, task))

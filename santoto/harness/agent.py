@@ -78,6 +78,14 @@ class Conversation:
         self._is_cut(reply)
         self._remember(reply)
 
+    def replace(self, tools: Sequence[Tool], system: str, messages: list[Json]) -> None:
+        """Take another history, for a player that keeps its own."""
+        known = self._messages
+        if (system, tools, messages[: len(known)]) != (self._system, self._tools, known):
+            known, self._window = [], WindowWatch()  # which can only judge a history that grows
+        self._system, self._tools = system, tools
+        self._messages = known + messages[len(known) :]
+
     def _hear(self, observation: Observation) -> None:
         if observation.results:
             answered = list(zip(self._last_calls, observation.results, strict=True))

@@ -15,8 +15,8 @@ from santoto.models.model import Model
 from santoto.models.settings import Settings
 from santoto.store.events import Bill, bills_in
 from santoto.store.header import Header
+from santoto.store.naming import contest
 from santoto.store.run import Run
-from santoto.store.runs import contest
 from santoto.types import Reply, compact
 
 CostGroup = tuple[str, ...]

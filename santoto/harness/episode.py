@@ -112,17 +112,20 @@ class Episode(ABC):
         A journal on disk is never discarded: its actions are stepped through again, each shown to
         `recall`, and play goes on from there. One in memory is forgotten.
         """
-        self.journal.rewind()
-        self.turn, self.done, self.invalid, self._has_begun = 0, False, None, True
-        actions = self.actions_in(self.journal.events)
-        observation = self.observe([], self.begin())
-        for action in actions:
+        observation = self.start()
+        for action in self.actions_in(self.journal.events):
             if observation.done:  # it is now graded against an easier goal
                 break
             if recall:
                 recall(observation, action)
             observation = self.step(action)
         return observation
+
+    def start(self) -> Observation:
+        """Go to the opening, with any recorded actions still to be made again."""
+        self.journal.rewind()
+        self.turn, self.done, self.invalid, self._has_begun = 0, False, None, True
+        return self.observe([], self.begin())
 
     def step(self, action: Action) -> Observation:
         """Act, with text or a list of `(tool, arguments)` pairs, and return what follows."""

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from santoto.harness.scaffold import Agent
 from santoto.harness.scripted import Scripted
 from santoto.models.model import Model
 from santoto.types import checked_seed, digest
@@ -15,27 +16,45 @@ from santoto.types import checked_seed, digest
 MAX_RUNS = 100_000
 
 
-def entrant(player: object, baselines: Mapping[str, object]) -> Model | Scripted:
-    """What a name, a `Model` or a function stands for."""
+Entrant = Model | Agent | Scripted
+
+
+def entrant(player: object, baselines: Mapping[str, object]) -> Entrant:
+    """What a name, a `Model`, an `Agent` or a function stands for."""
     if isinstance(player, str) and not player.startswith("baseline/"):
         return Model(player)
-    return player if isinstance(player, Model | Scripted) else Scripted.of(player, baselines)
+    if isinstance(player, Agent):
+        return player.as_it_is_now()
+    return player if isinstance(player, Entrant) else Scripted.of(player, baselines)
 
 
-def entrants(players: Any, baselines: Mapping[str, object]) -> list[Model | Scripted]:
+def entrants(players: Any, baselines: Mapping[str, object]) -> list[Entrant]:
     """One player or several."""
     several = isinstance(players, Iterable) and not (isinstance(players, str) or callable(players))
     found = [entrant(player, baselines) for player in (players if several else [players])]
     if not found:
         raise ValueError("Name at least one player.")
-    servers: dict[str, str | None] = {}
-    for model in (each for each in found if isinstance(each, Model)):
-        if servers.setdefault(digest(model.setup), model.base_url) != model.base_url:
+    seen: dict[str, Model | Agent] = {}
+    for player in (each for each in found if not isinstance(each, Scripted)):
+        twin = seen.setdefault(digest(player.setup), player)
+        if [m.base_url for m in models_of(twin)] != [m.base_url for m in models_of(player)]:
             raise ValueError(
-                f"{model.name} is given twice, on different servers. An address is no part of a "
+                f"{player.name} is given twice, on different servers. An address is no part of a "
                 "run's identity, so serve them under different names."
             )
+        if twin.label != player.label:
+            raise ValueError(
+                f"{twin.label or twin.name} and {player.label or player.name} are one player under "
+                "two labels. To play it twice, use repeats=2."
+            )
     return found
+
+
+def models_of(player: Entrant) -> list[Model]:
+    """The models that a player pays for."""
+    if isinstance(player, Agent):
+        return list(player.models.values())
+    return [player] if isinstance(player, Model) else []
 
 
 def parse_seeds(text: str) -> Iterable[int]:

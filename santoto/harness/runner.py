@@ -30,6 +30,7 @@ from santoto.store.events import StopEvent, bills_in
 from santoto.store.journal import FileJournal, JournalFull, Locked, take_lock, unsaved
 from santoto.store.journalfile import Missing, NeverBegun
 from santoto.store.loading import DamagedRun, Store, read_run
+from santoto.store.naming import renamings, row_names
 from santoto.store.run import Run
 from santoto.store.runs import Runs
 from santoto.types import plain
@@ -92,7 +93,9 @@ class Batch:
         return self._forecast(self._look_at_store())
 
     def _forecast(self, left: list[Entry]) -> pd.DataFrame:
-        games = [(e.job.header.player, e.job.workloads, e.progress.spend) for e in left]
+        headers = [entry.job.header for entry in self.entries]
+        names = dict(zip(map(id, self.entries), row_names(headers), strict=True))
+        games = [(names[id(e)], e.job.workloads, e.progress.spend) for e in left]
         return forecast_table(games, self.gate.budget)
 
     def play(
@@ -225,7 +228,9 @@ class Batch:
         for name in {entry.job.header.benchmark for entry in self.entries}:
             wanted = [e.job.header for e in self.entries if e.job.header.benchmark == name]
             runs = [run for run in self._stored.runs if run.info.benchmark == name]
-            for place, fields in registry.lookup(name).revisions([r.info for r in runs], wanted):
+            stored = [run.info for run in runs]
+            changes = [*registry.lookup(name).revisions(stored, wanted), *renamings(stored, wanted)]
+            for place, fields in changes:
                 run = runs[place]
                 assert run.path is not None
                 with FileJournal(run.path, run.info) as journal:

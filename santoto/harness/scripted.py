@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import copy
 import inspect
+import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 from santoto.harness.fingerprint import fingerprint, fingerprint_v1, held_values
 from santoto.types import Json, digest, plain
@@ -26,6 +27,7 @@ class Identity(NamedTuple):
 # A function may keep notes in a global or a closure. That it changed them while playing must
 # not make it a new player: this maps who it was to its fingerprint after playing.
 _AFTER_PLAYING: dict[Identity, str] = {}
+_LOOKING = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -98,7 +100,19 @@ class Scripted:
             yield fresh(self.source)
         finally:
             if self.identity:
-                _AFTER_PLAYING[self.identity] = fingerprint(self.source)
+                with _LOOKING, suppress(RuntimeError):  # another game is changing it just now
+                    _AFTER_PLAYING[self.identity] = fingerprint(self.source)
+
+    def has_changed(self) -> bool:
+        """Whether playing has changed something that all of its games share."""
+        with suppress(RuntimeError):
+            return self.identity is not None and fingerprint(self.source) != self.identity.code
+        return True
+
+
+def no_model(*_: object, **__: object) -> NoReturn:
+    """What `ask` does for a plain function."""
+    raise TypeError("To ask a model, pass st.Agent(function, model) as the player")
 
 
 def fresh(player: Any) -> Any:

@@ -15,7 +15,7 @@ from santoto.models.prices import Tier
 from santoto.models.secrets import Secrets
 from santoto.models.settings import Settings
 from santoto.models.usage import Usage, amount
-from santoto.types import Call, Json, Outcome, Reply, Tool, plain
+from santoto.types import Call, Json, Outcome, Reply, Tool, compact, plain
 
 TIMEOUT = 1_200  # seconds; a reply that we give up on may still be billed
 MAX_KEPT_CHARACTERS = 1_000_000  # of a response that could not be read
@@ -92,6 +92,15 @@ class Adapter(ABC):
     def user(self, text: str) -> Json:
         """A message from the user."""
         return {"role": "user", "content": text}
+
+    def assistant(self, text: str, calls: Sequence[Call]) -> list[Json]:
+        """A reply that this model did not write. Unless overridden, as Chat Completions has it."""
+        written = [
+            {"id": c.id, "type": "function"}
+            | {"function": {"name": c.name, "arguments": compact(c.arguments)}}
+            for c in calls
+        ]
+        return [{"role": "assistant", "content": text} | ({"tool_calls": written} if calls else {})]
 
     def after_a_cut(self, messages: list[Json]) -> list[Json]:
         """Earlier turns as they may be sent once the turns before them are gone."""

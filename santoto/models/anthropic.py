@@ -54,6 +54,13 @@ class Messages(Adapter):
         ]
         return [{"role": "user", "content": blocks}]
 
+    def assistant(self, text: str, calls: Sequence[Call]) -> list[Json]:
+        blocks: list[Json] = [{"type": "text", "text": text}] if text.strip() else []
+        blocks += [
+            {"type": "tool_use", "id": c.id, "name": c.name, "input": c.arguments} for c in calls
+        ]
+        return [{"role": "assistant", "content": blocks}]
+
     def after_a_cut(self, messages: list[Json]) -> list[Json]:
         """Newer models bind thinking to all that came before it, and reject it without."""
         return [
@@ -80,6 +87,8 @@ class Messages(Adapter):
             fields["system"] = [{"type": "text", "text": request.system, "cache_control": cache}]
             fields["messages"] = _within_reach_of_cache(request.messages, cache)
             fields["cache_control"] = cache
+        if not request.system:  # an empty block is refused
+            del fields["system"]
         body = request_body(fields | self._thinking(max_tokens), model.options)
         betas = [dig(model.options, "extra_headers", "anthropic-beta")]
         if dig(body, "thinking", "type") == "enabled":

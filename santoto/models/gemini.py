@@ -17,6 +17,7 @@ from santoto.models.prices import tier_in
 from santoto.models.usage import added, counted, dig
 from santoto.types import Call, Json, Outcome, Reply
 
+UNSIGNED = "skip_thought_signature_validator"  # Google's mark for a call that it did not write
 _BUDGETS = {"none": 0, "minimal": 512, "low": 2048, "medium": 8192}
 _UNSAFE = ("SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII")
 _BAD_CALLS = ("MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL", "TOO_MANY_TOOL_CALLS")
@@ -38,6 +39,14 @@ class Gemini(Adapter):
 
     def user(self, text: str) -> Json:
         return {"role": "user", "parts": [{"text": text}]}
+
+    def assistant(self, text: str, calls: Sequence[Call]) -> list[Json]:
+        parts: list[Json] = [
+            {"functionCall": {"name": c.name, "args": c.arguments, "id": c.id}} for c in calls
+        ]
+        if parts:
+            parts[0]["thoughtSignature"] = UNSIGNED
+        return [{"role": "model", "parts": [{"text": text}, *parts] if text.strip() else parts}]
 
     def results(self, results: Sequence[tuple[Call, Json]]) -> list[Json]:
         responses = [
@@ -64,7 +73,7 @@ class Gemini(Adapter):
         if declarations:
             body["tools"] = [{"functionDeclarations": declarations}]
         config = {
-            "system_instruction": request.system,
+            "system_instruction": request.system or None,
             "max_output_tokens": model.max_tokens,
             "thinking_config": _thinking(model.model_id, model.effort),
             "automatic_function_calling": {"disable": True},

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from santoto.models.adapter import Charges, Request, outcome_of, request_body
+from santoto.models.adapter import Adapter, Charges, Request, outcome_of, request_body
 from santoto.models.faults import from_error
 from santoto.models.openai import Responses
 from santoto.models.prices import tier_in
@@ -35,6 +35,8 @@ class ChatCompletions(Responses):
         "max_completion_tokens": r"[Uu]se .max_completion_tokens",
     }
 
+    assistant = Adapter.assistant
+
     def results(self, results: Sequence[tuple[Call, Json]]) -> list[Json]:
         return [
             {"role": "tool", "tool_call_id": call.id, "content": compact(result)}
@@ -55,6 +57,8 @@ class ChatCompletions(Responses):
             fields["cache_control"] = cache
             marked = {"type": "text", "text": system, "cache_control": cache}
             fields["messages"][0]["content"] = [marked]
+        if not system:
+            del fields["messages"][0]
         raw = self.client.chat.completions.with_raw_response.create(
             model=model.model_id, messages=[], extra_body=request_body(fields, model.options)
         )

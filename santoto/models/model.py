@@ -45,12 +45,13 @@ class Model(Settings):
     price       dollars per million tokens: {"input": 2, "output": 10, "cached": 0.2}, or 0
     base_url    else PROVIDER_BASE_URL from the environment or `.env`
     api_key     else PROVIDER_API_KEY from there; never shown or stored
+    label       its name in tables and figures; changing it buys nothing again
     """
 
     def header_notes(self, setup: Json) -> Json:
         """What its runs record about it, outside their identity."""
-        former = self.former_setup_id(setup)
-        return {"former_setup_id": former} if former else {}
+        notes = {"former_setup_id": self.former_setup_id(setup), "label": self.label}
+        return {name: value for name, value in notes.items() if value}
 
     def connect(self) -> Adapter:
         """Load the SDK and find the key. Nothing is sent."""

@@ -40,12 +40,20 @@ class Responses(Adapter):
             for call, result in results
         ]
 
+    def assistant(self, text: str, calls: Sequence[Call]) -> list[Json]:
+        items = [
+            {"type": "function_call", "call_id": c.id, "name": c.name}
+            | {"arguments": compact(c.arguments)}
+            for c in calls
+        ]
+        return [{"role": "assistant", "content": text}, *items] if text.strip() else items
+
     def exchange(self, request: Request) -> str:
         model = self.model
         # Left unset, `strict` makes optional arguments required.
         tools = [{"type": "function", **vars(tool), "strict": False} for tool in request.tools]
         fields: Json = {
-            "instructions": request.system,
+            "instructions": request.system or None,
             "input": request.messages,
             "tools": tools or None,
             "store": False,

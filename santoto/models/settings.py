@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from santoto.models.prices import STANDARD, Price, Tier, dearness, is_listed, list_cost, tier_in
 from santoto.models.secrets import as_in_format_1, without_keys
-from santoto.types import Json, digest, plain
+from santoto.types import Json, checked_label, digest, plain
 
 EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 
@@ -52,6 +52,7 @@ class Settings:
     price: Any = None
     base_url: str | None = field(default=None, repr=False)
     api_key: str | None = field(default=None, repr=False)
+    label: str | None = None
 
     def __post_init__(self) -> None:
         if self.provider not in PROVIDERS or not self.model_id:
@@ -67,6 +68,7 @@ class Settings:
                 raise ValueError(f"{name} is a whole number, {least} or more, not {value!r}.")
         if not isinstance(self.options, dict):
             raise ValueError('options is a mapping of request fields, such as {"temperature": 0}.')
+        checked_label(self.label)
         if self.price is not None:
             object.__setattr__(self, "price", Price.of(self.price))
 

@@ -81,6 +81,13 @@ class Grok(Adapter):
     def user(self, text: str) -> Json:
         return {"role": "ROLE_USER", "content": [{"text": text}]}
 
+    def assistant(self, text: str, calls: Sequence[Call]) -> list[Json]:
+        written = [
+            {"id": c.id, "function": {"name": c.name, "arguments": compact(c.arguments)}}
+            for c in calls
+        ]
+        return [{"role": "ROLE_ASSISTANT", "content": [{"text": text}], "toolCalls": written}]
+
     def results(self, results: Sequence[tuple[Call, Json]]) -> list[Json]:
         return [
             {"role": "ROLE_TOOL", "toolCallId": call.id, "content": [{"text": compact(result)}]}
@@ -106,7 +113,7 @@ class Grok(Adapter):
         model, connection = self.model, self._connection(request.conversation)
         fields = {
             "messages": [
-                xai_sdk.chat.system(request.system),
+                *([xai_sdk.chat.system(request.system)] if request.system else []),
                 *map(connection.proto, request.messages),
             ],
             "tools": [xai_sdk.chat.tool(**vars(tool)) for tool in request.tools] or None,

@@ -16,9 +16,10 @@ from santoto.harness import grid
 from santoto.harness.jobs import Job
 from santoto.harness.runner import CONCURRENCY, Batch, warn_of_trouble
 from santoto.stand.analysis.yardstick import control_on
+from santoto.stand.conditions import Prompts, conditions
 from santoto.stand.players.baselines import PLAYERS
 from santoto.stand.rules import Rules
-from santoto.stand.rulesfile import RulesLike, as_rules
+from santoto.stand.rulesfile import RulesLike
 from santoto.stand.running import STORE, stand_jobs
 from santoto.stats.allocation import PILOT, both_bounds
 from santoto.stats.control import FEWEST
@@ -63,7 +64,7 @@ def settle(
     max_seeds: int = 200,
     bounds: Bounds | None = None,
     language: str = "en",
-    prompt: str | Path | None = None,
+    prompt: Prompts = None,
     concurrency: int | Mapping[str, int] = CONCURRENCY,
     progress: bool = True,
 ) -> Study:
@@ -79,16 +80,18 @@ def settle(
     """
     checked_question(goal, tolerance)
     both_bounds(bounds, [])
-    rules, players = as_rules(rules), grid.entrants(players, PLAYERS)
+    studied, players = conditions(rules, prompt, language), grid.entrants(players, PLAYERS)
+    if len({condition.rules.name for condition in studied}) > 1:
+        raise ValueError("Players are ranked within one set of rules, so settle one at a time.")
 
     @cache
     def jobs_on(seed: int) -> dict[str, Job]:
-        jobs = stand_jobs(players, [(seed, 0)], rules, language, prompt)
+        jobs = stand_jobs(players, [(seed, 0)], studied)
         marked = (dataclasses.replace(j, header=j.header.changed(adaptive=True)) for j in jobs)
         return {job.header.variant: job for job in marked}
 
     ask = partial(stats.verdict, tolerance=tolerance, goal=goal, bounds=bounds)
-    rounds = Rounds(jobs_on, ask, max_seeds, rules if bounds is None else None)
+    rounds = Rounds(jobs_on, ask, max_seeds, studied[0].rules if bounds is None else None)
     batch = Batch(rounds.first(Store.at(Path(store).expanduser())), store, budget, concurrency)
     with tqdm(unit="run", disable=not progress) as bar:
 

@@ -9,26 +9,52 @@ from typing import Any
 import numpy as np
 
 from santoto.stand import ledger
-from santoto.stand.episode import Day, DirectDay
+from santoto.stand.conditions import described
+from santoto.stand.episode import AgentDay, Day, DirectDay
 from santoto.stand.header import StandHeader, upgraded
 from santoto.stand.original.games import is_original, read_game
+from santoto.stand.prompts import Wording
 from santoto.stand.rules import Rules
 from santoto.stand.rulesfile import as_rules
 from santoto.store.benchmark import Benchmark, Mismatch
 from santoto.store.events import EndEvent, Event, StopEvent, records_in
 from santoto.store.journal import Journal
+from santoto.store.naming import DEFAULT
 from santoto.types import Json, digest
 
 
 class Stand(Benchmark[StandHeader]):
     header = StandHeader
     unit = "seed"
-    ranked_within = ("rules",)
+    ranked_within = ("rules", "start")
     first_columns = ("player", "rules", "seed", "repeat", "status", "score", "cost_usd")
     # Sums of euros can round either way, from one version of Python to the next.
     rounding = {"score": 0.005001} | dict.fromkeys(
         ["revenue", "spent", "repricing_gain", "leftovers_eur"], 0.011
     )
+
+    def columns(self, header: StandHeader) -> Json:
+        columns = {"rules": header.rules_label or header.rules, "rules_id": header.rules}
+        return columns | (
+            {"start": header.start, "start_id": header.start_id} if header.start else {}
+        )
+
+    def contest_name(self, header: StandHeader) -> str:
+        return header.rules_label or described(header.full_rules)
+
+    def factors(self, header: StandHeader) -> Json:
+        if header.prompt_name or header.prompt is None:
+            return {"prompt": header.prompt_name} if header.prompt_name else {}
+        ours = Wording(header.full_rules.briefing, header.settings.get("language", "en")).system()
+        return {"prompt": DEFAULT if header.prompt == ours else f"#{digest(header.prompt)[:6]}"}
+
+    def tell_apart(self, headers: Sequence[StandHeader], rows: Sequence[Json]) -> None:
+        """Beside other rules, those that came from no file are named by what they change."""
+        unnamed = {header.rules: header for header in headers if not header.rules_label}
+        if len({header.rules for header in headers}) > 1:
+            names = {name: described(header.full_rules) for name, header in unnamed.items()}
+            for row in rows:
+                row["rules"] = names.get(row["rules"], row["rules"])
 
     def outcome(self, header: StandHeader, events: Sequence[Event], status: str) -> Json:
         if status == "invalid":
@@ -50,7 +76,9 @@ class Stand(Benchmark[StandHeader]):
         rules = header.full_rules
         if (rules.name, digest(rules.changes)) != (header.rules, header.rules_id):
             raise Mismatch(f"its rules are called {header.rules}, but are {rules.name}")
-        episode = DirectDay if header.prompt is None else Day
+        episode: type[Day] = DirectDay if header.prompt is None else Day
+        if "agent" in header.settings and header.prompt is not None:
+            episode = AgentDay
         try:
             episode(Journal(header)).check_against(events)
         except Mismatch as mismatch:

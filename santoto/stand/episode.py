@@ -10,10 +10,12 @@ from santoto.harness.episode import (
     Episode,
     Message,
     Observation,
+    Recall,
 )
 from santoto.stand.game import Game
 from santoto.stand.header import StandHeader
 from santoto.stand.prompts import Wording
+from santoto.stand.record import report_after
 from santoto.store.events import CallEvent, Event, TurnEvent, only, records_in
 from santoto.store.journal import Journal
 from santoto.types import Call, Json, Reply, plain
@@ -22,30 +24,63 @@ MAX_REQUESTS_PER_TURN = 12  # the published games that we checked made at most 5
 MAX_NUDGES_PER_TURN = 2
 TOO_LATE = "Not run: the turn had ended. Read the next report first."
 END_TURN = Call("end_turn")
+DECISIONS = ("deliveries", "tasks", "prices")  # the parts of a position that calls change
 
 
 class Day(Episode):
     """A game for a player who is told each report in words, and answers as a model does.
 
     `arrivals` gives the first turns' customers, where they are not those in the journal.
+    A day that continues another game begins by making that game's calls, unless `from_opening`.
     """
 
     game: Game
     _report_in_result: str | None = None
 
-    def __init__(self, journal: Journal, arrivals: Sequence[list[str]] = ()) -> None:
+    def __init__(
+        self, journal: Journal, arrivals: Sequence[list[str]] = (), from_opening: bool = False
+    ) -> None:
         super().__init__(journal)
-        assert isinstance(journal.header, StandHeader) and journal.header.seed is not None
-        self.rules, self._seed = journal.header.full_rules, journal.header.seed
-        self._arrivals = arrivals
-        self._wording = Wording(self.rules.briefing, journal.header.settings.get("language", "en"))
+        header = journal.header
+        assert isinstance(header, StandHeader) and header.seed is not None
+        self.rules, self._seed, self._day_seed = header.full_rules, header.seed, header.day_seed
+        past = {} if from_opening else header.start_data or {}
+        self._arrivals, self._inherited = past.get("arrivals", arrivals), past.get("calls", [])
+        self.wording = Wording(self.rules.briefing, header.settings.get("language", "en"))
 
     def begin(self) -> Message | None:
         # Recorded customers, since a newer NumPy may draw other ones from the same seed.
         recorded = [record["arrivals"] for record in records_in(self.journal.events)]
-        self.game = Game(self.rules, self._seed, max(self._arrivals, recorded, key=len))
+        arrivals = max(self._arrivals, recorded, key=len)
+        self.game = Game(self.rules, self._seed, arrivals, self._day_seed)
+        self._account = self._take_over()
         self._start_turn()
-        return self._report()
+        return Message(self.report_text, new_turn=True)
+
+    def _take_over(self) -> str:
+        """Play the turns that were another's, and return the account of them."""
+        turns = []
+        for calls in self._inherited:
+            report = report_after(self.rules, self.game.history, self.game.forecast)
+            before = self.game.position
+            for name, arguments in calls:
+                self._call(Call(name, arguments), inherited=True)
+            after = self.game.position
+            changed = {name: after[name] for name in DECISIONS if after[name] != before[name]}
+            turns.append((report, changed))
+            self._call(END_TURN, inherited=True)
+        self._report_in_result = None
+        return self.wording.account(turns, self.game.position) if turns else ""
+
+    @property
+    def account(self) -> str:
+        """In the turn in which a player takes over, the day so far in words."""
+        return self._account if self.turn == len(self._inherited) else ""
+
+    @property
+    def report_text(self) -> str:
+        """What a model is told at the start of this turn."""
+        return self.account + self.wording.report(self.game.report)
 
     def carry_out(self, calls: Sequence[Call]) -> list[Json]:
         """Run calls in order. Those after `end_turn` were made blind, and are refused."""
@@ -69,8 +104,8 @@ class Day(Episode):
 
     def _as_shown(self, result: Json) -> Json:
         if "report" in result:
-            return result | {"report": self._wording.report(result["report"])}
-        return self._wording.result(result)
+            return result | {"report": self.wording.report(result["report"])}
+        return self.wording.result(result)
 
     def follow_up(self, reply: Reply) -> Message | None:
         """The next report, a nudge, or nothing while the model is at work."""
@@ -94,7 +129,7 @@ class Day(Episode):
             return self._report("fresh" if overflowed else "forced")
         if overflowed:
             return self._report("fresh")
-        return None if reply.outcome == "ok" else Message(self._wording.phrases["nudge"])
+        return None if reply.outcome == "ok" else Message(self.wording.phrases["nudge"])
 
     def _start_turn(self) -> None:
         self._reported_turn = self.turn
@@ -103,7 +138,7 @@ class Day(Episode):
     def _report(self, preface: str = "") -> Message:
         if self.turn > self._reported_turn:
             self._start_turn()
-        text = self._wording.phrases.get(preface, "") + self._wording.report(self.game.report)
+        text = self.wording.phrases.get(preface, "") + self.report_text
         return Message(text, new_turn=True, fresh=preface == "fresh")
 
     def seal(self) -> None:
@@ -121,12 +156,32 @@ class DirectDay(Day):
         return self.observe([self._call(call) for call in calls], None)
 
     def _as_shown(self, result: Json) -> Json:
-        return self._wording.result(result)  # a report stays data, as `Game.call` gives it
+        return self.wording.result(result)  # a report stays data, as `Game.call` gives it
 
     def actions_in(self, events: Sequence[Event]) -> list[Reply]:
-        calls = only(CallEvent, events)
-        return [Reply(calls=[Call(call.name, call.arguments)]) for call in calls]
+        calls = (call for call in only(CallEvent, events) if not call.inherited)
+        return [Reply(calls=[] if c.forced else [Call(c.name, c.arguments)]) for c in calls]
 
     def call(self, name: str, arguments: object = None) -> Json:
         """Step with one call, and return its result."""
         return self.step([Call(name, arguments)]).results[0]
+
+
+class AgentDay(DirectDay):
+    """A game for a user's agent, whose code makes the calls and is shown what a model is.
+
+    A step without calls ends the turn for it.
+    """
+
+    def reset(self, recall: Recall | None = None) -> Observation:
+        """Start, leaving what is recorded for the agent's own code to go through again."""
+        return self.start()
+
+    def answer(self, reply: Reply) -> Observation:
+        """It is sealed only once the code has returned, since that may yet ask a model."""
+        calls = [Call(plain(call.name), plain(call.arguments)) for call in reply.calls]
+        results = [self._call(call) for call in calls] or [self._call(END_TURN, forced=True)]
+        return Observation(self.turn, self.done, results)
+
+    def _as_shown(self, result: Json) -> Json:
+        return Day._as_shown(self, result)

@@ -32,6 +32,7 @@ class Game:
 
     `rules` is a released name, a YAML file or a `Rules`. `seed` fixes the customers.
     `arrivals` gives the first turns' customers from a record instead of drawing them.
+    `day_seed` draws the kind of day, where that is to be another seed's.
 
     >>> game = Game(rules="classic", seed=42)
     >>> game.call("assign_workers", {"assignments": {1: "serve", 2: "fry"}})["ok"]
@@ -46,10 +47,15 @@ class Game:
     """
 
     def __init__(
-        self, rules: RulesLike = "classic", seed: int = 42, arrivals: Sequence[list[str]] = ()
+        self,
+        rules: RulesLike = "classic",
+        seed: int = 42,
+        arrivals: Sequence[list[str]] = (),
+        day_seed: int | None = None,
     ) -> None:
         self.rules = as_rules(rules)
         self.seed = checked_seed(seed)
+        self.day_seed = self.seed if day_seed is None else checked_seed(day_seed)
         self.turn = 0
         self.cash = self.rules.cash
         self.stock = dict(self.rules.stock)
@@ -59,6 +65,8 @@ class Game:
         self.queue: list[Customer] = []
         self.history: list[Json] = []
         self._crowd = Crowd(self.rules, self.seed)
+        if self.day_seed != self.seed:
+            self._crowd.outlook = Crowd(self.rules, self.day_seed).outlook
         self._recorded_arrivals = arrivals
         self._needs = {order: needs(self.rules, order) for order in self.rules.orders}
 
@@ -105,8 +113,13 @@ class Game:
         """
         report = report_after(self.rules, self.history, self.forecast)
         if self.rules.full_reports:
-            report |= self._get_status(None) | self._get_prices(None)
+            report |= self.position
         return report
+
+    @property
+    def position(self) -> Json:
+        """All that `get_status` and `get_prices` would give."""
+        return self._get_status(None) | self._get_prices(None)
 
     def call(self, name: str, arguments: object = None) -> Json:
         """Use a tool. Never raises: a refusal is `{"ok": False, "error": ...}` and changes nothing.

@@ -11,9 +11,10 @@ from santoto.files import read_yaml
 from santoto.harness import grid
 from santoto.harness.jobs import Job
 from santoto.models.model import Model
+from santoto.stand.conditions import conditions
 from santoto.stand.rules import RELEASED, Data
-from santoto.stand.rulesfile import as_rules
 from santoto.stand.running import stand_jobs
+from santoto.store.naming import DEFAULT
 from santoto.types import Json
 
 _PROVIDER_NAMES = {"google": "gemini", "grok": "xai"}
@@ -31,6 +32,7 @@ class _Player(Data):
     base_url: str | None = None
     price: Any = None
     options: Json = {}
+    label: str | None = None
 
     def player(self) -> Model | str:
         if self.type == "heuristic":
@@ -42,11 +44,12 @@ class _Player(Data):
         if name.startswith("baseline/"):
             return name
         options = {} if self.temperature is None else {"temperature": self.temperature}
-        passed = self.model_dump(include={"max_tokens", "memory", "base_url", "price"})
+        passed = self.model_dump(include={"max_tokens", "memory", "base_url", "price", "label"})
         return Model(name, self.reasoning_effort, options=options | self.options, **passed)
 
 
 _Named = BeforeValidator(lambda given: {"name": given} if isinstance(given, str) else given)
+_Listed = BeforeValidator(lambda given: given if isinstance(given, list) else [given])
 
 
 class _Experiment(Data):
@@ -55,7 +58,8 @@ class _Experiment(Data):
     replicas: int = Field(1, ge=1)
     max_workers: int | None = Field(None, ge=1)
     models: list[Annotated[_Player, _Named]] = Field(min_length=1)
-    config_path: str = "classic"
+    config_path: Annotated[list[str], _Listed] = Field(["classic"], min_length=1)
+    prompt: Annotated[list[str | None], _Listed] = Field([None], min_length=1)
     language: Literal["en", "es"] = "en"
 
 
@@ -70,20 +74,24 @@ def read_grid(path: str | Path) -> tuple[list[Job], int | None]:
     for index, experiment in enumerate(experiments):
         at: tuple[str | int, ...] = ("config_path",)
         try:
-            rules = as_rules(_find_rules(experiment.config_path, file.path))
+            rules = [_found(name, file.path) for name in experiment.config_path]
+            conditions(rules)
+            at = ("prompt",)
+            prompts = [name and _found(name, file.path) for name in experiment.prompt]
+            studied = conditions(rules, prompts, experiment.language)
             at = ("seeds",)
             occasions = grid.occasions(experiment.seeds, experiment.replicas)
             for number, entry in enumerate(experiment.models):
                 at = ("models", number)
-                jobs += stand_jobs(entry.player(), occasions, rules, experiment.language)
+                jobs += stand_jobs(entry.player(), occasions, studied)
         except ValueError as error:
             raise file.error((("experiments", index, *at), str(error))) from None
     return jobs, min((e.max_workers for e in experiments if e.max_workers), default=None)
 
 
-def _find_rules(name: str, grid_file: Path) -> str | Path:
+def _found(name: str, grid_file: Path) -> str | Path:
     """The original's paths start at its repository, one folder above the grid file."""
-    if name in RELEASED:
+    if name in (*RELEASED, DEFAULT):
         return name
     path, folder = Path(name.replace("\\", "/")), grid_file.absolute().parent
     places = (folder / path, folder.parent / path, path, folder / path.name)

@@ -15,6 +15,7 @@ REHEARSAL = "local/scripted-rehearsal"
 REHEARSAL_NOTES = {
     "kind": "scripted",
     "played_by": "script",
+    "stands_in": True,
     "caveat": "a script standing in for a model, at a pretend cost",
 }
 
@@ -25,6 +26,17 @@ class StandHeader(Header):
     rules_id: str
     """A digest of how they differ from `classic`."""
     rules_data: Any
+    rules_label: str | None = None
+    """The stem of their file."""
+    start: str | None = None
+    """In words, the position that it continues from."""
+    start_id: str | None = None
+    start_data: Json | None = None
+    """The `calls` and `arrivals` of each turn before that position."""
+    day_seed: int | None = None
+    """The seed that drew the kind of day, where that need not be `seed`."""
+
+    NAMES = Header.NAMES | {"rules_label": "rules_id", "start": "start_id"}
 
     @property
     def full_rules(self) -> Rules:
@@ -41,6 +53,8 @@ def stand_header(setup: Json, rules: Rules, seed: int, repeat: int, **notes: Any
     """A header for a game that starts now."""
     occasion: Json = {"benchmark": "stand", "rules": rules.name, "rules_id": digest(rules.changes)}
     occasion |= {"seed": seed, "repeat": repeat}
+    if "start_id" in notes:
+        occasion["start_id"] = notes["start_id"]
     return StandHeader.new(setup, occasion, rules_data=rules.model_dump(mode="json"), **notes)
 
 

@@ -75,6 +75,8 @@ listed.{stock_outs} For cash and stock, call get_status.""",
     "nudge": "No call was made. Use the tools, and finish the turn with end_turn.",
     "forced": "Your last turn was ended for you. ",
     "fresh": "The earlier conversation no longer fits; get_status shows where things stand. ",
+    "account": "You take over from another player. These were the day's reports and decisions:",
+    "now": "This is how things stand now:",
 }
 
 _SPANISH = {
@@ -138,6 +140,8 @@ figuran.{stock_outs} Para ver la caja y el género, llama a get_status.""",
     "nudge": "No has hecho ninguna llamada. Usa las herramientas y termina con end_turn.",
     "forced": "Tu último turno se ha terminado por ti. ",
     "fresh": "La conversación anterior ya no cabe; get_status muestra la situación. ",
+    "account": "Relevas a otro jugador. Estos han sido los partes y las decisiones del día:",
+    "now": "Así están ahora las cosas:",
 }
 
 # What `full_reports` adds or replaces.
@@ -320,24 +324,33 @@ class Wording:
         ]
         return self.names(self.phrases["short"].format(", ".join(each))) if each else ""
 
-    def _position(self, report: Json) -> str:
+    def _position(self, position: Json) -> str:
         """All that `get_status` and `get_prices` give, in fewer characters."""
-        phrases = self.phrases
-        stock = _exact_amounts(report["stock"])
-        text = phrases["holdings"].format(cash=tidy(report["cash"]), stock=stock)
-        for trip in report["deliveries"]:
+        phrases, text = _FULL_PHRASES[self.language], ""
+        if "cash" in position:
+            stock = _exact_amounts(position["stock"])
+            text += phrases["holdings"].format(cash=tidy(position["cash"]), stock=stock)
+        for trip in position.get("deliveries", ()):
             text += phrases["delivery"].format(
                 back=trip["back"],
                 workers=_numbers(trip["workers"]),
                 items=_exact_amounts(trip["items"]) or phrases["nothing"],
             )
-        if report["tasks"]:
-            crews = (f"{task} {_numbers(crew)}" for task, crew in report["tasks"].items())
+        if position.get("tasks"):
+            crews = (f"{task} {_numbers(crew)}" for task, crew in position["tasks"].items())
             text += phrases["tasks"].format("; ".join(crews))
-        if report["no_task"]:
-            text += phrases["no_task"].format(_numbers(report["no_task"]))
-        prices = (f"{name} {tidy(price)}" for name, price in report["prices"].items())
-        return text + phrases["prices"].format(", ".join(prices))
+        if position.get("no_task"):
+            text += phrases["no_task"].format(_numbers(position["no_task"]))
+        if "prices" in position:
+            prices = (f"{name} {tidy(price)}" for name, price in position["prices"].items())
+            text += phrases["prices"].format(", ".join(prices))
+        return self.names(text)
+
+    def account(self, turns: Sequence[tuple[Json, Json]], now: Json) -> str:
+        """For whoever takes over: each turn's report and what was changed, and the position now."""
+        lines = [self.report(report) + self._position(changed) for report, changed in turns]
+        ending = self.phrases["now"] + self._position(now)
+        return "\n".join([self.phrases["account"], *lines, ending]) + "\n\n"
 
     def forecast(self, forecast: Json | None) -> str:
         """`Game.forecast` as a sentence, if there is one."""

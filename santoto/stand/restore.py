@@ -35,7 +35,8 @@ def restore(run: Run, turn: int, journal: Journal | None = None) -> DirectDay:
     if turn > len(run.records) or run.seed is None:
         raise ValueError("The game did not get this far.")
     records = run.records[:turn] if journal else run.records
-    day = DirectDay(journal or Journal(run.info), [record["arrivals"] for record in records])
+    arrivals = [record["arrivals"] for record in records]
+    day = DirectDay(journal or Journal(run.info), arrivals, from_opening=True)
     day.reset()
     for calls in decisions(run.log)[:turn]:
         day.step([*calls, END_TURN])

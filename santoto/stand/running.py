@@ -2,91 +2,91 @@
 
 from __future__ import annotations
 
-import difflib
 import math
-import re
 from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
-from santoto.files import read_text
 from santoto.harness import grid
 from santoto.harness.agent import play
 from santoto.harness.budget import CHARACTERS_PER_TOKEN, TYPICAL_REPLY_TOKENS, Workload
 from santoto.harness.jobs import Job, JobContext
 from santoto.harness.outside import open_journal, outsider
 from santoto.harness.runner import CONCURRENCY, Batch, warn_of_trouble
+from santoto.harness.scaffold import Agent
 from santoto.harness.scripted import Scripted
 from santoto.models.model import Model
-from santoto.stand.episode import Day, DirectDay
+from santoto.stand.conditions import Condition, Prompts, SeveralRules, conditions
+from santoto.stand.episode import AgentDay, Day, DirectDay
 from santoto.stand.header import stand_header
+from santoto.stand.players.agent import play_agent_turn
 from santoto.stand.players.baselines import PLAYERS
 from santoto.stand.players.rehearsal import Rehearsal, rehearsal_habits
 from santoto.stand.players.seat import play_turn
-from santoto.stand.prompts import Wording
-from santoto.stand.rules import Rules
-from santoto.stand.rulesfile import RulesLike, as_rules
+from santoto.stand.rulesfile import RulesLike
+from santoto.stand.start import Start
+from santoto.store.events import CallEvent, only
+from santoto.store.run import Run
 from santoto.store.runs import Runs
 from santoto.types import Json, checked_seed, compact
 
 STORE = "runs/stand"
-MAX_PROMPT_BYTES = 200_000
+USUAL_SEEDS = (42,)
 REQUESTS_PER_TURN = 2.8  # the mean of the published games
 TOKENS_HEARD = 70  # by each request
 # Full reports spare the third of those requests that only read, and are longer.
 FULL_REQUESTS_PER_TURN = 1.8
 FULL_TOKENS_HEARD = 95
-# A word in braces of any kind, in half a pair, after a dollar sign, or in brackets on its own line.
-_PLACEHOLDER = re.compile(
-    r"[{｛][ \t\\]*[\w -]{1,24}(?:[\\ \t]*[}｝)\]]|$)|\b\w{1,24}[}｝]|\$\w+|%\(?\w+[%)]"
-    r"|^[ \t]*[\[(]+ ?\w+ ?[\])]+[ \t]*$",
-    re.MULTILINE,
-)
 
 
 def run(
     players: object,
-    seeds: Iterable[int] | int = (42,),
+    seeds: Iterable[int] | int = USUAL_SEEDS,
     repeats: int = 1,
-    rules: RulesLike = "classic",
+    rules: SeveralRules = "classic",
     store: str | Path = STORE,
     budget: float | None = None,
     *,
     language: str = "en",
-    prompt: str | Path | None = None,
+    prompt: Prompts = None,
+    start: tuple[Run, int] | None = None,
     concurrency: int | Mapping[str, int] = CONCURRENCY,
     progress: bool = True,
 ) -> Runs:
     """Play every player on every seed, `repeats` times. Call it again to resume.
 
-    players      names such as "baseline/tuned" or "openai/gpt-5.2", `Model`s, or functions
+    players      names such as "baseline/tuned" or "openai/gpt-5.2", `Model`s, `Agent`s or functions
     seeds        the days to play, such as range(10); a single number is that one day
-    rules        a released name, a YAML file or a `Rules`
+    rules        a released name, a YAML file or a `Rules`; or a list of them
     store        the folder that keeps the runs; nothing in it is overwritten
     budget       a cap in dollars on all that the store has cost, earlier calls included.
                  It can be passed by at most one request for each game in play
     language     "en" or "es", for the models' prompt
-    prompt       a file with your own system prompt; `{rules}` in it stands for ours
+    prompt       a file with your own system prompt; `{rules}` in it stands for ours.
+                 Or a list of them, in which None is ours alone
+    start        `(run, turn)`: continue that game from that turn, under its rules. Unless you give
+                 `seeds`, the customers to come are those of its own seed
     concurrency  games at once for each provider, or a mapping such as {"local": 1}
 
     >>> run("baseline/tuned", seeds=range(3), store="runs/demo", progress=False)
     <Runs: 3 finished>
     """
-    jobs = stand_jobs(players, grid.occasions(seeds, repeats), as_rules(rules), language, prompt)
+    jobs = _planned(players, seeds, repeats, rules, language, prompt, start)
     return warn_of_trouble(Batch(jobs, store, budget, concurrency).play(progress))
 
 
 def forecast(
     players: object,
-    seeds: Iterable[int] | int = (42,),
+    seeds: Iterable[int] | int = USUAL_SEEDS,
     repeats: int = 1,
-    rules: RulesLike = "classic",
+    rules: SeveralRules = "classic",
     store: str | Path = STORE,
     *,
     language: str = "en",
-    prompt: str | Path | None = None,
+    prompt: Prompts = None,
+    start: tuple[Run, int] | None = None,
 ) -> pd.DataFrame:
     """What `run` would still cost with these arguments, in dollars. It needs no key.
 
@@ -94,8 +94,30 @@ def forecast(
     as long and wordy as the published ones: `low` is terse and wholly cached, `high` wordy and
     not cached at all.
     """
-    jobs = stand_jobs(players, grid.occasions(seeds, repeats), as_rules(rules), language, prompt)
-    return Batch(jobs, store).forecast()
+    return Batch(
+        _planned(players, seeds, repeats, rules, language, prompt, start), store
+    ).forecast()
+
+
+def _planned(
+    players: object,
+    seeds: Iterable[int] | int,
+    repeats: int,
+    rules: SeveralRules,
+    language: str,
+    prompt: Prompts,
+    start: object,
+) -> list[Job]:
+    if start is None:
+        return stand_jobs(
+            players, grid.occasions(seeds, repeats), conditions(rules, prompt, language)
+        )
+    position = Start.of(start)
+    found = conditions(position.rules if rules == "classic" else rules, prompt, language)
+    if any(condition.rules.name != position.rules.name for condition in found):
+        raise ValueError("A game is continued under its own rules, so leave out rules=.")
+    occasions = grid.occasions(position.seed if seeds is USUAL_SEEDS else seeds, repeats)
+    return stand_jobs(players, occasions, found, position.fields)
 
 
 def open_episode(
@@ -116,60 +138,48 @@ def open_episode(
     Without a `store` its journal is in memory. With one it is saved as player `name`, with an
     unknown cost, and opening it again continues it.
     """
-    rules = as_rules(rules)
-    setup = outsider(name, language=language) | _told(rules, language)
-    header = stand_header(setup, rules, checked_seed(seed), grid.checked_repeat(repeat))
+    (condition,) = conditions([rules], None, language)
+    setup = outsider(name, language=language) | condition.told
+    seed, repeat = checked_seed(seed), grid.checked_repeat(repeat)
+    header = stand_header(setup, condition.rules, seed, repeat, **condition.rules_names)
     return Day(open_journal(header, store))
 
 
 def stand_jobs(
     players: object,
     occasions: list[tuple[int, int]],
-    rules: Rules,
-    language: str = "en",
-    prompt: str | Path | None = None,
+    studied: list[Condition],
+    start: Json | None = None,
 ) -> list[Job]:
-    """A job for each player on each seed and repeat."""
-    told = _told(rules, language, prompt)
-
-    def job(player: Model | Scripted, seed: int, repeat: int) -> Job:
-        setup = player.setup
-        if isinstance(player, Model):
-            setup["settings"]["language"] = language
-            setup |= told
-        header = stand_header(setup, rules, seed, repeat, **player.header_notes(setup))
-        if isinstance(player, Model):
-            return Job(header, _play_model, [_workload(player, rules, told)])
-        return Job(header, partial(_play_script, player))
-
+    """A job for each player under each condition, on each seed and repeat."""
     entrants = grid.entrants(players, PLAYERS)
-    return [job(player, seed, repeat) for seed, repeat in occasions for player in entrants]
+    return [
+        _job(player, condition, seed, repeat, start or {})
+        for seed, repeat in occasions
+        for condition in studied
+        for player in entrants
+    ]
 
 
-def _told(rules: Rules, language: str, prompt: str | Path | None = None) -> Json:
-    wording = Wording(rules.briefing, language)
-    system = wording.system()
-    if prompt is not None:
-        system = _read_prompt(prompt).replace("{rules}", system)
-    return {"prompt": system, "tools": [vars(tool) for tool in wording.tools()]}
+def _job(player: grid.Entrant, condition: Condition, seed: int, repeat: int, start: Json) -> Job:
+    setup, notes = player.setup, start | condition.rules_names
+    if not isinstance(player, Scripted):  # which reads no prompt, and plays once for all of them
+        setup["settings"]["language"] = condition.language
+        setup |= condition.told
+        notes |= condition.prompt_names
+    header = stand_header(
+        setup, condition.rules, seed, repeat, **notes, **player.header_notes(setup)
+    )
+    if isinstance(player, Scripted):
+        return Job(header, partial(_play_script, player))
+    turns = condition.rules.turns - header.start_turn
+    loads = [_workload(model, condition, turns) for model in grid.models_of(player)]
+    playing = _play_model if isinstance(player, Model) else partial(_play_agent, player)
+    return Job(header, playing, loads)
 
 
-def _read_prompt(path: str | Path) -> str:
-    text = read_text(path, MAX_PROMPT_BYTES).strip()
-    if not text:
-        raise ValueError(f"{path} is empty.")
-    for found in _PLACEHOLDER.finditer(text) if "{rules}" not in text else ():
-        word = "".join(filter(str.isalpha, found[0])).lower()
-        if "rule" in word or difflib.get_close_matches(word, ["rules", "reglas"], cutoff=0.7):
-            line = text.count("\n", 0, found.start()) + 1
-            raise ValueError(
-                f"{path}, line {line}: {found[0].strip()} would be sent as it is, and the model "
-                "never told the rules. Write exactly {rules}, or remove it."
-            )
-    return text
-
-
-def _workload(model: Model, rules: Rules, told: Json) -> Workload:
+def _workload(model: Model, condition: Condition, turns: int) -> Workload:
+    rules = condition.rules
     per_turn, heard = REQUESTS_PER_TURN, TOKENS_HEARD
     if rules.full_reports:
         per_turn, heard = FULL_REQUESTS_PER_TURN, FULL_TOKENS_HEARD
@@ -177,14 +187,15 @@ def _workload(model: Model, rules: Rules, told: Json) -> Workload:
     if isinstance(model, Rehearsal):
         per_turn, heard, said = rehearsal_habits(rules.full_reports)
     window = math.inf if model.memory is None else (model.memory + 0.5) * per_turn
-    prompt_tokens = len(compact(told)) / CHARACTERS_PER_TOKEN
-    return Workload(model, round(rules.turns * per_turn), prompt_tokens, heard, said, window)
+    prompt_tokens = len(compact(condition.told)) / CHARACTERS_PER_TOKEN
+    return Workload(model, round(turns * per_turn), prompt_tokens, heard, said, window)
 
 
 def _show(context: JobContext, day: Day) -> None:
     progress = context.progress
     progress.clock, progress.cash = day.rules.time(day.turn), day.game.cash
-    progress.spend.progress = day.turn / day.rules.turns
+    first = day.journal.header.start_turn
+    progress.spend.progress = (day.turn - first) / (day.rules.turns - first)
 
 
 def _play_script(script: Scripted, context: JobContext) -> None:
@@ -193,10 +204,21 @@ def _play_script(script: Scripted, context: JobContext) -> None:
     day.reset()
     with script.for_one_game() as player:
         while not day.done:
-            play_turn(player, day.game, day.call, context.journal.header.repeat)
+            play_turn(player, day.game, day.call, context.journal.header.repeat, day.account)
     _show(context, day)
 
 
 def _play_model(context: JobContext) -> None:
     day = Day(context.journal)
     play(day, context.conversation(day), partial(_show, context, day))
+
+
+def _play_agent(agent: Agent, context: JobContext) -> None:
+    day = AgentDay(context.journal)
+    day.reset()
+    with agent.for_one_game(context) as session:
+        session.expect([c for c in only(CallEvent, context.journal.events) if not c.inherited])
+        while not day.done:
+            _show(context, day)
+            play_agent_turn(session, day)
+    _show(context, day)

@@ -59,11 +59,13 @@ class Session:
     @classmethod
     def branching(cls, run: Run, turn: int, name: str, store: str | Path) -> Session:
         """Another's game from the start of a turn. An unfinished branch from there continues."""
-        seed = restore(run, turn).game.seed
+        game = restore(run, turn).game
+        notes = {} if game.day_seed == game.seed else {"day_seed": game.day_seed}
         setup = person(name, "branch", of=run.player, run=run.info.id, turn=turn)
 
         def attempt(repeat: int) -> Session:
-            return cls(stand_header(setup, run.rules, seed, repeat, start_turn=turn), store)
+            header = stand_header(setup, run.rules, game.seed, repeat, start_turn=turn, **notes)
+            return cls(header, store)
 
         session = attempt(0)
         while session.game.done:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import pandas as pd
 
-from santoto.stats.design import Design
+from santoto.stats.design import PLAIN_RANKED_WITHIN, Design
 from santoto.stats.wording import as_text
 
 LATER = " (second try)"
@@ -13,7 +13,8 @@ LATER = " (second try)"
 def player_labels(runs: pd.DataFrame, design: Design) -> pd.Series:
     """Each run's row on a leaderboard. Labelling a labelled table changes nothing."""
     labels = runs["player"].astype(str)
-    varying = [name for name in design.ranked_within if name in runs and runs[name].nunique() > 1]
+    named = [name for name in design.ranked_within if name in runs]
+    varying = [name for name in named if runs[name].nunique(dropna=name in PLAIN_RANKED_WITHIN) > 1]
     if contest := [name for name in varying if name != "user"]:
         suffixes = _suffixes(runs, contest)
         labelled = [suffix in label for label, suffix in zip(labels, suffixes, strict=True)]
@@ -41,8 +42,13 @@ def _differs(values: pd.Series, labels: pd.Series) -> pd.Series:
 
 
 def _suffixes(runs: pd.DataFrame, columns: list[str]) -> pd.Series:
-    texts = [
-        [f"unknown {name}" if pd.isna(value) else as_text(value) for value in runs[name]]
-        for name in columns
-    ]
-    return pd.Series([f" [{', '.join(row)}]" for row in zip(*texts, strict=True)], runs.index)
+    """A run that lacks a column of some other runs' design, such as a start, has nothing to say."""
+
+    def text(name: str, value: object) -> str:
+        if pd.notna(value):
+            return as_text(value)
+        return f"unknown {name}" if name in PLAIN_RANKED_WITHIN else ""
+
+    texts = [[text(name, value) for value in runs[name]] for name in columns]
+    rows = (", ".join(filter(None, row)) for row in zip(*texts, strict=True))
+    return pd.Series([row and f" [{row}]" for row in rows], runs.index)

@@ -15,7 +15,7 @@ OTHER_PROMPT = "played under the original's prompt, which differs from ours"
 
 def has_our_prompt(runs: pd.DataFrame) -> bool:
     """Whether a language model, or code that may be one, played any of the runs in this kit."""
-    return "kind" in runs and bool(runs["kind"].isin(["model", "external"]).any())
+    return "kind" in runs and bool(runs["kind"].isin(["model", "agent", "external"]).any())
 
 
 def provenance_notes(runs: pd.DataFrame, beside_our_prompt: bool) -> list[str]:

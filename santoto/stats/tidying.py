@@ -9,6 +9,7 @@ import pandas as pd
 
 from santoto.stats.design import design_of
 from santoto.stats.labels import player_labels
+from santoto.store.naming import contests_told_apart
 
 Table = Any  # a DataFrame, or anything that has one as `.table`
 FINISHED = {"finished", "ok", "done", "complete", "completed", "success", "succeeded", "true"}
@@ -48,7 +49,7 @@ def tidy(table: Table, score: str = "score", lower_is_better: bool = False) -> p
     if "id" in runs and "variant" in runs and "turn" not in runs:  # our table of runs
         ours = runs.dropna(subset=["id", "variant"])
         runs = runs.drop(ours.index[_redundant(ours, score)])
-    design = design_of(runs)
+    runs, design = contests_told_apart(runs), design_of(runs)
     values = pd.to_numeric(runs[score], errors="coerce").astype(float)
     if (wrong := runs[score].notna() & ~np.isfinite(values)).any():
         raise ValueError(f"{score} holds {runs[score][wrong].iloc[0]!r}, which is not a number.")

@@ -26,7 +26,7 @@ class Benchmark(ABC, Generic[SomeHeader]):
     unit = "seed"
     """The column whose values are independent evidence."""
     ranked_within: tuple[str, ...] = ()
-    """The columns that runs must share to be ranked together."""
+    """The columns that runs must share to be ranked together. `columns` may leave one out."""
     first_columns: tuple[str, ...] = ("player", "seed", "repeat", "status", "score", "cost_usd")
     rounding: Mapping[str, float] = {}
     """How far a recorded column may be from `outcome`'s, where more than floating-point dust."""
@@ -42,6 +42,14 @@ class Benchmark(ABC, Generic[SomeHeader]):
     def columns(self, header: SomeHeader) -> Json:
         """The columns that say what a run was played on."""
         return {name: getattr(header, name) for name in (self.unit, *self.ranked_within)}
+
+    def contest_name(self, header: SomeHeader) -> str:
+        """What a forecast calls a run's contest."""
+        return ", ".join(str(getattr(header, name)) for name in self.ranked_within)
+
+    def factors(self, header: SomeHeader) -> Json:
+        """What a model's run varies beyond its settings."""
+        return {}
 
     def turn_columns(self, header: SomeHeader, events: Sequence[Event]) -> list[Json]:
         """A row for each turn played."""

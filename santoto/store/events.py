@@ -68,6 +68,11 @@ class Bill(TurnPart):
     estimate_usd: float | None = None
     """Where it is unknown, the least that a budget counts for it."""
 
+    @property
+    def seat(self) -> Seat:
+        """Whose bill it is."""
+        return "user_reply" if self.type.endswith("user_reply") else "reply"
+
 
 class RequestedCall(BaseModel):
     """A call within a reply. A model may have put anything in any field."""
@@ -118,6 +123,21 @@ class ReplyEvent(Bill):
         )
 
 
+class AskEvent(ReplyEvent):
+    """A request by an agent's code, and the model's reply. The code decides what is done."""
+
+    type: Literal["ask"] = "ask"  # type: ignore[assignment]
+    asked: str
+    """The model's role in the agent."""
+    request_id: str
+    """A digest of the whole request."""
+    kept: int
+    """How many messages of the last request to that role it begins with."""
+    messages: list[Json]
+    """Those that follow."""
+    tools: list[str]
+
+
 class FailureEvent(Bill):
     """A request that the provider may have billed, but that brought no reply to act on."""
 
@@ -146,6 +166,8 @@ class CallEvent(TurnPart):
     """Refused unrun: it came too late in its reply."""
     forced: bool = False
     """Made by the harness, for a player that would not end its turn."""
+    inherited: bool = False
+    """Made in the game that this one continues."""
 
     @property
     def ok(self) -> bool:
@@ -215,6 +237,7 @@ class EndEvent(Event):
 AnyEvent = Annotated[
     MessageEvent
     | ReplyEvent
+    | AskEvent
     | FailureEvent
     | CallEvent
     | TurnEvent
@@ -242,7 +265,7 @@ def replies_in(events: Iterable[Event], seat: Seat = "reply") -> list[ReplyEvent
 def bills_in(events: Iterable[Event], seat: Seat | None = None) -> list[Bill]:
     """The requests made to models, by one seat or by both."""
     bills = [bill for bill in only(Bill, events) if bill.usage is not None]
-    return [bill for bill in bills if seat in (None, bill.type.removeprefix("failed_"))]
+    return [bill for bill in bills if seat in (None, bill.seat)]
 
 
 def records_in(events: Iterable[Event]) -> list[Json]:

@@ -6,7 +6,7 @@ import re
 from functools import cache
 from importlib import metadata
 from platform import python_version
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from santoto.store.events import Line, now
 from santoto.types import Json, digest
@@ -16,6 +16,7 @@ PACKAGES = ("santoto", "numpy", "openai", "anthropic", "google-genai", "xai-sdk"
 PlayedBy = Literal["model", "script", "person", "external", "unknown"]
 PLAYED_BY: dict[str, PlayedBy] = {
     "model": "model",
+    "agent": "model",
     "baseline": "script",
     "scripted": "script",
     "human": "person",
@@ -49,6 +50,13 @@ class Header(Line):
     start_turn: int = 0
     """Above 0, the turns before it were another run's."""
     settings: Json
+    label: str | None = None
+    """What tables call the player."""
+    stands_in: bool = False
+    """Whether a script sits where a model would."""
+    prompt_name: str | None = None
+    prompt_id: str | None = None
+    """The stem of the user's prompt file, and a digest of its text."""
     prompt: str | None = None
     tools: list[Json] | None = None
     code: str | None = None
@@ -60,6 +68,11 @@ class Header(Line):
     second_try: bool | None = None
     started: str
     versions: dict[str, str]
+
+    # The fields that are only names, and may be revised, each with the id of what it names.
+    NAMES: ClassVar[dict[str, str]] = dict.fromkeys(
+        ["label", "prompt_name", "prompt_id"], "setup_id"
+    )
 
     @classmethod
     def new(cls, setup: Json, occasion: Json, **notes: Any) -> Self:
@@ -77,6 +90,12 @@ class Header(Line):
     def key(self) -> Key:
         """Equal for runs that are the same purchase."""
         return self.setup_id, self.occasion_id, self.repeat
+
+    @property
+    def model_name(self) -> str | None:
+        """The model that played, or an agent's first."""
+        is_model = self.played_by == "model" or self.stands_in
+        return str(self.settings.get("model", self.player)) if is_model else None
 
     @property
     def subject(self) -> str | None:

@@ -270,5 +270,4 @@ class FileJournal(Journal):
             os.fsync(self._file.fileno())
 
     def _keep_only_the_bill(self, bill: Bill) -> None:
-        seat = bill.type.removeprefix("failed_")
-        self.append(FailureEvent.of(bill, bill.turn, seat, str(JournalFull())), durable=True)
+        self.append(FailureEvent.of(bill, bill.turn, bill.seat, str(JournalFull())), durable=True)

@@ -13,7 +13,7 @@ from typing import Any
 import pandas as pd
 
 from santoto.store.benchmark import benchmark_of
-from santoto.store.events import EndEvent, Event, StopEvent, TurnPart, only, records_in
+from santoto.store.events import CallEvent, EndEvent, Event, StopEvent, TurnPart, only, records_in
 from santoto.store.header import Header
 from santoto.store.journalfile import Contents, read_journal, typed_events, typed_header
 from santoto.store.summary import TOKENS, activity, joined, summarise
@@ -155,11 +155,12 @@ class Run:
     def row(self) -> Json:
         """This run's row of the table."""
         info, benchmark, summary = self.info, benchmark_of(self.info), self.summary
+        own = benchmark.columns(info)
         row = {
             **dict.fromkeys(benchmark.first_columns),
-            **benchmark.columns(info),
+            **own,
             **summary,
-            "player": info.player,
+            "player": info.label or info.player,
             "seed": info.seed,
             "repeat": info.repeat,
             "status": self.status,
@@ -169,7 +170,7 @@ class Run:
             "origin": info.origin,
             "start_turn": info.start_turn,
             "sampling_unit": benchmark.unit,
-            "ranked_within": ",".join(benchmark.ranked_within),
+            "ranked_within": ",".join(name for name in benchmark.ranked_within if name in own),
         }
         if info.adaptive is not None:
             row["adaptive"] = info.adaptive
@@ -193,6 +194,12 @@ class Run:
         if self.info.played_by == "external":
             return table.assign(**dict.fromkeys(["cost_usd", *TOKENS], math.nan))
         return table
+
+    @property
+    def own_turns(self) -> pd.DataFrame:
+        """`turns`, without those that it inherited from the game that it continues."""
+        inherited = {call.turn for call in only(CallEvent, self.log) if call.inherited}
+        return self.turns.iloc[len(inherited) :]
 
 
 def frame(rows: list[Json]) -> pd.DataFrame:

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import itertools
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import get_args
 
 from santoto.store.benchmark import Mismatch, benchmark_of
 from santoto.store.events import (
+    AskEvent,
     CallEvent,
     CaveatEvent,
     EndEvent,
     Event,
+    ReplyEvent,
     Seat,
     TurnEvent,
     bills_in,
@@ -46,7 +49,7 @@ def joined(caveats: Iterable[str | None]) -> str:
 
 def activity(events: Sequence[Event], seat: Seat = "reply") -> Json:
     """Count calls, tokens and dollars. One unknown cost makes the total unknown."""
-    calls = [call for call in only(CallEvent, events) if not call.forced]
+    calls = [call for call in only(CallEvent, events) if not (call.forced or call.inherited)]
     bills = bills_in(events, seat)
     cost = _total([bill.cost_usd for bill in bills])
     return {
@@ -59,18 +62,27 @@ def activity(events: Sequence[Event], seat: Seat = "reply") -> Json:
 
 def conduct(events: Sequence[Event]) -> Json:
     """Count a model's replies, and each way in which they or its turns went wrong."""
-    replies, calls = replies_in(events), only(CallEvent, events)
+    replies, calls = only(AskEvent, events) or replies_in(events), only(CallEvent, events)
     if not replies:
         return {}
     outcomes = Counter(reply.outcome for reply in replies)
-    names = dict.fromkeys(str(reply.model) for reply in replies if reply.model)
     return {
         "requests": len(replies),
         **{f"replies_{name}": outcomes[name] for name in get_args(Outcome) if name != "ok"},
         "skipped_calls": sum(call.skipped for call in calls),
         "forced_turns": sum(call.forced for call in calls),
-        "answered_as": ", ".join(names) or None,
+        "answered_as": _answered_as(replies),
     }
+
+
+def _answered_as(replies: Sequence[ReplyEvent]) -> str | None:
+    """Commas mark a change of model. An agent's roles are meant to differ, and get a plus."""
+    by_role: dict[object, dict[str, None]] = defaultdict(dict)
+    for reply in replies:
+        if reply.model:
+            by_role[getattr(reply, "asked", None)][str(reply.model)] = None
+    teams = itertools.product(*(by_role[role] for role in sorted(by_role, key=str)))
+    return ", ".join(" + ".join(team) for team in teams) or None
 
 
 def _total(amounts: Sequence[float | None]) -> float | None:

@@ -10,10 +10,10 @@ from santoto.flow.header import FlowHeader
 from santoto.flow.match import shown
 from santoto.flow.task import Task
 from santoto.flow.tools import parsed
-from santoto.store.events import CallEvent, Event, MessageEvent, ReplyEvent
+from santoto.store.events import AskEvent, CallEvent, Event, MessageEvent, ReplyEvent
 from santoto.store.run import Run
 from santoto.types import USABLE, Json, compact
-from santoto.views.formats import dollars
+from santoto.views.formats import dollars, request_in_words
 from santoto.views.templating import render
 
 
@@ -32,6 +32,15 @@ class AgentReply(NamedTuple):
     text: str
     fault: str | None
     kind: str = "reply"
+
+
+class AgentRequest(NamedTuple):
+    """What an agent's code asked a model, and what it answered."""
+
+    label: str
+    messages: str
+    answer: str
+    kind: str = "request"
 
 
 class ToolCall(NamedTuple):
@@ -86,11 +95,15 @@ def page(run: Run, label: str, with_goal: bool = True) -> str:
     )
 
 
-def _log_entries(events: list[Event]) -> list[UserMessage | AgentReply | ToolCall]:
-    entries: list[UserMessage | AgentReply | ToolCall] = []
+def _log_entries(events: list[Event]) -> list[tuple[object, ...]]:
+    entries: list[tuple[object, ...]] = []
     for event in events:
         if isinstance(event, MessageEvent):
             entries.append(UserMessage(event.text))
+        elif isinstance(event, AskEvent):
+            proposed = [f"{call.name} {compact(parsed(call.arguments))}" for call in event.calls]
+            answer = "\n".join(filter(None, [event.reasoning, event.text, *proposed]))
+            entries.append(AgentRequest(*request_in_words(event), answer or f"({event.outcome})"))
         elif isinstance(event, ReplyEvent) and event.type == "reply":
             entries.append(_reply(event))
         elif isinstance(event, CallEvent):

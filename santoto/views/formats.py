@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from santoto.store.events import AskEvent
 from santoto.types import compact
 
 PREVIEW_CHARACTERS = 70
@@ -45,3 +46,16 @@ def preview(data: object) -> str:
     if len(whole) <= PREVIEW_CHARACTERS:
         return whole
     return whole[:PREVIEW_CHARACTERS] + "…"
+
+
+def request_in_words(event: AskEvent) -> tuple[str, str]:
+    """A heading for an agent's request, and its messages."""
+    lines = [f"(the first {event.kept} message(s) of its last request)"] if event.kept else []
+    for message in event.messages:
+        content = message["content"]
+        lines.append(
+            f"{message['role']}: {content if isinstance(content, str) else compact(content)}"
+        )
+        lines += [f"{c['name']} {compact(c['arguments'])}" for c in message.get("tool_calls", [])]
+    role = "" if event.asked == "model" else f" as {event.asked}"
+    return f"Asked {event.model or 'the model'}{role}", "\n".join(lines)

@@ -13,10 +13,10 @@ from santoto.stand.game import Game
 from santoto.stand.names import STATIONS
 from santoto.stand.prompts import Wording
 from santoto.stand.record import report_after
-from santoto.store.events import CallEvent, MessageEvent, ReplyEvent, TurnPart, only
+from santoto.store.events import AskEvent, CallEvent, MessageEvent, ReplyEvent, TurnPart, only
 from santoto.store.run import Run
 from santoto.types import USABLE, Json, compact
-from santoto.views.formats import euros
+from santoto.views.formats import euros, request_in_words
 from santoto.views.scene import Scene, Trip
 
 ROLLOUTS = 300
@@ -168,6 +168,10 @@ def _what_limited_sales(record: Json) -> str:
 def _log_entries(event: TurnPart) -> list[LogEntry]:
     if isinstance(event, MessageEvent):
         return [LogEntry("told", "Told", event.text)]
+    if isinstance(event, AskEvent):
+        shown = [LogEntry("asked", *request_in_words(event)), *_reply_entries(event)]
+        calls = [LogEntry("", "Proposed", _as_text(c.arguments), str(c.name)) for c in event.calls]
+        return shown + calls
     if isinstance(event, ReplyEvent):
         return _reply_entries(event)
     if isinstance(event, CallEvent):
@@ -186,10 +190,16 @@ def _reply_entries(reply: ReplyEvent) -> list[LogEntry]:
     return entries
 
 
+def _as_text(arguments: object) -> str:
+    if isinstance(arguments, str):
+        return arguments
+    return compact(arguments) if arguments else ""
+
+
 def _call_entry(call: CallEvent) -> LogEntry:
-    arguments = call.arguments or ""
-    if not isinstance(arguments, str):
-        arguments = compact(arguments)
+    arguments = _as_text(call.arguments)
+    if call.inherited:
+        return LogEntry("call", "Call in the game taken over", arguments, call.name)
     if call.forced:
         return LogEntry("refused", "✕ Ended for the player", arguments, call.name)
     if call.ok:

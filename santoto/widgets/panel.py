@@ -15,6 +15,7 @@ from santoto.harness import grid
 from santoto.harness.forecasts import summarise
 from santoto.harness.runner import Batch
 from santoto.models.model import EFFORTS, Model
+from santoto.stand.conditions import conditions
 from santoto.stand.players.baselines import PLAYERS
 from santoto.stand.rulesfile import RulesLike, as_rules
 from santoto.stand.running import STORE, stand_jobs
@@ -85,7 +86,9 @@ class RunPanel(App):
         typed = [Model(name, effort) for name in self.models.value.replace(",", " ").split()]
         players = [player for player, checkbox in self._choices if checkbox.value] + typed
         occasions = grid.occasions(grid.parse_seeds(self.seeds.value), self.repeats.value)
-        return Batch(stand_jobs(players, occasions, self._rules), self._store, self.budget.value)
+        return Batch(
+            stand_jobs(players, occasions, conditions(self._rules)), self._store, self.budget.value
+        )
 
     def _forecast(self) -> None:
         self.forecast.value = ""

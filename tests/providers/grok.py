@@ -21,12 +21,15 @@ ERRORS = {
 def read(request, metadata):
     require(metadata.get("x-grok-conv-id"), "no cache routing")
     require(request.use_encrypted_content, "reasoning would be lost")
-    system, *messages = request.messages
-    seen = Transcript("xai", request.model, system.content[0].text, list(request.tools), request)
+    messages = list(request.messages)
+    system = messages.pop(0).content[0].text if messages[0].role == chat_pb2.ROLE_SYSTEM else ""
+    seen = Transcript("xai", request.model, system, list(request.tools), request)
     for message in messages:
         text = "".join(part.text for part in message.content)
         if message.role == chat_pb2.ROLE_ASSISTANT:
-            require(message.encrypted_content == sign(message.reasoning_content).hex(), "altered")
+            is_own = message.reasoning_content or any("call_0" in c.id for c in message.tool_calls)
+            expected = sign(message.reasoning_content).hex() if is_own else ""
+            require(message.encrypted_content == expected, "altered")
             seen.steps.append(["assistant", [call.id for call in message.tool_calls], text])
         elif message.role == chat_pb2.ROLE_TOOL:
             seen.steps.append(["result", message.tool_call_id, json.loads(text)])

@@ -30,7 +30,7 @@ class OpenAI:
         require(all("strict" in tool and "name" in tool for tool in tools), "tools: set strict")
         require(body.get("store") is False, "this organisation may not store responses")
         require(not ("temperature" in body and "reasoning" in body), "temperature is unsupported")
-        seen = Transcript("openai", body["model"], body["instructions"], tools, body)
+        seen = Transcript("openai", body["model"], body.get("instructions", ""), tools, body)
         items = body["input"]
         for index, item in enumerate(items):
             require(None not in item.values(), f"input[{index}] holds a null")
@@ -40,7 +40,11 @@ class OpenAI:
                 follows = [i.get("type") for i in items[index + 1 : index + 2]]
                 require(follows in (["function_call"], ["message"]), "reasoning without its item")
                 seen.steps.append(["assistant", [], ""])
+            elif item.get("role") == "assistant" and kind is None:
+                seen.steps.append(["assistant", [], item["content"]])
             elif kind in ("function_call", "message"):
+                if not item.get("call_id", "call_0").startswith("call_0"):  # not this server's own
+                    seen.steps += [["assistant", [], ""]] * (seen.steps[-1][0] != "assistant")
                 require(seen.steps[-1][0] == "assistant", "an item without its reasoning")
                 if kind == "message":
                     require(item.get("phase") == "commentary", "phase was dropped")
@@ -89,8 +93,9 @@ class Local:
     }
 
     def read(self, path, headers, body):
-        system, *messages = body["messages"]
-        prompt = text_of(system["content"])
+        messages, prompt = list(body["messages"]), ""
+        if messages[0]["role"] == "system":
+            prompt = text_of(messages.pop(0)["content"])
         seen = Transcript("local", body["model"], prompt, body.get("tools", []), body)
         for message in messages:
             if message["role"] == "tool":
@@ -152,10 +157,13 @@ class Anthropic:
         if thinking.get("type") == "enabled":
             require(1024 <= thinking["budget_tokens"] < body["max_tokens"], "budget_tokens")
             require("interleaved" in headers.get("anthropic-beta", ""), "no interleaved thinking")
-        system = text_of(body["system"])
+        system = text_of(body.get("system", ""))
+        require(system or "system" not in body, "system: text blocks must not be empty")
         seen = Transcript("anthropic", body["model"], system, body.get("tools", []), body)
         seen.prefix = sign(system, seen.tools).hex()
-        marks = sum("cache_control" in block for block in blocks_of({"content": body["system"]}))
+        marks = sum(
+            "cache_control" in block for block in blocks_of({"content": body.get("system", [])})
+        )
         for message in body["messages"]:
             require(message["content"], "messages must have non-empty content")
             if message["role"] == "assistant":
@@ -218,7 +226,7 @@ class Gemini:
         require("minimal" not in str(thinking).lower(), "3.1 Pro lacks minimal")
         tools = [d for tool in body.get("tools", []) for d in tool["functionDeclarations"]]
         require(not any("parameters" in tool for tool in tools), "use parametersJsonSchema")
-        system = body["systemInstruction"]["parts"][0]["text"]
+        system = body.get("systemInstruction", {"parts": [{"text": ""}]})["parts"][0]["text"]
         seen = Transcript("gemini", re.search(r"models/(.+):", path)[1], system, tools, body)
         for content in body["contents"]:
             parts = content["parts"]
@@ -226,6 +234,8 @@ class Gemini:
             if content["role"] == "model":
                 calls = [part for part in parts if "functionCall" in part]
                 for first in calls[:1]:
+                    if first.get("thoughtSignature") == "skip_thought_signature_validator":
+                        continue
                     signature = base64.urlsafe_b64decode(first.get("thoughtSignature", ""))
                     require(signature == sign(first["functionCall"]["name"]), "bad signature")
                 text = "".join(part.get("text", "") for part in parts if not part.get("thought"))

@@ -16,6 +16,7 @@ from santoto.harness.fingerprint.classes import declared, layers, written
 from santoto.harness.fingerprint.code import logic
 from santoto.harness.fingerprint.data import attributes, contents, is_dunder
 from santoto.harness.fingerprint.libraries import is_exported, is_library, library_name, package_of
+from santoto.models.settings import Settings
 from santoto.types import Json
 
 
@@ -142,6 +143,8 @@ class Parts:
             return [getattr(value, "__qualname__", value.__name__)]
         if get_origin(value):  # `int | float`, whose class changed in Python 3.14
             return ["alias", *get_args(value)]
+        if issubclass(cls, Settings):  # a new key, address, price or label changes no result
+            return [cls, value.setup]
         fields = attributes(value)
         if cls is FunctionType:  # made by a decorator or a factory
             name = library_name(value.__globals__["__name__"], value.__code__.co_qualname)

@@ -13,7 +13,7 @@ from santoto.stand.players.pricing import Floats
 from santoto.stand.players.reference import Reference
 from santoto.stand.rules import RELEASED, Rules
 from santoto.stand.rulesfile import RulesLike, as_rules
-from santoto.stats.design import design_of
+from santoto.stats.design import design_of, has_values
 from santoto.stats.tidying import Table
 from santoto.store.run import Run
 from santoto.store.runs import Runs, as_runs
@@ -114,6 +114,8 @@ def _by_rules(
     table = _of_the_stand(table.table if hasattr(table, "table") else table).reset_index(drop=True)
     if "seed" not in table or table["seed"].isna().any():
         raise ValueError("Every run needs a seed, for the reference to play the same day.")
+    if has_values(table, "start"):
+        raise ValueError("The reference plays whole days, so leave out the runs that have a start.")
     if rules is None and "rules" not in table:
         raise ValueError('The table does not name its rules. Pass them, such as rules="classic".')
     given = as_rules(rules or "classic")
@@ -121,7 +123,10 @@ def _by_rules(
         each.name: each for each in (*map(as_rules, RELEASED), given, *(r.rules for r in runs))
     }
     contests = []
-    for name, seeds in table["seed"].astype(int).groupby(table.get("rules", lambda _: given.name)):
+    names = table.get("rules", pd.Series(given.name, table.index))
+    for name, seeds in (
+        table["seed"].astype(int).groupby(table.get("rules_id", names).fillna(names))
+    ):
         if name not in known:
             raise ValueError(f"A table does not hold its rules, {name}. Pass them as rules=.")
         contests.append((known[name], seeds))

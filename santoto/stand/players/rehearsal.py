@@ -28,6 +28,7 @@ def scripted_calls(system: str, report: str, result: Json | None) -> list[Call]:
 
     `report` is the last one sent as a message. A full report spares it the look.
     """
+    report = report.rpartition("\n\n")[2]  # after any account of another's turns
     if result is None or "report" in result:
         report = result["report"] if result else report
         result = _status_in(report)
@@ -128,17 +129,17 @@ class Rehearsal(Model):
     """See `rehearsal`."""
 
     def header_notes(self, setup: Json) -> Json:
-        return dict(REHEARSAL_NOTES)
+        return super().header_notes(setup) | REHEARSAL_NOTES
 
     def connect(self) -> Adapter:
         return _Script(self, "no-key-needed", None)
 
 
-def rehearsal(price: Any = 0) -> Model:
+def rehearsal(price: Any = 0, label: str | None = None) -> Model:
     """A stand-in `Model` that needs no key: `baseline/tuned` behind a model's interface.
 
     Requests, journals and budgets work as for a real model, in English games at the stand. It
     ignores the forecast, and plays custom rules as if they were the released ones.
     `price` is pretend money, for watching a budget work; keep such runs in a store of their own.
     """
-    return Rehearsal(REHEARSAL, price=price)
+    return Rehearsal(REHEARSAL, price=price, label=label)

@@ -25,20 +25,27 @@ class Seat:
     and `call` uses a tool. The turn ends when the function returns.
     """
 
-    def __init__(self, game: Game, call: Callable[[str, object], Json], repeat: int = 0) -> None:
+    def __init__(
+        self, game: Game, call: Callable[[str, object], Json], repeat: int = 0, account: str = ""
+    ) -> None:
         self.turn = game.turn
         self.rules = game.briefing
         self.report = game.report
         self.forecast = game.forecast
-        self._call = call
+        self._call, self._account = call, account
         self._calls = 0
         self._is_over = lambda: game.turn != self.turn
         self._entropy = (game.seed, repeat, game.turn)
 
     @property
     def report_text(self) -> str:
-        """The report as a model reads it, in English."""
-        return Wording(self.rules).report(self.report)
+        """The report as a model reads it, in English, after any account of another's turns."""
+        return self._account + Wording(self.rules).report(self.report)
+
+    def __getattr__(self, name: str) -> Any:
+        if name in ("ask", "prompt", "tools", "memory"):
+            raise AttributeError(f"Only an agent has .{name}: pass st.Agent(function, model)")
+        raise AttributeError(f"The stand has no .{name}")
 
     @cached_property
     def rng(self) -> np.random.Generator:
@@ -66,12 +73,16 @@ def informed(player: Any, rules: Rules) -> Any:
 
 
 def play_turn(
-    player: Player, game: Game, call: Callable[[str, object], Json], repeat: int = 0
+    player: Player,
+    game: Game,
+    call: Callable[[str, object], Json],
+    repeat: int = 0,
+    account: str = "",
 ) -> None:
     """Let a scripted player make its calls, and end the turn if it did not."""
     turn = game.turn
     player = informed(player, game.rules)
-    player(Seat(game, call, repeat))
+    player(Seat(game, call, repeat, account))
     if game.turn == turn:
         call("end_turn", None)
 

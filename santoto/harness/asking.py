@@ -1,0 +1,221 @@
+"""One game of a user's agent: its requests are paid for once, and replayed ever after."""
+
+from __future__ import annotations
+
+import threading
+from collections import deque
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NoReturn, TypeVar
+
+from santoto.harness.agent import Conversation
+from santoto.harness.budget import charge_for
+from santoto.harness.episode import Observation
+from santoto.harness.jobs import JobContext
+from santoto.harness.scripted import Scripted
+from santoto.models.faults import Fault
+from santoto.models.messages import Translator, checked_messages, checked_tools, parsed
+from santoto.models.model import Model
+from santoto.store.events import AskEvent, CallEvent, Event, ReplyEvent, only
+from santoto.types import Call, Json, Outcome, Reply, compact, digest, plain
+
+Result = TypeVar("Result")
+SHARED_MEMORY = (
+    "its code changed a global or a closure, which games played side by side share; "
+    "notes belong in .memory"
+)
+DIVERGED = (
+    "on resuming, its code did something else in turn {turn}: {difference}. Nothing was bought "
+    "again. Restore the code, and have it depend on no clock, file or random numbers but .rng; "
+    "or give it a new version, to start afresh"
+)
+
+
+class Stop(BaseException):
+    """Carries an error past the agent's own `except Exception`, which would make a score of it."""
+
+    def __init__(self, error: Exception) -> None:
+        self.error = error
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A model's reply. Unless its `outcome` is ok or text_only, it has no `calls`."""
+
+    text: str
+    calls: list[Call]
+    reasoning: str
+    outcome: Outcome
+
+    @property
+    def message(self) -> Json:
+        """The reply as a message, to add to a history."""
+        calls = {"tool_calls": [plain(vars(call)) for call in self.calls]} if self.calls else {}
+        return {"role": "assistant", "content": self.text, **calls}
+
+
+class Role:
+    """One of an agent's models, in one game."""
+
+    def __init__(self, name: str, model: Model, place: int, context: JobContext) -> None:
+        self.name, self.model = name, model
+        self.translator = Translator(adapter := context.adapters[place])
+        self.conversation = Conversation(adapter, "", [], context.journal, context.send)
+        self.last_messages: list[Json] = []
+
+
+class AgentSession:
+    """Runs the agent's code, and holds all that it does against the record until that runs out."""
+
+    def __init__(
+        self,
+        code: Callable[[Any], Any],
+        script: Scripted,
+        models: Mapping[str, Model],
+        max_requests: int,
+        context: JobContext,
+    ) -> None:
+        self.memory: dict[Any, Any] = {}
+        self._code, self._script, self._journal = code, script, context.journal
+        self._roles = [Role(*role, place, context) for place, role in enumerate(models.items())]
+        self._max_requests, self._thread = max_requests, threading.get_ident()
+        self._turn = self._requests = self._turns_taken = 0
+        self._stopped: Stop | None = None
+        self._recorded: deque[Event] = deque()
+
+    def expect(self, actions: list[CallEvent] | list[ReplyEvent]) -> None:
+        """Take as the record the journal's requests, and these actions of the agent's."""
+        own = set(map(id, [*actions, *only(AskEvent, self._journal.events)]))
+        self._recorded = deque(event for event in self._journal.events if id(event) in own)
+
+    def take_turn(self, turn: int, view: object) -> Any:
+        """Call the code, and return what it returns."""
+        self._turn, self._requests = turn, 0
+        try:
+            returned = self._code(view)
+        except Exception:
+            self._check()  # an error that follows from a swallowed stop is not the cause
+            raise
+        self._check()
+        self._turns_taken += 1
+        if self._turns_taken <= 2 and self._script.has_changed():
+            self._journal.add_caveat(SHARED_MEMORY)
+        return returned
+
+    def ask(self, messages: Any, tools: Any = (), model: Model | str | None = None) -> Answer:
+        """Send plain messages to one of the agent's models, and return its `Answer`."""
+        self._check()
+        role, messages, tools = self._role(model), checked_messages(messages), checked_tools(tools)
+        self._requests += 1
+        if self._requests > self._max_requests and not self._recorded:
+            self._stop(
+                f"it made {self._max_requests} requests in turn {self._turn} and wanted more, as "
+                "a loop would. If that is meant, raise max_requests and run again"
+            )
+        request = _request(role, messages, tools)
+        recorded = self._next_recorded(_in_words(request))
+        role.conversation.replace(tools, *role.translator.translate(messages, tools))
+        if isinstance(recorded, AskEvent):
+            reply = recorded.reply
+            role.conversation.recall(Observation(self._turn), reply)
+        else:
+            reply = self.guarded(lambda: self._buy(role, request))
+        answer, role.last_messages = _answer(reply, request["request_id"]), messages
+        role.translator.remember(answer.message, reply)
+        return answer
+
+    def _buy(self, role: Role, request: Json) -> Reply:
+        reply = role.conversation.act(Observation(self._turn))
+        if reply.cost_usd is None:  # a later count of the store cannot tell which model this was
+            reply = replace(reply, estimate_usd=charge_for(reply, role.model))
+        fields = ReplyEvent.of(reply, self._turn).as_json() | request | {"type": "ask"}
+        return self._journal.append(AskEvent.model_validate(fields), durable=True).reply
+
+    def check_action(self, calls: list[Call], text: str = "") -> None:
+        """Hold what the agent is about to do against the record."""
+        self._check()
+        self._next_recorded(_action_in_words(calls, text))
+
+    def guarded(self, step: Callable[[], Result]) -> Result:
+        """Do something of the kit's, whose failure the agent's code must not catch."""
+        try:
+            return step()
+        except Exception as error:
+            self._stopped = Stop(error)
+            raise self._stopped from None
+
+    def _next_recorded(self, doing: str) -> Event | None:
+        if not self._recorded:
+            return None
+        event = self._recorded.popleft()
+        if isinstance(event, AskEvent):
+            did = _in_words(event.fields)
+        elif isinstance(event, ReplyEvent):
+            did = _action_in_words(event.reply.calls, event.text)
+        else:
+            assert isinstance(event, CallEvent)
+            did = _action_in_words([] if event.forced else [Call(event.name, event.arguments)])
+        if did != doing:
+            self._stop(DIVERGED.format(turn=self._turn, difference=_difference(did, doing)))
+        return event
+
+    def _role(self, wanted: Model | str | None) -> Role:
+        if wanted is None:
+            return self._roles[0]
+        for names in (lambda r: [r.name], lambda r: [r.model, r.model.label, r.model.name]):
+            found = [role for role in self._roles if wanted in names(role)]
+            if found and all(role.model.setup == found[0].model.setup for role in found):
+                return found[0]
+        known = ", ".join(role.name for role in self._roles)
+        raise ValueError(f"{wanted!r} is not one of this Agent's models. Its roles are: {known}.")
+
+    def _check(self) -> None:
+        if threading.get_ident() != self._thread:
+            self._stop("it used the kit from a thread of its own, which could not be replayed")
+        if self._stopped:
+            raise self._stopped
+
+    def _stop(self, why: str) -> NoReturn:
+        self._stopped = self._stopped or Stop(Fault("rejected", why))
+        raise self._stopped
+
+
+def _request(role: Role, messages: list[Json], tools: list[Any]) -> Json:
+    """What the journal keeps of a request. A history that only grows is not written again."""
+    pairs = zip(messages, role.last_messages, strict=False)
+    same = [new == old for new, old in pairs]
+    kept = min([*same, False].index(False), len(messages) - 1)
+    return {
+        "asked": role.name,
+        "request_id": digest([role.name, messages, [vars(tool) for tool in tools]]),
+        "kept": kept,
+        "messages": messages[kept:],
+        "tools": [tool.name for tool in tools],
+    }
+
+
+def _answer(reply: Reply, request_id: str) -> Answer:
+    calls = [
+        Call(
+            call.name, parsed(plain(call.arguments)) or {}, call.id or f"{request_id[:7]}{place:02}"
+        )
+        for place, call in enumerate(reply.calls if reply.usable else [])
+    ]
+    return Answer(reply.text, calls, reply.reasoning, reply.outcome)
+
+
+def _in_words(request: Json) -> str:
+    return f"ask {request['asked']} {compact(request['messages'])} ({request['request_id']})"
+
+
+def _action_in_words(calls: list[Call], text: str = "") -> str:
+    made = [f"call {call.name} {compact(plain(call.arguments))}" for call in calls]
+    return " ".join([f"say {compact(plain(text))}", *made] if text else made) or "end the turn"
+
+
+def _difference(then: str, now: str) -> str:
+    """The two, around the place where they part."""
+    at = [*(a == b for a, b in zip(then, now, strict=False)), False].index(False)
+    start = max(at - 40, 0)
+    then, now = (("…" if start else "") + text[start : at + 60] for text in (then, now))
+    return f"the record has «{then}», and now it would «{now}»"

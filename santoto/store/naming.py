@@ -1,0 +1,165 @@
+"""What runs are called in a table, and the factors that tell them apart."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from santoto.store.benchmark import benchmark_of
+from santoto.store.header import Header
+from santoto.types import Json, compact
+
+DEFAULT = "default"
+ALWAYS_COLUMNS = ("model", "effort", "prompt")
+DIGESTS = ("code", "values")  # settings that tell scripts apart, but tell a reader nothing
+LONGEST_VALUE = 30
+
+
+def renamings(stored: Sequence[Header], newer: Sequence[Header]) -> Iterator[tuple[int, Json]]:
+    """The place and new names of each stored header that a newer one calls something else."""
+    latest = {
+        (name, getattr(header, named)): getattr(header, name)
+        for header in newer
+        for name, named in header.NAMES.items()
+        if getattr(header, name) is not None
+    }
+    for place, header in enumerate(stored if latest else ()):
+        names = {n: latest.get((n, getattr(header, named))) for n, named in header.NAMES.items()}
+        if changed := {n: new for n, new in names.items() if new not in (None, getattr(header, n))}:
+            yield place, changed
+
+
+def told_apart(names: pd.Series, ids: pd.Series) -> pd.Series:
+    """The names, with the end of its id after each that stands for several things."""
+    is_ambiguous = (ids.groupby(names).transform("nunique") > 1) & ids.notna()
+    if not is_ambiguous.any():
+        return names
+    return names.mask(is_ambiguous, names.astype(str) + " (#" + ids.astype(str).str[-6:] + ")")
+
+
+def contests_told_apart(table: pd.DataFrame) -> pd.DataFrame:
+    """The same for a table's contests, where a column such as `rules_id` says which they are."""
+    declared = table.reindex(columns=["ranked_within"])["ranked_within"].dropna().unique()
+    names = {name for cell in declared for name in str(cell).split(",")}
+    known = [name for name in names if name in table and f"{name}_id" in table]
+    return table.assign(**{name: told_apart(table[name], table[f"{name}_id"]) for name in known})
+
+
+def contest(header: Header) -> tuple[str, ...]:
+    """What a run must share with those it is ranked among, apart from the player's settings."""
+    names = benchmark_of(header).ranked_within
+    return tuple(str(getattr(header, name)) for name in names if name not in header.settings)
+
+
+def labels(
+    headers: Sequence[Header], players: Sequence[Header], found: Sequence[Json]
+) -> list[str]:
+    """Each run's name. `players` have its present variant and label, and `found` its factors."""
+    groups = []
+    variants: dict[tuple[str, ...], dict[str, Json]] = defaultdict(dict)
+    for header, player, own in zip(headers, players, found, strict=True):
+        name = player.label or header.player
+        groups.append((f"{name} (branch)" if header.kind == "branch" else name, *contest(header)))
+        variants[groups[-1]][player.variant] = own
+    endings = {group: suffixes(namesakes) for group, namesakes in variants.items()}
+    return [g[0] + endings[g][player.variant] for g, player in zip(groups, players, strict=True)]
+
+
+def row_names(headers: Sequence[Header]) -> list[str]:
+    """The names of runs yet to be played, each with its contest if they are in several."""
+    names = labels(headers, headers, factors(headers))
+    if len(set(map(contest, headers))) < 2:
+        return names
+    contests = (benchmark_of(header).contest_name(header) for header in headers)
+    return [f"{name} [{where}]" for name, where in zip(names, contests, strict=True)]
+
+
+def factors(headers: Sequence[Header]) -> list[Json]:
+    """Each run's settings as flat values, under names that no column has."""
+    known: dict[str, Json] = {}
+    for header in headers:
+        if header.setup_id not in known:
+            known[header.setup_id] = _factors(header)
+    prompts = pd.Series([own.get("prompt") for own in known.values()], dtype=object)
+    ids = {header.setup_id: header.prompt_id for header in headers}
+    for own, name in zip(
+        known.values(), told_apart(prompts, pd.Series([*ids.values()])), strict=True
+    ):
+        if "prompt" in own:
+            own["prompt"] = name
+    return [known[header.setup_id] for header in headers]
+
+
+def _factors(header: Header) -> Json:
+    found: Json = {}
+    if model := header.model_name:
+        found = {"model": model, "effort": DEFAULT} | benchmark_of(header).factors(header)
+    return found | flattened(header.settings) | {"origin": header.origin}
+
+
+def flattened(settings: Json, prefix: str = "") -> Json:
+    """Nested settings as one level. Request options go by their own names where they can.
+
+    >>> flattened({"options": {"temperature": 0, "seed": 1, "reasoning": {"summary": "auto"}}})
+    {'temperature': 0, 'options.seed': 1, 'reasoning.summary': 'auto'}
+    """
+    found: Json = {}
+    for name, value in settings.items():
+        is_taken = name in (*Header.model_fields, *ALWAYS_COLUMNS, "user")
+        path = name if prefix == "options." and not is_taken else prefix + name
+        if isinstance(value, dict) and value:
+            found |= flattened(value, f"{path}.")
+        else:
+            found[path] = compact(value) if isinstance(value, list | dict) else value
+    return found
+
+
+def suffixes(variants: dict[str, Json]) -> dict[str, str]:
+    """For namesakes, the fewest short settings that tell them apart. A digest is the last resort.
+
+    >>> suffixes({"a1": {"effort": "low"}, "b2": {"effort": "low", "memory": 5}})
+    {'a1': ' (memory=default)', 'b2': ' (memory=5)'}
+    """
+    if len(variants) == 1:
+        return dict.fromkeys(variants, "")
+
+    def texts(names: list[str]) -> list[tuple[str, ...]]:
+        return [tuple(f"{n}={own.get(n, DEFAULT)}" for n in names) for own in variants.values()]
+
+    kept = [
+        name
+        for name in sorted(
+            dict.fromkeys(name for own in variants.values() for name in own),
+            key=lambda name: name in DIGESTS,
+        )
+        if all(len(str(own.get(name))) <= LONGEST_VALUE for own in variants.values())
+    ]
+    for name in reversed(kept.copy()):
+        fewer = [other for other in kept if other != name]
+        if len(set(texts(fewer))) == len(set(texts(kept))):
+            kept = fewer
+    alike = Counter(texts(kept))
+    return {
+        variant: f" ({', '.join([*text, f'#{variant}'] if alike[text] > 1 else text)})"
+        for variant, text in zip(variants, texts(kept), strict=True)
+    }
+
+
+def factor_columns(headers: Sequence[Header], found: Sequence[Json]) -> dict[str, list[object]]:
+    """The model, effort and prompt, and each other setting that differs among those who have it."""
+    kinds: dict[str, set[str]] = defaultdict(set)
+    roles = ["model" if header.model_name else header.player for header in headers]
+    for role, header, own in zip(roles, headers, found, strict=True):
+        for name in own if header.kind != "branch" else ():
+            kinds[name].add(role)
+    columns = {}
+    for name, concerned in kinds.items():
+        values = [
+            own.get(name, DEFAULT) if role in concerned else None
+            for role, own in zip(roles, found, strict=True)
+        ]
+        if name in ALWAYS_COLUMNS or (name not in DIGESTS and len(set(values) - {None}) > 1):
+            columns[name] = values
+    return columns
