@@ -13,7 +13,7 @@ PACKAGE = ROOT / "santoto"
 LAYERS = [
     {"__init__", "__main__"},
     {"widgets", "cli"},
-    {"views"},
+    {"views", "gym", "mcp"},
     {"stand", "flow"},
     {"plots"},
     {"harness"},
@@ -79,6 +79,7 @@ def test_playing_and_ranking_load_no_sdk_and_no_plotting_library():
 import sys, santoto as st
 st.stats.leaderboard(st.run(["baseline/tuned", st.rehearsal()], range(2), progress=False).table)
 heavy = {"openai", "anthropic", "google.genai", "xai_sdk", "matplotlib", "seaborn", "numba"}
+heavy |= {"gymnasium", "mcp"}
 print(heavy & set(sys.modules))
 """
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
