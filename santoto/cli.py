@@ -22,6 +22,7 @@ from santoto.harness.check import check
 from santoto.harness.forecasts import summarise
 from santoto.harness.jobs import Job
 from santoto.harness.runner import CONCURRENCY, Batch, warn_of_trouble
+from santoto.mcp import command as mcp
 from santoto.models.faults import Fault
 from santoto.models.model import EFFORTS, Model
 from santoto.models.settings import PROVIDERS
@@ -95,6 +96,8 @@ def parser() -> argparse.ArgumentParser:
     tasks = commands.add_parser("check-tasks", help="check Agent Flow task files")
     tasks.set_defaults(action=_check_tasks)
     tasks.add_argument("tasks", nargs="*", help="files or folders (default: the bundled suite)")
+
+    mcp.add_flags(commands.add_parser("mcp", help="let an MCP client play one run, over stdio"))
 
     live = commands.add_parser("check", help="prove a key and an adapter, for about a cent")
     live.set_defaults(action=_check)
