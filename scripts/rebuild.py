@@ -8,7 +8,9 @@ import re
 import shutil
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import nbformat
 import pandas as pd
@@ -76,16 +78,26 @@ def rebuild_figures() -> None:
     figures.reset_index()[pd.read_csv(path).columns].to_csv(path, index=False)
 
 
-def rebuild_local_game(url: str) -> None:
-    """Have the small model play a new game, and keep it in place of the old one."""
-    model = st.Model(LOCAL_MODEL, base_url=url, price=0, memory=3, max_tokens=120)
+def rebuild_local_games(url: str) -> None:
+    """Have the small model play a new game alone, and one as notebook 10's first agent."""
+    model = partial(st.Model, LOCAL_MODEL, base_url=url, price=0, max_tokens=120)
+    keep_game(model(memory=3), ROOT / "data" / "local-model")
+    names: dict[str, Any] = {"__name__": "__main__"}
+    for cell in nbformat.read(ROOT / "notebooks" / "10-my-own-agent.ipynb", as_version=4).cells:
+        if "agent" in cell.metadata.get("tags", []):
+            exec(cell.source, names)
+    keep_game(st.Agent(names["scratchpad"], model()), ROOT / "data" / "local-agent")
+
+
+def keep_game(player: object, folder: Path) -> None:
+    """Play a game, and keep it in place of the old one."""
     with tempfile.TemporaryDirectory() as store:
-        run = st.run(model, store=store)[0]
+        run = st.run(player, store=store)[0]
         if run.status != "finished":
             raise SystemExit(f"The old game is kept: {run.reason}")
-        for old in (ROOT / "data" / "local-model").glob("*.jsonl"):
-            old.unlink()
-        shutil.copy(run.path, ROOT / "data" / "local-model")
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        shutil.copy(run.path, folder)
 
 
 if __name__ == "__main__":
@@ -97,7 +109,7 @@ if __name__ == "__main__":
     if args.download:
         rebuild_figures()
     if args.local_model:
-        rebuild_local_game(args.local_model)
+        rebuild_local_games(args.local_model)
     for path in sorted((ROOT / "notebooks").glob("*.ipynb")):
         if path.name.startswith(tuple(args.numbers) or ""):
             rebuild_notebook(path)

@@ -99,9 +99,10 @@ class _Script(Adapter):
         messages = request.messages
         report = next(said["content"] for said in reversed(messages) if said["role"] == "user")
         result = json.loads(messages[-1]["content"]) if messages[-1]["role"] == "tool" else None
+        wanted = scripted_calls(request.system, report, result) if request.tools else []
         calls = [
             Call(call.name, compact(call.arguments), f"call_{len(messages)}_{index}")
-            for index, call in enumerate(scripted_calls(request.system, report, result))
+            for index, call in enumerate(wanted)
         ]
         written = [
             {"id": c.id, "type": "function", "function": {"name": c.name, "arguments": c.arguments}}
@@ -120,8 +121,10 @@ class _Script(Adapter):
     def reply(self, response: Any, request: Request) -> Reply:
         written = response["tool_calls"]
         calls = [Call(**call["function"], id=call["id"]) for call in written]
-        native = [{"role": "assistant", "content": "", "tool_calls": written}]
-        return Reply(calls=calls, native=native)
+        text = "" if calls else "(A script has nothing to say.)"
+        return Reply(
+            text, calls, native=[{"role": "assistant", "content": text, "tool_calls": written}]
+        )
 
 
 @dataclass(frozen=True)
