@@ -7,9 +7,10 @@ from .models.model import Model as Model
 from .scores.scorefile import read_scores as read_scores
 from .stand.adaptive import settle as settle
 from .stand.analysis.bound import upper_bound as upper_bound
+from .stand.analysis.reviews import review as review
 from .stand.analysis.simulation import simulate as simulate
+from .stand.analysis.whatif import what_if as what_if
 from .stand.analysis.yardstick import less_luck as less_luck
-from .stand.analysis.yardstick import review as review
 from .stand.analysis.yardstick import share_of_reference as share_of_reference
 from .stand.analysis.yardstick import with_control as with_control
 from .stand.game import Game as Game
@@ -24,6 +25,7 @@ from .stand.running import run as run
 from .store.loading import load as load
 from .store.run import Run as Run
 from .store.runs import Runs as Runs
+from .store.searching import search as search
 from .store.verifying import verify as verify
 from .widgets.conversation import play_task as play_task
 from .widgets.explorer import plan_explorer as plan_explorer

@@ -38,6 +38,26 @@ from santoto.store.verifying import verify
 UNFINISHED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 
+class _Several(argparse.Action):
+    """A flag that may be repeated, and whose first use replaces its default."""
+
+    def __call__(self, _: Any, args: Any, value: Any, flag: Any = None) -> None:
+        before = getattr(args, self.dest)
+        setattr(args, self.dest, [*before, value] if isinstance(before, list) else [value])
+
+
+def _with_flags_repeated(words: Sequence[str]) -> list[str]:
+    """`--rules a b` as `--rules a --rules b`. Unlike nargs="+", this lets a player follow."""
+    found: list[str] = []
+    for word in words:
+        is_player = word.partition("/")[0] in ("baseline", *PROVIDERS) and not Path(word).exists()
+        follows_value = found[:1] == ["run"] and found[-2:-1] in (["--rules"], ["--prompt"])
+        if follows_value and not is_player and not word.startswith("-"):
+            found.append(found[-2])
+        found.append(word)
+    return found
+
+
 def _add_model_flags(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("for every model named").add_argument
     add("--effort", choices=EFFORTS)
@@ -67,19 +87,19 @@ def parser() -> argparse.ArgumentParser:
 
     run = commands.add_parser("run", help="play a grid of runs; repeat the command to resume")
     run.set_defaults(action=_run)
-    run.add_argument("players", nargs="*", help="such as openai/gpt-5.2, or one grid file (.yml)")
+    run.add_argument("players", nargs="+", help="such as openai/gpt-5.2, or one grid file (.yml)")
     run.add_argument("--seeds", help="such as 0-9,42 (default: 42, or 0 for --flow)")
     run.add_argument("--repeats", type=int, default=1)
-    run.add_argument("--rules", nargs="+", action="extend", help="released names or YAML files")
+    run.add_argument(
+        "--rules", default="classic", action=_Several, help="released names or YAML files"
+    )
     run.add_argument("--flow", action="store_true", help="run Agent Flow instead of the stand")
     run.add_argument("--tasks", nargs="+", help="for --flow: ids, files or folders (default: all)")
     run.add_argument("--user", help=f"for --flow: scripted, or a model ({flow.DEFAULT_USER})")
     run.add_argument("--store", help=f"the folder for the runs (default: {STORE} or {flow.STORE})")
     run.add_argument("--budget", type=float, help="a cap in dollars on the whole store")
     run.add_argument("--language", choices=("en", "es"), default="en")
-    run.add_argument(
-        "--prompt", nargs="+", action="extend", help="prompt files, or default for ours"
-    )
+    run.add_argument("--prompt", action=_Several, help="prompt files, or default for ours")
     run.add_argument("--concurrency", type=int, help=f"games per provider (default: {CONCURRENCY})")
     run.add_argument("--forecast", action="store_true", help="show the cost and play nothing")
     _add_model_flags(run)
@@ -123,12 +143,6 @@ def _lab(args: argparse.Namespace) -> int:
 
 
 def _jobs(args: argparse.Namespace) -> tuple[list[Job], int | None]:
-    for words in (args.rules or [], args.prompt or []):  # either may come just before the players
-        late = [w for w in words[1:] if w.partition("/")[0] in ("baseline", *PROVIDERS)]
-        args.players += [word for word in late if not Path(word).exists()]
-        words[:] = [word for word in words if word not in args.players]
-    if not args.players:
-        raise ValueError("Name at least one player, such as baseline/tuned.")
     if args.players[0].lower().endswith((".yml", ".yaml")):
         alone = vars(parser().parse_args(["run", args.players[0]]))
         differing = {flag for flag, value in vars(args).items() if value != alone[flag]}
@@ -140,12 +154,12 @@ def _jobs(args: argparse.Namespace) -> tuple[list[Job], int | None]:
         grid.parse_seeds(args.seeds or ("0" if args.flow else "42")), args.repeats
     )
     if args.flow:
-        if (args.rules or ["classic"], args.language, args.prompt) != (["classic"], "en", None):
+        if args.rules not in ("classic", ["classic"]) or args.language != "en" or args.prompt:
             raise ValueError("--rules, --language and --prompt are for the stand, not --flow.")
         return flow.flow_jobs(players, args.tasks, occasions, args.user), None
     if args.tasks or args.user:
         raise ValueError("--tasks and --user go with --flow.")
-    studied = conditions(args.rules or "classic", args.prompt, args.language)
+    studied = conditions(args.rules, args.prompt, args.language)
     return stand_jobs(players, occasions, studied), None
 
 
@@ -212,7 +226,9 @@ def _say(message: object, *_: Any, **__: Any) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
-    args = parser().parse_args(arguments)
+    args = parser().parse_args(
+        _with_flags_repeated(sys.argv[1:] if arguments is None else arguments)
+    )
     if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows console may lack a name's letters
         sys.stdout.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings():

@@ -116,7 +116,11 @@ class Batch:
         return self._runs_of(self.entries)
 
     def _runs_of(self, entries: list[Entry]) -> Runs:
-        return Runs([entry.run for entry in entries if entry.run], self._damaged)
+        runs = [entry.run for entry in entries if entry.run]
+        wanted = [entry.job.header for entry in entries]
+        for place, names in renamings([run.info for run in runs], wanted):
+            runs[place] = runs[place].shown_as(**names)
+        return Runs(runs, self._damaged)
 
     def _play_round(self, left: list[Entry], progress: bool, cleanup: ExitStack) -> None:
         paid = [entry for entry in left if entry.adapters]
@@ -229,7 +233,13 @@ class Batch:
             wanted = [e.job.header for e in self.entries if e.job.header.benchmark == name]
             runs = [run for run in self._stored.runs if run.info.benchmark == name]
             stored = [run.info for run in runs]
-            changes = [*registry.lookup(name).revisions(stored, wanted), *renamings(stored, wanted)]
+            changes = list(registry.lookup(name).revisions(stored, wanted))
+            # A journal of format 1 is not changed merely to note the names of files.
+            changes += [
+                (place, names)
+                for place, names in renamings(stored, wanted)
+                if stored[place].format > 1 or "label" in names
+            ]
             for place, fields in changes:
                 run = runs[place]
                 assert run.path is not None

@@ -7,8 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from santoto.stand import ledger
+from santoto.stand import conduct, ledger
+from santoto.stand.analysis.reviews import review
+from santoto.stand.analysis.yardstick import reference_turns
 from santoto.stand.conditions import described
 from santoto.stand.episode import AgentDay, Day, DirectDay
 from santoto.stand.header import StandHeader, upgraded
@@ -30,8 +33,9 @@ class Stand(Benchmark[StandHeader]):
     first_columns = ("player", "rules", "seed", "repeat", "status", "score", "cost_usd")
     # Sums of euros can round either way, from one version of Python to the next.
     rounding = {"score": 0.005001} | dict.fromkeys(
-        ["revenue", "spent", "repricing_gain", "leftovers_eur"], 0.011
+        ["revenue", "spent", "repricing_gain", "leftovers_eur", *conduct.RUN_COLUMNS], 0.011
     )
+    added_columns = conduct.RUN_COLUMNS
 
     def columns(self, header: StandHeader) -> Json:
         columns = {"rules": header.rules_label or header.rules, "rules_id": header.rules}
@@ -64,9 +68,9 @@ class Stand(Benchmark[StandHeader]):
         rules, records = header.full_rules, records_in(events)
         if len(records) != rules.turns:
             raise Mismatch(f"it has a score after {len(records)} of {rules.turns} turns")
-        return ledger.run_columns(rules, records) | {
-            "score": round(records[-1]["cash"] - rules.cash, 6)
-        }
+        own_from = header.start_turn if header.start_data else 0
+        columns = ledger.run_columns(rules, records) | conduct.run_columns(rules, records, own_from)
+        return columns | {"score": round(records[-1]["cash"] - rules.cash, 6)}
 
     def replay(self, header: StandHeader, events: Sequence[Event]) -> None:
         if header.origin != "santoto":  # reading it was replaying it
@@ -89,8 +93,13 @@ class Stand(Benchmark[StandHeader]):
             raise
 
     def turn_columns(self, header: StandHeader, events: Sequence[Event]) -> list[Json]:
-        rules = header.full_rules
-        return [ledger.turn_columns(rules, record) for record in records_in(events)]
+        return ledger.turn_rows(header.full_rules, records_in(events))
+
+    def review(self, runs: Any) -> pd.DataFrame:
+        return review(runs)
+
+    def reference_turns(self, runs: Any) -> pd.DataFrame:
+        return reference_turns(runs)
 
     def rules(self, header: StandHeader) -> Rules:
         return header.full_rules

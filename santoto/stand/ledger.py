@@ -6,6 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
+from santoto.stand import conduct
 from santoto.stand.names import CAUSES, INGREDIENTS, PRODUCTS, STATION_OF
 from santoto.stand.rules import Rules
 from santoto.stand.service import TOLERANCE
@@ -84,6 +85,12 @@ def turn_columns(rules: Rules, record: Json) -> Json:
         "leftovers_eur": round(total(record["stock"], rules.costs), 2),
         "repricing_gain": record.get("repricing_gain", math.nan),
     }
+
+
+def turn_rows(rules: Rules, records: Sequence[Json]) -> list[Json]:
+    """Those rows, with how each turn was played."""
+    played = conduct.turn_columns(rules, records)
+    return [turn_columns(rules, record) | how for record, how in zip(records, played, strict=True)]
 
 
 def run_columns(rules: Rules, records: Sequence[Json]) -> Json:

@@ -7,6 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+import pandas as pd
+
 from santoto.store import registry
 from santoto.store.events import Event, records_in
 from santoto.store.header import Header
@@ -30,6 +32,8 @@ class Benchmark(ABC, Generic[SomeHeader]):
     first_columns: tuple[str, ...] = ("player", "seed", "repeat", "status", "score", "cost_usd")
     rounding: Mapping[str, float] = {}
     """How far a recorded column may be from `outcome`'s, where more than floating-point dust."""
+    added_columns: tuple[str, ...] = ()
+    """Those of `outcome` that an older journal's last line lacks, and are worked out on reading."""
 
     @abstractmethod
     def outcome(self, header: SomeHeader, events: Sequence[Event], status: str) -> Json:
@@ -54,6 +58,14 @@ class Benchmark(ABC, Generic[SomeHeader]):
     def turn_columns(self, header: SomeHeader, events: Sequence[Event]) -> list[Json]:
         """A row for each turn played."""
         return [{k: v for k, v in record.items() if k != "type"} for record in records_in(events)]
+
+    def review(self, runs: Any) -> pd.DataFrame:
+        """What `runs.review` gives."""
+        raise ValueError("These runs' decisions cannot be valued one by one.")
+
+    def reference_turns(self, runs: Any) -> pd.DataFrame:
+        """What `runs.reference_turns` gives."""
+        raise ValueError("These runs have no reference player to draw.")
 
     def rules(self, header: SomeHeader) -> Any:
         """What `run.rules` gives."""

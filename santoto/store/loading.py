@@ -158,7 +158,7 @@ def _read(path: Path, rules: Any) -> Run | None:
                 return Run.of(Contents(*benchmark.read(path, lines, rules)), path)
     run = Run.of(journalfile.parse(path, data, lines), path)
     if run.status in ("finished", "invalid"):  # thousands of logs would fill the memory
-        return Run(run.info, run.last, path)
+        return run.without_log()
     with journalfile.naming(path):
         _ = run.summary  # so that a field that makes no sense names this file
     return run

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -99,6 +99,23 @@ class Run:
         return self.last.summary if isinstance(self.last, EndEvent) else self._so_far
 
     @cached_property
+    def added_columns(self) -> Json:
+        """Those that did not exist when it was finished."""
+        lacking = [
+            name for name in benchmark_of(self.info).added_columns if name not in self.summary
+        ]
+        if self.status != "finished" or not lacking:
+            return {}
+        derived = benchmark_of(self.info).outcome(self.info, self.read_log(), self.status)
+        return {name: derived[name] for name in lacking}
+
+    def without_log(self) -> Run:
+        """The same run, leaving its events on disk until they are needed."""
+        light = Run(self.info, self.last, self.path)
+        light.added_columns = self.added_columns
+        return light
+
+    @cached_property
     def _so_far(self) -> Json:
         return summarise(self.info, self.log, self.status)
 
@@ -160,6 +177,7 @@ class Run:
             **dict.fromkeys(benchmark.first_columns),
             **own,
             **summary,
+            **self.added_columns,
             "player": info.label or info.player,
             "seed": info.seed,
             "repeat": info.repeat,
@@ -202,10 +220,10 @@ class Run:
         return self.turns.iloc[len(inherited) :]
 
 
-def frame(rows: list[Json]) -> pd.DataFrame:
+def frame(rows: list[Json], numbers: Iterable[str] = ()) -> pd.DataFrame:
     """Rows as a table. Unknown numbers become NaN, even where a whole column is unknown."""
     table = pd.DataFrame(rows)
-    for name in ("score", "strict_score", "cost_usd", "user_cost_usd", *TOKENS):
+    for name in ("score", "strict_score", "cost_usd", "user_cost_usd", *TOKENS, *numbers):
         if name in table and table[name].dtype == object:
             table[name] = table[name].map(lambda x: math.nan if x is None else x).astype(float)
     return table

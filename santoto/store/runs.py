@@ -6,15 +6,22 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import overload
+from typing import Any, overload
 
 import pandas as pd
 
 from santoto.store import registry
-from santoto.store.benchmark import benchmark_of
+from santoto.store.benchmark import Benchmark, benchmark_of
 from santoto.store.header import Header
 from santoto.store.merging import merge, successors
-from santoto.store.naming import contests_told_apart, factor_columns, factors, labels, renamings
+from santoto.store.naming import (
+    ALWAYS_COLUMNS,
+    contests_told_apart,
+    factor_columns,
+    factors,
+    labels,
+    renamings,
+)
 from santoto.store.run import Run, frame
 from santoto.types import Json
 
@@ -22,6 +29,7 @@ from santoto.types import Json
 _KEYS = (
     *("player", "seed", "repeat", "status", "kind", "played_by", "origin", "start_turn"),
     *("sampling_unit", "ranked_within", "answered_as", "never_acted", "caveat", "id"),
+    *ALWAYS_COLUMNS,
 )
 
 
@@ -89,22 +97,42 @@ class Runs(Sequence[Run]):
         for name in {header.benchmark for header in headers}:
             own = [place for place, header in enumerate(headers) if header.benchmark == name]
             registry.lookup(name).tell_apart([headers[i] for i in own], [rows[i] for i in own])
-        table = contests_told_apart(frame(rows))
+        numbers = {name for header in headers for name in benchmark_of(header).added_columns}
+        table = contests_told_apart(frame(rows, numbers))
         columns = factor_columns(self._players, self._factors)
         return table.assign(**{name: columns[name] for name in columns if name not in table})
 
     @cached_property
     def turns(self) -> pd.DataFrame:
         """A row per turn of every run, less those that it took over from another."""
+        return self.by_turn({place: run.own_turns for place, run in enumerate(self) if run.records})
+
+    def by_turn(self, tables: dict[int, pd.DataFrame]) -> pd.DataFrame:
+        """Tables of turns, by their run's place, as one that says whose each row is."""
         wanted = set(_KEYS)
         for benchmark in {benchmark_of(run.info) for run in self}:
-            wanted |= {benchmark.unit, *benchmark.ranked_within}
+            names = benchmark.ranked_within
+            wanted |= {benchmark.unit, *names, *(f"{name}_id" for name in names)}
         runs = self.table[[name for name in self.table if name in wanted]]
-        played = {place: run.own_turns for place, run in enumerate(self) if run.records}
-        if not played:
+        if not tables:
             return runs.head(0)
-        turns = pd.concat(played).droplevel(1)
-        return runs.join(turns, how="inner").reset_index(drop=True)
+        return runs.join(pd.concat(tables).droplevel(1), how="inner").reset_index(drop=True)
+
+    @property
+    def review(self) -> pd.DataFrame:
+        """`st.review` of these runs, for figures."""
+        return self._benchmark.review(self)
+
+    @cached_property
+    def reference_turns(self) -> pd.DataFrame:
+        """`turns` as the reference player would have played the same occasions, for figures."""
+        return self._benchmark.reference_turns(self)
+
+    @property
+    def _benchmark(self) -> Benchmark[Any]:
+        if len({run.info.benchmark for run in self}) != 1:
+            raise ValueError("This needs one run or more, all of one benchmark.")
+        return benchmark_of(self[0].info)
 
 
 def as_runs(given: object) -> Runs:

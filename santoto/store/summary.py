@@ -97,7 +97,8 @@ def check_result(header: Header, events: Sequence[Event]) -> None:
     if not (events and isinstance(end := events[-1], EndEvent)):
         return
     derived, rounding = summarise(header, events, end.status), benchmark_of(header).rounding
-    for name in dict.fromkeys(["score", *derived, *end.summary]):
+    required = [name for name in derived if name not in benchmark_of(header).added_columns]
+    for name in dict.fromkeys(["score", *required, *end.summary]):
         recorded, expected = end.summary.get(name), derived.get(name)
         if not _agree(recorded, expected, rounding.get(name, 2e-8)):
             raise Mismatch(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from santoto.stand.analysis.yardstick import review
+from santoto.stand.analysis.reviews import review
 from santoto.stand.game import Game
 from santoto.stand.original.published import published
 from santoto.stand.players.baselines import PLAYERS

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from santoto.stand.analysis.yardstick import review
+from santoto.stand.analysis.reviews import review
 from santoto.stand.game import Game
 from santoto.stand.names import STATIONS
 from santoto.stand.prompts import Wording

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import ipywidgets as w
+import pandas as pd
 
 from santoto.stand.running import STORE
 from santoto.stand.session import Session
@@ -152,19 +154,26 @@ def _menu_text(run: Run, label: str) -> str:
 
 
 def replay(
-    runs: Run | Sequence[Run] | str | Path,
+    runs: Run | Sequence[Run] | str | Path | pd.DataFrame | pd.Series,
     beside: Run | None = None,
     *,
+    turn: int = 0,
     store: str | Path = STORE,
     name: str = "you",
 ) -> App:
     """A widget for stepping through a run, or through any of several runs or a store.
 
     An Agent Flow run is shown as its conversation, with its goal as a checklist.
+    Given the hits of `search`, or one of them, it opens each at its turn.
 
     `beside` is a second run to show on the same clock. A game that you take over is saved in
     `store` under your `name`, as a branch that stays off leaderboards.
     """
+    hits = pd.DataFrame([runs]) if isinstance(runs, pd.Series) else runs
+    if isinstance(hits, pd.DataFrame) and "run" in hits:
+        app = replay(list(dict.fromkeys(hits["run"])), beside, store=store, name=name)
+        _offer_hits(app, hits)
+        return app
     found = load(runs) if isinstance(runs, str | Path) else as_runs(runs)
     shown = [run for run in found if run.status != "pending"]
     if not shown:
@@ -178,4 +187,27 @@ def replay(
         raise ValueError("These runs are from both benchmarks. Replay one store at a time.")
     if benchmarks == {"flow"}:
         return Viewer(Runs(shown))
-    return Replay(Runs(shown), rival, store, name)
+    app = Replay(Runs(shown), rival, store, name)
+    app.clock.value = turn
+    return app
+
+
+def _offer_hits(app: Any, hits: pd.DataFrame) -> None:
+    """Put a menu of a search's hits above a replay."""
+    places = {run: place for place, run in enumerate(app.runs)}
+    options = [
+        (f"{number}. {hit.player}, {hit.where}: {hit.text}", (places[hit.run], hit.turn, number))
+        for number, hit in zip(hits.index, hits.itertuples(), strict=True)
+    ]
+    app.hits = w.Dropdown(options=options, description="Hit", **sized())
+
+    def show() -> None:
+        app.picker.value, turn, _ = app.hits.value
+        if isinstance(app, Replay):
+            app.clock.value = turn
+        else:
+            app.say(f"It is in turn {turn + 1}.")
+
+    app.watch(app.hits, show)
+    app.children = [app.hits, *app.children]
+    show()

@@ -23,6 +23,8 @@ from santoto.types import checked_seed
 
 COMPILED_CHUNK, PYTHON_CHUNK = 25_000, 50
 MAX_GAMES = 100_000_000
+USUAL_DAYS = range(2**40, 2**40 + 20_000)  # enough to know the reference's mean to about €3
+_EXPECTED: dict[str, tuple[float, float]] = {}
 
 
 def simulate(
@@ -45,7 +47,7 @@ def simulate(
     """
     rules = as_rules(rules)
     players = [
-        _checked_player(each, rules) for each in (player if isinstance(player, list) else [player])
+        checked_player(each, rules) for each in (player if isinstance(player, list) else [player])
     ]
     days = _checked_seeds(seeds, len(players))
     scores, pending = np.zeros((len(players), len(days))), []
@@ -69,7 +71,16 @@ def simulate(
     return scores if isinstance(player, list) else scores[0]
 
 
-def _checked_player(player: Any, rules: Rules) -> Any:
+def expected_score(rules: Rules) -> tuple[float, float]:
+    """The reference's mean over all days, and its standard error."""
+    if rules.name not in _EXPECTED:
+        scores = simulate("baseline/reference", USUAL_DAYS, rules)
+        _EXPECTED[rules.name] = float(scores.mean()), float(scores.std(ddof=1) / len(scores) ** 0.5)
+    return _EXPECTED[rules.name]
+
+
+def checked_player(player: Any, rules: Rules) -> Any:
+    """A function or a baseline as it is, and a `Policy` with the types that compile."""
     if isinstance(player, str) and player in PLAYERS:
         player = PLAYERS[player]
     if not callable(player):

@@ -7,43 +7,21 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from santoto.display import Readable
-from santoto.stand.analysis.simulation import simulate
+from santoto.stand.analysis.reviews import luck_of
+from santoto.stand.analysis.simulation import expected_score, simulate
+from santoto.stand.episode import DirectDay
+from santoto.stand.ledger import turn_rows
 from santoto.stand.players.pricing import Floats
 from santoto.stand.players.reference import Reference
+from santoto.stand.players.seat import play_day
 from santoto.stand.rules import RELEASED, Rules
 from santoto.stand.rulesfile import RulesLike, as_rules
 from santoto.stats.design import design_of, has_values
 from santoto.stats.tidying import Table
-from santoto.store.run import Run
+from santoto.store.journal import Journal
 from santoto.store.runs import Runs, as_runs
 
 SHARE = "Share of the reference's score"
-USUAL_DAYS = range(2_000_000, 2_020_000)  # enough to know the reference's mean to about €3
-_usual_scores: dict[str, float] = {}
-
-
-def review(run: Run, rollouts: int = 1_000) -> pd.DataFrame:
-    """Annotate a game as a chess engine would: a row per turn, in euros.
-
-    regret   what the turn's decisions cost, had the reference played on from there
-    luck     what that turn's customers gave, against those to be expected
-    outlook  the score that the reference would expect from the position left
-    advice   what the reference would have done
-
-    `regret_error` and `luck_error` are Monte Carlo standard errors. For a finished game,
-    `.attrs["expected"]` − Σ regret + Σ luck is the score. Regret can be negative: the reference
-    is not perfect, and under the classic rules repricing a queue can beat it.
-    """
-    from santoto.stand.analysis.hindsight import annotate  # numba takes a second to load
-
-    if not isinstance(run, Run) or run.info.benchmark != "stand" or not run.records:
-        raise ValueError("review takes one game at the stand with a turn played, such as runs[0].")
-    if not 2 <= rollouts <= 1_000_000:
-        raise ValueError(f"rollouts is from 2 to 1,000,000, not {rollouts}.")
-    turns = Readable(annotated := annotate(run, rollouts))
-    turns.attrs = annotated.attrs | {"footer": "; ".join(run.doubts)}
-    return turns
 
 
 def less_luck(runs: Runs, rollouts: int = 200) -> pd.DataFrame:
@@ -54,11 +32,7 @@ def less_luck(runs: Runs, rollouts: int = 200) -> pd.DataFrame:
     """
     runs = as_runs(runs)
     table = _of_the_stand(runs.table)
-    known = [run.score is not None and run.row.get("verified", True) for run in runs]
-    luck = [
-        review(run, rollouts)["luck"].sum() if ok else math.nan
-        for run, ok in zip(runs, known, strict=True)
-    ]
+    luck = luck_of(runs, rollouts)
     return _rescored(
         table.assign(luck=luck),
         table["score"] - luck,
@@ -101,9 +75,23 @@ def with_control(table: Table, rules: RulesLike | None = None) -> pd.DataFrame:
 
 def control_on(seeds: Iterable[int], rules: Rules) -> Floats:
     """The reference's score on each seed, less its mean over all days."""
-    if rules.name not in _usual_scores:
-        _usual_scores[rules.name] = simulate("baseline/reference", USUAL_DAYS, rules).mean()
-    return simulate("baseline/reference", seeds, rules) - _usual_scores[rules.name]
+    return simulate("baseline/reference", seeds, rules) - expected_score(rules)[0]
+
+
+def reference_turns(runs: Runs) -> pd.DataFrame:
+    """`runs.turns` as the reference would have played them: once for each day or position."""
+    parts, seen = {}, set()
+    for place, run in enumerate(runs):
+        if run.seed is not None and run.info.occasion_id not in seen:
+            seen.add(run.info.occasion_id)
+            day = DirectDay(Journal(run.info))
+            day.reset()
+            records = play_day(Reference(), day.game).history
+            parts[place] = pd.DataFrame(turn_rows(day.rules, records)[day.turn :])
+    if not parts:
+        return pd.DataFrame(columns=["player", "turn"])
+    turns = runs.by_turn(parts).filter(["seed", "rules", "rules_id", "start", *parts[min(parts)]])
+    return turns.assign(player="baseline/reference")
 
 
 def _by_rules(

@@ -1,0 +1,104 @@
+"""Reviews of one game or many, each worked out once."""
+
+from __future__ import annotations
+
+import math
+import os
+import warnings
+from collections import OrderedDict
+from collections.abc import Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import nullcontext
+
+import pandas as pd
+from tqdm.auto import tqdm
+
+from santoto.display import Readable
+from santoto.stand.restore import decisions
+from santoto.store.run import Run
+from santoto.store.runs import Runs, as_runs
+from santoto.types import digest
+
+ROLLOUTS = 1_000
+MOST_KEPT = 5_000  # reviews, of about 15 KB each
+_KEPT: OrderedDict[tuple[str, int, bool], pd.DataFrame] = OrderedDict()
+
+
+def review(
+    run: Run | Sequence[Run],
+    rollouts: int = ROLLOUTS,
+    *,
+    executor: Executor | None = None,
+    progress: bool = True,
+) -> pd.DataFrame:
+    """Annotate one game or many as a chess engine would: a row per turn, in euros.
+
+    regret   what the turn's decisions cost, had the reference played on from there. It is the sum
+             of `regret_pricing`, `regret_staffing` and `regret_shopping`
+    luck     what that turn's customers gave, against those to be expected
+    outlook  the score that the reference would expect from the position left
+    advice   what the reference would have done
+
+    `regret_error` and `luck_error` are Monte Carlo standard errors. For a finished game,
+    `.attrs["expected"]` − Σ regret + Σ luck is the score. Regret can be negative: the reference
+    is not perfect, and under the classic rules repricing a queue can beat it.
+
+    The work is shared among this machine's cores, or given to any `executor`.
+    """
+    if isinstance(run, Run):
+        turns = reviewed(run, rollouts, executor)
+        turns.attrs["footer"] = "; ".join(run.doubts)
+        return turns
+    runs, parts, left_out = as_runs(run), {}, []
+    _check_rollouts(rollouts)
+    for place, each in enumerate(
+        tqdm(runs, unit="game", disable=not progress, leave=False, delay=1)
+    ):
+        try:
+            parts[place] = reviewed(each, rollouts, executor).loc[each.own_turns.index]
+        except ValueError as error:
+            left_out.append(f"{runs.labels[place]}, seed {each.seed}: {error}")
+    if not parts:
+        raise ValueError(left_out[0] if left_out else "There is no game to review.")
+    turns = Readable(runs.by_turn(parts))
+    turns.attrs = {}
+    if left_out:
+        turns.attrs["footer"] = f"{len(left_out)} run(s) were left out, such as {left_out[0]}"
+        warnings.warn(turns.attrs["footer"], stacklevel=2)
+    return turns
+
+
+def reviewed(
+    run: Run, rollouts: int, executor: Executor | None = None, split: bool = True
+) -> pd.DataFrame:
+    """One game's review. Without the `split` by lever it takes a third of the time."""
+    from santoto.stand.analysis.hindsight import annotate  # numba takes a second to load
+
+    if run.info.benchmark != "stand" or not run.records:
+        raise ValueError("review takes games at the stand with a turn played, such as runs[0].")
+    _check_rollouts(rollouts)
+    calls = [[vars(call) for call in turn] for turn in decisions(run.log)]
+    key = digest([run.info.occasion_id, run.seed, run.records, calls]), rollouts, split
+    if key not in _KEPT:
+        with nullcontext(executor) if executor else ThreadPoolExecutor(os.cpu_count()) as pool:
+            _KEPT[key] = annotate(run, rollouts, pool, split)
+        if len(_KEPT) > MOST_KEPT:
+            _KEPT.popitem(last=False)
+    turns = Readable(_KEPT[key].copy())
+    turns.attrs = dict(_KEPT[key].attrs)
+    return turns
+
+
+def luck_of(runs: Runs, rollouts: int) -> list[float]:
+    """Each game's luck; NaN if it has no score, or cannot be replayed."""
+    return [
+        reviewed(run, rollouts, split=False)["luck"].sum()
+        if run.score is not None and run.row.get("verified", True)
+        else math.nan
+        for run in runs
+    ]
+
+
+def _check_rollouts(rollouts: object) -> None:
+    if not isinstance(rollouts, int) or not 2 <= rollouts <= 1_000_000:
+        raise ValueError(f"rollouts is from 2 to 1,000,000, not {rollouts}.")

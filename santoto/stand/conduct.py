@@ -1,0 +1,108 @@
+"""How a player priced, staffed and shopped, and how soon it answered trouble."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections import Counter
+from collections.abc import Callable, Sequence
+from statistics import fmean, median
+
+from santoto.stand.names import INGREDIENTS, PRODUCTS, STATION_OF, TASKS
+from santoto.stand.rules import Rules
+from santoto.stand.service import needs
+from santoto.types import Json
+
+LONG_QUEUE = 10  # customers; a few always wait for a busy grill
+WORKERS = (*(f"workers_{task}" for task in TASKS), "workers_shopping")
+TROUBLES = ("queue", "stock_out")
+RUN_COLUMNS = (
+    *("price_level", "price_changes", *WORKERS, "stock_cover", "lost_at_limit"),
+    *(f"{name}{end}" for name in TROUBLES for end in ("s", "s_unanswered", "_response")),
+)
+
+
+def turn_columns(rules: Rules, records: Sequence[Json]) -> list[Json]:
+    """A row for each turn. What an unverified game does not hold is NaN."""
+    need = {order: needs(rules, order) for order in rules.orders}
+    rows = []
+    for before, record in itertools.pairwise([{"prices": rules.prices, "roster": {}}, *records]):
+        prices, crew = record["prices"], Counter(record["roster"].values())
+        # A customer gives up in the turn after their last chance.
+        last_crew = Counter(before["roster"].values())
+        full = [STATION_OF[task] for task in TASKS if last_crew[task] >= rules.max_per_task]
+        lost = record.get("lost")
+        rows.append(
+            {
+                "price_level": fmean(prices[name] / rules.rival_prices[name] for name in PRODUCTS),
+                "price_changes": int(any(prices[p] != before["prices"][p] for p in PRODUCTS)),
+                **{f"workers_{task}": crew[task] for task in TASKS},
+                "workers_shopping": sum(len(trip["workers"]) for trip in record["trips"]),
+                "stock_cover": _cover(record, need),
+                "lost_at_limit": math.nan if lost is None else sum(lost.get(s, 0) for s in full),
+            }
+        )
+    return rows
+
+
+def _cover(record: Json, need: dict[str, dict[str, float]]) -> float:
+    """The turns for which the scarcest ingredient would meet this turn's orders."""
+    orders: Counter[str] = Counter(record.get("arrivals", ()))
+    wanted = {i: sum(n * need[order].get(i, 0) for order, n in orders.items()) for i in INGREDIENTS}
+    return min((record["stock"][i] / wanted[i] for i in wanted if wanted[i]), default=math.nan)
+
+
+def run_columns(rules: Rules, records: Sequence[Json], first_turn: int = 0) -> Json:
+    """A finished day as one row, from the turn at which this player took it over."""
+    turns = turn_columns(rules, records)[first_turn:]
+    covers = [turn["stock_cover"] for turn in turns if not math.isnan(turn["stock_cover"])]
+    row: Json = {name: fmean(turn[name] for turn in turns) for name in ("price_level", *WORKERS)}
+    row |= {name: sum(turn[name] for turn in turns) for name in ("price_changes", "lost_at_limit")}
+    row["stock_cover"] = median(covers) if covers else None
+    for name, delays in zip(TROUBLES, (_queues, _stock_outs), strict=True):
+        found = delays(rules, records, first_turn)
+        answered = [delay for delay in found if delay is not None]
+        row[f"{name}s"], row[f"{name}s_unanswered"] = len(found), len(found) - len(answered)
+        row[f"{name}_response"] = fmean(answered) if answered else None
+    return {name: row[name] and round(row[name], 4) for name in RUN_COLUMNS}
+
+
+def _queues(rules: Rules, records: Sequence[Json], first_turn: int) -> list[int | None]:
+    """A long queue is answered by a higher price, by more hands on a task, or by shopping."""
+
+    def answers(turn: int) -> bool:
+        now, before = records[turn], records[turn - 1]
+        added = Counter(now["roster"].values()) - Counter(before["roster"].values())
+        is_dearer = any(now["prices"][name] > before["prices"][name] for name in PRODUCTS)
+        needs_stock = now["spent"] and before.get("ran_out")
+        return bool(is_dearer or needs_stock or any(rules.capacity[task] for task in added))
+
+    is_long = [record["queue"] >= LONG_QUEUE for record in records]
+    return _delays(is_long, range(first_turn, rules.turns - 1), answers, soonest=1)
+
+
+def _stock_outs(rules: Rules, records: Sequence[Json], first_turn: int) -> list[int | None]:
+    """An ingredient that runs out is answered when more is on its way."""
+    delays = []
+    for name in INGREDIENTS:
+
+        def answers(turn: int, name: str = name) -> bool:
+            return any(trip["items"].get(name) for trip in records[turn]["trips"])
+
+        is_out = [name in record.get("ran_out", ()) for record in records]
+        in_time = range(first_turn, rules.turns - rules.trip_turns - 1)  # for more to arrive
+        delays += _delays(is_out, in_time, answers, soonest=0)
+    return delays
+
+
+def _delays(
+    is_trouble: list[bool], turns: range, answers: Callable[[int], bool], soonest: int
+) -> list[int | None]:
+    """For each spell that begins in these turns, the turns until it was answered, if it was."""
+    delays = []
+    for start in turns:
+        if is_trouble[start] and (start == turns.start or not is_trouble[start - 1]):
+            length = [*is_trouble[start:-1], False].index(False)  # it is reported a turn later
+            chances = range(soonest, length + 1)
+            delays.append(next((delay for delay in chances if answers(start + delay)), None))
+    return delays

@@ -1,0 +1,60 @@
+"""Finding words in what players thought, said and called."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from santoto.display import Readable
+from santoto.store.events import CallEvent, Event, ReplyEvent
+from santoto.store.loading import load
+from santoto.store.runs import as_runs
+from santoto.types import compact
+
+CONTEXT = 70  # characters on each side
+_SHOWN = ("player", "rules", "task", "seed", "repeat")
+
+
+def search(runs: Any, text: str | re.Pattern[str]) -> pd.DataFrame:
+    """Every place where some words occur in a player's reasoning, replies or calls.
+
+    `runs` may be a store. `text` is found in any letter case and across line breaks, unless it is
+    a compiled pattern. There is a row for each reply or call that holds it, with its `turn` and
+    `run`. `st.replay(hits)` steps through them, and `st.replay(hits.loc[3])` opens one.
+    """
+    if isinstance(text, str) and text.strip():
+        text = re.compile(r"\s+".join(map(re.escape, text.split())), re.IGNORECASE)
+    if not isinstance(text, re.Pattern):
+        raise ValueError(f"Search for some words, or a pattern from re.compile; not {text!r}.")
+    runs = load(runs) if isinstance(runs, str | Path) else as_runs(runs)
+    about = runs.table.filter(_SHOWN)
+    hits = []
+    for run, row in zip(runs, about.to_dict("records"), strict=True):
+        for turn, where, words in (part for event in run.read_log() for part in _parts(event)):
+            if found := text.search(words):
+                hit = {"turn": turn, "where": where, "text": _around(found), "run": run}
+                hits.append(row | hit)
+    return Readable(hits, columns=[*about, "turn", "where", "text", "run"])
+
+
+def _parts(event: Event) -> Iterator[tuple[int, str, str]]:
+    if isinstance(event, ReplyEvent) and event.seat == "reply":
+        yield event.turn, "reasoning", event.reasoning
+        yield event.turn, "reply", event.text
+    elif isinstance(event, CallEvent) and not (event.forced or event.inherited):
+        arguments = event.arguments or ""
+        call = f"{event.name} {arguments if isinstance(arguments, str) else compact(arguments)}"
+        if event.ok:
+            yield event.turn, "call", call
+        else:
+            yield event.turn, "refused call", f"{call}: {event.result.get('error')}"
+
+
+def _around(found: re.Match[str]) -> str:
+    start, end = max(found.start() - CONTEXT, 0), min(found.end(), found.start() + 300) + CONTEXT
+    words = " ".join(found.string[start:end].split())
+    return ("…" if start else "") + words + ("…" if end < len(found.string) else "")
