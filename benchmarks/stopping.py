@@ -25,7 +25,7 @@ from santoto.stats.samples import Floats
 
 # Given a shape that ends in the number of players, draws scores less their true means.
 Noise = Callable[[np.random.Generator, tuple[int, ...]], Floats]
-SIZES = 2, 3, 5, 8, 20
+STUDIES = {2: 2_000, 3: 2_000, 5: 1_000, 8: 500, 20: 200}  # by the number of players
 
 
 def normal(sds: float | Floats = 300, rho: float = 0) -> Noise:
@@ -163,10 +163,10 @@ def report_errors(retail: str | None) -> None:
     for name, (noise, paired, width) in cases.items():
         for goal in GOALS:
             errors = [
-                study(hard_means(k, goal), noise, goal, 2_000 if k < 8 else 500, paired, width)[1]
-                for k in SIZES
+                study(hard_means(k, goal), noise, goal, STUDIES[k], paired, width)[1]
+                for k in STUDIES
             ]
-            cells = (f"{k}: {error:.1%}" for k, error in zip(SIZES, errors, strict=True))
+            cells = (f"{k}: {error:.1%}" for k, error in zip(STUDIES, errors, strict=True))
             print(f"{name}, {goal}:", *cells, flush=True)
 
 
