@@ -106,7 +106,11 @@ def parser() -> argparse.ArgumentParser:
 
     board = commands.add_parser("leaderboard", help="print a store's leaderboard")
     board.set_defaults(action=_leaderboard)
-    board.add_argument("store", help="a store, or a CSV, Excel or JSON Lines file of scores")
+    board.add_argument("store", help="a store, a table of scores, or another tool's log or logs")
+    board.add_argument("--score", action="append", help="the column, scorer or metric to rank by")
+    board.add_argument("--player", action="append", help="the column that names players")
+    board.add_argument("--seed", help="the column that names seeds")
+    board.add_argument("--task", help="the column that names tasks")
 
     proof = commands.add_parser("verify", help="check that runs' calls give their scores")
     proof.set_defaults(action=_verify)
@@ -183,9 +187,19 @@ def _run(args: argparse.Namespace) -> int:
 
 def _leaderboard(args: argparse.Namespace) -> int:
     path = Path(args.store)
-    is_store = path.is_dir() or not path.exists() or holds_a_run(path)
-    table = load(path).table if is_store else read_scores(path)
-    board = (tables if design_of(table).unit == "task" else stats).leaderboard(table)
+    named = {name: getattr(args, name) for name in ("score", "player", "seed", "task")}
+    if path.is_dir():
+        files = [file for file in path.rglob("*") if file.suffix in (".eval", ".json", ".jsonl")]
+        is_store = not files or any(file.is_file() and holds_a_run(file) for file in files)
+    else:
+        is_store = not path.exists() or holds_a_run(path)
+    table = load(path).table if is_store else read_scores(path, **named)
+    if is_store and any(named.values()):
+        raise ValueError("--score, --player, --seed and --task are for other tools' files")
+    if "read_as" in table.attrs:
+        print(table.attrs["read_as"], end="\n\n")
+    is_flow = (is_store or "strict_score" in table) and design_of(table).unit == "task"
+    board = (tables if is_flow else stats).leaderboard(table)
     in_the_notes = ["repriced", "never_acted", "kind", "note"]
     shown = board.drop(columns=in_the_notes, errors="ignore").round(2)
     print(shown.astype(object).where(shown.notna(), "-").to_string(), end="\n\n")

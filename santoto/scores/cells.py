@@ -31,6 +31,7 @@ _PLAIN_DECIMAL = re.compile(r"-?\d+\.(\d{1,2}|\d{4,})")  # most cells, so worth 
 _SPELLINGS = str.maketrans({"−": "-", "–": "-", "’": "'"})
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\0\u200b\ufeff]")
 _LONGEST_NUMBER = 60
+_GRADES = {"C": 1.0, "P": 0.5, "I": 0, "N": 0, "yes": 1, "true": 1, "no": 0, "false": 0}
 
 
 def text(cell: object) -> str:
@@ -65,6 +66,12 @@ def is_unit(cell: object) -> bool:
 def truth(cell: object) -> bool | None:
     """True or False if it says so."""
     return {"true": True, "false": False}.get(str(cell).lower())
+
+
+def grade(cell: object) -> float | None:
+    """The worth of Inspect's grades: correct, partial, incorrect, no answer, and yes or no."""
+    word = str(cell)
+    return _GRADES.get(word, _GRADES.get(word.lower()))
 
 
 def readings(cell: object) -> Readings:

@@ -9,7 +9,7 @@ from santoto.scores import cells
 # Each role's names, the preferred one first.
 _NAMES = {
     "player": "player player_name model model_name agent agent_name llm algorithm method system "
-    "policy name jugador modelo",
+    "policy name jugador modelo display_name",
     "score": "score profit final_score puntuación puntuacion beneficio",
     "other_score": "reward return points accuracy result value",
     "cash_final": "cash_final final_cash cash_end ending_cash closing_cash",
@@ -39,6 +39,10 @@ _SUMMARY = re.compile(
     r"(grand_|sub_?)?totals?|sum|mean|average|avg|median|min|max|count|media|promedio"
     r"|(std?|standard)_?(dev(iation)?|err(or)?)?|sd|sem?|var(iance)?|overall"
 )
+_COUNTER = re.compile(
+    r"(?:(?P<word>[a-z_]*?)_?)(?P<number>\d+)(?:_(?:score|reward|result|return|acc|accuracy))?"
+)
+_RUN_WORDS = r"((score|reward|result|return)_)?(run|r|trial|rep|repeat|replica|replicate|attempt|try|seed)|score|"
 
 
 def key(title: object) -> str:
@@ -72,6 +76,18 @@ def is_summary(label: object) -> bool:
 def is_row_number(title: str) -> bool:
     """Whether the title is one that pandas, R or a person gives to a column that counts rows."""
     return re.fullmatch(r"|unnamed_\d+|index|level_0|row|no", key(title)) is not None
+
+
+def numbered_run(title: str) -> tuple[str, int] | None:
+    """The role and number of a column that holds one run of each row.
+
+    >>> numbered_run("Run 2"), numbered_run("seed_42"), numbered_run("gsm8")
+    (('repeat', 2), ('seed', 42), None)
+    """
+    parts = _COUNTER.fullmatch(key(title))
+    if not parts or not re.fullmatch(_RUN_WORDS, parts["word"]):
+        return None
+    return "seed" if parts["word"].endswith("seed") else "repeat", int(parts["number"])
 
 
 def is_remark(title: str) -> bool:

@@ -5,63 +5,96 @@ from __future__ import annotations
 import math
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from numbers import Real
 from pathlib import Path
 from typing import Literal, TypeAlias
 
 import pandas as pd
 
+from santoto.display import Readable
 from santoto.files import FileError
 from santoto.scores import cells, headers, shapes
+from santoto.scores.logs.finding import logs_at
+from santoto.scores.logs.joining import joined
+from santoto.scores.logs.log import Log
+from santoto.scores.reading import sentence
 from santoto.scores.sheets import SAMPLE_ROWS, Sheet, frame_sheet, read_sheets
-from santoto.scores.table import Table
+from santoto.scores.table import STANDARD, Table
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+
+
+class _Unstated(int):
+    """A default that can be told from the same number given by the caller."""
+
+
+_STAND_CASH = _Unstated(shapes.STAND_CASH)
 
 
 def read_scores(
     source: Source | Iterable[Source],
     *,
-    score: str | None = None,
+    score: str | Sequence[str] | None = None,
+    player: str | Sequence[str] | None = None,
+    seed: str | None = None,
+    task: str | None = None,
     decimal: Literal[".", ","] | None = None,
-    opening_cash: float = 500,
+    opening_cash: float = _STAND_CASH,
 ) -> pd.DataFrame:
-    """Read results from CSV, TSV, Excel (.xlsx) or JSON Lines into a table with a row per run.
+    """Read other tools' logs, or any table of scores, into a table with a row per run.
 
-    source: a path, a DataFrame, or a list of them. Each has a row per run or a column per
-        player. One that has scores but names no player is one player, named after the file.
-    score: the column to use, if it is not `score`, `profit`, `reward` or the like.
+    source: a log of Inspect, tau2-bench or lm-evaluation-harness, or a folder of them; a CSV,
+        TSV, Excel (.xlsx) or JSON Lines file; a DataFrame; or a list of these. A table has a row
+        per run, a column per player, run or task, or a published mean for each player.
+    score: the column, scorer or metric to use. A list names a table's columns of tasks or runs,
+        or the scores to try in turn for each eval in logs.
+    player, seed, task: a table's columns for these. A list of columns makes a player of each
+        combination.
     decimal: "." or ",", for a file in which nothing shows what 1.234 or 1,234 means.
-    opening_cash: what is taken from `cash_final`, if there is no score and no `cash_initial`.
+    opening_cash: what is taken from the final cash, if there is no score and no `cash_initial`.
+        The default applies only to SantotoBench's own title, `cash_final`, with a warning.
 
     The result has `player`, `score` and `status`; then whichever of `seed`, `repeat`, `task`,
     `rules`, `cost_usd`, `tokens_in`, `tokens_out` and `kind` the source has; then its other
-    columns. A run with an error or without a score stays, as "failed" with a NaN score.
-    A file that is ambiguous, damaged or over 20 MB raises a ValueError that says where and why.
+    columns. A run with an error or without a score stays, with a NaN score.
+    `.attrs["read_as"]` says what was taken as player, unit and score, and is shown under the table.
+    A file that is ambiguous, damaged or too large raises a ValueError that says where and why.
     docs/reading-scores.md has the details.
 
-    >>> read_scores(pd.DataFrame({"model": ["a", "b"], "Score (€)": ["1.234,5", "error"]}))
-      player   score    status reason
-    0      a  1234.5  finished    NaN
-    1      b     NaN    failed  error
+    >>> table = read_scores(pd.DataFrame({"model": ["a", "b"], "Score (€)": ["1.234,5", "7"]}))
+    >>> table["score"].tolist()
+    [1234.5, 7.0]
+    >>> table.attrs["read_as"]
+    "The player is 'model', the unit is the row, and the score is 'Score (€)'."
     """
     if decimal not in (None, ".", ","):
         raise ValueError(f'decimal must be "." or ",", not {decimal!r}')
     if not isinstance(opening_cash, Real) or not math.isfinite(opening_cash):
         raise ValueError(f"opening_cash must be a number, not {opening_cash!r}")
-    parts = [
-        shapes.runs(Table(sheet, decimal), name, score, opening_cash)
-        for sheet, name in _named_sheets(source)
-    ]
-    runs = pd.concat(parts, ignore_index=True)
+    options = {"score": score, "player": player, "seed": seed, "task": task}
+    named = {role: _names(given) for role, given in options.items() if given is not None}
+    sheets, logs = _read(source)
+    if not sheets and (unused := sorted(named.keys() - {"score"})):
+        raise FileError(f"{unused[0]}= names a column of a table; logs name their own {unused[0]}s")
+    opening = None if opening_cash is _STAND_CASH else opening_cash
+    readings = [shapes.runs(Table(sheet, decimal), name, named, opening) for sheet, name in sheets]
+    if logs:
+        readings.append(joined(logs, named.get("score", [])))
+    runs = pd.concat([reading.runs for reading in readings], ignore_index=True)
     runs["player"] = _distinct_names(runs)
-    first = ["player", "score", "status", *(name for name in shapes.STANDARD if name in runs)]
-    return runs[first + [name for name in runs if name not in first]]
+    first = ["player", "score", "status", *(name for name in STANDARD if name in runs)]
+    table = Readable(runs[first + [name for name in runs if name not in first]])
+    table.attrs["read_as"] = table.attrs["footer"] = sentence(readings, runs)
+    return table
 
 
-def _named_sheets(source: Source | Iterable[Source]) -> list[tuple[Sheet, str]]:
-    """Each source's sheet, with a name for its player in case it gives none."""
+def _names(given: str | Sequence[str]) -> list[str]:
+    return list(map(str, given)) if isinstance(given, list | tuple | pd.Index) else [str(given)]
+
+
+def _read(source: Source | Iterable[Source]) -> tuple[list[tuple[Sheet, str]], list[Log]]:
+    """Each table's sheet, with a name for its player in case it gives none, and the logs."""
     several = isinstance(source, Iterable) and not isinstance(source, str | pd.DataFrame)
     sources = list(source) if several and isinstance(source, Iterable) else [source]
     if not sources:
@@ -74,15 +107,19 @@ def _named_sheets(source: Source | Iterable[Source]) -> list[tuple[Sheet, str]]:
         if count > 1:
             raise FileError(f"{path}: listed twice, which would count its runs twice")
     stems = Counter(path.stem for path in paths)
-    sheets = []
+    sheets, logs = [], []
     for position, one in enumerate(sources, 1):
         if isinstance(one, str | os.PathLike):
             path = Path(one).expanduser()
             name = path.stem if stems[path.stem] == 1 else path.with_suffix("").as_posix()
-            sheets.append((_sheet_of_scores(path), name))
+            if (found := logs_at(path)) is None:
+                sheets.append((_sheet_of_scores(path), name))
+            logs += found or []
         else:
             sheets.append((frame_sheet(one), f"player {position}" if several else "player"))
-    return sheets
+    if not sheets and not logs:
+        raise FileError(f"{paths[0]}: holds no scores that can be averaged")
+    return sheets, logs
 
 
 def _sheet_of_scores(path: Path) -> Sheet:

@@ -1,4 +1,4 @@
-"""A row per run, from a table that has a row per run or a column per player."""
+"""A row per run, from a table of any shape."""
 
 from __future__ import annotations
 
@@ -6,185 +6,124 @@ from typing import Any
 
 import pandas as pd
 
-from santoto.scores import cells, headers
+from santoto.scores import curves, headers, means, roles, wide
+from santoto.scores.reading import Reading
+from santoto.scores.statuses import statuses
 from santoto.scores.table import Table
-from santoto.stats.tidying import FINISHED
 
-STANDARD = ("seed", "repeat", "task", "rules", "cost_usd", "tokens_in", "tokens_out", "kind")
-_SHARED_BY_A_ROW = ("seed", "repeat", "task", "rules")
-_STOPPED = {"paused", "unfinished", "pending"}
-_VERDICTS = {"pass", "passed", "fail", "failed"}
-_NO_ERROR = {"0", "false", "no", "ok", "no error"}
+STAND_CASH = 500
 
 
-def runs(table: Table, name: str, score: str | None, opening_cash: float) -> pd.DataFrame:
-    """The table's runs. `name` is the player if the table names none."""
-    title = _score_title(table, score)
-    return _wide(table) if title is None else _long(table, title, name, opening_cash)
+def runs(
+    table: Table, name: str, named: dict[str, list[str]], opening_cash: float | None
+) -> Reading:
+    """The table's runs. `name` is the player if it names none; `named` gives roles their columns."""
+    for role, names in named.items():
+        for wanted in names:
+            if (title := table.find(wanted)) is None:
+                raise table.error(f"no column {wanted!r} among {table.listed()}")
+            if any(title in titles for titles in table.named.values()):
+                raise table.error(f"column {title!r} is named twice")
+            table.named.setdefault(role, []).append(title)
+    several = len(table.named.get("score", [])) > 1
+    has_runs = wide.has_run_columns(table)
+    labels = roles.label_titles(table)
+    is_summary = several or has_runs or means.has_spread(table)
+    only_label = len(labels) == 1 and table.texts(labels[0]).is_unique
+    if is_summary and only_label and not (table.title("player") or table.title("task")):
+        table.named["player"] = labels
+    score = None if several else roles.score_title(table)
+    if table.title("player") and score is None and not (several or has_runs):
+        score = means.mean_title(table)
+    if score:
+        return _long(table, score, name, opening_cash)
+    if table.title("player"):
+        return wide.column_per_run_or_task(table)
+    if several:
+        raise table.error("a list of scores needs a row per player; pass player= too")
+    return wide.column_per_player(table)
 
 
-def _score_title(table: Table, wanted: str | None) -> str | None:
-    if wanted is not None:
-        for spell in (str, headers.key):
-            for title in table.columns:
-                if spell(title) == spell(wanted):
-                    return title
-        raise table.error(f"no column {wanted!r} among {_listed(table)}")
-    others = table.titles("other_score")
-    best = table.title("score") or table.title("cash_final")
-    if best is None and len(others) > 1:
-        raise table.error(f"{' or '.join(others)} could be the score; pass score={others[0]!r}")
-    return best or next(iter(others), None)
-
-
-def _listed(table: Table) -> str:
-    return ", ".join(table.columns)[:300]
-
-
-def _long(table: Table, title: str, name: str, opening_cash: float) -> pd.DataFrame:
-    scores = table.scores(title)
-    used = {title, table.title("status")}
-    if headers.role(title) == "cash_final":
-        initial = table.title("cash_initial")
-        opening = table.scores(initial).fillna(opening_cash) if initial else opening_cash
+def _long(table: Table, title: str, name: str, opening_cash: float | None) -> Reading:
+    names, player_titles = roles.players(table, name)
+    roles.settle_units(table, names)
+    curves.refuse_long_curve(table, names, title)
+    roles.refuse_mixed_measures(table)
+    scores, score_text = table.scores(title), repr(title)
+    is_cash = headers.role(title) == "cash_final"
+    if is_cash:
+        opening, wording = _opening(table, title, opening_cash)
         scores = (scores - opening).round(10)  # 3997.85 - 500 leaves binary dust
-        used.remove(title)
-    statuses, reasons = _statuses(table, title, scores)
-    finished = statuses == "finished"
+        score_text += wording
+    status, reasons = statuses(table, title, scores)
+    finished = status == "finished"
     if discarded := int(scores[~finished].count()):
         table.warn(f"{discarded} run(s) marked as not finished have a score, which is not used")
-    player = _player_title(table, title)
-    columns: dict[str, Any] = {
-        "player": _players(table, player) if player else name,
-        "score": scores.where(finished),
-        "status": statuses,
-    }
-    columns |= _other_columns(table, [t for t in table.columns if t not in used | {player}])
-    if headers.role(title) == "cash_final":
+    columns: dict[str, Any] = {"player": names, "score": scores.where(finished), "status": status}
+    used = {table.title("status"), *player_titles, None if is_cash else title}
+    columns |= table.other_columns([t for t in table.columns if t not in used])
+    if is_cash:
         columns[title] = table.scores(title)
     if any(reasons):
         columns.setdefault("reason", pd.Series(reasons))
-    return pd.DataFrame(columns)
+    player = " and ".join(map(repr, player_titles)) or "named after the source"
+    reading = Reading(pd.DataFrame(columns), player, table.unit(), score_text)
+    if (tasks := roles.full_tasks(table, names)) is not None:
+        reading.runs["task"] = tasks
+        reading.notes.append("tasks are named with their eval, whose ids are not unique")
+    described = [t for role in ("rules", "provider", "effort") for t in table.titles(role)]
+    who = pd.concat([names, *map(table.texts, described)], axis=1, ignore_index=True)
+    _add_runs(table, reading, who)
+    _add_standard_errors(table, reading, who, title)
+    return reading
 
 
-def _player_title(table: Table, score: str) -> str | None:
-    if title := table.title("player"):
-        return title
-    # Pooling several players under the file's name would look like a result.
-    for title, column in table.columns.items():
-        if title == score or headers.role(title) or headers.is_remark(title):
-            continue
-        words = {cell for cell in column if isinstance(cell, str) and not cells.readings(cell)}
-        if len(words) > 1 and title == "unnamed_1":
-            return title
-        if len(words) > 1:
-            table.warn(f"read as one player; if {title!r} names players, rename it to 'player'")
-    return None
+def _opening(table: Table, title: str, stated: float | None) -> tuple[Any, str]:
+    """What to take from the final cash, and the words for that."""
+    initial = table.title("cash_initial")
+    if initial and table.scores(initial).notna().all():
+        return table.scores(initial), f" less {initial!r}"
+    if stated is None and headers.key(title) != "cash_final" and not initial:
+        return 0, " as it is, for want of opening_cash="
+    if stated is None:  # the title is SantotoBench's own
+        stated = STAND_CASH
+        table.warn(
+            f"the stand's {stated} is taken from {title!r}; for another game, pass opening_cash="
+        )
+    if initial:
+        return table.scores(initial).fillna(stated), f" less {initial!r}, or else {stated:g}"
+    return stated, f" less {stated:g}"
 
 
-def _players(table: Table, title: str) -> list[str]:
-    names = [cells.name(cell) for cell in table.columns[title]]
-    for fallback in table.titles("player") + table.titles("provider"):
-        names = [n or cells.name(c) for n, c in zip(names, table.columns[fallback], strict=True)]
-    if "" in names:
-        line = table.lines[names.index("")]
-        raise table.sheet.error(line, f"{title} is empty; name the player in every row")
-    for name in filter(headers.is_summary, dict.fromkeys(names)):
-        table.warn(f"{name!r} is read as a player; if its rows are summaries, remove them")
-    return names
+def _add_runs(table: Table, reading: Reading, who: pd.DataFrame) -> None:
+    """Mark the rows that come from one run, such as a trained agent's episodes."""
+    episode = table.find("episode", "episode_id", "episode_index", "eval_episode", "ep")
+    run = table.find("run", "run_id", "run_name") or (table.title("repeat") if episode else None)
+    if run is None or table.role(run) not in (None, "repeat") or table.find("eval_id"):
+        return
+    labels = table.texts(run)
+    keys = who.assign(run=labels, seed=reading.runs.get("seed", 0))
+    has_several = labels.groupby(who[0]).nunique().max() > 1
+    if not keys[labels != ""].duplicated().any() or not (episode or has_several):
+        return
+    reading.runs["run"] = table.passed_on(run)
+    if episode:
+        reading.runs["episode"] = table.passed_on(episode)
+    unit = f"the run ({run!r})"
+    reading.unit = unit if reading.unit == "the row" else f"{reading.unit} and {unit}"
 
 
-def _statuses(
-    table: Table, title: str, scores: pd.Series[float]
-) -> tuple[pd.Series[str], list[str | None]]:
-    """Each run's status, and the file's own words for a failure where they would be lost."""
-    nothing = [None] * len(scores)
-    stated = table.columns.get(table.title("status") or "", nothing)
-    errors = table.columns.get(table.title("error") or "", nothing)
-    if any(value % 1 for cell in errors for value in cells.readings(cell).values()):
-        errors = nothing  # a margin of error
-    words = ["" if cells.is_blank(cell) else cells.text(cell).lower() for cell in stated]
-    # Beside "passed", "failed" is a verdict on a run that finished, and its zero counts.
-    graded = any(word.startswith("pass") for word in words)
-    finished = FINISHED | {""}
-    if graded:
-        finished |= _VERDICTS
-    statuses, reasons = [], []
-    rows = zip(table.lines, words, stated, errors, table.columns[title], scores.isna(), strict=True)
-    for line, word, status, error, score, missing in rows:
-        erred = not cells.is_blank(error) and cells.text(error).lower() not in _NO_ERROR
-        reason = cells.text(score) if missing and not cells.is_blank(score) else None
-        if word in _STOPPED:
-            statuses.append(word)
-        elif word in finished:
-            statuses.append("failed" if missing or erred else "finished")
-        elif missing or erred or word == "false" or cells.is_failure(word):
-            statuses.append("failed")
-            reason = reason if word == "failed" else cells.text(status)
-        else:
-            raise table.sheet.error(
-                line,
-                f"is a run with status {cells.text(status)[:60]!r} finished or failed? "
-                "Write one of these, or rename the column",
-            )
-        reasons.append(reason)
-    return pd.Series(statuses), reasons
-
-
-def _other_columns(table: Table, titles: list[str]) -> dict[str, pd.Series[Any]]:
-    renamed = {table.title(role): role for role in STANDARD}
-    cost = table.title("cost_usd")
-    if cost and any("eur" in headers.key(cell) for cell in table.columns[cost]):
-        del renamed[cost]  # euros are not dollars
-    columns = {}
-    for title in titles:
-        name = renamed.get(title, title)
-        if name in ("cost_usd", "tokens_in", "tokens_out"):
-            columns[name] = pd.Series(table.numbers(title, whole=name != "cost_usd"))
-        else:
-            columns["file_score" if name == "score" else name] = table.passed_on(title)
-    return columns
-
-
-def _counts_rows(column: list[Any]) -> bool:
-    """Whether it reads 0, 1, 2… or 1, 2, 3…"""
-    written, count = [cells.text(cell) for cell in column], len(column)
-    return count > 2 and any(written == list(map(str, range(n, n + count))) for n in (0, 1))
-
-
-def _wide(table: Table) -> pd.DataFrame:
-    shared, players = [], []
-    for title, column in table.columns.items():
-        role = headers.role(title)
-        filled = [cell for cell in column if not (cells.is_blank(cell) or cells.is_failure(cell))]
-        numeric = any(cells.readings(cell) or cells.truth(cell) is not None for cell in filled)
-        if role in _SHARED_BY_A_ROW or headers.is_remark(title):
-            shared.append(title)
-        elif role or (filled and not numeric):
-            raise table.error(
-                f"no score column among {_listed(table)}, and {title!r} is not a player's scores; "
-                "pass score= with the column's name, or give each player a column of numbers"
-            )
-        elif title.startswith("unnamed_"):
-            raise table.error(f"column {title.removeprefix('unnamed_')} has scores but no name")
-        elif headers.is_summary(title):
-            table.warn(f"column {title!r} is left out, because it is a summary")
-        elif all(map(cells.is_blank, column)):
-            table.warn(f"column {title!r} is left out, because it is empty")
-        elif title == next(iter(table.columns)) and _counts_rows(column):
-            table.warn(
-                f"column {title!r} is left out, because it counts the rows; "
-                "if each row is one seed, rename it to 'seed'"
-            )
-        else:
-            players.append(title)
-    if not players:
-        raise table.error(f"no scores among the columns {_listed(table)}")
-    others = _other_columns(table, shared)
-    parts = []
-    for player in players:
-        scores = table.scores(player)
-        status = scores.isna().map({True: "failed", False: "finished"})
-        part = pd.DataFrame({"player": player, "score": scores, "status": status, **others})
-        parts.append(part[[not cells.is_blank(cell) for cell in table.columns[player]]])
-    return pd.concat(parts, ignore_index=True)
+def _add_standard_errors(table: Table, reading: Reading, who: pd.DataFrame, score: str) -> None:
+    runs = reading.runs
+    if not means.has_spread(table):
+        return
+    if who.duplicated().any():
+        reading.notes.append("each row is one score, and the file's spreads are not used")
+    elif found := means.published(table, score):
+        columns, reading.unit = found
+        reading.runs = runs.assign(**columns)
+        if "task" in runs and runs["task"].nunique() > 1:
+            reading.runs["ranked_within"] = "task"
+        return
+    # The leaderboard would take this column for the error of a published mean.
+    reading.runs = runs.rename(columns={"standard_error": "file_standard_error"})

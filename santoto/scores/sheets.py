@@ -50,8 +50,8 @@ class Sheet:
 def read_sheets(path: Path) -> list[Sheet]:
     """The file's sheets; only a workbook has several. The content decides the format."""
     if not path.is_file():
-        why = "a folder; list its files, or open a store with st.load" if path.is_dir() else None
-        raise FileError(f"{path}: {why or 'no such file'}")
+        why = "a folder without logs; list its files, or open a store with st.load"
+        raise FileError(f"{path}: {why if path.is_dir() else 'no such file'}")
     if path.stat().st_size > MAX_BYTES:
         raise FileError(f"{path}: larger than the limit of {MAX_BYTES:,} bytes")
     data = path.read_bytes()

@@ -18,6 +18,7 @@ from santoto.scores.sheets import SAMPLE_ROWS, Row, Sheet, check_cells
 # Labels that may look like numbers: model 4.5, task 1.10, id 12e345.
 _LABEL = re.compile(r"(\w+_)?(id|variant|version|sha\d*|hash|date|time)")
 _LABEL_ROLES = ("player", "task", "rules", "kind", "provider")
+STANDARD = ("seed", "repeat", "task", "rules", "cost_usd", "tokens_in", "tokens_out", "kind")
 
 
 class Table:
@@ -34,6 +35,7 @@ class Table:
             raise self.error("a header with no rows below it")
         self.lines = [row.line for row in rows]
         self.columns = self._columns(rows)
+        self.named: dict[str, list[str]] = {}  # roles that are settled, whatever the titles suggest
 
     def error(self, problem: str) -> FileError:
         """An error about the table as a whole."""
@@ -46,7 +48,39 @@ class Table:
 
     def titles(self, role: str) -> list[str]:
         """The columns that could have this role, the likeliest first."""
-        return sorted((t for t in self.columns if headers.role(t) == role), key=headers.preference)
+        if role in self.named:
+            return self.named[role]
+        return sorted((t for t in self.columns if self.role(t) == role), key=headers.preference)
+
+    def role(self, title: str) -> str | None:
+        for role, titles in self.named.items():
+            if title in titles:
+                return role
+        return headers.role(title)
+
+    def find(self, *names: str) -> str | None:
+        """The first of these columns that the table has, however it is spelled."""
+        for name in names:
+            for spell in (str, headers.key):
+                for title in self.columns:
+                    if spell(title) == spell(name):
+                        return title
+        return None
+
+    def listed(self) -> str:
+        return ", ".join(self.columns)[:300]
+
+    def texts(self, title: str) -> pd.Series[str]:
+        return pd.Series([cells.name(cell) for cell in self.columns[title]], dtype=str)
+
+    def holds_scores(self, title: str) -> bool:
+        """Whether the column has numbers, or true and false."""
+        return any(cells.readings(c) or cells.truth(c) is not None for c in self.columns[title])
+
+    def words(self, title: str) -> set[str]:
+        """The column's different values that are not numbers."""
+        column = self.columns[title]
+        return {cell for cell in column if isinstance(cell, str) and not cells.readings(cell)}
 
     def title(self, role: str) -> str | None:
         return next(iter(self.titles(role)), None)
@@ -69,11 +103,15 @@ class Table:
         """Like `numbers`, and a column of true and false counts as 1 and 0."""
         if (truths := self._truths(title)) is not None:
             return pd.Series(truths, dtype=float)
+        if headers.key(title).startswith("score_") or self.find("epoch"):  # as Inspect exports them
+            column = self.columns[title]
+            if all(cells.is_blank(cell) or cells.grade(cell) is not None for cell in column):
+                return pd.Series(map(cells.grade, column), dtype=float)
         return pd.Series(self.numbers(title), dtype=float)
 
     def passed_on(self, title: str) -> pd.Series[Any]:
         """A column that we only pass on: numbers or booleans if all its cells are, else as is."""
-        column, role = self.columns[title], headers.role(title)
+        column, role = self.columns[title], self.role(title)
         if all(cell is None for cell in column):
             return pd.Series(math.nan, index=range(len(column)))
         if (truths := self._truths(title)) is not None:
@@ -89,6 +127,31 @@ class Table:
             return _whole_numbers(values) if role in ("seed", "repeat") else pd.Series(values)
         return pd.Series(column)
 
+    def other_columns(self, titles: list[str]) -> dict[str, pd.Series[Any]]:
+        """These columns, under our names for those that we know."""
+        renamed = {self.title(role): role for role in STANDARD}
+        cost = self.title("cost_usd")
+        if cost and any("eur" in headers.key(cell) for cell in self.columns[cost]):
+            del renamed[cost]  # euros are not dollars
+        taken = {"player", "score", *(role for title, role in renamed.items() if title)}
+        columns = {}
+        for title in titles:
+            name = renamed.get(title, f"file_{title}" if title in taken else title)
+            if name in ("cost_usd", "tokens_in", "tokens_out"):
+                columns[name] = pd.Series(self.numbers(title, whole=name != "cost_usd"))
+            else:
+                columns[name] = self.passed_on(title)
+            if title in renamed and headers.role(title) != name:
+                columns.setdefault(f"file_{title}" if title in taken else title, columns[name])
+        return columns
+
+    def unit(self) -> str:
+        """In words, what makes rows independent."""
+        if declared := self.find("sampling_unit"):
+            return f"as {declared!r} declares"
+        units = [f"the {role} ({t!r})" for role in ("task", "seed") if (t := self.title(role))]
+        return " and ".join(units) or "the row"
+
     def _truths(self, title: str) -> list[bool | None] | None:
         column = self.columns[title]
         if all(cells.is_blank(cell) or cells.truth(cell) is not None for cell in column):
@@ -97,7 +160,7 @@ class Table:
         return None
 
     def _is_numeric(self, title: str) -> bool:
-        if headers.role(title) in _LABEL_ROLES or _LABEL.fullmatch(headers.key(title)):
+        if self.role(title) in _LABEL_ROLES or _LABEL.fullmatch(headers.key(title)):
             return False
         filled = [cell for cell in self.columns[title] if not cells.is_blank(cell)]
         return bool(filled) and all(map(cells.readings, filled))

@@ -1,0 +1,1 @@
+"""The logs of Inspect, tau2-bench and lm-evaluation-harness."""
