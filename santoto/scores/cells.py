@@ -128,6 +128,11 @@ def number(cell: object, mark: str | None, whole: bool = False) -> int | float:
     if len(values) == 1 and mark is None:
         return values.pop()
     shown = repr(text(cell)[:60])
+    if "±" in shown or "+/-" in shown:
+        raise ValueError(
+            f"{shown} does not say what follows the ±; put that in a column 'standard_error', "
+            "or in 'std' with the number of runs in 'n'"
+        )
     if not found:
         raise ValueError(f"{shown} is not a number; correct it, or leave the cell empty")
     if mark is not None:

@@ -42,7 +42,10 @@ _SUMMARY = re.compile(
 _COUNTER = re.compile(
     r"(?:(?P<word>[a-z_]*?)_?)(?P<number>\d+)(?:_(?:score|reward|result|return|acc|accuracy))?"
 )
-_RUN_WORDS = r"((score|reward|result|return)_)?(run|r|trial|rep|repeat|replica|replicate|attempt|try|seed)|score|"
+_RUN_WORDS = (
+    r"((score|reward|result|return)_)?(run|r|trial|rep|repeat|replica|replicate|attempt|try|seed)"
+    r"|score|"
+)
 
 
 def key(title: object) -> str:

@@ -89,12 +89,9 @@ def _spread_of(table: Table, score: str, spreads: dict[str, str]) -> str | None:
     if named := [title for title, of in spreads.items() if _stem(of) == _stem(score)]:
         return named[0]
     measures = _measures(table)
-    taken = {_stem(title) for title in table.columns if title != score} - {""}
-    free = [
-        t
-        for t, of in spreads.items()
-        if not any(_stem(of) in s.split("_") or _stem(of) == s for s in taken)
-    ]
+    others = {_stem(title) for title in measures if title != score} - {""}
+    taken = others | {word for stem in others for word in stem.split("_")}
+    free = [title for title, of in spreads.items() if _stem(of) not in taken]
     for title in free:
         before = [other for other in measures if _is_before(table, other, title)]
         if before[-1:] == [score] or measures == [score]:

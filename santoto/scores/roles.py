@@ -107,10 +107,12 @@ def settle_units(table: Table, names: pd.Series[str]) -> None:
     task, task_name = table.title("task"), table.find("task_name")
     if "task" not in table.named:
         sample = table.find(*_SAMPLE_IDS)
-        if epoch and (own_id := table.find("id") or sample):  # Inspect's sample_id is per epoch
-            own_id_repeats = table.texts(own_id).duplicated().any()
-            if own_id_repeats or table.texts(epoch).nunique() == 1:
+        own_id = table.find("id") or sample  # Inspect's sample_id is per epoch
+        if epoch and own_id:
+            if table.texts(own_id).duplicated().any() or table.texts(epoch).nunique() == 1:
                 table.named["task"] = [own_id]
+        elif log and sample and own_id:
+            table.named["task"] = [own_id]
         elif task and task_name and headers.key(task) == "task_id":
             if log or (is_shared(task_name) and not is_shared(task)):  # an id of the log
                 table.named["task"] = [task_name]
@@ -120,19 +122,10 @@ def settle_units(table: Table, names: pd.Series[str]) -> None:
     is_training = any("loss" in headers.key(title).split("_") for title in table.columns)
     if epoch and task and not (table.title("repeat") or table.role(epoch) or is_training):
         table.named["repeat"] = [epoch]
+        if table.texts(epoch).nunique() > 1 and not table.find("id", "eval_id", *_SAMPLE_IDS):
+            table.warn(f"{epoch!r} is read as a repeat; if it counts training, keep only the last")
     if task and names.nunique() > 1 and not is_shared(task):
         table.warn(f"no two players share a {task!r}; if another column pairs them, pass task=")
-    if not (task or table.title("seed") or table.title("repeat")):
-        _point_out_repeats(table, names)
-
-
-def _point_out_repeats(table: Table, names: pd.Series[str]) -> None:
-    for title in table.columns:
-        spelled = headers.key(title)
-        if re.fullmatch(r"id|(question|problem|item|example|puzzle|case|scenario)(_id)?", spelled):
-            repeated = pd.concat([names, table.texts(title)], axis=1).duplicated().any()
-            if repeated and not table.find("sampling_unit"):
-                table.warn(f"rows share a {title!r} but count as independent; pass task={title!r}")
 
 
 def full_tasks(table: Table, names: pd.Series[str]) -> pd.Series[str] | None:
@@ -146,7 +139,7 @@ def full_tasks(table: Table, names: pd.Series[str]) -> pd.Series[str] | None:
         values = table.texts(suite)
         if suite != task and values.where(values != "").groupby(labels).nunique().max() > 1:
             labels = values + "/" + labels
-    if log and table.find("epoch"):
+    if log and table.find("epoch", "sample_id"):
         logs = table.texts(log)
         if not table.find(*_SUITES) and logs.groupby([names, ids]).nunique().max() > 1:
             raise table.error(
@@ -156,22 +149,3 @@ def full_tasks(table: Table, names: pd.Series[str]) -> pd.Series[str] | None:
         if retried and logs.groupby([names, ids, table.texts(retried)]).nunique().max() > 1:
             raise table.error("holds retries of a log; keep the last, or read the logs themselves")
     return None if labels is ids else labels
-
-
-def refuse_mixed_measures(table: Table) -> None:
-    """A column such as `metric` says that the scores are of different things."""
-    within = table.find("ranked_within")
-    declared = " ".join(table.words(within)) if within else ""
-    for title in filter(
-        None, map(table.find, ("metric", "metric_name", "scorer", "key", "filter"))
-    ):
-        if table.role(title) or title in declared or len(table.words(title)) < 2:
-            continue
-        task = table.title("task")
-        if title == table.find("key") and not table.find("value"):
-            continue
-        if task is None or table.texts(title).groupby(table.texts(task)).nunique().max() > 1:
-            raise table.error(
-                f"{title!r} has several values, whose scores must not be pooled; "
-                f"keep the rows of one, or pass task={title!r} to average over them"
-            )

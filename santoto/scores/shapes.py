@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from santoto.scores import curves, headers, means, roles, wide
+from santoto.scores import curves, headers, means, pooling, roles, wide
 from santoto.scores.reading import Reading
-from santoto.scores.statuses import statuses
+from santoto.scores.statuses import point_out_doubts, statuses
 from santoto.scores.table import Table
 
 STAND_CASH = 500
@@ -17,7 +17,7 @@ STAND_CASH = 500
 def runs(
     table: Table, name: str, named: dict[str, list[str]], opening_cash: float | None
 ) -> Reading:
-    """The table's runs. `name` is the player if it names none; `named` gives roles their columns."""
+    """The table's runs. `name` is the player if it names none; `named` has the user's choices."""
     for role, names in named.items():
         for wanted in names:
             if (title := table.find(wanted)) is None:
@@ -29,6 +29,8 @@ def runs(
     has_runs = wide.has_run_columns(table)
     labels = roles.label_titles(table)
     is_summary = several or has_runs or means.has_spread(table)
+    if "unnamed_1" in labels:  # the index of a saved DataFrame
+        labels = ["unnamed_1"]
     only_label = len(labels) == 1 and table.texts(labels[0]).is_unique
     if is_summary and only_label and not (table.title("player") or table.title("task")):
         table.named["player"] = labels
@@ -36,6 +38,8 @@ def runs(
     if table.title("player") and score is None and not (several or has_runs):
         score = means.mean_title(table)
     if score:
+        if has_runs and "score" not in table.named:
+            table.warn(f"{score!r} is the score; to use the numbered runs, list them in score=")
         return _long(table, score, name, opening_cash)
     if table.title("player"):
         return wide.column_per_run_or_task(table)
@@ -48,7 +52,7 @@ def _long(table: Table, title: str, name: str, opening_cash: float | None) -> Re
     names, player_titles = roles.players(table, name)
     roles.settle_units(table, names)
     curves.refuse_long_curve(table, names, title)
-    roles.refuse_mixed_measures(table)
+    pooling.refuse_mixed_measures(table)
     scores, score_text = table.scores(title), repr(title)
     is_cash = headers.role(title) == "cash_final"
     if is_cash:
@@ -57,6 +61,7 @@ def _long(table: Table, title: str, name: str, opening_cash: float | None) -> Re
         score_text += wording
     status, reasons = statuses(table, title, scores)
     finished = status == "finished"
+    point_out_doubts(table, title, finished)
     if discarded := int(scores[~finished].count()):
         table.warn(f"{discarded} run(s) marked as not finished have a score, which is not used")
     columns: dict[str, Any] = {"player": names, "score": scores.where(finished), "status": status}
@@ -74,6 +79,7 @@ def _long(table: Table, title: str, name: str, opening_cash: float | None) -> Re
     described = [t for role in ("rules", "provider", "effort") for t in table.titles(role)]
     who = pd.concat([names, *map(table.texts, described)], axis=1, ignore_index=True)
     _add_runs(table, reading, who)
+    pooling.point_out_conditions(table, who, reading.runs, title)
     _add_standard_errors(table, reading, who, title)
     return reading
 
@@ -83,9 +89,11 @@ def _opening(table: Table, title: str, stated: float | None) -> tuple[Any, str]:
     initial = table.title("cash_initial")
     if initial and table.scores(initial).notna().all():
         return table.scores(initial), f" less {initial!r}"
-    if stated is None and headers.key(title) != "cash_final" and not initial:
-        return 0, " as it is, for want of opening_cash="
-    if stated is None:  # the title is SantotoBench's own
+    is_the_stands = headers.key(title) in ("cash_final", "cash_final_eur")  # its own title
+    if stated is None and not (is_the_stands or initial):
+        table.warn(f"nothing is taken from {title!r}; for the profit, pass opening_cash=")
+        return 0, " as it is"
+    if stated is None:
         stated = STAND_CASH
         table.warn(
             f"the stand's {stated} is taken from {title!r}; for another game, pass opening_cash="

@@ -7,7 +7,7 @@ import re
 import pandas as pd
 
 from santoto.scores import cells, headers
-from santoto.scores.logs.tau2 import NOT_THE_AGENTS_FAULT
+from santoto.scores.logs.tau2 import AGENTS_OWN_ENDINGS, NOT_THE_AGENTS_FAULT
 from santoto.scores.table import Table
 from santoto.stats.samples import FINISHED
 
@@ -21,6 +21,9 @@ _SAYS_UNFINISHED = re.compile(
     r"((is|has|was)_)?(incomplete|unfinished|crashed|errored|aborted|cancell?ed|interrupted)"
     r"|(is|has)_error"
 )
+# These may as well be verdicts on runs that finished, whose zeros must count.
+_MAY_SAY_UNFINISHED = re.compile(r"(is_)?(failed|timed_out|timeout|invalid)")
+_MAY_BE_A_STATUS = re.compile(r"(\w+_)?(status|state|outcome|reason|subtype)|error_\w+")
 
 
 def statuses(
@@ -34,17 +37,55 @@ def statuses(
     return stated, reasons
 
 
+def is_flag(table: Table, title: str) -> bool:
+    """Whether the column says, by yes or no, which rows finished."""
+    spelled = headers.key(title)
+    is_named = _SAYS_FINISHED.fullmatch(spelled) or _SAYS_UNFINISHED.fullmatch(spelled)
+    return bool(is_named and _words(table, title).isin([*_YES, *_NO, ""]).all())
+
+
+def point_out_doubts(table: Table, score: str, finished: pd.Series[bool]) -> None:
+    """Warn of rows that count although some other column suggests trouble."""
+    for title in table.columns:
+        spelled = headers.key(title)
+        if title in (score, table.title("status"), table.title("error")):
+            continue
+        if _MAY_SAY_UNFINISHED.fullmatch(spelled):
+            doubtful = _words(table, title).isin(_YES)
+        elif spelled in ("valid", "is_valid"):
+            doubtful = _words(table, title).isin(_NO)
+        elif _MAY_BE_A_STATUS.fullmatch(spelled) and not table.find("sampling_unit"):
+            words = _words(table, title)
+            doubtful = words.isin(_UNDER_WAY | _STOPPED) | words.map(cells.is_failure)
+            if spelled.startswith("error_"):
+                doubtful = words.map(_is_error)
+            doubtful &= ~words.isin(_VERDICTS | AGENTS_OWN_ENDINGS)
+        else:
+            continue
+        if (counted := doubtful & finished).any():
+            table.warn(
+                f"{counted.sum()} row(s) count although {title!r} is "
+                f"{table.texts(title)[counted].iloc[0][:60]!r}; "
+                "if they did not finish, empty their scores"
+            )
+
+
+def _words(table: Table, title: str) -> pd.Series[str]:
+    return table.texts(title).str.lower().str.removesuffix(".0")
+
+
+def _is_error(cell: object) -> bool:
+    return not cells.is_blank(cell) and cells.text(cell).lower() not in _NO_ERROR
+
+
 def _flagged(table: Table, title: str, scores: pd.Series[float]) -> pd.Series[bool] | None:
     """The rows that a column such as `completed` marks as unfinished."""
     spelled = headers.key(title)
     if spelled == "termination_reason":
         return table.texts(title).isin(NOT_THE_AGENTS_FAULT)
-    says_finished = _SAYS_FINISHED.fullmatch(spelled)
-    if not (says_finished or _SAYS_UNFINISHED.fullmatch(spelled)):
+    if not is_flag(table, title):
         return None
-    words = table.texts(title).str.lower().str.removesuffix(".0")
-    if not words.isin([*_YES, *_NO, ""]).all():
-        return None  # a count or a date
+    says_finished, words = _SAYS_FINISHED.fullmatch(spelled), _words(table, title)
     if says_finished and (scores == words.isin(_YES)).all() and words.isin(_NO).any():
         table.warn(
             f"{title!r} equals the score, so it is read as pass or fail, and its zeros count"
@@ -70,7 +111,7 @@ def _stated(
     statuses, reasons = [], []
     rows = zip(table.lines, words, stated, errors, table.columns[title], scores.isna(), strict=True)
     for line, word, status, error, score, missing in rows:
-        erred = not cells.is_blank(error) and cells.text(error).lower() not in _NO_ERROR
+        erred = _is_error(error)
         reason = cells.text(score) if missing and not cells.is_blank(score) else None
         if word in _STOPPED:
             statuses.append(word)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from santoto.scores import cells, curves, headers, roles
 from santoto.scores.reading import Reading
-from santoto.scores.statuses import statuses
+from santoto.scores.statuses import is_flag, statuses
 from santoto.scores.table import Table
 
 _SHARED_BY_A_ROW = ("seed", "repeat", "task", "rules")
@@ -22,6 +22,7 @@ _MEASURES = re.compile(
     r"|params|parameters|size|length|votes|wins|losses|year|lr|temperature|steps|turns|calls"
     r"|ci|ci95|lower|upper|low|high|margin|std|sd|se|stderr|n|num|count|pass"
 )
+_AMOUNT = re.compile(r"\d+[kmb]?")  # a year, a step or a size
 _NEVER_A_PLAYER = re.compile(
     r"((train|val|test|eval|total)_)?(acc|accuracy|f1|loss|reward|return|latency|duration|tokens)"
     r"(_ms|_s)?"
@@ -44,11 +45,13 @@ def column_per_run_or_task(table: Table) -> Reading:
     kept = [t for t in unused if t not in titles and t != table.title("status")]
     others = table.other_columns([t for t in kept if table.role(t) or not table.holds_scores(t)])
     parts = []
+    has_no_run = ~pd.DataFrame({title: _filled(table, title) for title in titles}).any(axis=1)
     for title, run in zip(titles, numbered, strict=True):
         role, label = run if run and are_runs else ("task", title)
         part = _part(table, title, names).assign(**others).assign(**{role: label})
         # Players may have made different numbers of runs, but a task left out is missing.
-        parts.append(part[_filled(table, title)] if are_runs else part)
+        is_run = pd.Series(_filled(table, title)) | (has_no_run & (title == titles[0]))
+        parts.append(part[is_run] if are_runs else part)
     runs = pd.concat(parts).sort_index(kind="stable")
     shown = ", ".join(map(repr, titles)) if len(titles) <= 6 else f"{titles[0]!r} to {titles[-1]!r}"
     unit = (
@@ -58,7 +61,8 @@ def column_per_run_or_task(table: Table) -> Reading:
 
 
 def _score_columns(table: Table, unused: list[str], names: pd.Series[str]) -> list[str]:
-    numeric = [t for t in unused if table.holds_scores(t) and not headers.is_remark(t)]
+    about_the_row = [t for t in unused if headers.is_remark(t) or is_flag(table, t)]
+    numeric = [t for t in unused if table.holds_scores(t) and t not in about_the_row]
     if has_run_columns(table):
         titles = [title for title in unused if headers.numbered_run(title)]
     else:
@@ -71,6 +75,10 @@ def _score_columns(table: Table, unused: list[str], names: pd.Series[str]) -> li
                 f"no score column among {table.listed()}, and they may measure different things; "
                 "pass score= with one column's name, or with a list of those that are tasks"
             )
+        table.warn(
+            f"{', '.join(titles)[:200]} are read as tasks and averaged; to confirm that, list "
+            "them in score=, or name one if they measure different things"
+        )
     for title in numeric:
         if title not in titles and not table.role(title) and not _is_derived(title):
             table.warn(f"column {title!r} is left out, because it is not a numbered run")
@@ -84,8 +92,11 @@ def _is_derived(title: str) -> bool:
 def _name_measures(titles: list[str]) -> bool:
     """True of `acc` and `loss`, but not of `sums_acc` and `maps_acc`."""
     words = [set(headers.key(title).split("_")) for title in titles]
-    own = set().union(*words) - set.intersection(*words)
-    return any(map(_MEASURES.fullmatch, own)) or all(map(str.isdigit, own))
+    common = set.intersection(*words)
+    if common & {"task", "question", "problem"}:
+        return False
+    own = set().union(*words) - common
+    return any(map(_MEASURES.fullmatch, own)) or all(map(_AMOUNT.fullmatch, own))
 
 
 def _scale(table: Table, title: str) -> int | None:
@@ -124,7 +135,7 @@ def column_per_player(table: Table) -> Reading:
     for title, column in table.columns.items():
         role = table.role(title)
         filled = [cell for cell in column if not (cells.is_blank(cell) or cells.is_failure(cell))]
-        if role in _SHARED_BY_A_ROW or headers.is_remark(title):
+        if role in _SHARED_BY_A_ROW or headers.is_remark(title) or is_flag(table, title):
             shared.append(title)
         elif role or (filled and not table.holds_scores(title)):
             raise _no_score(table, f", and {title!r} is not a player's scores")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import re
-import zipfile
 from itertools import islice
 from pathlib import Path
 
@@ -52,10 +51,10 @@ def _logs_in(path: Path, with_samples: bool) -> list[Log] | None:
 
 
 def _read(path: Path, with_samples: bool) -> list[Log] | None:
+    if path.suffix.lower() == ".eval":
+        return inspect_ai.read_archive(path)
     with path.open("rb") as file:
         start = file.read(_HEAD_BYTES)
-    if path.suffix.lower() == ".eval" or (start.startswith(b"PK") and _is_inspects_zip(path)):
-        return inspect_ai.read_archive(path)
     if b"{" not in start[:100]:
         return None
     head = decode(start).lstrip()
@@ -66,26 +65,15 @@ def _read(path: Path, with_samples: bool) -> list[Log] | None:
         return None
     text = text_of(path).strip()
     record, end = json.JSONDecoder().raw_decode(text)
-    if isinstance(record.get("eval"), dict) and record.keys() & {"plan", "samples", "version"}:
-        read = inspect_ai.read
-    elif isinstance(record.get("info"), dict) and "agent_info" in record["info"]:
-        read = tau2.read
-    elif isinstance(record.get("results"), dict) and record.keys() & {"config", "model_name"}:
-        read = lm_eval.read_results
-    else:
-        return None
     if end < len(text):  # JSON Lines, whose rows happen to have such keys
         return None
-    logs = read(path, record)
-    if read is lm_eval.read_results and with_samples:
-        for samples in lm_eval.samples_beside(path):
+    if isinstance(record.get("eval"), dict) and record.keys() & {"plan", "samples", "version"}:
+        return inspect_ai.read(path, record)
+    if isinstance(record.get("info"), dict) and "agent_info" in record["info"]:
+        return tau2.read(path, record)
+    if isinstance(record.get("results"), dict) and record.keys() & {"config", "model_name"}:
+        logs = lm_eval.read_results(path, record)
+        for samples in lm_eval.samples_beside(path) if with_samples else []:
             logs += _logs_in(samples, with_samples=False) or []
-    return logs
-
-
-def _is_inspects_zip(path: Path) -> bool:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            return bool({"header.json", "_journal/start.json"} & set(archive.namelist()))
-    except (zipfile.BadZipFile, NotImplementedError):
-        return False
+        return logs
+    return None

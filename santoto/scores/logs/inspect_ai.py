@@ -83,6 +83,7 @@ def read(path: Path, record: dict[str, Any]) -> list[Log]:
             "version": spec.get("task_version") or 0,
             "dataset": dataset.get("name"),
         },
+        cut_short=None if record.get("status") == "success" else record.get("status", "started"),
         headline=".".join(
             filter(None, map(part(spec, "headline_metric").get, ("scorer", "score")))
         ),

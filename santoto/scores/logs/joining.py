@@ -32,7 +32,8 @@ def joined(logs: list[Log], wanted: list[str]) -> Reading:
     within = _contests(runs, names, are_means)
     player = f"the model in each {' or '.join(dict.fromkeys(log.tool for log in logs))} log"
     if len(models := runs["player"].unique()) == 1 and models[0].startswith(UNNAMED):
-        player = "the filter, as no results_*.json names the model"
+        named_after = "filter" if "filter" in within else "file"
+        player = f"the {named_after} (no results_*.json names the model)"
         runs["player"] = runs["filter"] if "filter" in within else logs[0].path.stem
         within = [name for name in within if name != "filter"]
     elif within and (are_means or "filter" in within):
@@ -41,6 +42,8 @@ def joined(logs: list[Log], wanted: list[str]) -> Reading:
     if within:
         runs["ranked_within"] = ", ".join(within)
         notes.append(f"each {' and '.join(within)} is ranked apart")
+    if "eval" not in within and len(names) > 1:
+        notes.append("the evals are pooled, so a larger one weighs more")
     if are_means:
         if runs["player"].duplicated().any():
             raise FileError(f"{logs[0].path}: a model has several means for one task; keep one")
@@ -96,6 +99,8 @@ def _rows(logs: list[Log], names: dict[str, str], notes: list[str]) -> list[dict
         if not log.attempts:
             log.warn("is left out, because it holds no samples")
             continue
+        if log.cut_short:
+            log.warn(f"has the status {log.cut_short!r}; only its finished samples count")
         name = names[log.eval]
         same = log.model, log.eval, log.filter, log.attempts[0].columns.get("user")
         repeats = [attempt.repeat for attempt in log.attempts]

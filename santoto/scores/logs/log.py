@@ -38,6 +38,7 @@ class Log:
     settings: dict[str, Any] = field(default_factory=dict)  # of the model and its scaffold
     eval_settings: dict[str, Any] = field(default_factory=dict)  # may change the questions too
     filter: str | None = None
+    cut_short: str | None = None  # the tool's word for it, such as "cancelled"
     headline: str | None = None  # the score that the eval's author put first
     planned: int = 0  # attempts, where the log counts but does not name those that never ran
     reported: dict[str, float] = field(default_factory=dict)  # the tool's own mean of each score

@@ -53,7 +53,7 @@ def values(log: Log, name: str) -> list[float]:
     """Each attempt's score, or NaN. It warns where a ranking by them could mislead."""
     found = [_value(log, attempt, name) for attempt in log.attempts]
     if name in log.lower_is_better:
-        log.warn(f"lower is better for {name}; negate the score before ranking")
+        log.warn(f"lower is better for {name}; rank with lower_is_better=True")
     reported = log.reported.get(name)
     if found and isinstance(reported, int | float) and abs(fmean(found) - reported) > 0.005:
         log.warn(f"{name} averages {fmean(found):.4g}, but {log.tool} reported {reported:.4g}")

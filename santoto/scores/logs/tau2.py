@@ -11,7 +11,7 @@ from santoto.scores.logs.log import Attempt, Log, part, text_of, with_never_run
 
 NOT_THE_AGENTS_FAULT = {"infrastructure_error", "user_error", "unexpected_error"}
 # Leaving out an agent's own failures would flatter it, so their rewards count.
-_COUNTED = {
+AGENTS_OWN_ENDINGS = {
     "user_stop",
     "agent_stop",
     "max_steps",
@@ -47,7 +47,7 @@ def read(path: Path, record: dict[str, Any]) -> list[Log]:
     for attempt in log.attempts:
         attempt.columns["user"] = user.get("llm") or user.get("implementation")
     endings = {simulation.get("termination_reason") for simulation in simulations}
-    for ending in sorted(endings - _COUNTED - NOT_THE_AGENTS_FAULT - {None}):
+    for ending in sorted(endings - AGENTS_OWN_ENDINGS - NOT_THE_AGENTS_FAULT - {None}):
         treatment = "have no score" if cells.is_failure(ending) else "count"
         log.warn(f"the termination reason {ending!r} is unknown; such trials {treatment}")
     return [log]
@@ -65,7 +65,7 @@ def _attempt(simulation: dict[str, Any]) -> Attempt:
             "termination_reason": ending,
         },
     )
-    if ending not in _COUNTED and cells.is_failure(ending):
+    if ending not in AGENTS_OWN_ENDINGS and cells.is_failure(ending):
         attempt.status, attempt.reason = "failed", ending
     messages = simulation.get("messages") or []
     if usages := [m["usage"] for m in messages if m.get("role") == "assistant" and m.get("usage")]:
