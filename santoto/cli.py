@@ -26,11 +26,13 @@ from santoto.mcp import command as mcp
 from santoto.models.faults import Fault
 from santoto.models.model import EFFORTS, Model
 from santoto.models.settings import PROVIDERS
+from santoto.scores.logs.finding import LOG_SUFFIXES
 from santoto.scores.scorefile import read_scores
 from santoto.stand.conditions import conditions
 from santoto.stand.gridfile import read_grid
 from santoto.stand.running import STORE, stand_jobs
 from santoto.stats.design import design_of
+from santoto.store.folders import journals_in
 from santoto.store.journal import Locked
 from santoto.store.loading import holds_a_run, load
 from santoto.store.verifying import verify
@@ -104,7 +106,7 @@ def parser() -> argparse.ArgumentParser:
     run.add_argument("--forecast", action="store_true", help="show the cost and play nothing")
     _add_model_flags(run)
 
-    board = commands.add_parser("leaderboard", help="print a store's leaderboard")
+    board = commands.add_parser("leaderboard", help="rank a store, a table of scores or logs")
     board.set_defaults(action=_leaderboard)
     board.add_argument("store", help="a store, a table of scores, or another tool's log or logs")
     board.add_argument("--score", action="append", help="the column, scorer or metric to rank by")
@@ -185,17 +187,22 @@ def _run(args: argparse.Namespace) -> int:
     return 0 if finished == len(batch.entries) else UNFINISHED
 
 
+def _is_store(path: Path) -> bool:
+    """Whatever cannot be another tool's counts too, so that `load` says what is wrong with it."""
+    if not path.is_dir():
+        return not path.exists() or holds_a_run(path)
+    if any(map(holds_a_run, journals_in(path, {}))):
+        return True
+    return not any(file.suffix.lower() in LOG_SUFFIXES for file in path.rglob("*"))
+
+
 def _leaderboard(args: argparse.Namespace) -> int:
     path = Path(args.store)
     named = {name: getattr(args, name) for name in ("score", "player", "seed", "task")}
-    if path.is_dir():
-        files = [file for file in path.rglob("*") if file.suffix in (".eval", ".json", ".jsonl")]
-        is_store = not files or any(file.is_file() and holds_a_run(file) for file in files)
-    else:
-        is_store = not path.exists() or holds_a_run(path)
-    table = load(path).table if is_store else read_scores(path, **named)
-    if is_store and any(named.values()):
+    is_store = _is_store(path)
+    if is_store and path.exists() and any(named.values()):
         raise ValueError("--score, --player, --seed and --task are for other tools' files")
+    table = load(path).table if is_store else read_scores(path, **named)
     if "read_as" in table.attrs:
         print(table.attrs["read_as"], end="\n\n")
     is_flow = (is_store or "strict_score" in table) and design_of(table).unit == "task"

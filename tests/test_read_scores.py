@@ -164,7 +164,7 @@ grid,xai,solo,low,1,1,500,10,0.5,ok,
 
 
 def test_the_originals_summary():
-    with pytest.warns(UserWarning, match="1 run.*not used"):
+    with pytest.warns(match="1 run.*not used"), pytest.warns(match="the stand's 500"):
         table = read(SUMMARY)
     assert list(table.player) == [
         *["m (effort=low)", "m (effort=high)", "m (effort=high)"],

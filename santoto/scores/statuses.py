@@ -9,7 +9,7 @@ import pandas as pd
 from santoto.scores import cells, headers
 from santoto.scores.logs.tau2 import AGENTS_OWN_ENDINGS, NOT_THE_AGENTS_FAULT
 from santoto.scores.table import Table
-from santoto.stats.samples import FINISHED
+from santoto.stats.tidying import FINISHED
 
 _STOPPED = {"paused", "unfinished", "pending"}
 _UNDER_WAY = {"running", "started", "scheduled", "queued", "in progress", "incomplete", "killed"}

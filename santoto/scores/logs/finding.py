@@ -12,7 +12,7 @@ from santoto.scores.logs import inspect_ai, lm_eval, tau2
 from santoto.scores.logs.log import Log, check_rows, text_of
 
 MAX_FILES = 50_000
-_SUFFIXES = (".eval", ".json", ".jsonl")
+LOG_SUFFIXES = (".eval", ".json", ".jsonl")
 _HEAD_BYTES = 1_000_000
 # A cheap first look, so that a large file of another kind is never parsed.
 _MAY_BE_A_LOG = re.compile(r'"(eval|agent_info|results)"\s*:\s*\{')
@@ -29,7 +29,7 @@ def logs_at(path: Path) -> list[Log] | None:
     count = 0
     for file in sorted(files):
         hidden = any(name.startswith(".") for name in file.relative_to(path).parts)
-        if file.suffix.lower() in _SUFFIXES and file.is_file() and not hidden:
+        if file.suffix.lower() in LOG_SUFFIXES and file.is_file() and not hidden:
             found = _logs_in(file, with_samples=False) or []
             check_rows(path, count := count + sum(len(log.attempts) for log in found))
             logs += found
