@@ -75,7 +75,7 @@ def test_spreads_are_not_used_beside_several_scores():
 
 
 def test_inspects_table_of_samples():
-    table = read("sample_id,eval_id,model,id,epoch,score_match s1,e,a,q,1,C s2,e,a,q,2,P")
+    table = read("SAMPLE_ID,EVAL_ID,MODEL,ID,EPOCH,SCORE_MATCH s1,e,a,q,1,C s2,e,a,q,2,P")
     assert table[["task", "repeat", "score"]].to_numpy().tolist() == [["q", 1, 1], ["q", 2, 0.5]]
     table = read("sample_id,eval_id,task_name,model,id,score_f s1,e,sums,a,1,C s2,f,maps,a,1,I")
     assert list(table.task) == ["sums/1", "maps/1"]
@@ -155,6 +155,7 @@ RISING = [f"{n},{n * n}" for n in range(1, 13)]
         ("model,exit_status,score a,submitted,1 a,api_error,0", "although 'exit_status'"),
         ("model,timed_out,score a,False,1 a,True,0", "although 'timed_out'"),
         ("model,run1,run2,score a,1,3,2", "numbered runs"),
+        ("run1,run2 5,7", "'run1' is read as a player"),
         ("model,score,std a,70,4", "without the number of runs"),
     ],
 )

@@ -195,6 +195,7 @@ def test_lm_eval_takes_the_model_from_the_results_beside_the_samples():
 def test_lm_eval_filters_are_never_pooled():
     samples = lm_samples("alder", strict=[1, 0], flexible=[1, 1])
     assert means(st.read_scores(samples)) == {"strict": 0.5, "flexible": 1}
+    assert set(st.read_scores(samples).task) == {"sums/0", "sums/1"}
     lm_results("alder")
     assert means(st.read_scores(samples)) == {"alder [strict]": 0.5, "alder [flexible]": 1}
     assert means(st.read_scores(samples, score="acc,strict")) == {"alder": 0.5}

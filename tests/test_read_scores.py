@@ -318,7 +318,7 @@ def test_the_manuals_examples_run():
     page = (ROOT / "docs" / "reading-scores.md").read_text(encoding="utf-8")
     names = {}
     exec(re.findall(r"```python\n(.*?)```", page, re.DOTALL)[0], names)
-    assert list(names["table"].status) == ["finished", "finished", "failed"]
+    assert list(names["table"].score) == [0.71, 0.75, 0.62, 0.69]
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,9 @@ def score_title(table: Table) -> str | None:
         others = [
             title
             for title in table.columns
-            if re.fullmatch(r"score_.*(?<!_answer)(?<!_explanation)(?<!_metadata)", title)
+            if re.fullmatch(
+                r"score_.*(?<!_answer)(?<!_explanation)(?<!_metadata)", headers.key(title)
+            )
         ]
     if best is None and len(others) > 1:
         raise table.error(f"{' or '.join(others)} could be the score; pass score={others[0]!r}")

@@ -24,7 +24,7 @@ _MEASURES = re.compile(
 )
 _AMOUNT = re.compile(r"\d+[kmb]?")  # a year, a step or a size
 _NEVER_A_PLAYER = re.compile(
-    r"((train|val|test|eval|total)_)?(acc|accuracy|f1|loss|reward|return|latency|duration|tokens)"
+    r"((train|val|test|eval|total)_)?(acc|accuracy|f1|win_rate|loss|reward|return|latency|duration|tokens)"
     r"(_ms|_s)?"
 )
 
@@ -157,6 +157,8 @@ def column_per_player(table: Table) -> Reading:
     for title in players:
         if _NEVER_A_PLAYER.fullmatch(headers.key(title)):
             raise _no_score(table, f", and {title!r} is a measure, not a player")
+    if len(players) > 1 and all(map(headers.numbered_run, players)):
+        table.warn(f"{players[0]!r} is read as a player; if it is a run, add a column 'player'")
     others = table.other_columns(shared)
     parts = [_part(table, name, name).assign(**others)[_filled(table, name)] for name in players]
     return Reading(pd.concat(parts), "each column's title", table.unit(), "each cell")

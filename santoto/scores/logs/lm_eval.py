@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from santoto.files import FileError
+from santoto.scores import cells
 from santoto.scores.logs.log import Attempt, Log, part, text_of
 
 _DATE = r"\d{4}-\d\d-\d\dT[\d.-]+"
-_SAMPLES = re.compile(rf"samples_(?P<task>.+)_(?P<date>{_DATE})\.jsonl")
+_SAMPLES = re.compile(rf"samples_(?P<task>.+)_(?P<date>{_DATE})\.jsonl", re.IGNORECASE)
 # Their value for one document is no score, or their mean is not the metric.
 _NOT_A_MEAN = re.compile(r".*perplexity|bits_per_byte|bleu|chrf|ter|mcc|bypass")
 UNNAMED = "unnamed model of "
@@ -44,7 +45,9 @@ def read_samples(path: Path) -> list[Log]:
             and averaged.get(name, not _NOT_A_MEAN.fullmatch(name))
             and not isinstance(record.get(name), list | dict)
         }
-        attempt = Attempt(str(record["doc_id"]), scores=scores, question=record.get("doc_hash"))
+        attempt = Attempt(
+            cells.text(record["doc_id"]), scores=scores, question=record.get("doc_hash")
+        )
         by_filter.setdefault(record.get("filter", "none"), []).append(attempt)
     logs = [_log(path, results, task, name, attempts) for name, attempts in by_filter.items()]
     for log in logs:
