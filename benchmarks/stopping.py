@@ -50,6 +50,12 @@ def resampled(populations: Floats) -> Noise:
     return draw
 
 
+def retail_populations(file: str) -> Floats:
+    """A row for each language model at each difficulty of RetailCEO."""
+    runs = pd.read_csv(file).query("llm").groupby(["player", "difficulty"])
+    return np.array([list(own) for _, own in runs["free_cash_flow_inr"]])
+
+
 def collapsing(rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
     """The players who are really behind lose 3,000 in a tenth of their runs."""
     collapses = (rng.random(shape) < 0.1) - 0.1
@@ -115,9 +121,7 @@ class Studies:
         is_open = allocation.still_open(np.broadcast_to(found, gaps.shape), goal)
         paired, costs = np.full(gaps.shape, self.paired), np.ones(n.shape)
         who = np.zeros(n.shape, dtype=bool)
-        who[rows, order] = allocation.to_play(
-            is_open, paired, n[rows, order], errors[rows, order], costs
-        )
+        who[rows, order] = allocation.to_play(is_open, paired, n[rows, order], costs)
         return who, means
 
 
@@ -156,8 +160,7 @@ def report_errors(retail: str | None) -> None:
         "10% collapses, given bounds": (collapsing, True, 4000),
     }
     if retail:
-        runs = pd.read_csv(retail).query("llm").groupby(["player", "difficulty"])
-        populations = np.array([list(own) for _, own in runs["free_cash_flow_inr"]])
+        populations = retail_populations(retail)
         cases["RetailCEO"] = resampled(populations), True, None
         cases["RetailCEO, unshared seeds"] = resampled(populations), False, None
     for name, (noise, paired, width) in cases.items():

@@ -66,6 +66,12 @@ def test_a_pilot_with_repeats_plans_for_single_runs():
     assert f"1 on each of {plan.runs} shared seeds" in repr(plan)
 
 
+def test_a_single_player_gets_a_plan_for_its_mean():
+    plan = stats.runs_needed(by_task(a=[0, 1] * 200), 0.02)
+    assert plan.runs == pytest.approx((1.96 * 0.5 / 0.02) ** 2, rel=0.05)
+    assert "know the mean to within 0.02" in repr(plan)
+
+
 def test_the_cautious_plan_holds_where_every_gap_is_just_over_the_tolerance():
     for goal in ("winner", "order"):
         means = calibration.hard_means(5, goal)

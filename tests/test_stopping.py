@@ -37,6 +37,13 @@ def test_wrong_verdicts_are_rare(players, goal, paired):
     assert stopping.study(means, stopping.normal(), goal, 400, paired, most_seeds=300)[1] <= 0.05
 
 
+@pytest.mark.parametrize("paired", [True, False])
+def test_wrong_verdicts_are_rare_on_real_runs(scores, paired):
+    noise = stopping.resampled(stopping.retail_populations(scores / "retailceo.csv"))
+    means = hard_means(5, "winner")
+    assert stopping.study(means, noise, "winner", 400, paired, most_seeds=300)[1] <= 0.05
+
+
 def test_collapses_mislead_unless_bounds_are_given():
     play = partial(stopping.study, hard_means(2, "winner"), stopping.collapsing, "winner", 400)
     assert play(most_seeds=500)[1] > 0.2

@@ -42,19 +42,19 @@ def still_open(evidence: Floats, goal: str) -> Flags:
     return is_open
 
 
-def to_play(is_open: Flags, paired: Flags, counts: Floats, errors: Floats, costs: Floats) -> Flags:
+def to_play(is_open: Flags, paired: Flags, counts: Floats, costs: Floats) -> Flags:
     """Who should play next. Players are on the last axis, so simulated studies advance together.
 
     In a pair, that is whoever has fewer seeds, or both. Otherwise it is the run that takes most
     from the open pairs' variance per dollar, and those half as good, which can be played beside it.
+    Spreads are taken as equal: a player that merely looked steady would never be put right.
     """
     is_open = is_open | np.swapaxes(is_open, -1, -2)
-    is_behind = counts[..., :, None] <= counts[..., None, :]
-    errors = np.maximum(errors, 1e-300)
-    share = errors[..., :, None] / (errors[..., :, None] + errors[..., None, :])
-    worth = (share * (is_open & ~paired)).sum(axis=-1) / ((counts + 1) * costs)
+    own, other = counts[..., :, None], counts[..., None, :]
+    share_of_variance = other / (own + other)
+    worth = (share_of_variance * (is_open & ~paired)).sum(axis=-1) / ((counts + 1) * costs)
     is_best_value = (worth > 0) & (worth >= worth.max(axis=-1, keepdims=True) / 2)
-    return np.asarray((is_open & paired & is_behind).any(axis=-1) | is_best_value)
+    return np.asarray((is_open & paired & (own <= other)).any(axis=-1) | is_best_value)
 
 
 @dataclass(frozen=True, repr=False)
@@ -106,9 +106,9 @@ def verdict(
     is_open = still_open(evidence, goal)
     pairs = [(names[i], names[j]) for i, j in zip(*np.nonzero(is_open), strict=True)]
     is_active = np.array([name not in retired for name in names])
-    counts, errors = np.array([(sample.n, sample.error.value) for sample in found], dtype=float).T
+    counts = np.array([sample.n for sample in found], dtype=float)
     costs = np.where(is_active, _costs(found), np.inf)
-    plays = to_play(is_open, gaps.paired, counts, errors, costs) & is_active
+    plays = to_play(is_open, gaps.paired, counts, costs) & is_active
     sentence = " ".join([_sentence(names, pairs, tolerance, goal), *_caveats(standings, bounds)])
     buy = [name for name, is_next in zip(names, plays, strict=True) if is_next]
     return Verdict(not pairs, names[0], pairs, buy, sentence + provenance, method)

@@ -79,11 +79,13 @@ def leaderboard(
     worst_possible = bounds[1] if found[0].design.lower_is_better else bounds[0]
     collapse = unseen_collapse(used) if math.isinf(worst_possible) else ""
     method = _method(used, level, bounds)
+    read_as = getattr(table, "attrs", {}).get("read_as", "") if score == "score" else ""
+    said = read_as.removesuffix("."), method, collapse
     board.attrs = {
         "method": method,
         "rank_method": rank_method(used, level),
         "notes": board_notes(board),
-        "footer": " ".join(f"{sentence}." for sentence in (method, collapse) if sentence),
+        "footer": " ".join(f"{sentence}." for sentence in said if sentence),
     }
     return board
 

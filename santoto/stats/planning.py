@@ -32,10 +32,12 @@ GOALS = {
     "winner": "name a winner within {:g} of the best",
     "order": "order every pair further apart than {:g}",
 }
+ALONE = "mean"  # the goal for a single player, who has nobody to be ranked against
+_WORDS = GOALS | {ALONE: "know the mean to within {:g}"}
 DRAWS = 10_000  # of possible worlds: enough to find a 99th percentile to within a few percent
 # A small pilot's posterior is too sure of itself, so a plan may miss only this share of what its
 # assurance allows. These are what benchmarks/calibration.py needs on the published means.
-MARGINS = {"winner": 0.16, "order": 0.68}
+MARGINS = {"winner": 0.16, "order": 0.68, ALONE: 1.0}
 CAUTIOUS_MARGIN = 0.5  # the same for the hardest case, where only the spreads are in doubt
 
 
@@ -71,9 +73,9 @@ class Plan:
             spread = f" ({self.repeats:,} on each of {counted(self.units, f'shared {self.unit}')})"
         lines = [
             f"About {counted(self.runs, 'run')} each{spread}, at {_cost(self.cost_usd)}, to "
-            f"{GOALS[self.goal].format(self.tolerance)}, {as_percent(self.assurance)} of the time."
+            f"{_WORDS[self.goal].format(self.tolerance)}, {as_percent(self.assurance)} of the time."
         ]
-        if self.cautious_runs:
+        if self.cautious_runs and self.goal != ALONE:
             lines.append(
                 f"To be as sure even if every gap is just over {self.tolerance:g}: "
                 f"{counted(self.cautious_runs, 'run')} each, at {_cost(self.cautious_cost_usd)}."
@@ -130,7 +132,8 @@ def runs_needed(
     """How many runs each player needs for the ranking to come out right, and what they cost.
 
     tolerance  the largest gap in score that you do not care about
-    goal       "order" all pairs further apart than that, or name the "winner"
+    goal       "order" all pairs further apart than that, or name the "winner". For a single
+               player, the plan is instead to know its mean to within the tolerance
     spread     instead of learning from a pilot, take the table's means as true and assume this
                standard deviation, as a share of each mean: 0.1 for 10%
 
@@ -139,10 +142,14 @@ def runs_needed(
     12
     """
     checked_question(goal, tolerance)
-    everyone = one_contest(samples(table, score, lower_is_better))
+    everyone = samples(table, score, lower_is_better)
+    if len(everyone) == 1:
+        goal = ALONE
+    else:
+        one_contest(everyone)
     assurance = checked_level(assurance)
     found = [s for s in everyone if s.n > 1 or (s.n and (s.stated or spread is not None))]
-    if len(found) < 2:
+    if len(found) < min(len(everyone), 2):
         raise ValueError(
             "A pilot needs two runs or more from at least two players. With one score each, "
             "state an assumption, such as spread=0.1."
@@ -304,6 +311,8 @@ def needs_of(
     """For each draw of luck, the n from which luck ÷ √n no longer reverses a gap that matters."""
     luck = sds * rng.standard_normal((draws, means.shape[-1]))
     means = np.broadcast_to(means, luck.shape)
+    if goal == ALONE:
+        return np.asarray((luck[:, 0] / tolerance) ** 2)
     needs = np.zeros(draws)
     contenders = [means.argmax(axis=1)] if goal == "winner" else range(means.shape[1])
     for ahead in contenders:
