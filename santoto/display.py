@@ -10,32 +10,12 @@ import pandas as pd
 _WHOLE = ("display.max_colwidth", None)
 
 
-class ReadableColumn(pd.Series):  # type: ignore[misc]
-    """One column or row of a `Readable`."""
-
-    @property
-    def _constructor(self) -> Any:
-        return ReadableColumn
-
-    @property
-    def _constructor_expanddim(self) -> Any:
-        return Readable
-
-    def __repr__(self) -> str:
-        with pd.option_context(*_WHOLE):
-            return str(super().__repr__())
-
-
 class Readable(pd.DataFrame):  # type: ignore[misc]
     """A DataFrame whose text is not cut at 50 characters, with `attrs["footer"]` shown below."""
 
     @property
     def _constructor(self) -> Any:
         return Readable
-
-    @property
-    def _constructor_sliced(self) -> Any:
-        return ReadableColumn
 
     def __repr__(self) -> str:
         with pd.option_context(*_WHOLE):

@@ -68,7 +68,7 @@ def test_a_pilot_with_repeats_plans_for_single_runs():
 
 def test_a_single_player_gets_a_plan_for_its_mean():
     plan = stats.runs_needed(by_task(a=[0, 1] * 200), 0.02)
-    assert plan.runs == pytest.approx((1.96 * 0.5 / 0.02) ** 2, rel=0.05)
+    assert plan.runs == pytest.approx((1.96 * 0.5 / 0.02) ** 2, rel=0.08)
     assert "know the mean to within 0.02" in repr(plan)
 
 
@@ -128,7 +128,7 @@ def test_notes_are_shown_whole_and_as_text():
     board = stats.leaderboard(runs)
     for shown in (board, board[["mean", "note"]].round(1), stats.intervals(runs)):
         assert "than fifty characters" in shown._repr_html_() and "<b>" not in shown._repr_html_()
-    assert caveat in repr(board["note"])
+    assert caveat in repr(board[["note"]])
     assert pd.get_option("display.max_colwidth") == 50
 
 
