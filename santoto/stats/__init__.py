@@ -2,6 +2,7 @@
 
 from santoto.stats.allocation import Verdict, verdict
 from santoto.stats.comparisons import compare
+from santoto.stats.effects import effects
 from santoto.stats.estimates import intervals, leaderboard, official
 from santoto.stats.planning import Plan, runs_needed
 from santoto.stats.tasks import pass_k, tasks_needed
@@ -12,6 +13,7 @@ __all__ = [
     "Plan",
     "Verdict",
     "compare",
+    "effects",
     "intervals",
     "leaderboard",
     "official",

@@ -127,7 +127,7 @@ def samples(table: Table, score: str = "score", lower_is_better: bool = False) -
     if runs.empty:
         raise ValueError("The table holds no runs.")
     design, beside_our_prompt = design_of(runs), has_our_prompt(runs)
-    pass_mark = _pass_mark(runs, design)
+    pass_mark = pass_mark_of(runs, design)
     runs = runs.assign(collapsed=pass_mark is None and _collapsed(runs, design))
     found = []
     for player, own in runs.groupby("player"):
@@ -160,7 +160,7 @@ def best_first(group: list[Sample], scores: Iterable[float]) -> list[int]:
     return sorted(range(len(group)), key=keys.__getitem__)
 
 
-def _pass_mark(runs: pd.DataFrame, design: Design) -> float | None:
+def pass_mark_of(runs: pd.DataFrame, design: Design) -> float | None:
     """Tasks may give partial credit. Seeds must have passes: a day's profit too may be 0."""
     scores = runs["score"].dropna()
     for mark in (1.0, 100.0):

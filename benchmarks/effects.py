@@ -1,0 +1,155 @@
+"""Do all the intervals of `stats.effects` hold together? Seeded simulation of a 3 × 2 × 2 study.
+
+Usage: python -m benchmarks.effects [trials]
+The tests run the same functions with fewer trials.
+"""
+
+from __future__ import annotations
+
+import itertools
+import sys
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+import santoto as st
+from benchmarks.calibration import noise
+from santoto.stats.contrasts import contrast, for_pass_or_fail, half_widths
+from santoto.stats.samples import Floats
+
+FACTORS = ["prompt", "effort", "rules"]
+PROMPT, EFFORT, RULES = np.indices((3, 2, 2))
+# In units of a run's own SD. The interactions are there so that a wrong weighting shows.
+MEANS = 0.8 * PROMPT + EFFORT - 2 * RULES + (PROMPT == 2) * RULES - 0.5 * EFFORT * RULES
+NOISY = (PROMPT == 1) & (EFFORT == 1) & (RULES == 0)
+
+
+class Case(NamedTuple):
+    missing: float | Floats = 0.0  # the chance, for all cells or for each
+    on_hard: bool = False  # twice that on the harder half of the units, and none on the rest
+    varying: float = 0.0  # the SD of each effect between units
+    by_hardness: float = 0.0  # how much more a prompt helps on a unit that is one SD harder
+    spread: float | Floats = 1.0
+    skewed: bool = False
+    collapses: float = 0.0  # the chance that a run of the last prompt loses ten SDs
+    shared: bool = True
+    pass_or_fail: bool = False
+
+
+ON_SEEDS = {
+    "complete": Case(),
+    "effects vary by seed": Case(varying=1.5),
+    "one cell five times as noisy": Case(spread=1 + 4 * NOISY),
+    "skewed": Case(skewed=True),
+    "unshared seeds": Case(shared=False),
+    "10% missing": Case(missing=0.1),
+    "30% missing": Case(missing=0.3),
+    "20% missing, effects vary by seed": Case(missing=0.2, varying=1.5),
+    "half of one noisy cell missing": Case(missing=0.5 * NOISY, spread=1 + 4 * NOISY),
+    "one prompt loses 60% of hard seeds": Case(missing=0.3 * (PROMPT == 2), on_hard=True),
+    "the same, and it helps most there": Case(0.3 * (PROMPT == 2), on_hard=True, by_hardness=1),
+    "one prompt collapses in 10% of runs": Case(collapses=0.1),
+}
+ON_TASKS = {
+    "pass or fail": Case(pass_or_fail=True),
+    "pass or fail, 20% missing": Case(missing=0.2, pass_or_fail=True),
+}
+
+
+def draw(case: Case, n: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    """Scores as prompts × efforts × rules × units, and the cells' true means."""
+    shape = (*MEANS.shape, n)
+    luck = noise(rng, (n,) if case.shared else shape)
+    scores = MEANS[..., None] + 2 * luck
+    scores = scores + np.asarray(case.spread)[..., None] * noise(rng, shape, case.skewed)
+    for levels in (PROMPT, EFFORT, RULES):
+        scores += case.varying / 2**0.5 * noise(rng, (3, n))[levels]
+    last = PROMPT == 2
+    scores -= last[..., None] * (
+        case.by_hardness * luck + 10 * (rng.random(shape) < case.collapses)
+    )
+    truth = MEANS - 10 * case.collapses * last
+    if case.pass_or_fail:
+        scores, truth = (scores > 0).astype(float), special.ndtr(MEANS / 5**0.5)
+    chance = np.asarray(case.missing)[..., None] * (2 * (luck < 0) if case.on_hard else 1)
+    scores[rng.random(shape) < chance] = np.nan
+    if not case.shared:
+        apart = np.eye(MEANS.size).repeat(n, axis=1).reshape(*MEANS.shape, -1)
+        scores = np.where(apart, np.tile(scores, MEANS.size), np.nan)
+    return scores, truth
+
+
+def contrasts(cells: Floats, interactions: bool) -> list[tuple[Floats, Floats]]:
+    """Each effect's settings × cells × units and its signs, in the order of `stats.effects`."""
+    found = []
+    for size in (1, 2) if interactions else (1,):
+        signs = np.array([1.0, -1] if size == 1 else [1.0, -1, -1, 1])
+        for axes in itertools.combinations(range(3), size):
+            moved = np.moveaxis(cells, axes, range(size))
+            for levels in itertools.product(*(range(1, cells.shape[axis]) for axis in axes)):
+                corners = itertools.product(*((level, 0) for level in levels))
+                picked = [moved[corner].reshape(-1, cells.shape[-1]) for corner in corners]
+                found.append((np.stack(picked, axis=1), signs))
+    return found
+
+
+def intervals(scores: Floats, interactions: bool, pass_or_fail: bool) -> tuple[Floats, Floats]:
+    """What `stats.effects` gives, as a test checks, without the time that tables take."""
+    found = [contrast(*each, like_terms=pass_or_fail) for each in contrasts(scores, interactions)]
+    if pass_or_fail:
+        found = [for_pass_or_fail(each, 1) for each in found]
+    return np.array([each.estimate for each in found]), half_widths(found, 0.95)
+
+
+def true_effects(means: Floats, interactions: bool) -> Floats:
+    found = contrasts(means[..., None], interactions)
+    return np.array([(signs @ cells).mean() for cells, signs in found])
+
+
+def as_table(scores: Floats, *units: str) -> pd.DataFrame:
+    index = pd.MultiIndex.from_product(map(range, scores.shape), names=[*FACTORS, *units])
+    return pd.DataFrame({"score": scores.ravel()}, index).dropna().reset_index()
+
+
+def coverage(case: Case, n: int, trials: int, interactions: bool = False) -> tuple[float, float]:
+    """How often every interval given holds the whole design's effect, and the share given."""
+    rng, covered, given = np.random.default_rng(n), 0, 0.0
+    for _ in range(trials):
+        scores, means = draw(case, n, rng)
+        estimates, half = intervals(scores, interactions, case.pass_or_fail)
+        covered += not (np.abs(estimates - true_effects(means, interactions)) > half).any()
+        given += np.isfinite(half).mean()
+    return covered / trials, given / trials
+
+
+def crossed_coverage(seeds: int, trials: int) -> float:
+    """On 20 tasks under each seed, with effects that vary by both, and 10% missing."""
+    rng, covered, truth = np.random.default_rng(seeds), 0, true_effects(MEANS, False)
+    for _ in range(trials):
+        by_task, _ = draw(Case(varying=1), 20, rng)
+        by_seed = 0.5 * noise(rng, (3, seeds))[PROMPT]
+        scores = by_task[..., None] + by_seed[..., None, :] + noise(rng, (*by_task.shape, seeds))
+        scores[rng.random(scores.shape) < 0.1] = np.nan
+        found = st.stats.effects(as_table(scores, "task", "seed"), FACTORS)
+        covered += bool(((found["low"] <= truth) & (truth <= found["high"])).all())
+    return covered / trials
+
+
+def report(trials: int) -> None:
+    print("Joint coverage of 4 main effects / with 5 interactions (share of the 9 given)")
+    for cases, sizes in (ON_SEEDS, (3, 5, 10)), (ON_TASKS, (10, 20, 60)):
+        print("| Case |", " | ".join(f"n = {n}" for n in sizes), "|")
+        for name, case in cases.items():
+            cells = []
+            for n in sizes:
+                (main, _), (both, given) = (coverage(case, n, trials, i) for i in (False, True))
+                cells.append(f"{main:.1%} / {both:.1%}" + (f" ({given:.1%})" if given < 1 else ""))
+            print(f"| {name} |", " | ".join(cells), "|", flush=True)
+    crossed = (f"{crossed_coverage(seeds, trials // 5):.1%}" for seeds in (3, 5, 10))
+    print("20 tasks × 3, 5 and 10 seeds, main effects:", *crossed)
+
+
+if __name__ == "__main__":
+    report(int(sys.argv[1]) if sys.argv[1:] else 2000)

@@ -1,0 +1,188 @@
+"""From anyone's table to an experiment: its factors, their levels, and what else varies."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from santoto.models.settings import EFFORTS
+from santoto.stats.design import Design, design_of, has_values
+from santoto.stats.samples import pass_mark_of, unit_keys
+from santoto.stats.tidying import Table, tidy
+from santoto.stats.wording import as_text, counted, joined
+
+# Columns that say how a run was set up. They are held equal even if nobody names them.
+SETTINGS = (
+    *("model", "effort", "prompt", "rules", "temperature", "agent", "memory", "language"),
+    *("max_tokens", "options", "start", "origin", "second_try"),
+)
+_NOT_SETTINGS = (
+    *("player", "variant", "id", "seed", "repeat", "run", "episode", "status", "reason", "score"),
+    *("cost_usd", "calls", "answered_as", "user_answered_as", "caveat", "adaptive", "never_acted"),
+    *("kind", "played_by", "start_turn", "sampling_unit", "ranked_within"),
+)
+_FEW = 10  # a column with more values than this is taken for a result, and not a setting
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """The runs that have every factor, in an order of their own, with settings as text."""
+
+    runs: pd.DataFrame  # unfinished ones included
+    levels: dict[str, list[str]]  # for each factor; the others are measured against the first
+    held: list[str]  # settings that vary, but are not among the factors
+    design: Design
+    units: pd.Series  # each run's independent unit
+    unit: str  # its name: the design's, unless there is only one of those
+    batches: list[str]  # columns whose luck falls on several units at once
+    pass_mark: float | None
+    notes: list[str]  # on every effect
+    left_out: str  # on the rows that are not here
+
+    def held_for(self, factors: Sequence[str]) -> list[str]:
+        """The columns that must be equal in runs that are compared on these factors."""
+        runs = self.runs
+        held = [name for name in [*self.levels, *self.held] if name not in factors]
+        if "player" not in self.levels and runs["player"].nunique() > 1:
+            # A name that changes with the factor cannot be held equal. One that outlasts it can.
+            outlasts = all(_varies(runs, name, ["player"]) for name in factors)
+            if outlasts and (not has_values(runs, "model") or _unlike(runs, [*factors, *held])):
+                held.append("player")
+        if unlike := _unlike(runs, [*factors, *held]):
+            raise ValueError(
+                f"{joined(unlike)} differ in more than {joined([*factors, *held])}. Add the column "
+                "that tells them apart to the factors, or leave some of them out."
+            )
+        return held
+
+
+def experiment(table: Table, factors: Sequence[str], score: str) -> Experiment:
+    """The experiment on these factors, or an error that says why there is none."""
+    runs = _tidied(table, score)
+    design = design_of(runs)
+    if not factors:
+        raise ValueError('Name at least one factor, such as ["prompt"].')
+    for name in factors:
+        if name not in runs:
+            raise ValueError(f"The table has no column {name!r}, only {', '.join(map(str, runs))}.")
+        if name in ("score", score, design.unit):
+            raise ValueError(f"{name} is the score or the sampling unit, and cannot be a factor.")
+        if not has_values(runs, name):
+            raise ValueError(f"No run has a value for {name}.")
+    runs, left_out = _with_factors(runs, factors)
+    if runs["score"].isna().all():
+        raise ValueError(f"No finished run has a value for {joined(factors)}.")
+    levels = {name: _levels(runs[name]) for name in factors}
+    for name, found in levels.items():
+        if len(found) < 2:
+            raise ValueError(f"{name} is {found[0]!r} in every run, so it has no effect to show.")
+
+    settings = [*(() if "player" in factors else SETTINGS), *design.ranked_within]
+    held = [name for name in dict.fromkeys(settings) if name in runs and name not in factors]
+    held = [name for name in held if name != design.unit and _text(runs[name]).nunique() > 1]
+    runs = runs.assign(**{name: _text(runs[name]) for name in [*factors, *held, "player"]})
+    keys = [*factors, *held, design.unit, *design.batches, "score", "answered_as", "caveat"]
+    runs = runs.sort_values([name for name in keys if name in runs], key=_text, ignore_index=True)
+
+    sources = [name for name in (design.unit, *design.batches) if name not in factors]
+    sources = [name for name in sources if has_values(runs, name)]
+    varied = [name for name in sources if unit_keys(runs, name).nunique() > 1]
+    notes = [f"holds for {n} {as_text(runs[n][0])} only" for n in sources if n not in varied]
+    known = [*factors, *SETTINGS, *design.ranked_within, design.unit, score]
+    if suspects := _suspects(runs, known, design):
+        notes.append(f"not held equal: {joined(suspects)} (name any setting among the factors)")
+    units = _text(unit_keys(runs, varied[0])) if varied else runs.index.to_series()
+    return Experiment(
+        runs=runs,
+        levels=levels,
+        held=held,
+        design=design,
+        units=units,
+        unit=varied[0] if varied else "run",
+        batches=[name for name in varied[1:] if (units.groupby(runs[name]).nunique() > 1).any()],
+        pass_mark=pass_mark_of(runs, design),
+        notes=notes,
+        left_out=left_out,
+    )
+
+
+def _tidied(table: Table, score: str) -> pd.DataFrame:
+    """Players keep their plain names, since a label that named the rules would hide a pairing."""
+    table = table if isinstance(table, pd.DataFrame) else getattr(table, "table", table)
+    if isinstance(table, pd.DataFrame) and "player" not in table:
+        table = table.assign(player="")
+    runs = tidy(table, score)
+    return runs.assign(player=table["player"].to_numpy()[runs.index])
+
+
+def _with_factors(runs: pd.DataFrame, factors: Sequence[str]) -> tuple[pd.DataFrame, str]:
+    """Scripts have rules too, but do not belong in an average over models."""
+    needed = list(factors)
+    if "player" not in factors and "model" not in factors and has_values(runs, "model"):
+        needed.append("model")
+    gaps = runs[needed].isna()
+    lacking = gaps.any(axis=1)
+    if not lacking.any():
+        return runs, ""
+    said = f"Left out: {counted(int(lacking.sum()), 'run')} with no "
+    said += " or ".join(name for name in needed if gaps[name].any())
+    if players := sorted(set(map(str, runs["player"][lacking])) - {""}):
+        said += f", by {joined(players) if len(players) <= 5 else counted(len(players), 'player')}"
+    return runs[~lacking], said
+
+
+def _text(column: pd.Series) -> pd.Series:
+    texts = ["unset" if gap else as_text(x) for x, gap in zip(column, column.isna(), strict=True)]
+    return pd.Series(texts, column.index, dtype=object)
+
+
+def _levels(column: pd.Series) -> list[str]:
+    """A categorical's own order; else "default", and then by effort, number or name."""
+    found = set(_text(column))
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return [name for name in map(as_text, column.cat.categories) if name in found]
+    rest = sorted(found - {"default"})
+    numbers = pd.to_numeric(rest, errors="coerce")
+    if set(rest) <= set(EFFORTS):
+        rest.sort(key=EFFORTS.index)
+    elif not np.isnan(numbers).any():
+        rest = [name for _, name in sorted(zip(numbers, rest, strict=True))]
+    return ["default", *rest] if "default" in found else rest
+
+
+def _varies(runs: pd.DataFrame, column: str, within: Sequence[str]) -> bool:
+    groups = _text(runs[column]).groupby([_text(runs[name]) for name in within])
+    return bool(groups.nunique().max() > 1)
+
+
+def _unlike(runs: pd.DataFrame, columns: list[str]) -> list[str]:
+    """Players, or variants of one, that these columns would pool. Empty if there are none."""
+    identity = runs["player"]
+    if "variant" in runs:
+        identity = _text(runs["variant"]).where(runs["variant"].notna(), identity)
+    for _, cell in runs.groupby(columns):
+        if identity[cell.index].nunique() > 1:
+            names = cell["player"]
+            if names.nunique() == 1:
+                names = names + " (#" + _text(cell["variant"]) + ")"
+            return sorted(set(names))
+    return []
+
+
+def _suspects(runs: pd.DataFrame, known: list[str], design: Design) -> list[str]:
+    """Other columns that look like settings: a few values, each in several runs."""
+    done, found = runs.dropna(subset="score"), []
+    for name in done.columns.difference([*known, *_NOT_SETTINGS], sort=False):
+        if not 1 < _text(done[name]).nunique() <= min(_FEW, len(done) / 2):
+            continue
+        if has_values(done, "variant"):  # which every setting is part of
+            is_setting = done["variant"].duplicated().any() and not _varies(done, name, ["variant"])
+        else:
+            is_setting = True
+        # What describes a task is held equal by pairing.
+        if is_setting and (design.is_seeded or _varies(done, name, [design.unit])):
+            found.append(str(name))
+    return found
