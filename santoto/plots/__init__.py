@@ -3,6 +3,7 @@
 from santoto.plots.behaviour import cash, lost
 from santoto.plots.benchmarks import benchmarks
 from santoto.plots.chart import caption, numbers
+from santoto.plots.effects import effects
 from santoto.plots.export import save
 from santoto.plots.frontier import cost
 from santoto.plots.matrix import pairwise
@@ -16,6 +17,7 @@ __all__ = [
     "cash",
     "colours",
     "cost",
+    "effects",
     "leaderboard",
     "lost",
     "numbers",
