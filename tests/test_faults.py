@@ -147,6 +147,7 @@ OVERFLOWS = [
     (400, "input length and `max_tokens` exceed context limit: 190000 + 32000 > 200000"),
     (422, "too many tokens: total number of tokens in the prompt cannot exceed 4081"),
     (413, "Payload Too Large"),
+    (400, "Cannot truncate prompt with n_keep (5012) >= n_ctx (4096)"),
 ]
 TOO_LARGE = "Request too large for m on tokens per min (TPM): Limit 8000, Requested 9000."
 OTHER_ERRORS = [
@@ -162,6 +163,12 @@ OTHER_ERRORS = [
     (500, "failed to parse JSON: unexpected end of JSON input", "malformed"),
     (500, "error parsing tool call: raw='{'", "malformed"),
     (500, "failed to parse the chat template", "passing"),
+    (500, "Context size has been exceeded.", "passing"),
+    (498, "Flex tier capacity exceeded", "passing"),
+    (400, "Budget has been exceeded! Current cost: 10.2, Max budget: 10.0", "account"),
+    (429, "Budget has been exceeded! Current cost: 10.2, Max budget: 10.0", "account"),
+    (400, "output_parse_failed: I have too many tokens and no credits", "malformed"),
+    (424, "Model produced invalid sequence as part of ToolUse.", "malformed"),
 ]
 
 
@@ -202,3 +209,85 @@ def test_a_call_that_the_server_cannot_parse_is_asked_for_once(providers):
     providers.script = [refusal(500, "error parsing tool call"), Answer([Call("end_turn")])]
     row = run(providers.model("local", price=0))[0].row
     assert (row["replies_malformed"], row["requests"], len(providers.requests)) == (1, 6, 6)
+
+
+def with_choices(providers, change):
+    providers.bill = lambda seen, sent: sent | {"choices": change(sent["choices"][0])}
+
+
+@pytest.mark.parametrize(
+    ("provider", "answer"),
+    [
+        ("local", Answer(text="I will look.", reason="tool_calls")),
+        ("anthropic", Answer(text="I will look.", reason="tool_use")),
+        ("xai", Answer(reason="REASON_TOOL_CALLS")),
+        *[(provider, Answer(thinking="", usage=(0, 0, 0, 0))) for provider in MODELS],
+    ],
+)
+def test_a_reply_that_was_lost_on_the_way_is_asked_for_again(providers, provider, answer):
+    providers.script = [answer]
+    row = run(providers.model(provider))[0].row
+    assert (row["requests"], row["replies_text_only"], row["replies_empty"]) == (6, 0, 0)
+
+
+@pytest.mark.parametrize(
+    ("reason", "native", "slip"),
+    [
+        ("stop", "error", None),
+        ("stop", "OTHER", None),
+        ("stop", "completed", "empty"),
+        ("stop", "MALFORMED_FUNCTION_CALL", "malformed"),
+        ("error", "MALFORMED_FUNCTION_CALL", "malformed"),
+    ],
+)
+def test_the_reason_behind_a_gateways_own_is_read(providers, reason, native, slip):
+    providers.script, natives = [Answer(reason=reason)], [native]
+    with_choices(providers, lambda c: [c | {"native_finish_reason": natives and natives.pop()}])
+    row = run(providers.model("local"))[0].row
+    slips = [name for name in ("empty", "malformed") if row[f"replies_{name}"]]
+    assert (row["status"], slips) == ("finished", [slip] if slip else [])
+
+
+def in_the_old_field(choice):
+    return [choice | {"message": {"function_call": choice["message"]["tool_calls"][0]["function"]}}]
+
+
+def in_a_second_choice(choice):
+    return [{"message": {"content": "Closing."}, "finish_reason": "stop"}, choice]
+
+
+@pytest.mark.parametrize("moved", [in_the_old_field, in_a_second_choice])
+def test_a_call_is_found_wherever_the_server_puts_it(providers, moved):
+    providers.brain = lambda seen: Answer([Call("end_turn")])
+    with_choices(providers, moved)
+    row = run(providers.model("local"))[0].row
+    assert (row["requests"], row["calls"], row["forced_turns"]) == (3, 3, 0)
+
+
+def test_asking_for_several_choices_gives_no_second_chance(providers):
+    with_choices(providers, in_a_second_choice)
+    assert run(providers.model("local", options={"n": 2}))[0].row["calls"] == 0
+
+
+@pytest.mark.parametrize("provider", ["local", "openai", "anthropic"])
+@pytest.mark.parametrize("name", ["end_turn<|channel|>commentary", "", "ñ" * 99])
+def test_a_bad_tool_name_is_one_refused_call(providers, provider, name):
+    providers.script = [Answer([Call(name)])]
+    row = run(providers.model(provider))[0].row
+    assert (row["status"], row["refused_calls"]) == ("finished", 1)
+
+
+@pytest.mark.parametrize(
+    "habit",
+    [
+        partial(habits.alternating_template, status=400),
+        partial(habits.alternating_template, status=500),
+        habits.no_empty_content,
+    ],
+)
+def test_a_history_is_sent_in_the_shape_that_its_server_takes(providers, monkeypatch, habit):
+    monkeypatch.setattr(faults, "PATIENCE", 0)
+    habit(providers)
+    providers.script = [Answer()]
+    row = run(providers.model("local"))[0].row
+    assert (row["status"], row["replies_empty"], len(providers.requests)) == ("finished", 1, 8)

@@ -19,6 +19,7 @@ from santoto.types import Call, Json, Outcome, Reply, Tool, compact, plain
 
 TIMEOUT = 1_200  # seconds; a reply that we give up on may still be billed
 MAX_KEPT_CHARACTERS = 1_000_000  # of a response that could not be read
+_ANNOUNCES_A_CALL = ("tool_calls", "tool_call", "function_call", "tool_use", "REASON_TOOL_CALLS")
 
 
 @dataclass(frozen=True)
@@ -125,7 +126,8 @@ class Adapter(ABC):
             if isinstance(outcome, Reply):
                 return outcome
             shown = {name for name, words in self.QUIRKS.items() if re.search(words, str(outcome))}
-            if outcome.kind != "rejected" or shown <= known:
+            # A chat template's refusal may come as a 500, which looks like an outage.
+            if outcome.kind not in ("rejected", "passing") or shown <= known:
                 # Raised outside any handler, so that no traceback chains the SDK's own error.
                 raise Fault(outcome.kind, self._told(outcome), outcome.retry_after)
             self.quirks |= shown
@@ -152,6 +154,9 @@ class Adapter(ABC):
             bill = self._priced(self.charges(response))
             is_only_an_error = set(response) <= {"error", "type", "request_id", "user_id"}
             reply = _checked(self.reply(response, request))
+            has_counts = bill.usage.get("tokens_in") or bill.usage.get("tokens_out")
+            if reply.outcome == "empty" and not (reply.reasoning or has_counts):
+                raise Fault("garbled", "its reply was empty and counted no tokens")
             billed = {
                 name: getattr(bill, name) for name in ("model", "usage", "cost_usd", "caveat")
             }
@@ -183,13 +188,27 @@ class Adapter(ABC):
         return str(plain(" ".join(message.split())[:500]))
 
 
-def outcome_of(reason: object, outcomes: Mapping[str, Outcome], has_content: bool) -> Outcome:
+def outcome_of(
+    reason: object, outcomes: Mapping[str, Outcome], has_content: bool, has_calls: bool = False
+) -> Outcome:
     """How a reply ended. Only the ways in `outcomes` are known to be the model's doing."""
     if not reason and has_content:  # some servers give no reason
         return "ok"
     if not isinstance(reason, str) or reason not in outcomes:
         raise unknown_ending(reason)
+    if reason in _ANNOUNCES_A_CALL and not has_calls:
+        raise Fault("garbled", f"its reply ended with {reason!r}, but the call was missing")
     return outcomes[reason]
+
+
+def sendable_name(name: str) -> str:
+    """A called tool's name as it goes back. Servers refuse names that they let a model write."""
+    return re.sub(r"[^a-zA-Z0-9_-]", "_", name)[:64] or "_"
+
+
+def with_sendable_names(parts: list[Json], kind: str) -> list[Json]:
+    """A reply's parts as they go back, where those of this type are its calls."""
+    return [p | {"name": sendable_name(p["name"])} if p["type"] == kind else p for p in parts]
 
 
 def _checked(reply: Reply) -> Reply:

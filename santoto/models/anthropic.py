@@ -15,6 +15,7 @@ from santoto.models.adapter import (
     http_settings,
     outcome_of,
     request_body,
+    with_sendable_names,
 )
 from santoto.models.faults import from_error
 from santoto.models.prices import tier_in
@@ -136,12 +137,13 @@ class Messages(Adapter):
             raise from_error(error)
         # The API can write a blank text block, but rejects one when it comes back.
         blocks = [b for b in response["content"] if b["type"] != "text" or b["text"].strip()]
+        calls = [Call(b["name"], b["input"], b["id"]) for b in blocks if b["type"] == "tool_use"]
         return Reply(
             text="".join(block["text"] for block in blocks if block["type"] == "text"),
-            calls=[Call(b["name"], b["input"], b["id"]) for b in blocks if b["type"] == "tool_use"],
+            calls=calls,
             reasoning="\n\n".join(block["thinking"] for block in blocks if block.get("thinking")),
-            outcome=outcome_of(response.get("stop_reason"), _OUTCOMES, bool(blocks)),
-            native=[{"role": "assistant", "content": blocks}],
+            outcome=outcome_of(response.get("stop_reason"), _OUTCOMES, bool(blocks), bool(calls)),
+            native=[{"role": "assistant", "content": with_sendable_names(blocks, "tool_use")}],
         )
 
 

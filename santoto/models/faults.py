@@ -32,6 +32,7 @@ def _words(pattern: str) -> re.Pattern[str]:
 
 _NO_CREDIT = _words(
     r"insufficient.(quota|balance|funds)|credit.balance|spend(ing)?.limit|usage.limit|\bcredits\b"
+    r"|budget has been exceeded|budget_exceeded|ExceededBudget"
 )
 _MODELS_QUOTA = _words(r"per.?day|limit: 0\b")
 _RATE = _words(r"per.?min|\b[TR]PM\b|rate.?limit")
@@ -49,12 +50,16 @@ _OVERFLOW = _words(
     rf"{_WHAT}.{{0,80}}{_EXCESS}|{_EXCESS}.{{0,80}}({_WHAT}|token limit|max\w* length)"
     r"|max(imum)?.(context|prompt|input|model|sequence).(length|window|size|tokens)"
     r"|request_too_large|no user query found|max_tokens must be at least 1, got -"
+    r"|n_keep.{0,30}n_ctx"
 )
+# llama.cpp's requests share one cache, and it says this when together they have filled it.
+_SHARED_CACHE_FULL = _words(r"context size has been exceeded")
 _NOT_AN_OVERFLOW = _words(
     r"deadline|timed? ?out|context cancel|quota|out of memory"
     r"|too many (concurrent )?(requests|tools)"
 )
 _REPLY_LIMIT = _words(r"max_(completion_|output_)?tokens|(output|completion) tokens")
+_BAD_GENERATION = _words(r"tool_use_failed|output_parse_failed|invalid sequence as part of ToolUse")
 _UNPARSED = _words(r"pars(e|ing)|syntax error|unexpected end of JSON|invalid character|unmarshal")
 _NOT_THE_MODELS = _words(
     r"upstream|gateway|proxy|backend|template|grammar|schema|config|request"
@@ -80,6 +85,8 @@ class Fault(Exception):
 def from_status(status: int, body: str, headers: Mapping[str, str] | None = None) -> Fault:
     """Sort an error response. Providers use one status for several things, so the text decides."""
     detail, text = f"HTTP {status}: {body}", _values(body)
+    if _BAD_GENERATION.search(text):  # first, since the model's own words may follow
+        return Fault("malformed", detail)
     if status in (413, 429) and _RATE.search(text) and _TOO_LARGE.search(text):
         advice = "raise the account's tier, or give the model a shorter memory="
         return Fault("too_large", f"one request is larger than the rate limit; {advice} ({detail})")
@@ -91,9 +98,11 @@ def from_status(status: int, body: str, headers: Mapping[str, str] | None = None
         return Fault("account", f"the key was refused; check it and run again ({detail})")
     if status == 429 or (status == 413 and _RATE.search(text)):
         return Fault("rate", detail, _retry_after(body, headers or {}))
+    if status == 498 or (status >= 500 and _SHARED_CACHE_FULL.search(text)):  # no capacity
+        return Fault("passing", detail, _retry_after(body, headers or {}))
     if status == 413 or _is_overflow(text):
         return Fault("context_full", f"the request does not fit the model's context ({detail})")
-    if "tool_use_failed" in text or (status == 500 and _is_unparsed_call(text)):
+    if status == 500 and _is_unparsed_call(text):
         return Fault("malformed", detail)
     if status in (408, 409) or status >= 500:
         return Fault("passing", detail, _retry_after(body, headers or {}))

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from santoto.models.adapter import Adapter, Charges, Request, outcome_of, request_body
+from santoto.models.adapter import Charges, Request, outcome_of, request_body, sendable_name
 from santoto.models.faults import from_error
 from santoto.models.openai import Responses
 from santoto.models.prices import tier_in
@@ -18,7 +19,7 @@ CACHE = {"type": "ephemeral"}
 _CLAUDE = re.compile(r"(^|/)(anthropic/|claude-)", re.IGNORECASE)
 _FINISHED = ("stop", "tool_calls", "tool_call", "function_call", "eos", "eos_token")
 _OUTCOMES: dict[str, Outcome] = {
-    **dict.fromkeys([*_FINISHED, "end_turn", "tool_use", "stop_sequence"], "ok"),
+    **dict.fromkeys([*_FINISHED, "end_turn", "tool_use", "stop_sequence", "completed"], "ok"),
     **dict.fromkeys(["length", "max_tokens", "repetition"], "truncated"),
     **dict.fromkeys(["content_filter", "refusal"], "refused"),
     **dict.fromkeys(["model_length", "model_context_window_exceeded"], "context_full"),
@@ -32,6 +33,8 @@ class ChatCompletions(Responses):
     QUIRKS = {
         "always reasoning": r"reasoning_content.{0,80}(passed back|missing)|Missing .?reasoning_",
         "no user after tool": r"role .user. after role .tool",
+        "roles alternate": r"(?i)roles (must|should) alternate",
+        "no empty content": r"(?i)(content|text).{0,80}(empty|blank|at least 1 char)|empty content",
         "max_completion_tokens": r"[Uu]se .max_completion_tokens",
     }
 
@@ -67,9 +70,16 @@ class ChatCompletions(Responses):
     def _history(self, messages: list[Json]) -> list[Json]:
         sent: list[Json] = []
         for message in messages:
-            follows_tool = message["role"] == "user" and sent and sent[-1]["role"] == "tool"
-            if follows_tool and "no user after tool" in self.quirks:
+            roles = sent[-1]["role"] if sent else None, message["role"]
+            if roles == ("tool", "user") and self.quirks & {
+                "no user after tool",
+                "roles alternate",
+            }:
                 sent.append(_WAITING)
+            if roles == ("user", "user") and "roles alternate" in self.quirks:
+                message = self.user(f"{sent.pop()['content']}\n\n{message['content']}")
+            if message["content"] == "" and "no empty content" in self.quirks:
+                message = message | {"content": None}
             if message["role"] == "assistant" and "always reasoning" in self.quirks:
                 message = {"reasoning_content": ""} | message
             sent.append(message)
@@ -90,7 +100,10 @@ class ChatCompletions(Responses):
         return Charges(counts, dig(response, "model"), stated_cost(usage), tier_in(response))
 
     def reply(self, response: Any, request: Request) -> Reply:
-        choice = (response.get("choices") or [{}])[0]
+        choice = self._choice(response.get("choices") or [{}])
+        upstream = str(choice.get("native_finish_reason") or "").lower()  # OpenRouter's
+        if _OUTCOMES.get(upstream) == "malformed":
+            return Reply(outcome="malformed")
         if error := response.get("error") or choice.get("error"):
             raise from_error(error)
         # DeepSeek wants its `reasoning_content` back even when that is empty.
@@ -99,7 +112,8 @@ class ChatCompletions(Responses):
             for name, value in (choice.get("message") or {}).items()
             if value or (name, value) == ("reasoning_content", "")
         }
-        sent = message.pop("tool_calls", [])
+        legacy = message.pop("function_call", None)
+        sent = message.pop("tool_calls", [{"function": legacy}] if legacy else [])
         calls = [
             Call(
                 dig(call, "function", "name") or "",
@@ -111,7 +125,10 @@ class ChatCompletions(Responses):
         if calls:
             message["tool_calls"] = [raw | _echo(c) for raw, c in zip(sent, calls, strict=True)]
         text, reason = _text(message.get("content")), choice.get("finish_reason")
-        outcome = outcome_of(reason and str(reason).lower(), _OUTCOMES, bool(text or calls))
+        has_content = bool(text or calls)
+        if upstream == "error" or (upstream and reason == "stop" and not has_content):
+            reason = upstream  # a gateway says "stop" for whatever it has no word for
+        outcome = outcome_of(reason and str(reason).lower(), _OUTCOMES, has_content, bool(calls))
         if reason == "length" and self._ran_out_of_room(response, request):
             outcome = "context_full"
         return Reply(
@@ -120,6 +137,16 @@ class ChatCompletions(Responses):
             reasoning=str(message.get("reasoning_content") or message.get("reasoning") or ""),
             outcome="refused" if "refusal" in message else outcome,
             native=[{"role": "assistant", "content": ""} | message],
+        )
+
+    def _choice(self, choices: list[Json]) -> Json:
+        """Some gateways split one reply, with its text in one choice and its calls in others."""
+        first = choices[0]
+        calls = [call for each in choices for call in dig(each, "message", "tool_calls") or []]
+        if not calls or self.model.options.get("n", 1) != 1:
+            return first
+        return (
+            first | choices[-1] | {"message": (first.get("message") or {}) | {"tool_calls": calls}}
         )
 
     def _ran_out_of_room(self, response: Any, request: Request) -> bool:
@@ -152,5 +179,5 @@ def _echo(call: Call) -> Json:
         whole = isinstance(json.loads(arguments), dict)
     except (ValueError, RecursionError):
         whole = False
-    function = {"name": call.name, "arguments": arguments if whole else "{}"}
+    function = {"name": sendable_name(call.name), "arguments": arguments if whole else "{}"}
     return {"id": call.id, "type": "function", "function": function}

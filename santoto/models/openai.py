@@ -15,6 +15,7 @@ from santoto.models.adapter import (
     outcome_of,
     request_body,
     with_options,
+    with_sendable_names,
 )
 from santoto.models.faults import Fault, from_error
 from santoto.models.prices import tier_in
@@ -111,5 +112,5 @@ class Responses(Adapter):
             ],
             reasoning="\n\n".join(part["text"] for part in thoughts),
             outcome="refused" if is_refusal else outcome,
-            native=items,
+            native=with_sendable_names(items, "function_call"),
         )

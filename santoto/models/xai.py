@@ -147,10 +147,11 @@ class Grok(Adapter):
         ]
         kept = ("reasoningContent", "encryptedContent", "toolCalls")
         native = {"role": "ROLE_ASSISTANT", "content": [{"text": text}]}
+        reason = output.get("finishReason")
         return Reply(
             text=text,
             calls=calls,
             reasoning=message.get("reasoningContent", ""),
-            outcome=outcome_of(output.get("finishReason"), _OUTCOMES, bool(text or calls)),
+            outcome=outcome_of(reason, _OUTCOMES, bool(text or calls), bool(calls)),
             native=[native | {name: message[name] for name in kept if name in message}],
         )

@@ -66,6 +66,25 @@ def older_mistral(servers):
     refusing(servers, user_after_tool, refusal(400, "Unexpected role 'user' after role 'tool'"))
 
 
+def alternating_template(servers, status):
+    """Mistral's chat template, which passes over calls and their results."""
+
+    def repeats_a_role(seen):
+        messages = seen.body["messages"]
+        roles = [m["role"] for m in messages if m["role"] != "tool" and not m.get("tool_calls")]
+        return ("user", "user") in pairwise(roles)
+
+    words = "Conversation roles must alternate user/assistant/user/assistant/..."
+    refusing(servers, repeats_a_role, refusal(status, words))
+
+
+def no_empty_content(servers):
+    def has_one(seen):
+        return any(message["content"] == "" for message in seen.body["messages"])
+
+    refusing(servers, has_one, refusal(400, "messages: text content blocks must be non-empty"))
+
+
 def token_bucket(servers, per_second, need):
     """One allowance for all requests, which refills steadily and holds a second's worth."""
     lock, bucket = threading.Lock(), {"left": per_second, "at": time.monotonic()}

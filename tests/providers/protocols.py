@@ -15,6 +15,10 @@ def as_object(arguments):
     return arguments if isinstance(arguments, dict) else {}
 
 
+def check_name(name):
+    require(re.fullmatch(r"[a-zA-Z0-9_-]{1,64}", name), "a tool's name does not match the pattern")
+
+
 def numbered(transcript, answer):
     return [(f"call_{len(transcript.steps):05}_{i}", call) for i, call in enumerate(answer.calls)]
 
@@ -50,6 +54,7 @@ class OpenAI:
                     require(item.get("phase") == "commentary", "phase was dropped")
                     seen.steps[-1][2] = item["content"][0]["text"]
                 else:
+                    check_name(item["name"])
                     seen.steps[-1][1].append(item["call_id"])
             elif kind == "function_call_output":
                 seen.steps.append(["result", item["call_id"], json.loads(item["output"])])
@@ -103,6 +108,7 @@ class Local:
             elif message["role"] == "assistant":
                 calls = message.get("tool_calls", [])
                 for call in calls:
+                    check_name(call["function"]["name"])
                     json.loads(call["function"]["arguments"])
                 is_returned = "reasoning_content" in message or "deepseek" not in seen.model
                 require(is_returned, "DeepSeek wants its reasoning back, even when that is empty")
@@ -174,6 +180,7 @@ class Anthropic:
                     expected = self.signature(seen, block["thinking"])
                     require(block["signature"] == expected, "invalid signature in thinking block")
                 elif block["type"] == "tool_use":
+                    check_name(block["name"])
                     seen.steps[-1][1].append(block["id"])
                 elif block["type"] == "tool_result":
                     seen.steps.append(
@@ -200,7 +207,8 @@ class Anthropic:
         for id_, call in numbered(seen, answer):
             fields = {"id": "toolu_" + id_.rjust(24, "0"), "name": call.name}
             content.append({"type": "tool_use", **fields, "input": as_object(call.arguments)})
-        reasons = {"truncated": "max_tokens", "refused": "refusal", "ok": "tool_use"}
+        reasons = {"truncated": "max_tokens", "refused": "refusal"}
+        reasons["ok"] = "tool_use" if answer.calls else "end_turn"
         usage = answer.usage and {
             "input_tokens": answer.usage[0] - answer.usage[1],
             "cache_read_input_tokens": answer.usage[1],
