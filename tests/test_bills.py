@@ -16,6 +16,7 @@ from santoto.store.journal import FileJournal
 from santoto.types import Call
 from tests.providers import Answer, Providers
 from tests.providers.billing import size
+from tests.providers.script import refusal
 
 run = partial(st.run, rules={"turns": 3}, store="store", progress=False)
 pytestmark = pytest.mark.filterwarnings("ignore:.*run\\(s\\)")
@@ -36,12 +37,97 @@ def reporting(providers, **fields):
         ({"total_tokens": 1140}, 0.014),
         ({"completion_tokens_details": {"reasoning_tokens": 900}}, 0.1),
         ({"total_tokens": 1100}, 0.01),
+        ({"cost": {"request_cost": 0.1, "total_cost": 0.5}}, 0.5),
+        ({"estimated_cost": 0.5}, 0.5),
+        ({"cost_in_usd_ticks": 5 * 10**9}, 0.5),
     ],
 )
 def test_every_part_of_a_bill_is_counted_once(providers, usage, each):
     reporting(providers, **usage)
     row = run(providers.model("local", price=A_CENT_A_REQUEST))[0].row
     assert row["cost_usd"] == pytest.approx(6 * each)
+
+
+@pytest.mark.parametrize(
+    "usage",
+    [
+        {"prompt_tokens": 100, "prompt_tokens_details": None},
+        {"prompt_tokens": 100, "prompt_tokens_details": None, "total_tokens": 1200},
+        {"prompt_tokens": 700},  # with the reads, but not the writes
+        {"prompt_tokens": 1100},
+        {"prompt_tokens": 1100, "prompt_tokens_details": None},
+    ],
+)
+def test_claudes_cache_counts_behind_a_proxy_are_billed_once(providers, usage):
+    reporting(providers, cache_read_input_tokens=600, cache_creation_input_tokens=400, **usage)
+    row = run(providers.model("local", price={"input": 10, "cached": 1, "output": 10}))[0].row
+    assert row["cost_usd"] == pytest.approx(6 * (1000 + 600 + 400 * 12.5 + 1000) / 1e6)
+
+
+def test_a_long_reply_that_counts_no_output_is_said_to_cost_more(providers):
+    providers.script = [Answer(text="word " * 500, usage=(1000, 0, 0, 0))]
+    with pytest.warns(UserWarning, match="cost is too low"):
+        run(providers.model("local", price=A_CENT_A_REQUEST))
+
+
+@pytest.mark.parametrize("provider", ["local", "anthropic", "gemini"])
+@pytest.mark.parametrize(
+    "error", [refusal(504, "Timed out"), refusal(524, "Timed out"), refusal(200, "Late", code=504)]
+)
+def test_a_gateways_timeout_may_have_been_billed(providers, provider, error):
+    providers.script = [error]
+    with pytest.warns(UserWarning, match="the cost is unknown"):
+        row = run(providers.model(provider, price=A_CENT_A_REQUEST))[0].row
+    assert (row["status"], row["cost_usd"]) == ("finished", None)
+
+
+@pytest.mark.parametrize("extra", [{"type": "compaction"}, {"model": "claude-fable-5-1"}])
+def test_every_iteration_of_a_request_is_billed(providers, extra):
+    steps = [{"input_tokens": 5000, "output_tokens": 300} | extra, {"output_tokens": 100}]
+    reporting(providers, iterations=steps)
+    row = run(providers.model("anthropic", price=A_CENT_A_REQUEST))[0].row
+    assert row["cost_usd"] == pytest.approx(6 * 0.04)
+    assert ("another model" in row.get("caveat", "")) == ("model" in extra)
+
+
+@pytest.mark.parametrize("name", ["anthropic", "local/anthropic/claude-opus-5.5"])
+def test_writes_to_an_hours_cache_cost_double_without_a_breakdown(providers, name):
+    reporting(providers, cache_creation_input_tokens=400)
+    price = {"input": 10, "output": 0}
+    short, long = (
+        run(providers.model(name, price=price, options={"cache_control": {"ttl": ttl}}))[0].row
+        for ttl in ("5m", "1h")
+    )
+    assert long["cost_usd"] - short["cost_usd"] == pytest.approx(6 * 400 * 7.5 / 1e6)
+
+
+@pytest.mark.parametrize(("region", "times"), [("us", 1.1), ("global", 1), ("not_available", 1)])
+def test_a_fixed_region_costs_more_and_says_so(providers, region, times):
+    reporting(providers, inference_geo=region)
+    row = run(providers.model("anthropic", price=A_CENT_A_REQUEST))[0].row
+    assert (row["cost_usd"], "caveat" in row) == (pytest.approx(0.06 * times), times > 1)
+
+
+@pytest.mark.parametrize(
+    ("traffic", "times"),
+    [("ON_DEMAND", 1), ("TRAFFIC_TYPE_UNSPECIFIED", 1), ("ON_DEMAND_PRIORITY", 3)],
+)
+def test_the_traffic_type_at_vertex_is_a_tier(providers, traffic, times):
+    providers.bill = lambda seen, sent: (
+        sent | {"usageMetadata": sent["usageMetadata"] | {"trafficType": traffic}}
+    )
+    row = run(providers.model("gemini", price=A_CENT_A_REQUEST))[0].row
+    assert row["cost_usd"] == pytest.approx(0.06 * times)
+
+
+def test_a_price_for_one_token_is_refused():
+    with pytest.raises(ValueError, match="per million"):
+        st.Model("local/m", price={"input": 0.000015, "output": 0.000075})
+    assert st.Model("local/m", price={"input": 0.005, "output": 0.01}).price
+
+
+def test_the_forecast_says_that_it_ignores_effort():
+    assert "effort" in st.forecast(st.Model("openai/gpt-5.2", "high")).iloc[0]["assumes"]
 
 
 def test_counts_of_zero_are_unknown_and_still_use_the_budget(providers):

@@ -55,6 +55,8 @@ def _from_workloads(loads: Sequence[Workload]) -> Guess:
         return Guess(dollars, "free", "")
     first = loads[0]
     assumes = f"{first.requests} requests a run, each writing {first.tokens_said:.0f} tokens"
+    if first.model.effort:
+        assumes += " whatever the effort"
     cached, fresh = (first.cost(LIKELY._replace(cached=share)) for share in (LIKELY.cached, 0))
     assumes += f", {LIKELY.cached:.0%} read from cache" if cached < fresh else ", no cache discount"
     caveats = (load.model.price_caveat(tier=load.model.asked_tier) for load in loads)

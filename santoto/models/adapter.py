@@ -11,14 +11,15 @@ from typing import Any, ClassVar
 from urllib.parse import SplitResult, parse_qsl, urlsplit
 
 from santoto.models.faults import Fault, from_status, unknown_ending
-from santoto.models.prices import Tier
+from santoto.models.prices import REGIONAL, Tier
 from santoto.models.secrets import Secrets
 from santoto.models.settings import Settings
-from santoto.models.usage import Usage, amount
 from santoto.types import Call, Json, Outcome, Reply, Tool, compact, plain
+from santoto.models.usage import Usage, amount, dig
 
 TIMEOUT = 1_200  # seconds; a reply that we give up on may still be billed
 MAX_KEPT_CHARACTERS = 1_000_000  # of a response that could not be read
+LONG_REPLY = 200  # characters, whose tokens no server can have counted as none
 _ANNOUNCES_A_CALL = ("tool_calls", "tool_call", "function_call", "tool_use", "REASON_TOOL_CALLS")
 
 
@@ -42,6 +43,8 @@ class Charges:
     model: Any = None
     stated_usd: Any = None
     tier: Tier | None = None
+    is_regional: bool = False
+    caveat: str | None = None  # why its tokens' price may not be its cost
 
 
 class Adapter(ABC):
@@ -142,7 +145,7 @@ class Adapter(ABC):
             bill = self._priced(Charges({}))
             if fault.kind == "malformed":
                 return replace(bill, outcome="malformed", text=self._told(fault))
-            if _may_have_been_served(error):
+            if fault.may_be_billed or _may_have_been_served(error):
                 request.on_billed_failure(bill, self._told(fault))
             return fault
         return self._read(body, request)
@@ -151,12 +154,16 @@ class Adapter(ABC):
         bill, is_only_an_error = self._priced(Charges({})), False
         try:
             response = json.loads(body)
-            bill = self._priced(self.charges(response))
+            charges = self.charges(response)
+            bill = self._priced(charges)
             is_only_an_error = set(response) <= {"error", "type", "request_id", "user_id"}
             reply = _checked(self.reply(response, request))
             has_counts = bill.usage.get("tokens_in") or bill.usage.get("tokens_out")
             if reply.outcome == "empty" and not (reply.reasoning or has_counts):
                 raise Fault("garbled", "its reply was empty and counted no tokens")
+            if charges.usage.get("tokens_out") == 0 and _length(reply) > LONG_REPLY:
+                caveat = "its server counted no tokens for a long reply, so its cost is too low"
+                bill = self._priced(replace(charges, caveat=caveat))
             billed = {
                 name: getattr(bill, name) for name in ("model", "usage", "cost_usd", "caveat")
             }
@@ -168,7 +175,7 @@ class Adapter(ABC):
             fault = Fault("garbled", f"its response could not be read ({error!r:.200})")
         if fault.kind == "malformed":
             return replace(bill, outcome="malformed", text=self._told(fault))
-        if is_only_an_error and fault.kind != "garbled":
+        if is_only_an_error and fault.kind != "garbled" and not fault.may_be_billed:
             return fault
         kept = self._secrets.mask_error(body[:MAX_KEPT_CHARACTERS])
         request.on_billed_failure(replace(bill, text=kept), self._told(fault))
@@ -178,9 +185,21 @@ class Adapter(ABC):
         """What the provider says it billed, or else the tokens' price. A stated 0 says nothing."""
         name = None if charges.model is None else str(charges.model)[:200]
         bill = Reply(model=name, usage=charges.usage, cost_usd=amount(charges.stated_usd) or None)
-        if bill.cost_usd is None:
-            bill.cost_usd = self.model.cost(charges.usage, name, charges.tier)
-            bill.caveat = self.model.price_caveat(name, charges.tier) if bill.cost_usd else None
+        if bill.cost_usd is not None:
+            return bill
+        usage, asked_ttl = charges.usage, dig(self.model.options, "cache_control", "ttl")
+        if asked_ttl == "1h" and usage.get("tokens_cache_write_1h") is None:
+            usage = usage | {"tokens_cache_write_1h": usage.get("tokens_cache_write")}
+        bill.cost_usd = self.model.cost(usage, name, charges.tier)
+        if bill.cost_usd is None or self.model.is_free:
+            return bill
+        caveats = [charges.caveat, self.model.price_caveat(name, charges.tier)]
+        if charges.is_regional:
+            bill.cost_usd *= REGIONAL
+            caveats.append(
+                f"it was served in a fixed region, so {REGIONAL - 1:.0%} is added to its cost"
+            )
+        bill.caveat = "; ".join(filter(None, caveats)) or None
         return bill
 
     def _told(self, fault: Fault) -> str:
@@ -216,6 +235,10 @@ def _checked(reply: Reply) -> Reply:
     if not all(isinstance(text, str) for text in texts):
         raise TypeError("a text or a tool's name is not text")
     return reply
+
+
+def _length(reply: Reply) -> int:
+    return len(reply.text + reply.reasoning) + sum(len(str(c.arguments)) for c in reply.calls)
 
 
 def _lineage(error: BaseException) -> str:

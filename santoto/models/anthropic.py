@@ -19,12 +19,13 @@ from santoto.models.adapter import (
 )
 from santoto.models.faults import from_error
 from santoto.models.prices import tier_in
-from santoto.models.usage import added, counted, dig, stated_cost
+from santoto.models.usage import added, amount, counted, dig, stated_cost
 from santoto.types import Call, Json, Outcome, Reply, compact
 
 MAX_TOKENS = 32_000
 CACHE = {"type": "ephemeral"}
 CACHE_LOOKBACK = 20  # blocks
+OTHER_MODEL = "another model's tokens were priced as its own, so its cost may be too low"
 
 # Up to 4.5, thinking takes a budget of tokens; later models take an effort.
 # Clouds and gateways spell a name as in anthropic.claude-haiku-4-5@20251001 or claude-haiku-4.5.
@@ -120,17 +121,36 @@ class Messages(Adapter):
 
     def charges(self, response: Any) -> Charges:
         usage = dig(response, "usage")
-        read = dig(usage, "cache_read_input_tokens") or 0
-        written = dig(usage, "cache_creation_input_tokens") or 0
+        steps = dig(usage, "iterations")
+        steps = steps if isinstance(steps, list) else []
+
+        def count(*path: str) -> Any:
+            """The totals leave out some iterations, such as a compaction."""
+            total = dig(usage, *path)
+            summed = sum(amount(dig(step, *path)) or 0 for step in steps)
+            return summed if summed > (amount(total) or 0) else total
+
+        read = count("cache_read_input_tokens") or 0
+        written = count("cache_creation_input_tokens") or 0
         counts = counted(
-            added(dig(usage, "input_tokens"), read, written),
-            dig(usage, "output_tokens"),
+            added(count("input_tokens"), read, written),
+            count("output_tokens"),
             tokens_cached=read,
             tokens_cache_write=written,
-            tokens_cache_write_1h=dig(usage, "cache_creation", "ephemeral_1h_input_tokens"),
+            tokens_cache_write_1h=count("cache_creation", "ephemeral_1h_input_tokens"),
             tokens_reasoning=dig(usage, "output_tokens_details", "thinking_tokens"),
         )
-        return Charges(counts, dig(response, "model"), stated_cost(usage), tier_in(usage))
+        model = dig(response, "model")
+        region = dig(usage, "inference_geo") or self.model.options.get("inference_geo")
+        had_help = any(dig(step, "model") not in (None, model) for step in steps)
+        return Charges(
+            counts,
+            model,
+            stated_cost(usage),
+            tier_in(usage),
+            is_regional=region not in (None, "global", "not_available"),
+            caveat=OTHER_MODEL if had_help else None,
+        )
 
     def reply(self, response: Any, request: Request) -> Reply:
         if error := response.get("error"):

@@ -76,10 +76,13 @@ _STATUS_OF_CODE = {
 class Fault(Exception):
     """A request that brought no reply."""
 
-    def __init__(self, kind: Kind, message: str, retry_after: float = 0) -> None:
+    def __init__(
+        self, kind: Kind, message: str, retry_after: float = 0, may_be_billed: bool = False
+    ) -> None:
         super().__init__(message)
         self.kind = kind
         self.retry_after = retry_after
+        self.may_be_billed = may_be_billed
 
 
 def from_status(status: int, body: str, headers: Mapping[str, str] | None = None) -> Fault:
@@ -105,7 +108,8 @@ def from_status(status: int, body: str, headers: Mapping[str, str] | None = None
     if status == 500 and _is_unparsed_call(text):
         return Fault("malformed", detail)
     if status in (408, 409) or status >= 500:
-        return Fault("passing", detail, _retry_after(body, headers or {}))
+        gateway_gave_up = status in (504, 524)  # while the model behind it may have worked on
+        return Fault("passing", detail, _retry_after(body, headers or {}), gateway_gave_up)
     return Fault("rejected", f"the request was rejected; check the model and settings ({detail})")
 
 

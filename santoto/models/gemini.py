@@ -98,7 +98,9 @@ class Gemini(Adapter):
             tokens_cached=dig(usage, "cachedContentTokenCount") or 0,
             tokens_reasoning=thoughts,
         )
-        tier = tier_in({"service_tier": dig(usage, "serviceTier")})
+        traffic = re.sub("^(ON_DEMAND|TRAFFIC_TYPE)_", "", str(dig(usage, "trafficType") or ""))
+        tier = tier_in({"service_tier": traffic})  # as Vertex names it
+        tier = tier or tier_in({"service_tier": dig(usage, "serviceTier")})
         return Charges(counts, dig(response, "modelVersion"), tier=tier)
 
     def reply(self, response: Any, request: Request) -> Reply:

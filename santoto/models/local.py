@@ -12,7 +12,7 @@ from santoto.models.adapter import Charges, Request, outcome_of, request_body, s
 from santoto.models.faults import from_error
 from santoto.models.openai import Responses
 from santoto.models.prices import tier_in
-from santoto.models.usage import counted, dig, stated_cost
+from santoto.models.usage import amount, counted, dig, stated_cost
 from santoto.types import Call, Json, Outcome, Reply, compact
 
 CACHE = {"type": "ephemeral"}
@@ -88,12 +88,22 @@ class ChatCompletions(Responses):
     def charges(self, response: Any) -> Charges:
         usage = dig(response, "usage")
         prompt = dig(usage, "prompt_tokens_details")
+        tokens_in = amount(dig(usage, "prompt_tokens"))
+        cached = amount(dig(usage, "prompt_cache_hit_tokens") or dig(prompt, "cached_tokens"))
+        # Proxies pass on Claude's own counts, and differ on whether the prompt's includes them.
+        written = amount(
+            dig(prompt, "cache_write_tokens") or dig(usage, "cache_creation_input_tokens")
+        )
+        if tokens_in and cached and written and cached <= tokens_in < cached + written:
+            tokens_in += written  # it includes the reads alone
+        if claudes_reads := amount(dig(usage, "cache_read_input_tokens")):
+            cached = cached or claudes_reads
         counts = counted(
-            dig(usage, "prompt_tokens"),
+            tokens_in,
             dig(usage, "completion_tokens"),
             dig(usage, "total_tokens"),
-            tokens_cached=dig(usage, "prompt_cache_hit_tokens") or dig(prompt, "cached_tokens"),
-            tokens_cache_write=dig(prompt, "cache_write_tokens"),
+            tokens_cached=cached,
+            tokens_cache_write=written,
             tokens_reasoning=dig(usage, "completion_tokens_details", "reasoning_tokens")
             or dig(usage, "reasoning_tokens"),
         )

@@ -13,10 +13,12 @@ from santoto.types import Json
 Tier = tuple[str, str]
 STANDARD: Tier = ("service_tier", "default")
 _STANDARD_NAMES = ("default", "standard", "auto", "on_demand", "standard_only")
-_CHEAPER_NAMES = ("flex", "batch")
+_CHEAPER_NAMES = ("flex", "batch", "offpeak")
 DEAREST_TIER = 3  # times the standard price: the most that any listed tier costs
 # Times the price of input. Anthropic and OpenAI charge these wherever they count cache writes.
 CACHE_WRITE, CACHE_WRITE_1H = 1.25, 2
+REGIONAL = 1.1  # times the price, at Anthropic, for inference that is kept in one region
+LEAST_PRICE = 0.001  # any price for a million tokens is above this, and any for one token below
 
 PerMillion = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
@@ -35,12 +37,18 @@ class Price(BaseModel):
     def of(cls, given: Any) -> Price:
         """From a mapping, or 0 for a model that is free."""
         try:
-            return cls(input=0, output=0) if given == 0 else cls.model_validate(given)
+            price = cls(input=0, output=0) if given == 0 else cls.model_validate(given)
         except ValidationError:
             raise ValueError(
                 'price is 0, or dollars per million tokens such as {"input": 2, "output": 10}, '
                 f'with "cached" and "cache_write" if they differ; not {given!r}.'
             ) from None
+        if 0 < max(price.input, price.output) < LEAST_PRICE:
+            raise ValueError(
+                f"price is in dollars per million tokens, but {given!r} looks like dollars per "
+                "token. Multiply it by 1,000,000."
+            )
+        return price
 
     @property
     def is_free(self) -> bool:

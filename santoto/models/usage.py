@@ -7,6 +7,7 @@ from typing import Any
 
 Usage = dict[str, int | None]
 LARGEST_AMOUNT = 1e12
+TICKS_PER_DOLLAR = 1e10  # xAI's unit
 
 
 def dig(data: Any, *path: str) -> Any:
@@ -38,13 +39,15 @@ def counted(tokens_in: Any, tokens_out: Any, total: Any = None, **parts: Any) ->
     }
     everything, read, written = usage.pop("total"), usage["tokens_in"], usage["tokens_out"]
     cache = (usage.get("tokens_cached") or 0) + (usage.get("tokens_cache_write") or 0)
-    if read is not None and cache > read:  # a gateway that counts as Anthropic does
+    reasoning = usage.get("tokens_reasoning") or 0
+    beside = (everything or 0) - (read or 0) - (written or 0)
+    # A gateway that counts as Anthropic does: it shows in the cache's size, or in the total.
+    if read is not None and (cache > read or cache == beside != reasoning):
         usage["tokens_in"] = read = read + cache
     if not read:  # every request has a prompt, so these counts were never filled in
         return dict.fromkeys(usage) | {"tokens_out": written or None}
     if written is not None:
         # Some servers count reasoning beside the completion, which shows in the total or its size.
-        reasoning = usage.get("tokens_reasoning") or 0
         usage["tokens_out"] = max(
             written + reasoning if reasoning > written else written, (everything or 0) - read
         )
@@ -52,9 +55,14 @@ def counted(tokens_in: Any, tokens_out: Any, total: Any = None, **parts: Any) ->
 
 
 def stated_cost(usage: Any) -> float | None:
-    """What OpenRouter says it billed. With the user's own key upstream, that is only its fee."""
-    own = amount(dig(usage, "cost"))
+    """What a server says it billed. With the user's own key upstream, that is only its fee."""
+    own = (
+        amount(dig(usage, "cost"))
+        or amount(dig(usage, "cost", "total_cost"))
+        or amount(dig(usage, "estimated_cost"))
+        or (amount(dig(usage, "cost_in_usd_ticks")) or 0) / TICKS_PER_DOLLAR
+    )
     upstream = amount(dig(usage, "cost_details", "upstream_inference_cost"))
-    if dig(usage, "is_byok") or (upstream or 0) > (own or 0):
-        return upstream and upstream + (own or 0)
+    if dig(usage, "is_byok") or (upstream or 0) > own:
+        return upstream and upstream + own
     return own
