@@ -52,6 +52,7 @@ class Reply:
     estimate_usd: float | None = None  # what a budget counts, where the cost is unknown
     caveat: str | None = None  # to be said beside the run's figures
     billed: bool = False  # whether a model was asked for it
+    host: str | None = None  # who served it, where a gateway says
 
     def __post_init__(self) -> None:
         if self.outcome == "ok" and not self.calls:

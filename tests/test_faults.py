@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from itertools import takewhile
 
 import pytest
 
@@ -11,16 +12,25 @@ from santoto.harness.check import check
 from santoto.models import faults
 from santoto.types import Call
 from tests.providers import MODELS, Answer, habits
-from tests.providers.script import refusal
+from tests.providers.script import refusal, shopkeeper
 
 run = partial(st.run, rules={"turns": 3}, store="store", progress=False)
 pytestmark = pytest.mark.filterwarnings("ignore:.*run\\(s\\)")
 
 
-@pytest.mark.parametrize("window", [2048, 3000, 4096])
-def test_a_server_that_cuts_the_prompt_gives_no_score_until_it_is_mended(providers, window):
+@pytest.mark.parametrize(
+    ("provider", "window"),
+    [
+        *(("local", size) for size in (512, 1024, 2048, 3000, 4096)),
+        ("openai", 4096),
+        ("anthropic", 4096),
+    ],
+)
+def test_a_server_that_cuts_the_prompt_gives_no_score_until_it_is_mended(
+    providers, provider, window
+):
     habits.ollama(providers, window)
-    day = partial(run, providers.model("local"), rules={"turns": 20})
+    day = partial(run, providers.model(provider), rules={"turns": 20})
     with pytest.warns(UserWarning, match="OLLAMA_CONTEXT_LENGTH"):
         assert day()[0].score is None
     assert sum(habits.tokens_in(seen) > window for seen in providers.requests) <= 8
@@ -39,16 +49,53 @@ def test_a_cut_is_noticed_for_a_wordy_model_that_is_never_sent_a_second_message(
 
 
 @pytest.mark.parametrize("memory", [None, 0, 3])
-def test_a_server_that_reads_everything_is_not_suspected(providers, memory):
+@pytest.mark.parametrize("provider", ["local", "openai", "anthropic"])
+def test_a_server_that_reads_everything_is_not_suspected(providers, provider, memory):
     habits.ollama(providers, 100_000)
-    row = run(providers.model("local", memory=memory), rules="classic")[0].row
+    row = run(providers.model(provider, memory=memory), rules="classic")[0].row
     assert (row["status"], row.get("caveat")) == ("finished", None)
 
 
+def test_hidden_reasoning_that_a_new_turn_drops_is_no_cut(providers):
+    def brain(seen):
+        this_turn = list(takewhile(lambda step: step[0] != "user", reversed(seen.steps)))
+        kept = 900 * sum(step[0] == "assistant" for step in this_turn)
+        return replace(shopkeeper(seen), usage=(habits.tokens_in(seen) + kept, 0, 950, 900))
+
+    providers.brain = brain
+    row = run(providers.model("openai"), rules={"turns": 10})[0].row
+    assert (row["status"], row.get("caveat")) == ("finished", None)
+
+
+def test_a_gateway_that_changes_host_is_not_suspected_even_on_resuming(providers):
+    def bill(seen, sent):
+        host, share = [("Tight", 0.7), ("Loose", 1)][len(seen.said) % 2]
+        counted = {"prompt_tokens": round(habits.tokens_in(seen) * share)}
+        return sent | {"provider": host, "usage": sent["usage"] | counted}
+
+    providers.bill, providers.script = bill, [*[None] * 12, refusal(402, "No credit")]
+    rows = [run(providers.model("local"), rules={"turns": 10})[0].row for _ in range(2)]
+    assert [(r["status"], r.get("caveat")) for r in rows] == [("paused", None), ("finished", None)]
+
+
+@pytest.mark.parametrize("concurrency", [1, 4])
+def test_a_cut_found_in_one_short_run_pauses_that_models_others(providers, concurrency):
+    providers.brain = lambda seen: habits.counting(
+        seen, Answer(text="Hello."), read=512 if seen.model == "tiny" else None
+    )
+    models = [providers.model("local"), providers.model("local/roomy")]
+    settings = {"user": "scripted", "concurrency": concurrency, "progress": False}
+    runs = st.flow.run(models, st.flow.tasks()[:6], store="store", **settings)
+    assert [each.score is None for each in runs] == [True, False] * 6
+    assert all("OLLAMA_CONTEXT_LENGTH" in each.reason for each in runs if each.score is None)
+    assert sum(seen.model == "tiny" for seen in providers.requests) <= 2 * concurrency
+
+
 @pytest.mark.parametrize(("window", "works"), [(4096, False), (16_384, False), (65_536, True)])
-def test_the_check_finds_a_window_before_a_study_does(providers, window, works):
+@pytest.mark.parametrize("provider", ["local", "openai", "anthropic"])
+def test_the_check_finds_a_window_before_a_study_does(providers, provider, window, works):
     habits.ollama(providers, window)
-    passed, account = check(providers.model("local"))
+    passed, account = check(providers.model(provider, price=0))
     assert passed == works
     assert ("OLLAMA_CONTEXT_LENGTH" in account) != works
 

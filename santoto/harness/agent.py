@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from santoto.harness.episode import Episode, Observation
+from santoto.harness.gate import Paused
 from santoto.models.adapter import Adapter, Request
 from santoto.models.faults import Fault
 from santoto.models.window import FIX, WindowWatch
@@ -57,7 +59,8 @@ class Conversation:
         self._messages: list[Json] = []
         self._turn_starts: list[int] = []
         self._last_calls: list[Call] = []
-        self._window = WindowWatch()
+        # By host, since each counts with a tokenizer and a template of its own.
+        self._windows: dict[str | None, WindowWatch] = defaultdict(WindowWatch)
 
     def act(self, observation: Observation) -> Reply:
         """Pay for the next reply."""
@@ -67,7 +70,8 @@ class Conversation:
         reply.billed = True
         recorded = ReplyEvent.of(reply, observation.turn).reply  # as a resumed run will see it
         self._remember(recorded)
-        for caveat in (reply.caveat, self._window.suspected and MAY_BE_CUT):
+        is_suspected = any(window.suspected for window in self._windows.values())
+        for caveat in (reply.caveat, is_suspected and MAY_BE_CUT):
             if caveat:
                 self._journal.add_caveat(caveat)
         return recorded
@@ -127,15 +131,22 @@ class Conversation:
             problem = "not even the first request and its reply fit the model's context"
         elif self._is_cut(reply):
             problem = CUT_PROMPT.format(reply.usage["tokens_in"], FIX)
+            self._adapter.found_cutting = f"{self._adapter.model.name}: {problem}"
+            self._journal.add_caveat(MAY_BE_CUT)
+        elif (
+            found := self._adapter.found_cutting
+        ):  # by another run, while this reply was on its way
+            note(reply, found)
+            raise Paused(found)
         else:
             return reply
         note(reply, problem)
         raise Fault("rejected", problem)
 
     def _is_cut(self, reply: Reply) -> bool:
-        if not self._adapter.MAY_CUT_SILENTLY:
+        if not self._adapter.may_cut_silently:
             return False
-        return self._window.is_cut(self._remembered(), reply.usage.get("tokens_in"))
+        return self._windows[reply.host].is_cut(self._remembered(), reply.usage)
 
     def _remembered(self) -> list[Json]:
         memory = self._adapter.model.memory

@@ -57,7 +57,7 @@ def check(model: Model) -> tuple[bool, str]:
     adapter, episode = model.connect(), _TwoTurns(journal)
     try:
         play(episode, Conversation(adapter, "Use the tool.", [_TOOL], journal, type(adapter).send))
-        is_cut, window = _probe(adapter, journal) if adapter.MAY_CUT_SILENTLY else (False, "")
+        is_cut, window = _probe(adapter, journal) if adapter.may_cut_silently else (False, "")
     finally:
         adapter.close()
     replies, totals = replies_in(journal.events), activity(journal.events)

@@ -76,9 +76,8 @@ class Gate:
                 if self.stopped:
                     raise Paused(self.stopped)
                 for adapter in adapters:
-                    if reason := self._paused.get(adapter.account) or self._paused.get(
-                        _model(adapter)
-                    ):
+                    paused = self._paused.get(adapter.account) or self._paused.get(_model(adapter))
+                    if reason := paused or adapter.found_cutting:
                         raise Paused(reason)
                 if budget.is_empty_for(progress.spend):
                     raise Paused(

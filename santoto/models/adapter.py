@@ -51,7 +51,7 @@ class Adapter(ABC):
     """Translates between our terms and one SDK. It neither retries nor keeps a history."""
 
     client: Any
-    MAY_CUT_SILENTLY: ClassVar[bool] = False
+    IS_IMITATED: ClassVar[bool] = False  # whether servers such as Ollama speak its protocol
     # Servers differ in what they accept. For each quirk, the words of the refusal that shows it.
     QUIRKS: ClassVar[Mapping[str, str]] = {}
 
@@ -59,6 +59,7 @@ class Adapter(ABC):
         self.model = model
         self.base_url = base_url
         self.quirks: set[str] = set()
+        self.found_cutting: str | None = None  # once one run finds it, why no other may go on
         self._key = key
         self._secrets = Secrets(key, base_url, plain(model.options))
         self.client = self.open(key)
@@ -72,6 +73,11 @@ class Adapter(ABC):
     def is_on_this_machine(self) -> bool:
         """Whether its server is."""
         return split_address(self.base_url or "").hostname in ("127.0.0.1", "localhost", "::1")
+
+    @property
+    def may_cut_silently(self) -> bool:
+        """Whether its server may drop part of a long prompt, which the providers' own do not."""
+        return self.IS_IMITATED and bool(self.base_url)
 
     @abstractmethod
     def open(self, key: str) -> Any:

@@ -41,6 +41,7 @@ _OUTCOMES: dict[str, Outcome] = {
 
 
 class Messages(Adapter):
+    IS_IMITATED = True
     QUIRKS = {
         "no adaptive thinking": r"(?i)adaptive.{0,40}not supported|not support.{0,40}adaptive",
         "thinking is never disabled": r"(?i)disabled.{0,40}not supported|between_tools",

@@ -29,7 +29,6 @@ _WAITING = {"role": "assistant", "content": "Waiting."}
 
 
 class ChatCompletions(Responses):
-    MAY_CUT_SILENTLY = True
     QUIRKS = {
         "always reasoning": r"reasoning_content.{0,80}(passed back|missing)|Missing .?reasoning_",
         "no user after tool": r"role .user. after role .tool",
@@ -147,6 +146,7 @@ class ChatCompletions(Responses):
             reasoning=str(message.get("reasoning_content") or message.get("reasoning") or ""),
             outcome="refused" if "refusal" in message else outcome,
             native=[{"role": "assistant", "content": ""} | message],
+            host=str(response.get("provider") or "")[:200] or None,
         )
 
     def _choice(self, choices: list[Json]) -> Json:

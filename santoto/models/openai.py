@@ -30,6 +30,7 @@ _OUTCOMES: dict[str, Outcome] = {
 
 
 class Responses(Adapter):
+    IS_IMITATED = True
     QUIRKS = {"no summaries": r"reasoning\.summary|reasoning summaries"}  # not yet verified
 
     def open(self, key: str) -> Any:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from santoto.models.usage import Usage
 from santoto.types import Json, compact
 
 FIX = (
@@ -21,6 +22,7 @@ class _Measure(NamedTuple):
     said_this_turn: int  # those since the user last spoke, whose reasoning a template may drop
     last_user: Json  # the message with which the user last spoke
     tokens: int
+    thought: int = 0  # this turn's tokens of reasoning, which the history may hold only in summary
 
 
 class WindowWatch:
@@ -30,15 +32,21 @@ class WindowWatch:
         self._measures: list[_Measure] = []
         self._sizes: dict[int, tuple[Json, int]] = {}
         self._counts_truly = False
+        self._last_reasoning = 0
         self._last_stall: tuple[int, int] | None = None  # the highest count, and `heard`, by then
         self.suspected = False
 
-    def is_cut(self, messages: list[Json], tokens: int | None) -> bool:
+    def is_cut(self, messages: list[Json], usage: Usage) -> bool:
         """Note a request. One stall only sets `suspected`: a gateway may have changed tokenizer."""
-        if not tokens:
+        if not (tokens := usage.get("tokens_in")):
             return False
-        now = self._measure(messages, tokens)
-        earlier, self._measures = self._measures, [*self._measures, now]
+        now, earlier = self._measure(messages, tokens), self._measures
+        if earlier and earlier[-1].last_user is now.last_user:
+            now = now._replace(thought=earlier[-1].thought + self._last_reasoning)
+        self._measures, self._last_reasoning = [*earlier, now], usage.get("tokens_reasoning") or 0
+        if earlier and _is_pinned(earlier[-1], now):
+            self.suspected = True
+            return True
         # A server that always gives one figure is not counting, unless that figure is a window.
         has_grown = bool(earlier) and tokens > earlier[-1].tokens
         self._counts_truly |= has_grown and tokens < now.heard + now.said + 20_000
@@ -61,35 +69,46 @@ class WindowWatch:
             if id(message) not in self._sizes:  # holding on to it keeps its id from being reused
                 self._sizes[id(message)] = message, len(compact(_words_of(message)))
             size = self._sizes[id(message)][1]
-            if message["role"] == "assistant":
+            if _is_the_models(message):
                 said, said_this_turn = said + size, said_this_turn + _reasoning_size(message)
             else:
                 heard += size
-            if message["role"] == "user":
+            if message.get("role") == "user" and isinstance(message["content"], str):
                 said_this_turn, last_user = 0, message
         return _Measure(messages[0], heard, said, said_this_turn, last_user, tokens)
 
 
+def _is_the_models(message: Json) -> bool:
+    """In the form of Chat Completions, Responses or Messages."""
+    is_result = message.get("type") == "function_call_output"
+    return not is_result and message.get("role") not in ("user", "tool")
+
+
 def _words_of(message: Json) -> object:
-    return message if message["role"] == "assistant" else message["content"]
+    return message if _is_the_models(message) else message.get("content", message.get("output"))
 
 
 def _reasoning_size(message: Json) -> int:
-    return sum(
-        len(str(message.get(name) or "")) for name in ("content", "reasoning", "reasoning_content")
-    )
+    names = ("content", "reasoning", "reasoning_content", "summary", "encrypted_content")
+    return sum(len(str(message.get(name) or "")) for name in names)
+
+
+def _is_pinned(then: _Measure, now: _Measure) -> bool:
+    """A longer history with the very same count, at a window's size, is no change of tokenizer."""
+    is_longer = then.first is now.first and now.heard > then.heard
+    return is_longer and now.tokens == then.tokens and _is_a_window(now.tokens)
 
 
 def _has_stalled(then: _Measure, now: _Measure) -> bool:
     grown = now.heard - then.heard
-    may_be_gone = 0
+    may_be_gone = 0.0  # tokens
     if then.first is not now.first:
-        may_be_gone = then.said
+        may_be_gone = max(then.said / 2, then.thought)
     elif then.last_user is not now.last_user:
-        may_be_gone = then.said_this_turn
-    least = then.tokens - may_be_gone / 2 + grown / MOST_CHARACTERS_PER_TOKEN
+        may_be_gone = max(then.said_this_turn / 2, then.thought)
+    least = then.tokens - may_be_gone + grown / MOST_CHARACTERS_PER_TOKEN
     return grown >= NOTICEABLE_CHARACTERS and now.tokens < least
 
 
 def _is_a_window(tokens: int) -> bool:
-    return tokens >= 2_040 and -tokens % 2_048 <= 8
+    return any(0 <= size - tokens <= 8 for size in (512, 1_024)) or -tokens % 2_048 <= 8

@@ -94,14 +94,17 @@ class ReplyEvent(Bill):
     """The name that the provider answered with."""
     native: list[Any] = []
     """The provider's own messages, which are sent back to it untouched."""
+    host: str | None = None
+    """Who served it, where a gateway says."""
 
     @classmethod
     def of(cls, reply: Reply, turn: int, seat: Seat = "reply") -> ReplyEvent:
         """A reply as an event. One that no model wrote has no bill."""
         fields = vars(reply) | {"calls": [vars(call) for call in reply.calls]}
         del fields["caveat"]  # which has an event of its own
-        if reply.estimate_usd is None:
-            del fields["estimate_usd"]
+        for optional in ("estimate_usd", "host"):
+            if fields[optional] is None:
+                del fields[optional]
         if not fields.pop("billed"):
             fields = {name: fields[name] for name in ("text", "calls", "outcome")}
         return cls(type=seat, turn=turn, **plain(fields))
@@ -120,6 +123,7 @@ class ReplyEvent(Bill):
             estimate_usd=self.estimate_usd,
             native=self.native,
             billed=self.usage is not None,
+            host=self.host,
         )
 
 

@@ -10,8 +10,15 @@ from tests.providers.billing import size
 from tests.providers.script import Answer, refusal, shopkeeper
 
 
+def history(seen):
+    """The system prompt and the messages, in any protocol that Ollama speaks."""
+    if seen.provider == "local":
+        return list(seen.body["messages"])
+    return [seen.system, *seen.body["input" if seen.provider == "openai" else "messages"]]
+
+
 def tokens_in(seen):
-    return size([seen.body["messages"], seen.tools]) // 4
+    return size([history(seen), seen.tools]) // 4
 
 
 def counting(seen, answer=None, read=None):
@@ -28,7 +35,7 @@ def ollama(servers, window):
     """Drops the oldest messages until the prompt fits, and says nothing."""
 
     def brain(seen):
-        messages = list(seen.body["messages"])
+        messages = history(seen)
         while size([messages, seen.tools]) // 4 > window and len(messages) > 2:
             del messages[1]
         return counting(seen, read=min(size([messages, seen.tools]) // 4, window))

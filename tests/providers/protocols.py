@@ -58,6 +58,8 @@ class OpenAI:
                     seen.steps[-1][1].append(item["call_id"])
             elif kind == "function_call_output":
                 seen.steps.append(["result", item["call_id"], json.loads(item["output"])])
+            elif item["role"] == "assistant":
+                seen.steps.append(["assistant", [], item["content"]])
             else:
                 seen.steps.append([item["role"], item["content"]])
         return seen
