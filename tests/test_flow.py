@@ -299,6 +299,30 @@ def test_a_users_invention_is_asked_again_and_never_charged_to_the_agent(provide
     ]
 
 
+@pytest.mark.parametrize("thought", ["<think>Not BK-9999.</think>\n", "Not BK-9999.</think>"])
+def test_a_users_thoughts_do_not_reach_the_agent(providers, thought):
+    providers.brain = lambda seen: Answer(text=f"{thought}I'm Ane Roca.")
+    played = run("baseline/reference", example(), user=providers.model("local"))[0]
+    assert [e["text"] for e in played.events if e["type"] == "message"][1:] == ["I'm Ane Roca."]
+
+
+@pytest.mark.parametrize(
+    ("script", "blame", "reason"),
+    [
+        ([Failure("context")], "infrastructure", "simulated user.*context"),
+        ([Failure("rejected")], "infrastructure", "simulated user.*rejected"),
+        ([Answer(), *[Failure("context")] * 2], "user", "context was full"),
+        ([Answer(text="I'm A", stop="truncated")] * 3, "user", "cut off"),
+        ([Answer(text="<think>I'm Ane Roca.")] * 3, "user", "empty"),
+    ],
+)
+def test_a_users_failure_is_named_and_is_not_the_agents(providers, script, blame, reason):
+    providers.script = list(script)
+    with pytest.warns(UserWarning, match=reason):
+        played = run("baseline/reference", example(), user=providers.model("local"))[0]
+    assert (played.score, played.row["blame"]) == (None, blame)
+
+
 def test_a_broken_task_is_not_the_agents_fault():
     with pytest.warns(UserWarning, match="invalid"):
         assert run("baseline/idle", example("places: 2", "places: 0"))[0].row["blame"] == "task"

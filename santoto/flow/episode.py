@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from santoto.flow.grader import RecordedCall, is_met
 from santoto.flow.header import FlowHeader
 from santoto.flow.tools import Toolbox, parsed
-from santoto.flow.users import Knowledge
+from santoto.flow.users import Knowledge, without_thoughts
 from santoto.harness.agent import Agent
 from santoto.harness.episode import (
     MAX_CALLS_PER_REPLY,
@@ -16,6 +16,8 @@ from santoto.harness.episode import (
     Message,
     Observation,
 )
+from santoto.harness.gate import Paused
+from santoto.models.faults import Fault
 from santoto.store.events import CallEvent, Event, ReplyEvent, TurnEvent, only
 from santoto.store.journal import Journal
 from santoto.types import Call, Json, Reply
@@ -23,6 +25,12 @@ from santoto.types import Call, Json, Reply
 SCRIPTED_USER = "scripted"
 USER_TRIES = 3
 NUDGE = "Your last reply was empty or cut off, and nothing in it was done."
+_UNUSABLE = {
+    "truncated": "it was cut off",
+    "refused": "it was a refusal",
+    "malformed": "it could not be read",
+    "context_full": "the context was full",
+}
 
 
 def calls_in(events: Sequence[Event]) -> list[RecordedCall]:
@@ -99,7 +107,10 @@ class Dialogue(Episode):
         for _ in range(USER_TRIES):
             reply = self._ask(self._user, Observation(self.turn, text=heard, new_turn=True))
             text = reply.text.strip() if reply.outcome == "text_only" else ""
-            if not (objection := self._knowledge.objection(text, self._transcript)):
+            objection = _UNUSABLE.get(reply.outcome) or self._knowledge.objection(
+                text, self._transcript
+            )
+            if not objection:
                 self._knowledge.note(facts := self._knowledge.facts_in(text))
                 return text, facts
             heard = (
@@ -114,6 +125,9 @@ class Dialogue(Episode):
         if recorded:
             user.recall(observation, recorded.reply)
             return recorded.reply
-        reply = user.act(observation)
+        try:
+            reply = without_thoughts(user.act(observation))
+        except Fault as fault:  # a run that failed would be blamed on a scripted agent
+            raise Paused(f"the simulated user: {fault}") from None
         self.journal.append(ReplyEvent.of(reply, self.turn, "user_reply"), durable=True)
         return reply

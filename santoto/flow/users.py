@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
 from santoto.flow.task import IDENTIFIER, Change, Task
+from santoto.types import Reply
 
 GO_AHEAD = "If that fits what I asked for, please go ahead. Where several ways fit, you choose."
 NO_MORE = "I have nothing more to add."
@@ -52,6 +54,14 @@ identifiers and numbers exactly.
 Invent nothing. If you are asked for anything else, say that you do not know. If you are asked to \
 confirm or to choose, agree to whatever fits what you asked for. Do not do the assistant's work, \
 and never end the conversation."""
+
+
+def without_thoughts(reply: Reply) -> Reply:
+    """A reply whose server left reasoning in its text. The template may have opened the tag."""
+    before, _, rest = reply.text.rpartition("</think>")
+    said, _, unfinished = rest.partition("<think>")
+    thoughts = before.replace("<think>", "") + unfinished
+    return replace(reply, text=said, reasoning=reply.reasoning + thoughts)
 
 
 def _stems(text: str) -> list[str]:
