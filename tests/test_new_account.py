@@ -125,6 +125,8 @@ def test_effort_follows_the_model_however_its_name_is_spelt(providers, name, eff
         {"options": {"extra_headers": {"Ocp-Apim-Subscription-Key": SECRET}}},
         {"options": {"extra_headers": {"X-Whatever": f"Token {SECRET}"}}},
         {"options": {"extra_query": {"code": SECRET}}},
+        {"options": {"extra_headers": {"Cookie": f"theme=dark; session={SECRET}; lang=en"}}},
+        {"options": {"extra_headers": {"X-Config": json.dumps({"api_key": SECRET, "n": 1})}}},
         {"options": {"api_key": SECRET}},
         {"options": {"gateway": {"credentials": SECRET}}},
     ],
@@ -146,6 +148,39 @@ def test_a_key_is_written_nowhere_however_it_is_echoed(providers, where, status)
         assert "5ecret" not in text
 
 
+@pytest.mark.parametrize(
+    ("provider", "variable"),
+    [("openai", "OPENAI"), ("local", "OPENAI"), ("anthropic", "ANTHROPIC")],
+)
+def test_a_key_in_an_sdks_own_headers_is_not_written(providers, monkeypatch, provider, variable):
+    monkeypatch.setenv(f"{variable}_CUSTOM_HEADERS", f"X-Team: blue\nX-Gateway: Token {SECRET}")
+    providers.script = [refusal(400, f"Unknown {SECRET}.")]
+    with pytest.warns(UserWarning, match=r"Unknown \[key\]"):
+        run(providers.model(provider))
+
+
+@pytest.mark.parametrize("part", [SECRET[:15], SECRET[-10:], quote(SECRET[:-3], safe="")])
+def test_part_of_a_key_is_not_written(providers, part):
+    providers.script = [refusal(400, f"Unknown ...{part}... in the request")]
+    with pytest.warns(UserWarning, match=r"Unknown \.*\[key\]\.* in the request"):
+        run(providers.model("local", options={"api_key": SECRET}))
+
+
+@pytest.mark.parametrize("key", [SECRET, "3f2a9c1e-77b0-4d1a-9e55-0c1d2e3f4a5b", "hunter2024"])
+def test_a_key_that_a_reply_repeats_is_not_written(providers, monkeypatch, key):
+    monkeypatch.setattr("tests.providers.server.KEY", key)
+    providers.brain = lambda seen: replace(shopkeeper(seen), text=f"You sent {key}.")
+    journal = run(providers.model("local", api_key=key))[0].path.read_text("utf-8")
+    assert key not in journal
+    assert "You sent [key]." in journal
+
+
+def test_a_placeholder_key_changes_no_reply(providers, monkeypatch):
+    monkeypatch.setattr("tests.providers.server.KEY", "ollama")
+    providers.brain = lambda seen: replace(shopkeeper(seen), text="I run on ollama.")
+    assert "on ollama" in run(providers.model("local", api_key="ollama"))[0].path.read_text("utf-8")
+
+
 def test_a_new_key_in_a_header_is_the_same_player(providers):
     for key in (SECRET, SECRET[::-1]):
         run(providers.model("local", options={"extra_headers": {"api-key": key}}))
@@ -153,7 +188,20 @@ def test_a_new_key_in_a_header_is_the_same_player(providers):
 
 
 @pytest.mark.parametrize(
-    "typo", ["{ rules }", "{Rules}", "{rule}", "{rulse}", "{rules", "$rules", "[rules]", "{reglas}"]
+    "typo",
+    [
+        "{ rules }",
+        "{Rules}",
+        "{rule}",
+        "{rulse}",
+        "{rules",
+        "$rules",
+        "[rules]",
+        "{reglas}",
+        "<rules>",
+        "{rules!s}",
+        "{rules:s}",
+    ],
 )
 def test_a_mistyped_placeholder_is_refused_before_anything_is_spent(providers, typo):
     Path("mine.txt").write_text(f"Be brief.\n{typo}\n", "utf-8")
@@ -162,6 +210,9 @@ def test_a_mistyped_placeholder_is_refused_before_anything_is_spent(providers, t
     assert providers.requests == []
 
 
-def test_a_prompt_may_do_without_our_rules_and_hold_other_braces(providers):
-    Path("mine.txt").write_text('The rules: sell. Answer like {"price": 3} or {name}.', "utf-8")
+@pytest.mark.parametrize(
+    "text", ['The rules: sell. Answer like {"price": 3} or {name}.', "<rules>\nSell.\n</rules>"]
+)
+def test_a_prompt_may_do_without_our_rules_and_hold_other_braces(providers, text):
+    Path("mine.txt").write_text(text, "utf-8")
     assert run(providers.model("openai"), prompt="mine.txt")[0].status == "finished"

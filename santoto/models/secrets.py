@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import os
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -18,6 +19,9 @@ _KEY_SHAPES = re.compile(
     r"\b(sk-|xai-|gsk_|hf_|AIza)[\w*.-]{6,}|(?<=://)[^/@\s]+(?=@)|(?<=Bearer )[\w.~+/=-]{12,}"
 )
 _SHORTEST_KEY = 6  # a shorter one is a placeholder, and would be found in ordinary words
+_TELLING_PART = 8  # characters of a key in a row
+_WORD = re.compile(r"[\w.~+/=%\\-]+")
+_HEADER_VARIABLES = ("OPENAI_CUSTOM_HEADERS", "ANTHROPIC_CUSTOM_HEADERS")  # which the SDKs read
 
 
 def without_keys(option: Any, name: str = "", is_header: bool = False) -> Any:
@@ -66,35 +70,70 @@ def _looks_random(text: str) -> bool:
     return any(not word.isalpha() and not word.isdigit() for word in words)
 
 
+def _is_no_word(text: str) -> bool:
+    """Whether it is unlike a placeholder such as "lm-studio", or a name in a header."""
+    is_mixed = re.search(r"\d", text) and re.search("[A-Za-z]", text)
+    return len(text) >= (_TELLING_PART if is_mixed else 16)
+
+
 class Secrets:
     """The keys in one model's set-up, which a server may echo in any spelling."""
 
     def __init__(self, key: str, base_url: str | None, options: Any) -> None:
+        options = [options, *({"headers": each} for each in _headers_from_environment())]
         found = {key, *_in_address(base_url or ""), *_hidden(options, without_keys(options))}
         found |= {word for text in found for word in text.split()[1:]}  # as in "Bearer KEY"
+        words = {word for text in found for word in _words_in(text) if _is_no_word(word)}
+        self._parts = {part for word in words for part in _parts_of(word)}
+        found |= words
         found |= {
             base64.b64encode(text.encode(errors="replace")).decode() for text in found if text
         }
         keys = sorted((text for text in found if len(text) >= _SHORTEST_KEY), key=len, reverse=True)
-        self._patterns = [re.compile("".join(map(_any_spelling, text))) for text in keys]
-        self._long_keys = [text for text in keys if _looks_random(text) or _KEY_SHAPES.match(text)]
+        self._patterns = {text: re.compile("".join(map(_any_spelling, text))) for text in keys}
+        self._sure_keys = [
+            text
+            for text in keys
+            if _looks_random(text) or _KEY_SHAPES.match(text) or (text == key and _is_no_word(key))
+        ]
 
     def mask_error(self, text: str) -> str:
-        """An error's text, without these keys or anything shaped like one."""
-        for pattern in self._patterns:
+        """An error's text, without these keys, parts of them, or anything shaped like one."""
+        for pattern in self._patterns.values():
             text = pattern.sub(MASK, text)
-        return mask_key_shapes(text)
+        return mask_key_shapes(_WORD.sub(self._mask_part, text))
+
+    def _mask_part(self, word: re.Match[str]) -> str:
+        unescaped = unquote(word[0]).replace("\\", "")
+        return word[0] if self._parts.isdisjoint(_parts_of(unescaped)) else MASK
 
     def mask_reply(self, text: str) -> str:
         """A reply, changed only where it holds one of the keys that could be nothing else."""
-        for key in self._long_keys:
-            text = text.replace(key, MASK)
+        for key in self._sure_keys:
+            text = self._patterns[key].sub(MASK, text)
         return text
 
 
 def mask_key_shapes(text: str) -> str:
     """Text without anything that is shaped like a provider's key."""
     return _KEY_SHAPES.sub(MASK, text)
+
+
+def _headers_from_environment() -> Iterator[dict[str, str]]:
+    for variable in _HEADER_VARIABLES:
+        for line in os.environ.get(variable, "").splitlines():
+            name, _, value = line.partition(":")
+            yield {name.strip(): value.strip()}
+
+
+def _words_in(value: str) -> list[str]:
+    """The pieces of a value such as JSON or a cookie, with and without any `name=`."""
+    words = _WORD.findall(re.sub(r"://[^\s\"]*", " ", value))  # an address is read by its parts
+    return words + [word.partition("=")[2] for word in words]
+
+
+def _parts_of(word: str) -> Iterator[str]:
+    return (word[end - _TELLING_PART : end] for end in range(_TELLING_PART, len(word) + 1))
 
 
 def _any_spelling(character: str) -> str:

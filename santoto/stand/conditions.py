@@ -22,6 +22,7 @@ LONGEST_NAME = 60
 # A word in braces of any kind, in half a pair, after a dollar sign, or in brackets on its own line.
 _PLACEHOLDER = re.compile(
     r"[{｛][ \t\\]*[\w -]{1,24}(?:[\\ \t]*[}｝)\]]|$)|\b\w{1,24}[}｝]|\$\w+|%\(?\w+[%)]"
+    r"|\{\w{1,24}[!:]\w?\}|<(\w{1,24})>(?![\s\S]*</\1>)"  # a tag that is closed is markup
     r"|^[ \t]*[\[(]+ ?\w+ ?[\])]+[ \t]*$",
     re.MULTILINE,
 )
