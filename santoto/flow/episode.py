@@ -8,7 +8,7 @@ from santoto.flow.grader import RecordedCall, is_met
 from santoto.flow.header import FlowHeader
 from santoto.flow.tools import Toolbox, parsed
 from santoto.flow.users import Knowledge, without_thoughts
-from santoto.harness.agent import Agent
+from santoto.harness.agent import Player
 from santoto.harness.episode import (
     MAX_CALLS_PER_REPLY,
     TOO_MANY_CALLS,
@@ -55,7 +55,7 @@ def answer_call(toolbox: Toolbox, call: Call, place: int) -> tuple[Json, Json]:
 class Dialogue(Episode):
     """A task, against a model in the role of the `user`, or else against the scripted user."""
 
-    def __init__(self, journal: Journal, user: Agent | None = None) -> None:
+    def __init__(self, journal: Journal, user: Player | None = None) -> None:
         super().__init__(journal)
         assert isinstance(journal.header, FlowHeader)
         self.task, self._user = journal.header.full_task, user
@@ -120,7 +120,7 @@ class Dialogue(Episode):
         self.invalid = f"the simulated user failed {USER_TRIES} times, last because {objection}"
         return "", []
 
-    def _ask(self, user: Agent, observation: Observation) -> Reply:
+    def _ask(self, user: Player, observation: Observation) -> Reply:
         recorded: ReplyEvent | None = self.journal.replayed("user_reply")
         if recorded:
             user.recall(observation, recorded.reply)

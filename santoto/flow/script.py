@@ -21,7 +21,7 @@ UNREPEATABLE = (
 
 
 class Script:
-    """An `Agent`. Its memory is rebuilt by having it take the recorded turns again."""
+    """A `Player`. Its memory is rebuilt by having it take the recorded turns again."""
 
     def __init__(self, player: Callable[[Chat], Any], dialogue: Dialogue, task: Task) -> None:
         header = dialogue.journal.header  # whose copy of the task may have an outdated solution

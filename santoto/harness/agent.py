@@ -23,7 +23,7 @@ CUT_PROMPT = (
 MAY_BE_CUT = "its server's count of the prompt stopped growing, so some history may have been cut"
 
 
-class Agent(Protocol):
+class Player(Protocol):
     """A model, or a script in its place."""
 
     def act(self, observation: Observation) -> Reply:
@@ -33,12 +33,12 @@ class Agent(Protocol):
         """Be as if it had just given this recorded answer."""
 
 
-def play(episode: Episode, agent: Agent, watch: Callable[[], object] = lambda: None) -> None:
+def play(episode: Episode, player: Player, watch: Callable[[], object] = lambda: None) -> None:
     """Play an episode to its end, from wherever its journal stands."""
-    observation = episode.reset(agent.recall)
+    observation = episode.reset(player.recall)
     while not observation.done:
         watch()
-        observation = episode.step(agent.act(observation))
+        observation = episode.step(player.act(observation))
     watch()
 
 
@@ -86,7 +86,8 @@ class Conversation:
         """Take another history, for a player that keeps its own."""
         known = self._messages
         if (system, tools, messages[: len(known)]) != (self._system, self._tools, known):
-            known, self._window = [], WindowWatch()  # which can only judge a history that grows
+            known = []
+            self._windows.clear()  # they can only judge a history that grows
         self._system, self._tools = system, tools
         self._messages = known + messages[len(known) :]
 
@@ -133,9 +134,7 @@ class Conversation:
             problem = CUT_PROMPT.format(reply.usage["tokens_in"], FIX)
             self._adapter.found_cutting = f"{self._adapter.model.name}: {problem}"
             self._journal.add_caveat(MAY_BE_CUT)
-        elif (
-            found := self._adapter.found_cutting
-        ):  # by another run, while this reply was on its way
+        elif found := self._adapter.found_cutting:  # by another run, just now
             note(reply, found)
             raise Paused(found)
         else:

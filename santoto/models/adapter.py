@@ -14,8 +14,8 @@ from santoto.models.faults import Fault, from_status, unknown_ending
 from santoto.models.prices import REGIONAL, Tier
 from santoto.models.secrets import Secrets
 from santoto.models.settings import Settings
-from santoto.types import Call, Json, Outcome, Reply, Tool, compact, plain
 from santoto.models.usage import Usage, amount, dig
+from santoto.types import Call, Json, Outcome, Reply, Tool, compact, plain
 
 TIMEOUT = 1_200  # seconds; a reply that we give up on may still be billed
 MAX_KEPT_CHARACTERS = 1_000_000  # of a response that could not be read

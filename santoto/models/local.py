@@ -7,8 +7,14 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from santoto.models.adapter import Adapter, Charges, Request, outcome_of, request_body
-from santoto.models.adapter import Charges, Request, outcome_of, request_body, sendable_name
+from santoto.models.adapter import (
+    Adapter,
+    Charges,
+    Request,
+    outcome_of,
+    request_body,
+    sendable_name,
+)
 from santoto.models.faults import from_error
 from santoto.models.openai import Responses
 from santoto.models.prices import tier_in
