@@ -2,8 +2,10 @@ from . import flow as flow
 from . import plots as plots
 from . import stats as stats
 from .bundled import DATA as DATA
+from .display import if_possible as if_possible
 from .harness.scaffold import Agent as Agent
 from .models.model import Model as Model
+from .scores.results import read_results as read_results
 from .scores.scorefile import read_scores as read_scores
 from .stand.adaptive import settle as settle
 from .stand.analysis.bound import upper_bound as upper_bound

@@ -26,15 +26,14 @@ from santoto.mcp import command as mcp
 from santoto.models.faults import Fault
 from santoto.models.model import EFFORTS, Model
 from santoto.models.settings import PROVIDERS
-from santoto.scores.logs.finding import LOG_SUFFIXES
+from santoto.scores.results import holds_runs
 from santoto.scores.scorefile import read_scores
 from santoto.stand.conditions import conditions
 from santoto.stand.gridfile import read_grid
 from santoto.stand.running import STORE, stand_jobs
 from santoto.stats.design import design_of
-from santoto.store.folders import journals_in
 from santoto.store.journal import Locked
-from santoto.store.loading import holds_a_run, load
+from santoto.store.loading import load
 from santoto.store.verifying import verify
 
 UNFINISHED, BAD_INPUT, INTERRUPTED = 1, 2, 130
@@ -187,19 +186,10 @@ def _run(args: argparse.Namespace) -> int:
     return 0 if finished == len(batch.entries) else UNFINISHED
 
 
-def _is_store(path: Path) -> bool:
-    """Whatever cannot be another tool's counts too, so that `load` says what is wrong with it."""
-    if not path.is_dir():
-        return not path.exists() or holds_a_run(path)
-    if any(map(holds_a_run, journals_in(path, {}))):
-        return True
-    return not any(file.suffix.lower() in LOG_SUFFIXES for file in path.rglob("*"))
-
-
 def _leaderboard(args: argparse.Namespace) -> int:
     path = Path(args.store)
     named = {name: getattr(args, name) for name in ("score", "player", "seed", "task")}
-    is_store = _is_store(path)
+    is_store = holds_runs(path)
     if is_store and path.exists() and any(named.values()):
         raise ValueError("--score, --player, --seed and --task are for other tools' files")
     table = load(path).table if is_store else read_scores(path, **named)

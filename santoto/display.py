@@ -1,7 +1,9 @@
-"""A table that shows its notes whole."""
+"""Saying in a notebook what the numbers cannot."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 from xml.etree import ElementTree
 
@@ -27,3 +29,12 @@ class Readable(pd.DataFrame):  # type: ignore[misc]
         footer = ElementTree.Element("p")
         footer.text = self.attrs.get("footer")
         return table + ElementTree.tostring(footer, "unicode") if table and footer.text else table
+
+
+@contextmanager
+def if_possible() -> Iterator[None]:
+    """For a notebook's cell: where the data cannot support it, say why and go on."""
+    try:
+        yield
+    except ValueError as error:
+        print(f"These results cannot show this. {error}")

@@ -4,7 +4,8 @@ from santoto.stats.allocation import Verdict, verdict
 from santoto.stats.comparisons import compare
 from santoto.stats.effects import effects
 from santoto.stats.estimates import intervals, leaderboard, official
-from santoto.stats.planning import Plan, runs_needed
+from santoto.stats.planning import Plan, runs_needed, usual_tolerance
+from santoto.stats.samples import by_contest
 from santoto.stats.tasks import pass_k, tasks_needed
 from santoto.stats.tidying import scored
 from santoto.stats.variance import variance_split
@@ -12,6 +13,7 @@ from santoto.stats.variance import variance_split
 __all__ = [
     "Plan",
     "Verdict",
+    "by_contest",
     "compare",
     "effects",
     "intervals",
@@ -21,6 +23,7 @@ __all__ = [
     "runs_needed",
     "scored",
     "tasks_needed",
+    "usual_tolerance",
     "variance_split",
     "verdict",
 ]

@@ -118,6 +118,15 @@ def checked_question(goal: str, tolerance: float) -> None:
         )
 
 
+def usual_tolerance(table: Table) -> float:
+    """A gap to start from, where you have none in mind: about 5% of the largest mean."""
+    largest = max((abs(sample.mean) for sample in samples(table) if sample.n), default=0)
+    wanted = 0.05 * largest or 0.05
+    power = 10.0 ** math.floor(math.log10(wanted))
+    steps = (step for step in (1, 1.5, 2, 2.5, 3, 4, 5) if step * power <= wanted * 1.000001)
+    return float(f"{max(steps) * power:g}")
+
+
 def runs_needed(
     table: Table,
     tolerance: float,

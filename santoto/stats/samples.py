@@ -251,10 +251,26 @@ def contests(found: list[Sample]) -> list[list[Sample]]:
     return list(groups.values())
 
 
+def by_contest(table: Table) -> dict[str, pd.DataFrame]:
+    """The table in parts whose players may be ranked together, each under what they share."""
+    parts = {}
+    groups = contests(samples(table))
+    for group in groups:
+        shared = (group[0].first(name) for name in group[0].design.ranked_within)
+        name = ", ".join(as_text(value) for value in shared if value is not None)
+        runs = pd.concat([sample.runs for sample in group]).drop(columns="collapsed").sort_index()
+        if len(groups) > 1:  # the name says it now
+            runs["player"] = runs["player"].str.replace(r" \[[^[]*\]( \(.*\))?$", r"\1", regex=True)
+        parts[name or "all runs"] = runs
+    return parts
+
+
 def one_contest(found: list[Sample]) -> list[Sample]:
     """The samples, if they are of two or more players who may be ranked together."""
     if len(contests(found)) > 1:
-        raise ValueError(f"These runs have {found[0].design.difference}. Pass one kind at a time.")
+        raise ValueError(
+            f"These runs have {found[0].design.difference}. Pass one kind at a time, as stats.by_contest gives them."
+        )
     if len(found) < 2:
         raise ValueError("A ranking needs at least two players.")
     return found

@@ -135,11 +135,17 @@ class Runs(Sequence[Run]):
         return benchmark_of(self[0].info)
 
 
+class NotRuns(TypeError, ValueError):
+    """A table was given where only journals will do."""
+
+
 def as_runs(given: object) -> Runs:
     """Runs from one run, several, or a study."""
     found = [given] if isinstance(given, Run) else getattr(given, "runs", given)
     if isinstance(found, Runs):
         return found
+    if isinstance(given, pd.DataFrame):
+        raise NotRuns("Expected runs, not runs.table or any other table: scores hold no decisions.")
     if not isinstance(found, list | tuple) or not all(isinstance(run, Run) for run in found):
         raise TypeError(f"Expected runs, not runs.table or any other {type(given).__name__}.")
     return Runs(found)

@@ -2,11 +2,18 @@
 
 from __future__ import annotations
 
+from statistics import median
+
 import ipywidgets as w
 
+from santoto import stats
+from santoto.stats.samples import one_contest, samples
 from santoto.stats.tidying import Table
 from santoto.views import plan
-from santoto.widgets.app import App, box, sized
+from santoto.views.charts import round_up
+from santoto.widgets.app import App, box, set_visible, sized
+
+ASSUMED_SPREAD = 10  # percent, where no player has two scores
 
 
 class PlanExplorer(App):
@@ -15,9 +22,18 @@ class PlanExplorer(App):
     def __init__(self, scores: Table) -> None:
         super().__init__("plan explorer")
         self._scores = scores
-        self.spread = _slider("Spread, %", value=10, low=1, high=50, step=1)
-        self.tolerance = _slider("Tolerance, €", value=150, low=25, high=600, step=25)
-        self.budget = _slider("Budget, $", value=1_000, low=0, high=10_000, step=50)
+        found = [sample for sample in one_contest(samples(scores)) if sample.n]
+        seen = [s.array.std(ddof=1) / abs(s.mean) for s in found if s.n > 1 and s.mean]
+        spread = min(max(round(100 * median(seen)), 1), 500) if seen else ASSUMED_SPREAD
+        tolerance = stats.usual_tolerance(scores)
+        self.spread = _slider("Spread, %", spread, 1, max(50, 2 * spread), 1)
+        self.tolerance = _slider(
+            "Tolerance", tolerance, tolerance / 10, 4 * tolerance, tolerance / 10
+        )
+        cost = stats.runs_needed(scores, tolerance, spread=spread / 100).cost_usd
+        most = round_up(3 * cost) if cost > 0 else 0
+        self.budget = _slider("Budget, $", most / 10, 0, most, most / 200 or 1)
+        set_visible(self.budget, most > 0)
         sliders = [self.spread, self.tolerance, self.budget]
         for slider in sliders:
             self.watch(slider, self.redraw)
@@ -35,12 +51,14 @@ class PlanExplorer(App):
         )
 
 
-def _slider(label: str, value: int, low: int, high: int, step: int) -> w.IntSlider:
-    return w.IntSlider(
-        value, min=low, max=high, step=step, description=label, continuous_update=False, **sized()
-    )
+def _slider(label: str, value: float, low: float, high: float, step: float) -> w.FloatSlider:
+    style = {"readout_format": ",.4~r", "continuous_update": False, **sized()}
+    return w.FloatSlider(value, min=low, max=high, step=step, description=label, **style)
 
 
 def plan_explorer(table: Table) -> PlanExplorer:
-    """Sliders for spread, tolerance and budget, taking a table's mean scores as true."""
+    """Sliders for spread, tolerance and budget, taking a table's mean scores as true.
+
+    They start from the table's own scale, and from the spread that it shows.
+    """
     return PlanExplorer(table)
