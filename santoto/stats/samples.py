@@ -257,10 +257,11 @@ def by_contest(table: Table) -> dict[str, pd.DataFrame]:
     groups = contests(samples(table))
     for group in groups:
         shared = (group[0].first(name) for name in group[0].design.ranked_within)
-        name = ", ".join(as_text(value) for value in shared if value is not None)
+        parts_of_name = [as_text(value) for value in shared if value is not None]
+        name = ", ".join(parts_of_name)
         runs = pd.concat([sample.runs for sample in group]).drop(columns="collapsed").sort_index()
-        if len(groups) > 1:  # the name says it now
-            runs["player"] = runs["player"].str.replace(r" \[[^[]*\]( \(.*\))?$", r"\1", regex=True)
+        for said in (name, *parts_of_name):  # which the labels need not repeat
+            runs["player"] = runs["player"].str.replace(f" [{said}]", "", regex=False)
         parts[name or "all runs"] = runs
     return parts
 

@@ -52,7 +52,8 @@ class PlanExplorer(App):
 
 
 def _slider(label: str, value: float, low: float, high: float, step: float) -> w.FloatSlider:
-    style = {"readout_format": ",.4~r", "continuous_update": False, **sized()}
+    decimals = len(f"{step:.8f}".rstrip("0").partition(".")[2])
+    style = {"readout_format": f",.{decimals}f", "continuous_update": False, **sized()}
     return w.FloatSlider(value, min=low, max=high, step=step, description=label, **style)
 
 
