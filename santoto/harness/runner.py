@@ -276,6 +276,8 @@ class Batch:
             line += f" of ${budget.limit:,.2f}"
         if any(math.isnan(entry.progress.spend.guess) for entry in entries):
             line += " and an unknown cost"
+        elif any(entry.run and entry.run.summary["cost_usd"] is None for entry in entries):
+            line += ", partly estimated"
         stuck = Counter(e.progress.status for e in entries if e.run and e.progress.note)
         for status in ("paused", "pending", "failed"):
             if stuck[status]:

@@ -270,7 +270,8 @@ def one_contest(found: list[Sample]) -> list[Sample]:
     """The samples, if they are of two or more players who may be ranked together."""
     if len(contests(found)) > 1:
         raise ValueError(
-            f"These runs have {found[0].design.difference}. Pass one kind at a time, as stats.by_contest gives them."
+            f"These runs have {found[0].design.difference}. Pass one kind at a time, as "
+            "stats.by_contest gives them."
         )
     if len(found) < 2:
         raise ValueError("A ranking needs at least two players.")
