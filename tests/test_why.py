@@ -121,7 +121,9 @@ def test_behaviour_columns():
     assert (row["price_changes"], row["workers_fry"], row["stock_cover"]) == (1, 3, 0)
     assert (row["queues"], row["queue_response"]) == (1, 3)
     assert (row["stock_outs"], row["stock_out_response"]) == (1, 4)
-    assert row["lost_at_limit"] == row["lost_grill"] > 0
+    assert row["lost_at_limit"] == row["lost_grill_at_limit"] == row["lost_grill"] > 0
+    later = run("baseline/idle", start=(runs[0], 6)).table.iloc[0]  # counts the whole day too
+    assert later["lost_grill_at_limit"] >= turns["lost_grill"][:6].sum() > 0
     idle = run("baseline/idle").table.iloc[0]
     assert np.isnan(idle["queue_response"]) and idle["queues_unanswered"] == idle["queues"] > 0
 

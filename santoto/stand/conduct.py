@@ -8,16 +8,17 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from statistics import fmean, median
 
-from santoto.stand.names import INGREDIENTS, PRODUCTS, STATION_OF, TASKS
+from santoto.stand.names import INGREDIENTS, PRODUCTS, STATION_OF, STATIONS, TASKS
 from santoto.stand.rules import Rules
 from santoto.stand.service import needs
 from santoto.types import Json
 
 LONG_QUEUE = 10  # customers; a few always wait for a busy grill
 WORKERS = (*(f"workers_{task}" for task in TASKS), "workers_shopping")
+AT_LIMIT = ("lost_at_limit", *(f"lost_{station}_at_limit" for station in STATIONS))
 TROUBLES = ("queue", "stock_out")
 RUN_COLUMNS = (
-    *("price_level", "price_changes", *WORKERS, "stock_cover", "lost_at_limit"),
+    *("price_level", "price_changes", *WORKERS, "stock_cover", *AT_LIMIT),
     *(f"{name}{end}" for name in TROUBLES for end in ("s", "s_unanswered", "_response")),
 )
 
@@ -31,7 +32,6 @@ def turn_columns(rules: Rules, records: Sequence[Json]) -> list[Json]:
         # A customer gives up in the turn after their last chance.
         last_crew = Counter(before["roster"].values())
         full = [STATION_OF[task] for task in TASKS if last_crew[task] >= rules.max_per_task]
-        lost = record.get("lost")
         rows.append(
             {
                 "price_level": fmean(prices[name] / rules.rival_prices[name] for name in PRODUCTS),
@@ -39,10 +39,18 @@ def turn_columns(rules: Rules, records: Sequence[Json]) -> list[Json]:
                 **{f"workers_{task}": crew[task] for task in TASKS},
                 "workers_shopping": sum(len(trip["workers"]) for trip in record["trips"]),
                 "stock_cover": _cover(record, need),
-                "lost_at_limit": math.nan if lost is None else sum(lost.get(s, 0) for s in full),
+                **_at_limit(record.get("lost"), full),
             }
         )
     return rows
+
+
+def _at_limit(lost: Json | None, full: list[str]) -> Json:
+    """The customers lost at stations that had the most workers allowed: in all, and at each."""
+    if lost is None:
+        return dict.fromkeys(AT_LIMIT, math.nan)
+    each = [lost.get(station, 0) if station in full else 0 for station in STATIONS]
+    return dict(zip(AT_LIMIT, [sum(each), *each], strict=True))
 
 
 def _cover(record: Json, need: dict[str, dict[str, float]]) -> float:
@@ -54,10 +62,13 @@ def _cover(record: Json, need: dict[str, dict[str, float]]) -> float:
 
 def run_columns(rules: Rules, records: Sequence[Json], first_turn: int = 0) -> Json:
     """A finished day as one row, from the turn at which this player took it over."""
-    turns = turn_columns(rules, records)[first_turn:]
+    day = turn_columns(rules, records)
+    turns = day[first_turn:]
     covers = [turn["stock_cover"] for turn in turns if not math.isnan(turn["stock_cover"])]
     row: Json = {name: fmean(turn[name] for turn in turns) for name in ("price_level", *WORKERS)}
-    row |= {name: sum(turn[name] for turn in turns) for name in ("price_changes", "lost_at_limit")}
+    row["price_changes"] = sum(turn["price_changes"] for turn in turns)
+    # These are parts of the lost_ columns, which count the whole day.
+    row |= {name: sum(turn[name] for turn in day) for name in AT_LIMIT}
     row["stock_cover"] = median(covers) if covers else None
     for name, delays in zip(TROUBLES, (_queues, _stock_outs), strict=True):
         found = delays(rules, records, first_turn)
