@@ -16,7 +16,8 @@ import santoto as st
 from santoto import plots, stats
 from santoto.plots import labels
 from santoto.plots.chart import Drawn
-from santoto.plots.players import PALETTE, as_players
+from santoto.plots.palette import PALETTE
+from santoto.plots.players import as_players
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -30,6 +31,9 @@ FIGURES = {
     "cash": plots.cash,
     "lost": plots.lost,
     "variance": plots.variance,
+    "regret": plots.regret,
+    "day": plots.day,
+    "profile": plots.profile,
     "reliability": lambda runs, ax=None: plots.reliability(runs, ax=ax, tolerance=900),
 }
 
@@ -53,7 +57,10 @@ def made_up(names):
         table[f"lost_{cause}"] = rng.integers(0, 200, len(table))
     turns = table.merge(pd.DataFrame({"turn": [0, 19, 39]}), how="cross")
     turns["cash"] = 500 + turns.pop("score") * turns["turn"] / 39
-    return SimpleNamespace(table=table, turns=turns)
+    for column in ("price_level", "regret_pricing", "regret_staffing", "regret_shopping"):
+        turns[column] = rng.uniform(1, 2, len(turns))
+    turns["regret"] = turns.filter(like="regret_").sum(axis=1)
+    return SimpleNamespace(table=table, turns=turns, review=turns)
 
 
 @pytest.fixture(scope="module")
@@ -66,15 +73,30 @@ def dots(ax, marker):
     return [line for line in ax.lines if line.get_marker() == marker]
 
 
+def panels_of(ax):
+    return [child for child in ax.child_axes if child.get_title("left")]
+
+
+def legend_of(ax):
+    return [text.get_text() for text in ax.get_legend().get_texts()]
+
+
+def names_on(ax):
+    return [text.get_text() for text in ax.get_yticklabels()]
+
+
 def check_layout(figure):
     figure.draw_without_rendering()
     ax = figure.axes[0]
-    low, high = ax.get_xlim()
-    texts = [text for text in ax.get_xticklabels() if low <= text.get_position()[0] <= high]
-    low, high = sorted(ax.get_ylim())
-    texts += [text for text in ax.get_yticklabels() if low <= text.get_position()[1] <= high]
+    texts = []
+    for each in [ax, *panels_of(ax)]:
+        low, high = each.get_xlim()
+        texts += [text for text in each.get_xticklabels() if low <= text.get_position()[0] <= high]
+        low, high = sorted(each.get_ylim())
+        texts += [text for text in each.get_yticklabels() if low <= text.get_position()[1] <= high]
+    texts += [panel._left_title for panel in panels_of(ax)]
     texts += [*ax.texts, ax.xaxis.label, ax.yaxis.label, ax.title]
-    texts += ax.get_legend().get_texts() if ax.get_legend() else []
+    texts += ax.get_legend().findobj(Text) if ax.get_legend() else []
     boxes = [(text, Text.get_window_extent(text)) for text in texts if text.get_text()]
     for text, box in boxes:
         assert text.get_fontsize() >= 6.5
@@ -206,6 +228,13 @@ def test_shortened_names_still_differ():
         (lambda runs: plots.cash(runs.table), "runs.turns"),
         (lambda runs: plots.lost(st.published()), "runs.table"),
         (lambda runs: plots.variance(st.published()), "repeats=2"),
+        (lambda runs: plots.day(runs, "mood"), "one of price, queue"),
+        (lambda runs: plots.day(runs.table), "runs.turns"),
+        (lambda runs: plots.day(runs.turns, "regret"), "st.review"),
+        (lambda runs: plots.day(runs.turns.assign(stock_cover=np.nan), "stock"), "records its"),
+        (lambda runs: plots.regret(runs.table), "st.review"),
+        (lambda runs: plots.regret(made_up("a").review.assign(status="failed")), "has finished"),
+        (lambda runs: plots.profile(st.published().assign(standard_error=9)), "only their means"),
         (lambda runs: plots.pairwise(runs[:1]), "two players"),
         (lambda runs: plots.leaderboard(runs.table.assign(status="failed")), "No run has finished"),
         (lambda runs: plots.reliability(runs, "cost_usd", tolerance=150), "no known cost"),
@@ -248,7 +277,7 @@ def test_a_title_clears_the_legend(runs):
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_tables_and_captions_compile_within_one_column(tmp_path):
     data, body = made_up([*HOSTILE, LONG[0], "W" * 40, "*a--b → ç"]), ""
-    for name in ("leaderboard", "lost", "variance"):
+    for name in ("leaderboard", "lost", "variance", "regret", "day", "profile"):
         plots.save(FIGURES[name](data), tmp_path / name)
         body += rf"\begin{{table}}\caption{{\protect\input{{{name}.caption.tex}}}}"
         body += rf"\input{{{name}.tex}}\end{{table}}"
@@ -324,7 +353,7 @@ def test_signs_and_the_frontier_follow_who_played():
     alone = plots.cost(table[table["player"] == "rehearsal"])
     assert "† scripted player, not a language model" in plots.caption(alone)
     turns = made_up("ab").turns.assign(played_by="script")
-    assert "† scripted" in plots.caption(plots.cash(turns))
+    assert "Every player: scripted" in plots.caption(plots.cash(turns))
 
 
 def test_a_shortened_name_keeps_the_words_that_tell_it_apart():
@@ -339,3 +368,102 @@ def test_figures_take_the_same_words_for_finished_as_the_statistics():
     assert plots.numbers(plots.lost(table.assign(status="OK")))["runs"].tolist() == [6, 6]
     with pytest.raises(ValueError, match="No run has finished"):
         plots.lost(table.assign(status="failed"))
+
+
+def test_no_two_players_of_a_figure_share_a_colour_unless_the_user_says_so():
+    names = [f"p{i}" for i in range(40)]
+    for name in names:  # met one by one, they pick from the same nine
+        as_players(pd.DataFrame(index=[name]))
+    drawn = [line.get_color() for line in dots(plots.leaderboard(made_up(names)), "o")]
+    assert len(set(drawn)) == 40 and set(drawn) == set(plots.colours.values())
+    plots.colours.update(p1="black", p2="black", p3=plots.colours["p0"])
+    chosen = [player.colour for player in as_players(pd.DataFrame(index=names[:4]))]
+    assert chosen[1:3] == ["black", "black"] and chosen[0] != chosen[3] == plots.colours["p3"]
+
+
+def test_a_sign_that_would_be_on_every_name_is_said_once(runs):
+    ax = plots.leaderboard(st.published())
+    assert names_on(ax) == list(st.published()["player"])
+    assert "all published games" in legend_of(ax)
+    assert "Every player: single published game" in plots.caption(ax)
+    ax = plots.leaderboard(pd.concat([runs.table, st.published()]))
+    assert "‡" not in "".join(names_on(ax)) and "baseline/tuned†" in names_on(ax)
+    assert "Every player without †: single published game" in plots.caption(ax)
+    ax = plots.leaderboard(runs)
+    assert "†" not in "".join(names_on(ax)) and "all scripted" in legend_of(ax)
+
+
+def test_losses_at_a_full_station_are_no_lack_of_hands():
+    table = pd.DataFrame({"player": ["a"], "score": 1, "lost_grill": 50, "lost_bread": 7})
+    ax = plots.lost(table.assign(lost_grill_at_limit=30))
+    widths = [bars[0].get_width() for bars in ax.containers]
+    expected = {"too few fryers": 20, "fryers at limit": 30, "no bread": 7}
+    assert dict(zip(legend_of(ax), widths, strict=True)) == expected
+    assert plots.numbers(ax)["lost"][0] == 57
+    assert "do not record whether" in plots.caption(plots.lost(table))
+
+
+def test_opus_lacked_no_fryer(published):
+    table = st.load(published).table
+    ax = plots.lost(table[table["player"] == "Opus-4.5"])
+    assert legend_of(ax)[0] == "fryers at limit" and ax.containers[0][0].get_width() == 146
+
+
+@pytest.mark.parametrize(
+    "contests",
+    [({"rules": "fair"}, {"rules": "classic"}), ({}, {"start": "noon", "ranked_within": "start"})],
+    ids=["rules", "start"],
+)
+def test_each_contest_has_its_own_order_and_best_script(contests):
+    table = pd.DataFrame({"player": list("mmss"), "seed": [0, 1] * 2, "cost_usd": 1})
+    table["kind"] = ["model"] * 2 + ["baseline"] * 2
+    scores = [90, 92, 10, 12], [40, 42, 60, 62]
+    both = pd.concat(table.assign(score=s, **c) for s, c in zip(scores, contests, strict=True))
+    ax = plots.leaderboard(both)
+    dashed = [line.get_xydata().tolist() for line in ax.lines if line.get_linestyle() == "--"]
+    assert dashed == [[[11, -0.5], [11, 1.5]], [[61, 1.5], [61, 3.5]]]
+    assert "best first within each group" in plots.caption(ax)
+    for draw in (plots.leaderboard, plots.ranks, plots.pairwise):
+        ax = draw(both)
+        assert [1.5, 1.5] in [list(line.get_ydata()) for line in ax.lines]
+        assert "scores cannot be compared" in plots.caption(ax)
+    with pytest.raises(ValueError, match="Draw a frontier for each"):
+        plots.cost(both)
+    with pytest.raises(ValueError, match="No player has a rival"):
+        plots.pairwise(both[both["player"] == "m"])
+
+
+@pytest.mark.parametrize("draw", [plots.ranks, plots.pairwise, plots.profile])
+def test_with_one_run_each_the_figure_says_why_it_shows_so_little(draw, runs):
+    ax = draw(st.published())
+    assert ax.get_legend().get_title().get_text().startswith("With one run each")
+    assert "With one run each" in plots.caption(ax)
+    check_layout(Drawn.on(ax).chart.figure(3.25))
+    assert not draw(runs).get_legend().get_title().get_text()
+
+
+@pytest.mark.parametrize("lower_is_better", [False, True])
+def test_a_leaderboard_shows_the_adjusted_means_that_order_it(lower_is_better):
+    rows = [("all", task, 10 * task) for task in range(6)]
+    rows += [("easy", task, 10 * task - 5) for task in (4, 5)]  # a higher mean, yet 5 behind
+    table = pd.DataFrame(rows, columns=["player", "task", "score"])
+    ax = plots.leaderboard(table, lower_is_better=lower_is_better)
+    assert names_on(ax) == (["easy", "all"] if lower_is_better else ["all", "easy"])
+    assert dots(ax, "x")[0].get_xdata() == pytest.approx([20])
+    assert {"Adjusted", "25", "20"} == {text.get_text().removesuffix(".0") for text in ax.texts}
+    assert "best first by adjusted mean" in plots.caption(ax)
+    assert ("lower is better" in ax.get_xlabel()) == lower_is_better
+
+
+def test_the_frontier_follows_lower_is_better():
+    table = pd.DataFrame({"player": ["a", "b"], "score": [1, 9], "cost_usd": [1, 2]})
+    found = plots.numbers(plots.cost(table.assign(lower_is_better=True)))
+    assert found["frontier"].tolist() == [True, False]
+
+
+def test_reported_means_are_not_called_runs_or_untested():
+    table = pd.DataFrame({"player": ["a", "b"], "score": [80, 40], "standard_error": [1, 2]})
+    ax = plots.leaderboard(table)
+    assert ax.lines[0].get_xdata() == pytest.approx([78.04, 81.96], abs=0.01)
+    assert legend_of(ax) == ["interval"] and "n = 2 reported means" in plots.caption(ax)
+    assert legend_of(plots.pairwise(table)) == ["shown ahead", "shown behind"]

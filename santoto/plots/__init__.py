@@ -1,15 +1,19 @@
 """Paper figures. Each takes its data and `ax`, and returns the Axes; `save` exports it."""
 
-from santoto.plots.behaviour import cash, lost
 from santoto.plots.benchmarks import benchmarks
+from santoto.plots.cash import cash
 from santoto.plots.chart import caption, numbers
+from santoto.plots.day import day
 from santoto.plots.effects import effects
 from santoto.plots.export import save
 from santoto.plots.frontier import cost
+from santoto.plots.losses import lost
 from santoto.plots.matrix import pairwise
 from santoto.plots.noise import reliability, variance
-from santoto.plots.players import colours
+from santoto.plots.palette import colours
+from santoto.plots.profile import profile
 from santoto.plots.ranking import leaderboard, ranks
+from santoto.plots.regret import regret
 
 __all__ = [
     "benchmarks",
@@ -17,12 +21,15 @@ __all__ = [
     "cash",
     "colours",
     "cost",
+    "day",
     "effects",
     "leaderboard",
     "lost",
     "numbers",
     "pairwise",
+    "profile",
     "ranks",
+    "regret",
     "reliability",
     "save",
     "variance",

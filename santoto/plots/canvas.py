@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import textwrap
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -18,6 +19,7 @@ from matplotlib.transforms import Bbox, ScaledTranslation
 from santoto.plots import labels
 from santoto.plots.players import Player
 from santoto.plots.text import for_matplotlib, tick
+from santoto.stats.wording import plural
 
 INK, GREY, FAINT, BAND = "#222222", "#6b6b6b", "#dddddd", "#f3f3f3"
 Legend = dict[str, Artist]
@@ -30,13 +32,25 @@ def symbol(**style: Any) -> Line2D:
 
 def sign_entries(players: Sequence[Player], markers: bool = True) -> Legend:
     """Legend entries for the markers and signs in use."""
-    used = "".join(player.signs for player in players)
-    entries = {"† scripted": "s", "‡ published game": "D", "§ repriced": "", "¶ never acted": ""}
-    return {
-        text: symbol(marker=marker if markers else "", ls="", ms=3.6)
-        for text, marker in entries.items()
-        if text[0] in used
+    kinds = {
+        "†": ("scripted", "s"),
+        "‡": ("published game", "D"),
+        "§": ("repriced", ""),
+        "¶": ("never acted", ""),
     }
+    key: Legend = {}
+    for sign, (text, marker) in kinds.items():
+        having = [player for player in players if sign in player.facts]
+        if not having:
+            continue
+        if sign in having[0].signs:
+            text = f"{sign} {text}"
+        elif len(having) == len(players):
+            text = f"all {plural(text) if sign == '‡' else text}"
+        elif not markers:
+            text = f"others: {plural(text)}"
+        key[text] = symbol(marker=marker if markers else "", ls="", ms=3.6)
+    return key
 
 
 class Canvas:
@@ -112,6 +126,9 @@ class Canvas:
         ax.set_ylim(len(names) - 0.5, -0.5)
         ax.tick_params(axis="y", length=0, pad=3)
         ax.spines["left"].set_visible(False)
+        for row in range(1, len(players)):
+            if players[row].contest != players[row - 1].contest:
+                ax.axhline(row - 0.5, color=INK, lw=0.6, zorder=2.5)
         tall = len(names) <= 10 or any("\n" in name for name in names)
         return len(names) * self.font * (2.25 if tall else 1.7)
 
@@ -138,10 +155,14 @@ class Canvas:
             heading, (1, 1), (offset, 1), "axes fraction", va="bottom", color=GREY, **style
         )
 
-    def legend(self, key: Legend, below: bool = False, overhang: float = 0) -> None:
-        """A legend in as few lines as fit, ending `overhang` past the plot's right edge."""
-        if not key:
+    def legend(self, key: Legend, below: bool = False, overhang: float = 0, note: str = "") -> None:
+        """A legend in as few lines as fit, ending `overhang` past the plot's right edge.
+
+        A `note` is a sentence to put above it.
+        """
+        if not key and not note:
             return
+        key = key or {"": symbol(ls="")}
         widths = np.array([labels.width(text, self.small) + 2.7 * self.small for text in key])
         # It may reach under the names on the left, but not past the figure's edge.
         room = self.width - (12 if below or overhang else 36)
@@ -149,8 +170,9 @@ class Canvas:
             if sum(part.max() for part in np.array_split(widths, columns)) <= room:
                 break
         lines = math.ceil(len(key) / columns)
+        said = textwrap.wrap(note, int(0.8 * room / (0.55 * self.font)))
         extra = sum(text.count("\n") for text in key) / columns
-        self._legend_height = 1.35 * self.small * (lines + extra) + 5
+        self._legend_height = 1.35 * self.small * (lines + extra) + 1.2 * self.font * len(said) + 5
         if not below:  # titles rise above child axes, though not above legends
             axes: Any = self.ax.transAxes
             corner = self.figure.dpi_scale_trans + ScaledTranslation(0, 1, axes)
@@ -167,6 +189,9 @@ class Canvas:
             bbox_transform=self.ax.transAxes + self.shift(overhang, shift),
             ncols=min(columns, math.ceil(len(key) / lines)),
             fontsize=self.small,
+            title=for_matplotlib("\n".join(said)),
+            title_fontsize=self.font,
+            alignment="left",
             frameon=False,
             borderpad=0.1,
             borderaxespad=0,

@@ -16,6 +16,7 @@ from santoto.plots.canvas import Canvas
 from santoto.plots.players import Player, footnotes
 from santoto.plots.text import one_line
 from santoto.stats.design import design_of
+from santoto.stats.tidying import is_finished
 
 WIDTHS = {"one": 3.25, "two": 6.75}  # inches
 _EDITABLE = ("title", "xlabel", "ylabel", "xscale", "yscale", "xlim", "ylim")
@@ -46,6 +47,14 @@ def frame(data: object, attribute: str = "table") -> pd.DataFrame:
             f"Expected a DataFrame or runs with .{attribute}, not {type(data).__name__}."
         )
     return found
+
+
+def require(table: pd.DataFrame, columns: list[str], source: str) -> None:
+    """Refuse a table that has no finished run, or lacks the stand's columns."""
+    if table.empty or ("status" in table and not is_finished(table["status"]).any()):
+        raise ValueError("No run has finished, so there is nothing to draw.")
+    if missing := [name for name in columns if name not in table]:
+        raise ValueError(f"The table has no {', '.join(missing)}; pass {source} of the stand.")
 
 
 def score_label(table: pd.DataFrame, score: str = "score") -> str:

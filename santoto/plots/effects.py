@@ -95,8 +95,10 @@ def effects(effects: pd.DataFrame, ax: Axes | None = None) -> Axes:
 
 def _named(names: list[str]) -> list[Player]:
     """So that they are wrapped, shortened and told apart as players' names are."""
-    signs = dict.fromkeys(["scripted", "published", "repriced", "never_acted"], False)
-    return [Player(name, colour=INK, **signs) for name in names]
+    return [
+        Player(name, scripted=False, published=False, repriced=False, never_acted=False, colour=INK)
+        for name in names
+    ]
 
 
 def _write(canvas: Canvas, row: int, text: str) -> None:

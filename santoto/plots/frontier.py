@@ -18,7 +18,7 @@ from santoto.plots.chart import Chart, Table, frame, score_label, sentences
 from santoto.plots.players import Player, as_players, played_by, sample_size
 from santoto.plots.ranking import standings
 from santoto.plots.text import dollars, for_matplotlib, number_format
-from santoto.stats.design import design_of
+from santoto.stats.design import PLAIN_RANKED_WITHIN, design_of
 from santoto.stats.estimates import board_notes
 from santoto.stats.provenance import ORIGINAL_KINDS
 
@@ -41,7 +41,7 @@ def _is_model(board: pd.DataFrame, x: str) -> pd.Series:
     return who.isin(["model"]) | (who.isna() & board["kind"].isin(ORIGINAL_KINDS) & (board[x] > 0))
 
 
-def _contenders(board: pd.DataFrame, x: str) -> pd.DataFrame:
+def _contenders(board: pd.DataFrame, x: str, sign: int) -> pd.DataFrame:
     """The players to draw, and whether each is on the frontier."""
     drawn = _is_model(board, x)
     if not drawn.any():
@@ -54,7 +54,7 @@ def _contenders(board: pd.DataFrame, x: str) -> pd.DataFrame:
             f"No player has a known cost above zero in {needs}, so there is no frontier. "
             f"Scripted players cost nothing; add a model's runs, or st.published().{hint}"
         )
-    price, score = points[x].to_numpy(), points["mean"].to_numpy()
+    price, score = points[x].to_numpy(), sign * points["mean"].to_numpy()
     saves, gains = price[:, None] - price, score - score[:, None]  # by switching to the column
     beaten = (saves >= 0) & (gains >= 0) & ((saves > 0) | (gains > 0))
     return points.assign(frontier=~beaten.any(axis=1))
@@ -72,15 +72,17 @@ def cost(
         raise ValueError(f'x must be "cost_usd" or "tokens", not {x!r}.')
     data = frame(table)
     design = design_of(data)
-    if any(name in data and data[name].nunique() > 1 for name in design.ranked_within):
-        raise ValueError(f"These runs have {design.difference}. Draw a frontier for each.")
     board, _ = standings(data)
+    # A table that does not state its rules may join any. A run without a start is a whole day.
+    stated = [name for name in design.ranked_within if name in data]
+    if any(data[name].nunique(dropna=name in PLAIN_RANKED_WITHIN) > 1 for name in stated):
+        raise ValueError(f"These runs have {design.difference}. Draw a frontier for each.")
     board = board.assign(**{x: _spending(data, board, x)})
-    points = _contenders(board, x)
-    players, others = as_players(points), board.drop(points.index)
+    points = _contenders(board, x, design.sign)
     script = next((player for player in as_players(board) if player.scripted), None)
-    if script in players:  # one that spends, such as the rehearsal, is drawn as a point
+    if script and script.name in points.index:  # one that spends, such as the rehearsal
         script = None
+    players, others = as_players(points), board.drop(points.index)
     front = points[points["frontier"]].sort_values(x)
 
     def draw(canvas: Canvas) -> None:
@@ -129,7 +131,7 @@ def cost(
     notes = board_notes(board[board.index.isin([*points.index, script and script.name])])
     caption = sentences(
         f"Mean score against mean {'cost' if x == 'cost_usd' else 'tokens (in and out)'} per run",
-        "The line is the frontier of observed means: no player scored more for less than the "
+        "The line is the frontier of observed means: no player did better for less than the "
         "ringed ones. It is not a test",
         points["low"].notna().any() and f"Bars are intervals for the mean. {board.attrs['method']}",
         script and f"The dashed line is the mean of the best scripted player, {script.name}",

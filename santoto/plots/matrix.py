@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
+from matplotlib.collections import QuadMesh
 from matplotlib.patches import Patch
 
 from santoto import stats
@@ -17,10 +18,10 @@ from santoto.plots import labels
 from santoto.plots.canvas import GREY, INK, Canvas, Legend, sign_entries, symbol
 from santoto.plots.chart import Chart, Table, frame, sentences, unit_of
 from santoto.plots.players import as_players
-from santoto.plots.ranking import standings
+from santoto.plots.ranking import dividers, standings, why_untested
 from santoto.plots.text import MISSING, intervals, number_format, percent
 
-_UNTESTED = "#e4e4e4"
+_UNTESTED, _EVEN = "#e4e4e4", "#f7f7f7"
 
 
 def pairwise(table: Table, ax: Axes | None = None) -> Axes:
@@ -34,13 +35,21 @@ def pairwise(table: Table, ax: Axes | None = None) -> Axes:
     if len(board) < 2:
         raise ValueError("A pairwise matrix needs finished runs of two players or more.")
     pairs, players, count = stats.compare(data), as_players(board), len(board)
+    if pairs.empty:
+        raise ValueError(why_untested(board))
 
     def square(column: str) -> pd.DataFrame:
         return pairs[column].astype(float).unstack().reindex(board.index, columns=board.index)
 
     beats = square("beats").where(square("p_holm").notna()).to_numpy()
     ahead = np.sign(square("difference") * square("separated")).fillna(0).to_numpy()
-    untested = np.isnan(beats) & ~np.eye(count, dtype=bool)
+    contest = board["contest"].to_numpy()
+    rivals = (contest[:, None] == contest) & ~np.eye(count, dtype=bool)
+    untested = rivals & square("p_holm").isna().to_numpy()
+    means_only = rivals & ~untested & np.isnan(beats)  # tested, but with no runs to count
+    note = why_untested(board) if (untested == rivals).all() else ""
+    if np.isnan(beats).all() and not note:
+        note = "Only means are known, so no runs won can be counted."
 
     def draw(canvas: Canvas) -> None:
         ax = canvas.ax
@@ -62,31 +71,25 @@ def pairwise(table: Table, ax: Axes | None = None) -> Axes:
             ax.plot(row, row, **player.dot(4 if count > 15 else 5))
         edges = np.arange(count + 1) - 0.5
         lines: dict[str, Any] = {"edgecolors": "white", "linewidth": 0.5 if count < 15 else 0.2}
-        shades = sns.blend_palette(["#f0a04b", "#f7f7f7", "#5ba3cf"], as_cmap=True)
+        shades = sns.blend_palette(["#f0a04b", _EVEN, "#5ba3cf"], as_cmap=True)
         mesh = ax.pcolormesh(edges, edges, beats, cmap=shades, vmin=0, vmax=1, **lines)
-        grey = sns.blend_palette([_UNTESTED] * 2, as_cmap=True)
-        ax.pcolormesh(
-            edges, edges, np.where(untested, 1, np.nan), cmap=grey, vmin=0, vmax=1, **lines
-        )
+        for cells, colour in (untested, _UNTESTED), (means_only, _EVEN):
+            flat = sns.blend_palette([colour] * 2, as_cmap=True)
+            ax.pcolormesh(edges, edges, np.where(cells, 1, np.nan), cmap=flat, **lines)
         ax.spines[:].set_visible(False)
         ax.tick_params(axis="x", length=0, labelcolor=GREY)
         ax.set(xlim=(-0.5, count - 0.5), ylim=(count - 0.5, -0.5))
         ax.set_xticks(range(count), [str(i + 1) for i in range(count)])
         ax.set_xlabel("Opponent", fontsize=canvas.font)
-        scale = canvas.figure.colorbar(
-            mesh, cax=ax.inset_axes((1.025, 0, 0.025, 1)), ticks=[0, 0.5, 1]
-        )
-        scale.set_ticklabels(["0", "50", "100"])
-        scale.set_label("Runs won (%)", fontsize=canvas.small, labelpad=0)
-        scale.ax.tick_params(labelsize=canvas.small, length=0, pad=1.5)
-        scale.ax.spines[:].set_visible(False)
+        if not note:
+            _colour_bar(canvas, mesh)
         key: Legend = {}
         if ahead.any():
             key["shown ahead"] = symbol(marker="^", ls="", color=INK)
             key["shown behind"] = symbol(marker="v", ls="", color=INK)
         if untested.any():
             key["no test"] = Patch(color=_UNTESTED)
-        canvas.legend(key | sign_entries(players))
+        canvas.legend(key | sign_entries(players), note=note)
         canvas.fit(max(height, 56))
 
         cell, tall = canvas.area.width / count, canvas.area.height / count
@@ -123,6 +126,8 @@ def pairwise(table: Table, ax: Axes | None = None) -> Axes:
         "How often one run of the row's player beats one of the column's; columns are numbered as "
         "the rows are. A triangle marks means that are separated, and points up if the row is "
         "ahead",
+        note,
+        dividers(board),
         untested.any() and "Grey pairs could not be tested",
         pairs.attrs["method"],
         *facts,
@@ -133,6 +138,15 @@ def pairwise(table: Table, ax: Axes | None = None) -> Axes:
         *board.attrs["notes"],
     )
     return Chart(draw, pairs.reset_index(), readable, caption, players, method=method).show(ax)
+
+
+def _colour_bar(canvas: Canvas, mesh: QuadMesh) -> None:
+    beside = canvas.ax.inset_axes((1.025, 0, 0.025, 1))
+    scale = canvas.figure.colorbar(mesh, cax=beside, ticks=[0, 0.5, 1])
+    scale.set_ticklabels(["0", "50", "100"])
+    scale.set_label("Runs won (%)", fontsize=canvas.small, labelpad=0)
+    scale.ax.tick_params(labelsize=canvas.small, length=0, pad=1.5)
+    scale.ax.spines[:].set_visible(False)
 
 
 def _p_value(p: float) -> str:

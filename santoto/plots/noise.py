@@ -13,7 +13,7 @@ from santoto import stats
 from santoto.plots.canvas import GREY, INK, Canvas, Legend, sign_entries, symbol
 from santoto.plots.chart import Chart, Table, frame, sentences, unit_of
 from santoto.plots.players import as_players, sample_size
-from santoto.plots.ranking import standings
+from santoto.plots.ranking import dividers, standings
 from santoto.plots.text import dollars, intervals, number_format, percent
 from santoto.stats.design import design_of
 from santoto.stats.samples import provenance_of, samples
@@ -81,6 +81,7 @@ def variance(table: Table, ax: Axes | None = None) -> Axes:
     caption = sentences(
         f"Standard deviation of the score between {days} (hollow) and between repeats of one {day} "
         f"(solid). On the right is the {day}'s share of the variance. These are point estimates",
+        dividers(board),
         split.attrs["method"],
         sample_size(board["runs"], stats.scored(data)),
         *notes,

@@ -2,31 +2,18 @@
 
 from __future__ import annotations
 
-import zlib
-from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
 
+from santoto.plots.palette import choose_colours, colours
 from santoto.plots.text import one_line
 from santoto.stats.design import design_of
 from santoto.stats.wording import counted, plural
 from santoto.types import SCRIPTED
 
-# Paul Tol's "muted" scheme, made to stay distinct under each kind of colour blindness.
-PALETTE = (
-    "#332288",
-    "#CC6677",
-    "#117733",
-    "#88CCEE",
-    "#882255",
-    "#44AA99",
-    "#999933",
-    "#AA4499",
-    "#DDCC77",
-)
 SIGNS = {
     "†": "scripted player, not a language model",
     "‡": "single published game, from SantotoBench's author",
@@ -34,9 +21,6 @@ SIGNS = {
     "¶": "in some runs the model never made a tool call",
 }
 _PLAYED_BY = {"model": "model", "human": "person"} | dict.fromkeys(SCRIPTED, "script")
-
-colours: dict[str, str] = {}
-"""The colour of each player drawn so far. Set an entry to choose it yourself."""
 
 
 @dataclass(frozen=True)
@@ -49,12 +33,19 @@ class Player:
     repriced: bool
     never_acted: bool
     colour: str
+    contest: str = ""  # what it shares with those that it may be ranked with
+    unsigned: str = ""  # signs that its figure states once, and leaves off the names
+
+    @property
+    def facts(self) -> str:
+        """All the signs that are true of it, explained in `SIGNS`."""
+        marks = {"†": self.scripted, "‡": self.published, "§": self.repriced, "¶": self.never_acted}
+        return "".join(sign for sign, applies in marks.items() if applies)
 
     @property
     def signs(self) -> str:
-        """Its footnote signs, explained in `SIGNS`."""
-        marks = {"†": self.scripted, "‡": self.published, "§": self.repriced, "¶": self.never_acted}
-        return "".join(sign for sign, applies in marks.items() if applies)
+        """Those that follow its name."""
+        return "".join(sign for sign in self.facts if sign not in self.unsigned)
 
     @property
     def label(self) -> str:
@@ -83,12 +74,13 @@ def played_by(board: pd.DataFrame) -> pd.Series:
 def as_players(board: pd.DataFrame) -> list[Player]:
     """The players of a table that is indexed by player, in its order."""
     names = [str(name) for name in board.index]
-    _choose_colours(names)
+    choose_colours(names)
     facts = board.reindex(columns=["kind", "repriced", "never_acted"])
     scripted = played_by(board).isin(["script"])
     published = facts["kind"].isin(["published"])
     repriced = facts["repriced"].astype(float) > 0
-    return [
+    contests = board.reindex(columns=["contest"], fill_value="")["contest"]
+    players = [
         Player(
             name,
             scripted=bool(scripted.iloc[row]),
@@ -96,24 +88,36 @@ def as_players(board: pd.DataFrame) -> list[Player]:
             repriced=bool(repriced.iloc[row]),
             never_acted=bool(facts["never_acted"].astype(float).iloc[row] > 0),
             colour=colours[name],
+            contest=contests.iloc[row],
         )
         for row, name in enumerate(names)
     ]
+    unsigned = _needless_signs(players)
+    return [replace(player, unsigned=unsigned) for player in players]
 
 
-def _choose_colours(names: list[str]) -> None:
-    """A name picks its colour, passes over those its neighbours have, and keeps it for good."""
-    for name in names:
-        if name not in colours:
-            taken = Counter(colours[other] for other in names if other in colours)
-            first = zlib.crc32(name.encode(errors="replace")) % len(PALETTE)
-            colours[name] = min(PALETTE[first:] + PALETTE[:first], key=taken.__getitem__)
+def _needless_signs(players: Sequence[Player]) -> str:
+    """Those that all have. So is ‡ on a crowd of published games, beside a few marked scripts."""
+    if len(players) < 2:
+        return ""
+    signs = {sign for sign in SIGNS if all(sign in player.facts for player in players)}
+    others = [player for player in players if not player.published]
+    if 2 * len(others) < len(players) and all(player.scripted for player in others):
+        signs.add("‡")
+    return "".join(sorted(signs))
 
 
-def footnotes(players: Iterable[Player]) -> list[str]:
-    """A sentence for each sign in use."""
-    used = "".join(player.signs for player in players)
-    return [f"{sign} {meaning}." for sign, meaning in SIGNS.items() if sign in used]
+def footnotes(players: Sequence[Player]) -> list[str]:
+    """A sentence for each sign that is true of anyone."""
+    notes = []
+    for sign, meaning in SIGNS.items():
+        having = [player for player in players if sign in player.facts]
+        if having and sign in having[0].signs:
+            notes.append(f"{sign} {meaning}.")
+        elif having:
+            who = "Every player" if len(having) == len(players) else "Every player without †"
+            notes.append(f"{who}: {meaning}.")
+    return notes
 
 
 def sample_size(runs: pd.Series, scored: pd.DataFrame | None = None) -> str:

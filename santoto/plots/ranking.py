@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,32 +17,76 @@ from santoto.plots.chart import Chart, Table, frame, score_label, sentences, uni
 from santoto.plots.players import Player, as_players, sample_size
 from santoto.plots.text import MISSING, intervals, number_format, span
 from santoto.stats.design import design_of
-from santoto.stats.samples import contests, samples
+from santoto.stats.samples import Sample, samples
+from santoto.stats.wording import as_text, counted, joined, plural
 
 _VECTOR_DOTS = 500  # for one player; more would make a PDF slow to open
+_ADJUSTED: dict[str, Any] = {"marker": "x", "ms": 4.5, "mew": 1.1, "color": INK, "ls": ""}
 
 
 def standings(table: pd.DataFrame, **options: Any) -> tuple[pd.DataFrame, list[str]]:
-    """The leaderboard's players that have a score, and a caption's sentences on n and caveats."""
-    everyone = stats.leaderboard(table, **options)
+    """The leaderboard's players that have a score, and a caption's sentences on n and caveats.
+
+    Each `contest` is in consecutive rows.
+    """
+    everyone, score = stats.leaderboard(table, **options), options.get("score", "score")
     board = everyone[everyone["mean"].notna()]
     if board.empty:
         raise ValueError("No run has finished, so there is nothing to draw.")
-    runs = stats.scored(table, options.get("score", "score"))
+    runs, found = stats.scored(table, score), samples(table, score)
+    board = board.assign(contest=pd.Series({each.player: _contest(each) for each in found}))
     if "played_by" in runs:
         board = board.assign(played_by=runs.groupby("player")["played_by"].first())
     absent = ", ".join(map(str, everyone.index.difference(board.index)))
+    size = sample_size(board["runs"], runs)
+    if all(sample.stated for sample in found if sample.n):
+        size = f"n = {counted(len(board), 'reported mean')}, each with its standard error"
     return board, [
-        sample_size(board["runs"], runs),
+        size,
         *everyone.attrs["notes"],
         absent and f"Not drawn, for want of a finished run: {absent}",
     ]
 
 
-def best_script(players: Sequence[Player]) -> Player | None:
-    """The first scripted player, if there is anyone else to measure against it."""
-    scripts = [player for player in players if player.scripted]
-    return scripts[0] if 0 < len(scripts) < len(players) else None
+def _contest(sample: Sample) -> str:
+    shared = {name: sample.first(name) for name in sample.design.ranked_within}
+    return ", ".join(f"{k} {as_text(value)}" for k, value in shared.items() if value is not None)
+
+
+def dividers(board: pd.DataFrame) -> str:
+    """The caption's sentence on the lines between contests, if there are several."""
+    names = [name or "not stated" for name in board["contest"].unique()]
+    if len(names) < 2:
+        return ""
+    return f"Solid lines part groups whose scores cannot be compared: {'; '.join(names)}"
+
+
+def best_first(board: pd.DataFrame) -> str:
+    """How the rows are ordered, in words."""
+    words = "best first"
+    if "adjusted" in board:
+        words += " by adjusted mean"
+    return words + " within each group" if dividers(board) else words
+
+
+def why_untested(board: pd.DataFrame) -> str:
+    """What to say on a figure in which no two players could be compared."""
+    if not board["contest"].duplicated().any():
+        return "No player has a rival under the same conditions, so there is nothing to compare."
+    if (board["n"] < 2).all():
+        return "With one run each, luck cannot be told from skill: any order is possible."
+    return "No two players have enough comparable runs for a test: any order is possible."
+
+
+def _best_scripts(players: Sequence[Player]) -> dict[int, range]:
+    """The row of each contest's first script, and the contest's rows, if others are in it."""
+    found = {}
+    for _, group in itertools.groupby(range(len(players)), lambda row: players[row].contest):
+        rows = list(group)
+        scripts = [row for row in rows if players[row].scripted]
+        if 0 < len(scripts) < len(rows):
+            found[scripts[0]] = range(rows[0], rows[-1] + 1)
+    return found
 
 
 def _dot_size(count: int) -> float:
@@ -58,16 +103,21 @@ def _rank_ranges(board: pd.DataFrame) -> list[str]:
 def leaderboard(table: Table, ax: Axes | None = None, **options: Any) -> Axes:
     """Every run as a dot, with each player's mean and its interval, and the best on top.
 
-    Scripted players are squares marked †, and a dashed line follows the best of them. Published
-    games are diamonds marked ‡. Other keywords, such as `score="revenue"` or `floor=0`, go to
+    Scripted players are squares, and a dashed line follows the best of them in each contest.
+    Published games are diamonds. Other keywords, such as `score="revenue"` or `floor=0`, go to
     `stats.leaderboard`.
     """
     data, score = frame(table), options.get("score", "score")
     board, facts = standings(data, **options)
     runs = stats.scored(data, score=score)
     players = as_players(board)
-    script = best_script(players)
+    scripts = _best_scripts(players)
+    is_adjusted, ranked_by = "adjusted" in board, board.get("adjusted", board["mean"])
+    is_stated = (board["runs"] == 1) & board["low"].notna()
+    measure = score_label(data, score)
+    lower_is_better = options.get("lower_is_better") or design_of(runs).lower_is_better
     write = number_format(board[["mean", "low", "high"]].to_numpy(float).ravel())
+    moved = (ranked_by.map(write) != board["mean"].map(write)).to_numpy()
 
     def draw(canvas: Canvas) -> None:
         ax = canvas.ax
@@ -91,13 +141,17 @@ def leaderboard(table: Table, ax: Axes | None = None, **options: Any) -> Axes:
             key["mean, interval" if board["low"].notna().any() else "mean"] = symbol(
                 color=INK, marker="|", ms=6, mew=1.2, lw=1
             )
-        if script:
-            ax.axvline(
-                board["mean"].iloc[players.index(script)], color=GREY, lw=0.7, ls="--", zorder=1
-            )
+        if is_stated.any():
+            key["interval"] = symbol(color=INK, lw=1)
+        if moved.any():
+            ax.plot(ranked_by[moved], np.flatnonzero(moved), **_ADJUSTED)
+            key["adjusted"] = symbol(**_ADJUSTED)
+        for row, rows in scripts.items():
+            ends = [rows.start - 0.5, rows.stop - 0.5]
+            ax.plot([ranked_by.iloc[row]] * 2, ends, color=GREY, lw=0.7, ls="--", zorder=1)
             key["best script"] = symbol(ls="--")
-        canvas.scale("x", score_label(data, score))
-        canvas.column("Mean", [write(mean) for mean in board["mean"]])
+        canvas.scale("x", f"{measure}, lower is better" if lower_is_better else measure)
+        canvas.column("Adjusted" if is_adjusted else "Mean", [write(mean) for mean in ranked_by])
         canvas.legend(key | sign_entries(players))
         canvas.fit(height)
 
@@ -106,13 +160,21 @@ def leaderboard(table: Table, ax: Axes | None = None, **options: Any) -> Axes:
         "n": [f"{n:,}" for n in board["n"]],
         f"Mean{unit_of(data, score)}": board["mean"].map(write),
         "Interval": intervals(board[["low", "high"]].to_numpy(float), write),
+        **({"Adjusted": ranked_by.map(write)} if is_adjusted else {}),
         "Rank": _rank_ranges(board),
     }
+    dot = "run, or a reported mean with its interval" if is_stated.any() else "run"
     caption = sentences(
-        f"{score_label(data, score)} of each player, best first. Each dot is one "
-        + ("published mean, and a bar its interval" if "standard_error" in runs else "run"),
+        f"{measure} of each player, {best_first(board)}",
+        f"Each dot is one {'reported mean, and a bar its interval' if is_stated.all() else dot}",
         board["runs"].max() > 1 and "A black tick is the mean, and a black bar its interval",
-        script and f"The dashed line is the mean of the best scripted player, {script.name}",
+        moved.any()
+        and f"A cross is the mean adjusted for the {plural(design_of(runs).occasion)} missed",
+        dividers(board),
+        scripts
+        and f"The dashed line is the {'adjusted ' if is_adjusted else ''}mean of the best scripted "
+        f"player{' in its group' if dividers(board) else ''}, "
+        + joined([players[row].name for row in scripts]),
         board.attrs["method"],
         *facts,
     )
@@ -130,15 +192,13 @@ def ranks(table: Table, ax: Axes | None = None, **options: Any) -> Axes:
     data = frame(table)
     board, facts = standings(data, **options)
     players = as_players(board)
-    groups = contests(
-        samples(data, options.get("score", "score"), options.get("lower_is_better", False))
-    )
-    contest = {sample.player: i for i, group in enumerate(groups) for sample in group}
-    merit = groups[0][0].design.sign * board.get("adjusted", board["mean"])
-    observed = merit.groupby(contest).rank(ascending=False, method="min").astype(int)
+    merit = board.get("adjusted", board["mean"])
+    ascending = bool(options.get("lower_is_better") or design_of(data).lower_is_better)
+    observed = merit.groupby(board["contest"]).rank(ascending=ascending, method="min").astype(int)
     found = board.assign(rank=observed)
     found = found[["n", "runs", "mean", "rank", "rank_best", "rank_worst", "tier", "kind"]]
     measured = board["low"].notna() | board["tier"].notna()
+    note = "" if board["tier"].notna().any() else why_untested(board)
 
     def draw(canvas: Canvas) -> None:
         ax = canvas.ax
@@ -163,7 +223,7 @@ def ranks(table: Table, ax: Axes | None = None, **options: Any) -> Axes:
         )
         if not measured.all():
             key["spread unknown"] = symbol(ls=":", lw=1)
-        canvas.legend(key | sign_entries(players))
+        canvas.legend(key | sign_entries(players), note=note)
         canvas.fit(height)
 
     readable = {
@@ -174,6 +234,8 @@ def ranks(table: Table, ax: Axes | None = None, **options: Any) -> Axes:
     }
     caption = sentences(
         "The ranks that each player may hold (bar), and the rank of its mean (marker)",
+        note,
+        dividers(board),
         not measured.all() and "A dotted line marks a player whose spread is unknown",
         board.attrs["rank_method"],
         *facts,

@@ -1,0 +1,47 @@
+"""From runs, or any table of their turns, to the turns that count and a row for each run."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import pandas as pd
+
+from santoto import stats
+from santoto.plots.chart import frame, require
+from santoto.store.run import Run
+from santoto.store.runs import as_runs
+
+_SOURCES = {"turns": "runs or runs.turns", "review": "runs or st.review(runs)"}
+
+
+def runs_or_table(given: Any) -> Any:
+    """One run, a list of them or a study as runs; anything else as it is."""
+    if isinstance(given, pd.DataFrame):
+        return given
+    return (
+        as_runs(given) if isinstance(given, Run | list | tuple) else getattr(given, "runs", given)
+    )
+
+
+def finished_turns(given: Any, table: str, columns: list[str]) -> pd.DataFrame:
+    """The finished runs' `turns` or `review`, with players labelled and each `game` numbered."""
+    data = frame(given, table)
+    require(data, ["turn", *columns], _SOURCES[table])
+    if "player" not in data:  # one game's own table
+        data = data.assign(player="This game")
+    turns = stats.scored(data, score="turn")
+    if turns.empty:
+        raise ValueError("No run has finished, so there is nothing to draw.")
+    keys = [name for name in ("player", "id", "seed", "repeat") if name in turns]
+    # Two people's games can share all of those, and then each turn comes twice.
+    copy = turns.groupby([*keys, "turn"], dropna=False).cumcount()
+    turns["game"] = turns.groupby([*keys, copy], dropna=False, sort=False).ngroup()
+    turns.attrs = dict(data.attrs)
+    return turns
+
+
+def a_row_a_run(turns: pd.DataFrame, **columns: pd.Series) -> pd.DataFrame:
+    """What is true of each whole run, with these columns, which are indexed by `game`."""
+    first = turns.drop_duplicates("game").set_index("game")
+    of_a_turn = ["turn", "repricing_gain", "cost_usd"]
+    return first.drop(columns=of_a_turn, errors="ignore").assign(**columns)
