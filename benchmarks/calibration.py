@@ -159,7 +159,9 @@ def with_a_control(n: int, rho: float, trials: int) -> float:
     for _ in range(trials):
         control = noise(rng, (n,))
         score = rho**0.5 * control + (1 - rho) ** 0.5 * noise(rng, (n,))
-        table = pd.DataFrame({"player": "a", "seed": range(n), "score": score, "control": control})
+        table = pd.DataFrame(
+            {"player": "a", "seed": range(n), "score": score, "control_variate": control}
+        )
         row = st.stats.leaderboard(table).iloc[0]
         covered += row["low"] <= 0 <= row["high"]
     return covered / trials

@@ -52,7 +52,12 @@ def _with_flags_repeated(words: Sequence[str]) -> list[str]:
     found: list[str] = []
     for word in words:
         is_player = word.partition("/")[0] in ("baseline", *PROVIDERS) and not Path(word).exists()
-        follows_value = found[:1] == ["run"] and found[-2:-1] in (["--rules"], ["--prompt"])
+        is_player |= found[-2:-1] == ["--effort"] and word not in EFFORTS
+        follows_value = found[:1] == ["run"] and found[-2:-1] in (
+            ["--rules"],
+            ["--prompt"],
+            ["--effort"],
+        )
         if follows_value and not is_player and not word.startswith("-"):
             found.append(found[-2])
         found.append(word)
@@ -61,7 +66,7 @@ def _with_flags_repeated(words: Sequence[str]) -> list[str]:
 
 def _add_model_flags(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("for every model named").add_argument
-    add("--effort", choices=EFFORTS)
+    add("--effort", choices=EFFORTS, action=_Several)
     add("--max-tokens", type=int, help="the longest reply")
     add("--memory", type=int, help="show only this many earlier turns")
     add("--base-url", help="the server's address")
@@ -70,9 +75,10 @@ def _add_model_flags(command: argparse.ArgumentParser) -> None:
     add("--options", type=json.loads, default={}, help="further request fields, as JSON")
 
 
-def _model(name: str, args: argparse.Namespace) -> Model:
-    flags = ("effort", "max_tokens", "memory", "base_url", "price", "options", "label")
-    return Model(name, **{flag: getattr(args, flag) for flag in flags})
+def _models(name: str, args: argparse.Namespace) -> list[Model]:
+    flags = ("max_tokens", "memory", "base_url", "price", "options", "label")
+    settings = {flag: getattr(args, flag) for flag in flags}
+    return [Model(name, effort, **settings) for effort in args.effort or [None]]
 
 
 def parser() -> argparse.ArgumentParser:
@@ -154,7 +160,9 @@ def _jobs(args: argparse.Namespace) -> tuple[list[Job], int | None]:
         if clashes := differing - {"store", "budget", "concurrency", "forecast"}:
             raise ValueError(f"With a grid file, set {', '.join(sorted(clashes))} in the file.")
         return read_grid(args.players[0])
-    players = [p if p.startswith("baseline/") else _model(p, args) for p in args.players]
+    players: list[str | Model] = []
+    for name in args.players:
+        players += [name] if name.startswith("baseline/") else _models(name, args)
     occasions = grid.occasions(
         grid.parse_seeds(args.seeds or ("0" if args.flow else "42")), args.repeats
     )
@@ -226,9 +234,9 @@ def _check_tasks(args: argparse.Namespace) -> int:
 
 
 def _check(args: argparse.Namespace) -> int:
-    passed, account = check(_model(args.model, args))
-    print(account)
-    return 0 if passed else UNFINISHED
+    results = [check(model) for model in _models(args.model, args)]
+    print(*(account for _, account in results), sep="\n")
+    return 0 if all(passed for passed, _ in results) else UNFINISHED
 
 
 def _say(message: object, *_: Any, **__: Any) -> None:

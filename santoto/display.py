@@ -9,11 +9,11 @@ from xml.etree import ElementTree
 
 import pandas as pd
 
-_WHOLE = ("display.max_colwidth", None)
+_WHOLE = ("display.max_colwidth", None, "display.max_columns", 60)
 
 
 class Readable(pd.DataFrame):  # type: ignore[misc]
-    """A DataFrame whose text is not cut at 50 characters, with `attrs["footer"]` shown below."""
+    """A DataFrame whose text and columns are not cut short, with `attrs["footer"]` shown below."""
 
     @property
     def _constructor(self) -> Any:

@@ -248,8 +248,7 @@ def test_a_models_key_price_and_label_are_no_part_of_the_code(providers):
 
 def test_a_cut_off_reply_has_no_calls_and_a_full_context_is_told(providers):
     def careful(stand):
-        told = ["a", "b", stand.report_text]
-        answer = stand.ask([{"role": "user", "content": text} for text in told])
+        answer = stand.ask(stand.report_text)
         stand.call("get_status", {"saw": [answer.outcome, len(answer.calls)]})
 
     providers.script = [Answer([Call("end_turn", {})], stop="truncated"), Failure("context")]

@@ -8,6 +8,8 @@ import pytest
 
 import santoto as st
 from santoto.cli import main
+from santoto.types import Call
+from tests.providers import Answer
 from tests.test_agents import one_request
 
 run = partial(st.run, store="store", progress=False)
@@ -159,3 +161,52 @@ def test_a_published_game_can_be_continued(published):
 def test_a_wrong_start_is_refused(turn, options, message):
     with pytest.raises(ValueError, match=message):
         run("baseline/idle", start=(run("baseline/idle")[0], turn), **options)
+
+
+def best_of(stand, n):
+    for _ in range(n):
+        stand.ask(
+            [
+                {"role": "system", "content": stand.prompt},
+                {"role": "user", "content": stand.report_text},
+            ]
+        )
+    stand.call("set_prices", {"prices": {"cider": 6}})
+
+
+def test_an_agents_parameters_are_factors_and_a_clean_grid_has_no_warning(files):
+    agents = [st.Agent(partial(best_of, n=n), st.rehearsal()) for n in (1, 3)]
+    runs = run(agents, range(3), **files)
+    assert runs.table["player"][1] == "best_of (prompt=default, n=3)"
+    effects = st.stats.effects(runs, ["n", "prompt", "rules"], score="requests")
+    assert effects["difference"].tolist() == [4, 0, 0, 0]
+    assert not effects["note"].str.contains("held equal").any()
+
+
+def test_an_edit_never_passes_for_the_effect_of_a_prompt(files):
+    def agent(price):
+        def mine(stand):
+            stand.call("set_prices", {"prices": {"cider": price}})
+
+        return st.Agent(mine, st.rehearsal())
+
+    run(agent(5), range(3), rules=SHORT)
+    with pytest.warns(UserWarning, match="never read .prompt"):
+        run(agent(9), range(3), rules=SHORT, prompt="plan.txt")
+    runs = st.load("store")
+    assert all("code=" in name for name in runs.labels)
+    with pytest.raises(ValueError, match="code"):
+        st.stats.effects(runs, ["prompt"])
+
+
+def test_a_dear_pilot_raises_the_forecast_under_other_rules(providers):
+    providers.brain = lambda seen: Answer([Call("end_turn", {})], usage=(900_000, 0, 100, 0))
+    model = providers.model("openai", price={"input": 1, "output": 1})
+    pilot = run(model, rules=SHORT).table["cost_usd"][0]
+    forecast = st.forecast(model, rules=SHORT | {"workers": 7}, store="store").iloc[0]
+    assert forecast["cost_usd"] == pytest.approx(pilot) and "other rules" in forecast["basis"]
+
+
+def test_several_efforts_on_the_command_line(capsys):
+    assert main(["run", "--effort", "low", "high", "openai/gpt-5.2", "--forecast"]) == 0
+    assert "2 run(s) to play" in capsys.readouterr().out

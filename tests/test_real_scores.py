@@ -155,7 +155,7 @@ def test_published_means_are_ranked_by_their_standard_errors():
 
 def test_a_control_is_ordinary_regression():
     control = (X - 300) / 100
-    runs = table(range(12), a=X + Y / 10).assign(control=control)
+    runs = table(range(12), a=X + Y / 10).assign(control_variate=control)
     row, fit = stats.leaderboard(runs).loc["a"], scipy.stats.linregress(control, X + Y / 10)
     half = scipy.stats.t.ppf(0.975, 10) * fit.intercept_stderr
     assert [row["mean"], row["high"]] == pytest.approx([fit.intercept, fit.intercept + half])
@@ -173,3 +173,43 @@ def test_the_reference_steadies_a_good_player_and_the_plan_says_by_how_much():
     plan = stats.runs_needed(st.with_control(runs, "fair"), 50)
     assert plan.runs + plan.saved_runs == stats.runs_needed(runs, 50).runs > plan.runs
     assert f"saves {plan.saved_runs} runs each" in plan.method
+
+
+def test_a_pass_is_full_marks():
+    assert stats.pass_k(by_task(a=[100, 50, 50, 0])).loc["a", "pass^1"] == 0.25
+    with pytest.raises(ValueError, match="which are passes"):
+        stats.pass_k(by_task(a=[5, 1]))
+
+
+def test_a_users_own_columns_change_nothing():
+    runs = table(range(12), a=X)
+    assert stats.leaderboard(runs.assign(control=X + Y / 99)).loc["a", "mean"] == X.mean()
+    means = table(a=[70], b=[60]).assign(standard_error=0.01, latency=[20, 30])
+    assert stats.leaderboard(means, "latency")["low"].isna().all()
+
+
+@pytest.mark.parametrize("read", [st.read_scores, pd.DataFrame])
+def test_a_failure_is_a_verdict_if_it_follows_the_score(read):
+    runs = by_task(a=[1, 1, 0]).assign(status=["success", "success", "failure"])
+    assert stats.leaderboard(read(runs)).loc["a", "mean"] == pytest.approx(2 / 3)
+    trials = table(a=np.arange(8.0)).assign(trial=[0] * 4 + [1] * 4, episode=[2, 0, 3, 1] * 2)
+    assert stats.leaderboard(read(trials)).loc["a", "n"] == 2
+
+
+def test_a_column_for_each_player_is_paired_and_its_spreads_are_no_players():
+    wide = pd.DataFrame({"question_id": range(12), "a": X, "a_std": Y, "n_items": 9, "b": X + 1})
+    with pytest.warns(UserWarning, match="left out"):
+        pairs = stats.compare(st.read_scores(wide))
+    assert pairs["paired"].to_dict() == {("b", "a"): True, ("a", "b"): True}
+
+
+def test_a_collapse_is_seen_on_any_scale():
+    assert "collapsed" in stats.leaderboard(table(a=[-99, -100, -101, -1500]))["note"].iloc[0]
+    slow = table(a=[9, 10, 11, 400])
+    assert "collapsed" in stats.leaderboard(slow, lower_is_better=True)["note"].iloc[0]
+    assert "collapsed" not in stats.leaderboard(slow)["note"].iloc[0]
+
+
+def test_a_printed_leaderboard_hides_no_column():
+    with pd.option_context("display.max_columns", 0, "display.width", 80):
+        assert "rank_best" in repr(stats.leaderboard(table(a=X, b=Y).assign(caveat="long " * 30)))

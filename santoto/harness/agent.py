@@ -59,6 +59,7 @@ class Conversation:
         self._messages: list[Json] = []
         self._turn_starts: list[int] = []
         self._last_calls: list[Call] = []
+        self._has_own_history = False  # which it may fold into one message
         # By host, since each counts with a tokenizer and a template of its own.
         self._windows: dict[str | None, WindowWatch] = defaultdict(WindowWatch)
 
@@ -84,7 +85,7 @@ class Conversation:
 
     def replace(self, tools: Sequence[Tool], system: str, messages: list[Json]) -> None:
         """Take another history, for a player that keeps its own."""
-        known = self._messages
+        known, self._has_own_history = self._messages, bool(self._messages)
         if (system, tools, messages[: len(known)]) != (self._system, self._tools, known):
             known = []
             self._windows.clear()  # they can only judge a history that grows
@@ -121,7 +122,7 @@ class Conversation:
         conversation = self._journal.header.id
         request = Request(self._system, self._tools, self._remembered(), conversation, note)
         # If not even the opening fits, that is the set-up's failure and no score.
-        has_history = len(request.messages) > 1
+        has_history = len(request.messages) > 1 or self._has_own_history
         try:
             reply = self._send(self._adapter, request)
         except Fault as fault:

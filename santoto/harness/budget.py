@@ -17,7 +17,7 @@ from santoto.store.events import Bill, bills_in
 from santoto.store.header import Header
 from santoto.store.naming import contest
 from santoto.store.run import Run
-from santoto.types import Reply, compact
+from santoto.types import Reply, compact, digest
 
 CostGroup = tuple[str, ...]
 CHARACTERS_PER_TOKEN = 3.5
@@ -107,8 +107,9 @@ def spent_on(run: Run, models: dict[str, Model]) -> float:
 
 
 def cost_group(header: Header) -> CostGroup:
-    """Runs of one group cost about the same."""
-    return header.benchmark, header.setup_id, *contest(header)
+    """Runs of one group cost about the same. Its first part is the player, under any prompt."""
+    who = digest([header.benchmark, header.player, header.settings])
+    return who, header.setup_id, *contest(header)
 
 
 @dataclass

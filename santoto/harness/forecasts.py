@@ -34,16 +34,21 @@ def forecast_table(
         player, loads, _ = alike[0]
         seen = budget.measured[group]
         guess = _from_finished(seen) if seen else _from_workloads(loads)
+        elsewhere = [
+            usd for g, costs in budget.measured.items() if g[0] == group[0] for usd in costs
+        ]
+        if not seen and elsewhere and fmean(elsewhere) > guess.dollars[0]:
+            guess = _from_finished(elsewhere, " under other rules or prompts")
         totals = [sum(max(usd - spend.spent, 0) for *_, spend in alike) for usd in guess.dollars]
         rows.append([player, len(alike), *totals, guess.basis, guess.assumes])
     columns = ["player", "runs_left", "cost_usd", "low", "high", "basis", "assumes"]
     return Readable(rows, columns=columns).set_index("player")
 
 
-def _from_finished(seen: list[float]) -> Guess:
+def _from_finished(seen: list[float], where: str = "") -> Guess:
     margin = 1 + 0.5 / len(seen)  # a few runs do not show the whole range
     dollars = [fmean(seen), min(seen) / margin, max(seen) * margin]
-    basis = f"{len(seen)} finished run(s)"
+    basis = f"{len(seen)} finished run(s){where}"
     return Guess(dollars, basis, f"${fmean(seen):,.2f} a run, the mean of its {basis}")
 
 

@@ -12,6 +12,7 @@ from functools import partial
 from typing import Any, NamedTuple, NoReturn
 
 from santoto.harness.fingerprint import fingerprint, fingerprint_v1, held_values
+from santoto.models.secrets import without_keys
 from santoto.types import Json, digest, plain
 
 
@@ -89,6 +90,8 @@ class Scripted:
             notes["caveat"] = caveat
         if self.identity and _version(self.source) is not None:
             notes["code"] = self.identity.code
+        if self.identity and (parameters := _parameters(self.source)):
+            notes["parameters"] = parameters
         if self.identity and self.identity.former_is_complete:
             notes["former_setup_id"] = self.former_setup_id(setup)
         return notes
@@ -117,7 +120,7 @@ def no_model(*_: object, **__: object) -> NoReturn:
 
 def fresh(player: Any) -> Any:
     """A player for one game, which carries nothing over from the last."""
-    if inspect.isclass(player):
+    if inspect.isclass(player.func if isinstance(player, partial) else player):
         return player()
     with suppress(TypeError, copy.Error):  # one that holds a lock or a socket is shared
         return copy.deepcopy(player)
@@ -138,6 +141,24 @@ def _stated(player: object, attribute: str, kinds: Any) -> Any:
     if isinstance(value, kinds):
         return value
     return _stated(player.func, attribute, kinds) if isinstance(player, partial) else None
+
+
+def _parameters(player: object) -> Json:
+    """The numbers and short words that a partial or an object was given."""
+    given = player.keywords if isinstance(player, partial) else getattr(player, "__dict__", {})
+    if inspect.isclass(player) or inspect.isroutine(player):
+        return {}
+    return {
+        name: plain(value)
+        for name, value in given.items()
+        if not name.startswith("_") and name not in ("name", "version", "caveat")
+        if isinstance(value, int | float) or (isinstance(value, str) and _is_a_word(name, value))
+    }
+
+
+def _is_a_word(name: str, value: str) -> bool:
+    """Short, and surely no key."""
+    return len(value) <= 12 and without_keys({name: value}) == {name: value}
 
 
 def _version(player: object) -> str | None:

@@ -85,8 +85,9 @@ def cash(turns: pd.DataFrame | HasTurns, ax: Axes | None = None) -> Axes:
             text.xy = (1, spot)
             leader = {
                 "arrowstyle": "-",
-                "color": player.colour,
-                "lw": 0.6,
+                "color": "#bbbbbb",  # so that a long one, from a short day, is not read as data
+                "lw": 0.5,
+                "ls": ":",
                 "shrinkA": 0,
                 "shrinkB": 1,
             }

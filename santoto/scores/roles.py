@@ -99,6 +99,12 @@ def _refuse_rivals(table: Table, title: str, names: pd.Series[str], labels: list
             )
 
 
+def settle_sample_ids(table: Table) -> None:
+    """With a column per player, a column such as `question_id` names the tasks."""
+    if not table.title("task") and (title := table.find(*_SAMPLE_IDS)):
+        table.named["task"] = [title]
+
+
 def settle_units(table: Table, names: pd.Series[str]) -> None:
     """Choose the task and the repeat where the usual titles are absent or would mislead."""
 

@@ -9,7 +9,7 @@ import pandas as pd
 from santoto.scores import cells, headers
 from santoto.scores.logs.tau2 import AGENTS_OWN_ENDINGS, NOT_THE_AGENTS_FAULT
 from santoto.scores.table import Table
-from santoto.stats.tidying import FINISHED
+from santoto.stats.tidying import FINISHED, are_verdicts
 
 _STOPPED = {"paused", "unfinished", "pending"}
 _UNDER_WAY = {"running", "started", "scheduled", "queued", "in progress", "incomplete", "killed"}
@@ -108,6 +108,8 @@ def _stated(
     finished = FINISHED | {""}
     if graded:
         finished |= _VERDICTS
+    verdicts = are_verdicts(pd.Series(words, scores.index), scores)
+    words = ["" if is_verdict else word for word, is_verdict in zip(words, verdicts, strict=True)]
     statuses, reasons = [], []
     rows = zip(table.lines, words, stated, errors, table.columns[title], scores.isna(), strict=True)
     for line, word, status, error, score, missing in rows:

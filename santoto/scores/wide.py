@@ -22,6 +22,7 @@ _MEASURES = re.compile(
     r"|params|parameters|size|length|votes|wins|losses|year|lr|temperature|steps|turns|calls"
     r"|ci|ci95|lower|upper|low|high|margin|std|sd|se|stderr|n|num|count|pass"
 )
+_ABOUT_OTHERS = re.compile(r"\w+_(std?|sd|stdev|sem?|stderr|ci|ci95|var)|(n|num|count)(_\w+)?")
 _AMOUNT = re.compile(r"\d+[kmb]?")  # a year, a step or a size
 _NEVER_A_PLAYER = re.compile(
     r"((train|val|test|eval|total)_)?(acc|accuracy|f1|win_rate|loss|reward|return|latency|duration|tokens)"
@@ -131,6 +132,7 @@ def _counts_rows(column: list[object]) -> bool:
 
 def column_per_player(table: Table) -> Reading:
     curves.refuse_wide_curve(table)
+    roles.settle_sample_ids(table)
     shared, players = [], []
     for title, column in table.columns.items():
         role = table.role(title)
@@ -141,7 +143,7 @@ def column_per_player(table: Table) -> Reading:
             raise _no_score(table, f", and {title!r} is not a player's scores")
         elif title.startswith("unnamed_"):
             raise table.error(f"column {title.removeprefix('unnamed_')} has scores but no name")
-        elif headers.is_summary(title):
+        elif headers.is_summary(title) or _ABOUT_OTHERS.fullmatch(headers.key(title)):
             table.warn(f"column {title!r} is left out, because it is a summary")
         elif all(map(cells.is_blank, column)):
             table.warn(f"column {title!r} is left out, because it is empty")

@@ -50,7 +50,7 @@ class Study:
 
 def _marked(table: pd.DataFrame, controls: Mapping[int, float] | None) -> pd.DataFrame:
     table = table.assign(adaptive=True)
-    return table.assign(control=table["seed"].map(controls)) if controls else table
+    return table.assign(control_variate=table["seed"].map(controls)) if controls else table
 
 
 def settle(

@@ -173,6 +173,8 @@ class AgentDay(DirectDay):
     A step without calls ends the turn for it.
     """
 
+    prompt_was_read = False
+
     def reset(self, recall: Recall | None = None) -> Observation:
         """Start, leaving what is recorded for the agent's own code to go through again."""
         return self.start()

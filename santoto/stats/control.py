@@ -14,7 +14,7 @@ SHOWN_AT = 0.01  # strict, since choosing a method by its result flatters the in
 
 
 def controlled(group: list[Sample]) -> list[Sample] | None:
-    """The players, with scores net of the `control` column where they can be; or None."""
+    """The players, with scores net of the `control_variate` column where they can be; or None."""
     fits = [_fit(sample) for sample in group]
     if not any(fits):
         return None
@@ -34,9 +34,11 @@ def _fit(sample: Sample) -> tuple[Sample, float] | None:
     The new values have the intercept as their mean, and its standard error as theirs.
     """
     runs, n = sample.finished, sample.n
-    if n < FEWEST or sample.unit == "run" or sample.pass_mark or "control" not in runs:
+    if n < FEWEST or sample.unit == "run" or sample.pass_mark or "control_variate" not in runs:
         return None
-    by_unit = runs["control"].astype(float).groupby(unit_keys(runs, sample.unit), sort=False)
+    by_unit = (
+        runs["control_variate"].astype(float).groupby(unit_keys(runs, sample.unit), sort=False)
+    )
     control = by_unit.mean(skipna=False).to_numpy()
     if not np.isfinite(control).all() or is_constant(control):
         return None

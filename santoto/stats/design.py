@@ -81,7 +81,7 @@ def _unit(table: pd.DataFrame) -> str:
 def _batches(table: pd.DataFrame, unit: str) -> tuple[str, ...]:
     names = ["run"]
     if has_values(table, "episode") and not has_values(table, "run"):
-        names = ["repeat"]
+        names = ["repeat", "trial", "replica", "run_id"]
     if not has_values(table, "sampling_unit"):  # which would say that seeds are mere repeats
         names.append("seed")
     return tuple(name for name in names if name != unit and has_values(table, name))

@@ -26,7 +26,7 @@ from santoto.stats.provenance import grouped_notes
 from santoto.stats.samples import Sample, checked_level, contests, is_constant, samples
 from santoto.stats.standings import Standings
 from santoto.stats.tidying import Table
-from santoto.stats.wording import as_percent, joined, plural, split
+from santoto.stats.wording import as_percent, counted, joined, plural, split
 
 REPRICING_LIMIT = 0.05
 NOMINAL = "nominal interval, after adaptive stopping"
@@ -112,7 +112,9 @@ def _method(found: list[Sample], level: float, bounds: Bounds) -> str:
     kind = "Student t intervals"
     if any(sample.pass_mark for sample in found):
         kind = "Clopper–Pearson intervals"
-    if all(map(math.isfinite, bounds)):
+    if all(sample.stated for sample in found):
+        kind += "" if bounds == UNBOUNDED else ", cut off at the bounds,"
+    elif all(map(math.isfinite, bounds)):
         kind = f"Gaffke intervals for scores from {bounds[0]:g} to {bounds[1]:g}"
     elif bounds != UNBOUNDED:
         end, word = (bounds[0], "floor") if math.isfinite(bounds[0]) else (bounds[1], "ceiling")
@@ -179,7 +181,7 @@ def _notes(sample: Sample, row: dict[str, object], bounds: Bounds) -> Iterator[s
         yield f"one {sample.batches.column}, so this holds for that {sample.batches.column} only"
     if sample.only and sample.n > 1:
         yield f"repeats on {sample.only}, so this holds for that {sample.design.occasion} only"
-    if sample.collapses and math.isinf(bounds[0]):
+    if sample.collapses and math.isinf(bounds[sample.design.lower_is_better]):
         yield "some runs collapsed, so the interval may be too narrow"
     if row["unfinished"] and sample.n:
         yield f"{row['unfinished']} of {len(sample.runs)} runs left out, having no score"
@@ -227,6 +229,7 @@ def intervals(
         raise ValueError(f"Statistics: {', '.join(STATISTICS)}. Methods: {', '.join(BOOTSTRAPS)}.")
     rows, level, everyone = [], checked_level(level), samples(table, score)
     bounds = checked_bounds(bounds, everyone)
+    units = {key for sample in everyone if sample.unit != "run" for key in sample.values.index}
     for sample in everyone:
         x = np.sort(sample.array)
         if method and not 100 <= resamples <= MAX_RESAMPLED_VALUES / max(sample.n, 1):
@@ -252,6 +255,8 @@ def intervals(
             notes = list(_interval_notes(sample, interval, method, level))
             if sample.batches and not (is_default_mean and sample.batches.size > 1):
                 notes.append(f"holds for these {plural(sample.batches.column)} only")
+            if sample.unit != "run" and not sample.design.is_seeded and sample.n < len(units):
+                notes.append(f"over only {sample.n:,} of {counted(len(units), sample.unit)}")
             notes += sample.provenance
             rows.append([sample.player, name, sample.n, estimate, *interval, "; ".join(notes)])
     columns = ["player", "statistic", "n", "estimate", "low", "high", "level", "note"]

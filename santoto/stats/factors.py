@@ -12,7 +12,7 @@ from santoto.models.settings import EFFORTS
 from santoto.stats.design import Design, design_of, has_values
 from santoto.stats.samples import pass_mark_of, unit_keys
 from santoto.stats.tidying import Table, tidy
-from santoto.stats.wording import as_text, counted, joined
+from santoto.stats.wording import as_text, counted, joined, split
 
 # Columns that say how a run was set up. They are held equal even if nobody names them.
 SETTINGS = (
@@ -80,7 +80,9 @@ def experiment(table: Table, factors: Sequence[str], score: str) -> Experiment:
         if len(found) < 2:
             raise ValueError(f"{name} is {found[0]!r} in every run, so it has no effect to show.")
 
-    settings = [*(() if "player" in factors else SETTINGS), *design.ranked_within]
+    stated = runs.reindex(columns=["factors"])["factors"].dropna().unique()
+    own = [*SETTINGS, *(name for cell in stated for name in split(cell, ","))]
+    settings = [*(() if "player" in factors else own), *design.ranked_within]
     held = [name for name in dict.fromkeys(settings) if name in runs and name not in factors]
     held = [name for name in held if name != design.unit and _text(runs[name]).nunique() > 1]
     runs = runs.assign(**{name: _text(runs[name]) for name in [*factors, *held, "player"]})
@@ -92,7 +94,7 @@ def experiment(table: Table, factors: Sequence[str], score: str) -> Experiment:
     varied = [name for name in sources if unit_keys(runs, name).nunique() > 1]
     notes = [f"holds for {n} {as_text(runs[n][0])} only" for n in sources if n not in varied]
     known = [*factors, *SETTINGS, *design.ranked_within, design.unit, score]
-    if suspects := _suspects(runs, known, design):
+    if "factors" not in runs and (suspects := _suspects(runs, known, design)):
         notes.append(f"not held equal: {joined(suspects)} (name any setting among the factors)")
     units = _text(unit_keys(runs, varied[0])) if varied else runs.index.to_series()
     return Experiment(

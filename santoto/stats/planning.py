@@ -287,12 +287,12 @@ def _caveats(
         yield f"The pilot repeats one {occasion}, so this plans for that {occasion} only"
     if batches := next((s.batches for s in used if s.batches and piloted), None):
         if batches.size > 1:
-            yield f"Its {plural(batches.column)} vary too, so add them in the same proportion"
+            yield f"Its {plural(batches.column)} vary too, so each repeat is a new {batches.column}"
         else:
             yield f"The pilot has one {batches.column}, so this plans for that one only"
     if saved:
         yield f"It counts on the control, which saves {counted(saved, 'run')} each"
-    elif piloted and "control" in used[0].runs:
+    elif piloted and "control_variate" in used[0].runs:
         is_judged = controlled(used) is not None
         yield "The control saves no runs" if is_judged else "The pilot cannot judge the control"
     if any(sample.collapses for sample in used):

@@ -175,12 +175,14 @@ def pass_mark_of(runs: pd.DataFrame, design: Design) -> float | None:
 
 
 def _collapsed(runs: pd.DataFrame, design: Design) -> pd.Series:
-    """Runs below half of the player's usual score, on a day that was not as bad for the others."""
-    if not design.is_seeded or design.lower_is_better:
+    """Runs twice as bad as the player's usual one, on a day that was not as bad for the others."""
+    if not design.is_seeded:
         return pd.Series(False, runs.index)  # failing a task is no collapse
     scores = runs.groupby("player")["score"]
     usual = scores.transform("median").where(scores.transform("count") >= 3)
-    share = runs["score"] / usual.where(usual > 0)
+    ratio = runs["score"] / usual.where(usual != 0)
+    # Where the scores are costs or losses, it is a larger one that is worse.
+    share = ratio.where(design.sign * usual > 0, 1 / ratio.clip(lower=1))
     if not has_values(runs, design.unit):
         return share < 0.5
     seeds = runs[design.unit]

@@ -38,15 +38,15 @@ def task_column(runs: pd.DataFrame) -> str:
 def pass_k(table: Table) -> pd.DataFrame:
     """For each player and k, the chance that k attempts at one task all succeed (pass^k).
 
-    It uses the `success` column, or else a score of 1. k goes up to the fewest attempts that the
-    player made at any task. If some have no score, `pass^k low` and `pass^k high` count those as
+    It uses the `success` column, or else full marks: 1, or 100. k goes up to the fewest attempts that
+    the player made at any task. If some have no score, `pass^k low` and `pass^k high` count those as
     failures and as successes, and `pass^k` is missing unless every task has k scores.
     """
     runs = tidy(table)
     task, is_scored = task_column(runs), runs["score"].notna()
     if not is_scored.any():
         raise ValueError("The table holds no runs with a score.")
-    won = runs["success"].fillna(False).astype(bool) if "success" in runs else runs["score"] >= 1
+    won = runs["success"].fillna(False).astype(bool) if "success" in runs else _full_marks(runs)
     attempts = pd.DataFrame({"won": won & is_scored, "scored": is_scored, "made": 1})
     counts = attempts.groupby([runs["player"], runs[task]]).sum()
     rows = {}
@@ -63,6 +63,16 @@ def pass_k(table: Table) -> pd.DataFrame:
     everything = runs[task].nunique()
     notes = [_what_is_missing(tasks, everything, task) for _, tasks in counts.groupby("player")]
     return board.assign(note=notes) if any(notes) else board
+
+
+def _full_marks(runs: pd.DataFrame) -> pd.Series:
+    best = runs["score"].max()
+    if best > 1 and best != 100:
+        raise ValueError(
+            f"The best score is {best:g}, so which are passes? Add a `success` column, or put the "
+            "scores on a scale up to 1 or 100."
+        )
+    return runs["score"] >= max(best, 1)
 
 
 def _all_succeed(won: pd.Series, attempts: pd.Series, k: int) -> float:

@@ -54,9 +54,10 @@ def tidy(table: Table, score: str = "score", lower_is_better: bool = False) -> p
     if (wrong := runs[score].notna() & ~np.isfinite(values)).any():
         raise ValueError(f"{score} holds {runs[score][wrong].iloc[0]!r}, which is not a number.")
     if "status" in runs:
-        values = values.where(is_finished(runs["status"]))
+        verdicts = are_verdicts(runs["status"].astype(str).str.lower(), values)
+        values = values.where(is_finished(runs["status"]) | verdicts)
     if score != "score":  # these speak of the column that is being replaced
-        runs = runs.drop(columns=["repricing_gain", "raw_score"], errors="ignore")
+        runs = runs.drop(columns=["repricing_gain", "raw_score", "standard_error"], errors="ignore")
     return runs.assign(player=player_labels(runs, design), score=values)
 
 
@@ -88,6 +89,13 @@ def _renumbered(runs: pd.DataFrame, results: list[str]) -> pd.Series:
 def is_finished(status: pd.Series) -> pd.Series:
     """Which runs count: those with a word for finished, or with no status."""
     return status.isna() | status.astype(str).str.lower().isin(FINISHED)
+
+
+def are_verdicts(words: pd.Series, scores: pd.Series) -> pd.Series:
+    """The rows whose "failure" is a mark: every "success" has one score, and these a lower one."""
+    passed = scores[words.isin(["success", "succeeded", "passed", "pass"])].dropna()
+    failed = words.isin(["failure", "failed", "fail"]) & (scores < passed.min())
+    return failed & (len(passed) > 1) & (passed.nunique() == 1)
 
 
 def scored(table: Table, score: str = "score") -> pd.DataFrame:

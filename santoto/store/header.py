@@ -52,6 +52,8 @@ class Header(Line):
     settings: Json
     label: str | None = None
     """What tables call the player."""
+    parameters: Json | None = None
+    """What a user's player was given, as in `partial(code, n=3)`. Its digest covers them."""
     stands_in: bool = False
     """Whether a script sits where a model would."""
     prompt_name: str | None = None

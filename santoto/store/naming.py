@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -89,13 +90,27 @@ def factors(headers: Sequence[Header]) -> list[Json]:
     ):
         if "prompt" in own:
             own["prompt"] = name
+    _drop_idle_digests({header.setup_id: header for header in headers}, known)
     return [known[header.setup_id] for header in headers]
+
+
+def _drop_idle_digests(headers: dict[str, Header], known: dict[str, Json]) -> None:
+    """A digest of code says something only beside another edit of the same player."""
+    editions: dict[str, list[Json]] = defaultdict(list)
+    for setup_id, header in headers.items():
+        named = [header.player, header.parameters, header.settings.get("version")]
+        editions[compact(named)].append(known[setup_id])
+    for group, name in itertools.product(editions.values(), DIGESTS):
+        if len({own.get(name) for own in group}) == 1:
+            for own in group:
+                own.pop(name, None)
 
 
 def _factors(header: Header) -> Json:
     found: Json = {}
     if model := header.model_name:
         found = {"model": model, "effort": DEFAULT} | benchmark_of(header).factors(header)
+    found |= flattened({"options": header.parameters}) if header.parameters else {}
     return found | flattened(header.settings) | {"origin": header.origin}
 
 
@@ -138,7 +153,7 @@ def suffixes(variants: dict[str, Json]) -> dict[str, str]:
     ]
     for name in reversed(kept.copy()):
         fewer = [other for other in kept if other != name]
-        if len(set(texts(fewer))) == len(set(texts(kept))):
+        if name not in DIGESTS and len(set(texts(fewer))) == len(set(texts(kept))):
             kept = fewer
     alike = Counter(texts(kept))
     return {
@@ -160,6 +175,6 @@ def factor_columns(headers: Sequence[Header], found: Sequence[Json]) -> dict[str
             own.get(name, DEFAULT) if role in concerned else None
             for role, own in zip(roles, found, strict=True)
         ]
-        if name in ALWAYS_COLUMNS or (name not in DIGESTS and len(set(values) - {None}) > 1):
+        if name in (*ALWAYS_COLUMNS, "agent") or len(set(values) - {None}) > 1:
             columns[name] = values
     return columns

@@ -20,6 +20,10 @@ from santoto.store.summary import TOKENS, activity, joined, summarise
 from santoto.types import Json
 
 NEVER_ACTED = "the model never made a tool call, so check that its server supports tools"
+AGENT_NEVER_ACTED = (
+    "the agent never made a tool call, so check that its code makes or returns the model's calls, "
+    "and that its server supports tools"
+)
 CONTEXT_FILLED = "its context filled up, so it lost its history or its remaining turns"
 
 
@@ -130,7 +134,7 @@ class Run:
         """What happened in this run that must be said beside its figures."""
         doubts = self.summary["caveat"].split("; ") if self.summary.get("caveat") else []
         if self.never_acted:
-            doubts.append(NEVER_ACTED)
+            doubts.append(AGENT_NEVER_ACTED if self.info.kind == "agent" else NEVER_ACTED)
         if self.summary.get("replies_context_full"):
             doubts.append(CONTEXT_FILLED)
         return doubts

@@ -100,7 +100,8 @@ class Runs(Sequence[Run]):
         numbers = {name for header in headers for name in benchmark_of(header).added_columns}
         table = contests_told_apart(frame(rows, numbers))
         columns = factor_columns(self._players, self._factors)
-        return table.assign(**{name: columns[name] for name in columns if name not in table})
+        added = {name: columns[name] for name in columns if name not in table}
+        return table.assign(**added, factors=",".join(added) or None)
 
     @cached_property
     def turns(self) -> pd.DataFrame:

@@ -61,7 +61,7 @@ def share_of_reference(table: Table, rules: RulesLike | None = None) -> pd.DataF
 
 
 def with_control(table: Table, rules: RulesLike | None = None) -> pd.DataFrame:
-    """A table with a `control` column: how much better than usual the reference does on each seed.
+    """A table with a `control_variate` column: how much better than usual the reference does on each seed.
 
     The scores are unchanged. `stats` regresses them on that column where this is seen to help.
     `rules` is as for `share_of_reference`.
@@ -70,7 +70,7 @@ def with_control(table: Table, rules: RulesLike | None = None) -> pd.DataFrame:
     control = pd.Series(math.nan, table.index)
     for played, seeds in contests:
         control[seeds.index] = control_on(seeds, played)
-    return table.assign(control=control)
+    return table.assign(control_variate=control)
 
 
 def control_on(seeds: Iterable[int], rules: Rules) -> Floats:

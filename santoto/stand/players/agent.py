@@ -9,15 +9,23 @@ from santoto.stand.episode import AgentDay
 from santoto.stand.players.seat import Seat
 from santoto.types import Call, Json, plain
 
+UNREAD_PROMPT = "its code never read .prompt, so the prompt file can have had no effect"
+
 
 class AgentSeat(Seat):
     """A `Seat` with what a model is told, a `memory` that lasts for one game, and `ask`."""
 
     def __init__(self, session: AgentSession, day: AgentDay) -> None:
         super().__init__(day.game, partial(_call, session, day), day.journal.header.repeat)
-        self.prompt, self.tools = day.prompt, day.tools
+        self._day, self.tools = day, day.tools
         self.memory, self.ask = session.memory, session.ask
         self._report_text = day.report_text
+
+    @property
+    def prompt(self) -> str:
+        """The system prompt."""
+        self._day.prompt_was_read = True
+        return self._day.prompt
 
     @property
     def report_text(self) -> str:
@@ -43,4 +51,6 @@ def play_agent_turn(session: AgentSession, day: AgentDay) -> None:
         session.check_action([])
         day.step([])
     if day.done:
+        if day.journal.header.prompt_id and not day.prompt_was_read:
+            day.journal.add_caveat(UNREAD_PROMPT)
         day.seal()
