@@ -38,9 +38,9 @@ def task_column(runs: pd.DataFrame) -> str:
 def pass_k(table: Table) -> pd.DataFrame:
     """For each player and k, the chance that k attempts at one task all succeed (pass^k).
 
-    It uses the `success` column, or else full marks: 1, or 100. k goes up to the fewest attempts that
-    the player made at any task. If some have no score, `pass^k low` and `pass^k high` count those as
-    failures and as successes, and `pass^k` is missing unless every task has k scores.
+    It uses the `success` column, or else full marks: 1, or 100. k goes up to the fewest attempts
+    that the player made at any task. If some have no score, `pass^k low` and `pass^k high` count
+    those as failures and as successes, and `pass^k` is missing unless every task has k scores.
     """
     runs = tidy(table)
     task, is_scored = task_column(runs), runs["score"].notna()

@@ -61,7 +61,7 @@ def share_of_reference(table: Table, rules: RulesLike | None = None) -> pd.DataF
 
 
 def with_control(table: Table, rules: RulesLike | None = None) -> pd.DataFrame:
-    """A table with a `control_variate` column: how much better than usual the reference does on each seed.
+    """A table with a `control_variate` column: the reference's score less its usual one.
 
     The scores are unchanged. `stats` regresses them on that column where this is seen to help.
     `rules` is as for `share_of_reference`.
