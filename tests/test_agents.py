@@ -99,6 +99,18 @@ def test_two_models_share_a_history_and_a_bill(providers):
     assert "user: 10:15" in shown["Asked gemini-3.1-pro-preview as executor"]
 
 
+def test_what_only_one_agent_has_is_part_of_it():
+    def with_a_helper(stand, asks):
+        for _ in range(asks):
+            stand.ask([{"role": "user", "content": "Well?"}], model="helper")
+
+    model = st.rehearsal(price=PRICE)
+    helped = st.Agent(partial(with_a_helper, asks=2), model, helper=st.rehearsal(price=0))
+    table = run([st.Agent(one_request, model), helped], range(3)).table
+    paid = table.query("agent == 'one_request'")["cost_usd"].mean()
+    assert st.stats.effects(table, "agent", "cost_usd")["difference"][0] == pytest.approx(-paid)
+
+
 def test_no_budget_means_no_request(providers):
     with pytest.warns(UserWarning, match="budget"):
         run(st.Agent(one_request, providers.model("openai")), budget=0)

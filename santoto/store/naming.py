@@ -164,17 +164,28 @@ def suffixes(variants: dict[str, Json]) -> dict[str, str]:
 
 def factor_columns(headers: Sequence[Header], found: Sequence[Json]) -> dict[str, list[object]]:
     """The model, effort and prompt, and each other setting that differs among those who have it."""
-    kinds: dict[str, set[str]] = defaultdict(set)
-    roles = ["model" if header.model_name else header.player for header in headers]
-    for role, header, own in zip(roles, headers, found, strict=True):
+    owners: dict[str, set[str]] = defaultdict(set)
+    families = [_families(header) for header in headers]
+    for header, family, own in zip(headers, families, found, strict=True):
+        arguments = flattened({"options": header.parameters}) if header.parameters else {}
         for name in own if header.kind != "branch" else ():
-            kinds[name].add(role)
+            # Only an agent's own code has its arguments and its other models.
+            is_its_own = name in arguments or name.startswith("roles.")
+            owners[name].add(family[-1] if is_its_own else family[0])
     columns = {}
-    for name, concerned in kinds.items():
+    for name, concerned in owners.items():
         values = [
-            own.get(name, DEFAULT) if role in concerned else None
-            for role, own in zip(roles, found, strict=True)
+            None if concerned.isdisjoint(family) else own.get(name, DEFAULT)
+            for family, own in zip(families, found, strict=True)
         ]
         if name in (*ALWAYS_COLUMNS, "agent") or len(set(values) - {None}) > 1:
             columns[name] = values
     return columns
+
+
+def _families(header: Header) -> list[str]:
+    """Those with whom a run may share a setting, from the widest group to the narrowest."""
+    if not header.model_name:
+        return [header.player]
+    agent = header.settings.get("agent")
+    return ["model", f"agent {agent}"] if agent else ["model"]
