@@ -78,6 +78,8 @@ def test_a_continued_game_is_charged_only_for_its_own_turns():
     runs = run("baseline/reference", start=(run("baseline/idle", rules=RULES)[0], 15))
     turns = st.review(runs, 20)
     assert turns["turn"].tolist() == [15, 16, 17, 18, 19] and not turns["regret"].any()
+    assert turns["expected"][0] + turns["luck"].sum() == pytest.approx(runs[0].score)
+    assert "took the game over at 13:45" in turns["caveat"][0]
     assert runs.reference_turns["cash"].tolist() == runs.turns["cash"].tolist()
 
 
@@ -126,6 +128,52 @@ def test_behaviour_columns():
     assert later["lost_grill_at_limit"] >= turns["lost_grill"][:6].sum() > 0
     idle = run("baseline/idle").table.iloc[0]
     assert np.isnan(idle["queue_response"]) and idle["queues_unanswered"] == idle["queues"] > 0
+
+
+def test_shoppers_coming_back_are_no_answer_to_a_queue():
+    def routine(stand):
+        if stand.turn == 1:
+            stand.call("place_order", {"items": {"bread": 1}, "workers": [2]})
+        elif stand.turn != 2:
+            stand.call("assign_workers", {"assignments": {1: "serve", 2: "fry"}})
+
+    row = run(routine, rules={"turns": 6, "market": [200]})[0].row
+    assert row["queues"] == row["queues_unanswered"] == 1
+
+
+def test_a_review_says_when_its_split_misleads():
+    def raises_on_the_queue(stand):
+        st.Policy()(stand)
+        price = 30 if stand.turn % 2 else 1
+        stand.call("set_prices", {"prices": dict.fromkeys(stand.rules.prices, price)})
+
+    def never_staffs(stand):
+        st.Policy(1.1, 1.8)(stand)
+        stand.call("assign_workers", {"assignments": {}})
+
+    for player, rules, said in (
+        (raises_on_the_queue, "classic", "counts here as good pricing"),
+        (never_staffs, "fair", "outpriced the reference"),
+        ("baseline/tuned", RULES, "not tuned"),
+    ):
+        turns = st.review(run(player, rules=rules), 20)
+        assert said in st.plots.caption(st.plots.regret(turns))
+    assert st.review(run("baseline/steady", rules="fair"), 20)["caveat"].isna().all()
+    part = st.plots.regret(st.review("store", 20).query("12 <= turn <= 16"))
+    assert "Only 20 of these runs' 140 turns" in st.plots.caption(part)
+    assert "chosen turns" in part.get_xlabel()
+    dear = [("set_prices", {"prices": {"sandwich": 100}})]
+    found = st.what_if(run("baseline/steady")[0], 14, dear, keep=True, rollouts=50)
+    assert "from repricing the queue" in found.sentence
+
+
+def test_search_knows_the_stands_names_in_spanish(providers):
+    normal = providers.brain
+    providers.brain = lambda seen: Answer(normal(seen).calls, thinking="Más sidras, expande.")
+    runs = run(providers.model("openai"), rules={"turns": 1}, language="es")
+    hits = st.search(runs, "cider")
+    assert "reasoning" in set(hits["where"]) and "not in English" in repr(hits)
+    assert "reasoning" not in set(st.search(runs, "bread")["where"])
 
 
 def test_opus_lost_customers_at_a_full_grill(published):

@@ -14,7 +14,7 @@ from santoto.plots.chart import Chart, HasTurns, frame, require, sentences
 from santoto.plots.clock import OPENING_HOUR, hour_after, time_axis
 from santoto.plots.players import as_players, sample_size
 from santoto.plots.text import for_matplotlib, intervals, number_format
-from santoto.stats.samples import provenance_of, samples
+from santoto.stats.samples import contests, provenance_of, samples
 
 
 def cash(turns: pd.DataFrame | HasTurns, ax: Axes | None = None) -> Axes:
@@ -39,7 +39,10 @@ def cash(turns: pd.DataFrame | HasTurns, ax: Axes | None = None) -> Axes:
     who = facts.groupby("player").first()
     players = as_players(closing.join(who))
     one_row_a_run = played[played["turn"] == played.groupby("player")["turn"].transform("min")]
-    notes = provenance_of(samples(one_row_a_run))
+    everyone = samples(one_row_a_run)
+    notes = provenance_of(everyone)
+    if len(contests(everyone)) > 1:
+        notes.append("Not all lines are under the same rules and start")
 
     def draw(canvas: Canvas) -> None:
         ax = canvas.ax

@@ -40,6 +40,7 @@ class Measure(NamedTuple):
     meaning: str
     average: str = "median"  # the mean where parts or turns must add up
     has_outliers: bool = False
+    is_decision: bool = False  # made at the start of a turn, where the rest are seen at its end
 
 
 _MEASURES = {
@@ -48,6 +49,7 @@ _MEASURES = {
         "Price ÷ rival's",
         "Price as a multiple of the rival's, averaged over the products, in each turn",
         has_outliers=True,
+        is_decision=True,
     ),
     "queue": Measure(["queue"], "Customers waiting", "Customers waiting after each turn"),
     "stock": Measure(
@@ -56,7 +58,9 @@ _MEASURES = {
         "The turns for which the scarcest ingredient would meet the latest turn's orders",
         has_outliers=True,
     ),
-    "crew": Measure(list(_TASKS), "Workers", "Workers on each task in each turn", "mean"),
+    "crew": Measure(
+        list(_TASKS), "Workers", "Workers on each task in each turn", "mean", is_decision=True
+    ),
     "regret": Measure(["regret"], "Regret so far (€)", f"Regret since opening. {MEANING}", "mean"),
 }
 _REFERENCE: dict[str, Any] = {"color": "#8a8a8a", "lw": 0.7}
@@ -109,7 +113,7 @@ def day(
         ax.set_ylim(bottom - room / 2, top + room)
         canvas.scale("y", what.label)
         ax.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 4, 5, 10], integer=top >= 3))
-        end = found["hour"].max()
+        end = hour_after(found["turn"]).max()
         # Ticks keep off the ends, where panels meet.
         shares = np.linspace(0.2, 0.8, 3 if canvas.width > 100 * min(len(players), 5) else 2)
         time_axis(canvas, end, OPENING_HOUR + shares * (end - OPENING_HOUR))
@@ -187,7 +191,7 @@ def _by_turn(turns: pd.DataFrame, what: Measure) -> pd.DataFrame:
         for name, share in ("p10", 0.1), ("p90", 0.9):
             found[name] = groups["value"].quantile(share).where(found["runs"] > 1)
     found = found.assign(reference=groups["reference"].agg(what.average)).reset_index()
-    found.insert(2, "hour", hour_after(found["turn"]))
+    found.insert(2, "hour", hour_after(found["turn"] - what.is_decision))
     return found
 
 
@@ -213,5 +217,6 @@ def _draw_line(panel: Axes, player: Player, own: pd.DataFrame, average: str, top
 
 def _draw_crew(panel: Axes, own: pd.DataFrame) -> None:
     colours = [colour for _, colour in _TASKS.values()]
-    panel.stackplot(own.index, own[list(_TASKS)].T, colors=colours, step="pre", lw=0)
-    panel.step(own.index, own["reference"], where="pre", color=INK, lw=0.7)
+    own = pd.concat([own, own.tail(1).set_index(hour_after(own["turn"].tail(1)))])  # to closing
+    panel.stackplot(own.index, own[list(_TASKS)].T, colors=colours, step="post", lw=0)
+    panel.step(own.index, own["reference"], where="post", color=INK, lw=0.7)

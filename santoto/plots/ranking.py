@@ -164,6 +164,7 @@ def leaderboard(table: Table, ax: Axes | None = None, **options: Any) -> Axes:
         "Rank": _rank_ranges(board),
     }
     dot = "run, or a reported mean with its interval" if is_stated.any() else "run"
+    method = board["low"].notna().any() and board.attrs["method"]
     caption = sentences(
         f"{measure} of each player, {best_first(board)}",
         f"Each dot is one {'reported mean, and a bar its interval' if is_stated.all() else dot}",
@@ -175,12 +176,12 @@ def leaderboard(table: Table, ax: Axes | None = None, **options: Any) -> Axes:
         and f"The dashed line is the {'adjusted ' if is_adjusted else ''}mean of the best scripted "
         f"player{' in its group' if dividers(board) else ''}, "
         + joined([players[row].name for row in scripts]),
-        board.attrs["method"],
+        method,
         *facts,
     )
     columns = dict.fromkeys(["player", "seed", design_of(runs).unit, "repeat", "score"])
     shown = runs[[name for name in columns if name in runs]]
-    method = sentences(board.attrs["method"], *board.attrs["notes"])
+    method = sentences(method, *board.attrs["notes"])
     return Chart(draw, board.reset_index(), readable, caption, players, shown, method).show(ax)
 
 

@@ -14,7 +14,7 @@ from santoto.plots.chart import Chart, sentences
 from santoto.plots.players import as_players
 from santoto.plots.ranking import dividers, standings
 from santoto.plots.text import intervals, number_format
-from santoto.plots.turns import a_row_a_run, finished_turns, runs_or_table
+from santoto.plots.turns import a_row_a_run, finished_turns, is_partial, runs_or_table
 from santoto.stats.samples import samples
 from santoto.store.run import Run
 
@@ -60,7 +60,7 @@ def regret(runs: Sequence[Run] | Run | pd.DataFrame, ax: Axes | None = None) -> 
         ax.axvline(0, color=GREY, lw=0.7)
         ax.hlines(rows, found["low"], found["high"], color=INK, lw=1)
         ax.plot(found["regret"], rows, "|", ms=7, mew=1.2, color=INK)
-        canvas.scale("x", "Regret per run (€)")
+        canvas.scale("x", f"Regret {'in the chosen turns' if is_partial(turns) else 'per run'} (€)")
         canvas.column("All", [write(total) for total in found["regret"]])
         key: Legend = {lever: Patch(color=colour) for lever, colour in _LEVERS.items()}
         total = symbol(color=INK, marker="|", ms=6, mew=1.2, lw=1 if has_interval else 0)
@@ -79,7 +79,8 @@ def regret(runs: Sequence[Run] | Run | pd.DataFrame, ax: Axes | None = None) -> 
         MEANING, has_interval and board.attrs["method"], _noise(turns), turns.attrs.get("footer")
     )
     caption = sentences(
-        "Mean regret over a finished run, by lever. A black tick is the sum of the three"
+        f"Mean regret over {'the chosen turns of ' * is_partial(turns)}a finished run, by lever. "
+        "A black tick is the sum of the three"
         + (", and a black bar its interval" if has_interval else ""),
         method,
         "status" not in turns and "The table has no status, so its runs are taken as finished",

@@ -7,7 +7,8 @@ from typing import Any
 import pandas as pd
 
 from santoto import stats
-from santoto.plots.chart import frame, require
+from santoto.plots.chart import frame, require, sentences
+from santoto.stats.wording import counted
 from santoto.store.run import Run
 from santoto.store.runs import as_runs
 
@@ -36,8 +37,24 @@ def finished_turns(given: Any, table: str, columns: list[str]) -> pd.DataFrame:
     # Two people's games can share all of those, and then each turn comes twice.
     copy = turns.groupby([*keys, "turn"], dropna=False).cumcount()
     turns["game"] = turns.groupby([*keys, copy], dropna=False, sort=False).ngroup()
-    turns.attrs = dict(data.attrs)
+    games = data.drop_duplicates(keys)
+    notes = [data.attrs.get("footer"), is_partial(turns) and _which_turns(turns)]
+    if "status" in games and (unfinished := int((games["status"] != "finished").sum())):
+        notes.append(f"Left out, having no score: {counted(unfinished, 'run')}")
+    turns.attrs = {**data.attrs, "footer": sentences(*notes)}
     return turns
+
+
+def is_partial(turns: pd.DataFrame) -> bool:
+    """Whether rows were dropped from a review, so that its sums are not whole games'."""
+    sizes = turns.groupby("game")["turn"].transform("size")
+    return "turns" in turns and bool((sizes < turns["turns"]).any())
+
+
+def _which_turns(turns: pd.DataFrame) -> str:
+    total = turns.drop_duplicates("game")["turns"].sum()
+    span = f"from turn {turns['turn'].min()} to {turns['turn'].max()}"
+    return f"Only {len(turns):,} of these runs' {total:,} turns are counted, {span}"
 
 
 def a_row_a_run(turns: pd.DataFrame, **columns: pd.Series) -> pd.DataFrame:

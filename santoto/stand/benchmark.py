@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from santoto.stand.analysis.yardstick import reference_turns
 from santoto.stand.conditions import described
 from santoto.stand.episode import AgentDay, Day, DirectDay
 from santoto.stand.header import StandHeader, upgraded
+from santoto.stand.names import SPANISH
 from santoto.stand.original.games import is_original, read_game
 from santoto.stand.prompts import Wording
 from santoto.stand.rules import Rules
@@ -94,6 +95,10 @@ class Stand(Benchmark[StandHeader]):
 
     def turn_columns(self, header: StandHeader, events: Sequence[Event]) -> list[Json]:
         return ledger.turn_rows(header.full_rules, records_in(events))
+
+    def translations(self, header: StandHeader) -> Mapping[str, str]:
+        is_spanish = header.origin != "santoto" or header.settings.get("language") == "es"
+        return SPANISH if is_spanish else {}
 
     def review(self, runs: Any) -> pd.DataFrame:
         return review(runs)

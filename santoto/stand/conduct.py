@@ -79,11 +79,16 @@ def run_columns(rules: Rules, records: Sequence[Json], first_turn: int = 0) -> J
 
 
 def _queues(rules: Rules, records: Sequence[Json], first_turn: int) -> list[int | None]:
-    """A long queue is answered by a higher price, by more hands on a task, or by shopping."""
+    """A long queue is answered by a higher price, by more hands on a task, or by shopping.
+
+    Shoppers who go back to their tasks are not more hands.
+    """
 
     def answers(turn: int) -> bool:
         now, before = records[turn], records[turn - 1]
-        added = Counter(now["roster"].values()) - Counter(before["roster"].values())
+        added = Counter(now["roster"].values())
+        for earlier in records[max(turn - rules.trip_turns - 1, 0) : turn]:
+            added &= Counter(now["roster"].values()) - Counter(earlier["roster"].values())
         is_dearer = any(now["prices"][name] > before["prices"][name] for name in PRODUCTS)
         needs_stock = now["spent"] and before.get("ran_out")
         return bool(is_dearer or needs_stock or any(rules.capacity[task] for task in added))

@@ -80,6 +80,8 @@ class Plan:
                 f"To be as sure even if every gap is just over {self.tolerance:g}: "
                 f"{counted(self.cautious_runs, 'run')} each, at {_cost(self.cautious_cost_usd)}."
             )
+        if self.units < 3:
+            lines.append(f"To show it with intervals, play at least {counted(3, self.unit)}.")
         return "\n".join([*lines, f"{self.method}."])
 
 

@@ -59,6 +59,10 @@ class Benchmark(ABC, Generic[SomeHeader]):
         """A row for each turn played."""
         return [{k: v for k, v in record.items() if k != "type"} for record in records_in(events)]
 
+    def translations(self, header: SomeHeader) -> Mapping[str, str]:
+        """For a run in another language, its words for the benchmark's own."""
+        return {}
+
     def review(self, runs: Any) -> pd.DataFrame:
         """What `runs.review` gives."""
         raise ValueError("These runs' decisions cannot be valued one by one.")

@@ -146,7 +146,7 @@ def as_runs(given: object) -> Runs:
     if isinstance(found, Runs):
         return found
     if isinstance(given, pd.DataFrame):
-        raise NotRuns("Expected runs, not runs.table or any other table: scores hold no decisions.")
+        raise NotRuns("A table of scores holds no decisions. This needs the runs, not runs.table.")
     if not isinstance(found, list | tuple) or not all(isinstance(run, Run) for run in found):
         raise TypeError(f"Expected runs, not runs.table or any other {type(given).__name__}.")
     return Runs(found)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from santoto.display import Readable
+from santoto.store.benchmark import benchmark_of
 from santoto.store.events import CallEvent, Event, ReplyEvent
 from santoto.store.loading import load
 from santoto.store.runs import as_runs
@@ -26,19 +27,37 @@ def search(runs: Any, text: str | re.Pattern[str]) -> pd.DataFrame:
     a compiled pattern. There is a row for each reply or call that holds it, with its `turn` and
     `run`. `st.replay(hits)` steps through them, and `st.replay(hits.loc[3])` opens one.
     """
-    if isinstance(text, str) and text.strip():
-        text = re.compile(r"\s+".join(map(re.escape, text.split())), re.IGNORECASE)
-    if not isinstance(text, re.Pattern):
+    if not (text.strip() if isinstance(text, str) else isinstance(text, re.Pattern)):
         raise ValueError(f"Search for some words, or a pattern from re.compile; not {text!r}.")
     runs = load(runs) if isinstance(runs, str | Path) else as_runs(runs)
     about = runs.table.filter(_SHOWN)
-    hits = []
+    hits, foreign = [], 0
     for run, row in zip(runs, about.to_dict("records"), strict=True):
+        translations = benchmark_of(run.info).translations(run.info)
+        pattern = _pattern(text, translations) if isinstance(text, str) else text
+        foreign += bool(translations)
         for turn, where, words in (part for event in run.read_log() for part in _parts(event)):
-            if found := text.search(words):
+            if found := pattern.search(words):
                 hit = {"turn": turn, "where": where, "text": _around(found), "run": run}
                 hits.append(row | hit)
-    return Readable(hits, columns=[*about, "turn", "where", "text", "run"])
+    table = Readable(hits, columns=[*about, "turn", "where", "text", "run"])
+    if foreign:
+        table.attrs["footer"] = (
+            f"{foreign} of these {len(runs)} runs are not in English. Only the game's own names "
+            "are translated, so search in their language too."
+        )
+    return table
+
+
+def _pattern(text: str, translations: Mapping[str, str]) -> re.Pattern[str]:
+    """A translation counts only as a whole word, since "pan" is also in "company"."""
+    words = [
+        rf"(?:{re.escape(word)}|\b{translations[word.lower()]}(?:e?s)?\b)"
+        if word.lower() in translations
+        else re.escape(word)
+        for word in text.split()
+    ]
+    return re.compile(r"\s+".join(words), re.IGNORECASE)
 
 
 def _parts(event: Event) -> Iterator[tuple[int, str, str]]:

@@ -6,26 +6,31 @@ import math
 import os
 import warnings
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import nullcontext
+from pathlib import Path
 
 import pandas as pd
 from tqdm.auto import tqdm
 
 from santoto.display import Readable
 from santoto.stand.restore import decisions
+from santoto.stand.rules import RELEASED
+from santoto.stats.estimates import REPRICING_LIMIT
+from santoto.store.loading import load
 from santoto.store.run import Run
 from santoto.store.runs import Runs, as_runs
 from santoto.types import digest
 
 ROLLOUTS = 1_000
+OUTPRICED = 0.01  # of the day's worth; less than this may be the simulation's noise
 MOST_KEPT = 5_000  # reviews, of about 15 KB each
 _KEPT: OrderedDict[tuple[str, int, bool], pd.DataFrame] = OrderedDict()
 
 
 def review(
-    run: Run | Sequence[Run],
+    run: Run | Sequence[Run] | str | Path,
     rollouts: int = ROLLOUTS,
     *,
     executor: Executor | None = None,
@@ -40,32 +45,57 @@ def review(
     advice   what the reference would have done
 
     `regret_error` and `luck_error` are Monte Carlo standard errors. For a finished game,
-    `.attrs["expected"]` − Σ regret + Σ luck is the score. Regret can be negative: the reference
-    is not perfect, and under the classic rules repricing a queue can beat it.
+    `expected` − Σ regret + Σ luck is the score; `expected` is a column for many games, and in
+    `.attrs` for one. Regret can be negative: the reference is not perfect, and under the classic
+    rules repricing a queue can beat it. `run` may be a store.
 
     The work is shared among this machine's cores, or given to any `executor`.
     """
     if isinstance(run, Run):
         turns = reviewed(run, rollouts, executor)
-        turns.attrs["footer"] = "; ".join(run.doubts)
+        turns.attrs["footer"] = "; ".join([*run.doubts, *_caveats(run, turns)])
         return turns
-    runs, parts, left_out = as_runs(run), {}, []
+    runs = load(run) if isinstance(run, str | Path) else as_runs(run)
+    if len(runs) and all(each.info.benchmark != "stand" for each in runs):
+        raise ValueError("Only games at the stand can be reviewed, and these runs are not.")
+    parts, left_out = {}, []
     _check_rollouts(rollouts)
     for place, each in enumerate(
         tqdm(runs, unit="game", disable=not progress, leave=False, delay=1)
     ):
         try:
-            parts[place] = reviewed(each, rollouts, executor).loc[each.own_turns.index]
+            parts[place] = _own_part(each, reviewed(each, rollouts, executor))
         except ValueError as error:
             left_out.append(f"{runs.labels[place]}, seed {each.seed}: {error}")
     if not parts:
         raise ValueError(left_out[0] if left_out else "There is no game to review.")
     turns = Readable(runs.by_turn(parts))
-    turns.attrs = {}
+    earlier = turns.reindex(columns=["caveat"])["caveat"].astype("string").fillna("")
+    said = (earlier + "; " + turns.pop("on_review")).astype(object)
+    turns["caveat"], turns.attrs = said.str.strip("; ").replace("", None), {}
     if left_out:
         turns.attrs["footer"] = f"{len(left_out)} run(s) were left out, such as {left_out[0]}"
         warnings.warn(turns.attrs["footer"], stacklevel=2)
     return turns
+
+
+def _own_part(run: Run, turns: pd.DataFrame) -> pd.DataFrame:
+    """The turns that this player played, with what is true of them together."""
+    own = turns.loc[run.own_turns.index]
+    before = turns["outlook"].drop(own.index)
+    expected = before.iloc[-1] if len(before) else turns.attrs["expected"]
+    return own.assign(expected=expected, turns=len(own), on_review="; ".join(_caveats(run, own)))
+
+
+def _caveats(run: Run, turns: pd.DataFrame) -> Iterator[str]:
+    if len(run.own_turns) < len(run.records):
+        yield f"took the game over at {run.rules.time(len(run.records) - len(run.own_turns))}"
+    if run.rules.name not in RELEASED:
+        yield "the reference is not tuned for these rules, so regret may be too low"
+    if run.score is not None and run.row["repricing_gain"] > REPRICING_LIMIT * abs(run.score):
+        yield "repricing made over 5% of the score, and counts here as good pricing"
+    elif not turns.empty and turns["regret_pricing"].sum() < -OUTPRICED * turns["outlook"].max():
+        yield "outpriced the reference, which overcharges at long queues, so the split is rough"
 
 
 def reviewed(

@@ -77,8 +77,8 @@ def what_if(
     played, changed = _after(run, turn, own), _after(run, turn, own + new if keep else new)
     world, player = World.of(run.rules), informed(checked_player(player, run.rules), run.rules)
     seeds = np.random.default_rng(turn).integers(2**62, size=rollouts)
-    before, after = (
-        kernel.play(world, player, Position.of(game, decided=True), seeds, game.outlook)[0]
+    (before, repriced_before), (after, repriced_after) = (
+        kernel.play(world, player, Position.of(game, decided=True), seeds, game.outlook)
         for game in (played, changed)
     )
     gains, name = after - before, then if isinstance(then, str) else "that Policy"
@@ -91,6 +91,10 @@ def what_if(
         f"That changes the expected score by {gain:+,.1f} euros (95%: {gain - half:+,.1f} to "
         f"{gain + half:+,.1f}) if {name} plays the rest of the day, over {rollouts:,} futures."
     )
+    if abs(repriced := float((repriced_after - repriced_before).mean())) > max(0.05 * abs(gain), 1):
+        sentence += (
+            f"\nOf that, {repriced:+,.1f} is from repricing the queue, a flaw of these rules."
+        )
     return WhatIf(gain, gain - half, gain + half, float(before.mean()), name, sentence)
 
 
