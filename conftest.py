@@ -38,7 +38,7 @@ def clean_surroundings(tmp_path, monkeypatch):
             monkeypatch.delenv(name)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")  # Playwright holds the event loop until it stops
 def shared_lab():
     from tests.lab import Lab, chromium
 

@@ -195,8 +195,8 @@ def test_an_edit_never_passes_for_the_effect_of_a_prompt(files):
         run(agent(9), range(3), rules=SHORT, prompt="plan.txt")
     runs = st.load("store")
     assert all("code=" in name for name in runs.labels)
-    with pytest.raises(ValueError, match="code"):
-        st.stats.effects(runs, ["prompt"])
+    found = st.stats.effects(runs, ["prompt"])
+    assert found["difference"].isna().all() and "confounded with code" in found["note"][0]
 
 
 def test_a_dear_pilot_raises_the_forecast_under_other_rules(providers):

@@ -177,8 +177,8 @@ def test_the_reference_steadies_a_good_player_and_the_plan_says_by_how_much():
 
 def test_a_pass_is_full_marks():
     assert stats.pass_k(by_task(a=[100, 50, 50, 0])).loc["a", "pass^1"] == 0.25
-    with pytest.raises(ValueError, match="which are passes"):
-        stats.pass_k(by_task(a=[5, 1]))
+    with pytest.warns(UserWarning, match="1 or more is a pass"):
+        assert stats.pass_k(by_task(a=[5, 1])).loc["a", "pass^1"] == 1
 
 
 def test_a_users_own_columns_change_nothing():

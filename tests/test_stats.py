@@ -224,7 +224,7 @@ def test_a_third_benchmark_is_ranked_by_its_own_unit_and_contest():
     assert stats.leaderboard(stats.scored(runs)).equals(board)
     assert stats.compare(runs)["paired"].tolist() == [True] * 4
     assert set(stats.variance_split(runs)["buy"]) == {"a new puzzle"}
-    assert stats.pass_k(runs).columns.tolist() == ["pass^1", "pass^2"]
+    assert stats.pass_k(runs.assign(success=True)).columns.tolist() == ["pass^1", "pass^2"]
     assert stats.tasks_needed(runs[runs["level"] == "easy"], 1)["shared"].tolist() == [4]
     assert "that puzzle only" in stats.leaderboard(runs[runs["puzzle"] == "p0"])["note"].iloc[0]
     with pytest.raises(ValueError, match="different levels"):

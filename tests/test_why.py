@@ -9,6 +9,7 @@ import pytest
 
 import santoto as st
 from santoto.stand.players.reference import Reference
+from santoto.types import Call
 from tests.providers import Answer
 
 run = partial(st.run, store="store", progress=False)
@@ -168,8 +169,7 @@ def test_a_review_says_when_its_split_misleads():
 
 
 def test_search_knows_the_stands_names_in_spanish(providers):
-    normal = providers.brain
-    providers.brain = lambda seen: Answer(normal(seen).calls, thinking="Más sidras, expande.")
+    providers.brain = lambda seen: Answer([Call("end_turn", {})], thinking="Más sidras, expande.")
     runs = run(providers.model("openai"), rules={"turns": 1}, language="es")
     hits = st.search(runs, "cider")
     assert "reasoning" in set(hits["where"]) and "not in English" in repr(hits)

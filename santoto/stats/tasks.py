@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -68,11 +69,9 @@ def pass_k(table: Table) -> pd.DataFrame:
 def _full_marks(runs: pd.DataFrame) -> pd.Series:
     best = runs["score"].max()
     if best > 1 and best != 100:
-        raise ValueError(
-            f"The best score is {best:g}, so which are passes? Add a `success` column, or put the "
-            "scores on a scale up to 1 or 100."
-        )
-    return runs["score"] >= max(best, 1)
+        advice = "Add a `success` column, or put the scores on a scale up to 1 or 100."
+        warnings.warn(f"Scores reach {best:g}, yet 1 or more is a pass. {advice}", stacklevel=3)
+    return runs["score"] >= (100 if best == 100 else 1)
 
 
 def _all_succeed(won: pd.Series, attempts: pd.Series, k: int) -> float:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -101,7 +102,7 @@ class Runs(Sequence[Run]):
         table = contests_told_apart(frame(rows, numbers))
         columns = factor_columns(self._players, self._factors)
         added = {name: columns[name] for name in columns if name not in table}
-        return table.assign(**added, factors=",".join(added) or None)
+        return table.assign(**added, factors=",".join(added) or math.nan)
 
     @cached_property
     def turns(self) -> pd.DataFrame:

@@ -20,6 +20,7 @@ from santoto.stand.rulesfile import as_rules
 from santoto.types import Call, Json, Reply, compact
 
 _CLASSIC, _FAIR = as_rules("classic").briefing, as_rules("fair").briefing
+_CLOCK = r"\d\d:\d\d"
 _TURN_AT = {_CLASSIC.time(turn): turn for turn in range(96)}
 
 
@@ -28,7 +29,8 @@ def scripted_calls(system: str, report: str, result: Json | None) -> list[Call]:
 
     `report` is the last one sent as a message. A full report spares it the look.
     """
-    report = report.rpartition("\n\n")[2]  # after any account of another's turns
+    # An account of another's turns may come before it, and a reminder after.
+    report = next((p for p in reversed(report.split("\n\n")) if re.search(_CLOCK, p)), report)
     if result is None or "report" in result:
         report = result["report"] if result else report
         result = _status_in(report)
@@ -46,7 +48,7 @@ def scripted_calls(system: str, report: str, result: Json | None) -> list[Call]:
         "forecast": None,
         "report": {"queue": 0},
     }
-    clock = re.findall(r"\d\d:\d\d", report)
+    clock = re.findall(_CLOCK, report)
     tuned(SimpleNamespace(turn=_TURN_AT[clock[0]], call=note, **told))  # type: ignore[arg-type]
     return [*calls, Call("end_turn", {})]
 
