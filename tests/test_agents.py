@@ -2,6 +2,7 @@
 
 import os
 import random
+import shutil
 import subprocess
 import sys
 import threading
@@ -109,6 +110,14 @@ def test_what_only_one_agent_has_is_part_of_it():
     table = run([st.Agent(one_request, model), helped], range(3)).table
     paid = table.query("agent == 'one_request'")["cost_usd"].mean()
     assert st.stats.effects(table, "agent", "cost_usd")["difference"][0] == pytest.approx(-paid)
+
+
+def test_a_stored_agent_resumes_from_its_start(providers, monkeypatch):
+    shutil.copytree(ROOT / "tests" / "data" / "format-2", "store")
+    monkeypatch.setattr(one_request, "version", 1, raising=False)
+    agent = st.Agent(one_request, providers.model("openai", price=PRICE))
+    resumed = run(agent, start=(run("baseline/tuned", store="first")[0], 1))[0]
+    assert (resumed.status, resumed.row["requests"], len(providers.requests)) == ("finished", 2, 1)
 
 
 def test_no_budget_means_no_request(providers):

@@ -340,6 +340,7 @@ def test_format_2_keeps_opening():
     assert found == {
         "scripted": ("finished", 0),
         "mock-model-paused": ("paused", None),
+        "mock-agent-paused": ("paused", None),
         "regraded": ("finished", pytest.approx(5 / 6)),
     }
     assert st.verify(runs)["ok"].all()
