@@ -25,6 +25,8 @@ AGENT_NEVER_ACTED = (
     "and that its server supports tools"
 )
 CONTEXT_FILLED = "its context filled up, so it lost its history or its remaining turns"
+# By id and checksum, so that an old store's journals are not read whole at every load.
+_ADDED: dict[tuple[str, int | None], Json] = {}
 
 
 class Run:
@@ -110,8 +112,12 @@ class Run:
         ]
         if self.status != "finished" or not lacking:
             return {}
-        derived = benchmark_of(self.info).outcome(self.info, self.read_log(), self.status)
-        return {name: derived[name] for name in lacking}
+        assert isinstance(self.last, EndEvent)
+        key = self.info.id, self.last.crc32
+        if self._log is not None or key not in _ADDED:
+            derived = benchmark_of(self.info).outcome(self.info, self.read_log(), self.status)
+            _ADDED[key] = {name: derived[name] for name in lacking}
+        return _ADDED[key]
 
     def without_log(self) -> Run:
         """The same run, leaving its events on disk until they are needed."""
