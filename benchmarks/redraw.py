@@ -62,7 +62,8 @@ def median_step(lab: Lab, widget: Locator) -> float:
 with Lab(height=1100) as lab:
     run = st.run("baseline/tuned", store=lab.root / "plain", progress=False)[0]
     padding = {"type": "reply", "outcome": "ok", "model": None, "reasoning": "so then " * 12_500}
-    lines = [run.header, *(padding | {"turn": turn} for turn in range(40)), *run.events]
+    events = run.events[:-1]  # less the last line, whose checksum would not hold
+    lines = [run.header, *(padding | {"turn": turn} for turn in range(40)), *events]
     (lab.root / "wordy.jsonl").write_text("\n".join(map(json.dumps, lines)), "utf-8")
     ours = median_step(lab, lab.run("st.replay('plain')"))
     wordy = median_step(lab, lab.run("st.replay('wordy.jsonl')"))

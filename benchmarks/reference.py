@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import tempfile
-import time
 
 import santoto as st
 from santoto.stand.players.baselines import PLAYERS
@@ -25,12 +24,6 @@ mean, bound = (
 print(f"fair: bound {bound:.0f}, reference {mean:.0f} on 50,000 seeds, gap {1 - mean / bound:.1%}")
 
 with tempfile.TemporaryDirectory() as store:
-    for rules in ("classic", "fair"):
-        run = st.run("baseline/steady", rules=rules, store=store, progress=False)[0]
-        for label in ("first", "later"):
-            start = time.perf_counter()
-            st.review(run)
-            print(f"{rules}, {label} review: {time.perf_counter() - start:.1f} s")
     for name in PLAYERS:
         table = st.less_luck(st.run(name, range(60), rules="fair", store=store, progress=False))
         before, after = table["raw_score"].std(), table["score"].std()
