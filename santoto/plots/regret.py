@@ -43,7 +43,8 @@ def regret(runs: Sequence[Run] | Run | pd.DataFrame, ax: Axes | None = None) -> 
     found = found.join(pd.DataFrame(means))
     players = as_players(board)
     write = number_format(found[["regret", *parts]].to_numpy(float).ravel())
-    has_interval = found["low"].notna().any()
+    has_interval, is_part = found["low"].notna().any(), is_partial(turns)
+    span = "the chosen turns of a finished run" if is_part else "a finished run"
 
     def draw(canvas: Canvas) -> None:
         ax, rows = canvas.ax, np.arange(len(players))
@@ -60,7 +61,7 @@ def regret(runs: Sequence[Run] | Run | pd.DataFrame, ax: Axes | None = None) -> 
         ax.axvline(0, color=GREY, lw=0.7)
         ax.hlines(rows, found["low"], found["high"], color=INK, lw=1)
         ax.plot(found["regret"], rows, "|", ms=7, mew=1.2, color=INK)
-        canvas.scale("x", f"Regret {'in the chosen turns' if is_partial(turns) else 'per run'} (€)")
+        canvas.scale("x", "Regret in the chosen turns (€)" if is_part else "Regret per run (€)")
         canvas.column("All", [write(total) for total in found["regret"]])
         key: Legend = {lever: Patch(color=colour) for lever, colour in _LEVERS.items()}
         total = symbol(color=INK, marker="|", ms=6, mew=1.2, lw=1 if has_interval else 0)
@@ -79,8 +80,7 @@ def regret(runs: Sequence[Run] | Run | pd.DataFrame, ax: Axes | None = None) -> 
         MEANING, has_interval and board.attrs["method"], _noise(turns), turns.attrs.get("footer")
     )
     caption = sentences(
-        f"Mean regret over {'the chosen turns of ' * is_partial(turns)}a finished run, by lever. "
-        "A black tick is the sum of the three"
+        f"Mean regret over {span}, by lever. A black tick is the sum of the three"
         + (", and a black bar its interval" if has_interval else ""),
         method,
         "status" not in turns and "The table has no status, so its runs are taken as finished",

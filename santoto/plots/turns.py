@@ -47,8 +47,9 @@ def finished_turns(given: Any, table: str, columns: list[str]) -> pd.DataFrame:
 
 def is_partial(turns: pd.DataFrame) -> bool:
     """Whether rows were dropped from a review, so that its sums are not whole games'."""
-    sizes = turns.groupby("game")["turn"].transform("size")
-    return "turns" in turns and bool((sizes < turns["turns"]).any())
+    if "turns" not in turns:
+        return False
+    return bool((turns.groupby("game")["turn"].transform("size") < turns["turns"]).any())
 
 
 def _which_turns(turns: pd.DataFrame) -> str:

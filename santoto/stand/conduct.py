@@ -86,9 +86,10 @@ def _queues(rules: Rules, records: Sequence[Json], first_turn: int) -> list[int 
 
     def answers(turn: int) -> bool:
         now, before = records[turn], records[turn - 1]
-        added = Counter(now["roster"].values())
+        usual: Counter[str] = Counter()
         for earlier in records[max(turn - rules.trip_turns - 1, 0) : turn]:
-            added &= Counter(now["roster"].values()) - Counter(earlier["roster"].values())
+            usual |= Counter(earlier["roster"].values())
+        added = Counter(now["roster"].values()) - usual
         is_dearer = any(now["prices"][name] > before["prices"][name] for name in PRODUCTS)
         needs_stock = now["spent"] and before.get("ran_out")
         return bool(is_dearer or needs_stock or any(rules.capacity[task] for task in added))

@@ -18,7 +18,7 @@ from santoto.store.header import Header, Key
 from santoto.store.journalfile import Contents, Empty, Missing, NeverBegun
 from santoto.store.merging import merge
 from santoto.store.run import Run
-from santoto.store.runs import Runs
+from santoto.store.runs import Runs, as_runs
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -38,6 +38,11 @@ def load(path: Paths, rules: Any = "classic") -> Runs:
     for copy, run in store.copies:
         warnings.warn(f"{copy.path} and {run.path} hold one run; it counts once.", stacklevel=2)
     return store.as_runs()
+
+
+def loaded(given: object) -> Runs:
+    """Runs from a path, or from anything that `as_runs` takes."""
+    return load(given) if isinstance(given, str | Path) else as_runs(given)
 
 
 @dataclass

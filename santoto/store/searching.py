@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -12,8 +11,7 @@ import pandas as pd
 from santoto.display import Readable
 from santoto.store.benchmark import benchmark_of
 from santoto.store.events import CallEvent, Event, ReplyEvent
-from santoto.store.loading import load
-from santoto.store.runs import as_runs
+from santoto.store.loading import loaded
 from santoto.types import compact
 
 CONTEXT = 70  # characters on each side
@@ -29,7 +27,7 @@ def search(runs: Any, text: str | re.Pattern[str]) -> pd.DataFrame:
     """
     if not (text.strip() if isinstance(text, str) else isinstance(text, re.Pattern)):
         raise ValueError(f"Search for some words, or a pattern from re.compile; not {text!r}.")
-    runs = load(runs) if isinstance(runs, str | Path) else as_runs(runs)
+    runs = loaded(runs)
     about = runs.table.filter(_SHOWN)
     hits, foreign = [], 0
     for run, row in zip(runs, about.to_dict("records"), strict=True):

@@ -12,9 +12,9 @@ import pandas as pd
 
 from santoto.stand.running import STORE
 from santoto.stand.session import Session
-from santoto.store.loading import load
+from santoto.store.loading import loaded
 from santoto.store.run import Run
-from santoto.store.runs import Runs, as_runs
+from santoto.store.runs import Runs
 from santoto.views import replay as replay_view
 from santoto.views.formats import euros
 from santoto.views.timeline import Timeline
@@ -174,7 +174,7 @@ def replay(
         app = replay(list(dict.fromkeys(hits["run"])), beside, store=store, name=name)
         _offer_hits(app, hits)
         return app
-    found = load(runs) if isinstance(runs, str | Path) else as_runs(runs)
+    found = loaded(runs)
     shown = [run for run in found if run.status != "pending"]
     if not shown:
         raise ValueError("There is no run to replay.")

@@ -18,9 +18,9 @@ from santoto.display import Readable
 from santoto.stand.restore import decisions
 from santoto.stand.rules import RELEASED
 from santoto.stats.estimates import REPRICING_LIMIT
-from santoto.store.loading import load
+from santoto.store.loading import loaded
 from santoto.store.run import Run
-from santoto.store.runs import Runs, as_runs
+from santoto.store.runs import Runs
 from santoto.types import digest
 
 ROLLOUTS = 1_000
@@ -55,7 +55,7 @@ def review(
         turns = reviewed(run, rollouts, executor)
         turns.attrs["footer"] = "; ".join([*run.doubts, *_caveats(run, turns)])
         return turns
-    runs = load(run) if isinstance(run, str | Path) else as_runs(run)
+    runs = loaded(run)
     if len(runs) and all(each.info.benchmark != "stand" for each in runs):
         raise ValueError("Only games at the stand can be reviewed, and these runs are not.")
     parts, left_out = {}, []
@@ -88,8 +88,8 @@ def _own_part(run: Run, turns: pd.DataFrame) -> pd.DataFrame:
 
 
 def _caveats(run: Run, turns: pd.DataFrame) -> Iterator[str]:
-    if len(run.own_turns) < len(run.records):
-        yield f"took the game over at {run.rules.time(len(run.records) - len(run.own_turns))}"
+    if inherited := len(run.records) - len(run.own_turns):
+        yield f"took the game over at {run.rules.time(inherited)}"
     if run.rules.name not in RELEASED:
         yield "the reference is not tuned for these rules, so regret may be too low"
     if run.score is not None and run.row["repricing_gain"] > REPRICING_LIMIT * abs(run.score):

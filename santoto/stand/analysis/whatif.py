@@ -20,6 +20,7 @@ from santoto.stand.players.policy import Policy
 from santoto.stand.players.reference import Reference
 from santoto.stand.players.seat import informed
 from santoto.stand.restore import decisions, restore
+from santoto.stats.estimates import REPRICING_LIMIT
 from santoto.store.run import Run
 from santoto.types import Call
 
@@ -91,7 +92,8 @@ def what_if(
         f"That changes the expected score by {gain:+,.1f} euros (95%: {gain - half:+,.1f} to "
         f"{gain + half:+,.1f}) if {name} plays the rest of the day, over {rollouts:,} futures."
     )
-    if abs(repriced := float((repriced_after - repriced_before).mean())) > max(0.05 * abs(gain), 1):
+    repriced = float((repriced_after - repriced_before).mean())
+    if abs(repriced) > max(REPRICING_LIMIT * abs(gain), 1):
         sentence += (
             f"\nOf that, {repriced:+,.1f} is from repricing the queue, a flaw of these rules."
         )
