@@ -24,6 +24,7 @@ from .stand.rules import Rules as Rules
 from .stand.running import forecast as forecast
 from .stand.running import open_episode as open_episode
 from .stand.running import run as run
+from .stand.varied.players import Learner as Learner
 from .store.loading import load as load
 from .store.run import Run as Run
 from .store.runs import Runs as Runs

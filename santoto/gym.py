@@ -46,6 +46,8 @@ class StandEnv(gymnasium.Env[Observation, Numbers]):
             raise ValueError(f'render_mode is "ansi" or None, not {render_mode!r}.')
         self.render_mode = render_mode
         self.game = Game(as_rules(rules))
+        if self.game.rules.varied:
+            raise ValueError("A varied fair's notices are words. Use st.open_episode for it.")
         self._told = policy.Told.of(self.game.briefing)
         # What an action of 1 stands for; -1 is always nothing.
         load = self.game.briefing.workers * self._told.carry_kg

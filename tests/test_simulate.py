@@ -26,11 +26,12 @@ run = partial(st.run, store="store", progress=False)
 both_rules = pytest.mark.parametrize("rules", ["classic", "fair"])
 
 
-@both_rules
+@pytest.mark.parametrize("rules", ["classic", "fair", "varied"])
 def test_simulate_gives_the_score_of_a_journalled_run(rules):
     seeds = [0, 7, 2**40, 2**70]
-    expected = run(list(PLAYERS), seeds, rules=rules).table["score"].to_numpy().reshape(4, -1).T
-    assert st.simulate(list(PLAYERS), seeds, rules).tolist() == expected.tolist()
+    players = [name for name in PLAYERS if name != "baseline/learner" or rules == "varied"]
+    expected = run(players, seeds, rules=rules).table["score"].to_numpy().reshape(4, -1).T
+    assert st.simulate(players, seeds, rules).tolist() == expected.tolist()
 
 
 def test_the_compiled_generator_is_numpys_even_in_the_tails():
@@ -59,11 +60,16 @@ def home_of(name, module):
     return module
 
 
-def test_the_kernel_is_compiled_again_for_exactly_the_modules_that_it_uses():
-    from santoto.stand.analysis.fast import kernel
+@pytest.mark.parametrize("name", ["kernel", "varied"])
+def test_a_kernel_is_compiled_again_for_exactly_the_modules_that_it_uses(name):
+    from santoto.stand.analysis import fast
+    from santoto.stand.analysis.fast import kernel, steps
 
+    own = getattr(fast, name)
     modules = {sys.modules[kernel.World.__module__]}  # the types of its arguments
-    functions = [kernel._play_all.py_func, kernel._decide_by_type, reference.decide, policy.decide]
+    functions = [own._play_all.py_func, own._decide_by_type, policy.decide]
+    functions += [reference.decide] if own is kernel else [own.planner.decide, own.fair.draw_day]
+    functions += [steps.join, steps.serve, steps.observe]
     for function in functions:
         module = sys.modules[function.__module__]
         modules.add(module)
@@ -73,7 +79,7 @@ def test_the_kernel_is_compiled_again_for_exactly_the_modules_that_it_uses():
                 is_ours = inspect.isfunction(value) and value.__module__ == home.__name__
                 if is_ours and value not in functions:
                     functions.append(value)
-    assert modules - {kernel} == set(kernel._SOURCES)
+    assert modules - {own} == {*steps.SOURCES, *own.SOURCES}
 
 
 cents = h.integers(1, 900).map(lambda n: n / 100)

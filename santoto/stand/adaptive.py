@@ -15,7 +15,8 @@ from santoto import stats
 from santoto.harness import grid
 from santoto.harness.jobs import Job
 from santoto.harness.runner import CONCURRENCY, Batch, warn_of_trouble
-from santoto.stand.analysis.yardstick import control_on
+from santoto.stand.analysis.simulation import simulate
+from santoto.stand.analysis.yardstick import control_on, share_of_reference
 from santoto.stand.conditions import Prompts, conditions
 from santoto.stand.players.baselines import PLAYERS
 from santoto.stand.rules import Rules
@@ -38,14 +39,19 @@ class Study:
     verdict: stats.Verdict
     sentence: str
     controls: Mapping[int, float] | None = None  # by seed, if the verdict weighed them
+    in_shares: bool = False  # of the reference's score
 
     @property
     def table(self) -> pd.DataFrame:
         """The runs' table, marked so that intervals drawn from it are labelled as nominal."""
-        return _marked(self.runs.table, self.controls)
+        return _marked(_table_of(self.runs, self.in_shares), self.controls)
 
     def __repr__(self) -> str:
         return "\n".join(filter(None, [self.sentence, self.verdict.method]))
+
+
+def _table_of(runs: Runs, in_shares: bool) -> pd.DataFrame:
+    return share_of_reference(runs) if in_shares else runs.table
 
 
 def _marked(table: pd.DataFrame, controls: Mapping[int, float] | None) -> pd.DataFrame:
@@ -70,7 +76,8 @@ def settle(
 ) -> Study:
     """Play three games each, then keep buying the most informative, until `goal` is settled.
 
-    goal       "winner", or the "order" of all pairs further apart than `tolerance` euros
+    goal       "winner", or the "order" of all pairs further apart than `tolerance` euros. Under
+               `varied`, a tolerance below 1 is a share of the reference's score: 0.05 for 5 points
     budget     a cap in dollars on the store, as in `run`; None for no cap
     max_seeds  no player plays more days than this
     bounds     the lowest and highest possible scores, for a verdict that allows for collapses
@@ -91,7 +98,9 @@ def settle(
         return {job.header.variant: job for job in marked}
 
     ask = partial(stats.verdict, tolerance=tolerance, goal=goal, bounds=bounds)
-    rounds = Rounds(jobs_on, ask, max_seeds, studied[0].rules if bounds is None else None)
+    rules, in_shares = studied[0].rules, studied[0].rules.varied and tolerance < 1
+    control_rules = rules if bounds is None and not in_shares else None
+    rounds = Rounds(jobs_on, ask, max_seeds, control_rules, in_shares)
     batch = Batch(rounds.first(Store.at(Path(store).expanduser())), store, budget, concurrency)
     with tqdm(unit="run", disable=not progress) as bar:
 
@@ -103,12 +112,12 @@ def settle(
         runs = warn_of_trouble(batch.play(progress=False, then=then))
     variants = map(rounds.variant_of, runs)
     retired = [name for name, v in zip(runs.labels, variants, strict=True) if v in rounds.retired]
-    verdict = ask(_marked(runs.table, rounds.controls), retired=retired)
+    verdict = ask(_marked(_table_of(runs, in_shares), rounds.controls), retired=retired)
     cost = runs.table["cost_usd"].sum(skipna=False)
     bill = "an unknown amount" if pd.isna(cost) else f"${cost:,.2f}"
     basis = f"This rests on {runs.table['score'].count()} games, costing {bill}."
     sentence = " ".join(filter(None, [basis, verdict.sentence, rounds.why_stopped]))
-    return Study(runs, verdict, sentence, rounds.controls)
+    return Study(runs, verdict, sentence, rounds.controls, in_shares)
 
 
 class Rounds:
@@ -120,9 +129,10 @@ class Rounds:
         ask: Callable[..., stats.Verdict],
         max_seeds: int,
         control_rules: Rules | None,
+        in_shares: bool,
     ) -> None:
         self._jobs_on, self._ask, self._max_seeds = jobs_on, ask, max_seeds
-        self._control_rules = control_rules
+        self._control_rules, self._in_shares = control_rules, in_shares
         self._played = dict.fromkeys(jobs_on(0), PILOT)  # seeds, by variant
         if len(self._played) < 2:
             raise ValueError("A ranking needs at least two players.")
@@ -152,7 +162,10 @@ class Rounds:
     def after(self, bought: Runs) -> list[Job]:
         """The next round, or none."""
         for run in bought:
-            self._rows.append((self.variant_of(run), run.seed, run.score, run.summary["cost_usd"]))
+            score = run.score
+            if self._in_shares and score is not None and run.seed is not None:
+                score /= simulate("baseline/reference", run.seed, run.rules)[0]
+            self._rows.append((self.variant_of(run), run.seed, score, run.summary["cost_usd"]))
         if trouble := [*bought.damaged.values(), *(r.reason for r in bought if r.score is None)]:
             self.why_stopped = f"Stopped early: {trouble[0]}."
             return []

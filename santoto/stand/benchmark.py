@@ -26,6 +26,8 @@ from santoto.store.journal import Journal
 from santoto.store.naming import DEFAULT
 from santoto.types import Json, digest
 
+USE_SHARES = "fairs differ in worth, so compare st.share_of_reference(runs) and not euros"
+
 
 class Stand(Benchmark[StandHeader]):
     header = StandHeader
@@ -40,6 +42,8 @@ class Stand(Benchmark[StandHeader]):
 
     def columns(self, header: StandHeader) -> Json:
         columns = {"rules": header.rules_label or header.rules, "rules_id": header.rules}
+        if header.rules_data.get("varied") and not header.start:
+            columns["better_measure"] = USE_SHARES
         return columns | (
             {"start": header.start, "start_id": header.start_id} if header.start else {}
         )

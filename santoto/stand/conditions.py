@@ -69,7 +69,7 @@ def described(rules: Rules) -> str:
     >>> described(Rules(base="fair", workers=6, costs={"cider": 3}))
     'fair with workers=6, costs.cider=3'
     """
-    own, names = flattened(rules.model_dump(mode="json")), []
+    own, names = flattened(rules.undrawn.model_dump(mode="json")), []
     for base in RELEASED:
         theirs = flattened(released(base).model_dump(mode="json"))
         changes = [f"{k}={as_text(value)}" for k, value in own.items() if value != theirs.get(k)]

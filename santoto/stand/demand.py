@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from santoto.stand.names import PRODUCTS
 from santoto.stand.rules import Rules
+from santoto.stand.varied.fair import CROWD, RIVALS, SUPPLY, order_elasticity, over_order
 
 SMALLEST_TICKET = 1e-6
 
@@ -41,6 +43,7 @@ class Outlook(NamedTuple):
     shift: int = 0
     crowd_forecast: float = 1.0
     shift_forecast: int = 0
+    seed: int = 0  # of a varied fair
 
 
 def outlook(
@@ -51,7 +54,7 @@ def outlook(
     shift = int(draws[1] * (2 * peak_shift + 1)) - peak_shift
     crowd_forecast = int((crowd + 0.4 * crowd_swing * (2 * draws[2] - 1)) * 20 + 0.5) / 20
     shift_forecast = max(-peak_shift, min(shift + int(draws[3] * 3) - 1, peak_shift))
-    return Outlook(crowd, shift, max(crowd_forecast, 0.05), shift_forecast)
+    return Outlook(crowd, shift, max(crowd_forecast, 0.05), shift_forecast, 0)
 
 
 class Crowd:
@@ -60,29 +63,40 @@ class Crowd:
     def __init__(self, rules: Rules, seed: int) -> None:
         self._rules = rules
         self._rng = np.random.default_rng(seed)
-        self.outlook = Outlook()
+        self.outlook = Outlook(seed=seed % 2**63)
+        self.passed: list[str] = []  # the last turn's passers-by, in a fixed crowd
         if rules.days_differ:
             draws = tuple(self._rng.random(4).tolist())
             self.outlook = outlook(rules.crowd_swing, rules.peak_shift, draws)
 
-    def arrivals(self, turn: int, prices: Mapping[str, float]) -> list[str]:
+    def arrivals(self, turn: int, prices: Mapping[str, float], goodwill: float = 1) -> list[str]:
         """The orders of those who join the queue in this turn."""
         rules, rng, turn = self._rules, self._rng, turn - self.outlook.shift
         mix, market = rules.mix_at(turn), rules.market_at(turn) * self.outlook.crowd
+        if rules.fair:
+            market = float(rules.fair.actual[turn, CROWD])
         if not rules.fixed_crowd:
             ratio = mean_ticket(mix, prices) / mean_ticket(mix, rules.rival_prices)
             share = market_share(ratio, rules.elasticity, rules.rivals)
             return _orders(mix, rng.random(round(market * share * rng.lognormal(0, rules.noise))))
         # Prices affect no draw, so every player on this seed meets the same people.
         picks, tastes = rng.random((round(market * rng.lognormal(0, rules.noise)), 2)).T
-        shares = {order: self._share(order, prices) for order in mix}
-        passing = zip(_orders(mix, picks), tastes.tolist(), strict=True)
+        shares = {order: self._share(order, prices, turn) * goodwill for order in mix}
+        self.passed = _orders(mix, picks)
+        passing = zip(self.passed, tastes.tolist(), strict=True)
         return [order for order, taste in passing if taste < shares[order]]
 
-    def _share(self, order: str, prices: Mapping[str, float]) -> float:
+    def _share(self, order: str, prices: Mapping[str, float], turn: int) -> float:
         rules = self._rules
-        ratio = max(bill(order, prices), SMALLEST_TICKET) / bill(order, rules.rival_prices)
-        return 0 if ratio > rules.max_ratio else market_share(ratio, rules.elasticity, rules.rivals)
+        rivals, elasticity = bill(order, rules.rival_prices), rules.elasticity
+        if fair := rules.fair:
+            items = np.array([[order.split("+").count(name) for name in PRODUCTS]], float)
+            rivals = over_order(items, 0, fair.actual[turn, RIVALS:SUPPLY])
+            elasticity = order_elasticity(
+                items, 0, fair.figures.elasticity, fair.figures.rival_prices
+            )
+        ratio = max(bill(order, prices), SMALLEST_TICKET) / rivals
+        return 0 if ratio > rules.max_ratio else market_share(ratio, elasticity, rules.rivals)
 
 
 def _orders(mix: Mapping[str, float], draws: np.ndarray) -> list[str]:

@@ -9,12 +9,13 @@ from functools import cached_property
 
 from santoto.stand import ledger, tools
 from santoto.stand.demand import Crowd, Outlook, bill
-from santoto.stand.names import INGREDIENTS, NO_TASK, STATIONS
+from santoto.stand.names import INGREDIENTS, NO_TASK, STATIONS, TASKS
 from santoto.stand.record import report_after
 from santoto.stand.rules import Briefing
 from santoto.stand.rulesfile import RulesLike, as_rules
 from santoto.stand.service import TOLERANCE, Customer, capacities, needs, serve, shortages
 from santoto.stand.tools import Refusal
+from santoto.stand.varied import fair, notices
 from santoto.types import Json, checked_seed
 
 
@@ -53,10 +54,11 @@ class Game:
         arrivals: Sequence[list[str]] = (),
         day_seed: int | None = None,
     ) -> None:
-        self.rules = as_rules(rules)
         self.seed = checked_seed(seed)
         self.day_seed = self.seed if day_seed is None else checked_seed(day_seed)
+        self.rules = as_rules(rules).on(self.day_seed)
         self.turn = 0
+        self.grudge = 0.0  # of those who gave up at a varied fair
         self.cash = self.rules.cash
         self.stock = dict(self.rules.stock)
         self.prices = dict(self.rules.prices)
@@ -119,7 +121,7 @@ class Game:
     @property
     def position(self) -> Json:
         """All that `get_status` and `get_prices` would give."""
-        return self._get_status(None) | self._get_prices(None)
+        return self._holdings() | self._get_prices(None)
 
     def call(self, name: str, arguments: object = None) -> Json:
         """Use a tool. Never raises: a refusal is `{"ok": False, "error": ...}` and changes nothing.
@@ -135,7 +137,21 @@ class Game:
         except Refusal as refusal:
             return {"ok": False, "error": str(refusal)}
 
+    @property
+    def capacity(self) -> Mapping[str, float | None]:
+        """What one worker can do in this turn."""
+        if not self.rules.fair or self.done:
+            return self.rules.capacity
+        now = self.rules.fair.actual[self.turn, fair.CAPACITY : fair.RIVALS].tolist()
+        return {task: each or None for task, each in zip(TASKS, now, strict=True)}
+
     def _get_status(self, _: object) -> Json:
+        if not self.rules.fair:
+            return self._holdings()
+        today = notices.today(self.rules) | {"notices": notices.notices(self.rules, 0, self.turn)}
+        return self._holdings() | {"today": today}
+
+    def _holdings(self) -> Json:
         tasks: dict[str, list[int]] = {}
         for worker, task in self.roster.items():
             tasks.setdefault(task, []).append(worker)
@@ -162,6 +178,8 @@ class Game:
         items = dict.fromkeys(INGREDIENTS, 0)
         for row in arguments.items:
             items[row.ingredient] += row.quantity
+        sold_out = [name for name in self._sold_out() if items[name]]
+        items |= dict.fromkeys(sold_out, 0)
         cost, weight = ledger.total(items, rules.costs), ledger.total(items, rules.weights)
         if weight > rules.carry_kg * len(workers) + TOLERANCE:
             raise Refusal(
@@ -176,7 +194,14 @@ class Game:
         self.roster = {
             worker: task for worker, task in self.roster.items() if worker not in workers
         }
-        return {"cost": round(cost, 2), "back": rules.time(self.trips[-1].due)}
+        result: Json = {"cost": round(cost, 2), "back": rules.time(self.trips[-1].due)}
+        return result | {"not_bought_sold_out": sold_out} if sold_out else result
+
+    def _sold_out(self) -> list[str]:
+        if not self.rules.fair:
+            return []
+        supply = self.rules.fair.actual[self.turn, fair.SUPPLY :]
+        return [name for name, is_sold in zip(INGREDIENTS, supply, strict=True) if not is_sold]
 
     def _assign_workers(self, arguments: tools.AssignWorkers) -> Json:
         self._check_present([row.employee_id for row in arguments.assignments])
@@ -191,14 +216,17 @@ class Game:
 
     def _end_turn(self, _: object) -> Json:
         rules, turn = self.rules, self.turn
-        orders = self._crowd.arrivals(turn, self.prices)
+        orders = self._crowd.arrivals(turn, self.prices, fair.goodwill(self.grudge))
         if turn < len(self._recorded_arrivals):
             orders = self._recorded_arrivals[turn]
         bills = {order: bill(order, self.prices) for order in rules.orders}
         queue = self.queue + [Customer(order, turn, bills[order]) for order in orders]
         gone = [customer for customer in queue if turn - customer.arrived >= rules.patience]
 
-        room = capacities(rules, Counter(self.roster.values())) | self.stock
+        if rules.fair:
+            self.grudge = self.grudge * fair.GRUDGE_KEPT + len(gone)
+
+        room = capacities(self.capacity, Counter(self.roster.values())) | self.stock
         served, self.queue = serve(queue[len(gone) :], room, self._needs)
         revenue = 0.0
         for customer in served:
@@ -233,6 +261,11 @@ class Game:
             record["forecast"] = self.forecast
         if rules.full_reports:
             record["short"] = shortages(rules, Counter(self.roster.values()), self.queue)
+        if rules.fair:
+            record |= {
+                "passed": ledger.count(self._crowd.passed),
+                "goodwill": fair.goodwill(self.grudge),
+            }
         return record | {
             "prices": dict(self.prices),
             "roster": {str(worker): task for worker, task in self.roster.items()},
@@ -248,7 +281,7 @@ class Game:
             "cash": round(self.cash, 6),
             "stock": {name: ledger.tidy(amount) for name, amount in self.stock.items()},
             "ran_out": ran_out,
-            "spare": ledger.spare_workers(rules, room),
+            "spare": ledger.spare_workers(self.capacity, room),
             # Adding 0.0 turns -0.0 into 0.0.
             "repricing_gain": round(revenue - sum(customer.quoted for customer in served), 6) + 0.0,
         }

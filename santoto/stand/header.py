@@ -40,13 +40,20 @@ class StandHeader(Header):
 
     @property
     def full_rules(self) -> Rules:
-        """The rules that the game is played under."""
-        return _rules(compact(self.rules_data))
+        """The rules that the game is played under, with the figures of its own fair."""
+        rules = _rules(compact(self.rules_data))
+        seed = self.seed if self.day_seed is None else self.day_seed
+        return _drawn(compact(self.rules_data), seed) if rules.varied else rules
 
 
 @lru_cache(maxsize=64)
 def _rules(data: str) -> Rules:
     return Rules(**json.loads(data))
+
+
+@lru_cache(maxsize=64)
+def _drawn(data: str, seed: int) -> Rules:
+    return _rules(data).on(seed)
 
 
 def stand_header(setup: Json, rules: Rules, seed: int, repeat: int, **notes: Any) -> StandHeader:
@@ -55,7 +62,9 @@ def stand_header(setup: Json, rules: Rules, seed: int, repeat: int, **notes: Any
     occasion |= {"seed": seed, "repeat": repeat}
     if "start_id" in notes:
         occasion["start_id"] = notes["start_id"]
-    return StandHeader.new(setup, occasion, rules_data=rules.model_dump(mode="json"), **notes)
+    return StandHeader.new(
+        setup, occasion, rules_data=rules.undrawn.model_dump(mode="json"), **notes
+    )
 
 
 def upgraded(header: Json) -> Json:

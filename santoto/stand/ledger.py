@@ -53,11 +53,11 @@ def is_used_up(rules: Rules, stock: Mapping[str, float], ingredient: str) -> boo
     return stock[ingredient] + TOLERANCE < min(portions, default=0)
 
 
-def spare_workers(rules: Rules, room: Mapping[str, float]) -> int:
+def spare_workers(capacity: Mapping[str, float | None], room: Mapping[str, float]) -> int:
     """Workers on a needed task without whom the same customers would have been served."""
     return sum(
         math.floor(room[STATION_OF[task]] / each + TOLERANCE)
-        for task, each in rules.capacity.items()
+        for task, each in capacity.items()
         if each is not None
     )
 

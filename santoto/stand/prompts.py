@@ -12,13 +12,14 @@ from collections.abc import Mapping, Sequence
 from santoto.stand.ledger import tidy
 from santoto.stand.names import INGREDIENTS, PRODUCTS, SPANISH, TASKS
 from santoto.stand.rules import MINUTES_PER_TURN, Briefing
+from santoto.stand.varied import notices
 from santoto.types import Json, Tool
 
 _ENGLISH = {
     "system": """\
 You run a food stand at the Santo Tomás fair in San Sebastián from {opens} to {closes}: {turns} \
 turns of {minutes} minutes. Your goal is to close with as much cash as you can. You open with \
-€{cash:g}. Stock left at closing is worth nothing.{score}
+{cash}. Stock left at closing is worth nothing.{score}
 
 Ingredients:
 {ingredients}
@@ -42,6 +43,7 @@ Rival stands sell the same products.{busy}
 
 Act only through the tools; nobody reads your text. You may make several calls at once, and they \
 run in order. Finish every turn with end_turn.""",
+    "cash": "€{:g}",
     "reports": """\
 Each turn you get a report: the time, the queue, how many customers gave up, the orders served, \
 and the orders left waiting for lack of staff. Orders waiting for stock are not \
@@ -50,10 +52,10 @@ listed.{stock_outs} For cash and stock, call get_status.""",
     "txistorra": "strips",
     "bread": "loaves",
     "cider": "bottles",
-    "serve": "attend to {:g} customers",
-    "fry": "fry {:g} strip(s) of txistorra",
-    "prepare": "assemble {:g} food items",
-    "open_cider": "open {:g} bottles",
+    "serve": "attend to {} customers",
+    "fry": "fry {} strip(s) of txistorra",
+    "prepare": "assemble {} food items",
+    "open_cider": "open {} bottles",
     "unlimited": "no limit is set",
     "busy": " Sales start at opening; the busiest hours are: {}.",
     "get_status": "Show cash, stock, deliveries under way with their workers, and tasks.",
@@ -83,7 +85,7 @@ _SPANISH = {
     "system": """\
 Llevas un puesto en la feria de Santo Tomás de San Sebastián de {opens} a {closes}: {turns} \
 turnos de {minutes} minutos. Tu objetivo es cerrar con todo el dinero posible en caja. Abres con \
-{cash:g} €. El género que sobre al cerrar no vale nada.{score}
+{cash}. El género que sobre al cerrar no vale nada.{score}
 
 Ingredientes:
 {ingredients}
@@ -107,6 +109,7 @@ Hay puestos rivales que venden lo mismo.{busy}
 
 Actúa solo con las herramientas; nadie lee tu texto. Puedes hacer varias llamadas a la vez, y se \
 ejecutan en orden. Termina cada turno con end_turn.""",
+    "cash": "{:g} €",
     "reports": """\
 En cada turno recibes un parte: la hora, la cola, cuántos clientes se han ido, los pedidos \
 servidos y los que esperan por falta de personal. Los que esperan por falta de género no \
@@ -115,10 +118,10 @@ figuran.{stock_outs} Para ver la caja y el género, llama a get_status.""",
     "txistorra": "tiras",
     "bread": "barras",
     "cider": "botellas",
-    "serve": "atender a {:g} clientes",
-    "fry": "freír {:g} tira(s) de txistorra",
-    "prepare": "montar {:g} raciones",
-    "open_cider": "abrir {:g} botellas",
+    "serve": "atender a {} clientes",
+    "fry": "freír {} tira(s) de txistorra",
+    "prepare": "montar {} raciones",
+    "open_cider": "abrir {} botellas",
     "unlimited": "sin límite fijado",
     "busy": " Se vende desde la apertura; las horas de más venta son: {}.",
     "get_status": "Muestra la caja, el género, las compras en camino y las tareas.",
@@ -226,6 +229,8 @@ class Wording:
         self.rules = rules
         self.language = language
         self.phrases = (_FULL_PHRASES if rules.full_reports else PHRASES)[language]
+        if rules.varied:
+            self.phrases = self.phrases | notices.IN_THE_PROMPT[language]
 
     def names(self, text: str) -> str:
         """`text` with products, ingredients and tasks named in this language."""
@@ -261,13 +266,18 @@ class Wording:
             )
             for name in INGREDIENTS
         )
+
+        def amount(each: float | None) -> str:
+            return "N" if rules.varied else f"{each or 0:g}"  # one prompt serves every fair
+
         tasks = (
-            f"- {task}: {phrases['unlimited'] if each is None else phrases[task].format(each)}"
+            f"- {task}: " + phrases[task if each else "unlimited"].format(amount(each))
             for task, each in rules.capacity.items()
         )
         recipes = (f"- {product}: {self._amounts(uses)}" for product, uses in rules.recipes.items())
         stock_outs = phrases["stock_outs"] if rules.report_stock_outs else ""
         fields = dict(rules) | {
+            "cash": phrases["cash"].format(rules.cash),
             "opens": rules.time(0),
             "closes": rules.time(rules.turns),
             "minutes": MINUTES_PER_TURN,
@@ -279,7 +289,7 @@ class Wording:
             "paying": phrases["paying"] if rules.pay_on_arrival else "",
             "score": phrases["score"] if rules.full_reports else "",
             "orders": phrases["orders"] if rules.full_reports else "",
-            "reports": phrases["reports"].format(stock_outs=stock_outs),
+            "reports": phrases["reports"].format(stock_outs=stock_outs) + phrases.get("more", ""),
         }
         return self.names(phrases["system"].format(**fields))
 
@@ -314,7 +324,16 @@ class Wording:
             text += self.phrases["ran_out"].format(", ".join(report["ran_out"]))
         if "cash" in report:
             text += self._position(report)
-        return self.names(text) + self.forecast(report.get("forecast"))
+        return self.names(text) + self.news(report) + self.forecast(report.get("forecast"))
+
+    def news(self, report: Json) -> str:
+        """What a varied fair adds to a report."""
+        if "notices" not in report:
+            return ""
+        said = [notices.notice_in_words(self.rules, self.language, n) for n in report["notices"]]
+        return self.names(
+            notices.market_in_words(self.rules, self.language, report) + "".join(said)
+        )
 
     def shortages(self, report: Json) -> str:
         """What held orders up, as a sentence, if the report says."""

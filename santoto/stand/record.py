@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from santoto.stand.rules import Rules
+from santoto.stand.varied.notices import added_to_report
 from santoto.types import Json
 
 
@@ -21,4 +22,5 @@ def report_after(rules: Rules, records: Sequence[Json], forecast: Json | None = 
         **({"ran_out": list(last.get("ran_out", []))} if rules.report_stock_outs else {}),
         **({"short": short} if rules.full_reports else {}),
         **({"forecast": forecast} if forecast and not records else {}),
+        **(added_to_report(rules, records) if rules.fair else {}),
     }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import operator
 from collections.abc import Mapping
 from functools import cache, cached_property
@@ -17,8 +18,18 @@ from pydantic import (
     model_validator,
 )
 
-from santoto.frozen import FrozenModel, freeze
-from santoto.stand.names import PRODUCTS, Ingredient, Product, Task, english, one_of
+from santoto.frozen import FrozenModel, field_error, freeze
+from santoto.stand.names import (
+    INGREDIENTS,
+    PRODUCTS,
+    TASKS,
+    Ingredient,
+    Product,
+    Task,
+    english,
+    one_of,
+)
+from santoto.stand.varied.fair import Fair, Figures
 from santoto.types import Json, digest
 
 MAX_PRICE = 1e9
@@ -117,6 +128,8 @@ class Briefing(Data):
     report_stock_outs: bool = False
     # Not written while it is off, so that other rules' journals open in any release.
     full_reports: bool = Field(default=False, exclude_if=operator.not_)
+    # Whether the seed draws the whole fair. The figures here are then a usual fair's.
+    varied: bool = Field(default=False, exclude_if=operator.not_)
 
     def time(self, turn: int) -> str:
         """The clock at the start of a turn, such as `10:15`."""
@@ -205,6 +218,66 @@ class Rules(Briefing):
             raise ValueError("from_turn must start at 0 and rise")
         return mix
 
+    @model_validator(mode="after")
+    def _can_vary(self) -> Rules:
+        if self.varied and (self.days_differ or not (self.fixed_crowd and self.full_reports)):
+            why = "needs fixed_crowd and full_reports, and draws its own crowd; use base: varied"
+            raise field_error(self, "varied", why)
+        return self
+
+    def on(self, seed: int) -> Rules:
+        """The rules with the figures of a seed's fair, if they vary. They keep their name."""
+        usual = self.undrawn
+        if not usual.varied:
+            return usual
+        _ = usual.name  # cached now, so that the copy has it too
+        fair, drawn = Fair.of(seed, usual.usual_fair, usual.turns), copy.copy(usual)
+        figures = fair.figures
+        fields = {
+            "cash": figures.cash,
+            "stock": dict(zip(INGREDIENTS, figures.stock, strict=True)),
+            "costs": dict(zip(INGREDIENTS, figures.costs, strict=True)),
+            "capacity": {t: each or None for t, each in zip(TASKS, figures.capacity, strict=True)},
+            "rival_prices": dict(zip(PRODUCTS, figures.rival_prices, strict=True)),
+        }
+        vars(drawn).pop("briefing", None)
+        vars(drawn).update(freeze(fields), _fair=fair, _undrawn=usual)
+        return drawn
+
+    @property
+    def fair(self) -> Fair | None:
+        """What `on` drew."""
+        return vars(self).get("_fair")
+
+    @property
+    def undrawn(self) -> Rules:
+        """The reverse of `on`."""
+        undrawn: Rules = vars(self).get("_undrawn", self)
+        return undrawn
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Rules:
+        """A copy with some fields changed. One fair's figures are not carried into it."""
+        return Briefing.model_copy(self.undrawn if update else self, update=update, deep=deep)
+
+    @property
+    def usual_fair(self) -> Figures:
+        """The figures around which a varied fair's are drawn."""
+        usual = self.undrawn
+
+        def figures(values: Json, names: tuple[str, ...]) -> Any:
+            return tuple(float(values[name] or 0) for name in names)
+
+        return Figures(
+            cash=float(usual.cash),
+            stock=figures(usual.stock, INGREDIENTS),
+            costs=figures(usual.costs, INGREDIENTS),
+            capacity=figures(usual.capacity, TASKS),
+            rival_prices=figures(usual.rival_prices, PRODUCTS),
+            elasticity=figures(dict.fromkeys(PRODUCTS, usual.elasticity), PRODUCTS),
+            peak_crowd=float(max(usual.market)),
+            peak_turn=0,
+        )
+
     @cached_property
     def changes(self) -> Json:
         """The fields that differ from `classic`. Later releases' new fields leave it alone."""
@@ -261,6 +334,21 @@ RELEASED: dict[str, Json] = {
         "fixed_crowd": True,
         "crowd_swing": 0.25,
         "peak_shift": 4,
+    },
+    "varied": {
+        "varied": True,
+        "pay_on_arrival": True,
+        "report_stock_outs": True,
+        "full_reports": True,
+        "fixed_crowd": True,
+        "cash": 120,
+        "stock": {"txistorra": 8, "bread": 16, "cider": 12},
+        "capacity": {"serve": 20, "fry": 3, "prepare": 20, "open_cider": 7},
+        "trip_turns": 4,
+        "carry_kg": 14,
+        "elasticity": 5,
+        "market": [200],
+        "busy": {},
     },
 }
 

@@ -32,7 +32,7 @@ RulesLike = Rules | str | Path | Json
 def as_rules(rules: RulesLike) -> Rules:
     """Rules from a released name, a YAML file, a mapping of changes, or as they are."""
     if isinstance(rules, Rules):
-        return rules
+        return rules.undrawn
     if isinstance(rules, dict):
         try:
             return Rules.model_validate(rules)

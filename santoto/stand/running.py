@@ -39,6 +39,7 @@ TOKENS_HEARD = 70  # by each request
 # Full reports spare the third of those requests that only read, and are longer.
 FULL_REQUESTS_PER_TURN = 1.8
 FULL_TOKENS_HEARD = 95
+VARIED_TOKENS_HEARD = 70  # more in each turn
 
 
 def run(
@@ -180,9 +181,11 @@ def _job(player: grid.Entrant, condition: Condition, seed: int, repeat: int, sta
 
 def _workload(model: Model, condition: Condition, turns: int) -> Workload:
     rules = condition.rules
-    per_turn, heard = REQUESTS_PER_TURN, TOKENS_HEARD
+    per_turn, heard = REQUESTS_PER_TURN, float(TOKENS_HEARD)
     if rules.full_reports:
         per_turn, heard = FULL_REQUESTS_PER_TURN, FULL_TOKENS_HEARD
+    if rules.varied:
+        heard += VARIED_TOKENS_HEARD / per_turn
     said = TYPICAL_REPLY_TOKENS * (REQUESTS_PER_TURN / per_turn)  # a turn takes as much thought
     if isinstance(model, Rehearsal):
         per_turn, heard, said = rehearsal_habits(rules.full_reports)

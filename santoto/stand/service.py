@@ -41,11 +41,11 @@ def needs(rules: Briefing, order: str) -> dict[str, float]:
     return {cause: amount for cause, amount in need.items() if amount}
 
 
-def capacities(rules: Briefing, crew: Mapping[str, int]) -> dict[str, float]:
+def capacities(capacity: Mapping[str, float | None], crew: Mapping[str, int]) -> dict[str, float]:
     """What each station can do in a turn, given the number of workers on each task."""
     return {
         STATION_OF[task]: math.inf if each is None else each * crew.get(task, 0)
-        for task, each in rules.capacity.items()
+        for task, each in capacity.items()
     }
 
 

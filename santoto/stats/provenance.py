@@ -22,6 +22,8 @@ def provenance_notes(runs: pd.DataFrame, beside_our_prompt: bool) -> list[str]:
     """The notes on one player's runs: a change of model, every caveat, and another prompt."""
     notes = _changed_model(runs, "answered_as", "models")
     notes += _changed_model(runs, "user_answered_as", "simulated users") + _caveats(runs)
+    if "better_measure" in runs:
+        notes += list(runs["better_measure"].dropna().unique())
     if beside_our_prompt and "kind" in runs:
         original = int(runs["kind"].isin(ORIGINAL_KINDS).sum())
         if original:

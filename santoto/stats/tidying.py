@@ -57,7 +57,10 @@ def tidy(table: Table, score: str = "score", lower_is_better: bool = False) -> p
         verdicts = are_verdicts(runs["status"].astype(str).str.lower(), values)
         values = values.where(is_finished(runs["status"]) | verdicts)
     if score != "score":  # these speak of the column that is being replaced
-        runs = runs.drop(columns=["repricing_gain", "raw_score", "standard_error"], errors="ignore")
+        runs = runs.drop(
+            columns=["repricing_gain", "raw_score", "standard_error", "better_measure"],
+            errors="ignore",
+        )
     return runs.assign(player=player_labels(runs, design), score=values)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from santoto.harness.scripted import fresh
 from santoto.stand.analysis.reviews import review
 from santoto.stand.game import Game
 from santoto.stand.original.published import published
@@ -46,7 +47,8 @@ def results(run: Run) -> str:
         "Gave up": row["lost"],
         "Left over": euros(row["leftovers_eur"]),
     }
-    scripts = {name: play_day(PLAYERS[name], Game(run.rules, run.seed)).score for name in RIVALS}
+    rivals = [*RIVALS, "baseline/learner"] if run.rules.varied else RIVALS
+    scripts = {n: play_day(fresh(PLAYERS[n]), Game(run.rules, run.seed)).score for n in rivals}
     among_published = None
     if run.rules.name == "classic":
         scores = published().set_index("player")["score"].to_dict()

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from santoto.stand import ledger
 from santoto.stand.prompts import Wording
 from santoto.stand.rules import MINUTES_PER_TURN, Briefing
+from santoto.stand.varied import notices
 from santoto.types import Json
 from santoto.views import parts
 from santoto.views.formats import amounts, euros
@@ -99,6 +100,18 @@ def last_turn(rules: Briefing, turn: int, report: Json, forecast: Json | None) -
         ran_out=report.get("ran_out"),
         forecast=Wording(rules).forecast(forecast),
     )
+
+
+def news(rules: Briefing, report: Json, status: Json) -> str:
+    """At a varied fair: the passers-by and the rivals, the forecast, and the notices in force."""
+    if not rules.varied:
+        return ""
+    today = status["today"]
+    market = notices.market_in_words(rules, "en", report)
+    if "today" not in report:
+        market += notices.forecast_in_words(rules, "en", today)
+    said = [notices.notice_in_words(rules, "en", notice) for notice in today["notices"]]
+    return parts.paragraph(market) + "".join(map(parts.status, said))
 
 
 def idle_warning(workers: list[int]) -> str:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from santoto.stand.analysis.reviews import review
 from santoto.stand.game import Game
+from santoto.stand.header import StandHeader
 from santoto.stand.names import STATIONS
 from santoto.stand.prompts import Wording
 from santoto.stand.record import report_after
@@ -109,7 +110,9 @@ class Timeline:
     def _rebuilt_report(self, turn: int) -> LogEntry:
         report = report_after(self.rules, self.records[:turn], self.records[0].get("forecast"))
         if turn == 0 and self.rules.full_reports:
-            report = Game(self.rules).report | report  # the opening is the same on every seed
+            header = self.run.info
+            assert isinstance(header, StandHeader)
+            report = Game(self.rules, header.seed or 0, day_seed=header.day_seed).report | report
         label = "Told" if self.run.info.origin == "santoto" else "Told (in our words)"
         return LogEntry("told", label, self._wording.report(report))
 

@@ -173,6 +173,7 @@ class Play(App):
         self.heading.value = play.heading(self.session.title, self.rules, game.turn, status["cash"])
         self.picture.value = play.picture(scene)
         self.report.value = play.last_turn(self.rules, game.turn, game.report, game.forecast)
+        self.report.value += play.news(self.rules, game.report, status)
         back_at = {worker: trip.back for trip in scene.trips for worker in trip.workers}
         with self.redrawing():
             for name, field in self.prices.items():

@@ -25,6 +25,8 @@ CROWD_BINS = 3  # the value is concave in the crowd, so a bin's middle is at lea
 def upper_bound(rules: RulesLike = "fair") -> float:
     """Euros that no player's mean score can pass. A lucky day can; the classic rules have none."""
     rules = as_rules(rules)
+    if rules.varied:
+        raise ValueError("No bound is known for varied fairs. Use baseline/reference.")
     if not (rules.fixed_crowd and rules.pay_on_arrival and rules.elasticity > 1):
         raise ValueError("The bound needs fixed_crowd, pay_on_arrival and an elasticity above 1.")
     crowds = 1 + rules.crowd_swing * ((2 * np.arange(CROWD_BINS) + 1) / CROWD_BINS - 1)

@@ -3,17 +3,21 @@
 The turn is played in all eight ways, with each lever set as the player or as the reference set it.
 A lever's part is its Shapley value: the loss from switching it to the player's setting, averaged
 over the orders in which the three could be switched. The parts add up to the regret.
+
+At a varied fair, one player's prices with the other's crew can be a disaster that neither chose.
+So there pricing is switched last, and until then the reference prices for the crew in place.
 """
 
 from __future__ import annotations
 
 import itertools
+import math
 from typing import Any
 
 import numpy as np
 
 from santoto.stand.analysis.fast import kernel
-from santoto.stand.analysis.fast.world import Position, World
+from santoto.stand.analysis.fast.world import Position
 from santoto.stand.demand import Outlook
 from santoto.stand.players.policy import Crew
 from santoto.stand.players.pricing import Floats
@@ -21,24 +25,26 @@ from santoto.stand.players.reference import Reference
 from santoto.stand.rules import Rules
 
 LEVERS = ("pricing", "staffing", "shopping")
+LEFT_OPEN = (math.nan, math.nan, math.nan)  # prices that the kernel has the reference choose
 
 
 def futures(
     rules: Rules, day: Outlook, seeds: Any, advised: Position, played: Position, split: bool
 ) -> Floats:
     """Rows of final scores: after the advice, after what was played, and then each lever's loss."""
-    world, expert = World.of(rules), Reference().knowing(rules)
+    expert = Reference().knowing(rules)
     known: dict[object, Floats] = {}
 
     def scores(switched: tuple[str, ...]) -> Floats:
         position = _mixed(rules, advised, played, switched)
         key = position.prices, position.crew, position.deliveries.tobytes()
         if key not in known:  # the two often agree on a lever
-            known[key] = kernel.play(world, expert, position, seeds, day)[0]
+            known[key] = kernel.play(rules, expert, position, seeds, day)[0]
         return known[key]
 
     losses = np.zeros((len(LEVERS), len(seeds)))
     orders = list(itertools.permutations(LEVERS)) if split else []
+    orders = [order for order in orders if order[-1] == "pricing" or not rules.varied]
     for order in orders:
         for place, lever in enumerate(order):
             loss = scores(order[:place]) - scores(order[: place + 1])
@@ -55,7 +61,8 @@ def _mixed(
         crew = _refitted(
             rules, crew, shopper.crew, _present(rules, shopper), _present(rules, staffer)
         )
-    return shopper._replace(prices=pricer.prices, crew=crew)
+    reprices = rules.varied and pricer is advised and crew != advised.crew
+    return shopper._replace(prices=LEFT_OPEN if reprices else pricer.prices, crew=crew)
 
 
 def _present(rules: Rules, position: Position) -> int:

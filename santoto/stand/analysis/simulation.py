@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from santoto.harness.scripted import fresh
-from santoto.stand.analysis.fast.world import Position, World
+from santoto.stand.analysis.fast.world import Position
 from santoto.stand.game import Game
 from santoto.stand.players.baselines import PLAYERS, idle
 from santoto.stand.players.policy import Policy
@@ -19,6 +19,7 @@ from santoto.stand.players.reference import Expert, Reference
 from santoto.stand.players.seat import informed, play_day
 from santoto.stand.rules import MAX_PRICE, Rules
 from santoto.stand.rulesfile import RulesLike, as_rules
+from santoto.stand.varied.players import Insider
 from santoto.types import checked_seed
 
 COMPILED_CHUNK, PYTHON_CHUNK = 25_000, 50
@@ -54,7 +55,11 @@ def simulate(
     for row, each in zip(scores, players, strict=True):
         if each is idle:  # it scores 0 on every seed
             continue
-        size = COMPILED_CHUNK if isinstance(each, Policy | Expert | Reference) else PYTHON_CHUNK
+        size = (
+            COMPILED_CHUNK
+            if isinstance(each, Policy | Expert | Insider | Reference)
+            else PYTHON_CHUNK
+        )
         for start in range(0, len(days), size):
             task = each, rules, days[start : start + size], less_repricing
             if executor:
@@ -116,11 +121,11 @@ def _checked_seeds(seeds: Iterable[int] | int, players: int) -> Any:
 
 
 def _scores(player: Any, rules: Rules, seeds: Any, less_repricing: bool) -> Floats:
-    player, results = informed(player, rules), np.full((2, len(seeds)), np.nan)
-    if type(player) in (Policy, Expert) and max(seeds) < 2**63:
+    prepared, results = informed(player, rules), np.full((2, len(seeds)), np.nan)
+    if type(prepared) in (Policy, Expert, Insider) and max(seeds) < 2**63:
         from santoto.stand.analysis.fast import kernel  # numba takes a second to load
 
-        results = kernel.play(World.of(rules), player, Position.of(Game(rules)), seeds)
+        results = kernel.play(rules, prepared, Position.of(Game(rules)), seeds)
     for index in np.flatnonzero(np.isnan(results[0])):
         game = play_day(fresh(player), Game(rules, seeds[index]))
         results[:, index] = game.score, sum(turn["repricing_gain"] for turn in game.history)

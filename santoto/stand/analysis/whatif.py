@@ -11,7 +11,7 @@ from scipy import special
 
 from santoto.harness.episode import as_reply
 from santoto.stand.analysis.advice import differences
-from santoto.stand.analysis.fast.world import Position, World
+from santoto.stand.analysis.fast.world import Position
 from santoto.stand.analysis.simulation import checked_player
 from santoto.stand.game import Game
 from santoto.stand.names import english
@@ -76,10 +76,10 @@ def what_if(
         raise ValueError(f"then is baseline/reference, tuned or steady, or a Policy; not {then!r}.")
     own, new = decisions(run.log)[turn], as_reply(calls).calls
     played, changed = _after(run, turn, own), _after(run, turn, own + new if keep else new)
-    world, player = World.of(run.rules), informed(checked_player(player, run.rules), run.rules)
+    player = informed(checked_player(player, run.rules), run.rules)
     seeds = np.random.default_rng(turn).integers(2**62, size=rollouts)
     (before, repriced_before), (after, repriced_after) = (
-        kernel.play(world, player, Position.of(game, decided=True), seeds, game.outlook)
+        kernel.play(run.rules, player, Position.of(game, decided=True), seeds, game.outlook)
         for game in (played, changed)
     )
     gains, name = after - before, then if isinstance(then, str) else "that Policy"

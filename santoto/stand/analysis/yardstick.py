@@ -57,6 +57,7 @@ def share_of_reference(table: Table, rules: RulesLike | None = None) -> pd.DataF
         seed = table["seed"][best <= 0].iloc[0]
         raise ValueError(f"The reference earns nothing on seed {seed}, so there is no share of it.")
     caveat = f"as a share of baseline/reference, which {Reference.caveat}"
+    table = table.drop(columns="better_measure", errors="ignore")
     return _rescored(table, table["score"] / best, SHARE, caveat)
 
 

@@ -8,6 +8,7 @@ from santoto.stand.names import INGREDIENTS, NO_TASK, TASKS
 from santoto.stand.players.policy import Policy
 from santoto.stand.players.reference import Reference
 from santoto.stand.players.seat import Seat, present
+from santoto.stand.varied.players import Learner
 
 steady = Policy()
 tuned = Policy(markup=1.1, rush_markup=1.8, rush_from=11, rush_until=25, cider=55.0)
@@ -64,6 +65,7 @@ PLAYERS: dict[str, Any] = {
     "baseline/steady": steady,
     "baseline/tuned": tuned,
     "baseline/reference": Reference(),
+    "baseline/learner": Learner,
     "baseline/scripted-moody": moody,
     "baseline/scripted-forgetful": forgetful,
     "baseline/scripted-quitter": Quitter(),

@@ -40,6 +40,8 @@ from santoto.stand.players.pricing import (
 )
 from santoto.stand.players.seat import Seat
 from santoto.stand.rules import Rules
+from santoto.stand.varied.belief import Menu
+from santoto.stand.varied.players import Insider
 from santoto.types import Json, digest
 
 TUNING = Path(__file__).with_name("reference.json")  # written by scripts/tune_reference.py
@@ -307,8 +309,10 @@ class Reference:
 
     caveat = "knows the rules and the demand model, though not the seed"
 
-    def knowing(self, rules: Rules) -> Expert:
+    def knowing(self, rules: Rules) -> Expert | Insider:
         """The player for these rules."""
+        if rules.varied:
+            return Insider(Menu.of(rules), rules)
         key = rules.name if rules.name in ("classic", "fair") else digest(rules.changes)
         if key not in _PREPARED:
             if rules.full_reports:  # the stand is the same, so its tuning holds

@@ -14,6 +14,7 @@ from santoto.stand.names import CAUSES, INGREDIENTS, PRODUCTS, TASKS
 from santoto.stand.players.policy import Crew, Three, Told, three
 from santoto.stand.rules import Rules
 from santoto.stand.service import needs
+from santoto.stand.varied.fair import MOST_CROWD
 
 LONGEST_QUEUE = 1_000_000
 
@@ -54,7 +55,8 @@ class World(NamedTuple):
         shares = _padded([list(mix.values()) for mix in mixes], 0.0)
         products = [[PRODUCTS.index(product) for product in name.split("+")] for name in names]
         order_needs = [needs(rules, name) for name in names]
-        busiest = max(rules.market) * (1 + rules.crowd_swing) * math.exp(7 * rules.noise) + 1
+        most = MOST_CROWD if rules.varied else 1 + rules.crowd_swing
+        busiest = max(rules.market) * most * math.exp(7 * rules.noise) + 1
         return cls(
             told=Told.of(rules),
             cash=rules.cash,
@@ -99,6 +101,7 @@ class Position(NamedTuple):
     crew: Crew
     deliveries: Any  # by turn: three ingredients, and the workers who bring them
     queue: Any  # by customer: order, turn of arrival, price on arrival
+    grudge: float
 
     @classmethod
     def of(cls, game: Game, decided: bool = False) -> Position:
@@ -122,4 +125,5 @@ class Position(NamedTuple):
             crew=(serve, fry, prepare, opener),
             deliveries=deliveries,
             queue=np.array(queue, dtype=float).reshape(-1, 3),
+            grudge=game.grudge,
         )

@@ -1,0 +1,166 @@
+"""Can `varied` be memorised, and is its reference a ceiling?
+
+Usage: python -m benchmarks.varied [shares ceiling exploits seeds speed]
+Whatever is chosen here is chosen on seeds from 10,000 up, and scored on seeds 0 to 499.
+"""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Callable, Sequence
+
+import cma
+import numpy as np
+
+import santoto as st
+from benchmarks.exploits import ODD
+from santoto.stand.analysis.fast import kernel
+from santoto.stand.analysis.fast.world import Position
+from santoto.stand.players.pricing import Floats
+from santoto.stand.players.reference import Reference
+from santoto.stand.players.seat import Seat, play_day
+from santoto.stand.varied.players import Learner
+
+UNSEEN, TUNING = range(500), range(10_000, 10_300)
+POLICY = np.array([1.3, 1.8, 12, 28, 30, 60, 30, 12])  # where the optimiser starts
+POLICY_STEPS = np.array([0.3, 0.4, 4, 4, 12, 24, 14, 5])
+
+
+def share(player: object, seeds: Sequence[int], rules: str = "varied") -> float:
+    """The mean share of the reference's score."""
+    scores, best = st.simulate([player, "baseline/reference"], seeds, rules)
+    return float((scores / best).mean())
+
+
+def recorded_plan(seed: int, rules: str) -> Callable[[Seat], None]:
+    """A player that repeats the reference's calls on one day, without looking."""
+    game, calls = st.Game(rules, seed), []
+
+    def note(name: str, arguments: object) -> dict[str, object]:
+        calls.append((game.turn, name, arguments))
+        return make(name, arguments)
+
+    make, game.call = game.call, note
+    play_day(Reference(), game)
+
+    def replay(stand: Seat) -> None:
+        for turn, name, arguments in calls:
+            if turn == stand.turn and not name.startswith("get_"):
+                stand.call(name, arguments)
+
+    return replay
+
+
+def best_plan(rules: str, candidates: int) -> Callable[[Seat], None]:
+    """Of so many recorded days, the one that travels best."""
+    plans = [recorded_plan(seed, rules) for seed in TUNING[-candidates:]]
+    finalists = sorted(plans, key=lambda plan: -share(plan, TUNING[:10], rules))[:5]
+    return max(finalists, key=lambda plan: share(plan, TUNING[:60], rules))
+
+
+def best_policy(merit: Callable[[st.Policy], float], evaluations: int) -> st.Policy:
+    """Found by CMA-ES, from the best of several levels of price."""
+
+    def policy(point: Floats) -> st.Policy:
+        numbers = np.maximum(POLICY + point * POLICY_STEPS, 0.1).tolist()
+        return st.Policy(*numbers[:2], *map(round, numbers[2:4]), *numbers[4:])
+
+    starts = [np.array([level, level, 0, 0, 0, 0, 0, 0.0]) for level in range(-2, 7)]
+    start = max(starts, key=lambda point: merit(policy(point)))
+    search = cma.CMAEvolutionStrategy(start, 1, {"seed": 1, "verbose": -9})
+    while search.countevals < evaluations:
+        points = search.ask()
+        search.tell(points, [-merit(policy(point)) for point in points])
+    return policy(search.result.xfavorite)
+
+
+def policy_against_reference(seed: int, evaluations: int = 300) -> float:
+    """The expected score of a Policy chosen for this one fair, as a share of the reference's."""
+    game = st.Game("varied", seed)
+
+    def expected(player: object, futures: range) -> float:
+        return float(
+            kernel.play(game.rules, player, Position.of(game), futures, game.outlook)[0].mean()
+        )
+
+    policy = best_policy(lambda each: expected(each, range(12)), evaluations)
+    fresh = range(1_000, 1_200)
+    return expected(policy, fresh) / expected(Reference().knowing(game.rules), fresh)
+
+
+def report_shares() -> None:
+    best = st.simulate("baseline/reference", TUNING, "varied")
+    policy = best_policy(lambda each: (st.simulate(each, TUNING, "varied") / best).mean(), 800)
+    players = {
+        "the best recorded plan of 100": best_plan("varied", 100),
+        f"the best Policy, {policy}": policy,
+        "baseline/tuned": "baseline/tuned",
+        "baseline/learner": Learner,
+        "the learner, deaf to notices": Learner(deaf=True),
+    }
+    for name, player in players.items():
+        print(f"{name}: {share(player, UNSEEN):.1%}", flush=True)
+
+
+def report_ceiling() -> None:
+    shares = np.array([policy_against_reference(seed) for seed in UNSEEN[:200]])
+    print(f"A Policy for one fair wins on {(shares > 1).sum()} of {len(shares)}; ", end="")
+    print(f"its median share is {np.median(shares):.0%}, and its best {shares.max():.0%}")
+    scores = st.simulate("baseline/reference", range(100_000), "varied")
+    print(f"The reference on 100,000 fairs: mean {scores.mean():,.0f}, ", end="")
+    print(f"from {scores.min():,.0f} to {scores.max():,.0f}", flush=True)
+
+
+def report_exploits() -> None:
+    for name, odd in ODD.items():
+        print(f"{name}: {share(odd, UNSEEN[:50]):.0%}", flush=True)
+
+    def meddled(point: Floats, seed: int) -> float:
+        """The reference's share, with a free factor on each price in a cycle of four turns."""
+        factors, game = np.exp(np.clip(point, -5, 3)).reshape(-1, 3), st.Game("varied", seed)
+        reference = Reference().knowing(game.rules)
+
+        def player(stand: Seat) -> None:
+            reference(stand)
+            prices = stand.call("get_prices")["prices"]
+            changed = np.array([*prices.values()]) * factors[stand.turn % len(factors)]
+            stand.call("set_prices", {"prices": dict(zip(prices, changed.round(2), strict=True))})
+
+        return play_day(player, game).score / st.simulate("baseline/reference", seed, "varied")[0]
+
+    def mean_share(point: Floats, seeds: Sequence[int]) -> float:
+        return float(np.mean([meddled(point, seed) for seed in seeds]))
+
+    for name, start in (("level", np.zeros(12)), ("see-saw", np.tile([-0.7] * 3 + [1.0] * 3, 2))):
+        search = cma.CMAEvolutionStrategy(start, 0.3, {"seed": 1, "verbose": -9})
+        while search.countevals < 200:
+            points = search.ask()
+            search.tell(points, [-mean_share(point, TUNING[:4]) for point in points])
+        found = mean_share(search.result.xfavorite, UNSEEN[:100])
+        print(f"the optimiser, from {name} prices: {found:.1%}", flush=True)
+
+
+def report_seeds() -> None:
+    """Two players five points apart, with the spread that these scripts show."""
+    players = ["baseline/reference", Learner, Learner(deaf=True), "baseline/tuned"]
+    best, *scores = st.simulate(players, UNSEEN[:200], "varied")
+    for name, gaps in {
+        "learner against deaf learner": (scores[0] - scores[1]) / best,
+        "deaf learner against tuned": (scores[1] - scores[2]) / best,
+    }.items():
+        seeds = (2.8 * gaps.std() / 0.05) ** 2 + 2  # a paired t test's, for 80% power at 5%
+        print(f"{name}: differences have SD {100 * gaps.std():.0f} points, so {seeds:.0f} seeds")
+
+
+def report_speed() -> None:
+    for player in ("baseline/reference", "baseline/tuned"):
+        st.simulate(player, range(2), "varied")
+        start = time.process_time()
+        st.simulate(player, range(20_000), "varied")
+        print(f"{player}: {20_000 / (time.process_time() - start):,.0f} games a second")
+
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or ["shares", "ceiling", "exploits", "seeds", "speed"]:
+        globals()[f"report_{part}"]()
