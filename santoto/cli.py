@@ -13,6 +13,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from santoto import stats
 from santoto.bundled import copy_course
 from santoto.flow import checker, reader, tables
@@ -28,12 +30,14 @@ from santoto.models.model import EFFORTS, Model
 from santoto.models.settings import PROVIDERS
 from santoto.scores.results import holds_runs
 from santoto.scores.scorefile import read_scores
+from santoto.stand.analysis.yardstick import share_of_reference
 from santoto.stand.conditions import conditions
 from santoto.stand.gridfile import read_grid
 from santoto.stand.running import STORE, stand_jobs
 from santoto.stats.design import design_of
 from santoto.store.journal import Locked
 from santoto.store.loading import load
+from santoto.store.runs import Runs
 from santoto.store.verifying import verify
 
 UNFINISHED, BAD_INPUT, INTERRUPTED = 1, 2, 130
@@ -200,7 +204,7 @@ def _leaderboard(args: argparse.Namespace) -> int:
     is_store = holds_runs(path)
     if is_store and path.exists() and any(named.values()):
         raise ValueError("--score, --player, --seed and --task are for other tools' files")
-    table = load(path).table if is_store else read_scores(path, **named)
+    table = _ranked(load(path)) if is_store else read_scores(path, **named)
     if "read_as" in table.attrs:
         print(table.attrs["read_as"], end="\n\n")
     is_flow = (is_store or "strict_score" in table) and design_of(table).unit == "task"
@@ -211,6 +215,14 @@ def _leaderboard(args: argparse.Namespace) -> int:
     print(*(board.attrs[name] + "." for name in ("method", "rank_method")), sep="\n")
     print(*board.attrs["notes"], sep="\n")
     return 0
+
+
+def _ranked(runs: Runs) -> pd.DataFrame:
+    """The table to rank by. Varied fairs differ in worth, so theirs has shares of the reference."""
+    if "better_measure" not in runs.table or runs.table["better_measure"].isna().any():
+        return runs.table
+    print("Scores are shares of baseline/reference's on the same seed.", end="\n\n")
+    return share_of_reference(runs)
 
 
 def _verify(args: argparse.Namespace) -> int:

@@ -12,6 +12,7 @@ from hypothesis import strategies as h
 
 import santoto as st
 from benchmarks import varied as benchmark
+from santoto.cli import main
 from santoto.stand.players.baselines import PLAYERS
 from santoto.stand.players.reference import Reference
 from santoto.stand.players.seat import play_day
@@ -206,3 +207,31 @@ def test_one_fairs_rules_are_still_the_released_ones():
         st.Rules(varied=True)
     with pytest.warns(UserWarning, match="varied"):
         run("baseline/learner", rules="fair")
+
+
+def test_a_share_of_scores_less_luck_does_not_put_the_luck_back():
+    runs = run("baseline/reference", range(3))
+    shares = st.share_of_reference(st.less_luck(runs, rollouts=100))
+    assert shares["score"].to_numpy() == pytest.approx(1, abs=0.03)
+
+
+def test_luck_from_before_a_start_is_not_the_players():
+    first = run("baseline/reference", 3)[0]
+    later = st.run("baseline/tuned", start=(first, 30), store="later", progress=False)
+    own = st.review(later[0], rollouts=50)["luck"][30:].sum()
+    assert st.less_luck(later, rollouts=50)["luck"][0] == pytest.approx(own)
+
+
+def test_shares_under_rules_of_ones_own_say_that_the_reference_is_not_tuned():
+    rules = ["varied", {"base": "varied", "workers": 6}, {"base": "varied", "workers": 7}]
+    shares = st.share_of_reference(run("baseline/reference", 1, rules=rules).table, rules)
+    assert list(shares["score"]) == pytest.approx([1, 1, 1])
+    assert list(shares["caveat"].str.contains("not tuned")) == list(shares["rules"] != "varied")
+
+
+def test_the_command_line_ranks_varied_fairs_by_share(capsys):
+    run("baseline/reference", range(3))
+    assert main(["leaderboard", "store"]) == 0
+    shown = capsys.readouterr().out
+    assert "shares of baseline/reference's" in shown
+    assert " 1.0 " in shown

@@ -44,7 +44,7 @@ def conditions(
     rules: SeveralRules, prompts: Prompts = None, language: str = "en"
 ) -> list[Condition]:
     """Every set of rules with every prompt."""
-    given_rules, given_prompts = _listed(rules, "rules"), _listed(prompts, "prompt")
+    given_rules, given_prompts = listed(rules, "rules"), listed(prompts, "prompt")
     rule_sets = [as_rules(each) for each in given_rules]
     texts = ["{rules}" if each in (None, DEFAULT) else _read_prompt(each) for each in given_prompts]
     _refuse_twins(given_rules, [each.name for each in rule_sets], "rules")
@@ -78,7 +78,8 @@ def described(rules: Rules) -> str:
     return shortest if len(shortest) <= LONGEST_NAME else rules.name
 
 
-def _listed(given: Any, what: str) -> list[Any]:
+def listed(given: Any, what: str) -> list[Any]:
+    """One thing or several, as a list."""
     is_one = isinstance(given, str | dict | Rules) or not isinstance(given, Iterable)
     found = [given] if is_one else list(given)
     if not found:

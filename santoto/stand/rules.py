@@ -220,8 +220,11 @@ class Rules(Briefing):
 
     @model_validator(mode="after")
     def _can_vary(self) -> Rules:
-        if self.varied and (self.days_differ or not (self.fixed_crowd and self.full_reports)):
-            why = "needs fixed_crowd and full_reports, and draws its own crowd; use base: varied"
+        for needed in ("fixed_crowd", "full_reports"):
+            if self.varied and not getattr(self, needed):
+                raise field_error(self, needed, "must be on when varied is, as in base: varied")
+        if self.varied and self.days_differ:
+            why = "draws its own crowd, so it cannot go with the spreads of fair; use base: varied"
             raise field_error(self, "varied", why)
         return self
 

@@ -120,9 +120,9 @@ def reviewed(
 
 
 def luck_of(runs: Runs, rollouts: int) -> list[float]:
-    """Each game's luck; NaN if it has no score, or cannot be replayed."""
+    """Each game's luck in its own turns; NaN if it has no score, or cannot be replayed."""
     return [
-        reviewed(run, rollouts, split=False)["luck"].sum()
+        reviewed(run, rollouts, split=False).loc[run.own_turns.index, "luck"].sum()
         if run.score is not None and run.row.get("verified", True)
         else math.nan
         for run in runs

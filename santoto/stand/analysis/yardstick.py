@@ -9,19 +9,20 @@ import pandas as pd
 
 from santoto.stand.analysis.reviews import luck_of
 from santoto.stand.analysis.simulation import expected_score, simulate
+from santoto.stand.conditions import SeveralRules, listed
 from santoto.stand.episode import DirectDay
 from santoto.stand.ledger import turn_rows
 from santoto.stand.players.pricing import Floats
 from santoto.stand.players.reference import Reference
 from santoto.stand.players.seat import play_day
 from santoto.stand.rules import RELEASED, Rules
-from santoto.stand.rulesfile import RulesLike, as_rules
+from santoto.stand.rulesfile import as_rules
 from santoto.stats.design import design_of, has_values
 from santoto.stats.tidying import Table
 from santoto.store.journal import Journal
 from santoto.store.runs import Runs, as_runs
 
-SHARE = "Share of the reference's score"
+SHARE, LESS_LUCK = "Share of the reference's score", "Score less luck (€)"
 
 
 def less_luck(runs: Runs, rollouts: int = 200) -> pd.DataFrame:
@@ -33,35 +34,36 @@ def less_luck(runs: Runs, rollouts: int = 200) -> pd.DataFrame:
     runs = as_runs(runs)
     table = _of_the_stand(runs.table)
     luck = luck_of(runs, rollouts)
-    return _rescored(
-        table.assign(luck=luck),
-        table["score"] - luck,
-        "Score less luck (€)",
-        "scores less estimated luck",
-    )
+    caveat = "scores less estimated luck"
+    return _rescored(table.assign(luck=luck), table["score"] - luck, LESS_LUCK, caveat)
 
 
-def share_of_reference(table: Table, rules: RulesLike | None = None) -> pd.DataFrame:
+def share_of_reference(table: Table, rules: SeveralRules | None = None) -> pd.DataFrame:
     """A table with each score as a share of `baseline/reference`'s on the same seed.
 
     The euros move to `raw_score`. Runs carry their rules; for a plain table that does not name
-    released ones, pass them.
+    released ones, pass them. Scores less luck belong to no one day, so they are divided by the
+    reference's mean over all days.
     """
     table, contests = _by_rules(table, rules)
     if "measure" in table and table["measure"].eq(SHARE).any():
         raise ValueError("These scores are shares of the reference's already.")
     best = pd.Series(math.nan, table.index)
+    caveat = pd.Series(f"as a share of baseline/reference, which {Reference.caveat}", table.index)
+    is_less_luck = table.get("measure", best).eq(LESS_LUCK)
     for played, seeds in contests:
         best[seeds.index] = simulate("baseline/reference", seeds, played)
+        if len(steadied := seeds.index[is_less_luck[seeds.index]]):
+            best[steadied] = expected_score(played)[0]
+        if played.name not in RELEASED:
+            caveat[seeds.index] += "; the reference is not tuned for these rules"
     if (best <= 0).any():
         seed = table["seed"][best <= 0].iloc[0]
         raise ValueError(f"The reference earns nothing on seed {seed}, so there is no share of it.")
-    caveat = f"as a share of baseline/reference, which {Reference.caveat}"
-    table = table.drop(columns="better_measure", errors="ignore")
     return _rescored(table, table["score"] / best, SHARE, caveat)
 
 
-def with_control(table: Table, rules: RulesLike | None = None) -> pd.DataFrame:
+def with_control(table: Table, rules: SeveralRules | None = None) -> pd.DataFrame:
     """A table with a `control_variate` column: the reference's score less its usual one.
 
     The scores are unchanged. `stats` regresses them on that column where this is seen to help.
@@ -96,7 +98,7 @@ def reference_turns(runs: Runs) -> pd.DataFrame:
 
 
 def _by_rules(
-    table: Table, rules: RulesLike | None
+    table: Table, rules: SeveralRules | None
 ) -> tuple[pd.DataFrame, list[tuple[Rules, pd.Series]]]:
     """The table, and the seeds that were played under each set of rules."""
     runs = () if isinstance(table, pd.DataFrame) else as_runs(table)
@@ -107,12 +109,14 @@ def _by_rules(
         raise ValueError("The reference plays whole days, so leave out the runs that have a start.")
     if rules is None and "rules" not in table:
         raise ValueError('The table does not name its rules. Pass them, such as rules="classic".')
-    given = as_rules(rules or "classic")
+    given = [as_rules(each) for each in listed(rules or "classic", "rules")]
+    if len(given) > 1 and "rules" not in table:
+        raise ValueError("The table does not say which run had which rules, so pass only one set.")
     known = {
-        each.name: each for each in (*map(as_rules, RELEASED), given, *(r.rules for r in runs))
+        each.name: each for each in (*map(as_rules, RELEASED), *given, *(r.rules for r in runs))
     }
     contests = []
-    names = table.get("rules", pd.Series(given.name, table.index))
+    names = table.get("rules", pd.Series(given[0].name, table.index))
     for name, seeds in (
         table["seed"].astype(int).groupby(table.get("rules_id", names).fillna(names))
     ):
@@ -128,7 +132,10 @@ def _of_the_stand(table: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
-def _rescored(table: pd.DataFrame, scores: pd.Series, measure: str, caveat: str) -> pd.DataFrame:
+def _rescored(
+    table: pd.DataFrame, scores: pd.Series, measure: str, caveat: str | pd.Series
+) -> pd.DataFrame:
+    table = table.drop(columns="better_measure", errors="ignore")
     earlier = table.get("caveat", pd.Series(index=table.index, dtype=str))
     caveats = (earlier.astype("str") + "; ").where(earlier.notna(), "") + caveat
     raw = table.get("raw_score", table["score"])

@@ -57,8 +57,8 @@ def _decide(menu: Menu, stand: Seat, belief: Belief, notes: Notes, view: View) -
 class Learner:
     """`baseline/learner`. It sees only what a model sees, and estimates the rest as it plays.
 
-    Like any script, it was written knowing the form of the demand. One that is `deaf` skips the
-    notices.
+    It was written knowing the form of the demand under the released rules: their orders, three
+    rivals and the range of elasticities. One that is `deaf` skips the notices.
     """
 
     def __init__(self, deaf: bool = False) -> None:
@@ -102,6 +102,8 @@ class Learner:
     def _hear(self, report: Any, turn: int) -> None:
         assert self._rules is not None
         self._events += [] if self.deaf else map(as_event, report["notices"])
+        if unknown := report.get("by_order", {}).keys() - self._rules.orders:
+            raise ValueError(f"baseline/learner knows only the released orders, not {min(unknown)}")
         if self._charged is not None:
             joined, passed = np.array(
                 [report["by_order"].get(o, (0, 0)) for o in self._rules.orders]
