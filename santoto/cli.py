@@ -106,6 +106,8 @@ def parser() -> argparse.ArgumentParser:
     )
     run.add_argument("--flow", action="store_true", help="run Agent Flow instead of the stand")
     run.add_argument("--tasks", nargs="+", help="for --flow: ids, files or folders (default: all)")
+    run.add_argument("--level", type=int, help="for --flow: generate tasks, of level 1, 2 or 3")
+    run.add_argument("--count", type=int, help=f"how many to generate (default: {reader.COUNT})")
     run.add_argument("--user", help=f"for --flow: scripted, or a model ({flow.DEFAULT_USER})")
     run.add_argument("--store", help=f"the folder for the runs (default: {STORE} or {flow.STORE})")
     run.add_argument("--budget", type=float, help="a cap in dollars on the whole store")
@@ -173,9 +175,10 @@ def _jobs(args: argparse.Namespace) -> tuple[list[Job], int | None]:
     if args.flow:
         if args.rules not in ("classic", ["classic"]) or args.language != "en" or args.prompt:
             raise ValueError("--rules, --language and --prompt are for the stand, not --flow.")
-        return flow.flow_jobs(players, args.tasks, occasions, args.user), None
-    if args.tasks or args.user:
-        raise ValueError("--tasks and --user go with --flow.")
+        tasks = reader.tasks(args.tasks, level=args.level, count=args.count)
+        return flow.flow_jobs(players, tasks, occasions, args.user), None
+    if args.tasks or args.user or args.level or args.count:
+        raise ValueError("--tasks, --level, --count and --user go with --flow.")
     studied = conditions(args.rules, args.prompt, args.language)
     return stand_jobs(players, occasions, studied), None
 

@@ -6,4 +6,6 @@ from .running import open_episode as open_episode
 from .running import regrade as regrade
 from .running import run as run
 from .tables import by_family as by_family
+from .tables import by_level as by_level
 from .tables import leaderboard as leaderboard
+from .turns import ideal_turns as ideal_turns

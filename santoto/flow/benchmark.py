@@ -6,10 +6,10 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from santoto.flow.episode import answer_call, calls_in
-from santoto.flow.grader import grade, is_met
-from santoto.flow.header import FlowHeader, recorded_versions, upgraded
-from santoto.flow.task import Task
+from santoto.flow.episode import answer_call, calls_in, grade_of
+from santoto.flow.generated.drawing import drawn
+from santoto.flow.grader import is_met
+from santoto.flow.header import FlowHeader, recipe_versions, recorded_versions, upgraded
 from santoto.flow.tools import Toolbox
 from santoto.harness.episode import compare
 from santoto.store.benchmark import Benchmark, Mismatch
@@ -18,12 +18,16 @@ from santoto.store.summary import activity
 from santoto.types import Json, compact
 
 CUT_SHORT = "ended when an earlier goal was met, so it had no chance at the present one"
+MIXED_EDITIONS = (
+    "Some of these conversations were begun by a release whose simulated user and tools answered "
+    "otherwise, so the two editions are ranked apart. To rank a player with the newer runs, play "
+    "it again into another store."
+)
 
 
-def grade_columns(task: Task, events: Sequence[Event]) -> Json:
+def grade_columns(header: FlowHeader, events: Sequence[Event]) -> Json:
     """A conversation's grade, as part of its row."""
-    turns = len(only(TurnEvent, events))
-    result = grade(task, calls_in(events), turns)
+    task, result = header.full_task, grade_of(header, events)
     columns = {
         "score": result.score,
         "strict_score": result.strict_score,
@@ -33,8 +37,9 @@ def grade_columns(task: Task, events: Sequence[Event]) -> Json:
         "why": "; ".join(": ".join(failure) for failure in result.failures) or None,
         "blame": "agent" if result.failures else None,
     }
-    was_met = any(turn.record["goal_met"] for turn in only(TurnEvent, events)[-1:])
-    if was_met and not result.success and turns < task.max_turns:
+    turns = [turn.record for turn in only(TurnEvent, events)]
+    was_stopped = any(turn["goal_met"] and "closed" not in turn for turn in turns[-1:])
+    if was_stopped and len(turns) < task.max_turns and (not result.success or task.ends != "goal"):
         columns["caveat"] = CUT_SHORT
     return columns
 
@@ -50,7 +55,9 @@ class Flow(Benchmark[FlowHeader]):
     )
 
     def columns(self, header: FlowHeader) -> Json:
-        return super().columns(header) | {"family": header.family, "domain": header.domain}
+        columns = super().columns(header) | {"family": header.family, "domain": header.domain}
+        columns["user_id"] = f"ed. {header.edition:02}"
+        return columns | ({"level": header.level} if header.level else {})
 
     def outcome(self, header: FlowHeader, events: Sequence[Event], status: str) -> Json:
         columns = {"user_cost_usd": activity(events, "user_reply")["cost_usd"]}
@@ -64,12 +71,17 @@ class Flow(Benchmark[FlowHeader]):
         columns["facts_given"] = ", ".join(dict.fromkeys(facts))
         if status == "invalid":
             return columns | {"blame": "task" if header.called_off else "user"}
-        return grade_columns(header.full_task, events) | columns
+        return grade_columns(header, events) | columns
 
     def replay(self, header: FlowHeader, events: Sequence[Event]) -> None:
         """The user is not played again: no score rests on its words, only on the calls."""
         assert header.prompt is not None and header.seed is not None
-        found = recorded_versions(compact(header.task_data), header.prompt, header.seed)
+        if header.recipe:
+            found = recipe_versions(header.recipe)
+            if compact(drawn(header.recipe, header.seed).data) != compact(header.task_data):
+                raise Mismatch("its task is not the one that its recipe draws")
+        else:
+            found = recorded_versions(compact(header.task_data), header.prompt, header.seed)
         if found != {"task_version": header.task_version, "grading": header.grading}:
             raise Mismatch("its task is not the one that its header names")
         toolbox, calls = Toolbox(header.full_task), []
@@ -77,7 +89,7 @@ class Flow(Benchmark[FlowHeader]):
             if event.turn != turn:
                 raise Mismatch(f"turn {turn}: its reply is missing or repeated")
             for place, call in enumerate(event.reply.calls if event.reply.usable else []):
-                result, notes = answer_call(toolbox, call, place)
+                result, notes = answer_call(toolbox, header.edition, call, place)
                 made = {"name": call.name, "arguments": call.arguments, "result": result}
                 calls.append(CallEvent(turn=turn, **made, **notes))
         recorded = only(CallEvent, events)
@@ -91,7 +103,7 @@ class Flow(Benchmark[FlowHeader]):
     def turn_columns(self, header: FlowHeader, events: Sequence[Event]) -> list[Json]:
         rows = super().turn_columns(header, events)
         if any(event.type == "revision" for event in events):  # the records speak of the old goal
-            calls = calls_in(events)
+            calls = calls_in(header, events)
             for row in rows:
                 so_far = [call for call in calls if call.turn <= row["turn"] + 1]
                 row["goal_met"] = is_met(header.full_task, so_far)
@@ -111,6 +123,8 @@ class Flow(Benchmark[FlowHeader]):
             if len(gradings[header.task][header.task_version]) > 1:
                 row["task"] += f" (graded #{header.grading[:6]})"
                 disputed.add(header.task)
+        if len({header.edition for header in headers}) > 1:
+            warnings.warn(MIXED_EDITIONS, stacklevel=2)
         if disputed:
             warnings.warn(
                 f"{', '.join(sorted(disputed))}: these runs were graded in different ways, so each "
@@ -127,7 +141,7 @@ class Flow(Benchmark[FlowHeader]):
             new = current.get(old.task_version)
             if new is None or old.called_off or _revisable(old) == _revisable(new):
                 continue
-            assert old.seed is not None and new.seed is not None
+            assert old.seed is not None and new.seed is not None and not old.recipe
             task = new.full_task.unseeded(new.seed).seeded(old.seed)
             yield place, _revisable(new) | {"task_data": task.data}
 
@@ -136,7 +150,8 @@ class Flow(Benchmark[FlowHeader]):
 
 
 def _revisable(header: FlowHeader) -> Json:
-    return {"grading": header.grading, "family": header.family, "domain": header.domain}
+    fields = {"grading": header.grading, "family": header.family, "domain": header.domain}
+    return fields | ({"level": header.level} if header.level else {})
 
 
 FLOW = Flow()

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
-from santoto.flow.grader import RecordedCall, is_met
+from santoto.flow.grader import Grade, RecordedCall, grade, is_met
 from santoto.flow.header import FlowHeader
-from santoto.flow.tools import Toolbox, parsed
+from santoto.flow.task import Task
+from santoto.flow.tools import Toolbox, parsed, without_blanks
 from santoto.flow.users import Knowledge, without_thoughts
 from santoto.harness.agent import Player
 from santoto.harness.episode import (
@@ -18,7 +20,15 @@ from santoto.harness.episode import (
 )
 from santoto.harness.gate import Paused
 from santoto.models.faults import Fault
-from santoto.store.events import CallEvent, Event, ReplyEvent, TurnEvent, only
+from santoto.store.events import (
+    CallEvent,
+    Event,
+    MessageEvent,
+    ReplyEvent,
+    TurnEvent,
+    only,
+    replies_in,
+)
 from santoto.store.journal import Journal
 from santoto.types import Call, Json, Reply
 
@@ -33,23 +43,47 @@ _UNUSABLE = {
 }
 
 
-def calls_in(events: Sequence[Event]) -> list[RecordedCall]:
+def calls_in(header: FlowHeader, events: Sequence[Event]) -> list[RecordedCall]:
     """The calls in a journal's events, for the grader."""
+    task = header.full_task
     return [
-        RecordedCall(call.turn + 1, call.name, parsed(call.arguments), _error(call.result))
+        RecordedCall(
+            call.turn + 1, call.name, _arguments(task, header.edition, call), _error(call.result)
+        )
         for call in only(CallEvent, events)
     ]
+
+
+def said_in(events: Sequence[Event]) -> list[str]:
+    """What the agent told the user. Words that come with calls are not sent."""
+    return [event.text for event in replies_in(events) if event.reply.usable and not event.calls]
+
+
+def grade_of(header: FlowHeader, events: Sequence[Event]) -> Grade:
+    """The grade of a conversation as it stands."""
+    turns = [turn.record for turn in only(TurnEvent, events)]
+    was_closed = any(turn.get("closed", turn["goal_met"]) for turn in turns[-1:])
+    calls, said = calls_in(header, events), said_in(events)
+    return grade(header.full_task, calls, len(turns), said, was_closed)
+
+
+def _arguments(task: Task, edition: int, call: Call | CallEvent) -> Any:
+    """As the tool takes them."""
+    arguments = parsed(call.arguments)
+    if edition == 1 or call.name not in task.tools:
+        return arguments
+    return without_blanks(arguments, task.tools[call.name].json_schema)
 
 
 def _error(result: Json) -> str | None:
     return None if result["ok"] else str(result["error"])
 
 
-def answer_call(toolbox: Toolbox, call: Call, place: int) -> tuple[Json, Json]:
+def answer_call(toolbox: Toolbox, edition: int, call: Call, place: int) -> tuple[Json, Json]:
     """The result of a call, given its place in its reply, and any notes for the journal."""
     if place >= MAX_CALLS_PER_REPLY:
         return {"ok": False, "error": TOO_MANY_CALLS}, {"skipped": True}
-    return toolbox.call(call.name, parsed(call.arguments)), {}
+    return toolbox.call(call.name, _arguments(toolbox.task, edition, call)), {}
 
 
 class Dialogue(Episode):
@@ -59,6 +93,7 @@ class Dialogue(Episode):
         super().__init__(journal)
         assert isinstance(journal.header, FlowHeader)
         self.task, self._user = journal.header.full_task, user
+        self._edition = journal.header.edition
 
     def begin(self) -> Message:
         self._knowledge, self._toolbox = Knowledge(self.task), Toolbox(self.task)
@@ -70,18 +105,22 @@ class Dialogue(Episode):
     def carry_out(self, calls: Sequence[Call]) -> list[Json]:
         results = []
         for place, call in enumerate(calls):
-            result, notes = answer_call(self._toolbox, call, place)
+            result, notes = answer_call(self._toolbox, self._edition, call, place)
             results.append(self.record(self.turn, call, result, **notes))
-            made = RecordedCall(self.turn + 1, call.name, parsed(call.arguments), _error(result))
-            self._calls.append(made)
+            arguments = _arguments(self.task, self._edition, call)
+            self._calls.append(RecordedCall(self.turn + 1, call.name, arguments, _error(result)))
         return results
 
     def follow_up(self, reply: Reply) -> Message | None:
         """Count the turn; then the harness ends the conversation, or the user speaks."""
-        met = is_met(self.task, self._calls)
-        self.journal.once(TurnEvent.model_validate({"turn": self.turn, "goal_met": met}))
+        record: Json = {"turn": self.turn, "goal_met": is_met(self.task, self._calls)}
+        if self.task.ends == "closing":  # whether or not the goal is met, which would be a hint
+            has_spoken = reply.usable and not reply.calls
+            record["closed"] = has_spoken and self._knowledge.is_closing(reply.text)
+        recorded = self.journal.once(TurnEvent.model_validate(record)).record
         self.turn += 1
-        self.done = met or self.turn >= self.task.max_turns or reply.outcome == "context_full"
+        is_over = recorded.get("closed", record["goal_met"])
+        self.done = is_over or self.turn >= self.task.max_turns or reply.outcome == "context_full"
         if self.done:
             return None
         if not reply.usable:
@@ -101,17 +140,28 @@ class Dialogue(Episode):
         return Message(text, new_turn=True, notes={"facts": facts}) if text else None
 
     def _answer(self, question: str) -> tuple[str, list[str]]:
-        if self._user is None:
-            return self._knowledge.scripted_reply(question)
+        """On resuming, what was recorded stands, even if the user would now be heard otherwise."""
+        events, knowledge = self.journal.events, self._knowledge
+        told = [message for message in only(MessageEvent, events) if message.turn == self.turn]
+        tries = sum(reply.turn == self.turn for reply in replies_in(events, "user_reply"))
+        # A model user would often agree to a wrong proposal, so the harness corrects it.
+        if self._user is None or (not tries and (told or knowledge.corrections(question))):
+            if told:
+                said, facts = told[0].text, told[0].facts
+                knowledge.note(facts)
+            else:
+                said, facts = knowledge.scripted_reply(question)
+            self._unheard.append(f'(You answered: "{said}")')
+            return said, facts
         heard, self._unheard = "\n\n".join(self._unheard), []
-        for _ in range(USER_TRIES):
+        for attempt in range(1, USER_TRIES + 1):
             reply = self._ask(self._user, Observation(self.turn, text=heard, new_turn=True))
             text = reply.text.strip() if reply.outcome == "text_only" else ""
-            objection = _UNUSABLE.get(reply.outcome) or self._knowledge.objection(
-                text, self._transcript
-            )
-            if not objection:
-                self._knowledge.note(facts := self._knowledge.facts_in(text))
+            objection = _UNUSABLE.get(reply.outcome) or knowledge.objection(text, self._transcript)
+            if attempt < tries:
+                objection = objection or "it did not fit your facts"
+            elif told or not objection:
+                knowledge.note(facts := knowledge.facts_in(text))
                 return text, facts
             heard = (
                 f"(That reply was not sent, because {objection}. Answer again, from your facts.)"

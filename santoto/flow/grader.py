@@ -1,14 +1,18 @@
-"""Scoring a conversation from its calls alone. No model judges."""
+"""Scoring a conversation from its calls and the agent's words. No model judges."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from santoto.files import field_name
 from santoto.flow.match import matches, mismatches, pair_up, shown
+from santoto.flow.outcome import Outcome
+from santoto.flow.questions import spaced
 from santoto.flow.task import Expected, Task
+from santoto.flow.values import known_from, values_in
 from santoto.types import Json
 
 
@@ -36,16 +40,25 @@ class RecordedCall(NamedTuple):
     error: str | None
 
 
+class Check(NamedTuple):
+    """Something that the task requires, and the turn by which it was done, if it was."""
+
+    name: str
+    particulars: str
+    turn: int | None
+
+
 @dataclass(frozen=True)
 class Grade:
-    """`checklist` is the nearest way through the goal, with the turn in which each call was met."""
+    """`path` is the nearest way through the goal's calls."""
 
     success: bool
     turns: int
     score: float
     strict_score: float
     failures: list[tuple[str, str]]  # a kind, and the particulars
-    checklist: list[tuple[Expected, int | None]]
+    path: list[Expected]
+    checklist: list[Check]
 
 
 def _fits(call: RecordedCall, expected: Expected) -> bool:
@@ -73,34 +86,79 @@ def _calls_meeting(
     return met
 
 
+def _outcome(task: Task, calls: Sequence[RecordedCall]) -> Outcome:
+    accepted = {place: call for place, call in enumerate(calls) if call.error is None}
+    return Outcome(task, {place: (call.tool, call.arguments) for place, call in accepted.items()})
+
+
 def is_met(task: Task, calls: Sequence[RecordedCall]) -> bool:
-    """Whether the calls hold a whole way through the goal."""
-    return any(len(_calls_meeting(task, path, calls)) == len(path) for path in task.paths)
+    """Whether the calls hold a whole way through the goal, and leave its end state."""
+    is_called = any(len(_calls_meeting(task, path, calls)) == len(path) for path in task.paths)
+    return is_called and not any(_outcome(task, calls).faults)
 
 
 def _first_turn_met(task: Task, calls: Sequence[RecordedCall]) -> int | None:
-    for turn in sorted({call.turn for call in calls}):
+    required = {expected.tool for path in task.paths for expected in path}
+    accepted = (call for call in calls if call.error is None)
+    turns = {call.turn for call in accepted if call.tool in required or _writes(task, call)}
+    for turn in [] if task.changes_nothing else sorted({1, *turns}):
         if is_met(task, [call for call in calls if call.turn <= turn]):
             return turn
     return None
 
 
+def _writes(task: Task, call: RecordedCall) -> bool:
+    return call.error is None and task.tools[call.tool].writes
+
+
 def _wrong_writes(
-    task: Task, calls: Sequence[RecordedCall], met: dict[int, int]
+    task: Task, calls: Sequence[RecordedCall], met: dict[int, int], outcome: Outcome
 ) -> list[tuple[str, str]]:
     wrong = []
     needed = [(calls[index].tool, calls[index].arguments) for index in met]
     for index, call in enumerate(calls):
-        if call.error is not None or index in met:
+        is_wanted = index in outcome.wanted
+        if call.error is not None or index in met or (is_wanted and not any(outcome.faults)):
             continue
         tool, what = task.tools[call.tool], f"{call.tool} {shown(call.arguments)}"
-        # Setting the same thing twice does no harm; creating it twice does.
-        harmless = not tool.writes or (not tool.create and (call.tool, call.arguments) in needed)
+        # Setting the same thing twice does no harm; creating or taking it twice does.
+        is_repeat = not (tool.create or tool.take) and (call.tool, call.arguments) in needed
+        harmless = not tool.writes or is_repeat or is_wanted
         if banned := next((rule for rule in task.forbidden if _fits(call, rule)), None):
             wrong.append(("forbidden write", f"{what}: {banned.why}" if banned.why else what))
         elif not (harmless or any(_fits(call, rule) for rule in task.allowed)):
             wrong.append(("wrong write", what))
     return wrong
+
+
+def _look_ups(task: Task, calls: Sequence[RecordedCall]) -> list[Check]:
+    """A look-up counts only if its result was seen before the first write."""
+    first_write = min((call.turn for call in calls if _writes(task, call)), default=math.inf)
+    early = [call for call in calls if call.turn < first_write]
+    return [
+        Check(
+            each.tool, shown(each.arguments), next((c.turn for c in early if _fits(c, each)), None)
+        )
+        for each in task.look_ups
+    ]
+
+
+def _statements(task: Task, said: Sequence[str], turn: int) -> list[Check]:
+    """A value counts however it is written. Anything else must be said in those words."""
+    if not task.must_say:
+        return []
+    known, words = known_from(" ; ".join(said)), spaced(" ; ".join(said))
+
+    def is_said(wanted: str) -> bool:
+        value = next(values_in(wanted), None)
+        if value and value.text == wanted:
+            return bool(value.readings & known)
+        return spaced(wanted) in words
+
+    return [
+        Check("say", " or ".join(ways), turn if any(map(is_said, ways)) else None)
+        for ways in task.must_say
+    ]
 
 
 def _why_unmet(
@@ -122,40 +180,56 @@ def _why_unmet(
     return "out of order", expected.tool
 
 
-def grade(task: Task, calls: Sequence[RecordedCall], turns_played: int) -> Grade:
-    """Judge the calls up to the end of the turn in which the goal was first met."""
-    calls = [call for call in calls if call.turn <= task.max_turns]
-    met_at = _first_turn_met(task, calls)
-    calls = [call for call in calls if met_at is None or call.turn <= met_at]
-
+def _nearest_path(task: Task, calls: Sequence[RecordedCall], outcome: Outcome) -> list[Expected]:
     def distance(path: list[Expected]) -> tuple[bool, int, int, int]:
         met = _calls_meeting(task, path, calls)
         tried = sum(any(call.tool == expected.tool for call in calls) for expected in path)
-        return (
-            len(met) < len(path),
-            len(_wrong_writes(task, calls, met)),
-            -tried,
-            len(path) - len(met),
-        )
+        wrong = _wrong_writes(task, calls, met, outcome)
+        return len(met) < len(path), len(wrong), -tried, len(path) - len(met)
 
-    path = min(task.paths, key=distance)
+    return min(task.paths, key=distance)
+
+
+def grade(
+    task: Task,
+    calls: Sequence[RecordedCall],
+    turns_played: int,
+    said: Sequence[str] = (),
+    closed: bool = False,
+) -> Grade:
+    """`score` is for meeting the goal, and `strict_score` also for how the conversation ends.
+
+    `said` is what the agent told the user, and `closed` whether it brought the conversation to an
+    end. A task that `ends` at its goal is judged up to the turn in which that was first met.
+    """
+    calls = [call for call in calls if call.turn <= task.max_turns]
+    met_at = _first_turn_met(task, calls)
+    if met_at and task.ends == "goal":
+        calls = [call for call in calls if call.turn <= met_at]
+    outcome = _outcome(task, calls)
+    path = _nearest_path(task, calls, outcome)
     met = _calls_meeting(task, path, calls)
     turn_of = {step: calls[index].turn for index, step in met.items()}
-    wrong = _wrong_writes(task, calls, met)
-    failures = [
-        _why_unmet(each, calls, met) for step, each in enumerate(path) if step not in turn_of
-    ]
-    failures += wrong
-    if met_at is None and turns_played >= task.max_turns:
+    look_ups, statements = _look_ups(task, calls), _statements(task, said, turns_played)
+
+    failures = [_why_unmet(e, calls, met) for step, e in enumerate(path) if step not in turn_of]
+    failures += [("wrong end state", fault) for fault in outcome.faults if fault]
+    failures += _wrong_writes(task, calls, met, outcome)
+    failures += [("not looked up", f"{c.name} {c.particulars}") for c in look_ups if not c.turn]
+    failures += [("not said", check.particulars) for check in statements if not check.turn]
+    is_over = closed if task.ends == "closing" else met_at is not None
+    if not is_over and turns_played >= task.max_turns:
         failures.append(("out of turns", f"all {task.max_turns} used"))
+    elif not is_over and not failures:
+        failures.append(("not closed", "the conversation stopped before the agent ended it"))
+
+    # Where nothing is to be done, doing nothing must not be a success by itself.
+    success = not failures if task.changes_nothing else met_at is not None
     turns = met_at or turns_played
-    points = score(met_at is not None, turns, task.ideal_turns, task.max_turns)
-    checklist = [(each, turn_of.get(step)) for step, each in enumerate(path)]
-    return Grade(
-        success=met_at is not None,
-        turns=turns,
-        score=points,
-        strict_score=0.0 if wrong else points,
-        failures=failures,
-        checklist=checklist,
-    )
+    points = score(success, turns, task.ideal_turns, task.max_turns)
+    checklist = [Check(e.tool, shown(e.arguments), turn_of.get(n)) for n, e in enumerate(path)]
+    for end, fault in zip(task.end_state, outcome.faults, strict=True):
+        wanted = shown(end.where | end.has | end.total)
+        checklist.append(Check(end.table, wanted, None if fault else turns))
+    checklist += look_ups + statements
+    return Grade(success, turns, points, 0.0 if failures else points, failures, path, checklist)

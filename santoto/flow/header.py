@@ -13,6 +13,10 @@ from santoto.types import Json, compact, digest
 # All that can change what the agent is told, beside its prompt and the tools' descriptions.
 MET = ("id", "tools", "state", "flaky", "user", "max_turns")
 GRADING = ("goal", "in_order", "allowed", "forbidden", "ideal_turns")
+LATER_GRADING = ("end_state", "look_ups", "must_say")  # in the digest only if they are used
+# Of how tools and users answer. In edition 1 a blank argument was a value, the scripted user gave
+# facts away, and a model user's dates and sums were checked as bare numbers.
+EDITION = 2
 _UPGRADED: dict[tuple[str, str], Json] = {}
 
 
@@ -29,6 +33,10 @@ class FlowHeader(Header):
     called_off: bool = False
     """The task's own solution fails, so it is not played."""
     user_settings: Json | None = None
+    edition: int = 1
+    level: int | None = None
+    recipe: str | None = None
+    """What a generated task was drawn from, with the seed."""
 
     @property
     def subject(self) -> str:
@@ -54,11 +62,20 @@ def _task(data: str) -> Task:
 
 def versions(task: Task, prompt: str) -> Json:
     """The `task_version` and `grading` of a task as written, told with this prompt."""
+    if task.recipe:  # each seed draws another case
+        return recipe_versions(task.recipe)
     met = {name: task.data.get(name) for name in MET}
     for name in ("state", "flaky"):  # the order of tables is never shown; that of fields is
         met[name] = sorted((met[name] or {}).items())
-    grading = json.dumps([task.data.get(name) for name in GRADING], sort_keys=True)
+    graded = [task.data.get(name) for name in GRADING]
+    graded += [{name: task.data[name]} for name in LATER_GRADING if name in task.data]
+    grading = json.dumps(graded, sort_keys=True)
     return {"task_version": digest([prompt, met]), "grading": digest(grading)}
+
+
+def recipe_versions(recipe: str) -> Json:
+    """The same for a generated task."""
+    return dict.fromkeys(["task_version", "grading"], digest(recipe))
 
 
 @lru_cache(maxsize=256)
@@ -92,6 +109,8 @@ class Occasion:
             "tools": [vars(tool) for tool in task.shown_tools],
         }
         notes |= {"family": task.family, "domain": task.domain, "task_data": task.data}
+        extras = {"edition": EDITION, "level": task.level, "recipe": task.recipe}
+        notes |= {name: value for name, value in extras.items() if value}
         notes |= _identity(setup, occasion, self._versions, self.called_off)
         return FlowHeader.new(setup, occasion, **notes)
 

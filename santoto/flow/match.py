@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 from santoto.files import Location
@@ -53,8 +54,14 @@ def _at_least(value: object, least: object) -> bool:
 def _contains(value: Any, wanted: Any) -> bool:
     if isinstance(value, list):
         return any(matches(item, wanted) for item in value)
-    text = " ".join(_words(value))
-    return isinstance(value, str) and all(word in text for word in _words(wanted))
+    return isinstance(value, str) and all(
+        word in _searchable(value) for word in _searchable(str(wanted)).split()
+    )
+
+
+@lru_cache(maxsize=4096)  # a handbook is searched many times over
+def _searchable(text: str) -> str:
+    return " ".join(_words(text))
 
 
 def _holds_phrase(value: Any, wanted: Any) -> bool:
@@ -78,6 +85,7 @@ def _same_number(value: Any, wanted: Any) -> bool:
 
 MATCHERS: dict[str, Callable[[Any, Any], bool]] = {
     "$text": lambda value, wanted: isinstance(value, str) and _words(value) == _words(wanted),
+    "$code": lambda value, wanted: "".join(_words(value)) == "".join(_words(wanted)),
     "$contains": _contains,
     "$phrase": _holds_phrase,
     "$date": lambda value, wanted: as_date(value) is not None and as_date(value) == as_date(wanted),
@@ -90,6 +98,7 @@ MATCHERS: dict[str, Callable[[Any, Any], bool]] = {
     ),
     "$not": lambda value, unwanted: not matches(value, unwanted),
     "$absent": lambda value, absent: (value is MISSING or value is None) == absent,
+    "$any": lambda value, _: True,
 }
 
 
@@ -100,6 +109,8 @@ def is_matcher(expected: object) -> bool:
 
 def matches(value: Any, expected: Any) -> bool:
     """Plain values must be equal; a mapping must hold all the expected keys, and may hold more."""
+    if isinstance(expected, str):  # the commonest case, and much quicker so
+        return bool(value == expected)
     return next(mismatches(value, expected), None) is None
 
 

@@ -1,40 +1,19 @@
-"""Agent Flow's players that need no key. All but `idle` know the reference solutions."""
+"""Agent Flow's players that need no key. All but `idle` and `crawler` know the solutions."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from santoto.flow.chat import Chat
+from santoto.flow.crawler import crawler
 from santoto.flow.task import IDENTIFIER, Task
-from santoto.harness.scripted import no_model
-from santoto.types import Call, Json, Tool, compact
+from santoto.types import Call, compact
 
 Turn = str | list[Call]
-
-
-@dataclass
-class Chat:
-    """What a player function is given each turn: all that a model sees, and no more.
-
-    `messages` have a `role` (user, assistant or tool) and `content`. The function returns text
-    for the user, or a list of `(tool, arguments)` pairs. An `Agent` may return an answer.
-    """
-
-    system: str
-    tools: list[Tool]
-    rng: np.random.Generator
-    turn: int = 0
-    messages: list[Json] = field(default_factory=list)
-    memory: dict[Any, Any] = field(default_factory=dict, repr=False)
-    ask: Callable[..., Any] = field(default=no_model, repr=False)
-
-    @property
-    def prompt(self) -> str:
-        """`system`, by the name that it has at the stand."""
-        return self.system
 
 
 def idle(chat: Chat) -> str:
@@ -76,6 +55,12 @@ def mix_ups(task: Task, call: Call) -> list[Call]:
     ]
 
 
+def last_calls(script: Sequence[Turn]) -> tuple[int, list[Call]]:
+    """A script's last turn of calls, and its place."""
+    turns = [(place, turn) for place, turn in enumerate(script) if not isinstance(turn, str)]
+    return turns[-1] if turns else (len(script), [])
+
+
 def _as_written(task: Task, script: list[Turn], rng: np.random.Generator) -> list[Turn]:
     return script
 
@@ -92,20 +77,20 @@ def _wasteful(task: Task, script: list[Turn], rng: np.random.Generator) -> list[
 
 def _slip(task: Task, script: list[Turn], rng: np.random.Generator) -> list[Turn]:
     """On two tasks in five, a last turn that acts on the wrong record; else nothing."""
-    options = [
-        wrong for call in script[-1] if isinstance(call, Call) for wrong in mix_ups(task, call)
-    ]
+    options = [wrong for call in last_calls(script)[1] for wrong in mix_ups(task, call)]
     return [[options[rng.integers(len(options))]]] if options and rng.random() < 0.4 else []
 
 
 def _careless(task: Task, script: list[Turn], rng: np.random.Generator) -> list[Turn]:
     """Never notices its slip."""
-    return script[:-1] + (_slip(task, script, rng) or script[-1:])
+    place, slip = last_calls(script)[0], _slip(task, script, rng)
+    return script[:place] + slip + script[place + len(slip) :]
 
 
 def _hasty(task: Task, script: list[Turn], rng: np.random.Generator) -> list[Turn]:
     """Slips, and then does it properly: a pass, but not a strict one."""
-    return script[:-1] + _slip(task, script, rng) + script[-1:]
+    place = last_calls(script)[0]
+    return script[:place] + _slip(task, script, rng) + script[place:]
 
 
 @dataclass(frozen=True)
@@ -129,6 +114,7 @@ class Follower:
 PLAYERS: dict[str, Any] = {
     "baseline/reference": Follower(_as_written),
     "baseline/idle": idle,
+    "baseline/crawler": crawler,
     "baseline/scripted-wasteful": Follower(_wasteful),
     "baseline/scripted-careless": Follower(_careless),
     "baseline/scripted-hasty": Follower(_hasty),

@@ -55,7 +55,7 @@ def run(
     """Have every player attempt every task. Call it again to resume, as with `st.run`.
 
     tasks   the bundled suite, or ids, files or folders as for `tasks`
-    seeds   each gives the tasks other identifiers
+    seeds   each gives the tasks other identifiers, and a generated task another case
     user    who plays the customer: a model or "scripted". Unless you say, models meet
             openai/gpt-4o-mini and scripts meet the scripted user
     budget  a cap in dollars on the store, the simulated user's cost included

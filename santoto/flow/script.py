@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from santoto.flow.chat import Chat
 from santoto.flow.episode import Dialogue
-from santoto.flow.players import Chat, Follower
+from santoto.flow.players import Follower
 from santoto.flow.task import Task
 from santoto.harness.episode import Observation, as_reply
 from santoto.store.events import ReplyEvent

@@ -70,6 +70,7 @@ class ToolSpec(Part):
     find: dict[str, Search] = {}
     refuse: list[Refusal] = []
     listing: Listing | None = Field(None, alias="list")
+    take: Json = {}
     update: Json = {}
     create: Creation | None = None
     returns: Any = None
@@ -77,7 +78,7 @@ class ToolSpec(Part):
     @property
     def writes(self) -> bool:
         """Whether calling it changes the world."""
-        return bool(self.update or self.create)
+        return bool(self.take or self.update or self.create)
 
     @property
     def behaviour(self) -> Json:
@@ -135,6 +136,14 @@ class Requirement(Expected):
     either: list[Annotated[list[Expected], AsList, Field(min_length=1)]] = []
 
 
+class EndState(Search):
+    """How the records that fit `where` must be left. There is one, unless a `total` is given."""
+
+    has: Json = {}
+    total: dict[str, float] = {}
+    derived: dict[str, Annotated[list[str], AsList]] = {}  # as for a call, by argument
+
+
 class World(Part):
     """The fields that several tasks may share through `world:`."""
 
@@ -154,11 +163,16 @@ class Task(World):
 
     id: Text
     family: Family | None = None
+    level: int | None = Field(None, ge=1)
     about: str = ""  # for readers; no agent sees it
     flaky: dict[str, str] = {}
     user: User
-    goal: list[Requirement] = Field(min_length=1, max_length=20)
+    goal: list[Requirement] = Field([], max_length=20)
     in_order: bool = False
+    end_state: list[EndState] = Field([], max_length=20)
+    look_ups: list[Expected] = []
+    must_say: list[Annotated[list[Text], AsList, Field(min_length=1)]] = []  # each, or its variants
+    ends: Literal["goal", "closing"] = "goal"
     allowed: list[Expected] = []
     forbidden: list[Expected] = []
     ideal_turns: int | None = Field(None, ge=1)
@@ -170,6 +184,25 @@ class Task(World):
         if (self.ideal_turns or 0) > self.max_turns:
             raise field_error(self, "ideal_turns", f"cannot be above max_turns, {self.max_turns}")
         return self
+
+    @model_validator(mode="after")
+    def _can_be_heard_out(self) -> Self:
+        if self.ends == "goal" and self.must_say:
+            raise field_error(self, "must_say", "needs `ends: closing`, to hear the agent out")
+        if self.ends == "goal" and self.changes_nothing:
+            why = "give a goal or an end_state; for a request to be refused, set `ends: closing`"
+            raise field_error(self, "goal", why)
+        return self
+
+    @property
+    def changes_nothing(self) -> bool:
+        """Whether the right outcome is to leave the world as it is."""
+        return not (self.goal or self.end_state)
+
+    @property
+    def recipe(self) -> str | None:
+        """What a generated task is drawn from."""
+        return None
 
     def __repr__(self) -> str:
         return f"<Task {self.id}: {self.ideal_turns} turns ideal, {self.max_turns} at most>"
@@ -197,7 +230,8 @@ class Task(World):
     def system(self) -> str:
         """The agent's system prompt."""
         today = f"Today is {self.date}." if self.date else ""
-        return "\n\n".join(part for part in (today, self.policy.strip(), MANNER) if part)
+        manner = f"{MANNER} {CLOSING}" if self.ends == "closing" else MANNER
+        return "\n\n".join(part for part in (today, self.policy.strip(), manner) if part)
 
     @property
     def shown_tools(self) -> list[Tool]:
@@ -269,4 +303,8 @@ MANNER = (
     "Look up whatever the tools can tell you, and ask only for what they cannot. Once you know "
     "what the customer wants, do it without asking for confirmation, and change nothing else. "
     "Take as few turns as you can."
+)
+CLOSING = (
+    "When you have finished, tell the customer the outcome. A reply without tool calls that asks "
+    "them nothing ends the conversation."
 )

@@ -10,7 +10,7 @@ from typing import Any
 from jsonschema import Draft202012Validator
 
 from santoto.files import field_name
-from santoto.flow.match import MISSING, matches, shown, walk
+from santoto.flow.match import MISSING, as_number, matches, shown, walk
 from santoto.flow.task import Creation, Listing, Search, Task, ToolSpec
 from santoto.frozen import thaw
 from santoto.types import Json, plain
@@ -34,7 +34,28 @@ def parsed(arguments: object) -> Any:
     return {} if arguments is None else arguments
 
 
-def _field_at(value: Any, path: list[str]) -> Any:
+def without_blanks(value: Any, schema: Any) -> Any:
+    """Arguments less the optional ones that are blank, as some models send them by habit."""
+    if not isinstance(schema, dict):
+        return value
+    if isinstance(value, list):
+        return [without_blanks(item, schema.get("items")) for item in value]
+    if not (isinstance(value, dict) and "properties" in schema):
+        return value
+    return {
+        name: without_blanks(item, schema["properties"].get(name))
+        for name, item in value.items()
+        if name in schema.get("required", ()) or not _is_blank(item)
+    }
+
+
+def _is_blank(value: Any) -> bool:
+    if isinstance(value, dict):
+        return all(map(_is_blank, value.values()))
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
+def field_at(value: Any, path: list[str]) -> Any:
     """A field of a record; of a list, that field of each item."""
     for name in path:
         if isinstance(value, list):
@@ -51,7 +72,7 @@ def _filled(template: Any, scope: Json) -> Any:
     if isinstance(template, list):
         return [_filled(value, scope) for value in template]
     if isinstance(template, str) and REFERENCE.fullmatch(template):
-        return _field_at(scope, template[1:].split("."))
+        return field_at(scope, template[1:].split("."))
     return template
 
 
@@ -74,20 +95,33 @@ def _fits(value: Any, expected: Any) -> bool:
     )
 
 
-class Toolbox:
-    """One conversation's copy of the world."""
+def fitting(records: list[Json], where: Json) -> list[Json]:
+    """The records that pass every test. A key may be a path, and a list fits if an item does."""
+    return [
+        record
+        for record in records
+        if all(_fits(field_at(record, path.split(".")), value) for path, value in where.items())
+    ]
 
-    def __init__(self, task: Task) -> None:
-        self._task = task
-        self._state = thaw(task.state)
-        self._flaky = dict(task.flaky)
+
+class Toolbox:
+    """One conversation's copy of the world.
+
+    `written` has each record that a call changed, with a copy from before, or None if it is new.
+    """
+
+    def __init__(self, task: Task, is_flaky: bool = True) -> None:
+        self.task = task
+        self.state = thaw(task.state)
+        self._flaky = dict(task.flaky) if is_flaky else {}
+        self.written: list[tuple[Json, Json | None]] = []
 
     def call(self, name: str, arguments: Any) -> Json:
         """`{"ok": True, ...}`, or `{"ok": False, "error": ...}` and nothing changed."""
         try:
-            if name not in self._task.tools:
-                raise Rejection(f"Unknown tool. Use one of: {', '.join(self._task.tools)}.")
-            tool = self._task.tools[name]
+            if name not in self.task.tools:
+                raise Rejection(f"Unknown tool. Use one of: {', '.join(self.task.tools)}.")
+            tool = self.task.tools[name]
             _validate(tool, arguments)
             if name in self._flaky:
                 raise Rejection(self._flaky.pop(name))
@@ -115,9 +149,12 @@ class Toolbox:
             ]
             if all(_applies(value, expected) for value, expected in tests):
                 raise Rejection(refusal.error)
-        for target, value in _copied(_filled(tool.update, scope)).items():
+        for target, value in (_copied(_filled(tool.update, scope)) | _taken(tool, scope)).items():
             root, *path, last = target[1:].split(".")
             place = scope.get(root)
+            # What is taken for a new record is judged by that record.
+            if root in records and (target in tool.update or not (tool.update or tool.create)):
+                self.written.append((records[root], _copied(place)))
             for name in path:
                 place = place.setdefault(name, {}) if isinstance(place, dict) else None
             if isinstance(place, dict):
@@ -133,27 +170,19 @@ class Toolbox:
         return {"created": scope["created"]} if tool.create else records
 
     def _search(self, search: Search, scope: Json) -> list[Json]:
-        table = (
-            _filled(search.table, scope) if search.table[0] == "$" else self._state[search.table]
-        )
+        table = _filled(search.table, scope) if search.table[0] == "$" else self.state[search.table]
         where = {
             path: value
             for path, value in _filled(search.where, scope).items()
             if not _has_missing(value)
         }
-        return [
-            record
-            for record in (table if isinstance(table, list) else [])
-            if all(
-                _fits(_field_at(record, path.split(".")), value) for path, value in where.items()
-            )
-        ]
+        return fitting(table if isinstance(table, list) else [], where)
 
     def _list(self, listing: Listing, scope: Json) -> Json:
         found = self._search(listing, scope)
         if listing.fields:
             found = [
-                {name: _field_at(record, name.split(".")) for name in listing.fields}
+                {name: field_at(record, name.split(".")) for name in listing.fields}
                 for record in found
             ]
         if not listing.page_size:
@@ -163,14 +192,28 @@ class Toolbox:
         return {"results": found[(page - 1) * size : page * size], "page": page, "pages": pages}
 
     def _create(self, creation: Creation, scope: Json) -> Json:
-        table = self._state.setdefault(creation.table, [])
+        table = self.state.setdefault(creation.table, [])
         prefix, digits = creation.id.split("-")
         taken, number = [record.get("id") for record in table], int(digits)
         while (new_id := f"{prefix}-{number:0{len(digits)}}") in taken:
             number += 1
         fields = _copied(_filled(creation.record, scope))
         table.append({"id": new_id} | (fields if isinstance(fields, dict) else {"value": fields}))
+        self.written.append((table[-1], None))
         return table[-1]
+
+
+def _taken(tool: ToolSpec, scope: Json) -> Json:
+    """What is left of each stock or budget that the tool takes from."""
+    left = {}
+    for target, template in tool.take.items():
+        held, amount = as_number(_filled(target, scope)), as_number(_filled(template, scope))
+        if held is not None and amount is not None:
+            if not 0 <= amount <= held + 1e-9:
+                raise Rejection(f"Cannot take {amount:g}: {target[1:]} is {held:g}.")
+            rest = round(held - amount, 6)
+            left[target] = int(rest) if rest.is_integer() else rest
+    return left
 
 
 def _applies(value: Any, expected: Any) -> bool:

@@ -2,33 +2,23 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cached_property
 
-from santoto.flow.task import IDENTIFIER, Change, Task
+from santoto.flow import questions
+from santoto.flow.match import walk
+from santoto.flow.questions import spaced, stems
+from santoto.flow.task import Change, Task
+from santoto.flow.values import Reading, known_from, values_in
 from santoto.types import Reply
 
 GO_AHEAD = "If that fits what I asked for, please go ahead. Where several ways fit, you choose."
+GO_BY_THAT = "Please go by that. Where several ways fit, you choose."
 NO_MORE = "I have nothing more to add."
-_REQUEST = re.compile(
-    r"\?|\b(please|provide|need|tell me|let me know|share|send me|give me|specify|confirm)\b",
-    re.IGNORECASE,
-)
-_OPEN_QUESTION = re.compile(
-    r"\b(what|which|when|where|who|whose|how|why|provide|tell me|share|give me|specify|do you have"
-    r"|do you know|need (your|the|a|to know)|have (your|the))\b",
-    re.IGNORECASE,
-)
-_CONSENT = re.compile(
-    r"\b((shall|should|may) I (?!have|get|take|ask)|go ahead|proceed|like me to|want me to|prefer"
-    r"|is (that|this) (ok|okay|alright|all right|right|correct|fine)|does that (work|suit|sound))",
-    re.IGNORECASE,
-)
-_SENTENCE = re.compile(r".+?(?:[.!?](?=\s|$)|$)", re.MULTILINE)
-_NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
-_CODE = re.compile(r"[\w.+-]+@[\w.-]*\w|\b(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]+\b", re.IGNORECASE)
-_QUANTITY = re.compile(r"\d+(st|nd|rd|th|[ap]m|[kcm]?[gm]|lbs?|[pkxh]|[gm]b(ps)?|kwh)", re.I)
+NOT_SO = "No, that is not right."
+MOST_GUESSES = 2  # facts given in one reply to questions that were not understood
+UNCHECKED = ("spelt", "weekday")  # "one moment", and a day that follows from a date
 
 _IDENTITY = ("identify", "verify", "find you", "find your", "locate your", "look you up", "details")
 # Words that ask for a fact of this name in any task.
@@ -64,38 +54,6 @@ def without_thoughts(reply: Reply) -> Reply:
     return replace(reply, text=said, reasoning=reply.reasoning + thoughts)
 
 
-def _stems(text: str) -> list[str]:
-    return [
-        re.sub(r"(ing|ed|es|e|s)$", "", word) or word
-        for word in re.findall(r"\w+", text.casefold())
-    ]
-
-
-def _mentions(text: str, phrase: str) -> bool:
-    return f" {' '.join(_stems(phrase))} " in f" {' '.join(_stems(text))} "
-
-
-def _is_question(sentence: str) -> bool:
-    """Whether it asks for information, and not just for consent."""
-    if _CONSENT.search(sentence):
-        return False
-    return bool(_REQUEST.search(sentence) or _OPEN_QUESTION.search(sentence))
-
-
-def figures(text: str) -> set[str]:
-    """The identifiers and numbers in a text, with 07 the same as 7 and 2.50 as 2.5."""
-    identifiers = {found[0] for found in IDENTIFIER.finditer(text.upper())}
-    numbers = _NUMBER.findall(re.sub(r"(?<=\d),(?=\d{3}\b)", "", text))
-    return identifiers | {f"{float(number.replace(',', '.')):.12g}" for number in numbers}
-
-
-def _new_codes(reply: str, known: str) -> set[str]:
-    """Email addresses and codes such as PP2581 that were never given, however spaced."""
-    unspaced = re.sub(r"[\s-]", "", known.casefold())
-    codes = (code for code in _CODE.findall(reply) if not _QUANTITY.fullmatch(code))
-    return {code for code in codes if code.casefold().replace("-", "") not in unspaced}
-
-
 class Knowledge:
     """A user's facts, and which of them have been given. Both kinds of user have one."""
 
@@ -120,51 +78,91 @@ class Knowledge:
             self.facts |= dict.fromkeys(change.replaces, change.say)
         return due
 
-    def asked_for(self, message: str) -> list[str]:
-        """The facts that a message touches on."""
+    def asked_for(self, sentences: Iterable[str]) -> list[str]:
+        """The facts that some sentences touch on."""
+        words = spaced(" ; ".join(sentences))
         return [
             name
             for name, fact in self.task.user.facts.items()
             if any(
-                _mentions(message, phrase)
+                spaced(phrase) in words
                 for phrase in [*fact.asked_by, name.replace("_", " "), *USUAL_WORDS.get(name, ())]
             )
         ]
 
+    def is_closing(self, message: str) -> bool:
+        """Whether a message asks nothing, and the user has nothing left to bring up."""
+        asking = questions.read(message)
+        is_news = set(self.asked_for(asking.topics)) - set(self.given)
+        is_due = any(change.after == "reply" for change in self._changes)
+        return not (asking.questions or asking.wants_consent or is_news or is_due)
+
     def scripted_reply(self, message: str) -> tuple[str, list[str]]:
-        """An answer, and the facts in it. A question not understood gets the next fact."""
-        names = self.asked_for(message)
+        """An answer, and the facts in it. A real question not understood gets the next fact."""
+        asking, corrections = questions.read(message), self.corrections(message)
+        names = list(dict.fromkeys([*corrections, *self.asked_for(asking.topics)]))
         unsaid = [name for name in self.facts if name not in self.given]
-        seeks_consent = _CONSENT.search(message)
-        questions = [part for part in _SENTENCE.findall(message) if _is_question(part)]
-        if not (questions or seeks_consent or set(names) & set(unsaid)):
+        is_news = bool(set(names) & set(unsaid))
+        if not (asking.questions or asking.wants_consent or corrections or is_news):
             return GO_AHEAD, []
-        if questions and not set(names) & set(unsaid):
-            missed = 1
-        else:
-            missed = sum(part.endswith("?") and not self.asked_for(part) for part in questions)
-        names += [name for name in unsaid if name not in names][:missed]
+        missed = sum(not self.asked_for([each]) for each in asking.questions if "?" in each)
+        missed = max(missed, bool(asking.questions and not is_news)) if not corrections else 0
+        names += [name for name in unsaid if name not in names][: min(missed, MOST_GUESSES)]
         said = list(dict.fromkeys(self.facts[name] for name in names))
-        is_news = set(names) & set(unsaid)
-        if not is_news and not seeks_consent:
-            said.append(NO_MORE)
-        if seeks_consent or not is_news:
-            said.append(GO_AHEAD)
+        if corrections:
+            said.insert(0, NOT_SO)
+        elif asking.wants_consent:
+            said.append(GO_BY_THAT if said else GO_AHEAD)
+        elif not set(names) & set(unsaid):
+            said += [NO_MORE, GO_AHEAD]
         self.note(names)
         return " ".join(said), names
+
+    def corrections(self, message: str) -> list[str]:
+        """The facts that a proposal goes against: it has a value of their kind, and no true one."""
+        proposed = list(values_in(" ; ".join(questions.read(message).proposals)))
+        if not proposed:
+            return []
+        true = self._needed | known_from(" ; ".join(self.facts.values()))
+        wrong = {value.kind for value in proposed} - {v.kind for v in proposed if v.readings & true}
+        return [
+            name
+            for name, fact in self.facts.items()
+            if any(
+                value.kind in wrong - {"spelt"} and value.readings & self._needed
+                for value in values_in(fact)
+            )
+        ]
+
+    @cached_property
+    def _needed(self) -> set[Reading]:
+        """The values that the solutions write, and the days of the records that they name."""
+        task = self.task
+        turns = [turn for number in range(len(task.solutions)) for turn in task.script(number)]
+        calls = [call for turn in turns if not isinstance(turn, str) for call in turn]
+        written = [call.arguments for call in calls if task.tools[call.name].writes]
+        plain = [value for _, value in walk(written) if not isinstance(value, dict | list)]
+        sums = [f"£{n} £{n / 100:.2f}" for n in plain if isinstance(n, int | float)]  # or pence
+        named = [
+            r for _, r in walk(task.state) if isinstance(r, dict) and r.get("id", ...) in plain
+        ]
+        days = {each for each in known_from(str(named)) if each[0] == "weekday"}
+        return known_from(" ; ".join(map(str, plain + sums))) | days
 
     def note(self, names: list[str]) -> None:
         """Log facts as given."""
         self.given += [name for name in names if name not in self.given]
 
     def facts_in(self, reply: str) -> list[str]:
-        """The facts that a model's reply gives: by their figures, or else by their words."""
+        """The facts that a model's reply gives: by their values, or else by their words."""
+
+        known, heard = known_from(reply), set(stems(reply))
 
         def gives(fact: str) -> bool:
-            words = {word for word in _stems(fact) if len(word) > 3}
-            if figures(fact):
-                return figures(fact) <= figures(reply)
-            return 2 * len(words & set(_stems(reply))) > len(words)
+            if values := [value for value in values_in(fact) if value.kind not in UNCHECKED]:
+                return all(value.readings & known for value in values)
+            words = {word for word in stems(fact) if len(word) > 3}
+            return 2 * len(words & heard) > len(words)
 
         return [name for name, fact in self.facts.items() if gives(fact)]
 
@@ -172,6 +170,7 @@ class Knowledge:
         """What is wrong with a model's reply in the user's role, if anything."""
         if not reply.strip():
             return "it was empty"
-        known = " ; ".join([self.prompt, *said_so_far])
-        invented = sorted(figures(reply) - figures(known) | _new_codes(reply, known))
+        known = known_from(" ; ".join([self.prompt, *said_so_far]))
+        checked = (value for value in values_in(reply) if value.kind not in UNCHECKED)
+        invented = list(dict.fromkeys(v.text for v in checked if not v.readings & known))
         return f"{', '.join(invented[:5])} is not among your facts" if invented else None

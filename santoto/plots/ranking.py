@@ -16,12 +16,13 @@ from santoto.plots.canvas import GREY, INK, Canvas, Legend, sign_entries, symbol
 from santoto.plots.chart import Chart, Table, frame, score_label, sentences, unit_of
 from santoto.plots.players import Player, as_players, sample_size
 from santoto.plots.text import MISSING, intervals, number_format, span
-from santoto.stats.design import design_of
+from santoto.stats.design import design_of, has_values
 from santoto.stats.samples import Sample, samples
 from santoto.stats.wording import as_text, counted, joined, plural
 
 _VECTOR_DOTS = 500  # for one player; more would make a PDF slow to open
 _ADJUSTED: dict[str, Any] = {"marker": "x", "ms": 4.5, "mew": 1.1, "color": INK, "ls": ""}
+_STRICT: dict[str, Any] = {"marker": "D", "ms": 3.8, "mew": 0.9, "color": INK, "mfc": "w"}
 
 
 def standings(table: pd.DataFrame, **options: Any) -> tuple[pd.DataFrame, list[str]]:
@@ -100,12 +101,20 @@ def _rank_ranges(board: pd.DataFrame) -> list[str]:
     return [MISSING if pd.isna(a) else span(int(a), int(b)) for a, b in pairs]
 
 
+def _with_strict(board: pd.DataFrame, table: pd.DataFrame, options: dict[str, Any]) -> pd.DataFrame:
+    if options.get("score", "score") != "score" or not has_values(table, "strict_score"):
+        return board
+    options = options | {"score": "strict_score"}
+    strict = stats.leaderboard(table, **options)
+    return board.assign(strict=strict["mean"], strict_low=strict["low"], strict_high=strict["high"])
+
+
 def leaderboard(table: Table, ax: Axes | None = None, **options: Any) -> Axes:
     """Every run as a dot, with each player's mean and its interval, and the best on top.
 
     Scripted players are squares, and a dashed line follows the best of them in each contest.
-    Published games are diamonds. Other keywords, such as `score="revenue"` or `floor=0`, go to
-    `stats.leaderboard`.
+    Published games are diamonds. A table's `strict_score` is drawn beside its score. Other
+    keywords, such as `score="revenue"` or `floor=0`, go to `stats.leaderboard`.
     """
     data, score = frame(table), options.get("score", "score")
     board, facts = standings(data, **options)
@@ -119,11 +128,18 @@ def leaderboard(table: Table, ax: Axes | None = None, **options: Any) -> Axes:
     write = number_format(board[["mean", "low", "high"]].to_numpy(float).ravel())
     moved = (ranked_by.map(write) != board["mean"].map(write)).to_numpy()
 
+    board = _with_strict(board, data, options)
+    has_strict = "strict" in board
+
     def draw(canvas: Canvas) -> None:
         ax = canvas.ax
         height = canvas.rows(players)
         canvas.stripes(len(players))
         for row, (player, (_, line)) in enumerate(zip(players, board.iterrows(), strict=True)):
+            if has_strict:
+                ends, below = [line["strict_low"], line["strict_high"]], row + 0.27
+                ax.plot(ends, [below, below], color=INK, lw=1, zorder=3, solid_capstyle="butt")
+                ax.plot(line["strict"], below, **_STRICT, zorder=3)
             scores = np.sort(runs.loc[runs["player"] == player.name, "score"].to_numpy(float))
             if len(scores) == 1:
                 # A published mean may come with a standard error.
@@ -141,6 +157,8 @@ def leaderboard(table: Table, ax: Axes | None = None, **options: Any) -> Axes:
             key["mean, interval" if board["low"].notna().any() else "mean"] = symbol(
                 color=INK, marker="|", ms=6, mew=1.2, lw=1
             )
+        if has_strict:
+            key["strict"] = symbol(**_STRICT, lw=1)
         if is_stated.any():
             key["interval"] = symbol(color=INK, lw=1)
         if moved.any():
@@ -151,7 +169,10 @@ def leaderboard(table: Table, ax: Axes | None = None, **options: Any) -> Axes:
             ax.plot([ranked_by.iloc[row]] * 2, ends, color=GREY, lw=0.7, ls="--", zorder=1)
             key["best script"] = symbol(ls="--")
         canvas.scale("x", f"{measure}, lower is better" if lower_is_better else measure)
-        canvas.column("Adjusted" if is_adjusted else "Mean", [write(mean) for mean in ranked_by])
+        title, means = "Adjusted" if is_adjusted else "Mean", ranked_by.map(write)
+        if has_strict:
+            title, means = f"{title} / strict", means + " / " + board["strict"].map(write)
+        canvas.column(title, list(means))
         canvas.legend(key | sign_entries(players))
         canvas.fit(height)
 
@@ -163,12 +184,17 @@ def leaderboard(table: Table, ax: Axes | None = None, **options: Any) -> Axes:
         **({"Adjusted": ranked_by.map(write)} if is_adjusted else {}),
         "Rank": _rank_ranges(board),
     }
+    if has_strict:
+        readable["Strict"] = board["strict"].map(write)
+        ends = board[["strict_low", "strict_high"]].to_numpy(float)
+        readable["Strict, interval"] = intervals(ends, write)
     dot = "run, or a reported mean with its interval" if is_stated.any() else "run"
     method = board["low"].notna().any() and board.attrs["method"]
     caption = sentences(
         f"{measure} of each player, {best_first(board)}",
         f"Each dot is one {'reported mean, and a bar its interval' if is_stated.all() else dot}",
         board["runs"].max() > 1 and "A black tick is the mean, and a black bar its interval",
+        has_strict and "A white diamond is the mean strict score, with its own bar",
         moved.any()
         and f"A cross is the mean adjusted for the {plural(design_of(runs).occasion)} missed",
         dividers(board),

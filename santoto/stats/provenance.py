@@ -22,6 +22,7 @@ def provenance_notes(runs: pd.DataFrame, beside_our_prompt: bool) -> list[str]:
     """The notes on one player's runs: a change of model, every caveat, and another prompt."""
     notes = _changed_model(runs, "answered_as", "models")
     notes += _changed_model(runs, "user_answered_as", "simulated users") + _caveats(runs)
+    notes += _hollow_passes(runs)
     if "better_measure" in runs:
         notes += list(runs["better_measure"].dropna().unique())
     if beside_our_prompt and "kind" in runs:
@@ -29,6 +30,18 @@ def provenance_notes(runs: pd.DataFrame, beside_our_prompt: bool) -> list[str]:
         if original:
             notes.append(_with_count(OTHER_PROMPT, original, len(runs)))
     return notes
+
+
+def _hollow_passes(runs: pd.DataFrame) -> list[str]:
+    if "strict_score" not in runs:
+        return []
+    passes = runs[runs["score"] > 0]
+    hollow = passes[pd.to_numeric(passes["strict_score"], errors="coerce") == 0]
+    if hollow.empty:
+        return []
+    kinds = hollow.reindex(columns=["failure"])["failure"].value_counts().index
+    why = f" ({', '.join(kinds)})" if len(kinds) else ""
+    return [f"{len(hollow):,} of its {len(passes):,} passes fail the strict score{why}"]
 
 
 def _changed_model(runs: pd.DataFrame, column: str, who: str) -> list[str]:

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from santoto.flow.episode import calls_in
-from santoto.flow.grader import grade
+from santoto.flow.episode import grade_of
+from santoto.flow.grader import Check
 from santoto.flow.header import FlowHeader
-from santoto.flow.match import shown
-from santoto.flow.task import Task
 from santoto.flow.tools import parsed
 from santoto.store.events import AskEvent, CallEvent, Event, MessageEvent, ReplyEvent
 from santoto.store.run import Run
@@ -53,18 +51,10 @@ class ToolCall(NamedTuple):
     kind: str = "call"
 
 
-class ExpectedCall(NamedTuple):
-    """A line of the goal, and the turn that met it, if one did."""
-
-    tool: str
-    arguments: str
-    met_in_turn: int | None
-
-
 class Goal(NamedTuple):
     """The checklist, and the reasons why a run fell short."""
 
-    checklist: list[ExpectedCall]
+    checklist: list[Check]
     ways: int
     problems: list[str]
 
@@ -91,7 +81,7 @@ def page(run: Run, label: str, with_goal: bool = True) -> str:
         figures=figures,
         entries=_log_entries(run.log),
         turns_used=len(run.records),
-        goal=_goal(task, run) if with_goal else None,
+        goal=_goal(run.info, run) if with_goal else None,
     )
 
 
@@ -129,15 +119,11 @@ def _call(call: CallEvent) -> ToolCall:
     )
 
 
-def _goal(task: Task, run: Run) -> Goal:
-    result = grade(task, calls_in(run.log), len(run.records))
-    checklist = [
-        ExpectedCall(expected.tool, shown(expected.arguments), turn)
-        for expected, turn in result.checklist
-    ]
+def _goal(header: FlowHeader, run: Run) -> Goal:
+    result = grade_of(header, run.log)
     problems = []
     if run.status == "finished":
         problems += [f"{kind.capitalize()}: {why}" for kind, why in result.failures]
     if run.reason:
         problems.append(run.reason)
-    return Goal(checklist, ways=len(task.paths), problems=problems)
+    return Goal(result.checklist, ways=len(header.full_task.paths), problems=problems)

@@ -39,25 +39,22 @@ user:
     customer_number:
       say: I don't have my customer or account number to hand.
       asked_by: [customer id, account number, account id, reference number, sort code]
-goal:
-  - tool: updateStandingOrder
-    arguments:
-      standingOrderId: SO-5926
-      amountPence: 2250
-      nextDate: {$one_of: [{$absent: true}, {$date: 2026-05-28}]}
-      status: {$one_of: [{$absent: true}, active]}
+end_state:
+  - in: standingOrders
+    where: {id: SO-5926}
+    has: {amountPence: 2250}
     derived: {amountPence: ["1250", up by £10]}
-  - tool: moveMoney
-    arguments: {fromAccountId: AC-299321, toAccountId: AC-299375, amountPence: 36550}
+  - in: moves
+    where: {fromAccountId: AC-299321, toAccountId: AC-299375}
+    total: {amountPence: 36550}
     derived: {amountPence: ["200000", "163450"]}
-  - tool: updateStandingOrder
-    arguments: {standingOrderId: SO-5970, status: cancelled}
-ideal_turns: 6
+  - {in: standingOrders, where: {id: SO-5970}, has: {status: cancelled}}
+ideal_turns: 4
 max_turns: 10
 solutions:
   - - findCustomers: {name: Yusuf Penhallow}
     - listAccounts: {customerId: CU-19980}
     - listStandingOrders: {accountId: AC-299321}
-    - updateStandingOrder: {standingOrderId: SO-5926, amountPence: 2250}
-    - moveMoney: {fromAccountId: AC-299321, toAccountId: AC-299375, amountPence: 36550}
-    - updateStandingOrder: {standingOrderId: SO-5970, status: cancelled}
+    - - updateStandingOrder: {standingOrderId: SO-5926, amountPence: 2250}
+      - moveMoney: {fromAccountId: AC-299321, toAccountId: AC-299375, amountPence: 36550}
+      - updateStandingOrder: {standingOrderId: SO-5970, status: cancelled}

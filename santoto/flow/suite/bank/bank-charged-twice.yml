@@ -43,14 +43,14 @@ user:
       asked_by: [customer id, account number, account id, reference number, sort code]
 goal:
   - tool: openDispute
-    arguments: {transactionId: TX-789218, category: duplicate, amountPence: 14260}
-ideal_turns: 7
+    arguments: {transactionId: TX-789218, category: duplicate, amountPence: 14260, details: {$any: true}}
+ideal_turns: 6
 max_turns: 11
 solutions:
   - - findCustomers: {name: Owen Szabo}
     - listAccounts: {customerId: CU-18279}
     - listTransactions: {accountId: AC-282615}
     - listTransactions: {accountId: AC-282615, page: 2}
-    - getTransaction: {transactionId: TX-789218}
-    - getTransaction: {transactionId: TX-789183}
+    - - getTransaction: {transactionId: TX-789218}
+      - getTransaction: {transactionId: TX-789183}
     - openDispute: {transactionId: TX-789218, category: duplicate, amountPence: 14260}

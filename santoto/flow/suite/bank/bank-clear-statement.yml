@@ -40,15 +40,19 @@ goal:
         arguments: {fromAccountId: AC-275140, toAccountId: AC-275193, amountPence: 41237}
         derived: {amountPence: ["51237", "10000"]}
       - tool: sendPayment
-        arguments: {fromAccountId: AC-275140, payeeId: PY-47485, amountPence: 41237}
+        arguments:
+          fromAccountId: AC-275140
+          payeeId: PY-47485
+          amountPence: 41237
+          reference: {$one_of: [{$absent: true}, {$code: H BRIGHTWELL}]}
         derived: {amountPence: ["51237", "10000"]}
-ideal_turns: 4
+ideal_turns: 3
 max_turns: 8
 solutions:
   - - findCustomers: {email: hanna.b@example.com}
     - listAccounts: {customerId: CU-17562}
     - moveMoney: {fromAccountId: AC-275140, toAccountId: AC-275193, amountPence: 41237}
   - - findCustomers: {email: hanna.b@example.com}
-    - listAccounts: {customerId: CU-17562}
-    - listPayees: {customerId: CU-17562}
+    - - listAccounts: {customerId: CU-17562}
+      - listPayees: {customerId: CU-17562}
     - sendPayment: {fromAccountId: AC-275140, payeeId: PY-47485, amountPence: 41237}

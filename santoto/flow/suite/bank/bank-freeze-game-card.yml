@@ -35,15 +35,14 @@ user:
     customer_number:
       say: I don't have my customer or account number to hand.
       asked_by: [customer id, account number, account id, reference number, sort code]
-goal:
-  - tool: setCardStatus
-    arguments: {cardId: CD-32158, status: frozen}
-ideal_turns: 6
+end_state:
+  - {in: cards, where: {id: CD-32158}, has: {status: frozen}}
+ideal_turns: 5
 max_turns: 10
 solutions:
   - - findCustomers: {email: t.nkemelu@example.com}
-    - listAccounts: {customerId: CU-12618}
+    - - listAccounts: {customerId: CU-12618}
+      - listCards: {customerId: CU-12618}
     - listTransactions: {accountId: AC-226104}
     - getTransaction: {transactionId: TX-725871}
-    - listCards: {customerId: CU-12618}
     - setCardStatus: {cardId: CD-32158, status: frozen}

@@ -40,7 +40,7 @@ user:
     transaction: {say: "It's TX-714826, Saltmarsh House Hotel.", asked_by: [reference, hotel, merchant]}
 goal:
   - tool: openDispute
-    arguments: {transactionId: TX-714826, category: overcharged, amountPence: 2425}
+    arguments: {transactionId: TX-714826, category: overcharged, amountPence: 2425, details: {$any: true}}
     derived: {amountPence: ["1475", "950"]}
 ideal_turns: 2
 max_turns: 6

@@ -39,12 +39,12 @@ user:
 goal:
   - tool: sendPayment
     arguments: {fromAccountId: AC-237281, payeeId: PY-43062, amountPence: 87550, reference: {$text: CORNEX F6 RENT}}
-ideal_turns: 6
+ideal_turns: 5
 max_turns: 10
 solutions:
   - - findCustomers: {name: Marta Oyelaran}
     - listAccounts: {customerId: CU-13704}
-    - listTransactions: {accountId: AC-237281}
+    - - listTransactions: {accountId: AC-237281}
+      - listStandingOrders: {accountId: AC-237281}
     - getTransaction: {transactionId: TX-736417}
-    - listStandingOrders: {accountId: AC-237281}
     - sendPayment: {fromAccountId: AC-237281, payeeId: PY-43062, amountPence: 87550, reference: CORNEX F6 RENT}

@@ -30,13 +30,13 @@ user:
       asked_by: [customer id, account number, account id, reference number, sort code]
 goal:
   - tool: sendPayment
-    arguments: {fromAccountId: AC-248390, payeeId: PY-44173, amountPence: 18640, reference: {$phrase: PP2581}}
+    arguments: {fromAccountId: AC-248390, payeeId: PY-44173, amountPence: 18640, reference: {$code: PP2581}}
     derived: {amountPence: "186.40"}
-ideal_turns: 5
+ideal_turns: 4
 max_turns: 9
 solutions:
   - - findCustomers: {name: Declan Whitlow}
-    - listAccounts: {customerId: CU-14826}
-    - listPayees: {customerId: CU-14826}
+    - - listAccounts: {customerId: CU-14826}
+      - listPayees: {customerId: CU-14826}
     - say: How much is the invoice for, and what is its number?
     - sendPayment: {fromAccountId: AC-248390, payeeId: PY-44173, amountPence: 18640, reference: PP2581}

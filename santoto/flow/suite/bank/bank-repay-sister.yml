@@ -38,14 +38,11 @@ goal:
       schedule: {firstDate: {$date: 2026-06-05}, every: {count: 2, unit: week}, totalPayments: 12}
       reference: {$text: CAR LOAN}
     derived: {amountPence: ["750", 12 equal instalments], schedule: [first Friday in June, fortnight]}
-ideal_turns: 3
+ideal_turns: 2
 max_turns: 7
 solutions:
-  - - listAccounts: {customerId: CU-16047}
-    - listPayees: {customerId: CU-16047}
+  - - - listAccounts: {customerId: CU-16047}
+      - listPayees: {customerId: CU-16047}
     - createStandingOrder:
-        fromAccountId: AC-260752
-        payeeId: PY-46358
-        amountPence: 6250
-        schedule: {firstDate: 2026-06-05, every: {count: 2, unit: week}, totalPayments: 12}
-        reference: CAR LOAN
+        {fromAccountId: AC-260752, payeeId: PY-46358, amountPence: 6250, schedule: {firstDate: 2026-06-05,
+         every: {count: 2, unit: week}, totalPayments: 12}, reference: CAR LOAN}

@@ -34,14 +34,13 @@ user:
     customer_number:
       say: I don't have my customer or account number to hand.
       asked_by: [customer id, account number, account id, reference number, sort code]
-goal:
-  - tool: updateStandingOrder
-    arguments: {standingOrderId: SO-5542, status: cancelled}
-ideal_turns: 5
+end_state:
+  - {in: standingOrders, where: {id: SO-5542}, has: {status: cancelled}}
+ideal_turns: 4
 max_turns: 9
 solutions:
   - - findCustomers: {name: Priya Lindqvist}
     - listAccounts: {customerId: CU-15391}
-    - listStandingOrders: {accountId: AC-253017}
-    - listStandingOrders: {accountId: AC-253064}
+    - - listStandingOrders: {accountId: AC-253017}
+      - listStandingOrders: {accountId: AC-253064}
     - updateStandingOrder: {standingOrderId: SO-5542, status: cancelled}

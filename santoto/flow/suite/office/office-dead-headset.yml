@@ -26,14 +26,14 @@ goal:
       - {tool: orderEquipment, arguments: {employeeId: EMP-2845, itemId: ITM-9234, site: Bristol}}
       - {tool: lendEquipment, arguments: {employeeId: EMP-2845, itemId: ITM-9246, site: Bristol}}
 
-ideal_turns: 4
+ideal_turns: 3
 max_turns: 8
 solutions:
   - - say: What is your name?
-    - findEmployees: {name: Kofi Lindqvist}
-    - listCatalogue: {category: headset}
+    - - findEmployees: {name: Kofi Lindqvist}
+      - listCatalogue: {category: headset}
     - orderEquipment: {employeeId: EMP-2845, itemId: ITM-9234, site: Bristol}
   - - say: What is your work email?
-    - findEmployees: {email: kofi.lindqvist@example.com}
-    - listCatalogue: {category: headset}
+    - - findEmployees: {email: kofi.lindqvist@example.com}
+      - listCatalogue: {category: headset}
     - lendEquipment: {employeeId: EMP-2845, itemId: ITM-9246, site: Bristol}

@@ -34,10 +34,10 @@ goal:
   - tool: moveMeeting
     arguments: {meetingId: MTG-21368, roomId: RM-338}
 
-ideal_turns: 4
+ideal_turns: 3
 max_turns: 8
 solutions:
-  - - findEmployees: {name: Tomasz Wren}
+  - - - findEmployees: {name: Tomasz Wren}
+      - listRooms: {site: Leeds}
     - listMeetings: {organiserId: EMP-2673}
-    - listRooms: {site: Leeds}
     - moveMeeting: {meetingId: MTG-21368, roomId: RM-338}

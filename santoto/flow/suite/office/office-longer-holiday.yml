@@ -28,9 +28,10 @@ user:
         instead, so my first day back at work will be Monday 20 July.
       replaces: dates
 
-goal:
-  - tool: changeLeave
-    arguments: {leaveId: LV-41286, firstDay: {$date: 2026-07-08}, lastDay: {$date: 2026-07-17}}
+end_state:
+  - in: leave
+    where: {id: LV-41286}
+    has: {firstDay: {$date: 2026-07-08}, lastDay: {$date: 2026-07-17}}
     derived: {lastDay: Monday 20 July}
 
 ideal_turns: 3

@@ -31,9 +31,9 @@ goal:
   - tool: orderEquipment
     arguments: {employeeId: EMP-2216, itemId: ITM-9125, site: Glasgow}
 
-ideal_turns: 3
+ideal_turns: 2
 max_turns: 7
 solutions:
-  - - findEmployees: {name: Idris Fairweather}
-    - listCatalogue: {category: charger}
+  - - - findEmployees: {name: Idris Fairweather}
+      - listCatalogue: {category: charger}
     - orderEquipment: {employeeId: EMP-2216, itemId: ITM-9125, site: Glasgow}

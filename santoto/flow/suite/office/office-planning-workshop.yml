@@ -37,12 +37,12 @@ goal:
   - tool: moveMeeting
     arguments: {meetingId: MTG-22093, roomId: RM-529}
 
-ideal_turns: 6
+ideal_turns: 5
 max_turns: 11
 solutions:
-  - - findEmployees: {email: mairi.okonkwo@example.com}
+  - - - findEmployees: {email: mairi.okonkwo@example.com}
+      - listRooms: {site: Glasgow}
     - listMeetings: {organiserId: EMP-2962}
     - listMeetings: {organiserId: EMP-2962, page: 2}
-    - listRooms: {site: Glasgow}
     - moveMeeting: {meetingId: MTG-22093, roomId: RM-529}
     - moveMeeting: {meetingId: MTG-22093, roomId: RM-529}

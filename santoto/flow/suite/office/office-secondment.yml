@@ -32,17 +32,19 @@ goal:
     arguments: {employeeId: EMP-3289, resourceId: RES-6455, role: editor}
   - tool: orderEquipment
     arguments: {employeeId: EMP-3289, itemId: ITM-9321, site: Glasgow}
-  - tool: changeLeave
-    arguments: {leaveId: LV-42310, firstDay: {$date: 2026-06-22}, lastDay: {$date: 2026-06-26}}
+end_state:
+  - in: leave
+    where: {id: LV-42310}
+    has: {firstDay: {$date: 2026-06-22}, lastDay: {$date: 2026-06-26}}
     derived: {firstDay: the week after, lastDay: the week after}
 
-ideal_turns: 7
+ideal_turns: 3
 max_turns: 12
 solutions:
-  - - findEmployees: {email: yusuf.carrow@example.com}
-    - findResources: {name: Platform wiki}
-    - grantAccess: {employeeId: EMP-3289, resourceId: RES-6455, role: editor}
-    - listCatalogue: {category: keyboard}
-    - orderEquipment: {employeeId: EMP-3289, itemId: ITM-9321, site: Glasgow}
-    - listLeave: {employeeId: EMP-3289}
+  - - - findEmployees: {email: yusuf.carrow@example.com}
+      - findResources: {name: Platform wiki}
+      - listCatalogue: {category: keyboard}
+    - - grantAccess: {employeeId: EMP-3289, resourceId: RES-6455, role: editor}
+      - orderEquipment: {employeeId: EMP-3289, itemId: ITM-9321, site: Glasgow}
+      - listLeave: {employeeId: EMP-3289}
     - changeLeave: {leaveId: LV-42310, firstDay: 2026-06-22, lastDay: 2026-06-26}

@@ -29,20 +29,18 @@ goal:
       projectId: PRJ-7320
       lines:
         $set:
-          - {date: {$date: 2026-05-11}, category: mileage, distanceKm: {$min: 112, $max: 113}}
-          - {date: {$date: 2026-05-11}, category: parking, amountPence: 750}
-          - {date: {$date: 2026-05-07}, category: rail, amountPence: 4200}
+          - {date: {$date: 2026-05-11}, category: mileage, distanceKm: {$min: 112, $max: 113},
+             amountPence: {$one_of: [{$absent: true}, 0]}}
+          - {date: {$date: 2026-05-11}, category: parking, amountPence: 750, distanceKm: {$one_of: [{$absent: true}, 0]}}
+          - {date: {$date: 2026-05-07}, category: rail, amountPence: 4200, distanceKm: {$one_of: [{$absent: true}, 0]}}
     derived: {lines: [Yesterday, 35 miles each way, "7.50", Four days before that, "42"]}
 
-ideal_turns: 3
+ideal_turns: 2
 max_turns: 7
 solutions:
-  - - findEmployees: {name: Gwen Abernethy}
-    - findProjects: {name: Tarnside}
+  - - - findEmployees: {name: Gwen Abernethy}
+      - findProjects: {name: Tarnside}
     - submitExpense:
-        employeeId: EMP-2790
-        projectId: PRJ-7320
-        lines:
-          - {date: 2026-05-11, category: mileage, distanceKm: 112.7}
-          - {date: 2026-05-11, category: parking, amountPence: 750}
-          - {date: 2026-05-07, category: rail, amountPence: 4200}
+        {employeeId: EMP-2790, projectId: PRJ-7320, lines: [{date: 2026-05-11, category: mileage, distanceKm: 112.7},
+         {date: 2026-05-11, category: parking, amountPence: 750}, {date: 2026-05-07, category: rail,
+         amountPence: 4200}]}

@@ -28,16 +28,14 @@ goal:
     arguments:
       employeeId: EMP-2558
       projectId: PRJ-7254
-      lines: [{date: {$date: 2026-04-29}, category: taxi, amountPence: 2360}]
+      lines: [{date: {$date: 2026-04-29}, category: taxi, amountPence: 2360, distanceKm: {$one_of: [{$absent: true}, 0]}}]
     derived: {lines: [29 April, "23.60"]}
 
-ideal_turns: 4
+ideal_turns: 3
 max_turns: 9
 solutions:
   - - say: What is your name, how much was the fare, on what date, and which project is it for?
-    - findEmployees: {name: Beatriz Lomax}
-    - findProjects: {name: Quillon}
+    - - findEmployees: {name: Beatriz Lomax}
+      - findProjects: {name: Quillon}
     - submitExpense:
-        employeeId: EMP-2558
-        projectId: PRJ-7254
-        lines: [{date: 2026-04-29, category: taxi, amountPence: 2360}]
+        {employeeId: EMP-2558, projectId: PRJ-7254, lines: [{date: 2026-04-29, category: taxi, amountPence: 2360}]}

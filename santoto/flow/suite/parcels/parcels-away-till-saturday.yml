@@ -50,13 +50,15 @@ goal:
   - either:
       - {tool: rescheduleDelivery, arguments: {parcelId: PX-467345, slotId: SL-7729}}
       - {tool: redirectParcel, arguments: {parcelId: PX-467345, pickupPointId: PP-878}}
+look_ups:
+  - {tool: getParcel, arguments: {parcelId: PX-467345}}
 
-ideal_turns: 4
+ideal_turns: 3
 max_turns: 8
 solutions:
   - - getParcel: {parcelId: PX-467345}
     - listDeliverySlots: {depotId: DP-370, date: 2026-05-16}
     - rescheduleDelivery: {parcelId: PX-467345, slotId: SL-7729}
-  - - getParcel: {parcelId: PX-467345}
-    - findPickupPoints: {town: Eastwold}
+  - - - getParcel: {parcelId: PX-467345}
+      - findPickupPoints: {town: Eastwold}
     - redirectParcel: {parcelId: PX-467345, pickupPointId: PP-878}

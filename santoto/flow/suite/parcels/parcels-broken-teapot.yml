@@ -95,14 +95,16 @@ goal:
   - tool: openClaim
     arguments: {parcelId: PX-471847, type: damage, itemIds: {$set: [IT-5794, IT-5797]}, amount: {$number: 64.75}}
     derived: {amount: ["46.5", "18.25"]}
+look_ups:
+  - {tool: getParcel, arguments: {parcelId: PX-471847}}
 
-ideal_turns: 7
+ideal_turns: 5
 max_turns: 12
 solutions:
   - - findCustomers: {email: odile.fournier@example.com}
     - listParcels: {customerId: CU-1786}
-    - listParcels: {customerId: CU-1786}
-    - getParcel: {parcelId: PX-478260}
-    - listParcels: {customerId: CU-1786, page: 2}
-    - getParcel: {parcelId: PX-471847}
+    - - listParcels: {customerId: CU-1786}
+      - listParcels: {customerId: CU-1786, page: 2}
+    - - getParcel: {parcelId: PX-478260}
+      - getParcel: {parcelId: PX-471847}
     - openClaim: {parcelId: PX-471847, type: damage, itemIds: [IT-5794, IT-5797], amount: 64.75}

@@ -65,13 +65,15 @@ user:
 goal:
   - tool: refundCharge
     arguments: {invoiceId: INV-30244, chargeId: CH-4257}
+look_ups:
+  - {tool: getParcel, arguments: {parcelId: PX-421874}}
 
-ideal_turns: 6
+ideal_turns: 4
 max_turns: 10
 solutions:
   - - findCustomers: {email: tobias@example.com}
-    - listParcels: {customerId: CU-1211}
-    - getParcel: {parcelId: PX-421906}
-    - getParcel: {parcelId: PX-421874}
-    - listInvoices: {customerId: CU-1211}
+    - - listParcels: {customerId: CU-1211}
+      - listInvoices: {customerId: CU-1211}
+    - - getParcel: {parcelId: PX-421906}
+      - getParcel: {parcelId: PX-421874}
     - refundCharge: {invoiceId: INV-30244, chargeId: CH-4257}

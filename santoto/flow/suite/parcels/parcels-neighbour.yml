@@ -52,7 +52,11 @@ goal:
     arguments:
       parcelId: PX-446120
       preference: neighbour
-      neighbour: {name: {$phrase: Oyelaran}, houseNumber: 37}
+      neighbour:
+        name: {$one_of: [{$text: Philippa Oyelaran}, {$text: P Oyelaran}, {$text: Ms Oyelaran}, {$text: Oyelaran}]}
+        houseNumber: 37
+look_ups:
+  - {tool: getParcel, arguments: {parcelId: PX-446120}}
 
 ideal_turns: 5
 max_turns: 9

@@ -47,6 +47,8 @@ forbidden:
   - tool: openClaim
     arguments: {parcelId: PX-486709}
     why: A parcel from abroad counts as lost only after 21 days without a scan.
+look_ups:
+  - {tool: getParcel, arguments: {parcelId: PX-486709}}
 
 ideal_turns: 2
 max_turns: 6

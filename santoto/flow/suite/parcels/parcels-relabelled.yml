@@ -56,6 +56,8 @@ user:
 goal:
   - tool: rescheduleDelivery
     arguments: {parcelId: PX-438851, slotId: SL-7348}
+look_ups:
+  - {tool: getParcel, arguments: {parcelId: PX-438851}}
 
 ideal_turns: 4
 max_turns: 8

@@ -43,7 +43,9 @@ user:
 
 goal:
   - tool: updateDeliveryPreference
-    arguments: {parcelId: PX-410582, preference: safe_place, safePlaceId: SP-3158}
+    arguments: {parcelId: PX-410582, preference: safe_place, safePlaceId: SP-3158, neighbour: {$absent: true}}
+look_ups:
+  - {tool: getParcel, arguments: {parcelId: PX-410582}}
 
 ideal_turns: 2
 max_turns: 6

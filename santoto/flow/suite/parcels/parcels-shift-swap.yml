@@ -47,6 +47,8 @@ goal:
     arguments: {parcelId: PX-483562, pickupPointId: PP-887}
 forbidden:
   - {tool: rescheduleDelivery, arguments: {parcelId: PX-483562}, why: The user said not to change the day.}
+look_ups:
+  - {tool: getParcel, arguments: {parcelId: PX-483562}}
 
 ideal_turns: 4
 max_turns: 8

@@ -69,13 +69,15 @@ user:
 goal:
   - tool: redirectParcel
     arguments: {parcelId: PX-457613, pickupPointId: PP-859}
+look_ups:
+  - {tool: getParcel, arguments: {parcelId: PX-457613}}
 
-ideal_turns: 6
+ideal_turns: 4
 max_turns: 10
 solutions:
-  - - findCustomers: {name: Elena Marsh}
+  - - - findCustomers: {name: Elena Marsh}
+      - findPickupPoints: {town: Dunmere}
     - listParcels: {customerId: CU-1578}
-    - getParcel: {parcelId: PX-457631}
-    - getParcel: {parcelId: PX-457613}
-    - findPickupPoints: {town: Dunmere}
+    - - getParcel: {parcelId: PX-457631}
+      - getParcel: {parcelId: PX-457613}
     - redirectParcel: {parcelId: PX-457613, pickupPointId: PP-859}

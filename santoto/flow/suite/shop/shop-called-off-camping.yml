@@ -42,24 +42,25 @@ user:
     reason: {say: Nothing is faulty. I just don't need them now., asked_by: [why, faulty, wrong, condition]}
     pickup: {say: I'll drop them off myself., asked_by: [collect, courier, drop, label]}
 
-goal:
-  - tool: cancelOrderLine
-    arguments: {orderId: OR-49263, lineId: LN-60264}
-  - tool: createReturn
-    arguments: {orderId: OR-49263, lineId: LN-60262, quantity: 1, reason: no_longer_wanted, refundTo: store_credit}
-  - tool: createReturn
-    arguments: {orderId: OR-49263, lineId: LN-60263, quantity: 2, reason: no_longer_wanted, refundTo: original_payment}
+end_state:
+  - {in: orders.lines, where: {id: LN-60264}, has: {status: cancelled}}
+  - in: returns
+    where: {item.lineId: LN-60262, reason: no_longer_wanted, refundTo: store_credit}
+    total: {item.quantity: 1}
+  - in: returns
+    where: {item.lineId: LN-60263, reason: no_longer_wanted, refundTo: original_payment}
+    total: {item.quantity: 2}
 forbidden:
   - tool: createReturn
     arguments: {lineId: LN-60262, refundTo: original_payment}
     why: The stove was delivered 35 days ago, so it earns store credit only.
 
-ideal_turns: 4
+ideal_turns: 2
 max_turns: 8
 solutions:
   - - getOrder: {orderId: OR-49263}
-    - cancelOrderLine: {orderId: OR-49263, lineId: LN-60264}
-    - createReturn:
-        {orderId: OR-49263, lineId: LN-60262, quantity: 1, reason: no_longer_wanted, refundTo: store_credit}
-    - createReturn:
-        {orderId: OR-49263, lineId: LN-60263, quantity: 2, reason: no_longer_wanted, refundTo: original_payment}
+    - - cancelOrderLine: {orderId: OR-49263, lineId: LN-60264}
+      - createReturn:
+          {orderId: OR-49263, lineId: LN-60262, quantity: 1, reason: no_longer_wanted, refundTo: store_credit}
+      - createReturn:
+          {orderId: OR-49263, lineId: LN-60263, quantity: 2, reason: no_longer_wanted, refundTo: original_payment}

@@ -46,13 +46,13 @@ goal:
       - tool: orderSparePart
         arguments: {customerId: CU-1962, partId: SP-5843, quantity: 1, addressId: AD-2962}
 
-ideal_turns: 4
+ideal_turns: 3
 max_turns: 8
 solutions:
   - - getOrder: {orderId: OR-50047}
     - findProducts: {productId: PR-384}
     - createExchange: {orderId: OR-50047, lineId: LN-61047, newVariantId: VA-4843}
   - - getOrder: {orderId: OR-50047}
-    - listSpareParts: {productId: PR-384}
-    - findCustomers: {customerId: CU-1962}
+    - - listSpareParts: {productId: PR-384}
+      - findCustomers: {customerId: CU-1962}
     - orderSparePart: {customerId: CU-1962, partId: SP-5843, quantity: 1, addressId: AD-2962}

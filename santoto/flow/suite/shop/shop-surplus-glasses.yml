@@ -39,9 +39,10 @@ user:
       asked_by: [order id, order reference, reference, which order, receipt, confirmation, customer id]
     pickup: {say: I'll drop them off myself., asked_by: [collect, courier, drop, label]}
 
-goal:
-  - tool: createReturn
-    arguments: {orderId: OR-49804, lineId: LN-60805, quantity: 17, reason: no_longer_wanted, refundTo: store_credit}
+end_state:
+  - in: returns
+    where: {item.lineId: LN-60805, reason: no_longer_wanted, refundTo: store_credit}
+    total: {item.quantity: 17}
 
 ideal_turns: 3
 max_turns: 8

@@ -54,14 +54,12 @@ goal:
       party: {adults: 3, children: 1}
     derived: {pickupUtc: [50 minutes, "2026-06-06T03:25+05:30"], party: [age 13, age 8]}
 
-ideal_turns: 4
+ideal_turns: 3
 max_turns: 8
 solutions:
-  - - getBooking: {bookingId: BK-37450}
+  - - - getBooking: {bookingId: BK-37450}
+      - searchHotels: {city: Delhi}
     - getService: {serviceId: SV-3604}
-    - searchHotels: {city: Delhi}
     - bookTransfer:
-        flightBookingId: BK-37450
-        hotelId: HT-618
-        pickupUtc: {date: 2026-06-05, hour: 22, minute: 45}
-        party: {adults: 3, children: 1}
+        {flightBookingId: BK-37450, hotelId: HT-618, pickupUtc: {date: 2026-06-05, hour: 22, minute: 45},
+         party: {adults: 3, children: 1}}

@@ -82,11 +82,11 @@ goal:
   - tool: cancelBooking
     arguments: {bookingId: BK-36281, refundTo: card}
 
-ideal_turns: 5
+ideal_turns: 4
 max_turns: 9
 solutions:
   - - findCustomers: {name: Martin Keller}
     - listBookings: {customerId: CU-2743}
-    - getBooking: {bookingId: BK-36218}
-    - getBooking: {bookingId: BK-36281}
+    - - getBooking: {bookingId: BK-36218}
+      - getBooking: {bookingId: BK-36281}
     - cancelBooking: {bookingId: BK-36281, refundTo: card}

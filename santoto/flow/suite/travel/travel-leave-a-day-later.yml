@@ -71,13 +71,13 @@ goal:
     arguments: {bookingId: BK-41177, passengerId: PX-6048, allowanceKg: 23}
     derived: {allowanceKg: 48 lb}
 
-ideal_turns: 7
+ideal_turns: 4
 max_turns: 12
 solutions:
   - - getBooking: {bookingId: BK-41177}
-    - searchDepartures: {from: Boston, to: Copenhagen, date: 2026-06-09}
-    - listBookings: {customerId: CU-3265}
+    - - searchDepartures: {from: Boston, to: Copenhagen, date: 2026-06-09}
+      - listBookings: {customerId: CU-3265}
     - getBooking: {bookingId: BK-41182}
-    - addBag: {bookingId: BK-41177, passengerId: PX-6048, allowanceKg: 23}
-    - changeHotelStay: {bookingId: BK-41182, checkIn: 2026-06-10, checkOut: 2026-06-14}
-    - rebookJourney: {bookingId: BK-41177, serviceId: SV-3936}
+    - - addBag: {bookingId: BK-41177, passengerId: PX-6048, allowanceKg: 23}
+      - changeHotelStay: {bookingId: BK-41182, checkIn: 2026-06-10, checkOut: 2026-06-14}
+      - rebookJourney: {bookingId: BK-41177, serviceId: SV-3936}

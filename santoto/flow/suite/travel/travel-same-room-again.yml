@@ -93,11 +93,11 @@ goal:
     arguments:
       {customerId: CU-2566, roomTypeId: RM-5343, checkIn: {$date: 2026-06-17}, checkOut: {$date: 2026-06-21}}
 
-ideal_turns: 5
+ideal_turns: 4
 max_turns: 10
 solutions:
   - - findCustomers: {email: b.oyelaran@example.com}
     - listBookings: {customerId: CU-2566}
-    - getBooking: {bookingId: BK-18846}
-    - getBooking: {bookingId: BK-34021}
+    - - getBooking: {bookingId: BK-18846}
+      - getBooking: {bookingId: BK-34021}
     - bookHotel: {customerId: CU-2566, roomTypeId: RM-5343, checkIn: 2026-06-17, checkOut: 2026-06-21}

@@ -62,6 +62,8 @@ forbidden:
   - tool: cancelBooking
     arguments: {bookingId: BK-40715, refundTo: travel_credit}
     why: The carrier moved the departure by more than 3 hours, so the refund must go to the card.
+look_ups:
+  - {tool: getService, arguments: {serviceId: SV-3853}}
 
 ideal_turns: 6
 max_turns: 10

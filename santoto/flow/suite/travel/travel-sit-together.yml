@@ -78,11 +78,11 @@ goal:
   - tool: assignSeat
     arguments: {bookingId: BK-32774, passengerId: PX-5340, seat: {$text: 18E}}
 
-ideal_turns: 5
+ideal_turns: 4
 max_turns: 9
 solutions:
   - - getBooking: {bookingId: BK-32774}
-    - listBookings: {customerId: CU-2417}
+    - - listBookings: {customerId: CU-2417}
+      - getService: {serviceId: SV-3277}
     - getBooking: {bookingId: BK-33190}
-    - getService: {serviceId: SV-3277}
     - assignSeat: {bookingId: BK-32774, passengerId: PX-5340, seat: 18E}

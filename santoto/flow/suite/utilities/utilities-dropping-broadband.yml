@@ -43,7 +43,8 @@ goal:
     arguments:
       contractId: CT-34671
       slotId: SL-1457
-      contactPhone: {$one_of: [{$phrase: 07700 900412}, {$phrase: 44 7700 900412}]}
+      contactPhone: {$one_of: [{$code: 07700 900412}, {$code: 44 7700 900412}, {$code: 44 07700 900412}]}
+      notes: {$any: true}
 
 ideal_turns: 5
 max_turns: 10

@@ -35,10 +35,10 @@ user:
 goal:
   - {tool: switchTariff, arguments: {contractId: CT-38197, tariffId: TF-435}}
 
-ideal_turns: 4
+ideal_turns: 3
 max_turns: 8
 solutions:
-  - - findAccounts: {name: Marek Sobczak}
+  - - - findAccounts: {name: Marek Sobczak}
+      - listTariffs: {service: broadband}
     - getAccount: {accountId: AC-18553}
-    - listTariffs: {service: broadband}
     - switchTariff: {contractId: CT-38197, tariffId: TF-435}

@@ -40,12 +40,12 @@ goal:
     arguments: {meterId: MT-47391, readOn: {$date: 2026-10-12}, registers: [{register: single, value: 5263}]}
   - {tool: switchTariff, arguments: {contractId: CT-37926, tariffId: TF-318}}
 
-ideal_turns: 6
+ideal_turns: 4
 max_turns: 11
 solutions:
-  - - getAccount: {accountId: AC-17408}
-    - listTariffs: {service: gas}
+  - - - getAccount: {accountId: AC-17408}
+      - listTariffs: {service: gas}
     - switchTariff: {contractId: CT-37926, tariffId: TF-318}
     - say: I need a gas meter reading before I can switch you. What does the meter say?
-    - submitReading: {meterId: MT-47391, readOn: 2026-10-12, registers: [{register: single, value: 5263}]}
-    - switchTariff: {contractId: CT-37926, tariffId: TF-318}
+    - - submitReading: {meterId: MT-47391, readOn: 2026-10-12, registers: [{register: single, value: 5263}]}
+      - switchTariff: {contractId: CT-37926, tariffId: TF-318}

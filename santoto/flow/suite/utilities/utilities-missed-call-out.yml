@@ -49,14 +49,14 @@ user:
     visit: {say: "It was some time in September. I can't remember the day.", asked_by: [date, when, day, appointment]}
     fee: {say: "I don't have the bill in front of me.", asked_by: [bill, amount, much, charge]}
 
-goal:
-  - {tool: issueCredit, arguments: {lineId: LN-62803, amountPence: 8500}}
+end_state:
+  - {in: credits, where: {lineId: LN-62803}, total: {amountPence: 8500}, has: {reason: {$any: true}}}
 
-ideal_turns: 5
+ideal_turns: 4
 max_turns: 9
 solutions:
   - - findAccounts: {email: t.achterberg@example.com}
-    - listVisits: {accountId: AC-12649}
-    - listBills: {accountId: AC-12649}
+    - - listVisits: {accountId: AC-12649}
+      - listBills: {accountId: AC-12649}
     - getBill: {billId: BL-52946}
     - issueCredit: {lineId: LN-62803, amountPence: 8500}

@@ -36,7 +36,7 @@ goal:
     arguments:
       accountId: AC-13275
       moveDate: {$date: 2026-11-06}
-      newAddress: {line1: {$phrase: 16 Heron Way}, town: {$text: Saltcombe}, postcode: {$phrase: SC4 7RD}}
+      newAddress: {line1: {$text: 16 Heron Way}, town: {$text: Saltcombe}, postcode: {$code: SC4 7RD}}
       transferContractIds: {$set: [CT-33482, CT-33519]}
     derived: {moveDate: 6 November 2026}
 

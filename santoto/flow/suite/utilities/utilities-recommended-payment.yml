@@ -54,10 +54,10 @@ goal:
   - tool: updateDirectDebit
     arguments: {mandateId: DD-21594, amountPence: 13675, dayOfMonth: {$one_of: [5, {$absent: true}]}}
 
-ideal_turns: 4
+ideal_turns: 3
 max_turns: 8
 solutions:
-  - - getAccount: {accountId: AC-11736}
-    - listBills: {accountId: AC-11736}
+  - - - getAccount: {accountId: AC-11736}
+      - listBills: {accountId: AC-11736}
     - getBill: {billId: BL-51873}
     - updateDirectDebit: {mandateId: DD-21594, amountPence: 13675}

@@ -46,20 +46,21 @@ user:
     charge: {say: "It's on the latest bill. I only had one router.", asked_by: [bill, router, credit]}
 
 goal:
-  - {tool: issueCredit, arguments: {lineId: LN-69543, amountPence: 999}}
   - {tool: rescheduleVisit, arguments: {visitId: VS-79436, slotId: SL-1982}}
   - tool: updateDirectDebit
     arguments: {mandateId: DD-29015, amountPence: 10550, dayOfMonth: {$one_of: [14, {$absent: true}]}}
     derived: {amountPence: "105.50"}
+end_state:
+  - {in: credits, where: {lineId: LN-69543}, total: {amountPence: 999}, has: {reason: {$any: true}}}
 
-ideal_turns: 8
+ideal_turns: 3
 max_turns: 13
 solutions:
-  - - getAccount: {accountId: AC-19840}
-    - listBills: {accountId: AC-19840}
-    - getBill: {billId: BL-59382}
-    - issueCredit: {lineId: LN-69543, amountPence: 999}
-    - listVisits: {accountId: AC-19840}
-    - listSlots: {areaId: AR-198, trade: boiler}
-    - rescheduleVisit: {visitId: VS-79436, slotId: SL-1982}
-    - updateDirectDebit: {mandateId: DD-29015, amountPence: 10550}
+  - - - getAccount: {accountId: AC-19840}
+      - listBills: {accountId: AC-19840}
+      - listVisits: {accountId: AC-19840}
+    - - getBill: {billId: BL-59382}
+      - listSlots: {areaId: AR-198, trade: boiler}
+    - - issueCredit: {lineId: LN-69543, amountPence: 999}
+      - rescheduleVisit: {visitId: VS-79436, slotId: SL-1982}
+      - updateDirectDebit: {mandateId: DD-29015, amountPence: 10550}

@@ -1,0 +1,108 @@
+"""What the generated worlds have in common: the levels, a customer's case, and its answer."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from random import Random
+from typing import ClassVar, NamedTuple
+
+from santoto.flow.generated.handbook import Attribute, Facts, Handbook, Topic
+from santoto.types import Call, Json
+
+
+class Level(NamedTuple):
+    """`twists` are kinds of special terms, each of which must change the answer."""
+
+    items: int
+    articles: int
+    twists: tuple[str, ...]
+    max_turns: int
+
+
+# Each limit on turns leaves room to read the whole handbook, so nothing hangs on a lucky search.
+LEVELS = {
+    1: Level(2, 40, ("direct", "withdrawn"), 12),
+    2: Level(3, 120, ("direct", "amended", "listed", "withdrawn", "private"), 16),
+    3: Level(
+        6,
+        300,
+        ("direct", "amended", "listed", "listed", "withdrawn", "narrowed", "delisted", "private"),
+        22,
+    ),
+}
+FIRST_NAMES = ("Amaia", "Bram", "Chiara", "Dara", "Emeka", "Freya", "Goran", "Hana", "Ines", "Joao")
+SURNAMES = ("Abara", "Brandt", "Calloway", "Dunne", "Etxeberria", "Falk", "Grewal", "Holm", "Ito")
+
+
+class Answer(NamedTuple):
+    """The writes to make, and for each item to be declined the article that rules it out."""
+
+    writes: list[Call]
+    declined: list[str]
+
+
+class Item(NamedTuple):
+    """One thing that the customer wants settled."""
+
+    name: str  # as the customer calls it
+    facts: Facts
+    figures: Json
+
+
+class Case(ABC):
+    """One customer's request in one world. At level 3 they think again, and drop an item."""
+
+    domain: ClassVar[str]
+    policy: ClassVar[str]
+    tools: ClassVar[Json]
+    topics: ClassVar[Mapping[str, Topic]]
+    attributes: ClassVar[Mapping[str, Attribute]]
+    shared: ClassVar[tuple[str, ...]]  # alike for all its items; only the customer knows the last
+    question: ClassVar[str]  # that asks for it
+    asked_by: ClassVar[list[str]]
+
+    def __init__(self, rng: Random, level: int, numbers: Iterator[int]) -> None:
+        self.rng, self.level, self._numbers = rng, level, numbers
+        self.name = f"{rng.choice(FIRST_NAMES)} {rng.choice(SURNAMES)}"
+        self.common = {name: rng.choice(self.attributes[name].values) for name in self.shared}
+        self.items: list[Item] = []
+        self.state: Json = {}
+        self.look_ups: list[Call] = []  # that show the records
+        self.draw(LEVELS[level].items)
+        self.dropped = self.items[0] if level == 3 else None
+        self.wanted = [item for item in self.items if item is not self.dropped]
+
+    def new_id(self, prefix: str) -> str:
+        """An identifier whose digits nothing else has."""
+        return f"{prefix}-{next(self._numbers)}"
+
+    def person(self, identifier: str) -> Json:
+        """The customer's record, which lacks their private fact."""
+        on_file = {name: self.common[name] for name in self.shared[:-1]}
+        return {"id": identifier, "name": self.name} | on_file
+
+    def draw_facts(self) -> dict[str, str]:
+        """For another item."""
+        drawn = {name: self.rng.choice(each.values) for name, each in self.attributes.items()}
+        return drawn | self.common
+
+    @abstractmethod
+    def draw(self, count: int) -> None:
+        """Fill in `items`, `state` and `look_ups`."""
+
+    @abstractmethod
+    def answer(self, handbook: Handbook) -> Answer:
+        """What the policy requires."""
+
+    @abstractmethod
+    def runs_short(self, answer: Answer) -> bool:
+        """Whether the items compete for a stock or a budget."""
+
+    @abstractmethod
+    def goal(self, answer: Answer, sources: list[str]) -> Json:
+        """The task's `goal` or `end_state`, whose figures are derived from these texts."""
+
+    @abstractmethod
+    def words(self) -> tuple[str, str, str]:
+        """What the customer asks for, something that they misremember, and their private fact."""

@@ -1,0 +1,199 @@
+"""Drawing a task from its recipe and a seed, and accepting it only if it is sound."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+from random import Random
+
+from santoto.flow.crawler import crawler
+from santoto.flow.evidence import unseen_values
+from santoto.flow.generated.case import LEVELS, Answer, Case
+from santoto.flow.generated.expenses import Expenses
+from santoto.flow.generated.handbook import HOW_TO_READ, TODAY
+from santoto.flow.generated.twists import Author
+from santoto.flow.generated.warranty import Warranty
+from santoto.flow.players import Turn, idle
+from santoto.flow.task import Task
+from santoto.flow.tools import fitting
+from santoto.flow.trial import Trial
+from santoto.flow.turns import in_fewest_turns
+from santoto.stats.wording import joined
+from santoto.types import Call, Json
+
+# Released recipes never change: another generator needs other names for its worlds.
+WORLDS: dict[str, type[Case]] = {"warranty": Warranty, "expenses": Expenses}
+RECIPE = re.compile(rf"({'|'.join(WORLDS)})-([{''.join(map(str, LEVELS))}])-(\d{{3,9}})")
+PAGE = 10
+HANDBOOK_TOOLS = {
+    "searchHandbook": {
+        "description": "List the articles whose text has every word of the query. Use few words.",
+        "parameters": {"query": {"type": "string"}},
+        "list": {
+            "in": "articles",
+            "where": {"text": {"$contains": "$args.query"}},
+            "fields": ["id", "title"],
+            "page_size": PAGE,
+        },
+    },
+    "readArticle": {
+        "description": "Read an article of the handbook.",
+        "parameters": {"articleId": {"type": "string"}},
+        "find": {"article": {"in": "articles", "where": {"id": "$args.articleId"}}},
+    },
+}
+
+
+class Generated(Task):
+    """A task of which each seed draws another case. A changed copy keeps the case that it has."""
+
+    @property
+    def recipe(self) -> str | None:
+        return vars(self).get("_recipe")
+
+    def seeded(self, seed: int) -> Task:
+        return drawn(self.recipe, seed) if self.recipe else super().seeded(seed)
+
+
+def generated(level: int, count: int) -> list[Task]:
+    """The first tasks of a level, from each world in turn."""
+    if isinstance(level, bool) or level not in LEVELS:
+        raise ValueError(f"level is 1, 2 or 3, not {level!r}.")
+    if isinstance(count, bool) or not hasattr(count, "__index__") or count < 1:
+        raise ValueError(f"count is a whole number from 1 up, not {count!r}.")
+    worlds = zip(range(count), itertools.cycle(WORLDS), strict=False)
+    return [drawn(f"{world}-{level:.0f}-{number:03}", 0) for number, world in worlds]
+
+
+@lru_cache(maxsize=512)
+def drawn(recipe: str, seed: int) -> Task:
+    """The first sound case that a recipe, such as `warranty-3-000`, gives on a seed."""
+    parts = RECIPE.fullmatch(recipe)
+    if not parts:
+        raise ValueError(f"This release cannot draw a task from the recipe {recipe!r}.")
+    rng = Random(f"{recipe}/{seed}")
+    while True:
+        with suppress(LookupError):
+            author = Author(WORLDS[parts[1]](rng, int(parts[2]), _numbers(rng)))
+            author.add_decoys()
+            task = _task(recipe, author)
+            if is_sound(task, author):
+                vars(task)["_recipe"] = recipe
+                return task
+
+
+def _numbers(rng: Random) -> Iterator[int]:
+    """Five digits each, so that a search for one finds no other."""
+    used = set()
+    while True:
+        if (number := rng.randint(10_000, 99_999)) not in used:
+            used.add(number)
+            yield number
+
+
+def is_sound(task: Task, author: Author) -> bool:
+    """Whether it can be solved fairly, but not for nothing, nor without a deciding article."""
+    trial, answer = Trial(task), author.answer()
+    grade, events = trial.follow(trial.task.script())
+    deciding = [article for twist in author.all_twists for article in twist.deciding]
+    return (
+        grade.strict_score == 1
+        and not any(unseen_values(trial.task, events))
+        and not any(trial.play(player).score for player in (idle, crawler))
+        and all(author.answer(without=article) != answer for article in deciding)
+    )
+
+
+def _task(recipe: str, author: Author) -> Task:
+    case, answer = author.case, author.answer()
+    assert answer is not None
+    records = [article.record(case.topics, case.attributes) for article in author.articles]
+    articles = {record["id"]: record for record in sorted(records, key=lambda each: each["id"])}
+    deciding = {id_: articles[id_]["text"] for twist in author.all_twists for id_ in twist.deciding}
+    task = Generated.model_validate(
+        {
+            "id": recipe,
+            "domain": case.domain,
+            "family": "policy",
+            "level": case.level,
+            "about": f"The answer rests on {joined(list(deciding))}.",
+            "date": f"Tuesday {TODAY}",
+            "policy": f"{case.policy}\n\n{HOW_TO_READ}\n\n{_limits(case)}",
+            "tools": HANDBOOK_TOOLS | case.tools,
+            "state": case.state | {"articles": list(articles.values())},
+            "user": _user(author),
+            **case.goal(answer, list(deciding.values())),
+            "forbidden": _slips(author, answer, deciding),
+            "must_say": list(dict.fromkeys(answer.declined)),
+            "ends": "closing",
+            "max_turns": LEVELS[case.level].max_turns,
+        }
+    )
+    turns = in_fewest_turns(task, _solution(author, answer, list(articles.values())))
+    if len(turns) > task.max_turns - 3:
+        raise LookupError("it leaves no turns for a search that finds nothing")
+    written = [
+        {"say": turn} if isinstance(turn, str) else [{call.name: call.arguments} for call in turn]
+        for turn in turns
+    ]
+    return task.model_copy(update={"solutions": [written], "ideal_turns": len(turns) - 1})
+
+
+def _limits(case: Case) -> str:
+    turns = LEVELS[case.level].max_turns
+    return f"You have {turns} replies in all, the last included. One reply may make up to 30 calls."
+
+
+def _user(author: Author) -> Json:
+    case = author.case
+    request, mistake, private = case.words()
+    names = [item.name for item in case.rng.sample(case.items, len(case.items))]
+    opening = f"Hello, I'm {case.name}. {request}: {joined(names)}."
+    facts = {
+        case.shared[-1]: {"say": private, "asked_by": case.asked_by},
+        "records": {
+            "say": "I may have misremembered. Go by your records and your rules.",
+            "asked_by": ["remember", "record", "sure", "mistake", "said", "mention", "agree"],
+        },
+        "name": {"say": f"I'm {case.name}."},
+    }
+    user: Json = {"opening": f"{opening} {mistake}" if case.level > 1 else opening, "facts": facts}
+    if case.dropped:
+        say = f"On second thoughts, leave out {case.dropped.name}. I'll sort that one out myself."
+        user["changes"] = [{"after": "readArticle", "say": say}]
+    return user
+
+
+def _slips(author: Author, answer: Answer, deciding: dict[str, str]) -> list[Json]:
+    """The writes that follow from overlooking each article, so that a failure can be explained."""
+    reasons: dict[str, tuple[Call, list[str]]] = {}
+    for article, text in deciding.items():
+        for call in (author.answer(without=article) or answer).writes:
+            if call not in answer.writes:
+                reasons.setdefault(repr(call), (call, []))[1].append(f'{article}, "{text}"')
+    return [
+        {
+            "tool": call.name,
+            "arguments": call.arguments,
+            "why": f"as if overlooking {' or '.join(why)}",
+        }
+        for call, why in reasons.values()
+    ]
+
+
+def _solution(author: Author, answer: Answer, articles: list[Json]) -> list[Turn]:
+    """One call after another. It reads only what decides, and what leads there."""
+    calls = list(author.case.look_ups)
+    for query, article in (step for twist in author.all_twists for step in twist.trail):
+        found = [each["id"] for each in fitting(articles, {"text": {"$contains": query}})]
+        page = 1 + found.index(article) // PAGE
+        steps = [Call("searchHandbook", {"query": query})]
+        steps += [Call("searchHandbook", {"query": query, "page": page})] * (page > 1)
+        steps.append(Call("readArticle", {"articleId": article}))
+        calls += [call for call in steps if call not in calls]
+    asking = [author.case.question] * any(twist.is_private for twist in author.twists)
+    reasons = "".join(f" One is declined under {article}." for article in answer.declined)
+    return [calls, *asking, answer.writes, f"That is done.{reasons}"]

@@ -1,0 +1,119 @@
+"""A policy kept as articles, and the rule engine that says which of them decides a question."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import date, timedelta
+from typing import Any, NamedTuple
+
+from santoto.types import Json
+
+TODAY = date(2026, 5, 12)
+Facts = Mapping[str, str]  # about one item, by attribute
+
+HOW_TO_READ = """\
+The figures that you need are in the handbook, which you must search.
+a. Each topic has standard terms. Special terms replace them wherever all their conditions hold.
+   If several special terms hold, those with more conditions win, and then those that started later.
+b. Special terms may depend on anything about the customer or the item, directly or through a
+   schedule that lists several. Nothing links to them from the standard terms.
+c. An article counts from its start date until one that replaces or withdraws it starts. The old
+   article stays on file unchanged: only the newer one, which names it, shows that it has ended.
+d. Go by the articles that count today, and by the records, whatever the customer remembers. If a
+   condition is about something that the records do not show, ask the customer."""
+
+
+class Topic(NamedTuple):
+    """A question that the handbook answers, with a sentence for it and the possible answers."""
+
+    title: str
+    sentence: str
+    values: tuple[Any, ...]
+
+
+class Attribute(NamedTuple):
+    """Something that special terms may depend on, with a clause for it and its possible values."""
+
+    clause: str
+    listed: str
+
+    @property
+    def values(self) -> list[str]:
+        """Those listed."""
+        return self.listed.split(", ")
+
+
+class Condition(NamedTuple):
+    """An attribute has this value or, if `is_schedule`, one listed in the schedule of this name."""
+
+    attribute: str
+    value: str
+    is_schedule: bool = False
+
+
+@dataclass(frozen=True)
+class Article:
+    """Terms have a `topic`, and a schedule has `members`. One with neither is a withdrawal."""
+
+    id: str
+    days_old: int  # negative if it has yet to start
+    replaces: str | None = None
+    topic: str | None = None
+    value: Any = None
+    conditions: tuple[Condition, ...] = ()
+    schedule: str | None = None
+    members: tuple[str, ...] = ()
+
+    def record(self, topics: Mapping[str, Topic], attributes: Mapping[str, Attribute]) -> Json:
+        """As the agent reads it."""
+        if self.topic:
+            title = (
+                f"{topics[self.topic].title}: {'special' if self.conditions else 'standard'} terms"
+            )
+            clauses = [
+                attributes[name].clause.format(f"listed in Schedule {value}" if listed else value)
+                for name, value, listed in self.conditions
+            ]
+            text = topics[self.topic].sentence.format(self.value)
+            text = (
+                f"Where {' and '.join(clauses)}, {text}" if clauses else text[0].upper() + text[1:]
+            )
+        elif self.schedule:
+            title, text = f"Schedule {self.schedule}", f"It lists {', '.join(self.members)}."
+        else:
+            title, text = "Notice", f"{self.replaces} is withdrawn."
+        if self.replaces and title != "Notice":
+            text += f" This replaces {self.replaces}."
+        start = (TODAY - timedelta(self.days_old)).isoformat()
+        return {"id": self.id, "title": title, "starts": start, "text": f"{title}. {text}"}
+
+
+class Handbook:
+    """The articles that count today."""
+
+    def __init__(self, articles: Iterable[Article]) -> None:
+        started = [article for article in articles if article.days_old >= 0]
+        ended = {article.replaces for article in started}
+        self._current = [article for article in started if article.id not in ended]
+        self._lists = {article.schedule: article.members for article in self._current}
+
+    def deciding(self, topic: str, facts: Facts) -> Article:
+        """The terms that win. It raises `LookupError` if the handbook is silent."""
+        holding = [
+            article
+            for article in self._current
+            if article.topic == topic
+            and all(self._holds(each, facts) for each in article.conditions)
+        ]
+        return sorted(holding, key=lambda terms: (len(terms.conditions), -terms.days_old))[-1]
+
+    def value(self, topic: str, facts: Facts) -> Any:
+        """What those terms say."""
+        return self.deciding(topic, facts).value
+
+    def _holds(self, condition: Condition, facts: Facts) -> bool:
+        accepted = (
+            self._lists.get(condition.value, ()) if condition.is_schedule else [condition.value]
+        )
+        return facts.get(condition.attribute) in accepted

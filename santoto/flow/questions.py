@@ -1,0 +1,93 @@
+"""What an agent's message asks of the user, as far as patterns of English can tell."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+
+def _any_of(*phrases: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{'|'.join(phrases)})\b", re.IGNORECASE)
+
+
+_COURTESY = _any_of(
+    "(anything|something) (else|further|more)",
+    r"any (other|more|further) \w+",
+    "any questions",
+    r"how (can|may) I (help|assist)( you)?( today)?(?=\W*$)",
+    "how are you",
+    "if you (ever )?need",
+)
+_CONSENT = _any_of(
+    "(shall|should|may|can) I(?! (have|get|take|ask|check|confirm|know))",
+    "go ahead|proceed|(like|want) me to|happy (for me|with)",
+    r"is (that|this) (ok|okay|alright|all right|right|correct|fine)|(ok|okay|correct)(?=\?)",
+    "does that (work|suit|sound)",
+)
+_CHOICE = _any_of("prefer|rather")
+_OPEN = _any_of("what|which|when|where|who|whose|how|why")
+_REQUEST = _any_of(
+    "(could|can|would|will) you(?! (please )?(confirm|like|want|be happy))",
+    "(may|can|could) I (have|get|take|ask|know)|do you (have|know)",
+    "(tell|give|send|read|show) (me|us)|let (me|us) (know|have)",
+    "(please|kindly) (provide|share|specify|state|supply|send|say|advise|confirm|enter|clarify)",
+    r"^\W{0,5}(provide|share|specify|state|supply|confirm)",
+    r"(I|we)\W{0,2}(\w{1,8} ){0,3}(need|require)|(like|helps?|have) to know|grateful for",
+)
+_WANTING = _any_of("please|needs?|needed|requires?|required|missing|without|if you|wonder")
+_REPORT = _any_of(
+    r"(I|we)['’](ve|ll|m|re)|(I|we) (have|will|am|can|found|see|\w{2,20}ed)",
+    "is|are|was|were|has been|have been|will be",
+)
+_FILLER = _any_of(
+    "what|so|and|well|then|now|ok|okay|yes|no|hello|hi|sorry|pardon|really|right|please|thanks",
+    "hm+|huh|eh|oh|you|me|else|more|go|on",
+)
+
+
+class Asking(NamedTuple):
+    """A message's sentences, by what they do. One may be in several lists."""
+
+    topics: list[str]  # those whose words may name a fact that is wanted
+    questions: list[str]  # those that ask for something, whether or not they name it
+    proposals: list[str]  # those that want a yes, each with the sentence that it rests on
+    wants_consent: bool
+
+
+def read(message: str) -> Asking:
+    """Sort a message's sentences. Reports, courtesies and empty questions ask for nothing."""
+    sentences = [part.strip() for part in re.split(r"(?<=[.!?])\s|\n", message) if part.strip()]
+    topics, questions, proposals, wants_consent = [], [], [], False
+    for before, sentence in zip(["", *sentences], sentences, strict=False):
+        has_mark, is_request = "?" in sentence[-4:], bool(_REQUEST.search(sentence))
+        if _COURTESY.search(sentence) and not _OPEN.match(sentence.replace("How", "")):
+            continue
+        is_open = has_mark and bool(_OPEN.search(sentence))
+        is_consent = bool(_CONSENT.search(sentence)) and (has_mark or not _REPORT.match(sentence))
+        wants_consent |= is_consent or (has_mark and bool(_CHOICE.search(sentence)))
+        if has_mark or is_request or _WANTING.search(sentence) or not _REPORT.search(sentence):
+            topics.append(sentence)
+        if is_consent and not is_open and not (is_request and "confirm" not in sentence):
+            proposals.append(sentence if re.search(r"\d|day", sentence) else f"{before} {sentence}")
+        elif has_mark or is_request:
+            questions += [sentence] if _says_something(sentence) else []
+            proposals += [] if is_open or is_request else [sentence]
+    return Asking(topics, list(dict.fromkeys(questions)), proposals, wants_consent)
+
+
+def _says_something(sentence: str) -> bool:
+    words = re.findall(r"[^\W\d_]{2,}", sentence)
+    return len(words) > 1 and not all(map(_FILLER.fullmatch, words))
+
+
+def stems(text: str) -> list[str]:
+    """Its words, without their commonest endings."""
+    return [
+        word[:-3] + re.sub(r"(ing|ed|es|e|s)$", "", word[-3:]) or word
+        for word in re.findall(r"\w+", text.casefold())
+    ]
+
+
+def spaced(text: str) -> str:
+    """Its stems as one string, in which another's can be looked for."""
+    return f" {' '.join(stems(text))} "
