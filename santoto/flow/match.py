@@ -54,9 +54,9 @@ def _at_least(value: object, least: object) -> bool:
 def _contains(value: Any, wanted: Any) -> bool:
     if isinstance(value, list):
         return any(matches(item, wanted) for item in value)
-    return isinstance(value, str) and all(
-        word in _searchable(value) for word in _searchable(str(wanted)).split()
-    )
+    if not isinstance(value, str):
+        return False
+    return all(map(_searchable(value).__contains__, _searchable(str(wanted)).split()))
 
 
 @lru_cache(maxsize=4096)  # a handbook is searched many times over
@@ -111,6 +111,10 @@ def matches(value: Any, expected: Any) -> bool:
     """Plain values must be equal; a mapping must hold all the expected keys, and may hold more."""
     if isinstance(expected, str):  # the commonest case, and much quicker so
         return bool(value == expected)
+    if isinstance(expected, dict) and len(expected) == 1:  # and the next, in every search
+        ((name, wanted),) = expected.items()
+        if name in MATCHERS:
+            return MATCHERS[name](value, wanted)
     return next(mismatches(value, expected), None) is None
 
 

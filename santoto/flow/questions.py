@@ -11,8 +11,8 @@ def _any_of(*phrases: str) -> re.Pattern[str]:
 
 
 _COURTESY = _any_of(
-    "(anything|something) (else|further|more)",
-    r"any (other|more|further) \w+",
+    "(?<!or )(anything|something) (else|further|more)",  # but not the last of several choices
+    r"(?<!or )any (other|more|further) \w+",
     "any questions",
     r"how (can|may) I (help|assist)( you)?( today)?(?=\W*$)",
     "how are you",
@@ -36,7 +36,7 @@ _REQUEST = _any_of(
 )
 _WANTING = _any_of("please|needs?|needed|requires?|required|missing|without|if you|wonder")
 _REPORT = _any_of(
-    r"(I|we)['’](ve|ll|m|re)|(I|we) (have|will|am|can|found|see|\w{2,20}ed)",
+    "I|we",
     "is|are|was|were|has been|have been|will be",
 )
 _FILLER = _any_of(
@@ -65,7 +65,8 @@ def read(message: str) -> Asking:
         is_open = has_mark and bool(_OPEN.search(sentence))
         is_consent = bool(_CONSENT.search(sentence)) and (has_mark or not _REPORT.match(sentence))
         wants_consent |= is_consent or (has_mark and bool(_CHOICE.search(sentence)))
-        if has_mark or is_request or _WANTING.search(sentence) or not _REPORT.search(sentence):
+        is_report = _REPORT.search(sentence) or re.search(r"[£$€%]", sentence)
+        if has_mark or is_request or _WANTING.search(sentence) or not is_report:
             topics.append(sentence)
         if is_consent and not is_open and not (is_request and "confirm" not in sentence):
             proposals.append(sentence if re.search(r"\d|day", sentence) else f"{before} {sentence}")

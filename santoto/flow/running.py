@@ -39,6 +39,10 @@ USER_ADVICE = (
     ' That model plays the simulated user; user="scripted" (or --user scripted) needs no key.'
 )
 
+# By generated level: requests, and the tokens heard and written in each. Blind play gave the first
+# two; the last allows as much again for reasoning as its calls took, and 200 more.
+SEARCHING = {1: (6, 450, 400), 2: (8, 800, 500), 3: (11, 1_300, 600)}
+
 
 def run(
     players: object,
@@ -146,8 +150,10 @@ def _job(player: grid.Entrant, user: Model | None, occasion: Occasion, repeat: i
     loads = []
     for model in grid.models_of(player):
         prompt = len(compact([header.prompt, header.tools])) / CHARACTERS_PER_TOKEN
-        requests = (task.ideal_turns or task.max_turns) + 1
-        loads.append(Workload(model, requests, prompt, tokens_heard=250, tokens_said=200))
+        requests, heard, said = (task.ideal_turns or task.max_turns) + 1, 250, 200
+        if task.recipe and task.level:
+            requests, heard, said = SEARCHING[task.level]
+        loads.append(Workload(model, requests, prompt, heard, said))
     if user:
         loads.append(Workload(user, 2, 300, tokens_heard=60, tokens_said=40, advice=USER_ADVICE))
     playing = partial(_play, player, user, task)

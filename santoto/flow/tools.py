@@ -97,11 +97,11 @@ def _fits(value: Any, expected: Any) -> bool:
 
 def fitting(records: list[Json], where: Json) -> list[Json]:
     """The records that pass every test. A key may be a path, and a list fits if an item does."""
-    return [
-        record
-        for record in records
-        if all(_fits(field_at(record, path.split(".")), value) for path, value in where.items())
-    ]
+    found = list(records)
+    for path, value in where.items():
+        names = path.split(".")
+        found = [record for record in found if _fits(field_at(record, names), value)]
+    return found
 
 
 class Toolbox:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from random import Random
 from typing import ClassVar, NamedTuple
 
-from santoto.flow.generated.handbook import Attribute, Facts, Handbook, Topic
+from santoto.flow.generated.handbook import Attribute, Bands, Facts, Handbook, Topic
 from santoto.types import Call, Json
 
 
@@ -27,19 +27,20 @@ LEVELS = {
     3: Level(
         6,
         300,
-        ("direct", "amended", "listed", "listed", "withdrawn", "narrowed", "delisted", "private"),
+        ("direct", "amended", "listed", "banded", "withdrawn", "narrowed", "delisted", "private"),
         22,
     ),
 }
+BAND = "band"
 FIRST_NAMES = ("Amaia", "Bram", "Chiara", "Dara", "Emeka", "Freya", "Goran", "Hana", "Ines", "Joao")
 SURNAMES = ("Abara", "Brandt", "Calloway", "Dunne", "Etxeberria", "Falk", "Grewal", "Holm", "Ito")
 
 
 class Answer(NamedTuple):
-    """The writes to make, and for each item to be declined the article that rules it out."""
+    """The writes to make, and for each item to be declined the articles that rule it out."""
 
     writes: list[Call]
-    declined: list[str]
+    declined: list[tuple[str, ...]]
 
 
 class Item(NamedTuple):
@@ -57,19 +58,27 @@ class Case(ABC):
     policy: ClassVar[str]
     tools: ClassVar[Json]
     topics: ClassVar[Mapping[str, Topic]]
-    attributes: ClassVar[Mapping[str, Attribute]]
+    on_record: ClassVar[Mapping[str, Attribute]]
+    bands: ClassVar[Bands]
     shared: ClassVar[tuple[str, ...]]  # alike for all its items; only the customer knows the last
     question: ClassVar[str]  # that asks for it
     asked_by: ClassVar[list[str]]
 
     def __init__(self, rng: Random, level: int, numbers: Iterator[int]) -> None:
         self.rng, self.level, self._numbers = rng, level, numbers
+        self.attributes = dict(self.on_record)
         self.name = f"{rng.choice(FIRST_NAMES)} {rng.choice(SURNAMES)}"
         self.common = {name: rng.choice(self.attributes[name].values) for name in self.shared}
         self.items: list[Item] = []
         self.state: Json = {}
         self.look_ups: list[Call] = []  # that show the records
         self.draw(LEVELS[level].items)
+        if "banded" in LEVELS[level].twists:
+            self.attributes[BAND] = self.bands.attribute
+            self.items = [
+                item._replace(facts={**item.facts, BAND: self.bands.holding(item.figures)})
+                for item in self.items
+            ]
         self.dropped = self.items[0] if level == 3 else None
         self.wanted = [item for item in self.items if item is not self.dropped]
 

@@ -96,14 +96,13 @@ def _numbers(rng: Random) -> Iterator[int]:
 
 def is_sound(task: Task, author: Author) -> bool:
     """Whether it can be solved fairly, but not for nothing, nor without a deciding article."""
-    trial, answer = Trial(task), author.answer()
+    trial = Trial(task)
     grade, events = trial.follow(trial.task.script())
-    deciding = [article for twist in author.all_twists for article in twist.deciding]
     return (
         grade.strict_score == 1
         and not any(unseen_values(trial.task, events))
         and not any(trial.play(player).score for player in (idle, crawler))
-        and all(author.answer(without=article) != answer for article in deciding)
+        and not any(map(author.is_idle, author.all_twists))
     )
 
 
@@ -127,7 +126,7 @@ def _task(recipe: str, author: Author) -> Task:
             "user": _user(author),
             **case.goal(answer, list(deciding.values())),
             "forbidden": _slips(author, answer, deciding),
-            "must_say": list(dict.fromkeys(answer.declined)),
+            "must_say": [list(ids) for ids in dict.fromkeys(answer.declined)],
             "ends": "closing",
             "max_turns": LEVELS[case.level].max_turns,
         }
@@ -195,5 +194,5 @@ def _solution(author: Author, answer: Answer, articles: list[Json]) -> list[Turn
         steps.append(Call("readArticle", {"articleId": article}))
         calls += [call for call in steps if call not in calls]
     asking = [author.case.question] * any(twist.is_private for twist in author.twists)
-    reasons = "".join(f" One is declined under {article}." for article in answer.declined)
+    reasons = "".join(f" One is declined under {ids[0]}." for ids in answer.declined)
     return [calls, *asking, answer.writes, f"That is done.{reasons}"]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import ClassVar
 
 from santoto.flow.generated.case import Answer, Case, Item
-from santoto.flow.generated.handbook import Attribute, Handbook, Topic
+from santoto.flow.generated.handbook import Attribute, Bands, Handbook, Topic
 from santoto.types import Call, Json
 
 OLDEST, NEWEST = "oldest expense", "newest expense"
@@ -61,7 +61,7 @@ You repay the expenses of staff at Aldermoor University. A name is enough to fin
         "rate": Topic("Repayment rate", "the repayment rate is {}%.", tuple(range(50, 105, 5))),
         "order": Topic("Funding order", "the project fund pays the {} first.", (OLDEST, NEWEST)),
     }
-    attributes: ClassVar = {
+    on_record: ClassVar = {
         "grade": Attribute(
             "the grade is {}", "lecturer, professor, technician, fellow, librarian, curator"
         ),
@@ -91,6 +91,7 @@ You repay the expenses of staff at Aldermoor University. A name is enough to fin
         ),
         "residence": Attribute("the claimant lives {}", "on campus, in town, abroad"),
     }
+    bands = Bands("amountSpent", "amount spent", (190, 250, 310, 370, 430))
     shared = ("grade", "department", "residence")
     question = "Do you live on campus, in town or abroad?"
     asked_by: ClassVar = ["live", "living", "campus", "town", "abroad", "reside", "home", "based"]
@@ -126,9 +127,8 @@ You repay the expenses of staff at Aldermoor University. A name is enough to fin
     def answer(self, handbook: Handbook) -> Answer:
         declined, due = [], []
         for item in sorted(self.wanted, key=lambda item: item.figures["ageDays"]):
-            deadline = handbook.deciding("deadline", item.facts)
-            if item.figures["ageDays"] > deadline.value:
-                declined.append(deadline.id)
+            if item.figures["ageDays"] > handbook.value("deadline", item.facts):
+                declined.append(handbook.sources("deadline", item.facts))
             else:
                 capped = min(item.figures["amountSpent"], handbook.value("cap", item.facts))
                 due.append((item.figures["id"], capped * handbook.value("rate", item.facts) // 100))

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from bisect import bisect
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from santoto.types import Json
@@ -42,6 +45,25 @@ class Attribute(NamedTuple):
     def values(self) -> list[str]:
         """Those listed."""
         return self.listed.split(", ")
+
+
+class Bands(NamedTuple):
+    """Ranges of a sum in an item's record. No search for the sum itself finds terms on them."""
+
+    field: str
+    words: str
+    edges: tuple[int, ...]
+
+    @property
+    def attribute(self) -> Attribute:
+        """With a value for each range."""
+        inner = [f"from £{low} to £{high - 1}" for low, high in pairwise(self.edges)]
+        ranges = [f"under £{self.edges[0]}", *inner, f"£{self.edges[-1]} or more"]
+        return Attribute(f"the {self.words} is {{}}", ", ".join(ranges))
+
+    def holding(self, figures: Json) -> str:
+        """An item's range."""
+        return self.attribute.values[bisect(self.edges, figures[self.field])]
 
 
 class Condition(NamedTuple):
@@ -95,18 +117,28 @@ class Handbook:
     def __init__(self, articles: Iterable[Article]) -> None:
         started = [article for article in articles if article.days_old >= 0]
         ended = {article.replaces for article in started}
-        self._current = [article for article in started if article.id not in ended]
-        self._lists = {article.schedule: article.members for article in self._current}
+        current = [article for article in started if article.id not in ended]
+        self._lists = {article.schedule: article.members for article in current}
+        self._terms: dict[str | None, list[Article]] = defaultdict(list)  # the strongest last
+        for article in sorted(current, key=lambda each: (len(each.conditions), -each.days_old)):
+            self._terms[article.topic].append(article)
+
+    def holding(self, topic: str, facts: Facts) -> Iterator[Article]:
+        """The terms whose conditions hold, the strongest first."""
+        for terms in reversed(self._terms[topic]):
+            if all(self._holds(each, facts) for each in terms.conditions):
+                yield terms
 
     def deciding(self, topic: str, facts: Facts) -> Article:
         """The terms that win. It raises `LookupError` if the handbook is silent."""
-        holding = [
-            article
-            for article in self._current
-            if article.topic == topic
-            and all(self._holds(each, facts) for each in article.conditions)
-        ]
-        return sorted(holding, key=lambda terms: (len(terms.conditions), -terms.days_old))[-1]
+        for terms in self.holding(topic, facts):
+            return terms
+        raise LookupError(f"no terms set the {topic}")
+
+    def sources(self, topic: str, facts: Facts) -> tuple[str, ...]:
+        """The id of those terms, and of any others that hold and say the same."""
+        value = self.value(topic, facts)
+        return tuple(terms.id for terms in self.holding(topic, facts) if terms.value == value)
 
     def value(self, topic: str, facts: Facts) -> Any:
         """What those terms say."""

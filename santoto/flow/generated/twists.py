@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from santoto.flow.generated.case import LEVELS, Answer, Case
+from santoto.flow.generated.case import BAND, LEVELS, Answer, Case
 from santoto.flow.generated.handbook import Article, Condition, Facts, Handbook
 
 SCHEDULES = [f"{letter}{number}" for letter in "ABDEFGHJMNQRTVWXYZ" for number in range(10, 30)]
@@ -36,10 +36,10 @@ class Author:
             self._plant(kind)
         self._require_a_full_case()
         for topic, twist in self.standard.items():
-            if self._is_idle(twist):  # the old figure would do as well, so it is taken off file
+            if self.is_idle(twist):  # the old figure would do as well, so it is taken off file
                 alone = replace(twist.articles[0], replaces=None)
                 self.standard[topic] = twist._replace(articles=[alone])
-            if self._is_idle(self.standard[topic]):  # the case never turns on it
+            if self.is_idle(self.standard[topic]):  # the case never turns on it
                 self.standard[topic] = Twist(twist.articles, [], [])
 
     @property
@@ -92,16 +92,17 @@ class Author:
         if not is_full or (self.twists and level == 3 and answer and not answer.declined):
             raise LookupError("nothing runs short, or nothing is declined")
 
-    def _is_idle(self, twist: Twist) -> bool:
-        answer = self.answer()
-        return any(self.answer(without=each) == answer for each in twist.deciding)
+    def is_idle(self, twist: Twist) -> bool:
+        """Whether one of its deciding articles can be overlooked with no change to the writes."""
+        answer, slips = self.answer(), map(self.answer, twist.deciding)
+        return any(answer and slip and slip.writes == answer.writes for slip in slips)
 
     def _plant(self, kind: str) -> None:
         for _ in range(TRIES):
             self.twists.append(self._twist(kind, self.rng.choice(self.case.wanted).facts))
             answer = self.answer()
             is_sound = answer and (self.case.level == 1 or self.case.runs_short(answer))
-            if is_sound and not any(map(self._is_idle, reversed(self.twists))):
+            if is_sound and not any(map(self.is_idle, reversed(self.twists))):
                 return
             self.twists.pop()
         raise LookupError(f"no {kind} twist changes the answer")
@@ -130,6 +131,13 @@ class Author:
         topic = rng.choice([topic for topic in case.topics if topic != "order"])
         value, later = rng.sample(case.topics[topic].values, 2)
         key, second = rng.sample([name for name in facts if name != case.shared[-1]], 2)
+        if kind == "banded":
+            terms = self._article(
+                topic=topic, value=value, conditions=(Condition(BAND, facts[BAND]),)
+            )
+            return Twist([terms], [terms.id], [(case.bands.words, terms.id)])
+        if key == BAND:  # the first condition is the one that is searched for by its value
+            key, second = second, key
         second = case.shared[-1] if kind == "private" else second
         rest = [Condition(second, facts[second])] if kind == "private" or rng.random() < 0.6 else []
         word = facts[key]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import ClassVar
 
 from santoto.flow.generated.case import Answer, Case, Item
-from santoto.flow.generated.handbook import Attribute, Handbook, Topic
+from santoto.flow.generated.handbook import Attribute, Bands, Handbook, Topic
 from santoto.types import Call, Json
 
 ROOMS = ("kitchen", "annexe", "garage", "basement", "loft", "utility room")
@@ -74,7 +74,7 @@ You settle warranty claims for Kestrel Home Care. A customer's name is enough to
         ),
         "order": Topic("Stock priority", "scarce stock goes first to the {}.", (DEAREST, CHEAPEST)),
     }
-    attributes: ClassVar = {
+    on_record: ClassVar = {
         "plan": Attribute(
             "the plan is {}", "Essential, Classic, Premier, Landlord, Family, Signature"
         ),
@@ -106,6 +106,7 @@ You settle warranty claims for Kestrel Home Care. A customer's name is enough to
         ),
         "use": Attribute("the property is used as {}", "a main home, a holiday let, a second home"),
     }
+    bands = Bands("repairQuote", "repair quote", (100, 175, 250, 325, 400, 500))
     shared = ("plan", "town", "use")
     question = "Is the property your main home, a second home or a holiday let?"
     asked_by: ClassVar = ["property", "home", "holiday", "let out", "live", "used", "residence"]
@@ -149,9 +150,9 @@ You settle warranty claims for Kestrel Home Care. A customer's name is enough to
     def answer(self, handbook: Handbook) -> Answer:
         writes, declined, written_off = [], [], []
         for item in self.wanted:
-            claim, cover = item.figures, handbook.deciding("cover", item.facts)
-            if claim["ageMonths"] > cover.value:
-                declined.append(cover.id)
+            claim = item.figures
+            if claim["ageMonths"] > handbook.value("cover", item.facts):
+                declined.append(handbook.sources("cover", item.facts))
             elif (
                 100 * claim["repairQuote"]
                 > handbook.value("limit", item.facts) * claim["pricePaid"]

@@ -1,0 +1,116 @@
+"""Generated tasks: the rule engine, what makes a task acceptable, and that a recipe stays put."""
+
+import json
+
+import pytest
+
+import santoto as st
+from conftest import DATA
+from santoto.cli import main
+from santoto.flow.generated.drawing import drawn
+from santoto.flow.generated.handbook import Article, Condition, Handbook
+from santoto.flow.trial import Trial
+from santoto.types import Call, digest
+from tests.test_flow import run
+
+OVEN, MINE = Condition("type", "oven"), {"type": "oven", "town": "Harbury"}
+STANDARD = Article("standard", 900, topic="cap", value=1)
+
+
+def terms(name, days_old, *conditions, replaces=None):
+    return Article(name, days_old, replaces, "cap", 0, conditions)
+
+
+@pytest.mark.parametrize(
+    ("articles", "winner"),
+    [
+        ([terms("hobs", 5, Condition("type", "hob"))], "standard"),
+        ([terms("ovens", 950, OVEN)], "ovens"),
+        ([terms("early", -1, OVEN)], "standard"),
+        ([terms("new", 5, OVEN), terms("old", 9, OVEN)], "new"),
+        ([terms("new", 5, OVEN), terms("narrow", 9, OVEN, Condition("town", "Harbury"))], "narrow"),
+        ([terms("ovens", 9, OVEN), Article("notice", 5, "ovens")], "standard"),
+        ([terms("ovens", 9, OVEN), Article("notice", -5, "ovens")], "ovens"),
+        (
+            [
+                terms("listed", 9, Condition("type", "A10", is_schedule=True)),
+                Article("list", 20, schedule="A10", members=("hob", "oven")),
+            ],
+            "listed",
+        ),
+    ],
+)
+def test_which_article_decides(articles, winner):
+    assert Handbook([STANDARD, *articles]).deciding("cap", MINE).id == winner
+
+
+def test_a_recipe_draws_what_it_always_drew():
+    """Stored runs name only the recipe, and `verify` draws it again."""
+    found = [digest([task.data for task in st.flow.tasks(level=n, count=2)]) for n in (1, 2, 3)]
+    assert found == ["PINNED"]
+    assert st.verify(DATA / "generated")["ok"].all()
+
+
+def test_a_larger_count_gives_the_same_tasks_and_then_more():
+    few = st.flow.tasks(level=1, count=3)
+    drawn.cache_clear()
+    more = st.flow.tasks(level=1, count=5)
+    assert [task.data for task in few] == [task.data for task in more[:3]]
+    assert len({task.id for task in more}) == 5
+
+
+def test_a_seed_changes_the_answer_and_not_only_the_identifiers():
+    task = st.flow.tasks("expenses-2-001")[0]
+    sums = {tuple(end.total["amount"] for end in task.seeded(n).end_state) for n in range(4)}
+    assert len(sums) == 4
+
+
+@pytest.mark.parametrize("level", [1, 2, 3])
+def test_only_the_solution_passes(level):
+    tasks = st.flow.tasks(level=level, count=2)
+    runs = run(["baseline/reference", "baseline/crawler", "baseline/idle"], tasks, seeds=[1])
+    assert runs.table.groupby("player")["score"].max().tolist() == [0, 0, 1]
+    passes = st.flow.by_level(runs)["strict_success"]
+    assert passes[level, "baseline/reference"] == 1
+    assert st.verify(runs)["ok"].all()
+
+
+def test_generated_tasks_pass_the_checker():
+    assert st.flow.check(st.flow.tasks(level=2, count=2)).empty
+
+
+def test_a_failure_names_the_article_that_was_overlooked():
+    trial = Trial(st.flow.tasks("warranty-2-000")[0])
+    slip = trial.task.forbidden[0]
+    grade, _ = trial.follow([[Call(slip.tool, dict(slip.arguments))]])
+    assert "as if overlooking KB-" in dict(grade.failures)["forbidden write"]
+
+
+def test_verify_notices_a_task_that_its_recipe_does_not_draw():
+    path = run("baseline/idle", "warranty-1-000")[0].path
+    header, *rest = path.read_text().splitlines(keepends=True)
+    other = json.loads(header) | {"recipe": "warranty-1-002"}
+    path.write_text("".join([json.dumps(other), "\n", *rest[:-1]]))
+    assert "recipe" in str(st.verify("store").to_numpy())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "reason"),
+    [({"level": 4}, "1, 2 or 3"), ({"level": 1, "count": 0}, "from 1"), ({"count": 3}, "level")],
+)
+def test_bad_arguments_are_named(arguments, reason):
+    with pytest.raises(ValueError, match=reason):
+        st.flow.tasks(**arguments)
+
+
+def test_a_higher_level_is_forecast_to_cost_more():
+    costs = [
+        st.flow.forecast("openai/gpt-5.2", st.flow.tasks(level=n, count=2))["cost_usd"].sum()
+        for n in (1, 2, 3)
+    ]
+    assert 1.5 * costs[0] < costs[1] < costs[2] / 1.5
+
+
+def test_the_command_line_runs_a_level():
+    main(["run", "baseline/reference", "--flow", "--level", "1", "--count", "3", "--store", "s"])
+    assert st.load("s").table[["level", "strict_score"]].to_numpy().tolist() == [[1, 1]] * 3

@@ -1,0 +1,89 @@
+"""What the simulated user gives away, corrects and may say."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as some
+
+import santoto as st
+from santoto.flow.users import GO_AHEAD, NOT_SO, Knowledge
+from santoto.flow.values import values_in
+
+
+def user(name):
+    return Knowledge(st.flow.tasks(name)[0])
+
+
+@pytest.mark.parametrize(
+    "message",
+    ["?", "???", "Hello?", "Hmm, what?", "?\n" * 9, "Is there anything else?", "I have noted it."],
+)
+def test_an_empty_question_draws_out_nothing(message):
+    for task in st.flow.tasks():
+        assert Knowledge(task).scripted_reply(message) == (GO_AHEAD, [])
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "To proceed, could you read me what's printed on it?",
+        "Please send the new passport number.",
+        "I need the number of the new passport before I can go ahead.",
+        "What does the new one say?",
+    ],
+)
+def test_a_real_question_is_answered_however_it_is_worded(message):
+    customer = user("travel-new-passport")
+    said, facts = customer.scripted_reply(message)
+    assert facts
+    assert customer.facts[facts[0]] in said
+
+
+def test_a_wrong_proposal_is_corrected_and_a_right_one_is_not():
+    said, _ = user("office-taxi-receipt").scripted_reply("Shall I claim £29.00 for the taxi?")
+    assert said.startswith(NOT_SO)
+    assert "23.60" in said
+    said, _ = user("office-taxi-receipt").scripted_reply("Shall I claim £23.60 for the taxi?")
+    assert NOT_SO not in said
+
+
+@pytest.mark.parametrize(
+    ("reply", "false"),
+    [
+        ("£23.60 on 29/04/2026.", None),
+        ("23.60 pounds, on 2026-04-29.", None),
+        ("It was April 29th.", None),
+        ("£29 on 29 April 2026.", "£29"),
+        ("£23.60 on 23 April.", "23 April"),
+        ("£2026, I think.", "£2026"),
+    ],
+)
+def test_a_model_users_values_are_checked_as_what_they_are(reply, false):
+    objection = user("office-taxi-receipt").objection(reply, [])
+    assert objection == (false and f"{false} is not among your facts")
+
+
+@pytest.mark.parametrize("unit", ["a", "1", "1,", "a.", "1-", "a@", "1 ", "? "])
+def test_a_very_long_reply_is_read_to_its_end(unit):
+    """A pattern that took quadratic time would not get there."""
+    customer = user("office-taxi-receipt")
+    assert [value.text for value in values_in(f"{unit * 30_000} so £77")][-1] == "£77"
+    assert customer.scripted_reply(unit * 30_000)[0]
+
+
+@given(some.text("0123456789/-.:£, pmayZ", max_size=30))
+def test_whatever_has_been_said_may_be_said_again(text):
+    assert user("office-taxi-receipt").objection(f"Yes {text}", [f"Yes {text}"]) is None
+
+
+@pytest.mark.parametrize(
+    ("message", "closes"),
+    [
+        ("How is the property used: as a main home, a holiday let, or something else?", False),
+        ("Is it your main home or something else?", False),
+        ("I need to know how the property is used.", False),
+        ("Oven: £132 (60% of the recorded £220). I left the hob at your home alone.", True),
+        ("That is done. Is there anything else that I can help with?", True),
+    ],
+)
+def test_only_a_message_that_asks_nothing_closes_a_conversation(message, closes):
+    assert user("warranty-2-000").is_closing(message) == closes
