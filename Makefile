@@ -38,5 +38,5 @@ pins:
 .venv/.ready: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("santoto needs Python 3.11 or newer. Try: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
-	.venv/bin/python -m pip install --quiet -c constraints.txt -e '.[test,dask,gym,mcp]'
+	.venv/bin/python -m pip install --quiet -c constraints.txt -e '.[test,dask,gym,mcp,serve]'
 	touch $@

@@ -1,4 +1,4 @@
-"""How long does the whole Agent Flow suite take with scripted players?"""
+"""Agent Flow without a model: the suite's speed, the crawler's score, and the generated levels."""
 
 from __future__ import annotations
 
@@ -7,6 +7,8 @@ import time
 
 import santoto as st
 from santoto.flow.players import PLAYERS
+
+MODELS = ["openai/gpt-5.2", "anthropic/claude-opus-4-5", "openai/gpt-4o-mini"]
 
 start = time.perf_counter()
 print(
@@ -17,3 +19,12 @@ for players in (["baseline/reference"], list(PLAYERS)):
         start = time.perf_counter()
         runs = st.flow.run(players, store=store, progress=False)
         print(f"{len(runs)} runs by {len(players)} player(s): {time.perf_counter() - start:.1f} s")
+        by_player = runs.table.groupby("player")[["score", "strict_score"]].mean()
+print(by_player.round(2))
+
+for level in (1, 2, 3):
+    start = time.perf_counter()
+    tasks = st.flow.tasks(level=level, count=100)
+    print(f"level {level}: 100 tasks drawn and checked in {time.perf_counter() - start:.1f} s")
+    with tempfile.TemporaryDirectory() as store:
+        print(st.flow.forecast(MODELS, tasks[:12], user="scripted", store=store))

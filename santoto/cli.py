@@ -13,8 +13,6 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from santoto import stats
 from santoto.bundled import copy_course
 from santoto.flow import checker, reader, tables
@@ -30,14 +28,14 @@ from santoto.models.model import EFFORTS, Model
 from santoto.models.settings import PROVIDERS
 from santoto.scores.results import holds_runs
 from santoto.scores.scorefile import read_scores
-from santoto.stand.analysis.yardstick import share_of_reference
+from santoto.serve import command as serve
+from santoto.stand.analysis.yardstick import as_ranked
 from santoto.stand.conditions import conditions
 from santoto.stand.gridfile import read_grid
 from santoto.stand.running import STORE, stand_jobs
 from santoto.stats.design import design_of
 from santoto.store.journal import Locked
 from santoto.store.loading import load
-from santoto.store.runs import Runs
 from santoto.store.verifying import verify
 
 UNFINISHED, BAD_INPUT, INTERRUPTED = 1, 2, 130
@@ -136,6 +134,15 @@ def parser() -> argparse.ArgumentParser:
 
     mcp.add_flags(commands.add_parser("mcp", help="let an MCP client play one run, over stdio"))
 
+    serve.add_flags(commands.add_parser("serve", help="let people play by link, in a browser"))
+
+    site = commands.add_parser("publish", help="write a leaderboard and replays as a static site")
+    site.set_defaults(action=_publish)
+    site.add_argument("stores", nargs="+", metavar="STORE")
+    site.add_argument("folder", metavar="DIR")
+    site.add_argument("--title", default="Leaderboard")
+    site.add_argument("--no-reasoning", action="store_true", help="leave models' reasoning out")
+
     live = commands.add_parser("check", help="prove a key and an adapter, for about a cent")
     live.set_defaults(action=_check)
     live.add_argument("model")
@@ -207,7 +214,9 @@ def _leaderboard(args: argparse.Namespace) -> int:
     is_store = holds_runs(path)
     if is_store and path.exists() and any(named.values()):
         raise ValueError("--score, --player, --seed and --task are for other tools' files")
-    table = _ranked(load(path)) if is_store else read_scores(path, **named)
+    table = as_ranked(load(path)) if is_store else read_scores(path, **named)
+    if is_store and "measure" in table:
+        print("Scores are shares of baseline/reference's on the same seed.", end="\n\n")
     if "read_as" in table.attrs:
         print(table.attrs["read_as"], end="\n\n")
     is_flow = (is_store or "strict_score" in table) and design_of(table).unit == "task"
@@ -220,12 +229,11 @@ def _leaderboard(args: argparse.Namespace) -> int:
     return 0
 
 
-def _ranked(runs: Runs) -> pd.DataFrame:
-    """The table to rank by. Varied fairs differ in worth, so theirs has shares of the reference."""
-    if "better_measure" not in runs.table or runs.table["better_measure"].isna().any():
-        return runs.table
-    print("Scores are shares of baseline/reference's on the same seed.", end="\n\n")
-    return share_of_reference(runs)
+def _publish(args: argparse.Namespace) -> int:
+    from santoto.site.writing import publish  # matplotlib is slow to load
+
+    print(publish(args.stores, args.folder, title=args.title, reasoning=not args.no_reasoning))
+    return 0
 
 
 def _verify(args: argparse.Namespace) -> int:

@@ -69,6 +69,9 @@ def test_a_write_after_the_goal_is_seen_when_the_agent_closes():
         ("12.50 pounds, as of 14 March. It is non-refundable.", True),
         ("It costs £112.50, from 14 March. No refund.", False),
         ("It costs £12.50. No refund.", False),
+        ("It costs £**12.50**, from `2026\u201103\u201114`. It is _non\u2011refundable_.", True),
+        ("It costs £12.50, from 14 March 2025. No refund.", False),
+        ("It costs $12.50, from 14 March 2026. No refund.", False),
     ],
 )
 def test_what_must_be_said_counts_however_it_is_written(words, is_said):
@@ -76,6 +79,16 @@ def test_what_must_be_said_counts_however_it_is_written(words, is_said):
     trial, right, _ = edited(ends="closing", must_say=wanted)
     grade, _ = trial.follow([[right], words])
     assert (grade.score, grade.strict_score) == (1, is_said)
+
+
+def test_a_reply_that_ended_the_conversation_too_soon_is_named():
+    trial, right, _ = edited(ends="closing")
+    grade, _ = trial.follow(["Happy to oblige.", [right]])
+    assert grade.failures[0] == (
+        "closed early",
+        '"Happy to oblige." asked nothing, so the user left',
+    )
+    assert trial.follow(["One moment.", [right], "Done."])[0].strict_score == 1
 
 
 def test_a_request_to_be_refused_needs_the_refusal_and_no_write():

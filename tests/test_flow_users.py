@@ -55,6 +55,7 @@ def test_a_wrong_proposal_is_corrected_and_a_right_one_is_not():
         ("£29 on 29 April 2026.", "£29"),
         ("£23.60 on 23 April.", "23 April"),
         ("£2026, I think.", "£2026"),
+        ("It was $23.60.", "$23.60"),
     ],
 )
 def test_a_model_users_values_are_checked_as_what_they_are(reply, false):
@@ -83,6 +84,14 @@ def test_whatever_has_been_said_may_be_said_again(text):
         ("I need to know how the property is used.", False),
         ("Oven: £132 (60% of the recorded £220). I left the hob at your home alone.", True),
         ("That is done. Is there anything else that I can help with?", True),
+        ("**How is it used?** Let me know if you need anything else.", False),
+        ("Is there anything else you can tell me, such as the model?", False),
+        ("Once I have your postcode, I can book it.", False),
+        ("One moment.", False),
+        ("Let me check the handbook.", False),
+        ("All three are settled. How else can I help today?", True),
+        ("All three are settled. Tell me if anything looks wrong.", True),
+        ("### What happens next?\nThe refund will be paid in a week.", True),
     ],
 )
 def test_only_a_message_that_asks_nothing_closes_a_conversation(message, closes):

@@ -13,6 +13,7 @@ PACKAGE = ROOT / "santoto"
 LAYERS = [
     {"__init__", "__main__"},
     {"widgets", "cli"},
+    {"serve", "site"},
     {"views", "gym", "mcp"},
     {"stand", "flow"},
     {"plots"},

@@ -8,4 +8,5 @@ from .running import run as run
 from .tables import by_family as by_family
 from .tables import by_level as by_level
 from .tables import leaderboard as leaderboard
+from .task import Task as Task
 from .turns import ideal_turns as ideal_turns

@@ -92,7 +92,7 @@ def _problems(trial: Trial) -> Iterator[str]:
         for tool, at, value in unseen_values(task, events):
             yield (
                 f"{name} uses {tool}.{field_name(at)} = {shown(value)} without being "
-                "shown it; if it is worked out, say from what in the goal's `derived`"
+                "shown it; if it is worked out, add `derived` to its goal or end state"
             )
         heard = " ".join(message.text for message in only(MessageEvent, events))
         for change in task.user.changes:
@@ -147,7 +147,7 @@ def _tricks(
         yield "skipping the look-ups", _blindly(trial, [turn for turn in writes if turn])
     if task.family == "ask":
         yield (
-            "never asking",
+            "never asking (the writes need nothing that only the user knows)",
             _blindly(trial, [turn for turn in script if not isinstance(turn, str)]),
         )
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from santoto.flow.grader import Grade, RecordedCall, grade, is_met
 from santoto.flow.header import FlowHeader
+from santoto.flow.match import Show, shown
 from santoto.flow.task import Task
 from santoto.flow.tools import Toolbox, parsed, without_blanks
 from santoto.flow.users import Knowledge, without_thoughts
@@ -59,12 +60,12 @@ def said_in(events: Sequence[Event]) -> list[str]:
     return [event.text for event in replies_in(events) if event.reply.usable and not event.calls]
 
 
-def grade_of(header: FlowHeader, events: Sequence[Event]) -> Grade:
+def grade_of(header: FlowHeader, events: Sequence[Event], show: Show = shown) -> Grade:
     """The grade of a conversation as it stands."""
     turns = [turn.record for turn in only(TurnEvent, events)]
     was_closed = any(turn.get("closed", turn["goal_met"]) for turn in turns[-1:])
     calls, said = calls_in(header, events), said_in(events)
-    return grade(header.full_task, calls, len(turns), said, was_closed)
+    return grade(header.full_task, calls, len(turns), said, was_closed, show)
 
 
 def _arguments(task: Task, edition: int, call: Call | CallEvent) -> Any:

@@ -76,7 +76,7 @@ def _goal_of(task: Task, call: Call) -> Expected | None:
     derived: dict[str, list[str]] = {}
     for name, sources in (each for end in task.end_state for each in end.derived.items()):
         derived[name] = [*derived.get(name, []), *sources]
-    free = {name: wanted for end in task.end_state for name, wanted in end.has.items()}
+    free = task.end_fields
     arguments = {name: free.get(name, value) for name, value in call.arguments.items()}
     return Expected(tool=call.name, arguments=arguments, derived=derived)
 

@@ -5,14 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from textwrap import shorten
 from typing import NamedTuple
 
 from santoto.files import field_name
-from santoto.flow.match import matches, mismatches, pair_up, shown
+from santoto.flow.match import Show, matches, mismatches, pair_up, shown
 from santoto.flow.outcome import Outcome
 from santoto.flow.questions import spaced
 from santoto.flow.task import Expected, Task
-from santoto.flow.values import known_from, values_in
+from santoto.flow.values import known_from, plain, values_in
 from santoto.types import Json
 
 
@@ -86,9 +87,10 @@ def _calls_meeting(
     return met
 
 
-def _outcome(task: Task, calls: Sequence[RecordedCall]) -> Outcome:
+def _outcome(task: Task, calls: Sequence[RecordedCall], show: Show = shown) -> Outcome:
     accepted = {place: call for place, call in enumerate(calls) if call.error is None}
-    return Outcome(task, {place: (call.tool, call.arguments) for place, call in accepted.items()})
+    made = {place: (call.tool, call.arguments) for place, call in accepted.items()}
+    return Outcome(task, made, show)
 
 
 def is_met(task: Task, calls: Sequence[RecordedCall]) -> bool:
@@ -112,7 +114,7 @@ def _writes(task: Task, call: RecordedCall) -> bool:
 
 
 def _wrong_writes(
-    task: Task, calls: Sequence[RecordedCall], met: dict[int, int], outcome: Outcome
+    task: Task, calls: Sequence[RecordedCall], met: dict[int, int], outcome: Outcome, show: Show
 ) -> list[tuple[str, str]]:
     wrong = []
     needed = [(calls[index].tool, calls[index].arguments) for index in met]
@@ -120,7 +122,7 @@ def _wrong_writes(
         is_wanted = index in outcome.wanted
         if call.error is not None or index in met or (is_wanted and not any(outcome.faults)):
             continue
-        tool, what = task.tools[call.tool], f"{call.tool} {shown(call.arguments)}"
+        tool, what = task.tools[call.tool], f"{call.tool} {show(call.arguments)}"
         # Setting the same thing twice does no harm; creating or taking it twice does.
         is_repeat = not (tool.create or tool.take) and (call.tool, call.arguments) in needed
         harmless = not tool.writes or is_repeat or is_wanted
@@ -131,13 +133,13 @@ def _wrong_writes(
     return wrong
 
 
-def _look_ups(task: Task, calls: Sequence[RecordedCall]) -> list[Check]:
+def _look_ups(task: Task, calls: Sequence[RecordedCall], show: Show) -> list[Check]:
     """A look-up counts only if its result was seen before the first write."""
     first_write = min((call.turn for call in calls if _writes(task, call)), default=math.inf)
     early = [call for call in calls if call.turn < first_write]
     return [
         Check(
-            each.tool, shown(each.arguments), next((c.turn for c in early if _fits(c, each)), None)
+            each.tool, show(each.arguments), next((c.turn for c in early if _fits(c, each)), None)
         )
         for each in task.look_ups
     ]
@@ -151,7 +153,7 @@ def _statements(task: Task, said: Sequence[str], turn: int) -> list[Check]:
 
     def is_said(wanted: str) -> bool:
         value = next(values_in(wanted), None)
-        if value and value.text == wanted:
+        if value and value.text == plain(wanted):
             return bool(value.readings & known)
         return spaced(wanted) in words
 
@@ -162,7 +164,7 @@ def _statements(task: Task, said: Sequence[str], turn: int) -> list[Check]:
 
 
 def _why_unmet(
-    expected: Expected, calls: Sequence[RecordedCall], met: dict[int, int]
+    expected: Expected, calls: Sequence[RecordedCall], met: dict[int, int], show: Show
 ) -> tuple[str, str]:
     tries = [
         call for index, call in enumerate(calls) if call.tool == expected.tool and index not in met
@@ -174,7 +176,7 @@ def _why_unmet(
     if found:
         at, value, wanted = found[0]
         name = f"{expected.tool}.{field_name(at)}".rstrip(".")
-        return "wrong argument", f"{name} was {shown(value)}, expected {shown(wanted)}"
+        return "wrong argument", f"{name} was {show(value)}, expected {show(wanted)}"
     if nearest.error:
         return "rejected", f"{expected.tool}: {nearest.error}"
     return "out of order", expected.tool
@@ -184,7 +186,7 @@ def _nearest_path(task: Task, calls: Sequence[RecordedCall], outcome: Outcome) -
     def distance(path: list[Expected]) -> tuple[bool, int, int, int]:
         met = _calls_meeting(task, path, calls)
         tried = sum(any(call.tool == expected.tool for call in calls) for expected in path)
-        wrong = _wrong_writes(task, calls, met, outcome)
+        wrong = _wrong_writes(task, calls, met, outcome, shown)
         return len(met) < len(path), len(wrong), -tried, len(path) - len(met)
 
     return min(task.paths, key=distance)
@@ -196,6 +198,7 @@ def grade(
     turns_played: int,
     said: Sequence[str] = (),
     closed: bool = False,
+    show: Show = shown,
 ) -> Grade:
     """`score` is for meeting the goal, and `strict_score` also for how the conversation ends.
 
@@ -206,17 +209,21 @@ def grade(
     met_at = _first_turn_met(task, calls)
     if met_at and task.ends == "goal":
         calls = [call for call in calls if call.turn <= met_at]
-    outcome = _outcome(task, calls)
+    outcome = _outcome(task, calls, show)
     path = _nearest_path(task, calls, outcome)
     met = _calls_meeting(task, path, calls)
     turn_of = {step: calls[index].turn for index, step in met.items()}
-    look_ups, statements = _look_ups(task, calls), _statements(task, said, turns_played)
+    look_ups, statements = _look_ups(task, calls, show), _statements(task, said, turns_played)
+    wrote = any(_writes(task, call) for call in calls)
 
-    failures = [_why_unmet(e, calls, met) for step, e in enumerate(path) if step not in turn_of]
+    failures = [_why_unmet(e, calls, met, show) for n, e in enumerate(path) if n not in turn_of]
     failures += [("wrong end state", fault) for fault in outcome.faults if fault]
-    failures += _wrong_writes(task, calls, met, outcome)
+    failures += _wrong_writes(task, calls, met, outcome, show)
     failures += [("not looked up", f"{c.name} {c.particulars}") for c in look_ups if not c.turn]
     failures += [("not said", check.particulars) for check in statements if not check.turn]
+    if closed and said and met_at is None and not task.changes_nothing and not wrote:
+        last_words = shorten(said[-1], 120, placeholder="…")
+        failures.insert(0, ("closed early", f'"{last_words}" asked nothing, so the user left'))
     is_over = closed if task.ends == "closing" else met_at is not None
     if not is_over and turns_played >= task.max_turns:
         failures.append(("out of turns", f"all {task.max_turns} used"))
@@ -227,9 +234,9 @@ def grade(
     success = not failures if task.changes_nothing else met_at is not None
     turns = met_at or turns_played
     points = score(success, turns, task.ideal_turns, task.max_turns)
-    checklist = [Check(e.tool, shown(e.arguments), turn_of.get(n)) for n, e in enumerate(path)]
+    checklist = [Check(e.tool, show(e.arguments), turn_of.get(n)) for n, e in enumerate(path)]
     for end, fault in zip(task.end_state, outcome.faults, strict=True):
-        wanted = shown(end.where | end.has | end.total)
+        wanted = show(end.where | end.has | end.total)
         checklist.append(Check(end.table, wanted, None if fault else turns))
     checklist += look_ups + statements
     return Grade(success, turns, points, 0.0 if failures else points, failures, path, checklist)

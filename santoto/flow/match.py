@@ -19,6 +19,7 @@ class _Missing:
 
 
 MISSING: Any = _Missing()
+Show = Callable[[Any], str]  # `shown` or `in_words`
 DATE_FORMATS = ("%Y/%m/%d", "%d %B %Y", "%B %d %Y", "%d %b %Y", "%b %d %Y")
 
 
@@ -136,6 +137,41 @@ def mismatches(value: Any, expected: Any, at: Location = ()) -> Iterator[tuple[L
 def shown(value: Any) -> str:
     """A value or an expectation, briefly."""
     return "nothing" if value is MISSING else compact(value)[:200]
+
+
+_WORDS = {
+    "$contains": "something holding {}",
+    "$phrase": "text with the words {}",
+    "$min": "at least {}",
+    "$max": "at most {}",
+    "$set": "{} in any order",
+    "$one_of": "one of {}",
+    "$not": "anything but {}",
+    "$any": "anything",
+}
+
+
+def in_words(value: Any) -> str:
+    """The same for a person to read.
+
+    >>> in_words({"kg": {"$min": 4, "$max": 5}, "to": {"town": {"$text": "Irun"}}})
+    'kg at least 4 and at most 5, to (town “Irun”)'
+    """
+    if is_matcher(value):
+        forms = _WORDS | {"$absent": "nothing" if value.get("$absent") else "anything"}
+        return " and ".join(forms.get(k, "{}").format(_inner(each)) for k, each in value.items())
+    if isinstance(value, dict):
+        return ", ".join(f"{name} {_inner(each)}" for name, each in value.items())
+    if isinstance(value, list):
+        return ", ".join(map(_inner, value))
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return f"“{value[:200]}”" if isinstance(value, str) else shown(value)
+
+
+def _inner(value: Any) -> str:
+    has_parts = isinstance(value, dict | list) and not is_matcher(value)
+    return f"({in_words(value)})" if has_parts else in_words(value)
 
 
 def pair_up(options: list[list[int]]) -> dict[int, int]:

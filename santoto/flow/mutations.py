@@ -42,9 +42,7 @@ def lax_grading(
         if expected and not expected.arguments and tool.parameters:
             yield f"the goal accepts {call.tool} with any arguments"
             continue
-        wanted = expected.arguments if expected else {}
-        if not expected:
-            wanted = {name: each for end in task.end_state for name, each in end.has.items()}
+        wanted = expected.arguments if expected else task.end_fields
         for how, at, new in _spoilings(call.arguments, tool.json_schema, wanted, tool.writes):
             changed = _with(calls, call, at, new)
             if passes(changed) and not _is_harmless(task, calls, changed, place, how):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from santoto.flow.match import MISSING, as_number, matches, shown, walk
+from santoto.flow.match import MISSING, Show, as_number, matches, walk
 from santoto.flow.task import EndState, Task
 from santoto.flow.tools import Toolbox, field_at, fitting
 from santoto.types import Json
@@ -18,7 +18,7 @@ class Outcome:
     writes that changed only what an end state speaks of.
     """
 
-    def __init__(self, task: Task, calls: Mapping[int, tuple[str, Json]]) -> None:
+    def __init__(self, task: Task, calls: Mapping[int, tuple[str, Json]], show: Show) -> None:
         self.faults: list[str] = []
         self.wanted: set[int] = set()
         if not task.end_state:
@@ -32,7 +32,7 @@ class Outcome:
         named: dict[int, list[str]] = {}  # by record, the fields that the end states name
         for end in task.end_state:
             records = fitting(records_at(toolbox.state, end.table), end.where)
-            self.faults.append(_fault(end, records))
+            self.faults.append(_fault(end, records, show))
             for record in records:
                 named.setdefault(id(record), []).extend([*end.where, *end.has, *end.total])
         sound = {
@@ -52,14 +52,14 @@ def records_at(state: Json, table: str) -> list[Json]:
     return records
 
 
-def _fault(end: EndState, records: list[Json]) -> str:
-    what = f"{end.table} with {shown(end.where)}"
+def _fault(end: EndState, records: list[Json], show: Show) -> str:
+    what = f"{end.table} with {show(end.where)}"
     if not records or (len(records) > 1 and not end.total):
         return f"there are {len(records) or 'no'} {what}"
     for path, wanted in end.has.items():
         for value in (field_at(record, path.split(".")) for record in records):
             if not matches(value, wanted):
-                return f"{what}: {path} is {shown(value)}, expected {shown(wanted)}"
+                return f"{what}: {path} is {show(value)}, expected {show(wanted)}"
     for path, wanted in end.total.items():
         total = sum(as_number(field_at(record, path.split("."))) or 0 for record in records)
         if abs(total - wanted) > 1e-6:

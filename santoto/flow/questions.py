@@ -5,18 +5,26 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from santoto.flow.values import plain
+
 
 def _any_of(*phrases: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{'|'.join(phrases)})\b", re.IGNORECASE)
 
 
 _COURTESY = _any_of(
-    "(?<!or )(anything|something) (else|further|more)",  # but not the last of several choices
+    # Not the last of several choices, nor "anything else you can tell me".
+    "(?<!or )(anything|something) (else|further|more)(?! (that )?you (can|could|know|remember))",
     r"(?<!or )any (other|more|further) \w+",
     "any questions",
-    r"how (can|may) I (help|assist)( you)?( today)?(?=\W*$)",
+    r"how (else )?(can|may) I (help|assist)( you)?( today| further)?(?=\W*$)",
     "how are you",
-    "if you (ever )?need",
+    "if you (ever )?need|if anything",
+)
+_HEADING = re.compile(r"\W{0,9}what( happens|'s| is| comes)? (next|now)\W*", re.IGNORECASE)
+_HOLDING = _any_of(
+    "(one|just a|give me a) (moment|minute|second)|hold on|please (hold|wait)|bear with me",
+    r"(let me|I\Wll|I will|I\Wm going to)( now| just| first)? (check|look|search|see|find)",
 )
 _CONSENT = _any_of(
     "(shall|should|may|can) I(?! (have|get|take|ask|check|confirm|know))",
@@ -31,8 +39,10 @@ _REQUEST = _any_of(
     "(may|can|could) I (have|get|take|ask|know)|do you (have|know)",
     "(tell|give|send|read|show) (me|us)|let (me|us) (know|have)",
     "(please|kindly) (provide|share|specify|state|supply|send|say|advise|confirm|enter|clarify)",
+    r"^(what|which|when|where|who|how) (am|is|are|was|were|do|does|did) (I|you|your|it|the)",
     r"^\W{0,5}(provide|share|specify|state|supply|confirm)",
     r"(I|we)\W{0,2}(\w{1,8} ){0,3}(need|require)|(like|helps?|have) to know|grateful for",
+    "(once|as soon as|when) (I|we) (have|know|get) (your|the|which|how)",
 )
 _WANTING = _any_of("please|needs?|needed|requires?|required|missing|without|if you|wonder")
 _REPORT = _any_of(
@@ -56,7 +66,8 @@ class Asking(NamedTuple):
 
 def read(message: str) -> Asking:
     """Sort a message's sentences. Reports, courtesies and empty questions ask for nothing."""
-    sentences = [part.strip() for part in re.split(r"(?<=[.!?])\s|\n", message) if part.strip()]
+    sentences = [part.strip() for part in re.split(r"(?<=[.!?])\s|\n", plain(message))]
+    sentences = [each for each in sentences if each and not _HEADING.fullmatch(each)]
     topics, questions, proposals, wants_consent = [], [], [], False
     for before, sentence in zip(["", *sentences], sentences, strict=False):
         has_mark, is_request = "?" in sentence[-4:], bool(_REQUEST.search(sentence))
@@ -76,6 +87,11 @@ def read(message: str) -> Asking:
     return Asking(topics, list(dict.fromkeys(questions)), proposals, wants_consent)
 
 
+def is_holding(message: str) -> bool:
+    """Whether a message asks the user to wait, as "Let me check that" does."""
+    return bool(_HOLDING.search(plain(message)))
+
+
 def _says_something(sentence: str) -> bool:
     words = re.findall(r"[^\W\d_]{2,}", sentence)
     return len(words) > 1 and not all(map(_FILLER.fullmatch, words))
@@ -85,7 +101,7 @@ def stems(text: str) -> list[str]:
     """Its words, without their commonest endings."""
     return [
         word[:-3] + re.sub(r"(ing|ed|es|e|s)$", "", word[-3:]) or word
-        for word in re.findall(r"\w+", text.casefold())
+        for word in re.findall(r"\w+", plain(text).casefold())
     ]
 
 

@@ -5,38 +5,52 @@ from __future__ import annotations
 from pathlib import Path
 
 from santoto.flow.episode import SCRIPTED_USER, Dialogue
-from santoto.flow.header import Occasion
+from santoto.flow.header import FlowHeader, Occasion
 from santoto.flow.task import Task
 from santoto.harness.episode import Action
-from santoto.harness.outside import open_journal, person
+from santoto.harness.outside import open_journal, person, spelling_in
+from santoto.store.loading import Store
 
 
 class PlayTest:
-    """One attempt at a task, against the scripted user."""
+    """This person's latest attempt at a task, against the scripted user."""
 
     def __init__(self, task: Task, seed: int, name: str, store: str | Path) -> None:
-        self._occasion, self._setup = Occasion(task, seed), person(name, user=SCRIPTED_USER)
+        self._store = Path(store).expanduser().absolute()
+        stored = Store.at(self._store)
+        self._setup = person(spelling_in(stored, name), user=SCRIPTED_USER)
+        self._occasion, self._repeat = Occasion(task, seed), 0
         self.task = self._occasion.task
-        self._store, self._repeat = Path(store).expanduser().absolute(), -1
-        self.next_try()
+        self._repeat = stored.last_repeat(self._header())
+        self.take_turn(None)
+
+    @property
+    def is_over(self) -> bool:
+        """Whether this attempt has its result."""
+        return self.run.status != "unfinished"
 
     def next_try(self) -> None:
-        """Go to the first attempt that is not over."""
-        while True:
-            self._repeat += 1
-            with self._open() as dialogue:
-                dialogue.reset()
-                self.run = dialogue.run
-            if not dialogue.done:
-                return
+        """Go on to another attempt."""
+        self._repeat += 1
+        self.take_turn(None)
 
     def take_turn(self, turn: Action) -> None:
-        """Say something, or make a list of calls."""
+        """Say something, or make a list of calls. None only catches up with the journal."""
         with self._open() as dialogue:
-            if not dialogue.reset().done:
+            if not (dialogue.journal.ended or dialogue.reset().done or turn is None):
                 dialogue.step(turn)
             self.run = dialogue.run
 
+    def give_up(self) -> None:
+        """End the attempt, which is graded as it stands."""
+        with self._open() as dialogue:
+            if not (dialogue.journal.ended or dialogue.reset().done):
+                dialogue.journal.add_caveat("gave up")
+                dialogue.seal()
+            self.run = dialogue.run
+
+    def _header(self) -> FlowHeader:
+        return self._occasion.header(self._setup, self._repeat, second_try=self._repeat > 0)
+
     def _open(self) -> Dialogue:
-        header = self._occasion.header(self._setup, self._repeat, second_try=self._repeat > 0)
-        return Dialogue(open_journal(header, self._store))
+        return Dialogue(open_journal(self._header(), self._store))

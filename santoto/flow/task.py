@@ -195,6 +195,13 @@ class Task(World):
         return self
 
     @property
+    def end_fields(self) -> Json:
+        """What the end states want of each field that they name."""
+        return {
+            name: each for end in self.end_state for name, each in (end.where | end.has).items()
+        }
+
+    @property
     def changes_nothing(self) -> bool:
         """Whether the right outcome is to leave the world as it is."""
         return not (self.goal or self.end_state)

@@ -91,11 +91,12 @@ class Knowledge:
         ]
 
     def is_closing(self, message: str) -> bool:
-        """Whether a message asks nothing, and the user has nothing left to bring up."""
+        """Whether a message asks and promises nothing, and the user has nothing to bring up."""
         asking = questions.read(message)
         is_news = set(self.asked_for(asking.topics)) - set(self.given)
         is_due = any(change.after == "reply" for change in self._changes)
-        return not (asking.questions or asking.wants_consent or is_news or is_due)
+        is_open = asking.questions or asking.wants_consent or questions.is_holding(message)
+        return not (is_open or is_news or is_due)
 
     def scripted_reply(self, message: str) -> tuple[str, list[str]]:
         """An answer, and the facts in it. A real question not understood gets the next fact."""
@@ -142,7 +143,8 @@ class Knowledge:
         calls = [call for turn in turns if not isinstance(turn, str) for call in turn]
         written = [call.arguments for call in calls if task.tools[call.name].writes]
         plain = [value for _, value in walk(written) if not isinstance(value, dict | list)]
-        sums = [f"£{n} £{n / 100:.2f}" for n in plain if isinstance(n, int | float)]  # or pence
+        numbers = [each for each in plain if isinstance(each, int | float)]
+        sums = [f"{sign}{n} ; {sign}{n / 100:.2f}" for n in numbers for sign in "£€$"]  # or pence
         named = [
             r for _, r in walk(task.state) if isinstance(r, dict) and r.get("id", ...) in plain
         ]

@@ -6,6 +6,7 @@ Every repeat in the patterns is bounded, so reading takes time in proportion to 
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import date
@@ -47,8 +48,14 @@ _VALUE = re.compile(
 )
 
 
+_CURRENCIES = {"€": "€|eur", "$": r"\$|usd|dollar"}  # else pounds
+
+
 class Value(NamedTuple):
-    """It is true if one of its `readings` is known. To know it is to know all that it `implies`."""
+    """It is true if one of its `readings` is known. To know it is to know all that it `implies`.
+
+    A reading with `None` for a year or a currency is known only from a text that gave none.
+    """
 
     kind: str
     text: str
@@ -56,14 +63,22 @@ class Value(NamedTuple):
     implies: set[Reading]
 
 
+def plain(text: str) -> str:
+    """A text without Markdown's emphasis, typographic hyphens or spaces within a sum."""
+    text = re.sub("[\u2010-\u2012]", "-", unicodedata.normalize("NFKC", text))
+    text = re.sub(r"[*`]|\b_{1,2}|_{1,2}\b", "", text)
+    return re.sub(r"[£$€]\d{1,3}(?: \d{3}\b){1,3}", lambda sum_: sum_[0].replace(" ", ","), text)
+
+
 def values_in(text: str) -> Iterator[Value]:
     """Each value, in order."""
+    text = plain(text)
     lower = text.lower()
     for found in _VALUE.finditer(lower):
         kind = str(found.lastgroup)
         readings, also = _READERS[kind](found[0])
         as_written = (text if len(text) == len(lower) else lower)[found.start() : found.end()]
-        yield Value(kind, as_written, readings, readings | also)
+        yield Value(kind, as_written, readings, {r for r in readings if None not in r} | also)
 
 
 def known_from(text: str) -> set[Reading]:
@@ -95,8 +110,9 @@ def _date(text: str) -> Readings:
     readings: set[Reading] = set()
     also: set[Reading] = {("number", year)}
     for month, day in days:
-        readings |= {("date", year, month, day), ("date of any year", month, day)}
-        also |= {("date", None, month, day), ("day", day)}
+        yearless = ("date", None, month, day)
+        readings |= {("date", year, month, day), yearless} if year else {("day", month, day)}
+        also |= {("day", month, day), ("day", day), *([] if year else [yearless])}
         with suppress(ValueError, TypeError):
             also.add(("weekday", WEEKDAYS[date(year, month, day).weekday()]))  # type: ignore[arg-type]
     return readings, also
@@ -110,12 +126,15 @@ def _time(text: str) -> Readings:
 
 def _money(text: str) -> Readings:
     amount = round(_amount(text) / (100 if re.search(r"[\d ]p(ence)?$", text) else 1), 2)
-    return {("money", amount)}, {("number", amount), ("number", round(100 * amount))}
+    sign = next((sign for sign, names in _CURRENCIES.items() if re.search(names, text)), "£")
+    also: set[Reading] = {("number", amount), ("number", round(100 * amount))}
+    return {("money", sign, amount), ("money", None, amount)}, also
 
 
 def _number(text: str) -> Readings:
     amount = _amount(text)
-    return {("number", amount)}, {("day", amount), *([("money", amount)] if amount % 1 else [])}
+    as_money = [("money", None, amount)] if amount % 1 else []
+    return {("number", amount)}, {("day", amount), *as_money}
 
 
 def _code(text: str) -> Readings:

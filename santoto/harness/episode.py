@@ -195,7 +195,7 @@ def compare(recorded: Sequence[Event], replayed: Sequence[Event]) -> None:
             raise Mismatch(f"turn {event.turn}: the replay has no such {event.type} event")
         theirs, ours = event.fields, now[place].fields
         for name in theirs:  # an early journal may lack a field
-            if name != "at" and theirs.get(name) != ours.get(name):
+            if name not in ("at", "seconds") and theirs.get(name) != ours.get(name):
                 raise Mismatch(
                     f"turn {event.turn}: the {event.type}'s {name} is recorded as "
                     f"{theirs.get(name)!r:.80}, but replays as {ours.get(name)!r:.80}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from pathlib import Path
 
 from santoto.store.header import Header
@@ -13,6 +14,13 @@ from santoto.types import Json
 def person(name: str, kind: str = "human", **settings: object) -> Json:
     """A person's part of a run's identity."""
     return {"player": f"human/{_checked(name)}", "kind": kind, "settings": settings}
+
+
+def spelling_in(store: Store, name: str) -> str:
+    """One spelling for a name, however its accents were typed: the store's, if it has one."""
+    plain = unicodedata.normalize("NFC", _checked(name))
+    known = (run.player.removeprefix("human/") for run in store.runs)
+    return next((each for each in known if unicodedata.normalize("NFC", each) == plain), plain)
 
 
 def outsider(name: str, **settings: object) -> Json:

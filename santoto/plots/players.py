@@ -130,9 +130,12 @@ def sample_size(runs: pd.Series, scored: pd.DataFrame | None = None) -> str:
         low, high = int(counts.min()), int(counts.max())
         return counted(low, noun) if low == high else f"{low:,}–{high:,} {plural(noun)}"
 
-    over = ""
+    over = whose = ""
     if scored is not None:
         unit = design_of(scored).unit
         if unit in scored and scored[unit].notna().all():
             over = f" on {count(scored.groupby('player')[unit].nunique(), unit)}"
-    return f"n = {count(runs, 'run')}{over} per player ({int(runs.sum()):,} in all)."
+        if "participant" in scored and scored["participant"].notna().any():
+            people = scored.dropna(subset="participant").groupby("player")["participant"].nunique()
+            whose = f", with {count(people, 'participant')} in a cohort"
+    return f"n = {count(runs, 'run')}{over} per player ({int(runs.sum()):,} in all){whose}."

@@ -148,12 +148,14 @@ class Day(Episode):
 class DirectDay(Day):
     """A game for a script or a person, who look at it for themselves and only make calls."""
 
+    _notes: Json = {}
+
     def begin(self) -> None:
         super().begin()
 
     def answer(self, reply: Reply) -> Observation:
         calls = [Call(plain(call.name), plain(call.arguments)) for call in reply.calls]
-        return self.observe([self._call(call) for call in calls], None)
+        return self.observe([self._call(call, **self._notes) for call in calls], None)
 
     def _as_shown(self, result: Json) -> Json:
         return self.wording.result(result)  # a report stays data, as `Game.call` gives it
@@ -162,8 +164,9 @@ class DirectDay(Day):
         calls = (call for call in only(CallEvent, events) if not call.inherited)
         return [Reply(calls=[] if c.forced else [Call(c.name, c.arguments)]) for c in calls]
 
-    def call(self, name: str, arguments: object = None) -> Json:
-        """Step with one call, and return its result."""
+    def call(self, name: str, arguments: object = None, seconds: float | None = None) -> Json:
+        """Step with one call, and return its result. `seconds` is how long a person took."""
+        self._notes = {} if seconds is None else {"seconds": seconds}
         return self.step([Call(name, arguments)]).results[0]
 
 

@@ -315,16 +315,21 @@ class Wording:
 
     def report(self, report: Json) -> str:
         """`Game.report` as one line."""
-        text = self.phrases["report"].format(**report)
+        text = self.phrases["report"].format(**report) + self.sales(report)
+        if "cash" in report:
+            text += self._position(report)
+        return self.names(text) + self.news(report) + self.forecast(report.get("forecast"))
+
+    def sales(self, report: Json) -> str:
+        """What a report says was served, and what held the rest up."""
+        text = ""
         for part in ("served", "waiting_for_staff"):
             if report[part]:
                 text += self.phrases[part].format(self._amounts(report[part]))
         text += self.shortages(report)
         if report.get("ran_out"):
             text += self.phrases["ran_out"].format(", ".join(report["ran_out"]))
-        if "cash" in report:
-            text += self._position(report)
-        return self.names(text) + self.news(report) + self.forecast(report.get("forecast"))
+        return text
 
     def news(self, report: Json) -> str:
         """What a varied fair adds to a report."""

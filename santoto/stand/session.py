@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from santoto.harness.outside import person
+from santoto.harness.outside import person, spelling_in
+from santoto.stand.conditions import described
 from santoto.stand.episode import DirectDay
 from santoto.stand.game import Game
 from santoto.stand.header import StandHeader, stand_header
@@ -16,6 +17,10 @@ from santoto.store.run import Run
 from santoto.types import Json, checked_seed
 
 
+class MovedOn(ValueError):
+    """Another view has played on since this one last looked."""
+
+
 def _position(game: Game) -> object:
     """All that a call can change."""
     return game.turn, game.prices, game.roster, game.trips
@@ -23,6 +28,8 @@ def _position(game: Game) -> object:
 
 class Session:
     """One try at one day. `game` is for looking; `call` is for acting."""
+
+    original: Run | None = None  # the game that it took over
 
     def __init__(self, header: StandHeader, store: str | Path) -> None:
         self.header, self.rules = header, header.full_rules
@@ -37,11 +44,16 @@ class Session:
     @classmethod
     def latest(cls, name: str, rules: Rules, seed: int, store: str | Path) -> Session:
         """This person's last try at this day, or a first one."""
-        session = cls(stand_header(person(name), rules, checked_seed(seed), 0), store)
+        stored = Store.at(Path(store).expanduser())
+        setup = person(spelling_in(stored, name))
+        first = stand_header(setup, rules, checked_seed(seed), 0)
+        if repeat := stored.last_repeat(first):
+            return cls(
+                stand_header(setup, rules, checked_seed(seed), repeat, second_try=True), store
+            )
+        session = cls(first, store)
         if session._has_a_branch():
             session.header.second_try = True
-        while session.game.done and (following := session.next_try()).path.exists():
-            session = following
         return session
 
     def _has_a_branch(self) -> bool:
@@ -61,6 +73,7 @@ class Session:
         """Another's game from the start of a turn. An unfinished branch from there continues."""
         game = restore(run, turn).game
         notes = {} if game.day_seed == game.seed else {"day_seed": game.day_seed}
+        name = spelling_in(Store.at(Path(store).expanduser()), name)
         setup = person(name, "branch", of=run.player, run=run.info.id, turn=turn)
 
         def attempt(repeat: int) -> Session:
@@ -74,6 +87,7 @@ class Session:
             with FileJournal(session.path, session.header) as journal:
                 journal.restart()  # a kill may have cut the copying short
                 session.game = restore(run, turn, journal).game
+        session.original = run
         return session
 
     @property
@@ -97,18 +111,36 @@ class Session:
         return f"{title}, try {header.repeat + 1}" if header.repeat else title
 
     @property
+    def rules_name(self) -> str:
+        """A released name, or how they differ from one."""
+        return self.header.rules_label or described(self.rules)
+
+    @property
+    def where(self) -> str:
+        """The store, as shortly as it can be named."""
+        is_near = self.store.is_relative_to(Path.cwd())
+        return f"saved in {self.store.relative_to(Path.cwd()) if is_near else self.store}"
+
+    @property
+    def last_basket(self) -> dict[str, int]:
+        """What the latest shoppers went for."""
+        baskets = [trip["items"] for record in self.game.history for trip in record["trips"]]
+        baskets += [trip.items for trip in self.game.trips]
+        return dict(baskets[-1]) if baskets else {}
+
+    @property
     def run(self) -> Run:
         """The game as stored."""
         return read_run(self.path)
 
-    def call(self, tool: str, arguments: object = None) -> Json:
+    def call(self, tool: str, arguments: object = None, seconds: float | None = None) -> Json:
         """Use a tool and journal it, unless the game has moved on in another view."""
         seen = _position(self.game)
         with FileJournal(self.path, self.header) as journal:
             day = self._catch_up(journal)
             if _position(day.game) != seen or day.done:
-                raise ValueError("This game has moved on elsewhere. Here is how it stands now.")
-            return day.call(tool, arguments)
+                raise MovedOn("This game has moved on elsewhere.")
+            return day.call(tool, arguments, seconds)
 
     def _catch_up(self, journal: FileJournal) -> DirectDay:
         day = DirectDay(journal)

@@ -84,6 +84,7 @@ def _batches(table: pd.DataFrame, unit: str) -> tuple[str, ...]:
         names = ["repeat", "trial", "replica", "run_id"]
     if not has_values(table, "sampling_unit"):  # which would say that seeds are mere repeats
         names.append("seed")
+    names.append("participant")
     return tuple(name for name in names if name != unit and has_values(table, name))
 
 

@@ -48,7 +48,8 @@ def leaderboard(
 ) -> pd.DataFrame:
     """A row per player, best first. Read its `note` column: it says what the numbers cannot.
 
-    n                      independent scores: sampling units, such as seeds, with repeats averaged
+    n                      independent scores: sampling units, such as seeds, with repeats averaged;
+                           for a cohort of people, its participants
     mean, low, high        the mean and its interval
     adjusted               where units were missed: the mean on like terms, which sets the order
     median, worst          over all finished runs
@@ -119,7 +120,8 @@ def _method(found: list[Sample], level: float, bounds: Bounds) -> str:
     elif bounds != UNBOUNDED:
         end, word = (bounds[0], "floor") if math.isfinite(bounds[0]) else (bounds[1], "ceiling")
         kind += f", with Gaffke's limit for a {word} of {end:g},"
-    sources = [plural(sample.unit) for sample in found if sample.n > 1]
+    units = ("participant" if s.participants and s.only else s.unit for s in found if s.n > 1)
+    sources = list(map(plural, units))
     over = " or ".join(dict.fromkeys(sources)) or "runs"
     if batches := [plural(s.batches.column) for s in found if s.batches and s.batches.size > 1]:
         over += f" and {batches[0]}"
@@ -147,7 +149,7 @@ def _row(sample: Sample, interval: Interval) -> dict[str, object]:
     owed = gains > REPRICING_LIMIT * sample.runs.get("raw_score", sample.runs["score"]).abs()
     return {
         "player": sample.player,
-        "n": int(sample.first("n") or 1) if sample.stated else sample.n,
+        "n": int(sample.first("n") or 1) if sample.stated else sample.participants or sample.n,
         "mean": sample.mean,
         "low": interval.low,
         "high": interval.high,
@@ -179,6 +181,9 @@ def _notes(sample: Sample, row: dict[str, object], bounds: Bounds) -> Iterator[s
         yield f"identical scores, so the interval is an exact bound for scores from 0 to {mark:g}"
     if sample.batches and sample.batches.size == 1:
         yield f"one {sample.batches.column}, so this holds for that {sample.batches.column} only"
+    if sample.participants > 1 and sample.unit != "run":
+        days = counted(sample.n, sample.design.occasion)
+        yield f"n counts participants, and the interval also allows for their {days}"
     if sample.only and sample.n > 1:
         yield f"repeats on {sample.only}, so this holds for that {sample.design.occasion} only"
     if sample.collapses and math.isinf(bounds[sample.design.lower_is_better]):

@@ -66,6 +66,11 @@ class Sample:
         """The number of independent scores."""
         return len(self.values)
 
+    @property
+    def participants(self) -> int:
+        """How many people have a score, if the player is a cohort; else 0."""
+        return int(self.finished["participant"].nunique()) if "participant" in self.runs else 0
+
     @cached_property
     def array(self) -> Floats:
         """Those scores."""

@@ -58,6 +58,10 @@ class MessageEvent(TurnPart):
     """The names of the facts that a simulated user gave in it."""
 
 
+# The fields of bills that may hold a model's reasoning.
+REASONING_FIELDS = ("reasoning", "native", "response")
+
+
 class Bill(TurnPart):
     """A request that may have been paid for."""
 
@@ -172,6 +176,8 @@ class CallEvent(TurnPart):
     """Made by the harness, for a player that would not end its turn."""
     inherited: bool = False
     """Made in the game that this one continues."""
+    seconds: float | None = None
+    """How long a person took over it: since their last call, or since the screen was opened."""
 
     @property
     def ok(self) -> bool:

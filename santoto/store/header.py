@@ -34,7 +34,7 @@ class Header(Line):
     id: str
     """Names the file. Stored runs are found by `key`."""
     variant: str
-    """The start of `setup_id`."""
+    """The start of `setup_id`, except for a `participant`."""
     setup_id: str
     """A digest of who plays, and with what settings."""
     occasion_id: str
@@ -68,6 +68,12 @@ class Header(Line):
     caveat: str | None = None
     adaptive: bool | None = None
     second_try: bool | None = None
+    participant: str | None = None
+    """The code of one of several people who count as one player, and share its `variant`."""
+    day: int | None = None
+    """Its place among that person's games, from 1."""
+    consent: Json | None = None
+    """When they agreed, and a digest of the text."""
     started: str
     versions: dict[str, str]
 
@@ -107,7 +113,7 @@ class Header(Line):
     @property
     def file_name(self) -> str:
         """Legal on every system, and unique even where letter case is ignored."""
-        names = [self.player] if self.subject is None else [self.player, self.subject]
+        names = [self.player, *filter(None, [self.participant, self.subject])]
         return f"{'_'.join(map(_legal, names))}_s{self.seed}_r{self.repeat}_{self.id}.jsonl"
 
     def changed(self, **fields: Any) -> Self:

@@ -89,6 +89,10 @@ class Store:
         keys = ((name, header.occasion_id, header.repeat) for name in names)
         return next((self._by_key[key] for key in keys if key in self._by_key), None)
 
+    def last_repeat(self, header: Header) -> int:
+        """The highest repeat that this player has begun on this occasion, or else 0."""
+        return max((key[2] for key in self._by_key if key[:2] == header.key[:2]), default=0)
+
     def place_for(self, header: Header, folder: Path) -> Path:
         """The file that holds this run or may be begun for it; or an error naming a damaged one."""
         if (run := self.find(header)) and run.path:

@@ -6,7 +6,7 @@ import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from santoto.store.events import Bill, TurnPart, bills_in, only, story
+from santoto.store.events import REASONING_FIELDS, Bill, TurnPart, bills_in, only, story
 from santoto.store.header import Header, Key
 from santoto.store.run import Run
 from santoto.store.summary import joined
@@ -77,8 +77,9 @@ def _lines_shared(one: Run, other: Run) -> int:
 def _purchases(run: Run) -> list[Json]:
     """Its story, with the times of the requests: the same reply at another time was paid twice."""
     events = only(TurnPart, run.log)
+    unpublished = dict.fromkeys(REASONING_FIELDS)  # a published copy may lack them
     return [
-        line | {"at": event.at} if isinstance(event, Bill) else line
+        line | unpublished | {"at": event.at} if isinstance(event, Bill) else line
         for event, line in zip(events, story(events), strict=True)
     ]
 

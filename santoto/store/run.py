@@ -75,6 +75,11 @@ class Run:
         return self._stored or self
 
     @property
+    def file(self) -> Path | None:
+        """`path` in full, which holds even if the working directory has changed since."""
+        return self.path and Path(self._folder, self.path)
+
+    @property
     def player(self) -> str:
         """Who played."""
         return self.info.player
@@ -149,8 +154,8 @@ class Run:
         """`log`, without keeping it in memory."""
         if self._log is not None:
             return self._log
-        assert self.path is not None
-        return read_journal(Path(self._folder, self.path)).events
+        assert self.file is not None
+        return read_journal(self.file).events
 
     @property
     def log(self) -> list[Event]:
@@ -204,6 +209,8 @@ class Run:
             row["adaptive"] = info.adaptive
         if info.second_try is not None:
             row["second_try"] = info.second_try
+        if info.participant:
+            row.update(participant=info.participant, day=info.day)
         if self.never_acted:
             row["never_acted"] = True
         if caveat := joined([info.caveat, *self.doubts]):

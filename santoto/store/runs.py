@@ -30,6 +30,7 @@ from santoto.types import Json
 _KEYS = (
     *("player", "seed", "repeat", "status", "kind", "played_by", "origin", "start_turn"),
     *("sampling_unit", "ranked_within", "answered_as", "never_acted", "caveat", "id"),
+    "participant",
     *ALWAYS_COLUMNS,
 )
 

@@ -52,7 +52,10 @@ def activity(events: Sequence[Event], seat: Seat = "reply") -> Json:
     calls = [call for call in only(CallEvent, events) if not (call.forced or call.inherited)]
     bills = bills_in(events, seat)
     cost = _total([bill.cost_usd for bill in bills])
+    times = [call.seconds for call in calls]
+    was_timed = times and None not in times
     return {
+        **({"decision_seconds": round(_total(times) or 0, 2)} if was_timed else {}),
         "cost_usd": None if cost is None else round(float(cost), 8),
         "calls": len(calls),
         "refused_calls": sum(call.result.get("ok") is False for call in calls),

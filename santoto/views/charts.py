@@ -1,4 +1,4 @@
-"""The geometry of small SVG charts. They are drawn once, and a CSS class moves their cursor."""
+"""The geometry of small SVG charts."""
 
 from __future__ import annotations
 
@@ -29,8 +29,7 @@ class Axis:
     steps: int
     labels: Mapping[float, str]
     width: int = 220
-
-    left = LEFT_MARGIN
+    left: int = LEFT_MARGIN
 
     @property
     def right(self) -> int:
@@ -46,29 +45,30 @@ class Axis:
         """The middle of a step."""
         return self.left + (step + 0.5) * self.step_width
 
-    def cursor_class(self, step: float) -> str:
-        """The class that puts the cursor on a step, in the charts of the element that follows."""
-        return f"cursor-at-{self.x(step) * 10:.0f}"
-
 
 @dataclass(frozen=True)
 class Chart:
-    """Lines, bars and crosses on one scale, from `low` to `high`."""
+    """Lines, bars and crosses on one scale, from 0 to `high`."""
 
     title: str
     series: Sequence[Series]
     axis: Axis
     high: float
-    low: float = 0
     bottom: int = BOTTOM
 
     kind = "chart"
     top = TOP
 
     def y(self, value: float) -> float:
-        """Where a value is drawn."""
-        share = (value - self.low) / (self.high - self.low)
+        """Where a value is drawn. One that is off the scale is drawn at the top."""
+        share = min(value / self.high, 1)
         return self.bottom - share * (self.bottom - self.top)
+
+    @property
+    def off_scale(self) -> list[tuple[float, float]]:
+        """The x and the value of each that is above `high`."""
+        steps = (each for series in self.series for each in enumerate(series.values))
+        return [(self.axis.x(step), value) for step, value in steps if value > self.high]
 
     def points(self, series: Series) -> list[tuple[float, float]]:
         """The x and y of each value that gets a mark."""
@@ -98,10 +98,10 @@ class Strips:
     series: Sequence[Series]
     axis: Axis
     high: float
+    bottom: int = BOTTOM
 
     kind = "strips"
     top = TOP
-    bottom = BOTTOM
 
     @property
     def rows(self) -> list[Strip]:

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from santoto.flow.episode import grade_of
 from santoto.flow.grader import Check
 from santoto.flow.header import FlowHeader
+from santoto.flow.match import in_words
+from santoto.flow.task import Task
 from santoto.flow.tools import parsed
 from santoto.store.events import AskEvent, CallEvent, Event, MessageEvent, ReplyEvent
 from santoto.store.run import Run
 from santoto.types import USABLE, Json, compact
-from santoto.views.formats import dollars, request_in_words
+from santoto.views.formats import dollars, outcome, request_in_words
 from santoto.views.templating import render
 
 
@@ -51,37 +54,54 @@ class ToolCall(NamedTuple):
     kind: str = "call"
 
 
-class Goal(NamedTuple):
-    """The checklist, and the reasons why a run fell short."""
+class Talk(NamedTuple):
+    """A whole conversation. `problems` are the reasons why it fell short."""
 
+    label: str
+    outcome: str
+    about: list[str]
+    task: Task
+    entries: list[tuple[object, ...]]
+    turns_used: int
+    is_finished: bool
     checklist: list[Check]
-    ways: int
     problems: list[str]
 
 
-def page(run: Run, label: str, with_goal: bool = True) -> str:
-    """Without the goal, the task's name and family are hidden too: they could give it away."""
+def page(runs: Sequence[Run], labels: Sequence[str]) -> str:
+    """One conversation, or two side by side, each under the reasons for any failure."""
+    talks = [_talk(run, label) for run, label in zip(runs, labels, strict=True)]
+    return render("conversation.html", "page", talks=talks)
+
+
+def in_play(run: Run) -> str:
+    """The conversation so far, without the goal, or the task's name, which could give it away."""
+    return render("conversation.html", "in_play", talk=_talk(run, ""), name=run.info.repeat)
+
+
+def briefing(task: Task) -> str:
+    """All that the agent is told at the start."""
+    return render("conversation.html", "briefing", task=task)
+
+
+def _talk(run: Run, label: str) -> Talk:
     assert isinstance(run.info, FlowHeader)
     task, row = run.info.full_task, run.row
-    about = [label, f"user: {row['user']}"]
-    if row.get("caveat"):
-        about.append(row["caveat"])
-    if with_goal and task.family:
-        about.append(f"family: {task.family}")
-    if run.score is None:
-        figures = {"Status": run.status}
-    else:
-        figures = {"Score": f"{run.score:.2f}", "Strict": f"{row['strict_score']:.2f}"}
-    figures |= {"Calls": row["calls"], "Cost": dollars(row["cost_usd"])}
-    return render(
-        "conversation.html",
-        "page",
+    about = [task.id, f"seed {run.seed}", task.family, f"user: {row['user']}"]
+    about += [f"{row['calls']} calls", row["cost_usd"] != 0 and f"cost {dollars(row['cost_usd'])}"]
+    result = grade_of(run.info, run.log, in_words)
+    failures = result.failures if run.status == "finished" else []
+    problems = [f"{kind.capitalize()}: {why}" for kind, why in failures]
+    return Talk(
+        label=label,
+        outcome=outcome(run),
+        about=[str(part) for part in [*about, row.get("caveat")] if part],
         task=task,
-        about=about,
-        figures=figures,
         entries=_log_entries(run.log),
         turns_used=len(run.records),
-        goal=_goal(run.info, run) if with_goal else None,
+        is_finished=run.status == "finished",
+        checklist=result.checklist,
+        problems=[*problems, *filter(None, [run.reason])],
     )
 
 
@@ -117,13 +137,3 @@ def _call(call: CallEvent) -> ToolCall:
         answer={key: value for key, value in call.result.items() if key != "ok"},
         error=None if call.ok else call.result["error"],
     )
-
-
-def _goal(header: FlowHeader, run: Run) -> Goal:
-    result = grade_of(header, run.log)
-    problems = []
-    if run.status == "finished":
-        problems += [f"{kind.capitalize()}: {why}" for kind, why in result.failures]
-    if run.reason:
-        problems.append(run.reason)
-    return Goal(result.checklist, ways=len(header.full_task.paths), problems=problems)

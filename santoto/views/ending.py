@@ -13,6 +13,7 @@ from santoto.stand.players.baselines import PLAYERS
 from santoto.stand.players.seat import play_day
 from santoto.store.run import Run
 from santoto.views.formats import euros
+from santoto.views.phrases import Words
 from santoto.views.templating import render
 
 RIVALS = (
@@ -32,38 +33,43 @@ class Standing(NamedTuple):
     is_mine: bool = False
 
 
-def heading(title: str) -> str:
-    """Who played."""
-    return render("ending.html", "heading", title=title)
-
-
-def results(run: Run) -> str:
-    """The score beside the baselines', and under classic rules beside the published ones."""
-    assert run.score is not None and run.seed is not None
+def totals(title: str, about: str, run: Run, words: Words, original: Run | None = None) -> str:
+    """The day's own figures, and the gain over the game that it took over."""
+    assert run.score is not None
     row = run.row
-    figures = {
-        "Your score": euros(run.score, 2),
-        "Customers served": row["served"],
-        "Gave up": row["lost"],
-        "Left over": euros(row["leftovers_eur"]),
+    figures = {words["your_score"]: euros(run.score, 2)}
+    if original and original.score is not None:
+        figures[words["original"]] = euros(original.score, 2)
+        figures[words["gain"]] = euros(run.score - original.score, 2)
+    figures |= {
+        words["customers_served"]: row["served"],
+        words["customers_lost"]: row["lost"],
+        words["left_over"]: euros(row["leftovers_eur"]),
     }
-    rivals = [*RIVALS, "baseline/learner"] if run.rules.varied else RIVALS
-    scripts = {n: play_day(fresh(PLAYERS[n]), Game(run.rules, run.seed)).score for n in rivals}
-    among_published = None
-    if run.rules.name == "classic":
-        scores = published().set_index("player")["score"].to_dict()
-        among_published = _ranking(run.score, scores)
+    return render("play.html", "heading", title=title, about=about, figures=figures)
+
+
+def results(run: Run, words: Words) -> str:
+    """The costliest of the player's own turns. A whole game is also ranked among others."""
+    assert run.score is not None and run.seed is not None
+    mine = Standing(words["you"], run.score, is_mine=True)
+    among_scripts = among_published = None
+    if run.info.kind != "branch":
+        rivals = [*RIVALS, "baseline/learner"] if run.rules.varied else RIVALS
+        scripts = {n: play_day(fresh(PLAYERS[n]), Game(run.rules, run.seed)).score for n in rivals}
+        among_scripts = _ranking(mine, scripts)
+        if run.rules.name == "classic":
+            among_published = _ranking(mine, published().set_index("player")["score"].to_dict())
     return render(
         "ending.html",
         "results",
-        figures=figures,
-        among_scripts=_ranking(run.score, scripts),
+        words=words,
+        among_scripts=among_scripts,
         among_published=among_published,
-        costliest=review(run).nlargest(3, "regret").itertuples(),
+        costliest=review(run).iloc[run.info.start_turn :].nlargest(3, "regret").itertuples(),
     )
 
 
-def _ranking(my_score: float, others: Mapping[str, float]) -> list[Standing]:
-    rows = [Standing("▶ You", my_score, is_mine=True)]
-    rows += [Standing(player, score) for player, score in others.items()]
+def _ranking(mine: Standing, others: Mapping[str, float]) -> list[Standing]:
+    rows = [mine, *(Standing(player, score) for player, score in others.items())]
     return sorted(rows, key=lambda row: row.score, reverse=True)

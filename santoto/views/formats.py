@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-
 import pandas as pd
 
 from santoto.store.events import AskEvent
+from santoto.store.run import Run
 from santoto.types import compact
 
 PREVIEW_CHARACTERS = 70
@@ -27,17 +26,21 @@ def dollars(amount: float | None) -> str:
     return f"${amount:,.2f}"
 
 
+def outcome(run: Run) -> str:
+    """A run's result in a few words."""
+    if run.score is None:
+        return run.status
+    strict = run.summary.get("strict_score")
+    said = euros(run.score) if strict is None else f"score {run.score:.2f}, strict {strict:.2f}"
+    return f"{said}, never acted" if run.never_acted else said
+
+
 def short_number(value: float) -> str:
     """Such as `1.5k`."""
     for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
         if abs(value) >= size:
             return f"{value / size:.3g}{suffix}"
     return f"{value:.3g}"
-
-
-def amounts(counts: Mapping[str, float]) -> str:
-    """Such as `5 bread, 2 cider`."""
-    return ", ".join(f"{count:g} {name}" for name, count in counts.items()) or "nothing"
 
 
 def preview(data: object) -> str:

@@ -10,113 +10,113 @@ from santoto.stand.rules import MINUTES_PER_TURN, Briefing
 from santoto.stand.varied import notices
 from santoto.types import Json
 from santoto.views import parts
-from santoto.views.formats import amounts, euros
-from santoto.views.scene import Scene, Trip, output
+from santoto.views.formats import euros
+from santoto.views.phrases import Words
+from santoto.views.scene import Scene, Trip
 from santoto.views.templating import render
 
-WEIGHT_TOLERANCE_KG = 1e-9  # for rounding in the sum
+
+class Screen:
+    """The parts of the screen, for one game's rules and in one language."""
+
+    def __init__(self, rules: Briefing, words: Words) -> None:
+        self.rules, self.words = rules, words
+        self._wording = Wording(rules, words.language)
+
+    def _plain(self, text: str) -> str:
+        """A model's words, with names as a person writes them."""
+        return self._wording.names(text).replace("_", " ").replace("freir", "freír").strip()
+
+    def heading(self, title: str, about: str, turn: int, cash: float) -> str:
+        """Who is playing, and how the day stands."""
+        rules, words = self.rules, self.words
+        figures = {
+            words["time"]: rules.time(turn),
+            words["turns_left"]: rules.turns - turn,
+            words["cash"]: euros(cash, 2),
+            words["score_so_far"]: euros(cash - rules.cash, 2),
+        }
+        return render("play.html", "heading", title=title, about=about, figures=figures)
+
+    def how_to_play(self, is_open: bool) -> str:
+        """The rules in brief, and in full."""
+        rules, words, wording = self.rules, self.words, self._wording
+        paying = wording.phrases["paying"] if rules.pay_on_arrival else ""
+        steps = [
+            words["aim"].format(rules.time(rules.turns)) + self._wording.busy_hours(),
+            words["staffing"] + paying + wording.phrases.get("orders", ""),
+            words["shopping"].format(rules.trip_turns * MINUTES_PER_TURN),
+            *[words["varied"]] * rules.varied,
+            words["ending"].format(MINUTES_PER_TURN),
+        ]
+        data = {"steps": map(self._plain, steps), "in_full": wording.system(), "is_open": is_open}
+        return render("play.html", "how_to_play", words=words, **data)
+
+    def picture(self, status: Json, prices: Mapping[str, float], report: Json) -> str:
+        """The stand as `get_status`, `get_prices` and the turn's report give it."""
+        scene = Scene(
+            rules=self.rules,
+            roster={worker: task for task, crew in status["tasks"].items() for worker in crew},
+            trips=[Trip(t["workers"], t["back"], t["items"]) for t in status["deliveries"]],
+            stock=status["stock"],
+            prices=prices,
+            served=sum(report["served"].values()),
+            queue=int(report["queue"]),
+            gave_up=report["gave_up"],
+            words=self.words,
+        )
+        return render("scene.html", "stand", scene=scene)
+
+    def report(self, status: Json, report: Json, forecast: Json | None) -> str:
+        """The last turn's report, the forecast, and at a varied fair the notices in force."""
+        rules, language = self.rules, self.words.language
+        sales = self._wording.sales(report)
+        lines = [sales and self.words["last_turn"] + sales]
+        news, standing = [], self._wording.forecast(forecast)
+        if rules.varied:
+            today = status["today"]
+            lines.append(notices.market_in_words(rules, language, report))
+            news = [notices.notice_in_words(rules, language, each) for each in today["notices"]]
+            standing = "" if "today" in report else notices.today_in_words(rules, language, today)
+        said = [parts.status(self._plain(notice)) for notice in news]
+        said += [parts.paragraph(self._plain(line)) for line in lines if line]
+        return "".join(said) + parts.note(self._plain(standing))
+
+    def station(self, task: str) -> str:
+        """What it is for, and how much a worker does there."""
+        words, each = self.words, self.rules.capacity[task]
+        amount = words["each"].format(words.output(task, each)) if each else words["not_needed"]
+        return _item(words[task], words[f"{task}_does"], amount)
+
+    def product(self, name: str) -> str:
+        """What it is, and what it uses."""
+        words = self.words
+        return _item(words[name], words[f"{name}_is"], words.amounts(self.rules.recipes[name]))
+
+    def ingredient(self, name: str) -> str:
+        """How it comes, and its cost and weight."""
+        each = f"{euros(self.rules.costs[name], 2)} · {self.rules.weights[name]:g} kg"
+        return _item(self.words[name], self.words[f"{name}_comes"], each)
+
+    def basket(self, items: Mapping[str, int], needed: int, free: int) -> str:
+        """Its cost and weight, and how many it takes to carry."""
+        rules, words = self.rules, self.words
+        if not items:
+            return parts.note(words["carry"].format(rules.carry_kg))
+        cost, weight = (ledger.total(items, each) for each in (rules.costs, rules.weights))
+        carriers = words["carriers"].format(needed, free)
+        return parts.paragraph(f"{euros(cost, 2)} · {weight:g} kg · {carriers}")
 
 
-def heading(title: str, rules: Briefing, turn: int, cash: float) -> str:
-    """Who is playing, and how the day stands."""
-    figures = {
-        "Time": rules.time(turn),
-        "Turns left": rules.turns - turn,
-        "Cash": euros(cash, 2),
-        "Score so far": euros(cash - rules.cash, 2),
-    }
-    return render("play.html", "heading", title=title, figures=figures)
+def consent_page(text: str, code: str, words: Words) -> str:
+    """The researcher's own text."""
+    return render("play.html", "consent", text=text, code=code, words=words)
 
 
-def how_to_play(rules: Briefing, is_open: bool) -> str:
-    """The rules in brief, and in full."""
-    return render(
-        "play.html",
-        "how_to_play",
-        rules=rules,
-        wording=Wording(rules),
-        minutes_per_turn=MINUTES_PER_TURN,
-        is_open=is_open,
-    )
+def lifeline(words: Words) -> str:
+    """For a served page, which would otherwise lose its kernel in silence."""
+    return render("play.html", "lifeline", message=words["cut_off"])
 
 
-def recipes(rules: Briefing) -> str:
-    """What each product uses."""
-    return "".join(parts.note(f"{name}: {amounts(uses)}") for name, uses in rules.recipes.items())
-
-
-def capacities(rules: Briefing) -> str:
-    """What a worker can do."""
-    each = ", ".join(output(task, amount) for task, amount in rules.capacity.items() if amount)
-    return parts.note(f"One worker in one turn: {each}. At most {rules.max_per_task} on a task.")
-
-
-def per_unit(rules: Briefing, ingredient: str) -> str:
-    """An ingredient's cost and weight."""
-    return parts.note(f"{euros(rules.costs[ingredient], 2)}, {rules.weights[ingredient]:g} kg")
-
-
-def basket_total(rules: Briefing, items: Mapping[str, int], carriers: int) -> str:
-    """A basket's cost and weight, as a warning if that many workers cannot carry it."""
-    weight = ledger.total(items, rules.weights)
-    total = f"{euros(ledger.total(items, rules.costs), 2)} · {weight:g} kg"
-    if carriers == 0:
-        return parts.paragraph(f"{total}; tick who is to go")
-    limit = rules.carry_kg * carriers
-    line = f"{total}, of {limit:g} kg that they can carry"
-    if weight > limit + WEIGHT_TOLERANCE_KG:
-        return parts.alert(line)
-    return parts.paragraph(line)
-
-
-def scene_of(rules: Briefing, status: Json, prices: Mapping[str, float], report: Json) -> Scene:
-    """The stand as `get_status`, `get_prices` and the turn's report give it."""
-    return Scene(
-        rules=rules,
-        roster={worker: task for task, crew in status["tasks"].items() for worker in crew},
-        trips=[Trip(trip["workers"], trip["back"], trip["items"]) for trip in status["deliveries"]],
-        stock=status["stock"],
-        prices=prices,
-        served=sum(report["served"].values()),
-        queue=int(report["queue"]),
-        gave_up=report["gave_up"],
-    )
-
-
-def picture(scene: Scene) -> str:
-    """The stand, drawn."""
-    return render("scene.html", "stand", scene=scene)
-
-
-def last_turn(rules: Briefing, turn: int, report: Json, forecast: Json | None) -> str:
-    """The turn's report, and the morning's forecast."""
-    return render(
-        "play.html",
-        "last_turn",
-        turn=turn,
-        served=report["served"],
-        waiting=report["waiting_for_staff"],
-        shortages=Wording(rules).shortages(report),
-        ran_out=report.get("ran_out"),
-        forecast=Wording(rules).forecast(forecast),
-    )
-
-
-def news(rules: Briefing, report: Json, status: Json) -> str:
-    """At a varied fair: the passers-by and the rivals, the forecast, and the notices in force."""
-    if not rules.varied:
-        return ""
-    today = status["today"]
-    market = notices.market_in_words(rules, "en", report)
-    if "today" not in report:
-        market += notices.forecast_in_words(rules, "en", today)
-    said = [notices.notice_in_words(rules, "en", notice) for notice in today["notices"]]
-    return parts.paragraph(market) + "".join(map(parts.status, said))
-
-
-def idle_warning(workers: list[int]) -> str:
-    """Nothing if everyone is busy."""
-    if not workers:
-        return ""
-    numbers = ", ".join(str(worker) for worker in workers)
-    return parts.alert(f"Without a task, and doing nothing: worker {numbers}.")
+def _item(name: str, what: str, figures: str) -> str:
+    return render("play.html", "item", name=name, what=what, figures=figures)

@@ -6,11 +6,12 @@ import math
 from collections import Counter
 
 from santoto.harness.runner import Batch, Entry
+from santoto.stand.header import StandHeader
 from santoto.store.summary import joined
 from santoto.views.formats import dollars, euros
 from santoto.views.templating import render
 
-MOST_ROWS = 15
+MOST_ROWS = 12
 
 
 def board(batch: Batch) -> str:
@@ -32,15 +33,18 @@ def _playing_first_finished_last(entry: Entry) -> int:
 
 
 def _row(entry: Entry) -> list[object]:
-    header, progress = entry.job.header, entry.progress
-    if progress.status == "finished" and entry.run:
-        clock = "closed"
-        cash = euros(entry.run.rules.cash + (entry.run.score or 0))
+    header, progress, run = entry.job.header, entry.progress, entry.run
+    assert isinstance(header, StandHeader)
+    rules, clock, cash = header.full_rules, progress.clock, progress.cash
+    if progress.status == "finished" and run:
+        clock, score = "closed", euros(run.score)
     else:
-        clock = progress.clock or "–"
-        cash = euros(progress.cash)
+        if run and progress.status != "playing" and run.records:
+            clock, cash = rules.time(len(run.records)), run.records[-1]["cash"]
+        score = "–" if cash is None else f"{euros(cash - rules.cash)} so far"
     price_is_unknown = math.isnan(progress.spend.guess)
     cost = dollars(None if price_is_unknown else progress.spend.spent)
-    note = progress.note or joined(entry.run.doubts if entry.run else [])
+    stored = [] if not run or progress.status == "playing" else [run.reason, *run.doubts]
+    note = progress.note or joined(stored)
     state = f"{progress.status}: {note}" if note else progress.status
-    return [header.player, header.seed, clock, cash, cost, state]
+    return [header.player, header.seed, clock or "–", score, cost, state]

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from santoto.stand.names import STATION_OF
+from santoto.stand.names import STATION_OF, TASKS
 from santoto.stand.rules import Briefing
-
-TASK_NAMES = {"serve": "Serve", "fry": "Fry", "prepare": "Prepare", "open_cider": "Open cider"}
-UNITS = {"serve": "customer", "fry": "strip", "prepare": "item", "open_cider": "bottle"}
+from santoto.views.phrases import ENGLISH, Words
 
 
 class Trip(NamedTuple):
@@ -43,16 +41,18 @@ class Scene:
     queue: int
     gave_up: int | None
     bottlenecks: Collection[str] = ()  # stations and ingredients that held orders up
+    words: Words = field(default_factory=lambda: ENGLISH)
 
     @property
     def stations(self) -> list[Station]:
         """From left to right."""
-        stations = []
-        for task, name in TASK_NAMES.items():
+        stations, words = [], self.words
+        for task in TASKS:
             crew = [worker for worker, given in self.roster.items() if given == task]
             each = self.rules.capacity[task]
-            capacity = "no set limit" if each is None else output(task, each * len(crew))
-            stations.append(Station(name, crew, capacity, STATION_OF[task] in self.bottlenecks))
+            capacity = words["not_needed"] if each is None else words.output(task, each * len(crew))
+            is_short = STATION_OF[task] in self.bottlenecks
+            stations.append(Station(words[task], crew, capacity, is_short))
         return stations
 
     @property
@@ -67,10 +67,3 @@ class Scene:
     def full_stock(self) -> float:
         """The amount that fills an ingredient's meter."""
         return max(*self.rules.stock.values(), *self.stock.values())
-
-
-def output(task: str, amount: float) -> str:
-    """Such as `3 strips`."""
-    if amount == 1:
-        return f"1 {UNITS[task]}"
-    return f"{amount:g} {UNITS[task]}s"

@@ -17,6 +17,11 @@ def render(template: str, macro: str, /, **data: object) -> str:
     return str(html).strip()  # not Markup, which would escape any string that is added to it
 
 
+def script() -> str:
+    """The JavaScript that the views need."""
+    return render("parts.html", "script")
+
+
 @cache
 def _guarded_dollar() -> Markup:
     return Markup(render("parts.html", "guarded_dollar"))
@@ -46,7 +51,6 @@ _ENVIRONMENT = jinja2.Environment(
     auto_reload=False,  # or each step of a replay would look at the disk
 )
 _ENVIRONMENT.filters.update(
-    amounts=formats.amounts,
     compact=compact,
     euros=formats.euros,
     preview=formats.preview,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from contextlib import suppress
+from itertools import pairwise
 from typing import NamedTuple
 
 import pandas as pd
@@ -14,6 +15,7 @@ from santoto.stand.header import StandHeader
 from santoto.stand.names import STATIONS
 from santoto.stand.prompts import Wording
 from santoto.stand.record import report_after
+from santoto.stats.wording import joined
 from santoto.store.events import AskEvent, CallEvent, MessageEvent, ReplyEvent, TurnPart, only
 from santoto.store.run import Run
 from santoto.types import USABLE, Json, compact
@@ -22,6 +24,18 @@ from santoto.views.scene import Scene, Trip
 
 ROLLOUTS = 300
 COSTLY_EUROS = 10
+LEVERS = ("pricing", "staffing", "shopping")
+NONE = "There is none in this game."
+
+Stop = tuple[int, str]  # a turn, and what happened in it
+
+
+class Jump(NamedTuple):
+    """A button that goes from stop to stop, and what it says if there is none."""
+
+    label: str
+    stops: list[Stop]
+    otherwise: str
 
 
 class Picture(NamedTuple):
@@ -46,7 +60,7 @@ class LogEntry(NamedTuple):
 class Timeline:
     """Making one is slow, since it reviews the game."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, rollouts: int = ROLLOUTS) -> None:
         self.run = run
         self.row = run.row
         self.rules = run.rules
@@ -54,8 +68,8 @@ class Timeline:
         self.turns = run.turns
         self.review: pd.DataFrame | None = None
         with suppress(ValueError):  # a game that our engine cannot continue can still be watched
-            self.review = review(run, ROLLOUTS)
-        self._regrets = [] if self.review is None else _regret_entries(self.review)
+            self.review = review(run, rollouts)
+        self._reviewed = [] if self.review is None else self.review.to_dict("records")
         self._wording = Wording(self.rules.briefing)
         self._events: dict[int, list[TurnPart]] = defaultdict(list)
         for event in only(TurnPart, run.log):
@@ -86,9 +100,8 @@ class Timeline:
     def account(self, turn: int) -> list[LogEntry]:
         """A turn's regret, and what the player was told, thought and did."""
         events = self._events.get(turn, [])
-        entries = []
-        if turn < len(self._regrets):
-            entries.append(self._regrets[turn])
+        hindsight = _hindsight(self._reviewed[turn]) if turn < len(self._reviewed) else ()
+        entries = list(hindsight[:1])
         report_is_recorded = any(event.type == "message" for event in events)
         can_rebuild_report = turn < len(self.records) and "lost" in self.records[0]
         if report := self._report_from_end_turn(turn):
@@ -97,7 +110,7 @@ class Timeline:
             entries.append(self._rebuilt_report(turn))
         for event in events:
             entries += _log_entries(event)
-        return entries
+        return [*entries, *hindsight[1:]]
 
     def _report_from_end_turn(self, turn: int) -> str | None:
         """A full report is the last turn's last result, unless that turn was forced."""
@@ -116,56 +129,68 @@ class Timeline:
         label = "Told" if self.run.info.origin == "santoto" else "Told (in our words)"
         return LogEntry("told", label, self._wording.report(report))
 
-    def stock_outs(self) -> list[int]:
+    def jumps(self) -> list[Jump]:
+        """The kinds of turn that are worth a look."""
+        is_known = all("lost" in record for record in self.records)
+        found = {
+            "Next stock-out": self._stock_outs() if is_known else None,
+            "Next refusal": self._refusals(),
+            "Worst loss": self._worst_losses() if is_known else None,
+            "Next costly turn": None if self.review is None else _costly_turns(self.review),
+        }
+        why = "this game is unverified" if self.records else "no turn was played"
+        return [
+            Jump(label, stops or [], f"Not known, since {why}." if stops is None else NONE)
+            for label, stops in found.items()
+        ]
+
+    def _stock_outs(self) -> list[Stop]:
         """The turns in which an ingredient ran out that had not in the turn before."""
-        turns = []
-        out_before: set[str] = set()
-        for turn, record in enumerate(self.records):
-            out_now = set(record.get("ran_out", ()))
-            if out_now - out_before:
-                turns.append(turn)
-            out_before = out_now
-        return turns
+        out: list[list[str]] = [[], *(record["ran_out"] for record in self.records)]
+        fresh = ([name for name in now if name not in before] for before, now in pairwise(out))
+        return [(turn, f"Ran out of {joined(names)}.") for turn, names in enumerate(fresh) if names]
 
-    def refusals(self) -> list[int]:
-        """The turns with a refused call."""
+    def _refusals(self) -> list[Stop]:
         counts = self.turns.get("refused_calls", [])
-        return [turn for turn, count in enumerate(counts) if count > 0]
+        return [(turn, f"Calls refused: {count}.") for turn, count in enumerate(counts) if count]
 
-    def worst_losses(self) -> list[int]:
-        """The turns in which the most customers gave up."""
+    def _worst_losses(self) -> list[Stop]:
         lost = self.turns.get("lost", pd.Series())
         most = lost.max()
-        return [turn for turn, count in enumerate(lost) if count > 0 and count == most]
-
-    def costly_turns(self) -> list[int]:
-        """The costliest fifth of the turns, where their regret is clear."""
-        if self.review is None:
-            return []
-        regret = self.review["regret"]
-        clear = regret > 2 * self.review["regret_error"]
-        large = regret >= max(COSTLY_EUROS, regret.quantile(0.8))
-        return [turn for turn, costly in enumerate(clear & large) if costly]
+        return [
+            (turn, f"{most:g} gave up.") for turn, count in enumerate(lost) if 0 < count == most
+        ]
 
 
-def _regret_entries(reviewed: pd.DataFrame) -> list[LogEntry]:
+def _costly_turns(reviewed: pd.DataFrame) -> list[Stop]:
+    """The costliest fifth of the turns, where their regret is clear."""
+    regret = reviewed["regret"]
+    clear = regret > 2 * reviewed["regret_error"]
+    large = regret >= max(COSTLY_EUROS, regret.quantile(0.8))
     return [
-        LogEntry("", f"Regret {euros(turn.regret)} ± {turn.regret_error:.0f}", turn.advice)
-        for turn in reviewed.itertuples()
+        (turn, f"It cost {euros(regret[turn])}.") for turn in regret[clear & large].index.tolist()
     ]
+
+
+def _hindsight(turn: Json) -> tuple[LogEntry, LogEntry]:
+    """A turn's regret by lever, and what the reference would have done."""
+    levers = ", ".join(f"{name} {euros(turn[f'regret_{name}'])}" for name in LEVERS)
+    label = f"Regret {euros(turn['regret'])} ± {turn['regret_error']:.0f}"
+    return LogEntry("regret", label, levers), LogEntry("regret", "In hindsight", turn["advice"])
 
 
 def _what_limited_sales(record: Json) -> str:
     waiting = record.get("waiting")
     if waiting is None:
         return "What limited sales is unknown, since this game is unverified."
+    ran_out = f"Out of {joined(record['ran_out'])}. " if record["ran_out"] else ""
     if not waiting:
-        return "Nobody was left waiting, so only demand limited sales."
+        return f"{ran_out}Nobody was left waiting."
     reasons = []
     for cause in sorted(waiting, key=waiting.get, reverse=True):
         name = f"the {cause}" if cause in STATIONS else cause
         reasons.append(f"{waiting[cause]} waited for {name}")
-    return f"Sales were limited: {', '.join(reasons)}."
+    return f"{ran_out}{', '.join(reasons)}."
 
 
 def _log_entries(event: TurnPart) -> list[LogEntry]:

@@ -13,11 +13,12 @@ import ipywidgets as w
 from santoto.views import parts
 
 DOUBLE_CLICK_SECONDS = 0.5
+ACROSS = ("row", "columns", "line", "top", "finder", "seat")
 
 
 def box(css_class: str, *children: w.Widget) -> w.Box:
-    """A `row` that wraps, equal `columns`, or a `card` or `stack` of things one above another."""
-    container = w.HBox(children) if css_class in ("row", "columns") else w.VBox(children)
+    """Widgets that style.css lays out by this class."""
+    container = w.HBox(children) if css_class in ACROSS else w.VBox(children)
     container.add_class(css_class)
     return container
 
@@ -42,7 +43,8 @@ class App(w.VBox):  # type: ignore[misc]
         self.status.add_class("status")
         self._label = label
         self._redrawing = False
-        self._turn_taken_at = -math.inf
+        self._clicked_at: dict[str, float] = {}
+        self.inside: App | None = None
         self._style = w.HTML(parts.style(), layout={"display": "none"})
 
     def __repr__(self) -> str:
@@ -61,10 +63,14 @@ class App(w.VBox):  # type: ignore[misc]
         """Jupyter hides a callback's exception in its log; show it here instead."""
         try:
             yield
-        except (ValueError, OSError) as error:  # their messages are written for the user
-            self.status.value = parts.alert(str(error))
         except Exception as error:
-            self.status.value = parts.alert(f"{type(error).__name__}: {error}")
+            self.complain(error)
+
+    def complain(self, error: Exception) -> None:
+        """Put an error in the status line."""
+        is_for_the_user = isinstance(error, ValueError | OSError)
+        kind = "" if is_for_the_user else f"{type(error).__name__}: "
+        self.status.value = parts.alert(f"{kind}{error}")
 
     @contextmanager
     def redrawing(self) -> Iterator[None]:
@@ -76,17 +82,31 @@ class App(w.VBox):  # type: ignore[misc]
         finally:
             self._redrawing = before
 
-    def note_turn_taken(self) -> None:
-        """Start the moment in which another click is the second half of a double click."""
-        self._turn_taken_at = time.monotonic()
+    def note_click(self, action: str) -> None:
+        """Start the moment in which asking for this action is the second half of a double click."""
+        self._clicked_at[action] = time.monotonic()
 
-    @property
-    def just_took_a_turn(self) -> bool:
+    def is_double_click(self, action: str) -> bool:
         """Whether that moment is still on."""
-        return time.monotonic() - self._turn_taken_at < DOUBLE_CLICK_SECONDS
+        return time.monotonic() - self._clicked_at.get(action, -math.inf) < DOUBLE_CLICK_SECONDS
 
-    def _callback(self, action: Callable[[], object]) -> Callable[[Any], None]:
-        def callback(_: Any) -> None:
+    def open_inside(self, other: App, way_back: str) -> None:
+        """Show another widget in place of this one, below a button that comes back."""
+        if self.inside is not None:
+            return
+        before, self.inside = self.children[1:], other
+
+        def come_back() -> None:
+            self.inside = None
+            self.lay_out(before)
+
+        self.back = self.button(way_back, come_back)
+        self.lay_out([box("row", self.back), other])
+
+    def callback(self, action: Callable[[], object]) -> Callable[..., None]:
+        """`action`, for whatever the user does, with any failure shown in the status line."""
+
+        def callback(*_: Any) -> None:
             if not self._redrawing:
                 self.status.value = ""
                 with self.guarded():
@@ -97,9 +117,9 @@ class App(w.VBox):  # type: ignore[misc]
     def button(self, label: str, action: Callable[[], object], primary: bool = False) -> w.Button:
         """A button that calls `action`."""
         button = w.Button(description=label, button_style="primary" if primary else "")
-        button.on_click(self._callback(action))
+        button.on_click(self.callback(action))
         return button
 
     def watch(self, control: w.Widget, action: Callable[[], object]) -> None:
         """Call `action` when the user changes `control`."""
-        control.observe(self._callback(action), "value")
+        control.observe(self.callback(action), "value")

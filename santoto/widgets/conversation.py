@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-import json
 from pathlib import Path
-from typing import Any
 
 import ipywidgets as w
 
 from santoto.flow.running import STORE, one_task
 from santoto.flow.session import PlayTest
 from santoto.flow.task import Task
-from santoto.types import checked_seed
+from santoto.store.events import CallEvent, only
+from santoto.types import Call, checked_seed
 from santoto.views import conversation, parts
-from santoto.widgets.app import App, box, set_visible, sized
+from santoto.widgets.app import App, box, set_visible
+from santoto.widgets.form import Field
+from santoto.widgets.view import View
 
 
 class AgentSeat(App):
@@ -21,42 +22,41 @@ class AgentSeat(App):
 
     def __init__(self, test: PlayTest) -> None:
         super().__init__("play-test")
-        self.test = test
-        self.page = w.HTML()
-
-        self.words = w.Textarea(description="Say", rows=3, **sized())
+        self.test, self.view = test, View()
+        self._queued: list[Call] = []
+        self.words = w.Textarea(description="Say", placeholder="To the user", rows=2)
         self.send = self.button("Send", self._send_words, primary=True)
-        speaking = box("card", self.words, box("row", self.send))
-
-        self.tool = w.Dropdown(options=list(test.task.tools), description="Tool", **sized())
+        self.give_up = self.button("Give up", self._give_up)
+        self.tool = w.Dropdown(options=list(test.task.tools), description="Tool")
         self.watch(self.tool, self._reset_form)
-        self.help = w.HTML()
-        self.fields: dict[str, w.Text] = {}
-        self._form = box("stack")
+        self._form, self.queue = box("form"), w.HTML()
         self.call = self.button("Call", self._call_tool, primary=True)
-        calling = box("card", self.tool, self.help, self._form, box("row", self.call))
-
-        self.controls = box("columns", speaking, calling)
-        self.again = box("row", self.button("Try again", self._try_again))
-        self.lay_out([self.page, self.status, self.controls, self.again])
-        self._reset_form()
+        self.add = self.button("Add another call", self._queue_call)
+        self.clear = self.button("Clear", self._clear)
+        self.again = self.button("Try again", self._try_again)
+        speaking = [box("field", self.words), box("row", self.send, self.give_up)]
+        calling = [box("field", self.tool), self._form, self.queue, self.status]
+        controls = box("controls", *speaking, *calling, box("row", self.call, self.add, self.clear))
+        briefing = box("pane", w.HTML(conversation.briefing(test.task)))
+        self._seat = box("seat", briefing, self.view, controls)
+        self._clear()
         self._redraw()
 
     def _reset_form(self) -> None:
-        """An empty field for each argument of the chosen tool."""
-        if self.tool.value is None:
-            return
-        tool = self.test.task.tools[self.tool.value]
-        self.help.value = parts.note(tool.description)
-        self.fields = {
-            name: w.Text(
-                description=name,
-                placeholder=_hint(schema, required=name in tool.json_schema["required"]),
-                **sized(label_width="120px"),
-            )
-            for name, schema in tool.json_schema["properties"].items()
-        }
-        self._form.children = list(self.fields.values())
+        if self.tool.value is not None:
+            tool = self.test.task.tools[self.tool.value]
+            self.form = Field(self, "", tool.json_schema)
+            self._form.children = [w.HTML(parts.note(tool.description)), self.form.box]
+
+    def _clear(self) -> None:
+        self._queued = []
+        self._show_queue()
+        self._reset_form()
+
+    def _show_queue(self) -> None:
+        names = ", ".join(call.name for call in self._queued)
+        self.queue.value = parts.status(f"Waiting to go in this turn: {names}") if names else ""
+        set_visible(self.clear, bool(names))
 
     def _send_words(self) -> None:
         if not self.words.value.strip():
@@ -65,57 +65,47 @@ class AgentSeat(App):
         self.words.value = ""
         self._redraw()
 
-    def _call_tool(self) -> None:
-        schema = self.test.task.tools[self.tool.value].json_schema
-        typed = {
-            name: field.value.strip() for name, field in self.fields.items() if field.value.strip()
-        }
-        if self.just_took_a_turn and not typed:  # a double click, on the form just emptied
-            return
-        if missing := [name for name in schema["required"] if name not in typed]:
-            raise ValueError(f"Fill in {', '.join(missing)}. No turn was used.")
-        arguments = {
-            name: _parse_argument(name, value, schema["properties"][name])
-            for name, value in typed.items()
-        }
-        self.test.take_turn([(self.tool.value, arguments)])
+    def _queue_call(self) -> None:
+        self._queued.append(Call(self.tool.value, self.form.read() or {}))
         self._reset_form()
+        self._show_queue()
+
+    def _call_tool(self) -> None:
+        if self.is_double_click("turn"):
+            return
+        calls = list(self._queued)
+        if not calls or not self.form.is_blank:
+            calls.append(Call(self.tool.value, self.form.read() or {}))
+        self.test.take_turn(calls)
+        self._queued = []
+        self._show_queue()
+        if all(call.ok for call in only(CallEvent, self.test.run.log)[-1:]):
+            self._reset_form()  # after a refusal it stays, to be corrected
         self._redraw()
-        self.note_turn_taken()
+        self.note_click("turn")
+
+    def _give_up(self) -> None:
+        if self.give_up.description == "Give up":
+            self.give_up.description = "Really give up?"
+            self.note_click("give up")
+        elif not self.is_double_click("give up"):
+            self.test.give_up()
+            self._redraw()
 
     def _try_again(self) -> None:
-        self.test.next_try()
-        self._redraw()
+        if self.test.is_over:  # else this is the second half of a double click
+            self.test.next_try()
+            self._clear()
+            self._redraw()
 
     def _redraw(self) -> None:
-        over = self.test.run.status != "unfinished"
-        self.page.value = conversation.page(self.test.run, self.test.run.player, with_goal=over)
-        set_visible(self.controls, not over)
-        set_visible(self.again, over)
-
-
-def _hint(schema: Any, required: bool) -> str:
-    """What a field takes, such as `optional, integer, How many to list`."""
-    if not isinstance(schema, dict):  # a schema may also be true or false
-        schema = {}
-    kind = " | ".join(map(str, schema.get("enum", []))) or str(schema.get("type", ""))
-    if kind in ("object", "array"):
-        kind += " as JSON; see Tools"
-    hints = [kind, schema.get("description")]
-    if not required:
-        hints.insert(0, "optional")
-    return ", ".join(hint for hint in hints if hint)
-
-
-def _parse_argument(name: str, value: str, schema: Any) -> Any:
-    if isinstance(schema, dict) and schema.get("type", "string") == "string":
-        return value
-    try:
-        return json.loads(value)
-    except ValueError:
-        raise ValueError(
-            f'{name} must be JSON, such as 3, true or ["a"]. No turn was used.'
-        ) from None
+        run, self.give_up.description = self.test.run, "Give up"
+        if self.test.is_over:
+            self.view.html = conversation.page([run], [run.player])
+            self.lay_out([self.view, box("row", self.again, self.status)])
+        else:
+            self.view.html = conversation.in_play(run)
+            self.lay_out([self._seat])
 
 
 def play_task(

@@ -22,7 +22,9 @@ from santoto.stand.running import STORE, stand_jobs
 from santoto.store.runs import Runs
 from santoto.views import parts, progress
 from santoto.widgets.app import App, box, sized
+from santoto.widgets.numbers import typed_number
 
+MOST_REPEATS = 1000
 OFFERED = ("baseline/tuned", "baseline/steady", "baseline/random")
 
 # By store. Running the cell again must show the panel that can stop it, not a second one.
@@ -56,8 +58,10 @@ class RunPanel(App):
         narrow = sized("150px")
         self.effort = w.Dropdown(options=["default", *EFFORTS], description="Effort", **narrow)
         self.seeds = w.Text(seeds, description="Seeds", continuous_update=False, **narrow)
-        self.repeats = w.BoundedIntText(1, min=1, max=1000, description="Repeats", **narrow)
-        self.budget = w.BoundedFloatText(budget, max=1e6, description="Budget, $", **narrow)
+        self.repeats = w.Text("1", description="Repeats", continuous_update=False, **narrow)
+        self.budget = w.Text(
+            f"{budget:.10g}", description="Budget, $", continuous_update=False, **narrow
+        )
         boxes = [checkbox for _, checkbox in self._choices]
         self._inputs = [*boxes, self.models, self.effort, self.seeds, self.repeats, self.budget]
         for control in self._inputs:
@@ -85,15 +89,22 @@ class RunPanel(App):
         effort = None if self.effort.value == "default" else self.effort.value
         typed = [Model(name, effort) for name in self.models.value.replace(",", " ").split()]
         players = [player for player, checkbox in self._choices if checkbox.value] + typed
-        occasions = grid.occasions(grid.parse_seeds(self.seeds.value), self.repeats.value)
-        return Batch(
-            stand_jobs(players, occasions, conditions(self._rules)), self._store, self.budget.value
-        )
+        budget, repeats = typed_number(self.budget.value), typed_number(self.repeats.value)
+        if budget is None or budget < 0:
+            raise ValueError(
+                f"The budget is dollars, such as 0.5 or 1200, not {self.budget.value!r}."
+            )
+        if repeats is None or repeats not in range(1, MOST_REPEATS + 1):
+            raise ValueError(f"Repeats is from 1 to {MOST_REPEATS}, not {self.repeats.value!r}.")
+        occasions = grid.occasions(grid.parse_seeds(self.seeds.value), int(repeats))
+        return Batch(stand_jobs(players, occasions, conditions(self._rules)), self._store, budget)
 
     def _forecast(self) -> None:
+        """Say what is left to play, and show what the store holds."""
         self.forecast.value = ""
         batch = self._new_batch()
         self.forecast.value = parts.paragraph(summarise(batch.forecast()))
+        self.games.value = progress.board(batch) if any(e.run for e in batch.entries) else ""
         begun = any(entry.run and entry.run.status != "finished" for entry in batch.entries)
         self.start_button.description = "Resume" if begun else "Start"
 
@@ -144,8 +155,8 @@ class RunPanel(App):
                 redrawer.join()
                 del _RUNNING[self._store]
                 self._lock_controls(playing=False)
-            self.games.value = progress.board(batch)
             self._forecast()
+            self.games.value = progress.board(batch)
             reasons = {run.reason for run in self.runs if run.reason}
             reasons.update(self.runs.damaged.values())
             if reasons:

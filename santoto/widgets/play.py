@@ -7,16 +7,23 @@ from pathlib import Path
 from santoto.stand.rulesfile import RulesLike, as_rules
 from santoto.stand.running import STORE
 from santoto.stand.session import Session
+from santoto.views.phrases import Words
 from santoto.widgets.game import Play
 from santoto.widgets.replay import replay_of_session
 
 
 def play(
-    seed: int = 42, name: str = "you", rules: RulesLike = "classic", store: str | Path = STORE
+    seed: int = 42,
+    name: str = "you",
+    rules: RulesLike = "classic",
+    store: str | Path = STORE,
+    *,
+    language: str = "en",
 ) -> Play:
     """A widget for playing a day yourself, with the same tools and knowledge as a model.
 
     Every action is saved in `store` as player `human/<name>`. Call it again, even after a
-    restart, and the game continues where it was.
+    restart, and the game continues where it was. `language` is "en" or "es".
     """
-    return Play(Session.latest(name, as_rules(rules), seed, store), replay_of_session)
+    words = Words(language)
+    return Play(Session.latest(name, as_rules(rules), seed, store), words, replay_of_session)

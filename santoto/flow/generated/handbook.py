@@ -21,8 +21,8 @@ a. Each topic has standard terms. Special terms replace them wherever all their 
    If several special terms hold, those with more conditions win, and then those that started later.
 b. Special terms may depend on anything about the customer or the item, directly or through a
    schedule that lists several. Nothing links to them from the standard terms.
-c. An article counts from its start date until one that replaces or withdraws it starts. The old
-   article stays on file unchanged: only the newer one, which names it, shows that it has ended.
+c. An article counts from its start date until a newer one starts that replaces it or says that it
+   is withdrawn. It stays on file unchanged: only the newer one, which names it, shows its end.
 d. Go by the articles that count today, and by the records, whatever the customer remembers. If a
    condition is about something that the records do not show, ask the customer."""
 

@@ -38,6 +38,13 @@ def less_luck(runs: Runs, rollouts: int = 200) -> pd.DataFrame:
     return _rescored(table.assign(luck=luck), table["score"] - luck, LESS_LUCK, caveat)
 
 
+def as_ranked(runs: Runs) -> pd.DataFrame:
+    """The table to rank by. Varied fairs differ in worth, so theirs has shares of the reference."""
+    if "better_measure" not in runs.table or runs.table["better_measure"].isna().any():
+        return runs.table
+    return share_of_reference(runs)
+
+
 def share_of_reference(table: Table, rules: SeveralRules | None = None) -> pd.DataFrame:
     """A table with each score as a share of `baseline/reference`'s on the same seed.
 

@@ -1,0 +1,1 @@
+"""`santoto serve`: the play widget behind a link for each participant."""

@@ -1,0 +1,80 @@
+"""The flags of `santoto serve`, and the cohort that they name."""
+
+from __future__ import annotations
+
+import argparse
+import ipaddress
+import socket
+import warnings
+from itertools import islice
+from pathlib import Path
+
+from santoto.files import read_text
+from santoto.harness import grid
+from santoto.stand.cohort import Cohort
+from santoto.stand.rulesfile import as_rules
+from santoto.stand.running import STORE
+from santoto.types import Json, checked_seed
+from santoto.views.phrases import LANGUAGES
+
+MOST_DAYS = 100
+MAX_CONSENT_BYTES = 100_000
+
+
+def add_flags(command: argparse.ArgumentParser) -> None:
+    """Make this the `serve` command."""
+    command.set_defaults(action=_serve)
+    add = command.add_argument
+    add("--store", type=Path, default=STORE, help=f"the folder for the games (default: {STORE})")
+    add("--name", default="people", help="they are ranked as human/NAME (default: people)")
+    add("--participants", type=int, help="how many links in all; raise it later for more")
+    add("--seeds", help="the days that each plays, such as 0-2")
+    add("--practice", type=int, metavar="SEED", help="a day to play first, which does not count")
+    add("--rules", help="a released name or a YAML file (default: classic)")
+    add("--consent", type=Path, metavar="FILE", help="plain text that each must agree to")
+    add("--language", choices=LANGUAGES, help="default: en")
+    add("--host", default="127.0.0.1", help="where to listen (default: this machine only)")
+    add("--port", type=int, default=8866, help="default: 8866")
+
+
+def _chosen(args: argparse.Namespace) -> Json:
+    """The settings that were given. A cohort that has begun remembers the others."""
+    chosen: Json = {"language": args.language} if args.language else {}
+    if args.rules is not None:
+        chosen["rules"] = as_rules(args.rules).model_dump(mode="json")
+    if args.seeds is not None:
+        seeds = list(islice(grid.parse_seeds(args.seeds), MOST_DAYS + 1))
+        if len(seeds) > MOST_DAYS:
+            raise ValueError(f"A participant plays at most {MOST_DAYS} days.")
+        chosen["seeds"] = list(dict.fromkeys(map(checked_seed, seeds)))
+    if args.practice is not None:
+        chosen["practice"] = checked_seed(args.practice)
+    if args.consent is not None:
+        chosen["consent"] = read_text(args.consent, MAX_CONSENT_BYTES).strip()
+        if not chosen["consent"] or "\0" in chosen["consent"]:
+            raise ValueError(f"{args.consent} holds no plain text. Save the consent as .txt.")
+    return chosen
+
+
+def _serve(args: argparse.Namespace) -> int:
+    try:
+        from santoto.serve.server import serve
+    except ImportError as error:
+        raise ValueError(str(error)) from error  # which the command line prints as one line
+    if not 0 <= args.port < 2**16:
+        raise ValueError(f"A port is from 0 to 65535, not {args.port}.")
+    chosen = _chosen(args)
+    with socket.create_server((args.host, args.port)) as listener:
+        cohort = Cohort(args.store, args.name).prepare(args.participants, **chosen)
+        bound, port = listener.getsockname()
+        address = ipaddress.ip_address(bound)
+        if not cohort.plan.consent:
+            warnings.warn("nobody is asked for consent; see --consent", stacklevel=1)
+        if not address.is_loopback:
+            warnings.warn("other machines can connect, and HTTP is not encrypted", stacklevel=1)
+        host = socket.gethostname() if address.is_unspecified else args.host
+        for code, secret in cohort.plan.links.items():
+            print(f"{code}  http://{host}:{port}/play/{secret}")
+        print(f"Games are saved in {args.store}. Ctrl+C stops, and loses nothing.", flush=True)
+        serve(cohort, listener)
+    return 0

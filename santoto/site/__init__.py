@@ -1,0 +1,1 @@
+"""`publish`: a static site with a leaderboard, replays and journals."""

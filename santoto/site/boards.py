@@ -1,0 +1,117 @@
+"""What the first page says of one contest: its leaderboard, caveats and figures."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+from matplotlib import pyplot
+
+from santoto import plots, stats
+from santoto.flow import tables
+from santoto.stand.analysis.yardstick import as_ranked
+from santoto.stats.tidying import tidy
+from santoto.store.run import Run
+from santoto.store.runs import Runs
+from santoto.views.formats import dollars, euros
+
+MOST_DRAWN = 40  # players; a figure of more is too large for a first page, and unreadable
+MOST_PAIRED = 12
+
+
+class Row(NamedTuple):
+    """A player's line of the leaderboard. Each cell is a figure, and what qualifies it."""
+
+    player: str
+    rank: str
+    cells: list[tuple[str, str]]
+
+
+class Board:
+    """The runs of one benchmark that may be ranked together."""
+
+    def __init__(self, title: str, runs: Runs, name: str) -> None:
+        self.title, self.runs, self.name = title, runs, name
+        self.is_flow = runs[0].info.benchmark == "flow"
+        self.table = runs.table if self.is_flow else as_ranked(runs)
+        self.is_in_shares = "measure" in self.table
+        ranked = tidy(self.table)["player"]  # it leaves out the games that were taken over
+        self.labels = [ranked.get(place, label) for place, label in enumerate(runs.labels)]
+        self.headings = ["Score", *["Strict score"] * self.is_flow, "n", "Cost of a run"]
+        self.rows: list[Row] = []
+        self.notes: list[str] = []
+        self.methods: list[str] = []
+        self.figures: list[tuple[str, str]] = []  # the files' stem, and the caption
+        if len(ranked):
+            board = (tables if self.is_flow else stats).leaderboard(self.table)
+            self.rows = [self._row(str(player), row) for player, row in board.iterrows()]
+            self.notes = board.attrs["notes"]
+            self.methods = [board.attrs["footer"], f"Ranks: {board.attrs['rank_method']}."]
+
+    @property
+    def players(self) -> list[str]:
+        """In the leaderboard's order, and then those who are not on it."""
+        return list(dict.fromkeys([*(row.player for row in self.rows), *self.labels]))
+
+    def _number(self, value: float) -> str:
+        if pd.isna(value):
+            return "–"
+        if self.is_in_shares:
+            return f"{value:.0%}".replace("-", "−")
+        return f"{value:.2f}" if self.is_flow else euros(value)
+
+    def _estimate(self, mean: float, low: float, high: float) -> tuple[str, str]:
+        interval = f"{self._number(low)} to {self._number(high)}"
+        return self._number(mean), "no interval" if pd.isna(low) else interval
+
+    def _row(self, player: str, row: pd.Series) -> Row:
+        cells = [self._estimate(row["score" if self.is_flow else "mean"], row["low"], row["high"])]
+        if self.is_flow:
+            cells.append(self._estimate(row["strict"], row["strict_low"], row["strict_high"]))
+        cost = "–" if row["cost_usd"] == 0 else dollars(row["cost_usd"])
+        cells += [(f"{row['n']:,}", ""), (cost, "")]
+        ranks = dict.fromkeys(row[["rank_best", "rank_worst"]].dropna())
+        return Row(player, "–".join(f"{rank:.0f}" for rank in ranks) or "–", cells)
+
+    def draw(self, folder: Path) -> None:
+        """Save whichever of the main figures these runs can support."""
+        for plot, data in self._plots():
+            with suppress(ValueError):
+                ax = plot(data)
+                try:
+                    plots.save(ax, folder / (stem := f"{self.name}-{plot.__name__}"))
+                    self.figures.append((stem, plots.caption(ax)))
+                finally:
+                    pyplot.close(ax.figure)
+
+    def _plots(self) -> Iterator[tuple[Callable[..., Any], object]]:
+        if len(self.rows) > MOST_DRAWN:
+            return
+        yield plots.leaderboard, self.table
+        if 1 < len(self.rows) <= MOST_PAIRED:
+            yield plots.pairwise, self.table
+        if self.table["cost_usd"].gt(0).any():
+            yield plots.cost, self.table
+        if not self.is_flow and len(self.rows) <= MOST_PAIRED:
+            yield plots.cash, self.runs
+
+
+def boards(runs: Runs) -> list[Board]:
+    """One for each set of rules, and for each level of Agent Flow."""
+    groups: dict[str, list[Run]] = defaultdict(list)
+    for run, row in zip(runs, runs.table.to_dict("records"), strict=True):
+        if run.info.benchmark == "stand":
+            title = f"The stand, {row['rules']} rules"
+        else:
+            title = "Agent Flow" + (
+                f", level {row['level']:.0f}" if pd.notna(row.get("level")) else ""
+            )
+        groups[title].append(run)
+    return [
+        Board(title, Runs(own), f"board-{number}")
+        for number, (title, own) in enumerate(groups.items(), start=1)
+    ]

@@ -1,0 +1,189 @@
+"""What a person at the stand reads, in English and in Spanish."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+_PHRASES = {
+    # The picture
+    "txistorra": ("txistorra", "txistorra"),
+    "bread": ("bread", "pan"),
+    "cider": ("cider", "sidra"),
+    "pintxo": ("pintxo", "pintxo"),
+    "sandwich": ("sandwich", "bocadillo"),
+    "serve": ("Serve", "Atender"),
+    "fry": ("Fry", "Freír"),
+    "prepare": ("Prepare", "Montar"),
+    "open_cider": ("Open cider", "Abrir sidra"),
+    "serve_unit": ("customer", "cliente"),
+    "fry_unit": ("strip", "tira"),
+    "prepare_unit": ("item", "pieza"),
+    "open_cider_unit": ("bottle", "botella"),
+    "not_needed": ("not needed", "no hace falta"),
+    "served": ("served", "servidos"),
+    "queuing": ("in the queue", "en cola"),
+    "gave_up": ("gave up", "se han ido"),
+    "no_task": ("without a task", "sin tarea"),
+    "back_at": ("back at {}", "vuelta a las {}"),
+    "nothing": ("nothing", "nada"),
+    # The heading
+    "rules": ("{} rules", "reglas {}"),
+    "time": ("Time", "Hora"),
+    "turns_left": ("Turns left", "Turnos"),
+    "cash": ("Cash", "Caja"),
+    "score_so_far": ("Score so far", "Puntuación"),
+    "end_turn": ("End turn", "Terminar turno"),
+    "last_turn": ("Last turn.", "Último turno."),
+    # How to play
+    "how_to_play": ("How to play", "Cómo se juega"),
+    "aim": (
+        "Close at {} with as much cash as you can. Leftovers are worth nothing.",
+        "Cierra a las {} con todo el dinero posible. El género que sobre no vale nada.",
+    ),
+    "staffing": (
+        "Put workers on the stations and set your prices. Both stay until you change them. "
+        "An order needs staff and stock, or the customer queues. Rivals sell the same things.",
+        "Reparte a los trabajadores y pon tus precios. Ambos siguen igual hasta que los cambies. "
+        "Un pedido necesita personal y género, o el cliente hace cola. Hay puestos rivales.",
+    ),
+    "shopping": (
+        "Workers without a task can go shopping. They are away for {} minutes.",
+        "Quien no tiene tarea puede ir a comprar. Tarda {} minutos.",
+    ),
+    "varied": (
+        "Every fair is different. Watch how many passers-by join at your prices, and read the "
+        "notices: some matter. Customers who give up keep others away for hours.",
+        "Cada feria es distinta. Mira cuántos se ponen a la cola con tus precios y lee los avisos: "
+        "algunos importan. Quien se va sin comer aleja a otros durante horas.",
+    ),
+    "ending": ("End the turn to let {} minutes pass.", "Termina el turno y pasan {} minutos."),
+    "in_full": ("The rules in full", "Las reglas completas"),
+    # The decisions
+    "staff": ("Workers at each station", "Trabajadores en cada tarea"),
+    "serve_does": ("Takes every order", "Toma todos los pedidos"),
+    "fry_does": ("Cooks the txistorra", "Fríe la txistorra"),
+    "prepare_does": ("Assembles the food", "Monta la comida"),
+    "open_cider_does": ("Opens the bottles", "Abre las botellas"),
+    "each": ("{} per worker and turn", "{} por persona y turno"),
+    "nobody_free": (
+        "Only {} without a task. Take someone off another station first.",
+        "Solo hay {} sin tarea. Quita antes a alguien de otra.",
+    ),
+    "nobody_works": (
+        "Nobody is at a station, so nothing can be sold.",
+        "Nadie tiene tarea, así que no se puede vender.",
+    ),
+    "prices": ("Prices, €", "Precios, €"),
+    "pintxo_is": ("A bite of sausage on bread", "Un bocado de txistorra con pan"),
+    "sandwich_is": ("A sausage sandwich", "Un bocadillo de txistorra"),
+    "cider_is": ("A bottle of cider", "Una botella de sidra"),
+    "bad_price": (
+        "“{}” is not a price. Write one such as 3.5.",
+        "«{}» no es un precio. Escribe uno como 3,5.",
+    ),
+    "basket": ("Shopping", "Compra"),
+    "txistorra_comes": ("Strips of Basque sausage", "Tiras"),
+    "bread_comes": ("Loaves", "Barras"),
+    "cider_comes": ("Bottles", "Botellas"),
+    "carriers": ("shoppers needed: {}, free: {}", "hacen falta {}, libres: {}"),
+    "carry": ("A shopper carries {:g} kg.", "Cada uno carga {:g} kg."),
+    "send": ("Send", "Enviar"),
+    "same_again": ("Same again", "Repetir"),
+    "empty": ("Empty", "Vaciar"),
+    "bad_amount": (
+        "“{}” is not a whole number from 0 up.",
+        "«{}» no es un número entero positivo.",
+    ),
+    "is_empty": ("The basket is empty.", "La cesta está vacía."),
+    "too_heavy": (
+        "Shoppers needed: {}, free: {}. Order less, or take someone off a station.",
+        "Hacen falta {}, libres: {}. Pide menos o quita a alguien de su tarea.",
+    ),
+    "too_dear": ("It costs more than you have.", "Cuesta más de lo que tienes."),
+    "sold_out": ("Sold out, and not bought: {}.", "Agotado, y no se ha comprado: {}."),
+    "not_sent": (
+        "The basket has not been sent. Send it, or empty it.",
+        "La compra no se ha enviado. Envíala o vacía la cesta.",
+    ),
+    "moved_on": (
+        "This game has moved on elsewhere. Here is how it stands now.",
+        "Esta partida ha seguido en otro sitio. Así está ahora.",
+    ),
+    # The end of a day
+    "wait": ("Counting the takings…", "Haciendo caja…"),
+    "your_score": ("Your score", "Tu puntuación"),
+    "customers_served": ("Customers served", "Clientes servidos"),
+    "customers_lost": ("Gave up", "Se han ido"),
+    "left_over": ("Left over", "Ha sobrado"),
+    "original": ("The original's score", "La partida original"),
+    "gain": ("Your gain over it", "Tu ventaja"),
+    "you": ("▶ You", "▶ Tú"),
+    "scripts": ("Scripts, on this same day", "Programas, en este mismo día"),
+    "scripts_note": (
+        "The reference knows the demand model, and tuned was fitted to it.",
+        "reference conoce el modelo de demanda, y tuned se ajustó a él.",
+    ),
+    "published": ("Published players", "Jugadores publicados"),
+    "published_note": (
+        "One game each, from SantotoBench, on seed 1 or 42 and under its own prompt.",
+        "Una partida cada uno, de SantotoBench, con la semilla 1 o 42 y sus instrucciones.",
+    ),
+    "costliest": ("Your costliest decisions", "Tus decisiones más caras (en inglés)"),
+    "open_replay": ("Open the replay", "Ver la partida"),
+    "try_again": (
+        "Play this day again (a second try)",
+        "Jugar otra vez este día (segundo intento)",
+    ),
+    # A participant's pages
+    "welcome": ("Before you begin", "Antes de empezar"),
+    "agree": ("I agree to take part", "Acepto participar"),
+    "may_leave": (
+        "If you do not agree, close this page. Your code is {}.",
+        "Si no aceptas, cierra esta página. Tu código es {}.",
+    ),
+    "practice": ("Practice day, which does not count", "Día de práctica, que no cuenta"),
+    "day": ("Day {} of {}", "Día {} de {}"),
+    "next_day": ("Begin the next day", "Empezar el día siguiente"),
+    "may_pause": (
+        "You may stop here. Your link will bring you back.",
+        "Puedes parar aquí. Tu enlace te traerá de vuelta.",
+    ),
+    "trouble": (
+        "That could not be saved. Reload the page, and tell the researcher if it happens again.",
+        "No se ha podido guardar. Recarga la página y avisa a quien te invitó si se repite.",
+    ),
+    "cut_off": (
+        "This page is no longer connected. Your game is saved: reload to continue.",
+        "Esta página ya no está conectada. Tu partida está guardada: recarga para seguir.",
+    ),
+    "no_game": (
+        "There is no game here. Check that you have the whole of your link.",
+        "Aquí no hay ninguna partida. Comprueba que tienes el enlace completo.",
+    ),
+    "thanks": (
+        "That was your last day. Thank you! Your code is {}.",
+        "Era tu último día. ¡Gracias! Tu código es {}.",
+    ),
+}
+LANGUAGES = ("en", "es")
+
+
+class Words(dict[str, str]):
+    """The phrases of one language, by name."""
+
+    def __init__(self, language: str = "en") -> None:
+        if language not in LANGUAGES:
+            raise ValueError(f"Unknown language {language!r}. Use one of: {', '.join(LANGUAGES)}.")
+        super().__init__({name: both[LANGUAGES.index(language)] for name, both in _PHRASES.items()})
+        self.language = language
+
+    def amounts(self, counts: Mapping[str, float]) -> str:
+        """Such as `5 bread, 2 cider`."""
+        return ", ".join(f"{n:g} {self[name]}" for name, n in counts.items()) or self["nothing"]
+
+    def output(self, task: str, amount: float) -> str:
+        """Such as `3 strips`."""
+        return f"{amount:g} {self[f'{task}_unit']}{'s' * (amount != 1)}"
+
+
+ENGLISH = Words()
