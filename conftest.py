@@ -38,14 +38,29 @@ def clean_surroundings(tmp_path, monkeypatch):
             monkeypatch.delenv(name)
 
 
-@pytest.fixture(scope="module")  # Playwright holds the event loop until it stops
-def shared_lab():
-    from tests.lab import Lab, chromium
+def need_chromium():
+    from tests.lab import chromium
 
     if not chromium():
         if os.environ.get("SANTOTO_REQUIRE_BROWSER"):
             pytest.fail("no Chromium on PATH")
         pytest.skip("browser tests need Chromium on PATH, or its path in CHROMIUM")
+
+
+@pytest.fixture
+def browser():
+    from tests.lab import launched
+
+    need_chromium()
+    with launched() as chromium:
+        yield chromium
+
+
+@pytest.fixture(scope="module")  # Playwright holds the event loop until it stops
+def shared_lab():
+    from tests.lab import Lab
+
+    need_chromium()
     with Lab() as lab:
         yield lab
 

@@ -15,15 +15,16 @@ from tests.lab import Lab
 
 STEP = """widget => new Promise(done => {
     const start = performance.now();
+    const clock = () => widget.querySelector(':not([hidden]) > .clock').textContent;
     const watcher = new MutationObserver(() => {
-        if (widget.querySelector('.clock').textContent === before) return;
+        if (clock() === before) return;
         watcher.disconnect();
         requestAnimationFrame(() => setTimeout(() => done(performance.now() - start)));
     });
-    const before = widget.querySelector('.clock').textContent;
-    watcher.observe(widget, {childList: true, subtree: true});
-    const handle = widget.querySelector('.noUi-handle');
-    handle.dispatchEvent(new KeyboardEvent('keydown', {key: 'ArrowRight', bubbles: true}));
+    const before = clock();
+    watcher.observe(widget, {childList: true, attributes: true, subtree: true});
+    const control = widget.querySelector('.replay, .noUi-handle');
+    control.dispatchEvent(new KeyboardEvent('keydown', {key: 'ArrowRight', bubbles: true}));
 })"""
 
 MATPLOTLIB = """
@@ -59,7 +60,7 @@ def median_step(lab: Lab, widget: Locator) -> float:
     return statistics.median(times)
 
 
-with Lab(height=1100) as lab:
+with Lab() as lab:
     run = st.run("baseline/tuned", store=lab.root / "plain", progress=False)[0]
     padding = {"type": "reply", "outcome": "ok", "model": None, "reasoning": "so then " * 12_500}
     events = run.events[:-1]  # less the last line, whose checksum would not hold

@@ -58,7 +58,7 @@ def rebuild_notebook(path: Path) -> None:
 
 def screenshots(path: Path) -> list[bytes]:
     """Each of a notebook's widgets, as JupyterLab shows it."""
-    with Lab(width=1150) as lab:
+    with Lab(height=1900) as lab:
         shutil.copy(path, lab.root)
         widgets = lab.open(path.name)
         widgets.first.wait_for()

@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from urllib.request import urlopen
 
@@ -30,10 +30,17 @@ def chromium():
     return os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
 
 
+@contextmanager
+def launched():
+    flags = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium(), args=flags)
+
+
 class Lab(ExitStack):
     """Serves a temporary folder, `root`. `outside` lists requests that left the server."""
 
-    def __init__(self, width=1280, height=1900):
+    def __init__(self, width=1366, height=768):
         super().__init__()
         home = Path(self.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
         self.root, self.token, self.outside = home / "root", secrets.token_hex(), []
@@ -43,10 +50,7 @@ class Lab(ExitStack):
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(json.dumps(settings), "utf-8")
         self._serve(home)
-        playwright = self.enter_context(sync_playwright())
-        flags = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-        browser = playwright.chromium.launch(executable_path=chromium(), args=flags)
-        self.callback(browser.close)
+        browser = self.enter_context(launched())
         self.page = browser.new_page(viewport={"width": width, "height": height})
         self.page.set_default_timeout(120_000)
         self.page.on("request", self._note_request)

@@ -12,43 +12,70 @@ from tests.providers import KEY, Answer
 from tests.test_flow import EXAMPLE
 from tests.test_widgets import HOSTILE
 
+SCREEN = 650  # the pixels that a notebook shows in a window of 1366×768
+
+
+def assert_on_one_screen(widget, *selectors):
+    """The widget fits, and these parts of it are visible and inside it."""
+    frame = widget.bounding_box()
+    assert frame["height"] <= SCREEN
+    for selector in selectors:
+        parts = widget.locator(f"{selector} >> visible=true").all()
+        assert parts, selector
+        for box in (part.bounding_box() for part in parts):
+            assert box["height"] > 10 and box["y"] + box["height"] <= frame["y"] + SCREEN
+            assert box["x"] + box["width"] <= frame["x"] + frame["width"]
+
 
 def test_scrubbing_a_replay(lab, providers):
     normal, words = providers.brain, f"{HOSTILE} costs $5 or $6. "
     providers.brain = lambda seen: Answer(normal(seen).calls, thinking=words * 30)
-    played = st.run(providers.model("local"), store=lab.root / "scrub", progress=False)[0]
-    view = lab.run("st.replay('scrub', store='scrub')")
-    cursor = view.locator(".cursor").first
+    players = [providers.model("local"), "baseline/idle"]
+    played = st.run(players, store=lab.root / "scrub", progress=False)[0]
+    view = lab.run("st.replay('scrub')")
+    view.get_by_label("Run").select_option(index=1)
+    expect(view.locator("h3")).to_have_text("local/tiny")
+    cursor, clock = view.locator(".cursor").first, view.locator(".clock:visible")
     start = cursor.bounding_box()["x"]
-    view.locator(".noUi-handle").focus()
+    view.locator(".log:visible").click()
     for turn in range(1, 6):
         lab.page.keyboard.press("ArrowRight")
-        expect(view).to_contain_text(f"Cash €{played.turns['cash'][turn]:,.2f}")
+        cash = f"Cash €{played.turns['cash'][turn]:,.2f}"
+        expect(view.locator(".moment:visible")).to_contain_text(cash)
     assert cursor.bounding_box()["x"] > start
-    expect(view.locator(".log")).to_contain_text(words)
+    expect(view.locator(".log:visible")).to_contain_text(words)
     assert view.locator("img, script, mjx-container").count() == 0
+    together = (".clock", ".scene", ".chart", ".log")
+    assert_on_one_screen(view, *together)
+    view.get_by_label("Beside").select_option(index=1)
+    expect(view.locator("h3")).to_have_text(["Alocal/tiny", "Bbaseline/idle"])
+    assert_on_one_screen(view, *together)
 
-    view.locator(".widget-play button").first.click()
-    expect(view.locator(".clock")).to_have_text("11:45")
-    view.locator(".widget-play button").first.click()
-    view.get_by_role("button", name="Take over from here").click()
-    expect(view).to_contain_text("taking over from local/tiny")
+    view.get_by_label("Turn", exact=True).fill("20")
+    view.get_by_role("button", name="Play", exact=True).click()
+    expect(clock).not_to_have_text("15:00")
+    assert "15:00" < clock.inner_text() < "18:00"
+    view.get_by_role("button", name="Play", exact=True).click()
+    paused = clock.inner_text()
+    view.get_by_role("button", name="Take over A from here").click()
+    expect(view).to_contain_text(f"taking over from local/tiny at {paused}")
+    assert_on_one_screen(view, ".tiles")
 
 
 def test_a_whole_day_by_hand_with_a_restart(lab):
     game, engine = lab.run("st.play(seed=5, name='Maite', store='day')"), st.Game(seed=5)
-    clock, menus = game.locator(".tiles b").first, game.locator(".assign_workers select")
+    clock, stations = game.locator(".tiles b").first, game.locator(".staff .line")
     crew = {1: "serve", 2: "fry", 3: "fry", 4: "open_cider"}
-    for worker, task in crew.items():
-        menus.nth(worker - 1).select_option(label=task.replace("_", " ").capitalize())
-        expect(game.locator(".station .worker")).to_have_count(worker)
-    game.locator(".set_prices").get_by_label("sandwich").fill("9")
-    game.locator(".place_order").get_by_label("cider").fill("8")
-    game.get_by_role("checkbox").nth(7).check()
-    game.get_by_role("button", name="Send them shopping").click()
-    expect(game.locator(".place_order")).to_contain_text("Order less")
-    game.get_by_role("checkbox").nth(6).check()
-    game.get_by_role("button", name="Send them shopping").click()
+    for station, count, total in [(0, "1", 1), (1, "2", 3), (3, "1", 4)]:
+        stations.nth(station).get_by_role("button", name=count).click()
+        expect(game.locator(".station .worker")).to_have_count(total)
+    game.locator(".prices").get_by_label("sandwich").fill("9,0")
+    game.locator(".shopping").get_by_label("cider").fill("80")
+    game.get_by_role("button", name="Send").click()
+    expect(game.locator(".shopping")).to_contain_text("Order less")
+    assert_on_one_screen(game, ".tiles", "text=End turn", ".scene", ".card")
+    game.locator(".shopping").get_by_label("cider").fill("8")
+    game.get_by_role("button", name="Send").click()
     expect(game.locator(".stores")).to_contain_text("10:30: 8 cider")
     for call in [
         Call("assign_workers", {"assignments": crew}),
@@ -69,9 +96,10 @@ def test_a_whole_day_by_hand_with_a_restart(lab):
         if not engine.done:
             expect(clock).to_have_text(engine.report["time"])
     expect(game).to_contain_text("Published players")
+    assert_on_one_screen(game)
     assert st.load(lab.root / "day")[0].score == engine.score > 0
     game.get_by_role("button", name="Open the replay").click()
-    expect(game.locator(".clock")).to_have_text("10:00")
+    expect(game.locator(".clock:visible")).to_have_text("10:00")
 
 
 @pytest.mark.parametrize("how", ["button", "interrupt"])
@@ -91,26 +119,36 @@ def test_stopping_and_resuming_a_run(lab, providers, how):
     panel.get_by_role("button", name="Resume").click()
     expect(panel).to_contain_text("All runs finished")
     assert len(providers.requests) == 160
+    assert_on_one_screen(panel, "table")
 
 
 def test_play_testing_a_task_and_reading_the_conversation(lab):
     (lab.root / "move.yml").write_text(EXAMPLE, "utf-8")
     seat = lab.run("st.play_task('move.yml', store='talk')")
     question, *turns = st.flow.tasks(lab.root / "move.yml")[0].seeded(0).script()
-    seat.get_by_label("Say").fill(question + HOSTILE)
+    seat.get_by_label("Say").fill(question + HOSTILE * 30)
     seat.get_by_role("button", name="Send").click()
     expect(seat.locator(".log")).to_contain_text("I'm Ane Roca.")
     for number, (call,) in enumerate(turns, start=2):
         seat.get_by_label("Tool").select_option(call.name)
         for name, value in call.arguments.items():
             seat.get_by_label(name, exact=True).fill(value)
-        seat.get_by_role("button", name="Call").click()
+        time.sleep(DOUBLE_CLICK_SECONDS)
+        seat.get_by_role("button", name="Call", exact=True).click()
         expect(seat.locator(".turns .used")).to_have_count(number)
+        if number == 2:
+            seat.locator(".log .call summary").first.click()
+        elif number == 3:
+            expect(seat.locator(".log .call details").first).to_have_attribute("open", "")
+            assert_on_one_screen(seat, ".log", ".controls")
+            left = "log => log.scrollHeight - log.scrollTop - log.clientHeight"
+            assert seat.locator(".log").evaluate(left) < 2
 
     view = lab.run("st.replay('talk')")
     expect(view).to_contain_text("✓ turn 4")
+    assert_on_one_screen(view, ".verdict", ".log", "aside")
     expect(view.locator(".log")).to_contain_text(HOSTILE)
     branch = view.locator(".log .tree summary").first
     expect(branch).to_be_hidden()
-    view.locator(".log summary").first.press("Enter")
+    view.locator(".log .call summary").first.press("Enter")
     expect(branch).to_be_visible()

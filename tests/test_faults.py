@@ -164,7 +164,7 @@ def test_a_model_that_never_acted_is_marked_wherever_it_is_shown(providers, caps
     assert board["never_acted"].to_dict() == {"baseline/tuned": 0, "local/tiny": 2}
     assert "never made a tool call" in board.loc["local/tiny", "note"]
     assert "never acted" in repr(runs[0])
-    assert "never acted" in st.replay(runs).picker.options[0][0]
+    assert "never acted" in st.replay(runs).finder.picker.options[0][0]
     for figure in (st.plots.leaderboard, st.plots.cash):
         assert "local/tiny¶" in [text.get_text() for text in texts_in(figure(runs).figure)]
     main(["leaderboard", "store"])

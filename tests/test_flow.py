@@ -360,7 +360,7 @@ def test_a_double_click_takes_one_turn(monkeypatch):
     monkeypatch.setattr("santoto.widgets.app.DOUBLE_CLICK_SECONDS", 1e4)
     seat = st.play_task("parcels-neighbour")
     seat.tool.value = "findCustomers"
-    seat.fields["name"].value = "Ane"
+    seat.form.fields["name"].control.value = "Ane"
     seat.call.click()
     seat.call.click()
     assert len(seat.test.run.records) == 1
@@ -402,7 +402,7 @@ def test_play_testing_hides_the_goal_and_survives_a_restart():
     task = st.flow.tasks(example())[0].seeded(0)
     for turn in task.script():
         seat = st.play_task("move.yml")
-        assert "Goal" not in seat.page.value
+        assert "Goal" not in seat.view.html
         if isinstance(turn, str):
             seat.words.value = turn
             seat.send.click()
@@ -411,9 +411,9 @@ def test_play_testing_hides_the_goal_and_survives_a_restart():
             seat.call.click()
             assert "No turn was used" in seat.status.value
             for name, value in turn[0].arguments.items():
-                seat.fields[name].value = value
+                seat.form.fields[name].control.value = value
             seat.call.click()
-    assert "✓ turn 4" in seat.page.value
+    assert "✓ turn 4" in seat.view.html
     assert st.load("runs/flow").table[["player", "score"]].to_numpy().tolist() == [["human/you", 1]]
 
 

@@ -47,7 +47,7 @@ def test_which_article_decides(articles, winner):
 def test_a_recipe_draws_what_it_always_drew():
     """Stored runs name only the recipe, and `verify` draws it again."""
     found = [digest([task.data for task in st.flow.tasks(level=n, count=2)]) for n in (1, 2, 3)]
-    assert found == ["PINNED"]
+    assert found == ["56321c37ccde", "a4cdd37bc5d8", "5a95788ad4ae"]
     assert st.verify(DATA / "generated")["ok"].all()
 
 

@@ -259,8 +259,7 @@ def test_a_person_is_told_what_a_model_is(monkeypatch):
         view.end.click()
     assert view.session.run.status == "finished" and view.status.value == ""
     replay = st.replay(view.session.run, store="store")
-    for replay.clock.value in range(5):
-        assert "Cash 500. Stock" in replay.view.value
+    assert replay.view.html.count("Cash 500. Stock") >= 5
     replay.take_over()
     assert replay.status.value == "" and st.verify("store")["ok"].all()
 

@@ -149,7 +149,7 @@ def test_people_continue_where_they_were(stored):
     view = st.replay(study.at_the_stand("baseline/tuned", 1, "stand"), store="stand", name="Jon")
     view.clock.value = 2
     view.take_over()
-    view.branch.children[0].children[0].end.click()
+    view.inside.end.click()
     table = pd.concat([st.load(name).table for name in STORES])
     people = table[table["kind"].isin(["human", "branch"])]
     assert people["status"].tolist() == ["finished"] * 5

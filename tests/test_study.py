@@ -102,8 +102,8 @@ def test_a_whole_study(providers, monkeypatch):
     assert study.table["cost_usd"].sum() <= 2
 
     game = st.play(seed=0, name="Ane", **WHERE)
-    for worker, task in enumerate(CREW, start=1):
-        game.tasks[worker].value = task
+    for task in CREW:
+        game.staff.crews[task].value = 1
     for _ in range(TURNS):
         game.end.click()
     (by_hand,) = [played for played in st.load("store") if played.player == "human/Ane"]

@@ -150,7 +150,7 @@ def test_reviews_what_ifs_and_starts_work():
     assert rescues[0].records == game.records
     assert rescues[3].rules.costs == game.rules.costs and rescues[3].score > game.score
     assert st.verify("store")["ok"].all()
-    assert "Notice:" in "".join(st.replay(game)._turn_html)
+    assert "Notice:" in st.replay(game).view.html
 
 
 def test_a_review_blames_the_lever_that_was_spoilt():
@@ -181,7 +181,7 @@ def test_a_model_is_one_player_on_all_fairs(providers):
 def test_a_person_sees_the_days_figures_and_notices(monkeypatch):
     monkeypatch.setattr("santoto.widgets.app.DOUBLE_CLICK_SECONDS", 0)
     play = st.play(1, rules="varied", store="store")
-    assert "Costs today" in play.report.value and play.rules.cash == FAIRS[1].figures.cash
+    assert "Costs today" in play.report.value and play.session.rules.cash == FAIRS[1].figures.cash
     for _ in range(int(FAIRS[1].events[:, fair.ANNOUNCED].min())):
         play.end.click()
     assert "Notice:" in play.report.value and "Passed by" in play.report.value

@@ -49,10 +49,9 @@ def test_what_a_model_writes_stays_text_in_both_benchmarks(providers):
     providers.brain = lambda seen: Answer(calls, text=AWKWARD, thinking=AWKWARD * 50)
     model = providers.model("local")
     game = Timeline(st.run(model, rules={"turns": 1}, progress=False)[0])
-    assert_stays_text(replay.headings([game], [AWKWARD]))
-    assert_stays_text(replay.one_turn([game], 0))
+    assert_stays_text(replay.page([game, game], [AWKWARD] * 2))
     talk = st.flow.run(model, "parcels-neighbour", user="scripted", progress=False)[0]
-    assert_stays_text(conversation.page(talk, AWKWARD))
+    assert_stays_text(conversation.page([talk], [AWKWARD]))
 
 
 def test_nested_data_stays_text():
@@ -101,8 +100,9 @@ def test_a_report_that_was_given_in_other_words_says_so(kind, origin, label):
     played = st.run("baseline/idle", rules={"turns": 1}, progress=False)[0]
     header = played.header | {"kind": kind, "origin": origin, "played_by": "person"}
     game = Timeline(Run(header, played.events[-1], None, played.events))
-    assert parse(replay.one_turn([game], 0)).select_one(".told b").get_text() == label
-    assert kind in replay.headings([game], ["someone"])
+    page = parse(replay.page([game], ["someone"]))
+    assert page.select_one(".told b").get_text() == label
+    assert kind in page.header.get_text()
 
 
 def test_no_python_file_holds_markup():

@@ -197,7 +197,7 @@ def test_a_hit_opens_in_the_replay(providers):
     ]
     replay = st.replay(hits)
     replay.hits.index = 3
-    assert replay.timelines[0].run.seed == 2 and "TOO long" in replay.view.value
+    assert replay.timelines[0].run.seed == 2 and "TOO long" in replay.view.html
     assert st.replay(hits.loc[0]).clock.value == 2
     assert set(st.search(runs, re.compile(r"assign_workers .*fry"))["where"]) == {"call"}
     assert st.search(runs, "nowhere").empty

@@ -16,8 +16,10 @@ HOSTILE = '<img src=x onerror="alert(1)"><script>alert(2)</script>'
 
 
 def everything_shown(widget):
-    own = widget.value if isinstance(getattr(widget, "value", None), str) else ""
-    return own + "".join(map(everything_shown, getattr(widget, "children", ())))
+    own = getattr(widget, "html", getattr(widget, "value", None))
+    return (own if isinstance(own, str) else "") + "".join(
+        map(everything_shown, getattr(widget, "children", ()))
+    )
 
 
 @pytest.fixture
@@ -27,10 +29,9 @@ def quick_clicks(monkeypatch):
 
 def test_every_turn_of_the_published_games_draws(published):
     view = st.replay(published)
-    for view.picker.value in range(8):
-        for view.clock.value in range(40):
-            cash = view.timelines[0].records[view.clock.value]["cash"]
-            assert f"€{cash:,.2f}" in view.view.value
+    for view.finder.picker.value in range(8):
+        for record in view.timelines[0].records:
+            assert f"€{record['cash']:,.2f}" in view.view.html
     assert view.status.value == ""
 
 
@@ -45,10 +46,10 @@ def test_jumps_and_two_games_on_one_clock():
     view = st.replay(first, beside=short)
     visited = [view.jump("Next refusal") or view.clock.value for _ in range(3)]
     assert visited == [5, 9, 5]
-    assert "✕ Refused" in view.view.value
+    assert "✕ Refused" in view.view.html
     view.jump("Worst loss")
     assert view.clock.value == first.turns["lost"].idxmax()
-    assert "not played" in view.view.value
+    assert "not played" in view.view.html
     view.jump("Next costly turn")
     regret = view.timelines[0].review["regret"]
     assert regret[view.clock.value] >= regret.quantile(0.8)
@@ -67,32 +68,31 @@ def test_what_models_and_users_write_stays_text(providers):
 
 
 def test_a_failure_in_a_callback_shows_in_the_status_line(monkeypatch):
-    view = st.replay(run("baseline/idle")[0])
-    monkeypatch.setattr("santoto.views.charts.Axis.cursor_class", lambda axis, turn: 1 / 0)
-    view.clock.value = 3
+    view = st.replay(run("baseline/idle", [1, 2], rules={"turns": 2}))
+    monkeypatch.setattr("santoto.views.replay.page", lambda *_, **__: 1 / 0)
+    view.finder.picker.value = 1
     assert "ZeroDivisionError" in view.status.value
 
 
 def test_a_game_by_hand_is_journalled_and_a_second_try_is_marked(quick_clicks):
     play = partial(st.play, 7, "Maite", {"turns": 4}, "store")
     game = play()
-    for worker, task in enumerate(["serve", "fry", "fry", "fry", "fry"], start=1):
-        game.tasks[worker].value = task
-    assert "at most 3" in game.refusals["assign_workers"].value
-    assert game.tasks[5].value == "none"
-    game.basket["cider"].value, game.carriers[2].value = 8, True
-    assert "alert" in game.basket_total.value
-    game.end.click()
-    assert game.session.game.turn == 0
-    game.basket["cider"].value = 7
-    game.send.click()
-    assert "alert" not in game.basket_total.value
+    assert "Nobody is at a station" in game.warning.value
+    for task in ("serve", "fry", "prepare"):
+        game.staff.crews[task].value = 3
+    assert "Only 2 without a task" in game.staff.refusal.value
+    assert game.staff.crews["prepare"].value == 0
+    game.shopping.fields["cider"].value = "16"
+    game.shopping.send.click()
+    assert "needed: 3, free: 2" in game.shopping.refusal.value
+    game.shopping.fields["cider"].value = "7"
+    game.shopping.send.click()
     game.end.click()
 
     stale, game = game, play()
-    assert (game.session.game.turn, game.tasks[2].label) == (1, "Back at 10:30")
+    assert game.session.game.turn == 1
+    assert "back at 10:30: 7 cider" in game.picture.value
     game.end.click()
-    assert "worker 2, 5" in game.idle_warning.value
     stale.end.click()
     assert "moved on" in stale.status.value
     for _ in range(2):
@@ -106,7 +106,7 @@ def test_a_game_by_hand_is_journalled_and_a_second_try_is_marked(quick_clicks):
         game.end.click()
     table = st.load("store").table
     assert table[["player", "repeat", "refused_calls"]].to_numpy().tolist() == [
-        ["human/Maite", 0, 1],
+        ["human/Maite", 0, 0],
         ["human/Maite", 1, 0],
     ]
     assert set(st.stats.leaderboard(table).index) == {"human/Maite", "human/Maite (second try)"}
@@ -118,10 +118,10 @@ def test_a_game_opens_its_replay_which_opens_a_branch_and_so_on(quick_clicks):
     for _ in range(2):
         game.end.click()
         game.open_replay()
-        (view,) = game.replay.children
+        view = game.inside
         assert view.runs[0].path == game.session.path
         view.take_over()
-        game = view.branch.children[0].children[0]
+        game = view.inside
     assert (game.session.name, game.session.store.name) == ("Maite", "store")
     assert game.session.is_branch
 
@@ -161,10 +161,10 @@ def test_a_branch_renames_nobody_and_makes_that_day_a_second_try():
 
 def test_a_stale_view_does_not_undo_another_views_prices():
     one, other = st.play(), st.play()
-    one.prices["cider"].value = 9
-    other.prices["pintxo"].value = 4
+    one.prices.fields["cider"].value = "9"
+    other.prices.fields["pintxo"].value = "4"
     assert "moved on" in other.status.value
-    assert other.prices["cider"].value == st.play().session.game.prices["cider"] == 9
+    assert float(other.prices.fields["cider"].value) == st.play().session.game.prices["cider"] == 9
 
 
 def test_the_run_panel_starts_once_stops_and_resumes(providers):

@@ -21,6 +21,7 @@ _COURTESY = _any_of(
     "how are you",
     "if you (ever )?need|if anything",
 )
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s|\n|(?<=\?)(?=[A-Z<(\[])")
 _HEADING = re.compile(r"\W{0,9}what( happens|'s| is| comes)? (next|now)\W*", re.IGNORECASE)
 _HOLDING = _any_of(
     "(one|just a|give me a) (moment|minute|second)|hold on|please (hold|wait)|bear with me",
@@ -66,7 +67,7 @@ class Asking(NamedTuple):
 
 def read(message: str) -> Asking:
     """Sort a message's sentences. Reports, courtesies and empty questions ask for nothing."""
-    sentences = [part.strip() for part in re.split(r"(?<=[.!?])\s|\n", plain(message))]
+    sentences = [part.strip() for part in _SENTENCE_END.split(plain(message))]
     sentences = [each for each in sentences if each and not _HEADING.fullmatch(each)]
     topics, questions, proposals, wants_consent = [], [], [], False
     for before, sentence in zip(["", *sentences], sentences, strict=False):

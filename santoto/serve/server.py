@@ -42,6 +42,7 @@ ROUTES = (
 )
 # None of these runs code.
 MESSAGES = ["comm_open", "comm_close", "comm_msg", "comm_info_request", "kernel_info_request"]
+EXTENSIONS = ["@voila-dashboards/widgets-manager8", "@jupyter-widgets/jupyterlab-manager"]
 IDLE_SECONDS = 1800  # after which a kernel whose page has gone is stopped
 
 
@@ -53,6 +54,8 @@ class Kernels(AsyncMappingKernelManager):
         self._by_link: dict[str, str] = {}
 
     async def start_kernel(self, **options: Any) -> str:  # type: ignore[override]
+        # The kernel would warn, on each page, that its connection on loopback is not encrypted.
+        options["extra_arguments"] = ["--IPKernelApp.log_level=ERROR"]
         new: str = await super().start_kernel(**options)
         link = options["env"]["SCRIPT_NAME"].rpartition("/")[2]
         old, self._by_link[link] = self._by_link.get(link), new
@@ -94,6 +97,7 @@ class Server(Voila):  # type: ignore[misc]
         self.kernel_manager.allowed_message_types = MESSAGES
         self.template_paths.insert(0, str(files("santoto.serve")))
         words = Words(self.cohort.plan.language)
+        settings["ws_ping_timeout"] = 30_000  # Tornado would warn of Jupyter's longer default
         return {**settings, "words": words, "default_handler_class": NoGame}
 
     def init_handlers(self) -> list[Any]:
@@ -124,11 +128,11 @@ def serve(cohort: Cohort, listener: socket.socket) -> None:
                 "multi_kernel_manager_class": Kernels,
                 "allow_template_override": "NO",
                 "allow_theme_override": "NO",
-                "extension_allowlist": ["@voila-dashboards/widgets-manager8", "anywidget"],
+                "extension_allowlist": EXTENSIONS,
             },
             "MappingKernelManager": {"cull_idle_timeout": IDLE_SECONDS},
         }
-        server = Server(config=Config(settings), log_level="WARN", root_dir=folder)
+        server = Server(config=Config(settings), log_level="ERROR", root_dir=folder)
         server.cohort, server.listener = cohort, listener
         server.initialize([str(path)])
         server.start()

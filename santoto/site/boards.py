@@ -41,7 +41,7 @@ class Board:
         self.is_in_shares = "measure" in self.table
         ranked = tidy(self.table)["player"]  # it leaves out the games that were taken over
         self.labels = [ranked.get(place, label) for place, label in enumerate(runs.labels)]
-        self.headings = ["Score", *["Strict score"] * self.is_flow, "n", "Cost of a run"]
+        self.headings = ["Score", *["Strict score"] * self.is_flow, "n", "Cost"]
         self.rows: list[Row] = []
         self.notes: list[str] = []
         self.methods: list[str] = []
@@ -92,7 +92,7 @@ class Board:
         if len(self.rows) > MOST_DRAWN:
             return
         yield plots.leaderboard, self.table
-        if 1 < len(self.rows) <= MOST_PAIRED:
+        if 1 < len(self.rows) <= MOST_PAIRED and len(self.runs) > len(self.rows):
             yield plots.pairwise, self.table
         if self.table["cost_usd"].gt(0).any():
             yield plots.cost, self.table

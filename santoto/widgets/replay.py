@@ -56,6 +56,16 @@ class Replay(App):
         labels = [self.runs.labels[place] for place in chosen]
         self.view.html = replay_view.page(self.timelines, labels, can_take_over=True)
 
+    def jump(self, label: str) -> None:
+        """Do what the button with this label does, such as "Worst loss"."""
+        jumps = {jump.label: jump for jump in self.timelines[0].jumps()}
+        if label not in jumps:
+            raise ValueError(f"There is no jump {label!r}. Use one of: {', '.join(jumps)}.")
+        turns = [turn for turn, _ in jumps[label].stops]
+        if not turns:
+            return self.say(jumps[label].otherwise)
+        self.clock.value = next((turn for turn in turns if turn > self.clock.value), turns[0])
+
     def take_over(self) -> None:
         """Continue the first game by hand from the start of this turn."""
         run, store = self.timelines[0].run, self._store

@@ -63,8 +63,7 @@ def solver(seed):
 
 def by_hand(seed, store, turns):
     game = st.play(seed, "Maite", RULES, store)
-    for worker, task in CREW.items():
-        game.tasks[worker].value = task
+    game.session.call("assign_workers", {"assignments": CREW})
     for _ in range(turns):
         game.end.click()
 
@@ -72,11 +71,4 @@ def by_hand(seed, store, turns):
 def play_test(seed, store, turns):
     seat = st.play_task(TASK, seed, "Maite", store)
     for turn in st.flow.tasks(TASK)[0].seeded(seed).script()[turns]:
-        if isinstance(turn, str):
-            seat.words.value = turn
-            seat.send.click()
-            continue
-        seat.tool.value = turn[0].name
-        for name, value in turn[0].arguments.items():
-            seat.fields[name].value = value
-        seat.call.click()
+        seat.test.take_turn(turn)

@@ -154,7 +154,7 @@ def _user(author: Author) -> Json:
     facts = {
         case.shared[-1]: {"say": private, "asked_by": case.asked_by},
         "records": {
-            "say": "I may have misremembered. Go by your records and your rules.",
+            "say": "If a figure that I gave differs from your records, go by the records.",
             "asked_by": ["remember", "record", "sure", "mistake", "said", "mention", "agree"],
         },
         "name": {"say": f"I'm {case.name}."},

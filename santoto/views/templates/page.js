@@ -20,6 +20,8 @@ function startReplay(root, onTurn) {
     turn = Math.max(0, Math.min(last, wanted));
     slider.value = turn;
     news.textContent = "";
+    // The focus would be lost with the part that holds it, and the arrow keys with the focus.
+    if (root.querySelector("[data-turn]:focus-within")) root.focus({ preventScroll: true });
     for (const part of all(root, "[data-turn]")) part.hidden = Number(part.dataset.turn) !== turn;
     for (const cursor of all(root, ".cursor")) {
       const x = Number(cursor.dataset.first) + turn * Number(cursor.dataset.step);

@@ -1,0 +1,181 @@
+"""People playing by link: their cohort, its statistics, and the server in a real browser."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+from urllib.error import HTTPError
+from urllib.parse import urlsplit
+from urllib.request import urlopen
+
+import numpy as np
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+import santoto as st
+from conftest import DATA
+from santoto.cli import main
+from santoto.stand.cohort import Cohort
+from santoto.stand.rules import Rules
+from santoto.widgets.app import DOUBLE_CLICK_SECONDS
+from santoto.widgets.participant import Participant
+from tests.served import served
+from tests.test_widget_use import finish, quick_clicks, text_of  # noqa: F401
+from tests.test_widgets import HOSTILE
+
+RULES = Rules(base="fair", turns=2)
+TRY_TO_RUN_CODE = """async code => {
+    const id = JSON.parse(document.getElementById("jupyter-config-data").textContent).kernelId;
+    const socket = new WebSocket(`ws://${location.host}/api/kernels/${id}/channels?session_id=t`);
+    await new Promise(done => socket.onopen = done);
+    const send = (msg_type, content) => socket.send(JSON.stringify({
+        header: {msg_id: msg_type, msg_type, session: "t", username: "", version: "5.3"},
+        parent_header: {}, metadata: {}, content, channel: "shell"}));
+    send("execute_request", {code, silent: false});
+    send("kernel_info_request", {});
+    await new Promise(done => socket.onmessage = event =>
+        JSON.parse(event.data).parent_header.msg_id == "kernel_info_request" && done());
+}"""
+
+
+def cohort(participants=3, **chosen):
+    plan = {"rules": RULES.model_dump(mode="json"), "seeds": [771, 772]} | chosen
+    return Cohort("store", "people").prepare(participants, **plan)
+
+
+def play_all(people):
+    for crew, secret in enumerate(people.plan.links.values(), start=1):
+        screen = Participant(people, secret)
+        for _ in people.plan.seeds:
+            screen.staff.crews["serve"].value = screen.staff.crews["fry"].value = 1
+            screen.prices.fields["pintxo"].value = str(crew)
+            finish(screen)
+            screen.next.click()
+
+
+def test_a_participant_consents_practises_and_plays_with_no_hint():
+    people = cohort(practice=770, consent=HOSTILE)
+    code, secret = list(people.plan.links.items())[1]
+    screen = Participant(people, secret)
+    assert HOSTILE in text_of(screen) and not hasattr(screen, "session")
+    screen.agree.click()
+    seen = []
+    for title in ("Practice day", "Day 1 of 2", "Day 2 of 2"):
+        screen = Participant(Cohort("store", "people").read(), secret)
+        assert title in text_of(screen)
+        seen.append(text_of(screen))
+        finish(screen)
+        seen.append(text_of(screen))
+    assert "Thank you" in seen[-1] and "Thank you" in text_of(Participant(people, secret))
+    assert not re.search(r"77\d|reference|baseline|[Rr]egret", " ".join(seen))
+    runs = st.load("store")
+    rows = runs.table[["player", "participant", "seed", "day"]].to_numpy().tolist()
+    assert rows == [["human/people", code, 771, 2], ["human/people", code, 772, 1]]
+    assert runs.table["decision_seconds"].notna().all() and runs[0].header["consent"]["at"]
+    assert st.verify(runs)["ok"].all()
+
+
+def test_a_failure_tells_a_participant_of_no_file():
+    people = cohort()
+    screen = Participant(people, next(iter(people.plan.links.values())))
+    screen.session.path.mkdir()
+    screen.end.click()
+    assert "could not be saved" in screen.status.value and "771" not in screen.status.value
+
+
+def test_a_cohort_is_one_player_with_its_participants_as_n():
+    play_all(cohort())
+    st.run("baseline/tuned", [771, 772], rules=RULES, store="store", progress=False)
+    runs = st.load("store")
+    board = st.stats.leaderboard(runs)
+    assert board["n"].to_dict() == {"baseline/tuned": 2, "human/people": 3}
+    assert "3 participants" in st.plots.caption(st.plots.leaderboard(runs))
+
+
+@pytest.mark.parametrize("days", [1, 3])
+def test_a_cohorts_interval_allows_for_who_took_part(days):
+    """People differ far more than days do, so counting their games as independent covers little."""
+    rng, covered = np.random.default_rng(0), []
+    for _ in range(100):
+        scores = rng.normal(3000, 400, (12, 1)) + rng.normal(0, 40, (12, days))
+        table = pd.DataFrame(scores).stack().rename_axis(["participant", "seed"])
+        row = st.stats.leaderboard(table.reset_index(name="score").assign(player="people")).iloc[0]
+        covered.append(row["low"] < 3000 < row["high"])
+    assert row["n"] == 12 and np.mean(covered) >= 0.9
+
+
+def test_a_cohort_keeps_its_links_and_its_settings():
+    links = cohort().plan.links
+    more = Cohort("store", "people").prepare(5).plan.links
+    assert len(more) == 5 and links.items() <= more.items()
+    with pytest.raises(ValueError, match="other settings for seeds"):
+        cohort(seeds=[1])
+
+
+def test_a_stored_cohort_goes_on():
+    shutil.copytree(DATA / "cohort", "store")
+    people = Cohort("store", "people").read()
+    session = people.next_game(next(iter(people.plan.links)))
+    assert (session.header.day, session.game.turn) == (2, 1)
+
+
+@pytest.mark.parametrize(
+    ("flags", "why"),
+    [
+        ("", "Give --participants and --seeds"),
+        ("--participants 2 --seeds 1-2 --practice 2", "practice day"),
+        ("--participants 0 --seeds 1", "from 1 to 1000"),
+        ("--participants 2 --seeds 0-999999999", "at most 100 days"),
+        ("--participants 2 --seeds 1 --name ../x", "cohort's name"),
+        ("--participants 2 --seeds 1 --consent no.txt", "no such file"),
+    ],
+)
+def test_bad_flags_are_explained(flags, why, capsys):
+    assert main(["serve", "--port=0", *flags.split()]) == 2
+    assert why in capsys.readouterr().err and not Path("runs").exists()
+
+
+def test_in_a_browser_through_a_reload_and_a_restart(browser):
+    Path("short.yml").write_text("base: fair\nturns: 3\n", "utf-8")
+    Path("consent.txt").write_text("Se guardarán tus decisiones.", "cp1252")
+    flags = "--participants=2 --seeds=5 --rules=short.yml --consent=consent.txt --store=store"
+    page, requests = browser.new_page(viewport={"width": 1366, "height": 650}), []
+    page.on("request", lambda request: requests.append(request.url))
+    clock, end = page.locator(".tiles b").first, page.get_by_role("button", name="End turn")
+
+    def end_turn(until):
+        page.wait_for_timeout(1000 * DOUBLE_CLICK_SECONDS + 100)
+        end.click()
+        expect(page.locator(".santoto")).to_contain_text(until)
+
+    with served(*flags.split()) as (server, links):
+        (code, link), (_, other) = links.items()
+        home = f"http://{urlsplit(link).netloc}"
+        assert urlsplit(link).hostname == "127.0.0.1"
+        for path in ("/", "/play/0", "/voila/files/santoto.ipynb", "/api/kernels", "/voila/tree"):
+            with pytest.raises(HTTPError, match="404"):
+                urlopen(home + path)
+        page.goto(link)
+        expect(page.locator(".consent")).to_have_text("Se guardarán tus decisiones.")
+        page.get_by_role("button", name="I agree").click()
+        end_turn("10:15")
+        assert page.evaluate("document.documentElement.scrollHeight") <= 650
+        page.evaluate(TRY_TO_RUN_CODE, f"open({json.dumps(str(Path('ran').absolute()))}, 'w')")
+        page.reload()
+        expect(clock).to_have_text("10:15")
+        assert not Path("ran").exists()
+        stranger = browser.new_page()
+        stranger.goto(other)
+        expect(stranger.locator(".consent")).to_be_visible()
+        assert code not in stranger.content()
+        stranger.close()
+        server.terminate()
+        expect(page.locator("#cut-off")).to_be_visible()
+    with served("--store=store", f"--port={urlsplit(link).port}") as (_, again):
+        assert again == links
+        page.reload()
+        end_turn("10:30")
+        end_turn("Thank you")
+    assert all(url.startswith((home, "data:", "blob:")) for url in requests)
+    assert st.load("store").table[["participant", "calls"]].to_numpy().tolist() == [[code, 3]]

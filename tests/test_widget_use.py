@@ -1,0 +1,212 @@
+"""What people do with the widgets: type numbers, click twice, run a cell again, look for a run."""
+
+import unicodedata
+from pathlib import Path
+
+import pytest
+from bs4 import BeautifulSoup
+
+import santoto as st
+from santoto.store.runs import Run
+from santoto.widgets.app import App
+from santoto.widgets.form import Field
+from tests.test_widgets import everything_shown, run
+
+SHORT = {"turns": 2}
+
+
+@pytest.fixture(autouse=True)
+def quick_clicks(monkeypatch):
+    monkeypatch.setattr("santoto.widgets.app.DOUBLE_CLICK_SECONDS", 0)
+
+
+def text_of(widget):
+    page = BeautifulSoup(everything_shown(widget), "html.parser")
+    return " ".join(page.get_text().split())
+
+
+def finish(game):
+    while not game.session.game.done:
+        game.end.click()
+
+
+@pytest.mark.parametrize(
+    ("typed", "price"),
+    [("3,5", 3.5), ("€ 4.25", 4.25), ("0", 0), ("-2", None), ("1,000", None), ("", None)],
+)
+def test_a_price_is_taken_as_it_was_meant_or_refused(typed, price):
+    game = st.play()
+    game.prices.fields["cider"].value = typed
+    assert game.session.game.prices["cider"] == (6 if price is None else price)
+    assert ("not a price" in game.prices.refusal.value) == (price is None)
+
+
+def test_a_budget_may_have_a_decimal_comma():
+    panel = st.run_panel(seeds=[1], rules=SHORT)
+    panel.budget.value = "0,5"
+    assert panel._new_batch().gate.budget.limit == 0.5
+    panel.budget.value = "-1"
+    assert "The budget is dollars" in panel.status.value
+
+
+def test_a_double_click_begins_one_more_try_which_is_then_continued():
+    game = st.play(rules=SHORT)
+    finish(game)
+    game.again.click()
+    game.again.click()
+    game.end.click()
+    session = st.play(rules=SHORT).session
+    assert (session.header.repeat, session.game.turn) == (1, 1)
+
+
+def test_a_second_try_never_shows_the_first_ones_score():
+    game = st.play(rules=SHORT)
+    game.staff.crews["serve"].value = game.staff.crews["fry"].value = 1
+    finish(game)
+    first = f"€{game.session.run.score:,.2f}"
+    assert first in text_of(game) and game.session.run.score > 0
+    game.again.click()
+    game.end.click()
+    seen = []
+    game.observe(lambda _: seen.append(text_of(game)), "children")
+    game.end.click()
+    assert "Counting the takings" in seen[0]
+    assert first not in seen[0] and "Your score€0.00" in seen[0]
+
+
+def test_a_basket_is_neither_skipped_nor_left_looking_unsent():
+    game = st.play()
+    game.shopping.fields["bread"].value = "5"
+    game.end.click()
+    assert "has not been sent" in game.shopping.refusal.value
+    assert game.session.game.turn == 0
+    game.shopping.send.click()
+    assert game.shopping.fields["bread"].value == ""
+    game.shopping.again.click()
+    assert [trip.items for trip in game.session.game.trips] == [{"bread": 5}] * 2
+
+
+def test_the_game_speaks_spanish_and_names_its_rules():
+    shown = text_of(st.play(rules="fair", language="es"))
+    assert "reglas fair" in shown and "Un bocadillo de txistorra" in shown
+    assert "worker" not in shown
+    with pytest.raises(ValueError, match="en, es"):
+        st.play(language="eu")
+
+
+def test_a_name_is_one_player_however_its_accents_are_typed():
+    for form in ("NFD", "NFC"):
+        st.play(name=unicodedata.normalize(form, "Iñigo"), rules=SHORT).end.click()
+    assert st.load("runs/stand").table[["player", "status"]].to_numpy().tolist() == [
+        ["human/Iñigo", "finished"]
+    ]
+
+
+def test_a_game_taken_over_is_saved_beside_it_and_shows_the_gain():
+    original = run("baseline/idle", rules=SHORT)[0]
+    view = st.replay(original, turn=1)
+    view.take_over()
+    game = view.inside
+    assert "saved in store" in text_of(game)
+    game.staff.crews["serve"].value = game.staff.crews["fry"].value = 1
+    finish(game)
+    assert f"Your gain over it€{game.session.run.score - original.score:,.2f}" in text_of(game)
+    assert "baseline/tuned" not in text_of(game)
+    assert len(st.load("store")) == 2 and not Path("runs").exists()
+
+
+def test_beside_takes_whatever_the_first_argument_does():
+    mine = run("baseline/idle", 2, rules=SHORT)
+    theirs = run("baseline/steady", [1, 2], rules=SHORT, store="theirs")
+    for beside in ("theirs", Path("theirs"), theirs, list(theirs), theirs[1], theirs[1].path):
+        shown = [each.run for each in st.replay(mine, beside=beside).timelines]
+        assert [(each.player, each.seed) for each in shown] == [
+            ("baseline/idle", 2),
+            ("baseline/steady", 2),
+        ]
+
+
+def test_stock_outs_are_not_known_in_an_unverified_game():
+    played = run("baseline/idle", rules=SHORT)[0]
+    unknown = ("lost", "waiting", "ran_out")
+    events = [{k: v for k, v in event.items() if k not in unknown} for event in played.events]
+    view = st.replay(Run(played.header, played.events[-1], None, events))
+    view.jump("Next stock-out")
+    assert "Not known" in view.status.value
+
+
+def test_one_outlying_price_does_not_flatten_the_chart():
+    def off_sale(stand):
+        stand.call("set_prices", {"prices": {"cider": 5000 if stand.turn == 3 else 6}})
+
+    page = BeautifulSoup(st.replay(run(off_sale, rules={"turns": 8})).view.html, "html.parser")
+    chart = page.select_one('[data-chart="Prices, €"]')
+    assert "off the scale, up to 5k" in chart.get_text()
+    assert [text.get_text() for text in chart.select("text")][:3] == ["0", "3", "6"]
+
+
+def test_the_run_panel_shows_the_stores_state_when_opened_again(providers):
+    def panel():
+        return st.run_panel(providers.model("openai"), [1], 0.02, store="store")
+
+    first = panel()
+    first.start()
+    (paused,) = first.wait()
+    assert paused.status == "paused"
+    again = panel()
+    assert f"€{paused.records[-1]['cash'] - 500:,.0f} so far" in text_of(again).replace("−€", "€-")
+    assert "budget" in text_of(again) and again.start_button.description == "Resume"
+
+
+def test_filters_narrow_a_store_and_a_failure_is_put_in_words():
+    tasks = st.flow.tasks(["parcels-neighbour", "office-taxi-receipt"])
+    players = ["baseline/reference", "baseline/idle"]
+    view = st.replay(st.flow.run(players, tasks, progress=False))
+    view.finder.filters["Outcome"].value = "failed"
+    view.finder.filters["Task"].value = "office-taxi-receipt"
+    assert [text for text, _ in view.finder.picker.options] == [
+        "baseline/idle, office-taxi-receipt, seed 0: score 0.00, strict 0.00"
+    ]
+    view.finder.rival.index = 1
+    failed, passed = BeautifulSoup(view.view.html, "html.parser").select(".talk")
+    assert "Never called" in failed.select_one(".verdict").get_text()
+    assert "Passed strictly" in passed.get_text() and "office-taxi-receipt" in passed.get_text()
+    assert "$date" not in failed.get_text()
+    view.finder.filters["Player"].value = "baseline/reference"
+    assert "No run passes" in view.status.value
+
+
+def test_a_finished_play_test_shows_its_result_until_another_try_is_asked_for():
+    seat = st.play_task("parcels-neighbour")
+    seat.give_up.click()
+    assert not seat.test.is_over
+    seat.give_up.click()
+    seat = st.play_task("parcels-neighbour")
+    assert "gave up" in text_of(seat) and len(st.load("runs/flow")) == 1
+    seat.again.click()
+    seat.again.click()
+    assert st.load("runs/flow").table["repeat"].tolist() == [0, 1]
+
+
+def test_a_refused_call_stays_in_the_form():
+    seat = st.play_task("parcels-neighbour")
+    seat.tool.value = next(
+        name for name, tool in seat.test.task.tools.items() if tool.find and not tool.writes
+    )
+    for field in seat.form.fields.values():
+        field.control.value = "nothing"
+    seat.call.click()
+    assert "Rejected" in seat.view.html and not seat.form.is_blank
+
+
+def test_a_form_is_built_from_a_nested_schema():
+    line = {"properties": {"kg": {"type": "number"}, "cold": {"type": "boolean"}}}
+    properties = {"lines": {"type": "array", "items": line}, "note": {"type": "string"}}
+    form = Field(App("form"), "", {"properties": properties, "required": ["lines"]})
+    with pytest.raises(ValueError, match="Fill in lines"):
+        form.read()
+    lines = form.fields["lines"]
+    lines.add_row()
+    lines.rows[0].fields["kg"].control.value = "4,5"
+    lines.rows[1].fields["cold"].control.value = False
+    assert form.read() == {"lines": [{"kg": 4.5}, {"cold": False}]}
