@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import socket
 import tempfile
 from contextlib import suppress
@@ -97,7 +98,6 @@ class Server(Voila):  # type: ignore[misc]
         self.kernel_manager.allowed_message_types = MESSAGES
         self.template_paths.insert(0, str(files("santoto.serve")))
         words = Words(self.cohort.plan.language)
-        settings["ws_ping_timeout"] = 30_000  # Tornado would warn of Jupyter's longer default
         return {**settings, "words": words, "default_handler_class": NoGame}
 
     def init_handlers(self) -> list[Any]:
@@ -118,6 +118,7 @@ class Server(Voila):  # type: ignore[misc]
 
 def serve(cohort: Cohort, listener: socket.socket) -> None:
     """Answer on this socket until interrupted."""
+    logging.getLogger("tornado").setLevel(logging.ERROR)  # or each page brings harmless warnings
     with tempfile.TemporaryDirectory() as folder:
         cell = nbformat.v4.new_code_cell(CELL.format(store=str(cohort.store), name=cohort.name))
         kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}

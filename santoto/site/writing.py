@@ -24,7 +24,7 @@ from santoto.views.templating import render, script
 from santoto.views.timeline import Timeline
 
 MARK = ".santoto-site"
-ROLLOUTS = 100  # behind each turn's regret, whose error is shown beside it
+ROLLOUTS = 40  # behind each turn's regret, whose error is shown beside it
 
 
 def publish(
