@@ -190,11 +190,8 @@ def test_a_finished_play_test_shows_its_result_until_another_try_is_asked_for():
 
 def test_a_refused_call_stays_in_the_form():
     seat = st.play_task("parcels-neighbour")
-    seat.tool.value = next(
-        name for name, tool in seat.test.task.tools.items() if tool.find and not tool.writes
-    )
-    for field in seat.form.fields.values():
-        field.control.value = "nothing"
+    seat.tool.value = "listParcels"
+    seat.form.fields["customerId"].control.value = "nothing"
     seat.call.click()
     assert "Rejected" in seat.view.html and not seat.form.is_blank
 
