@@ -13,6 +13,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from santoto import stats
 from santoto.bundled import copy_course
 from santoto.flow import checker, reader, tables
@@ -36,6 +38,7 @@ from santoto.stand.running import STORE, stand_jobs
 from santoto.stats.design import design_of
 from santoto.store.journal import Locked
 from santoto.store.loading import load
+from santoto.store.runs import Runs
 from santoto.store.verifying import verify
 
 UNFINISHED, BAD_INPUT, INTERRUPTED = 1, 2, 130
@@ -214,7 +217,21 @@ def _leaderboard(args: argparse.Namespace) -> int:
     is_store = holds_runs(path)
     if is_store and path.exists() and any(named.values()):
         raise ValueError("--score, --player, --seed and --task are for other tools' files")
-    table = as_ranked(load(path)) if is_store else read_scores(path, **named)
+    if not is_store:
+        _print_board(read_scores(path, **named), is_store)
+        return 0
+    runs = load(path)
+    benchmarks = sorted({run.info.benchmark for run in runs})
+    if len(benchmarks) < 2:
+        _print_board(as_ranked(runs), is_store)
+        return 0
+    for name in benchmarks:
+        print(f"== {name} ==")
+        _print_board(as_ranked(Runs(run for run in runs if run.info.benchmark == name)), is_store)
+    return 0
+
+
+def _print_board(table: pd.DataFrame, is_store: bool) -> None:
     if is_store and "measure" in table:
         print("Scores are shares of baseline/reference's on the same seed.", end="\n\n")
     if "read_as" in table.attrs:
@@ -226,7 +243,6 @@ def _leaderboard(args: argparse.Namespace) -> int:
     print(shown.astype(object).where(shown.notna(), "-").to_string(), end="\n\n")
     print(*(board.attrs[name] + "." for name in ("method", "rank_method")), sep="\n")
     print(*board.attrs["notes"], sep="\n")
-    return 0
 
 
 def _publish(args: argparse.Namespace) -> int:

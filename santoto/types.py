@@ -7,7 +7,7 @@ import json
 import math
 import numbers
 from collections.abc import KeysView, Mapping, ValuesView
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 Json = dict[str, Any]
@@ -62,6 +62,13 @@ class Reply:
     def usable(self) -> bool:
         """Whether it may be acted on and sent back. A cut-off call can look whole."""
         return self.outcome in USABLE
+
+    def without_thoughts(self) -> Reply:
+        """For a server that leaves reasoning in the text. Its template may have opened the tag."""
+        before, _, rest = self.text.rpartition("</think>")
+        said, _, unfinished = rest.partition("<think>")
+        thoughts = before.replace("<think>", "") + unfinished
+        return replace(self, text=said, reasoning=self.reasoning + thoughts)
 
 
 def checked_seed(seed: object) -> int:

@@ -314,4 +314,4 @@ def test_an_agent_holds_a_conversation_and_resumes_it(providers, provider):
     assert played.row["cost_usd"] == pytest.approx(len(turns) / 100)
     assert len(providers.requests) == len(turns) + 1
     assert st.verify("store")["ok"].all()
-    assert conversation.page(played, "relay").count("Asked ") == len(turns)
+    assert conversation.page([played], ["relay"]).count("Asked ") == len(turns)

@@ -254,7 +254,8 @@ def test_a_person_is_told_what_a_model_is(monkeypatch):
     view.end.click()
     game = view.session.game
     assert "by serve (few hands)" in view.report.value
-    assert Wording(game.briefing).shortages(game.report) in view.report.value
+    shortages = Wording(game.briefing).shortages(game.report)
+    assert shortages.replace("open_cider", "open cider") in view.report.value
     for _ in range(4):
         view.end.click()
     assert view.session.run.status == "finished" and view.status.value == ""

@@ -93,6 +93,33 @@ def test_a_cohort_is_one_player_with_its_participants_as_n():
     assert "3 participants" in st.plots.caption(st.plots.leaderboard(runs))
 
 
+def test_a_day_left_unfinished_does_not_lift_the_cohort():
+    """The script beats every person on both days. The rich day has one game more."""
+    scores = [("people", "a", 0, 351), ("people", "b", 0, 351), ("people", "c", 0, 279)]
+    scores += [("people", "a", 1, 70), ("people", "b", 1, 72)]
+    scores += [("script", None, 0, 357), ("script", None, 1, 81)]
+    table = pd.DataFrame(scores, columns=["player", "participant", "seed", "score"])
+    board = st.stats.leaderboard(table)
+    assert board.loc["people", "median"] < board.loc["script", "median"] == 219
+    assert "collapsed" not in board.loc["people", "note"]
+    table = table.assign(
+        turn=0, cash=table["score"], queue=table["score"], lost_server=table["score"]
+    )
+    for ax in st.plots.cash(table), st.plots.day(table, "queue"):
+        drawn = st.plots.numbers(ax).set_index("player")["median"]
+        assert drawn["people"] == board.loc["people", "median"]
+    assert st.plots.numbers(st.plots.lost(table))["lost"].tolist() == pytest.approx([219, 199])
+
+
+def test_a_participant_sees_no_rule_that_a_model_is_not_told():
+    rules = Rules(base="fair", turns=2, elasticity=4, max_ratio=2).model_dump(mode="json")
+    people = cohort(rules=rules, rules_label="elastic")
+    screen = Participant(people, next(iter(people.plan.links.values())))
+    assert "fair with turns=2, …" in text_of(screen) and "elastic" not in text_of(screen)
+    finish(screen)
+    assert st.load("store").table["rules"].tolist() == ["elastic"]
+
+
 @pytest.mark.parametrize("days", [1, 3])
 def test_a_cohorts_interval_allows_for_who_took_part(days):
     """People differ far more than days do, so counting their games as independent covers little."""

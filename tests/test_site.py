@@ -92,6 +92,24 @@ def test_reasoning_that_an_agent_sent_back_is_left_out_too(providers):
 
 
 @pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("text", [f"<think>{SECRET}</think>Aloud", f"{SECRET}\n</think>Aloud"])
+def test_reasoning_in_tags_is_left_out_too(providers, text):
+    def quoting(stand):
+        first = stand.ask([{"role": "user", "content": "Think."}])
+        stand.ask([{"role": "user", "content": f"You said: {first.text}"}])
+
+    normal, model = providers.brain, providers.model("local")
+    providers.brain = lambda seen: Answer(normal(seen).calls, text=text)
+    run(model)
+    providers.brain = lambda seen: Answer(text=text)
+    run(st.Agent(quoting, model))
+    st.flow.run(model, "bank-found-card", user="scripted", store="store", progress=False)
+    st.publish("store", "site", reasoning=False)
+    assert not files_with(SECRET, "site") and len(files_with("Aloud", "site/journals")) == 3
+    assert st.verify("site/journals")["ok"].all()
+
+
+@pytest.mark.filterwarnings("ignore")
 def test_journals_of_format_1_verify_without_their_reasoning():
     st.publish(DATA / "released" / "flow", "site", reasoning=False)
     checked = st.verify("site/journals")
@@ -102,14 +120,33 @@ def test_publishing_again_replaces_the_site_and_nothing_else():
     runs = run("baseline/idle", [1, 2])
     st.publish(runs, "site")
     Path("site/CNAME").write_text("example.org", "utf-8")
+    run("baseline/idle", store="site/runs/mine")
+    Path("site/figures/mine.txt").touch()
     st.publish(runs[0], "site")
-    assert len(list(Path("site/runs").iterdir())) == 1 and Path("site/CNAME").exists()
+    assert len(list(Path("site/runs").glob("*.html"))) == 1 and Path("site/CNAME").exists()
+    assert len(st.load("site/runs/mine")) == 1 and Path("site/figures/mine.txt").exists()
+    shutil.copy(runs[1].path, "site/journals")
     shutil.copytree("store", "notes")
     for given, folder, why in [
         ("store", "notes", "is no site"),
         ("store", "store/site", "mixed with the store"),
         ("site/journals", "site", "mixed with the store"),
         ([], "site", "no run"),
+        ("store", "site", "not the site's own"),
+        ("store", "site/CNAME", "is a file"),
     ]:
         with pytest.raises(ValueError, match=why):
             st.publish(given, folder)
+
+
+def test_a_store_of_both_benchmarks_has_a_leaderboard_for_each(capsys):
+    run("baseline/tuned")
+    st.flow.run("baseline/idle", "bank-found-card", store="store", progress=False)
+    assert main(["leaderboard", "store"]) == 0
+    flow, stand = capsys.readouterr().out.split("== stand ==")
+    assert "baseline/idle" in flow and "strict" in flow and "baseline/tuned" in stand
+
+
+def test_a_zip_of_journals_is_said_to_need_unpacking():
+    st.publish(run("baseline/idle"), "site")
+    assert "unpack it" in st.verify("site/journals.zip")["reason"].iloc[0]

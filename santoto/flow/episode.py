@@ -10,7 +10,7 @@ from santoto.flow.header import FlowHeader
 from santoto.flow.match import Show, shown
 from santoto.flow.task import Task
 from santoto.flow.tools import Toolbox, parsed, without_blanks
-from santoto.flow.users import Knowledge, without_thoughts
+from santoto.flow.users import Knowledge
 from santoto.harness.agent import Player
 from santoto.harness.episode import (
     MAX_CALLS_PER_REPLY,
@@ -177,7 +177,7 @@ class Dialogue(Episode):
             user.recall(observation, recorded.reply)
             return recorded.reply
         try:
-            reply = without_thoughts(user.act(observation))
+            reply = user.act(observation).without_thoughts()
         except Fault as fault:  # a run that failed would be blamed on a scripted agent
             raise Paused(f"the simulated user: {fault}") from None
         self.journal.append(ReplyEvent.of(reply, self.turn, "user_reply"), durable=True)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import cached_property
 
 from santoto.flow import questions
@@ -11,7 +10,6 @@ from santoto.flow.match import walk
 from santoto.flow.questions import spaced, stems
 from santoto.flow.task import Change, Task
 from santoto.flow.values import Reading, known_from, values_in
-from santoto.types import Reply
 
 GO_AHEAD = "If that fits what I asked for, please go ahead. Where several ways fit, you choose."
 GO_BY_THAT = "Please go by that. Where several ways fit, you choose."
@@ -44,14 +42,6 @@ identifiers and numbers exactly.
 Invent nothing. If you are asked for anything else, say that you do not know. If you are asked to \
 confirm or to choose, agree to whatever fits what you asked for. Do not do the assistant's work, \
 and never end the conversation."""
-
-
-def without_thoughts(reply: Reply) -> Reply:
-    """A reply whose server left reasoning in its text. The template may have opened the tag."""
-    before, _, rest = reply.text.rpartition("</think>")
-    said, _, unfinished = rest.partition("<think>")
-    thoughts = before.replace("<think>", "") + unfinished
-    return replace(reply, text=said, reasoning=reply.reasoning + thoughts)
 
 
 class Knowledge:

@@ -14,6 +14,7 @@ from santoto.plots.chart import Chart, HasTurns, frame, require, sentences
 from santoto.plots.clock import OPENING_HOUR, hour_after, time_axis
 from santoto.plots.players import as_players, sample_size
 from santoto.plots.text import for_matplotlib, intervals, number_format
+from santoto.stats import balanced
 from santoto.stats.samples import contests, provenance_of, samples
 
 
@@ -21,15 +22,17 @@ def cash(turns: pd.DataFrame | HasTurns, ax: Axes | None = None) -> Axes:
     """Median cash after each turn, in a band that holds the middle 80% of a player's runs.
 
     The band shows how runs vary, not how sure the median is. A single run has none.
+    Every seed weighs the same, however often it was played.
     """
     data = frame(turns, "turns")
     require(data, ["player", "turn", "cash"], "runs.turns")
     played = stats.scored(data, score="cash")
     if played.empty:
         raise ValueError("No run has finished, so there is nothing to draw.")
-    groups = played.groupby(["player", "turn"])["score"]
-    found = groups.agg(runs="count", median="median")
-    found = found.assign(p10=groups.quantile(0.1), p90=groups.quantile(0.9))
+    by = ["player", "turn"]
+    found = played.groupby(by)["score"].agg(runs="count")
+    for name, share in ("median", 0.5), ("p10", 0.1), ("p90", 0.9):
+        found[name] = balanced.quantile(played, by, "score", share)
     found.loc[found["runs"] < 2, ["p10", "p90"]] = np.nan
     found = found.reset_index()
     found.insert(2, "hour", hour_after(found["turn"]))

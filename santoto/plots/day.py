@@ -20,6 +20,7 @@ from santoto.plots.ranking import standings
 from santoto.plots.regret import MEANING
 from santoto.plots.text import number_format
 from santoto.plots.turns import a_row_a_run, finished_turns, runs_or_table
+from santoto.stats import balanced
 from santoto.stats.samples import provenance_of, samples
 from santoto.store.run import Run
 
@@ -183,14 +184,16 @@ def _reference(runs: object, turns: pd.DataFrame, columns: list[str]) -> np.ndar
 
 def _by_turn(turns: pd.DataFrame, what: Measure) -> pd.DataFrame:
     """A row for each player and turn."""
-    groups = turns.groupby(["player", "turn"])
-    found = groups["value"].agg(**{"runs": "count", what.average: what.average})
+    by = ["player", "turn"]
+    average = balanced.mean if what.average == "mean" else balanced.quantile
+    found = turns.groupby(by)["value"].agg(runs="count")
+    found[what.average] = average(turns, by, "value")
     if len(what.columns) > 1:
-        found = found.join(groups[what.columns].mean())
+        found = found.assign(**{name: balanced.mean(turns, by, name) for name in what.columns})
     else:
         for name, share in ("p10", 0.1), ("p90", 0.9):
-            found[name] = groups["value"].quantile(share).where(found["runs"] > 1)
-    found = found.assign(reference=groups["reference"].agg(what.average)).reset_index()
+            found[name] = balanced.quantile(turns, by, "value", share).where(found["runs"] > 1)
+    found = found.assign(reference=average(turns, by, "reference")).reset_index()
     found.insert(2, "hour", hour_after(found["turn"] - what.is_decision))
     return found
 

@@ -13,6 +13,7 @@ from santoto.plots.chart import Chart, Table, frame, require, sentences
 from santoto.plots.players import as_players, sample_size
 from santoto.plots.ranking import best_first, dividers, standings
 from santoto.plots.text import number_format
+from santoto.stats import balanced
 from santoto.stats.samples import provenance_of, samples
 
 # Blues are a lack of hands, greys a station that may take no more, and oranges a lack of stock.
@@ -52,9 +53,11 @@ def lost(table: Table, ax: Axes | None = None) -> Axes:
     if not known.any():
         raise ValueError("No finished run records why its customers were lost.")
     limits = runs.reindex(columns=[f"lost_{station}_at_limit" for station in _STATIONS])
-    groups = runs[columns].join(limits).astype(float).groupby(runs["player"])
-    means = groups.mean(skipna=False).reindex(board.index[known])
-    found = means.assign(lost=means[columns].sum(axis=1), runs=groups.size())
+    counts = runs[columns].join(limits).astype(float)
+    rows = counts.join(runs.filter(["player", "seed"]))
+    means = pd.DataFrame({name: balanced.mean(rows, ["player"], name) for name in counts})
+    means = means.mask(counts.isna().groupby(runs["player"]).any()).reindex(board.index[known])
+    found = means.assign(lost=means[columns].sum(axis=1), runs=runs.groupby("player").size())
     bars, players = _bars(means), as_players(board[known])
     write = number_format([max(found["lost"].max(), 10)])
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from santoto.files import read_text
 from santoto.harness import grid
 from santoto.stand.cohort import Cohort
-from santoto.stand.rulesfile import as_rules
+from santoto.stand.conditions import conditions
 from santoto.stand.running import STORE
 from santoto.types import Json, checked_seed
 from santoto.views.phrases import LANGUAGES
@@ -41,7 +41,8 @@ def _chosen(args: argparse.Namespace) -> Json:
     """The settings that were given. A cohort that has begun remembers the others."""
     chosen: Json = {"language": args.language} if args.language else {}
     if args.rules is not None:
-        chosen["rules"] = as_rules(args.rules).model_dump(mode="json")
+        condition = conditions(args.rules)[0]
+        chosen |= {"rules": condition.rules.model_dump(mode="json"), **condition.rules_names}
     if args.seeds is not None:
         seeds = list(islice(grid.parse_seeds(args.seeds), MOST_DAYS + 1))
         if len(seeds) > MOST_DAYS:

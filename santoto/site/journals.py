@@ -7,7 +7,7 @@ from pathlib import Path
 
 from santoto.store import journalfile
 from santoto.store.events import REASONING_FIELDS
-from santoto.types import Json
+from santoto.types import Json, Reply
 
 LEFT_OUT = "(reasoning left out)"
 
@@ -25,7 +25,11 @@ def without_reasoning(path: Path) -> bytes:
         elif line["type"] == "ask":
             line["messages"] = [_unquoted(message, thoughts) for message in line["messages"]]
         if line["type"].endswith(("reply", "ask")):
-            thoughts += filter(None, [line.get("reasoning")])
+            reply = Reply(line.get("text") or "").without_thoughts()
+            tagged = [part.strip() for part in reply.reasoning.split("</think>")]
+            thoughts += filter(None, [line.get("reasoning"), *tagged])
+            if reply.reasoning:
+                line["text"] = reply.text
             line = {name: value for name, value in line.items() if name not in REASONING_FIELDS}
         data += journalfile.encode(line)
     return bytes(data)

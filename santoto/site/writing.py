@@ -23,7 +23,7 @@ from santoto.views.formats import outcome
 from santoto.views.templating import render, script
 from santoto.views.timeline import Timeline
 
-MARK = ".santoto-site"
+MARK = ".santoto-site"  # lists the files that were written
 ROLLOUTS = 40  # behind each turn's regret, whose error is shown beside it
 
 
@@ -39,7 +39,7 @@ def publish(
 
     `runs` is what `load` takes, or what it returns, of either benchmark or both. The site has the
     leaderboards, their figures, a replay of every run, and the journals. It opens from disk, and
-    asks nothing of the network. An earlier site in `folder` is replaced.
+    asks nothing of the network. An earlier site in `folder` is replaced, and other files stay.
 
     With `reasoning=False`, models' reasoning is left out of the replays and of the journals.
     """
@@ -50,16 +50,34 @@ def publish(
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder, prefix=".draft") as draft:
         Site(Path(draft), title, reasoning).write(found, progress)
-        for new in sorted(Path(draft).iterdir()):  # whatever else is there, such as .git, stays
-            if (old := folder / new.name).is_dir():
-                shutil.rmtree(old)
-            new.replace(old)
+        _replace(folder, Path(draft))
     return folder / "index.html"
+
+
+def _files_in(folder: Path) -> set[str]:
+    return {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
+
+
+def _replace(folder: Path, draft: Path) -> None:
+    """Put the draft in place of the last site. A file that no site wrote is never touched."""
+    mark, new, present = folder / MARK, _files_in(draft), _files_in(folder)
+    old = present & set(mark.read_text("utf-8").splitlines() if mark.exists() else [])
+    if taken := sorted(new & present - old - {".nojekyll"}):
+        raise ValueError(f"{folder / taken[0]} is not the site's own. Move it, and publish again.")
+    mark.write_text("\n".join(sorted(old | new)), "utf-8")  # first, in case this is cut short
+    for name in old - new:
+        (folder / name).unlink()
+    for name in new:
+        (folder / name).parent.mkdir(exist_ok=True)
+        (draft / name).replace(folder / name)
+    mark.write_text("\n".join(sorted(new)), "utf-8")
 
 
 def _check(runs: Runs, folder: Path) -> None:
     if not runs:
         raise ValueError("There is no run to publish.")
+    if folder.is_file():
+        raise ValueError(f"{folder} is a file. The site needs a folder.")
     others = [path.name for path in folder.glob("[!.]*") if path.name != "CNAME"]
     if others and not (folder / MARK).exists():
         raise ValueError(f"{folder} holds {others[0]}, and is no site. Choose an empty folder.")
@@ -85,7 +103,7 @@ class Site:
         for name in ("figures", "runs", "journals"):
             (self._root / name).mkdir()
         assets = {"site.css": render("site.html", "style"), "site.js": script()}
-        for name, text in (assets | {MARK: "", ".nojekyll": ""}).items():
+        for name, text in (assets | {".nojekyll": ""}).items():
             (self._root / name).write_text(text, "utf-8")
         contests = boards(runs)
         with tqdm(total=len(runs), unit="run", disable=not progress, delay=2) as bar:

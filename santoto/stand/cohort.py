@@ -27,6 +27,7 @@ class Plan(BaseModel):
 
     format: Literal[1] = 1
     rules: Json
+    rules_label: str | None = None
     seeds: list[int] = Field(min_length=1)
     practice: int | None = None
     consent: str | None = None
@@ -59,7 +60,8 @@ class Cohort:
             raise ValueError(f"Participants are from 1 to {MOST_PARTICIPANTS}, not {participants}.")
         if self._file.exists():
             before = self.read().plan
-            if changed := [name for name in chosen if chosen[name] != getattr(before, name)]:
+            fixed = [name for name in chosen if name != "rules_label"]
+            if changed := [name for name in fixed if chosen[name] != getattr(before, name)]:
                 raise ValueError(
                     f"The cohort {self.name!r} began with other settings for {', '.join(changed)}. "
                     "Leave them out to continue it, or begin another with --name."
@@ -111,6 +113,8 @@ class Cohort:
         seeds = [plan.practice, *plan.seeds[first:], *plan.seeds[:first]]
         everyone = person(self.name)
         notes: Json = {"variant": digest([everyone, "cohort"])[:6]}
+        if plan.rules_label:
+            notes["rules_label"] = plan.rules_label
         if consent := self.consent_of(code):
             notes["consent"] = consent
         for day, seed in enumerate(seeds):

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from santoto.files import read_text
 from santoto.stand.prompts import Wording
-from santoto.stand.rules import RELEASED, Rules, released
+from santoto.stand.rules import RELEASED, Briefing, Rules, released
 from santoto.stand.rulesfile import RulesLike, as_rules
 from santoto.stats.wording import as_text
 from santoto.store.naming import DEFAULT, flattened
@@ -63,19 +63,28 @@ def conditions(
     return found
 
 
-def described(rules: Rules) -> str:
+def described(rules: Rules, to_a_player: bool = False) -> str:
     """What they change in the nearest released rules, if that is short; or else their name.
 
     >>> described(Rules(base="fair", workers=6, costs={"cider": 3}))
     'fair with workers=6, costs.cider=3'
+    >>> described(Rules(base="fair", workers=6, elasticity=4), to_a_player=True)
+    'fair with workers=6, …'
     """
-    own, names = flattened(rules.undrawn.model_dump(mode="json")), []
-    for base in RELEASED:
-        theirs = flattened(released(base).model_dump(mode="json"))
-        changes = [f"{k}={as_text(value)}" for k, value in own.items() if value != theirs.get(k)]
-        names.append(f"{base} with {', '.join(changes)}" if changes else base)
-    shortest = min(names, key=len)
-    return shortest if len(shortest) <= LONGEST_NAME else rules.name
+    changes = {base: _changes(rules, base) for base in RELEASED}
+    base = min(RELEASED, key=lambda base: len(_name(base, changes[base])))
+    told = [each for each in changes[base] if re.split("[.=]", each)[0] in Briefing.model_fields]
+    name = _name(base, [*told, "…"] if to_a_player and told != changes[base] else changes[base])
+    return name if len(name) <= LONGEST_NAME else rules.name
+
+
+def _changes(rules: Rules, base: str) -> list[str]:
+    own, theirs = (flattened(r.model_dump(mode="json")) for r in (rules.undrawn, released(base)))
+    return [f"{key}={as_text(value)}" for key, value in own.items() if value != theirs.get(key)]
+
+
+def _name(base: str, changes: list[str]) -> str:
+    return f"{base} with {', '.join(changes)}" if changes else base
 
 
 def listed(given: Any, what: str) -> list[Any]:

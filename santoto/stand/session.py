@@ -112,8 +112,8 @@ class Session:
 
     @property
     def rules_name(self) -> str:
-        """A released name, or how they differ from one."""
-        return self.header.rules_label or described(self.rules)
+        """A released name, or how they differ from one, as far as a player may know."""
+        return described(self.rules, to_a_player=True)
 
     @property
     def where(self) -> str:

@@ -71,7 +71,8 @@ def _unit(table: pd.DataFrame) -> str:
     if len(declared) > 1:
         raise ValueError(
             f"These runs have different sampling units: {joined(declared)}. "
-            "Analyse each benchmark by itself."
+            "Analyse each benchmark by itself, such as "
+            f"table[table['sampling_unit'] == {declared[0]!r}]."
         )
     if declared and declared[0] not in PLAIN_UNITS and not has_values(table, declared[0]):
         raise ValueError(f"sampling_unit is {declared[0]!r}, but no column of that name is filled.")

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from santoto.display import Readable
-from santoto.stats import onesample
+from santoto.stats import balanced, onesample
 from santoto.stats.comparisons import adaptive_caveat, rank_method
 from santoto.stats.control import where_it_helps
 from santoto.stats.differences import Flags
@@ -52,7 +52,7 @@ def leaderboard(
                            for a cohort of people, its participants
     mean, low, high        the mean and its interval
     adjusted               where units were missed: the mean on like terms, which sets the order
-    median, worst          over all finished runs
+    median, worst          over all finished runs; in a cohort's median, each day weighs the same
     rank_best, rank_worst  the ranks that the data allow, holding for all players together
     tier                   a new tier starts at the first player shown to trail the tier's best
     cost_usd               the mean cost of a finished run
@@ -145,6 +145,9 @@ def _tiers(better: Flags, tested: Sequence[int]) -> Iterator[int | None]:
 def _row(sample: Sample, interval: Interval) -> dict[str, object]:
     scores = sample.finished["score"]
     worst = scores.max() if sample.design.lower_is_better else scores.min()
+    median = scores.median()
+    if sample.participants:
+        median = balanced.quantile(sample.finished, ["player"], "score").iloc[0]
     gains = sample.runs.get("repricing_gain", sample.runs["score"] * 0).astype(float)
     owed = gains > REPRICING_LIMIT * sample.runs.get("raw_score", sample.runs["score"]).abs()
     return {
@@ -153,7 +156,7 @@ def _row(sample: Sample, interval: Interval) -> dict[str, object]:
         "mean": sample.mean,
         "low": interval.low,
         "high": interval.high,
-        "median": np.nan if sample.stated else scores.median(),
+        "median": np.nan if sample.stated else median,
         "worst": np.nan if sample.stated else worst,
         "cost_usd": sample.mean_of("cost_usd"),
         "runs": len(scores),

@@ -191,7 +191,8 @@ def _collapsed(runs: pd.DataFrame, design: Design) -> pd.Series:
     if not has_values(runs, design.unit):
         return share < 0.5
     seeds = runs[design.unit]
-    shared_day = runs["player"].where(share.notna()).groupby(seeds).transform("nunique") > 1
+    who = runs.groupby([c for c in ("player", "participant") if c in runs], dropna=False).ngroup()
+    shared_day = who.where(share.notna()).groupby(seeds).transform("nunique") > 1
     day = share.groupby(seeds).transform("max").clip(upper=1).where(shared_day, 1)
     return share < day / 2
 

@@ -96,6 +96,8 @@ def parse_lines(path: Path, data: bytes) -> list[Json]:
         raise Empty(f"{path}: empty, as a cloud drive's placeholder may be")
     if data.startswith(b"version https://git-lfs"):
         raise Missing(f"{path}: a Git LFS pointer; fetch it with git lfs pull")
+    if data.startswith(b"PK\3\4"):
+        raise Missing(f"{path}: a zip archive; unpack it first")
     if b"\0\0\0\0" in data:
         raise Missing(f"{path}: zeroed from byte {data.index(bytes(4)):,}")
     with suppress(ValueError):  # as santoto wrote it, it parses several times faster in one piece

@@ -33,7 +33,7 @@ _PHRASES = {
     "cash": ("Cash", "Caja"),
     "score_so_far": ("Score so far", "Puntuación"),
     "end_turn": ("End turn", "Terminar turno"),
-    "last_turn": ("Last turn.", "Último turno."),
+    "last_turn": ("Last turn.", "Turno anterior."),
     # How to play
     "how_to_play": ("How to play", "Cómo se juega"),
     "aim": (
@@ -42,9 +42,9 @@ _PHRASES = {
     ),
     "staffing": (
         "Put workers on the stations and set your prices. Both stay until you change them. "
-        "An order needs staff and stock, or the customer queues. Rivals sell the same things.",
+        "Rivals sell the same things. Customers queue until you have the staff and the stock.",
         "Reparte a los trabajadores y pon tus precios. Ambos siguen igual hasta que los cambies. "
-        "Un pedido necesita personal y género, o el cliente hace cola. Hay puestos rivales.",
+        "Hay puestos rivales. Los clientes hacen cola hasta que tengas personal y género.",
     ),
     "shopping": (
         "Workers without a task can go shopping. They are away for {} minutes.",

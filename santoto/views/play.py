@@ -67,20 +67,27 @@ class Screen:
         )
         return render("scene.html", "stand", scene=scene)
 
-    def report(self, status: Json, report: Json, forecast: Json | None) -> str:
-        """The last turn's report, the forecast, and at a varied fair the notices in force."""
+    def outlook(self, status: Json, report: Json, forecast: Json | None) -> str:
+        """The forecast, or a varied fair's figures once the first report has given way."""
+        text = self._wording.forecast(forecast)
+        if self.rules.varied and "today" not in report:
+            text = notices.today_in_words(self.rules, self.words.language, status["today"])
+        elif self.rules.varied:
+            text = ""
+        return parts.note(self._plain(text))
+
+    def report(self, status: Json, report: Json) -> str:
+        """The last turn's report, and at a varied fair the notices in force."""
         rules, language = self.rules, self.words.language
         sales = self._wording.sales(report)
-        lines = [sales and self.words["last_turn"] + sales]
-        news, standing = [], self._wording.forecast(forecast)
+        lines, news = [sales and self.words["last_turn"] + sales], []
         if rules.varied:
-            today = status["today"]
             lines.append(notices.market_in_words(rules, language, report))
-            news = [notices.notice_in_words(rules, language, each) for each in today["notices"]]
-            standing = "" if "today" in report else notices.today_in_words(rules, language, today)
+            in_force = status["today"]["notices"]
+            news = [notices.notice_in_words(rules, language, each) for each in in_force]
         said = [parts.status(self._plain(notice)) for notice in news]
         said += [parts.paragraph(self._plain(line)) for line in lines if line]
-        return "".join(said) + parts.note(self._plain(standing))
+        return "".join(said)
 
     def station(self, task: str) -> str:
         """What it is for, and how much a worker does there."""

@@ -28,6 +28,7 @@ class Day(App):
         self.session = session
         self._screen = screen = Screen(session.rules.briefing, self.words)
         self.heading, self.picture, self.report, self.warning = (w.HTML() for _ in range(4))
+        self.outlook = w.HTML()
         self.end = self.button(self.words["end_turn"], self.end_turn, primary=True)
         self.staff = Staff(self, screen, self._call)
         self.prices = Prices(self, screen, self._call)
@@ -37,7 +38,7 @@ class Day(App):
             box("top", self.heading, self.end),
             box(
                 "columns",
-                box("pane", self.picture, self.warning),
+                box("pane", self.picture, self.warning, self.outlook),
                 box("pane", self.report, how_to_play),
             ),
             box("columns", self.staff.box, self.prices.box, self.shopping.box),
@@ -82,7 +83,8 @@ class Day(App):
         position, report = game.call("get_status") | game.call("get_prices"), game.report
         self.heading.value = screen.heading(*self.titles(), game.turn, position["cash"])
         self.picture.value = screen.picture(position, position["prices"], report)
-        self.report.value = screen.report(position, report, game.forecast)
+        self.report.value = screen.report(position, report)
+        self.outlook.value = screen.outlook(position, report, game.forecast)
         self.warning.value = parts.alert("" if position["tasks"] else self.words["nobody_works"])
         self.shopping.last_basket = self.session.last_basket
         with self.redrawing():

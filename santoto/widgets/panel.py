@@ -15,7 +15,7 @@ from santoto.harness import grid
 from santoto.harness.forecasts import summarise
 from santoto.harness.runner import Batch
 from santoto.models.model import EFFORTS, Model
-from santoto.stand.conditions import conditions
+from santoto.stand.conditions import conditions, described
 from santoto.stand.players.baselines import PLAYERS
 from santoto.stand.rulesfile import RulesLike, as_rules
 from santoto.stand.running import STORE, stand_jobs
@@ -73,7 +73,7 @@ class RunPanel(App):
         self.games = w.HTML()
         self.lay_out(
             [
-                w.HTML(parts.subheading("Players")),
+                w.HTML(parts.subheading(f"Players, under the rules: {described(self._rules)}")),
                 box("row", *boxes),
                 box("row", self.models, self.effort),
                 box("row", self.seeds, self.repeats, self.budget),

@@ -103,7 +103,10 @@ def replay(
     shown = Runs(own + ([] if beside is None else _playable(beside)))
     benchmarks = {run.info.benchmark for run in shown}
     if len(benchmarks) > 1:
-        raise ValueError("These runs are from both benchmarks. Replay one store at a time.")
+        raise ValueError(
+            "These runs are from both benchmarks. Replay one at a time, such as "
+            "[run for run in runs if run.info.benchmark == 'flow']."
+        )
     app: Viewer | Replay
     if benchmarks == {"flow"}:
         app = Viewer(shown, len(own))
