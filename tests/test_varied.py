@@ -181,11 +181,11 @@ def test_a_model_is_one_player_on_all_fairs(providers):
 def test_a_person_sees_the_days_figures_and_notices(monkeypatch):
     monkeypatch.setattr("santoto.widgets.app.DOUBLE_CLICK_SECONDS", 0)
     play = st.play(1, rules="varied", store="store")
-    assert "Costs today" in play.report.value and play.session.rules.cash == FAIRS[1].figures.cash
+    assert "Costs today" in play.outlook.value and play.session.rules.cash == FAIRS[1].figures.cash
     for _ in range(int(FAIRS[1].events[:, fair.ANNOUNCED].min())):
         play.end.click()
     assert "Notice:" in play.report.value and "Passed by" in play.report.value
-    assert "elasticity" not in play.report.value
+    assert "elasticity" not in play.report.value + play.outlook.value
 
 
 def test_answers_lead_to_shares_of_the_reference():

@@ -67,13 +67,11 @@ class Screen:
         )
         return render("scene.html", "stand", scene=scene)
 
-    def outlook(self, status: Json, report: Json, forecast: Json | None) -> str:
-        """The forecast, or a varied fair's figures once the first report has given way."""
+    def outlook(self, status: Json, forecast: Json | None) -> str:
+        """The forecast, or a varied fair's figures."""
         text = self._wording.forecast(forecast)
-        if self.rules.varied and "today" not in report:
+        if self.rules.varied:
             text = notices.today_in_words(self.rules, self.words.language, status["today"])
-        elif self.rules.varied:
-            text = ""
         return parts.note(self._plain(text))
 
     def report(self, status: Json, report: Json) -> str:
@@ -82,7 +80,8 @@ class Screen:
         sales = self._wording.sales(report)
         lines, news = [sales and self.words["last_turn"] + sales], []
         if rules.varied:
-            lines.append(notices.market_in_words(rules, language, report))
+            market = {name: value for name, value in report.items() if name != "today"}
+            lines.append(notices.market_in_words(rules, language, market))
             in_force = status["today"]["notices"]
             news = [notices.notice_in_words(rules, language, each) for each in in_force]
         said = [parts.status(self._plain(notice)) for notice in news]

@@ -84,7 +84,7 @@ class Day(App):
         self.heading.value = screen.heading(*self.titles(), game.turn, position["cash"])
         self.picture.value = screen.picture(position, position["prices"], report)
         self.report.value = screen.report(position, report)
-        self.outlook.value = screen.outlook(position, report, game.forecast)
+        self.outlook.value = screen.outlook(position, game.forecast)
         self.warning.value = parts.alert("" if position["tasks"] else self.words["nobody_works"])
         self.shopping.last_basket = self.session.last_basket
         with self.redrawing():
