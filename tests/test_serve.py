@@ -54,7 +54,8 @@ def play_all(people):
             screen.next.click()
 
 
-def test_a_participant_consents_practises_and_plays_with_no_hint():
+def test_a_participant_consents_practises_and_plays_with_no_hint(monkeypatch):
+    monkeypatch.setattr("santoto.stand.cohort.CODE_LETTERS", "BCD")  # digits could spell a seed
     people = cohort(practice=770, consent=HOSTILE)
     code, secret = list(people.plan.links.items())[1]
     screen = Participant(people, secret)
