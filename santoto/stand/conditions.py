@@ -5,7 +5,7 @@ from __future__ import annotations
 import difflib
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -71,19 +71,29 @@ def described(rules: Rules, to_a_player: bool = False) -> str:
     >>> described(Rules(base="fair", workers=6, elasticity=4), to_a_player=True)
     'fair with workers=6, …'
     """
-    changes = {base: _changes(rules, base) for base in RELEASED}
-    base = min(RELEASED, key=lambda base: len(_name(base, changes[base])))
-    told = [each for each in changes[base] if re.split("[.=]", each)[0] in Briefing.model_fields]
-    name = _name(base, [*told, "…"] if to_a_player and told != changes[base] else changes[base])
+    own = flattened(rules.undrawn.model_dump(mode="json"))
+    changes = {base: _changes(own, base) for base in RELEASED}
+    base = min(RELEASED, key=lambda base: len(_name(base, changes[base].values())))
+    shown = list(changes[base].values())
+    if to_a_player:
+        told = [text for key, text in changes[base].items() if _is_told(key)]
+        shown = told if told == shown else [*told, "…"]
+    name = _name(base, shown)
     return name if len(name) <= LONGEST_NAME else rules.name
 
 
-def _changes(rules: Rules, base: str) -> list[str]:
-    own, theirs = (flattened(r.model_dump(mode="json")) for r in (rules.undrawn, released(base)))
-    return [f"{key}={as_text(value)}" for key, value in own.items() if value != theirs.get(key)]
+def _changes(own: Json, base: str) -> dict[str, str]:
+    theirs = flattened(released(base).model_dump(mode="json"))
+    return {
+        key: f"{key}={as_text(value)}" for key, value in own.items() if value != theirs.get(key)
+    }
 
 
-def _name(base: str, changes: list[str]) -> str:
+def _is_told(key: str) -> bool:
+    return key.partition(".")[0] in Briefing.model_fields
+
+
+def _name(base: str, changes: Collection[str]) -> str:
     return f"{base} with {', '.join(changes)}" if changes else base
 
 

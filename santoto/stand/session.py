@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from pathlib import Path
 
 from santoto.harness.outside import person, spelling_in
@@ -110,7 +111,7 @@ class Session:
             return f"{title}: taking over from {header.settings['of']} at {clock}"
         return f"{title}, try {header.repeat + 1}" if header.repeat else title
 
-    @property
+    @cached_property
     def rules_name(self) -> str:
         """A released name, or how they differ from one, as far as a player may know."""
         return described(self.rules, to_a_player=True)

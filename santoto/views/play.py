@@ -69,9 +69,10 @@ class Screen:
 
     def outlook(self, status: Json, forecast: Json | None) -> str:
         """The forecast, or a varied fair's figures."""
-        text = self._wording.forecast(forecast)
         if self.rules.varied:
             text = notices.today_in_words(self.rules, self.words.language, status["today"])
+        else:
+            text = self._wording.forecast(forecast)
         return parts.note(self._plain(text))
 
     def report(self, status: Json, report: Json) -> str:
