@@ -2,10 +2,11 @@ PYTHON ?= python3
 BIN ?= .venv/bin
 # In an environment of your own: make test BIN=path/to/its/bin READY=
 READY ?= .venv/.ready
+TOOLS = $(if $(READY),.venv/.tools)
 
 NBVAL = -m pytest -q -n 2 --dist loadscope --nbval-lax --nbval-current-env --nbval-cell-timeout 300
 
-.PHONY: lab test lint wheel-test notebooks pins
+.PHONY: lab test lint wheel-test notebooks api pins
 
 lab: $(READY)
 	$(BIN)/python -m santoto lab .
@@ -23,13 +24,16 @@ wheel-test:
 		cd $$folder && venv/bin/santoto lab --no-open study && \
 		venv/bin/python $(NBVAL) study/notebooks && rm -r $$folder
 
-lint: $(READY)
+lint: $(TOOLS)
 	$(BIN)/python -m ruff check .
 	$(BIN)/python -m ruff format --check .
 	$(BIN)/python -m mypy
 
-notebooks: $(READY)
+notebooks: $(TOOLS)
 	$(BIN)/python -m scripts.rebuild $(ARGS)
+
+api: $(READY)
+	$(BIN)/python -m scripts.api
 
 pins:
 	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --upgrade \
@@ -38,5 +42,9 @@ pins:
 .venv/.ready: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("santoto needs Python 3.11 or newer. Try: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
-	.venv/bin/python -m pip install --quiet -c constraints.txt -e '.[test,dask,gym,mcp,serve]'
+	.venv/bin/python -m pip install --quiet -c constraints.txt -e .
+	touch $@
+
+.venv/.tools: .venv/.ready
+	.venv/bin/python -m pip install --quiet -c constraints.txt -e '.[test]'
 	touch $@

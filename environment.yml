@@ -8,4 +8,4 @@ dependencies:
   # pyproject.toml declares the dependencies; conda-forge's builds of the SDKs lag behind.
   - pip:
       - -c constraints.txt
-      - -e .[test,dask,gym,mcp,serve]
+      - -e .[test]

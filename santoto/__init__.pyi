@@ -8,6 +8,7 @@ from .models.model import Model as Model
 from .scores.results import read_results as read_results
 from .scores.scorefile import read_scores as read_scores
 from .site.writing import publish as publish
+from .stand.adaptive import Study as Study
 from .stand.adaptive import settle as settle
 from .stand.analysis.bound import upper_bound as upper_bound
 from .stand.analysis.reviews import review as review

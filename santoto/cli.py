@@ -92,7 +92,7 @@ def parser() -> argparse.ArgumentParser:
     top.add_argument("--version", action="version", version=metadata.version("santoto"))
     commands = top.add_subparsers(required=True, metavar="COMMAND")
 
-    lab = commands.add_parser("lab", help="put the notebooks in a folder and open JupyterLab")
+    lab = commands.add_parser("lab", help="copy the notebooks and manual, and open JupyterLab")
     lab.set_defaults(action=_lab)
     lab.add_argument("folder", type=Path, help="files already there are left as they are")
     lab.add_argument("--no-open", action="store_true", help="only copy the files")
