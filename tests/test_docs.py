@@ -3,12 +3,15 @@
 import inspect
 import re
 import shlex
+from pathlib import Path
 
+import nbformat
 import pytest
 
 import santoto as st
 from conftest import ROOT
 from santoto import cli
+from scripts import api
 
 PAGES = [ROOT / "README.md", ROOT / "data" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
@@ -39,15 +42,35 @@ def test_commands_parse_and_the_grid_file_reads(tmp_path):
     assert cli.main(["run", "grid.yml", "--forecast"]) == 0
 
 
-@every_page
-def test_links_lead_somewhere(page):
-    for target in re.findall(r"\]\((?!https?:)([^)]+)\)", page.read_text("utf-8")):
+def check_links(page):
+    text = page.read_text("utf-8")
+    if page.suffix == ".ipynb":
+        cells = nbformat.reads(text, 4).cells
+        text = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
+    for target in re.findall(r"\]\((?!https?:)([^)]+)\)", text):
         name, _, anchor = target.partition("#")
         path = page.parent / name if name else page
-        assert path.exists(), target
+        assert path.exists(), (page.name, target)
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", path.read_text("utf-8"))
             assert anchor in [heading.lower().replace(" ", "-") for heading in headings], target
+
+
+@every_page
+def test_links_lead_somewhere(page):
+    check_links(page)
+
+
+def test_links_lead_somewhere_without_a_clone():
+    assert cli.main(["lab", "study", "--no-open"]) == 0
+    pages = [*Path("study").rglob("*.md"), *Path("study").rglob("*.ipynb")]
+    assert {page.parent.name for page in pages} == {"data", "docs", "notebooks"}
+    for page in pages:
+        check_links(page)
+
+
+def test_the_api_reference_is_current():
+    assert api.PAGE.read_text("utf-8") == api.page(), "run `make api`"
 
 
 def test_every_public_function_has_a_docstring():
@@ -60,4 +83,4 @@ def test_committed_notebooks_have_pictures_and_no_path_of_any_machine():
     for path in (ROOT / "notebooks").glob("*.ipynb"):
         text = re.sub(r'"image/png": ".*"', "PICTURE", path.read_text("utf-8"))
         assert not re.search(r"/(tmp|home|root|work|Users)/|widget-view", text), path.name
-        assert "PICTURE" in text or path.name.startswith("02"), path.name
+        assert "PICTURE" in text, path.name
