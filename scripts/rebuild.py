@@ -79,11 +79,11 @@ def rebuild_figures() -> None:
 
 
 def rebuild_local_games(url: str) -> None:
-    """Have the small model play a new game alone, and one as notebook 10's first agent."""
+    """Have the small model play a new game alone, and one as notebook 5's first agent."""
     model = partial(st.Model, LOCAL_MODEL, base_url=url, price=0, max_tokens=120)
     keep_game(model(memory=3), ROOT / "data" / "local-model")
     names: dict[str, Any] = {"__name__": "__main__"}
-    for cell in nbformat.read(ROOT / "notebooks" / "10-my-own-agent.ipynb", as_version=4).cells:
+    for cell in nbformat.read(ROOT / "notebooks" / "05-running-a-study.ipynb", as_version=4).cells:
         if "agent" in cell.metadata.get("tags", []):
             exec(cell.source, names)
     keep_game(st.Agent(names["scratchpad"], model()), ROOT / "data" / "local-agent")

@@ -43,8 +43,8 @@ def conversations(request):
     return "talks"
 
 
-def test_there_are_four():
-    assert len(NOTEBOOKS) == 4
+def test_the_three_analysis_notebooks_take_results():
+    assert [path.name[:2] for path in NOTEBOOKS] == ["06", "07", "08"]
 
 
 @pytest.mark.parametrize("source", [store, original, scores, conversations])
@@ -55,15 +55,14 @@ def test_a_notebook_runs_on_other_results(path, source, request, capsys):
     (parameters,) = [cell for cell in cells if "parameters" in cell.metadata.get("tags", [])]
     assert ast.unparse(ast.parse(parameters.source).body[0]) == "results = None"
     for cell in cells:
-        if "coverage(" not in cell.source:  # which is slow, and reads no results
-            exec(cell.source, names)
+        exec(cell.source, names)
         if cell is parameters:
             names["results"] = results
     plt.close("all")
     said = capsys.readouterr().out
     assert "forgetful" not in said and not Path("runs").exists()
     assert not Path("figures/demo").exists()
-    if source is scores and path.name[:2] != "04":
+    if source is scores and path.name[:2] != "06":
         assert "cannot show" in said
 
 
