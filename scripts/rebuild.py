@@ -23,7 +23,6 @@ ROOT = Path(__file__).parents[1]
 LOCAL_MODEL = "local/SmolLM2-135M-Instruct-Q8_0"
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 WARNING = re.compile(r"^\S+:\d+: (\w+Warning: .*\n)(?:  .*\n)?", re.MULTILINE)  # less its path
-PICTURED: set[str] = set()
 
 
 def rebuild_notebook(path: Path) -> None:
@@ -49,9 +48,7 @@ def rebuild_notebook(path: Path) -> None:
     for data, picture in zip(widgets, screenshots(path) if widgets else [], strict=True):
         data["image/png"] = base64.b64encode(picture).decode()
         label = data["text/plain"].removeprefix("<santoto ").partition(":")[0].replace(" ", "-")
-        if label not in PICTURED:
-            PICTURED.add(label)
-            (ROOT / "docs" / "pictures" / f"{label}.png").write_bytes(picture)
+        (ROOT / "docs" / "pictures" / f"{label}.png").write_bytes(picture)
     notebook.metadata.pop("language_info", None)
     nbformat.write(notebook, path)
 
