@@ -6,22 +6,26 @@ the halves of PCG64's state and increment.
 
 from __future__ import annotations
 
+import json
 import math
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, register_jitable
-from numba.np.random import _constants as ziggurat
 
 u64 = np.uint64
 State = tuple[Any, Any, Any, Any]
 
 MULTIPLIER_HIGH, MULTIPLIER_LOW = u64(0x2360ED051FC65DA4), u64(0x4385DF649FCCF645)
 LOW_HALF = u64(0xFFFFFFFF)
-WIDTHS, LIMITS, HEIGHTS = ziggurat.wi_double, ziggurat.ki_double, ziggurat.fi_double
-TAIL, TAIL_INVERSE = ziggurat.ziggurat_nor_r, ziggurat.ziggurat_nor_inv_r
+# NumPy's own tables, which it does not expose. Working them out again would round differently.
+_ZIGGURAT = json.loads(Path(__file__).with_name("ziggurat.json").read_bytes())
+WIDTHS, HEIGHTS = np.array(_ZIGGURAT["widths"]), np.array(_ZIGGURAT["heights"])
+LIMITS = np.array(_ZIGGURAT["limits"], u64)
+TAIL, TAIL_INVERSE = _ZIGGURAT["tail"], _ZIGGURAT["tail_inverse"]
 
 
 @intrinsic
