@@ -17,7 +17,7 @@ from santoto.stand.names import INGREDIENTS, PRODUCTS, TASKS
 from santoto.stand.players import policy
 from santoto.stand.players.seat import Seat, carry_out, coming, play_turn, present
 from santoto.stand.rules import MAX_PRICE
-from santoto.stand.rulesfile import RulesLike, as_rules
+from santoto.stand.rulesfile import RulesLike
 from santoto.stand.service import TOLERANCE
 from santoto.types import Json, checked_seed
 
@@ -45,7 +45,7 @@ class StandEnv(gymnasium.Env[Observation, Numbers]):
         if render_mode not in (None, "ansi"):
             raise ValueError(f'render_mode is "ansi" or None, not {render_mode!r}.')
         self.render_mode = render_mode
-        self.game = Game(as_rules(rules))
+        self.game = Game(rules)
         if self.game.rules.varied:
             raise ValueError("A varied fair's notices are words. Use st.open_episode for it.")
         self._told = policy.Told.of(self.game.briefing)
@@ -99,15 +99,16 @@ class StandEnv(gymnasium.Env[Observation, Numbers]):
         self, prices: Sequence[float], basket: Sequence[int], crew: Sequence[int]
     ) -> Numbers:
         """The action for three prices in euros, three quantities to buy and four headcounts."""
-        if (len(prices), len(basket), len(crew)) != (len(PRODUCTS), len(INGREDIENTS), len(TASKS)):
-            raise ValueError("Give 3 prices, 3 quantities to buy and 4 headcounts.")
-        scaled = 2 * np.array([*prices, *basket, *crew]) / self._most - 1
+        parts = [_numbers(part) for part in (prices, basket, crew)]
+        if [part.shape for part in parts] != [(len(n),) for n in (PRODUCTS, INGREDIENTS, TASKS)]:
+            raise ValueError("Give lists of 3 prices, 3 quantities to buy and 4 headcounts.")
+        scaled = 2 * np.concatenate(parts) / self._most - 1
         return np.asarray(scaled.clip(-1, 1), np.float32)
 
     def _amounts(self, action: ArrayLike) -> list[float]:
-        scaled = np.asarray(action, float)
+        scaled = _numbers(action)
         if scaled.shape != self._most.shape or np.isnan(scaled).any():
-            raise ValueError(f"An action is {len(self._most)} numbers from -1 to 1, not {scaled}.")
+            raise ValueError(f"An action is {len(self._most)} numbers from -1 to 1, not {action}.")
         return list(map(float, (scaled.clip(-1, 1) + 1) / 2 * self._most))
 
     def _act(self, seat: Seat, amounts: list[float]) -> None:
@@ -124,15 +125,14 @@ class StandEnv(gymnasium.Env[Observation, Numbers]):
     def _observe(self) -> Observation:
         """From the report, the forecast and the two tools that read, as a model would learn it."""
         report, rules = self.game.report, self.game.briefing
-        # `call` refuses everything once the day is over, and the last step needs these too.
-        status, prices = self.game._get_status(None), self.game.prices
+        status = self.game.position  # not by `call`, which refuses once the day is over
         forecast = self.game.forecast or {"crowd": 1, "turns_late": 0}
         seen = {
             "turn": self.game.turn,
             "cash": status["cash"],
             "stock": [status["stock"][name] for name in INGREDIENTS],
             "due": coming(status),
-            "prices": [prices[name] for name in PRODUCTS],
+            "prices": [status["prices"][name] for name in PRODUCTS],
             "workers": len(present(status)),
             "crew": [len(status["tasks"].get(task, [])) for task in TASKS],
             "queue": report["queue"],
@@ -147,6 +147,14 @@ class StandEnv(gymnasium.Env[Observation, Numbers]):
             short = {each["name"]: each["orders"] for each in report["short"]}
             seen["held_up"] = [short.get(name, 0) for name in (*TASKS, *INGREDIENTS)]
         return {name: np.array(value, np.float32, ndmin=1) for name, value in seen.items()}
+
+
+def _numbers(given: ArrayLike) -> NDArray[np.float64]:
+    """As an array, which is empty if they are not numbers."""
+    try:
+        return np.asarray(given, float)
+    except (TypeError, ValueError):
+        return np.empty(0)
 
 
 def _by_product(orders: Mapping[str, int]) -> list[int]:

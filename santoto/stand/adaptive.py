@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import numbers
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache, partial
@@ -17,6 +18,7 @@ from santoto.harness.jobs import Job
 from santoto.harness.runner import CONCURRENCY, Batch, warn_of_trouble
 from santoto.stand.analysis.simulation import simulate
 from santoto.stand.analysis.yardstick import control_on, share_of_reference
+from santoto.stand.arguments import as_folder
 from santoto.stand.conditions import Prompts, conditions
 from santoto.stand.players.baselines import PLAYERS
 from santoto.stand.rules import Rules
@@ -33,17 +35,31 @@ from santoto.store.runs import Runs
 
 @dataclass(frozen=True, repr=False)
 class Study:
-    """The `runs` that were bought, the `verdict` on them, and a `sentence` to quote."""
+    """What `settle` found: the games that it bought, and what they establish.
+
+    - `sentence` is the result in words, with its goal and its cost. Quote this.
+    - `goal` is the question that was asked: `"winner"` or `"order"`.
+    - `verdict` is the `Verdict` on the games. `verdict.settled` says whether the goal was reached,
+      and `verdict.leader` who is ahead.
+    - `runs` holds the games, and `table` has a row for each.
+    - `in_shares` says whether scores were compared as shares of the reference's, and not in euros.
+    - `controls` gives, by seed, the control variate that the verdict was offered, if any. See
+      `with_control`.
+
+    A study can be passed wherever runs or a table go. The results decided how many games were
+    bought, so an ordinary interval from them is labelled as nominal: its 95% is not guaranteed.
+    """
 
     runs: Runs
     verdict: stats.Verdict
     sentence: str
-    controls: Mapping[int, float] | None = None  # by seed, if the verdict weighed them
-    in_shares: bool = False  # of the reference's score
+    controls: Mapping[int, float] | None = None
+    in_shares: bool = False
+    goal: str = "winner"
 
     @property
     def table(self) -> pd.DataFrame:
-        """The runs' table, marked so that intervals drawn from it are labelled as nominal."""
+        """The runs' table, with the scores that the verdict used, and marked as `adaptive`."""
         return _marked(_table_of(self.runs, self.in_shares), self.controls)
 
     def __repr__(self) -> str:
@@ -74,18 +90,25 @@ def settle(
     concurrency: int | Mapping[str, int] = CONCURRENCY,
     progress: bool = True,
 ) -> Study:
-    """Play three games each, then keep buying the most informative, until `goal` is settled.
+    """Buy games one round at a time, only where they matter, until the question is settled.
 
-    goal       "winner", or the "order" of all pairs further apart than `tolerance` euros. Under
-               `varied`, a tolerance below 1 is a share of the reference's score: 0.05 for 5 points
-    budget     a cap in dollars on the store, as in `run`; None for no cap
-    max_seeds  no player plays more days than this
-    bounds     the lowest and highest possible scores, for a verdict that allows for collapses
+    - `tolerance` is the largest gap in mean score that you do not care about, in euros. Under
+      `varied`, one below 1 is a share of the reference's score, such as 0.05 for five points.
+    - `goal` is `"winner"`, to name a player whom no other beats by more than the tolerance; or
+      `"order"`, to rank every pair that is further apart than that.
+    - `budget` is a cap in dollars on all that the store has cost, or `None` for no cap.
+    - `max_seeds` is the most days that any player is given.
+    - `bounds` is the lowest and highest possible score, for a verdict that allows for collapses.
+    - The other arguments are as for `run`, with one set of rules.
 
-    Players take seeds 0, 1, 2… in turn, so that their games pair, and such games already in the
-    store count. Call it again, perhaps with more money, to go on.
+    Each player plays seeds 0, 1 and 2, and then the following ones as needed, so that their games
+    pair. Such games already in the store count. Call it again, perhaps with more money, to go on.
+
+    Returns a `Study`, whose `sentence` says what was established and what was not.
     """
     checked_question(goal, tolerance)
+    if not isinstance(max_seeds, numbers.Real) or not max_seeds >= PILOT:
+        raise ValueError(f"max_seeds is a number of days, {PILOT} or more, not {max_seeds!r}.")
     both_bounds(bounds, [])
     studied, players = conditions(rules, prompt, language), grid.entrants(players, PLAYERS)
     if len({condition.rules.name for condition in studied}) > 1:
@@ -98,10 +121,12 @@ def settle(
         return {job.header.variant: job for job in marked}
 
     ask = partial(stats.verdict, tolerance=tolerance, goal=goal, bounds=bounds)
-    rules, in_shares = studied[0].rules, studied[0].rules.varied and tolerance < 1
+    rules = studied[0].rules
+    in_shares = rules.varied and tolerance < 1
     control_rules = rules if bounds is None and not in_shares else None
     rounds = Rounds(jobs_on, ask, max_seeds, control_rules, in_shares)
-    batch = Batch(rounds.first(Store.at(Path(store).expanduser())), store, budget, concurrency)
+    store = as_folder(store, "store")
+    batch = Batch(rounds.first(Store.at(store)), store, budget, concurrency)
     with tqdm(unit="run", disable=not progress) as bar:
 
         def then(bought: Runs) -> list[Job]:
@@ -115,9 +140,10 @@ def settle(
     verdict = ask(_marked(_table_of(runs, in_shares), rounds.controls), retired=retired)
     cost = runs.table["cost_usd"].sum(skipna=False)
     bill = "an unknown amount" if pd.isna(cost) else f"${cost:,.2f}"
-    basis = f"This rests on {runs.table['score'].count()} games, costing {bill}."
+    games = runs.table["score"].count()
+    basis = f'This rests on {games} games, costing {bill}, with the goal "{goal}".'
     sentence = " ".join(filter(None, [basis, verdict.sentence, rounds.why_stopped]))
-    return Study(runs, verdict, sentence, rounds.controls, in_shares)
+    return Study(runs, verdict, sentence, rounds.controls, in_shares, goal)
 
 
 class Rounds:

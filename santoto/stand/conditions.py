@@ -97,10 +97,15 @@ def _name(base: str, changes: Collection[str]) -> str:
     return f"{base} with {', '.join(changes)}" if changes else base
 
 
+def is_several(given: object) -> bool:
+    """Whether this is a list of things, and not one that happens to be iterable."""
+    is_one = isinstance(given, str | dict | Briefing) or callable(given)  # a Policy is a tuple
+    return isinstance(given, Iterable) and not is_one
+
+
 def listed(given: Any, what: str) -> list[Any]:
     """One thing or several, as a list."""
-    is_one = isinstance(given, str | dict | Rules) or not isinstance(given, Iterable)
-    found = [given] if is_one else list(given)
+    found = list(given) if is_several(given) else [given]
     if not found:
         raise ValueError(f"The list given as {what} is empty.")
     return found
@@ -127,7 +132,9 @@ def _refuse_twins(given: list[Any], contents: list[str], what: str) -> None:
             )
 
 
-def _read_prompt(path: str | Path) -> str:
+def _read_prompt(path: object) -> str:
+    if not isinstance(path, str | Path) or "\n" in str(path):
+        raise ValueError(f'prompt is the path of a file, such as "plan.txt", not {path!r:.80}.')
     text = read_text(path, MAX_PROMPT_BYTES).strip()
     if not text:
         raise ValueError(f"{path} is empty.")

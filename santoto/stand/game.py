@@ -29,11 +29,12 @@ class Trip:
 
 
 class Game:
-    """One day at the stand.
+    """One day at the stand, played by calling its tools. Nothing is saved.
 
-    `rules` is a released name, a YAML file or a `Rules`. `seed` fixes the customers.
-    `arrivals` gives the first turns' customers from a record instead of drawing them.
-    `day_seed` draws the kind of day, where that is to be another seed's.
+    - `rules` is `"classic"`, `"fair"`, `"varied"`, a YAML file or a `Rules`.
+    - `seed` fixes the customers.
+    - `arrivals` replaces the first turns' customers, with a list of their orders for each turn.
+    - `day_seed` takes the kind of day, such as the size of its crowd, from another seed.
 
     >>> game = Game(rules="classic", seed=42)
     >>> game.call("assign_workers", {"assignments": {1: "serve", 2: "fry"}})["ok"]
@@ -43,8 +44,8 @@ class Game:
     >>> game.turn, game.done
     (1, False)
 
-    `report` is what the player is told at the start of the turn, and `history` holds a record
-    of each turn played.
+    `turn` counts from 0. `cash`, `stock`, `prices`, `roster` and `queue` are as they stand, and
+    `history` holds a record of each turn played.
     """
 
     def __init__(
@@ -69,6 +70,8 @@ class Game:
         self._crowd = Crowd(self.rules, self.seed)
         if self.day_seed != self.seed:
             self._crowd.outlook = Crowd(self.rules, self.day_seed).outlook
+        if not isinstance(arrivals, Sequence) or any(isinstance(turn, str) for turn in arrivals):
+            raise ValueError(f"arrivals is a list of orders for each turn, not {arrivals!r:.80}.")
         self._recorded_arrivals = arrivals
         self._needs = {order: needs(self.rules, order) for order in self.rules.orders}
 
@@ -83,17 +86,17 @@ class Game:
 
     @property
     def score(self) -> float:
-        """Cash now minus opening cash, in euros."""
+        """The cash in hand less the opening cash, in euros."""
         return round(self.cash - self.rules.cash, 2)
 
     @cached_property
     def briefing(self) -> Briefing:
-        """The rules that the player is told. A copy, so that editing it touches no other game."""
+        """The part of the rules that the player is told, as a copy that is safe to edit."""
         return self.rules.briefing.editable_copy()
 
     @property
     def away(self) -> dict[int, int]:
-        """The turn in which each shopper will be back."""
+        """The workers who are out shopping, each with the turn in which they will be back."""
         return {worker: trip.due for trip in self.trips for worker in trip.workers}
 
     @property
@@ -103,15 +106,18 @@ class Game:
 
     @property
     def forecast(self) -> Json | None:
-        """Where days differ: the crowd against a usual day's, and how many turns late it comes."""
+        """The morning's forecast, or `None` under rules that give none, such as `classic`.
+
+        `crowd` is its size against a usual day's, and `turns_late` is how late it comes.
+        """
         forecast = {"crowd": self.outlook.crowd_forecast, "turns_late": self.outlook.shift_forecast}
         return forecast if self.rules.days_differ else None
 
     @property
     def report(self) -> Json:
-        """The time, the queue, and what happened in the last turn.
+        """What the player is told as a turn starts: the time, the queue, and the last turn's sales.
 
-        Only under `full_reports` does it hold the status and prices too, as they are now.
+        Only under `full_reports` does it also hold the cash, stock, tasks and prices.
         """
         report = report_after(self.rules, self.history, self.forecast)
         if self.rules.full_reports:
@@ -120,14 +126,15 @@ class Game:
 
     @property
     def position(self) -> Json:
-        """All that `get_status` and `get_prices` would give."""
+        """The cash, stock, deliveries, tasks and prices, as the two `get_` tools give them."""
         return self._holdings() | self._get_prices(None)
 
     def call(self, name: str, arguments: object = None) -> Json:
-        """Use a tool. Never raises: a refusal is `{"ok": False, "error": ...}` and changes nothing.
+        """Use a tool, and return its result as a dictionary.
 
         The tools are `get_status`, `get_prices`, `set_prices`, `place_order`, `assign_workers`
-        and `end_turn`. `arguments` is a mapping or JSON text.
+        and `end_turn`. `arguments` is a mapping or JSON text. A wrong call raises nothing and
+        changes nothing, and its result is `{"ok": False, "error": ...}`.
         """
         try:
             if self.done:
@@ -139,7 +146,7 @@ class Game:
 
     @property
     def capacity(self) -> Mapping[str, float | None]:
-        """What one worker can do in this turn."""
+        """What one worker can do in this turn, by task. `None` means that it needs nobody."""
         if not self.rules.fair or self.done:
             return self.rules.capacity
         now = self.rules.fair.actual[self.turn, fair.CAPACITY : fair.RIVALS].tolist()

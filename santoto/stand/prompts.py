@@ -224,7 +224,7 @@ class Wording:
     """The game's texts for one set of rules, in `en` or `es`."""
 
     def __init__(self, rules: Briefing, language: str = "en") -> None:
-        if language not in PHRASES:
+        if not isinstance(language, str) or language not in PHRASES:
             raise ValueError(f"Unknown language {language!r}. Use one of: {', '.join(PHRASES)}.")
         self.rules = rules
         self.language = language

@@ -30,7 +30,7 @@ from santoto.stand.names import (
     one_of,
 )
 from santoto.stand.varied.fair import Fair, Figures
-from santoto.types import Json, digest
+from santoto.types import Json, checked_seed, digest
 
 MAX_PRICE = 1e9
 MAX_TURNS = 1_000
@@ -143,13 +143,14 @@ class Briefing(Data):
 
 
 class Rules(Briefing):
-    """The rules of a game: `classic`, with whatever you name changed.
+    """The rules of a game, which are the `classic` ones with whatever you name changed.
 
     >>> rules = Rules(workers=6, costs={"cider": 3})
     >>> rules.costs
     {'txistorra': 1.55, 'bread': 1.0, 'cider': 3.0}
 
-    `base` names the released rules to start from. docs/rules.md lists every field.
+    `base="fair"` or `base="varied"` starts from those rules instead. The manual's page on rules
+    lists every field.
     Rules cannot be changed in place, and a changed copy has a name of its own:
 
     >>> rules.model_copy(update={"costs": {"bread": 2}}).costs
@@ -229,12 +230,15 @@ class Rules(Briefing):
         return self
 
     def on(self, seed: int) -> Rules:
-        """The rules with the figures of a seed's fair, if they vary. They keep their name."""
+        """Return these rules with the cash, stock, costs and so on that a seed draws.
+
+        They keep their name. Only `varied` rules draw anything; others are returned as they are.
+        """
         usual = self.undrawn
         if not usual.varied:
             return usual
         _ = usual.name  # cached now, so that the copy has it too
-        fair, drawn = Fair.of(seed, usual.usual_fair, usual.turns), copy.copy(usual)
+        fair, drawn = Fair.of(checked_seed(seed), usual.usual_fair, usual.turns), copy.copy(usual)
         figures = fair.figures
         fields = {
             "cash": figures.cash,
@@ -249,17 +253,17 @@ class Rules(Briefing):
 
     @property
     def fair(self) -> Fair | None:
-        """What `on` drew."""
+        """The crowd and events that `on` drew for a seed, or `None` if nothing was drawn."""
         return vars(self).get("_fair")
 
     @property
     def undrawn(self) -> Rules:
-        """The reverse of `on`."""
+        """These rules as they were before `on` gave them one seed's figures."""
         undrawn: Rules = vars(self).get("_undrawn", self)
         return undrawn
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Rules:
-        """A copy with some fields changed. One fair's figures are not carried into it."""
+        """Return a copy with the fields in `update` changed, and without any seed's figures."""
         return Briefing.model_copy(self.undrawn if update else self, update=update, deep=deep)
 
     @property
@@ -283,14 +287,14 @@ class Rules(Briefing):
 
     @cached_property
     def changes(self) -> Json:
-        """The fields that differ from `classic`. Later releases' new fields leave it alone."""
+        """The fields that differ from `classic`, with their values."""
         mine, classic = self.model_dump(mode="json"), released("classic").model_dump(mode="json")
         changed = [key for key in mine if digest(mine[key]) != digest(classic.get(key))]
         return freeze({key: mine[key] for key in changed})
 
     @cached_property
     def name(self) -> str:
-        """A released name, or `custom-` and a fingerprint, so unlike rules never share one."""
+        """Their released name, or else `custom-` and a fingerprint of what they change."""
         for name in RELEASED:
             if released(name).changes == self.changes:
                 return name
@@ -298,7 +302,10 @@ class Rules(Briefing):
 
     @cached_property
     def briefing(self) -> Briefing:
-        """What a player may know. The hint at busy hours goes if demand no longer fits it."""
+        """The part of the rules that a player is told.
+
+        The hint at the busy hours is left out if demand was changed and the hint was not.
+        """
         told = self.model_dump(include=set(Briefing.model_fields))
         if self.changes.keys() & {"market", "mix"} and "busy" not in self.changes:
             told["busy"] = {}
@@ -315,15 +322,15 @@ class Rules(Briefing):
         return bool(self.crowd_swing or self.peak_shift)
 
     def market_at(self, turn: int) -> float:
-        """Customers in the whole market on a usual day."""
+        """Return how many customers the whole market has in this turn of a usual day."""
         return self.market[min(max(turn, 0), len(self.market) - 1)]
 
     def segment_at(self, turn: int) -> int:
-        """Which entry of `mix` applies."""
+        """Return the index of the entry of `mix` that applies in this turn."""
         return sum(part.from_turn <= max(turn, 0) for part in self.mix) - 1
 
     def mix_at(self, turn: int) -> dict[str, float]:
-        """The probability of each order."""
+        """Return the probability of each order in this turn."""
         return self.mix[self.segment_at(turn)].shares
 
 

@@ -31,6 +31,10 @@ RulesLike = Rules | str | Path | Json
 
 def as_rules(rules: RulesLike) -> Rules:
     """Rules from a released name, a YAML file, a mapping of changes, or as they are."""
+    if isinstance(rules, list | tuple):
+        if len(rules) != 1:
+            raise ValueError(f"rules is one set of rules here, not a list of {len(rules)}.")
+        return as_rules(rules[0])
     if isinstance(rules, Rules):
         return rules.undrawn
     if isinstance(rules, dict):
@@ -39,10 +43,10 @@ def as_rules(rules: RulesLike) -> Rules:
         except ValidationError as error:
             faults = "; ".join(f"{field_name(at)}: {why}" for at, why in problems(error))
             raise ValueError(f"In the rules, {faults.removeprefix(': ')}") from None
-    if rules in RELEASED:
-        return released(str(rules))
+    if isinstance(rules, str) and rules in RELEASED:
+        return released(rules)
     if not isinstance(rules, str | Path) or not (Path(rules).suffix or Path(rules).exists()):
-        raise ValueError(f"Unknown rules {rules!r}. Use {', '.join(RELEASED)} or a YAML file.")
+        raise ValueError(f"Unknown rules {rules!r:.80}. Use {', '.join(RELEASED)} or a YAML file.")
     file = read_yaml(rules)
     only_in_original = _OriginalConfig.model_fields.keys() - Rules.model_fields.keys() - {"seed"}
     if file.data.keys() & only_in_original:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import numbers
 from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path
@@ -18,11 +19,13 @@ from santoto.harness.runner import CONCURRENCY, Batch, warn_of_trouble
 from santoto.harness.scaffold import Agent
 from santoto.harness.scripted import Scripted
 from santoto.models.model import Model
+from santoto.stand.arguments import as_folder
 from santoto.stand.conditions import Condition, Prompts, SeveralRules, conditions
 from santoto.stand.episode import AgentDay, Day, DirectDay
 from santoto.stand.header import stand_header
 from santoto.stand.players.agent import play_agent_turn
 from santoto.stand.players.baselines import PLAYERS
+from santoto.stand.players.policy import Policy
 from santoto.stand.players.rehearsal import Rehearsal, rehearsal_habits
 from santoto.stand.players.seat import play_turn
 from santoto.stand.rulesfile import RulesLike
@@ -30,7 +33,7 @@ from santoto.stand.start import Start
 from santoto.store.events import CallEvent, only
 from santoto.store.run import Run
 from santoto.store.runs import Runs
-from santoto.types import Json, checked_seed, compact
+from santoto.types import Json, compact
 
 STORE = "runs/stand"
 USUAL_SEEDS = (42,)
@@ -56,26 +59,31 @@ def run(
     concurrency: int | Mapping[str, int] = CONCURRENCY,
     progress: bool = True,
 ) -> Runs:
-    """Play every player on every seed, `repeats` times. Call it again to resume.
+    """Play every player on every seed, and save the games. Call it again to resume.
 
-    players      names such as "baseline/tuned" or "openai/gpt-5.2", `Model`s, `Agent`s or functions
-    seeds        the days to play, such as range(10); a single number is that one day
-    rules        a released name, a YAML file or a `Rules`; or a list of them
-    store        the folder that keeps the runs; nothing in it is overwritten
-    budget       a cap in dollars on all that the store has cost, earlier calls included.
-                 It can be passed by at most one request for each game in play
-    language     "en" or "es", for the models' prompt
-    prompt       a file with your own system prompt; `{rules}` in it stands for ours.
-                 Or a list of them, in which None is ours alone
-    start        `(run, turn)`: continue that game from that turn, under its rules. Unless you give
-                 `seeds`, the customers to come are those of its own seed
-    concurrency  games at once for each provider, or a mapping such as {"local": 1}
+    - `players` is one player or a list. A player is a name such as `"baseline/tuned"` or
+      `"openai/gpt-5.2"`, a `Model`, an `Agent`, a `Policy` or your own function.
+    - `seeds` are the days to play, such as `range(10)` or `"0-9"`. A single number is that one day.
+    - `repeats` is how many times each player plays each day.
+    - `rules` is `"classic"`, `"fair"`, `"varied"`, a YAML file or a `Rules`; or a list of them.
+    - `store` is the folder that keeps the runs. Nothing in it is overwritten or bought twice.
+    - `budget` is a cap in dollars on all that the store has cost, earlier calls included. It can be
+      passed by at most one request for each game in play.
+    - `language` is `"en"` or `"es"`, for the models' prompt.
+    - `prompt` is a file with your own system prompt, in which `{rules}` stands for ours. In a list
+      of such files, `None` is ours alone.
+    - `start=(run, turn)` continues that game from that turn, under its rules. Unless you give
+      `seeds`, the customers to come are those of its own seed.
+    - `concurrency` is the games at once for each provider, or a mapping such as `{"local": 1}`.
+
+    Returns the `Runs` that were asked for, whether they were played by this call or an earlier one.
 
     >>> run("baseline/tuned", seeds=range(3), store="runs/demo", progress=False)
     <Runs: 3 finished>
     """
     jobs = _planned(players, seeds, repeats, rules, language, prompt, start)
-    return warn_of_trouble(Batch(jobs, store, budget, concurrency).play(progress))
+    batch = Batch(jobs, as_folder(store, "store"), budget, concurrency)
+    return warn_of_trouble(batch.play(progress))
 
 
 def forecast(
@@ -89,15 +97,15 @@ def forecast(
     prompt: Prompts = None,
     start: tuple[Run, int] | None = None,
 ) -> pd.DataFrame:
-    """What `run` would still cost with these arguments, in dollars. It needs no key.
+    """Estimate what `run` would still cost with these arguments, in dollars. It needs no key.
 
-    Once the store holds finished games of a player, they are the basis. Until then it is a game
-    as long and wordy as the published ones: `low` is terse and wholly cached, `high` wordy and
-    not cached at all.
+    Returns a table with a row for each player: its runs that are left, and their `cost_usd` with a
+    range from `low` to `high`. Once the store holds finished games of a player, they are the basis.
+    Until then it is a game as long and wordy as the published ones: `low` is terse and wholly
+    cached, and `high` is wordy and not cached at all.
     """
-    return Batch(
-        _planned(players, seeds, repeats, rules, language, prompt, start), store
-    ).forecast()
+    jobs = _planned(players, seeds, repeats, rules, language, prompt, start)
+    return Batch(jobs, as_folder(store, "store")).forecast()
 
 
 def _planned(
@@ -130,20 +138,29 @@ def open_episode(
     repeat: int = 0,
     language: str = "en",
 ) -> Day:
-    """A day that your own code drives, seeing what a model sees: `reset`, then `step` until done.
+    """Open a day that your own code plays, seeing what a model sees.
+
+    - `rules` and `seed` are one set of rules and one seed, in any form that `run` takes.
+    - `store` is a folder to save the game in, as the player `name` and with an unknown cost.
+      Opening it again continues it. Without a store, the journal is kept in memory.
+    - `repeat` numbers further attempts on the same seed, from 0.
+
+    Returns an episode, with the `prompt` and `tools` that a model is given. Call `reset()`, and
+    then `step(calls)` with a list of `(tool, arguments)` pairs until the result is `done`.
+    Its `run` is the game so far.
 
     >>> with open_episode({"turns": 1}) as day:
     ...     day.reset().text, day.step([("end_turn", {})]).done, day.run.score
     ('10:00. Queue 0, gave up 0.', True, 0.0)
-
-    Without a `store` its journal is in memory. With one it is saved as player `name`, with an
-    unknown cost, and opening it again continues it.
     """
-    (condition,) = conditions([rules], None, language)
+    condition, *other_rules = conditions(rules, None, language)
+    (seed, _), *other_seeds = grid.occasions(seed, repeats=1)
+    if other_rules or other_seeds:
+        raise ValueError("An episode is one day, so give one set of rules and one seed.")
     setup = outsider(name, language=language) | condition.told
-    seed, repeat = checked_seed(seed), grid.checked_repeat(repeat)
+    repeat = grid.checked_repeat(repeat)
     header = stand_header(setup, condition.rules, seed, repeat, **condition.rules_names)
-    return Day(open_journal(header, store))
+    return Day(open_journal(header, None if store is None else as_folder(store, "store")))
 
 
 def stand_jobs(
@@ -154,6 +171,9 @@ def stand_jobs(
 ) -> list[Job]:
     """A job for each player under each condition, on each seed and repeat."""
     entrants = grid.entrants(players, PLAYERS)
+    for script in (each.source for each in entrants if isinstance(each, Scripted)):
+        if type(script) is Policy and not all(isinstance(n, numbers.Real) for n in script):
+            raise ValueError(f"A Policy holds only numbers, unlike {script}.")
     return [
         _job(player, condition, seed, repeat, start or {})
         for seed, repeat in occasions

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import numbers
 from typing import NamedTuple
 
+from santoto.stand.arguments import is_whole, one_game
 from santoto.stand.restore import decisions, restore
 from santoto.stand.rules import Rules
-from santoto.store.run import Run
 from santoto.types import Json, digest
 
 
@@ -21,11 +20,11 @@ class Start(NamedTuple):
     @classmethod
     def of(cls, given: object) -> Start:
         """From `(run, turn)`."""
-        run, turn = given if isinstance(given, tuple | list) and len(given) == 2 else (None, None)
-        if not isinstance(run, Run) or run.info.benchmark != "stand":
+        if not isinstance(given, tuple | list) or len(given) != 2:
             raise ValueError("start is one game at the stand and a turn, such as (runs[0], 12).")
+        run, turn = one_game(given[0], "The first part of start"), given[1]
         last = min(len(run.records), run.rules.turns - 1)
-        if not isinstance(turn, numbers.Integral) or not 0 <= int(turn) <= last:
+        if not is_whole(turn, 0, last):
             raise ValueError(f"That game can be continued from turn 0 to {last}, not {turn!r}.")
         turn = int(turn)
         game = restore(run, turn).game

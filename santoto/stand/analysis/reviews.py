@@ -15,6 +15,7 @@ import pandas as pd
 from tqdm.auto import tqdm
 
 from santoto.display import Readable
+from santoto.stand.arguments import check_executor, check_rollouts
 from santoto.stand.restore import decisions
 from santoto.stand.rules import RELEASED
 from santoto.stats.estimates import REPRICING_LIMIT
@@ -24,6 +25,7 @@ from santoto.store.runs import Runs
 from santoto.types import digest
 
 ROLLOUTS = 1_000
+FEWEST_ROLLOUTS = 2  # for a standard error
 OUTPRICED = 0.01  # of the day's worth; less than this may be the simulation's noise
 MOST_KEPT = 5_000  # reviews, of about 15 KB each
 _KEPT: OrderedDict[tuple[str, int, bool], pd.DataFrame] = OrderedDict()
@@ -36,21 +38,27 @@ def review(
     executor: Executor | None = None,
     progress: bool = True,
 ) -> pd.DataFrame:
-    """Annotate one game or many as a chess engine would: a row per turn, in euros.
+    """Find what each turn's decisions cost and what luck gave, as a chess engine reviews a game.
 
-    regret   what the turn's decisions cost, had the reference played on from there. It is the sum
-             of `regret_pricing`, `regret_staffing` and `regret_shopping`
-    luck     what that turn's customers gave, against those to be expected
-    outlook  the score that the reference would expect from the position left
-    advice   what the reference would have done
+    - `run` is one game, several, or the folder of a store.
+    - `rollouts` is how many futures to simulate from each position.
+    - `executor` takes the work, which is otherwise shared among this machine's cores.
 
-    `regret_error` and `luck_error` are Monte Carlo standard errors. For a finished game,
-    `expected` − Σ regret + Σ luck is the score; `expected` is a column for many games, and in
-    `.attrs` for one. Regret can be negative: the reference is not perfect, and under the classic
-    rules repricing a queue can beat it. `run` may be a store.
+    Returns a table with a row for each turn. Amounts are in euros.
 
-    The work is shared among this machine's cores, or given to any `executor`.
+    - `regret` is what the turn's decisions cost, had `baseline/reference` played on from there.
+      It is the sum of `regret_pricing`, `regret_staffing` and `regret_shopping`. It can be
+      negative: the reference is not perfect, and under `classic` repricing a queue can beat it.
+    - `luck` is what that turn's customers gave, against those to be expected.
+    - `regret_error` and `luck_error` are the simulation's standard errors.
+    - `outlook` is the score that the reference would expect from the position left.
+    - `advice` is what the reference would have done.
+
+    A finished game's score is `expected`, less all its regret, plus all its luck. `expected` is a
+    column for several games, and in `.attrs` for one.
     """
+    check_rollouts(rollouts, FEWEST_ROLLOUTS)
+    check_executor(executor)
     if isinstance(run, Run):
         turns = reviewed(run, rollouts, executor)
         turns.attrs["footer"] = "; ".join([*run.doubts, *_caveats(run, turns)])
@@ -59,7 +67,6 @@ def review(
     if len(runs) and all(each.info.benchmark != "stand" for each in runs):
         raise ValueError("Only games at the stand can be reviewed, and these runs are not.")
     parts, left_out = {}, []
-    _check_rollouts(rollouts)
     for place, each in enumerate(
         tqdm(runs, unit="game", disable=not progress, leave=False, delay=1)
     ):
@@ -106,7 +113,7 @@ def reviewed(
 
     if run.info.benchmark != "stand" or not run.records:
         raise ValueError("review takes games at the stand with a turn played, such as runs[0].")
-    _check_rollouts(rollouts)
+    check_rollouts(rollouts, FEWEST_ROLLOUTS)
     calls = [[vars(call) for call in turn] for turn in decisions(run.log)]
     key = digest([run.info.occasion_id, run.seed, run.records, calls]), rollouts, split
     if key not in _KEPT:
@@ -127,8 +134,3 @@ def luck_of(runs: Runs, rollouts: int) -> list[float]:
         else math.nan
         for run in runs
     ]
-
-
-def _check_rollouts(rollouts: object) -> None:
-    if not isinstance(rollouts, int) or not 2 <= rollouts <= 1_000_000:
-        raise ValueError(f"rollouts is from 2 to 1,000,000, not {rollouts}.")

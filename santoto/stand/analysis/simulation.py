@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import itertools
 import math
+import numbers
 from collections.abc import Iterable
 from concurrent.futures import Executor
 from typing import Any
 
 import numpy as np
 
-from santoto.harness.scripted import fresh
+from santoto.harness import grid
+from santoto.harness.scripted import Scripted, fresh
 from santoto.stand.analysis.fast.world import Position
+from santoto.stand.arguments import check_executor
+from santoto.stand.conditions import SeveralRules, is_several, listed
 from santoto.stand.game import Game
 from santoto.stand.players.baselines import PLAYERS, idle
 from santoto.stand.players.policy import Policy
@@ -18,7 +23,7 @@ from santoto.stand.players.pricing import Floats
 from santoto.stand.players.reference import Expert, Reference
 from santoto.stand.players.seat import informed, play_day
 from santoto.stand.rules import MAX_PRICE, Rules
-from santoto.stand.rulesfile import RulesLike, as_rules
+from santoto.stand.rulesfile import as_rules
 from santoto.stand.varied.players import Insider
 from santoto.types import checked_seed
 
@@ -30,36 +35,62 @@ _EXPECTED: dict[str, tuple[float, float]] = {}
 
 def simulate(
     player: object,
-    seeds: Iterable[int] | int,
-    rules: RulesLike = "classic",
+    seeds: Iterable[int] | int | str,
+    rules: SeveralRules = "classic",
     *,
     executor: Executor | None = None,
     less_repricing: bool = False,
 ) -> Floats:
-    """The score on each seed, as `run` would find it, but fast and without a journal.
+    """Find a script's score on each seed, exactly as `run` would, but fast and saving nothing.
 
-    player          a baseline's name, a `Policy` or your own function; a list gives a row each.
-                    Policies, `tuned`, `steady` and `reference` run compiled, the rest in Python
-    executor        any `concurrent.futures` executor, such as Dask's `client.get_executor()`
-    less_repricing  subtract what was gained by changing prices on people already queueing
+    - `player` is a baseline's name, a `Policy` or your own function, or a list of them. Any
+      `Policy`, and the baselines `steady`, `tuned` and `reference`, run as compiled code. Models
+      and agents cost money, and play only through `run`.
+    - `seeds` and `rules` take the same forms as in `run`, such as `7`, `range(10)` or `"0-9"`.
+    - `executor` shares out the work. It is any `concurrent.futures` executor, such as Dask's
+      `client.get_executor()`.
+    - `less_repricing` subtracts what was gained by changing prices on people already queueing.
 
-    >>> simulate("baseline/idle", seeds=range(3))
+    Returns an array of euros, with a score for each seed in the order given. A list of players
+    gives a row for each. A list of rules adds a first axis, with an entry for each set.
+
+    >>> simulate("baseline/idle", seeds="0-2")
     array([0., 0., 0.])
     """
-    rules = as_rules(rules)
-    players = [
-        checked_player(each, rules) for each in (player if isinstance(player, list) else [player])
-    ]
-    days = _checked_seeds(seeds, len(players))
+    check_executor(executor)
+    rule_sets = [as_rules(each) for each in listed(rules, "rules")]
+    players = scripts(player)
+    days = _checked_seeds(seeds, most=MAX_GAMES // (len(players) * len(rule_sets)))
+    scores = np.array([_sweep(players, days, each, executor, less_repricing) for each in rule_sets])
+    if len(players) == 1 and not is_several(player):
+        scores = scores[:, 0]
+    return scores if is_several(rules) else np.asarray(scores[0])
+
+
+def scripts(players: object) -> list[Any]:
+    """The code of one player or several, given as for `run`. None of them may need a model."""
+    found = []
+    for entrant in grid.entrants(players, PLAYERS):
+        if not isinstance(entrant, Scripted):
+            raise ValueError(
+                f"{entrant.name} cannot be simulated: models and agents cost money, and play "
+                f"through run. Give a function, a Policy or one of {', '.join(PLAYERS)}."
+            )
+        found.append(entrant.source)
+    return found
+
+
+def _sweep(
+    players: list[Any], days: Any, rules: Rules, executor: Executor | None, less_repricing: bool
+) -> Floats:
+    """A row of scores for each player."""
+    players = [ready_to_compile(each, rules) for each in players]
     scores, pending = np.zeros((len(players), len(days))), []
     for row, each in zip(scores, players, strict=True):
         if each is idle:  # it scores 0 on every seed
             continue
-        size = (
-            COMPILED_CHUNK
-            if isinstance(each, Policy | Expert | Insider | Reference)
-            else PYTHON_CHUNK
-        )
+        is_compiled = isinstance(each, Policy | Expert | Insider | Reference)
+        size = COMPILED_CHUNK if is_compiled else PYTHON_CHUNK
         for start in range(0, len(days), size):
             task = each, rules, days[start : start + size], less_repricing
             if executor:
@@ -73,7 +104,7 @@ def simulate(
         for _, future in pending:
             future.cancel()
         raise
-    return scores if isinstance(player, list) else scores[0]
+    return scores
 
 
 def expected_score(rules: Rules) -> tuple[float, float]:
@@ -84,22 +115,17 @@ def expected_score(rules: Rules) -> tuple[float, float]:
     return _EXPECTED[rules.name]
 
 
-def checked_player(player: Any, rules: Rules) -> Any:
-    """A function or a baseline as it is, and a `Policy` with the types that compile."""
-    if isinstance(player, str) and player in PLAYERS:
-        player = PLAYERS[player]
-    if not callable(player):
-        raise ValueError(
-            f"simulate plays a function, a Policy or one of {', '.join(PLAYERS)}; not {player!r}. "
-            "Models cost money, and play through run."
-        )
+def ready_to_compile(player: Any, rules: Rules) -> Any:
+    """A `Policy` with its numbers checked, and any other player as it is."""
     if type(player) is not Policy:
         return player
-    dearest = max(player.markup, player.rush_markup) * max(rules.prices.values())
-    in_range = all(0 <= number < math.inf for number in player)
-    if not in_range or not player.wind_down or dearest > MAX_PRICE:
+    if (
+        not all(isinstance(each, numbers.Real) and 0 <= float(each) < math.inf for each in player)
+        or not player.wind_down
+        or max(player.markup, player.rush_markup) * max(rules.prices.values()) > MAX_PRICE
+    ):
         raise ValueError(
-            f"A Policy's numbers are finite and not negative, with wind_down above 0: {player}"
+            f"A Policy holds numbers, finite and not negative, with wind_down above 0: {player}"
         )
     # One set of types, so that it compiles once.
     return Policy._make(
@@ -108,11 +134,17 @@ def checked_player(player: Any, rules: Rules) -> Any:
     )
 
 
-def _checked_seeds(seeds: Iterable[int] | int, players: int) -> Any:
+def _checked_seeds(seeds: Iterable[int] | int | str, most: int) -> Any:
+    """The seeds in order, repeats included. A range or an array is too long to check one by one."""
+    too_many = f"simulate plays at most {MAX_GAMES:,} games a call."
+    if isinstance(seeds, str):
+        if any(True for _ in itertools.islice(grid.parse_seeds(seeds), most, None)):
+            raise ValueError(too_many)
+        return list(grid.parse_seeds(seeds))
     if isinstance(seeds, range) and seeds:
         checked_seed(min(seeds[0], seeds[-1]))
-        if abs(seeds[-1] - seeds[0]) // abs(seeds.step) * players >= MAX_GAMES:
-            raise ValueError(f"simulate plays at most {MAX_GAMES:,} games a call.")
+        if seeds[most:]:
+            raise ValueError(too_many)
         return seeds
     if isinstance(seeds, np.ndarray) and seeds.dtype.kind in "iu" and seeds.ndim == 1:
         checked_seed(seeds.min(initial=0))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import numbers
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +11,8 @@ from scipy import special
 from santoto.harness.episode import as_reply
 from santoto.stand.analysis.advice import differences
 from santoto.stand.analysis.fast.world import Position
-from santoto.stand.analysis.simulation import checked_player
+from santoto.stand.analysis.simulation import ready_to_compile, scripts
+from santoto.stand.arguments import check_rollouts, is_whole, one_game
 from santoto.stand.game import Game
 from santoto.stand.names import english
 from santoto.stand.players.baselines import PLAYERS
@@ -24,12 +24,18 @@ from santoto.stats.estimates import REPRICING_LIMIT
 from santoto.store.run import Run
 from santoto.types import Call
 
+FEWEST_ROLLOUTS = 30  # for a t interval to hold
+
 
 @dataclass(frozen=True, repr=False)
 class WhatIf:
-    """The `difference` in expected score, in euros, with a 95% interval for the simulation's error.
+    """What other decisions in one turn would have been worth. `what_if` returns it.
 
-    `as_played` is the expected score after the real decisions. In both, `then` plays on.
+    - `difference` is the change in the expected score, in euros.
+    - `low` and `high` are its 95% interval, which covers only the simulation's error.
+    - `as_played` is the expected score after the real decisions.
+    - `then` names who plays the later turns, on both sides.
+    - `sentence` says all this in words.
     """
 
     difference: float
@@ -52,37 +58,36 @@ def what_if(
     then: str | Policy = "baseline/reference",
     rollouts: int = 10_000,
 ) -> WhatIf:
-    """Replace one turn's decisions, and play the rest of the day many times after each.
+    """Find what other decisions in one turn would have been worth, by simulating the later turns.
 
-    calls  a list of `(tool, arguments)` pairs, made in place of all that the player did that turn
-    keep   make them after the player's own calls instead
-    then   who plays the later turns: the reference, "baseline/tuned", "baseline/steady" or a
-           `Policy`. The player itself cannot, and might have made more or less of the position
+    - `run` is one game, and `turn` counts from 0.
+    - `calls` is a list of `(tool, arguments)` pairs. They replace all that the player did in that
+      turn, or with `keep=True` they follow it.
+    - `then` plays the later turns: `"baseline/reference"`, `"baseline/tuned"`,
+      `"baseline/steady"` or a `Policy`. The player itself cannot, and might have made more or less
+      of the position.
+    - `rollouts` is how many futures to simulate. Both sides meet the same random numbers, so
+      their difference is far steadier than either score.
 
-    Both sides meet the same random numbers, so the difference is far steadier than either score.
+    The result has the `difference` in expected score in euros, its 95% interval from `low` to
+    `high`, the expected score `as_played`, and a `sentence` to quote.
     """
     from santoto.stand.analysis.fast import kernel  # numba takes a second to load
 
-    if not isinstance(run, Run) or run.info.benchmark != "stand":
-        raise ValueError("what_if takes one game at the stand, such as runs[0].")
-    if not isinstance(turn, numbers.Integral) or not 0 <= turn < len(run.records):
+    run = one_game(run, "run")
+    if not is_whole(turn, 0, len(run.records) - 1):
         raise ValueError(f"That game has turns 0 to {len(run.records) - 1}, not {turn!r}.")
-    if not isinstance(rollouts, int) or not 30 <= rollouts <= 1_000_000:
-        raise ValueError(f"rollouts is from 30 to 1,000,000, not {rollouts}.")
-    if not isinstance(calls, list):
-        raise ValueError("calls is a list of (tool, arguments) pairs.")
-    player = PLAYERS.get(then) if isinstance(then, str) else then
-    if not isinstance(player, Policy | Reference):
-        raise ValueError(f"then is baseline/reference, tuned or steady, or a Policy; not {then!r}.")
-    own, new = decisions(run.log)[turn], as_reply(calls).calls
+    check_rollouts(rollouts, FEWEST_ROLLOUTS)
+    name, player = _successor(then)
+    own, new = decisions(run.log)[turn], _checked_calls(calls)
     played, changed = _after(run, turn, own), _after(run, turn, own + new if keep else new)
-    player = informed(checked_player(player, run.rules), run.rules)
+    player = informed(ready_to_compile(player, run.rules), run.rules)
     seeds = np.random.default_rng(turn).integers(2**62, size=rollouts)
     (before, repriced_before), (after, repriced_after) = (
         kernel.play(run.rules, player, Position.of(game, decided=True), seeds, game.outlook)
         for game in (played, changed)
     )
-    gains, name = after - before, then if isinstance(then, str) else "that Policy"
+    gains = after - before
     if np.isnan(gains).any():
         raise ValueError("These prices draw a queue too long to simulate.")
     gain = float(gains.mean())
@@ -98,6 +103,31 @@ def what_if(
             f"\nOf that, {repriced:+,.1f} is from repricing the queue, a flaw of these rules."
         )
     return WhatIf(gain, gain - half, gain + half, float(before.mean()), name, sentence)
+
+
+def _successor(then: object) -> tuple[str, Policy | Reference]:
+    """The name of whoever plays the later turns, and that player."""
+    wanted = f"then is baseline/reference, tuned or steady, or a Policy; not {then!r:.80}."
+    try:
+        (player,) = scripts(then)
+    except (TypeError, ValueError):
+        raise ValueError(wanted) from None
+    if not isinstance(player, Policy | Reference):
+        raise ValueError(wanted)
+    return next((name for name in PLAYERS if PLAYERS[name] is player), "that Policy"), player
+
+
+def _checked_calls(calls: object) -> list[Call]:
+    wanted = (
+        "calls is a list of (tool, arguments) pairs, such as "
+        f'[("set_prices", {{"prices": {{"cider": 8}}}})], not {calls!r:.80}.'
+    )
+    if not isinstance(calls, list):
+        raise ValueError(wanted)
+    try:
+        return as_reply(calls).calls
+    except TypeError:
+        raise TypeError(wanted) from None
 
 
 def _after(run: Run, turn: int, calls: list[Call]) -> Game:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
+from typing import Any
 
 import pandas as pd
 
@@ -20,18 +21,23 @@ from santoto.stand.rulesfile import as_rules
 from santoto.stats.design import design_of, has_values
 from santoto.stats.tidying import Table
 from santoto.store.journal import Journal
-from santoto.store.runs import Runs, as_runs
+from santoto.store.loading import loaded
+from santoto.store.runs import Runs
+from santoto.types import checked_seed
 
 SHARE, LESS_LUCK = "Share of the reference's score", "Score less luck (€)"
 
 
 def less_luck(runs: Runs, rollouts: int = 200) -> pd.DataFrame:
-    """`runs.table` with each score less its luck: the same on average, and often far steadier.
+    """Take each game's luck out of its score, which is then the same on average and steadier.
 
-    The score as played moves to `raw_score`. Luck is valued as if the reference played on, so it
+    `runs` is one game, several, or the folder of a store. `rollouts` is how many futures to
+    simulate from each position. Luck is valued as if `baseline/reference` played on, so this
     steadies competent players, and adds noise for very poor ones.
+
+    Returns `runs.table` with the new `score`, the `luck`, and the score as played in `raw_score`.
     """
-    runs = as_runs(runs)
+    runs = loaded(runs)
     table = _of_the_stand(runs.table)
     luck = luck_of(runs, rollouts)
     caveat = "scores less estimated luck"
@@ -46,13 +52,17 @@ def as_ranked(runs: Runs) -> pd.DataFrame:
 
 
 def share_of_reference(table: Table, rules: SeveralRules | None = None) -> pd.DataFrame:
-    """A table with each score as a share of `baseline/reference`'s on the same seed.
+    """Turn each score into a share of what `baseline/reference` earns on the same seed.
 
-    The euros move to `raw_score`. Runs carry their rules; for a plain table that does not name
-    released ones, pass them. Scores less luck belong to no one day, so they are divided by the
-    reference's mean over all days.
+    - `table` is runs, the folder of a store, or a table with the columns `seed` and `score`.
+    - `rules` is needed only for a table that does not name released rules. It takes the same forms
+      as in `run`.
+
+    Returns the table with the share in `score`, and the euros in `raw_score`. Scores from
+    `less_luck` belong to no one day, so they are divided by the reference's mean over all days.
     """
     table, contests = _by_rules(table, rules)
+    table["score"] = _scores_in(table)
     if "measure" in table and table["measure"].eq(SHARE).any():
         raise ValueError("These scores are shares of the reference's already.")
     best = pd.Series(math.nan, table.index)
@@ -71,10 +81,13 @@ def share_of_reference(table: Table, rules: SeveralRules | None = None) -> pd.Da
 
 
 def with_control(table: Table, rules: SeveralRules | None = None) -> pd.DataFrame:
-    """A table with a `control_variate` column: the reference's score less its usual one.
+    """Add a column that says how good each day was, so that `stats` can narrow its intervals.
 
-    The scores are unchanged. `stats` regresses them on that column where this is seen to help.
-    `rules` is as for `share_of_reference`.
+    `table` and `rules` are as for `share_of_reference`.
+
+    Returns the table with a `control_variate` column: what `baseline/reference` earns on that
+    seed, less its mean over all days. The scores are unchanged. `stats` regresses them on that
+    column where this is seen to help.
     """
     table, contests = _by_rules(table, rules)
     control = pd.Series(math.nan, table.index)
@@ -108,29 +121,50 @@ def _by_rules(
     table: Table, rules: SeveralRules | None
 ) -> tuple[pd.DataFrame, list[tuple[Rules, pd.Series]]]:
     """The table, and the seeds that were played under each set of rules."""
-    runs = () if isinstance(table, pd.DataFrame) else as_runs(table)
-    table = _of_the_stand(table.table if hasattr(table, "table") else table).reset_index(drop=True)
+    runs = Runs([])
+    if not isinstance(table, pd.DataFrame):
+        runs = loaded(table)
+        table = getattr(table, "table", runs.table)  # a study's table says more than its runs'
+    table = _of_the_stand(table).reset_index(drop=True)
     if "seed" not in table or table["seed"].isna().any():
         raise ValueError("Every run needs a seed, for the reference to play the same day.")
     if has_values(table, "start"):
         raise ValueError("The reference plays whole days, so leave out the runs that have a start.")
-    if rules is None and "rules" not in table:
-        raise ValueError('The table does not name its rules. Pass them, such as rules="classic".')
-    given = [as_rules(each) for each in listed(rules or "classic", "rules")]
-    if len(given) > 1 and "rules" not in table:
-        raise ValueError("The table does not say which run had which rules, so pass only one set.")
+    given = [as_rules(each) for each in listed("classic" if rules is None else rules, "rules")]
     known = {
         each.name: each for each in (*map(as_rules, RELEASED), *given, *(r.rules for r in runs))
     }
+    names = table.get("rules", pd.Series(None, table.index, object))
+    names = table.get("rules_id", names).fillna(names)
+    if names.isna().any():
+        if rules is None:
+            raise ValueError(
+                'The table does not name its rules in every row. Pass them, as in rules="classic".'
+            )
+        if len(given) > 1:
+            raise ValueError("The table does not say which run had which rules, so pass one set.")
+        names = names.astype(object).fillna(given[0].name)
     contests = []
-    names = table.get("rules", pd.Series(given[0].name, table.index))
-    for name, seeds in (
-        table["seed"].astype(int).groupby(table.get("rules_id", names).fillna(names))
-    ):
+    for name, seeds in table["seed"].map(_as_seed).groupby(names):
         if name not in known:
             raise ValueError(f"A table does not hold its rules, {name}. Pass them as rules=.")
         contests.append((known[name], seeds))
     return table, contests
+
+
+def _scores_in(table: pd.DataFrame) -> pd.Series:
+    if "score" not in table:
+        raise ValueError(f"The table has no column 'score', only {', '.join(map(str, table))}.")
+    scores = pd.to_numeric(table["score"], errors="coerce")
+    if len(wrong := table["score"][table["score"].notna() & scores.isna()]):
+        raise ValueError(f"score holds {wrong.iloc[0]!r}, which is not a number.")
+    return scores
+
+
+def _as_seed(cell: Any) -> int:
+    """A table that was read from a file may hold 7 as 7.0 or as "7"."""
+    is_whole = cell.is_integer() if isinstance(cell, float) else str(cell).isdecimal()
+    return checked_seed(int(cell) if is_whole else cell)
 
 
 def _of_the_stand(table: pd.DataFrame) -> pd.DataFrame:

@@ -10,6 +10,7 @@ from urllib.request import urlopen
 import pandas as pd
 
 from santoto.bundled import DATA
+from santoto.stand.arguments import as_folder
 
 COMMIT = "7136acd94122edf905994b866239e5cdf0bc34e4"
 SOURCE = f"https://raw.githubusercontent.com/jechearte/santotobench/{COMMIT}/viewer/data"
@@ -27,10 +28,11 @@ def checksums() -> frozenset[str]:
 
 
 def published() -> pd.DataFrame:
-    """The 11 scores published by SantotoBench's author, with the columns of `runs.table`.
+    """Return the 11 scores that SantotoBench's author published, as a table like `runs.table`.
 
-    Each is one game, described as the median of three, under the original's Spanish prompt.
-    `cost_usd` is the original's estimate, which ignores cache discounts.
+    Each row is one game, described as the median of three, under the original's Spanish prompt.
+    The columns include `player`, `seed`, `score`, `calls`, `tokens_in`, `tokens_out` and
+    `cost_usd`, which is the original's estimate and ignores cache discounts.
 
     >>> published().loc[0, ["player", "score"]].tolist()
     ['GPT-5.2', np.float64(3497.75)]
@@ -50,9 +52,10 @@ def download_published(folder: str | Path = "runs/published", source: str = SOUR
     """Fetch the 11 published games (about 2 MB) into `folder`, and return it for `load`.
 
     They come from the original's repository at a pinned commit, and each must match its recorded
-    SHA-256. Games already there are kept, so an interrupted download continues.
+    SHA-256. `source` is the address of another copy. Games already there are kept, so an
+    interrupted download continues.
     """
-    folder = Path(folder).expanduser()
+    folder = as_folder(folder, "folder")
     folder.mkdir(parents=True, exist_ok=True)
     for name, checksum in _figures()[["file", "sha256"]].itertuples(index=False):
         target = folder / name

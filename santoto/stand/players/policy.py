@@ -20,19 +20,28 @@ Decision = tuple[Three, tuple[int, int, int], int, Crew]  # prices, basket, shop
 
 
 class Policy(NamedTuple):
-    """A player made of a few numbers. The defaults are `baseline/steady`.
+    """A scripted player made of a few numbers. The defaults are `baseline/steady`.
+
+    - `markup` multiplies the opening prices.
+    - `rush_markup` takes its place from turn `rush_from` until just before `rush_until`. Under
+      rules with a forecast, the rush moves with it. The rise is steeper for a bigger crowd, and
+      where food needs a worker to prepare it.
+    - `txistorra`, `bread` and `cider` are the stock to keep, counting what is on its way.
+    - `wind_down` is the number of turns, at the end of the day, over which those fall to nothing.
+
+    Pass it to `run` or `simulate` like any other player.
 
     >>> dearer = Policy(markup=1.2, rush_markup=1.7)
     """
 
-    markup: float = 1.0  # times the opening prices
-    rush_markup: float = 1.0  # on a usual classic day; see `decide`
+    markup: float = 1.0
+    rush_markup: float = 1.0
     rush_from: int = 8
     rush_until: int = 24
-    txistorra: float = 18.0  # stock to keep, counting what is on its way
+    txistorra: float = 18.0
     bread: float = 36.0
     cider: float = 30.0
-    wind_down: float = 16.0  # turns before closing from which those levels fall to nothing
+    wind_down: float = 16.0
 
     def __call__(self, stand: Seat) -> None:
         """Play one turn."""

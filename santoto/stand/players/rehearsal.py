@@ -141,10 +141,14 @@ class Rehearsal(Model):
 
 
 def rehearsal(price: Any = 0, label: str | None = None) -> Model:
-    """A stand-in `Model` that needs no key: `baseline/tuned` behind a model's interface.
+    """Make a stand-in `Model` that needs no key, for trying out a study before paying for it.
 
-    Requests, journals and budgets work as for a real model, in English games at the stand. It
-    ignores the forecast, and plays custom rules as if they were the released ones.
-    `price` is pretend money, for watching a budget work; keep such runs in a store of their own.
+    It is `baseline/tuned` behind a model's interface. Requests, journals and budgets work as for a
+    real model, in English games at the stand. It ignores the forecast, and plays custom rules as
+    if they were the released ones.
+
+    - `price` is pretend money, for watching a budget work: dollars per million tokens, such as
+      `{"input": 2, "output": 10}`. Keep such runs in a store of their own.
+    - `label` is its name in tables and figures.
     """
     return Rehearsal(REHEARSAL, price=price, label=label)

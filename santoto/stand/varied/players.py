@@ -55,10 +55,11 @@ def _decide(menu: Menu, stand: Seat, belief: Belief, notes: Notes, view: View) -
 
 
 class Learner:
-    """`baseline/learner`. It sees only what a model sees, and estimates the rest as it plays.
+    """The player `baseline/learner`, which estimates a `varied` fair's demand as it plays.
 
-    It was written knowing the form of the demand under the released rules: their orders, three
-    rivals and the range of elasticities. One that is `deaf` skips the notices.
+    It sees only what a model sees. But it was written knowing the form of the demand under the
+    released rules: their orders, three rivals and the range of elasticities. With `deaf=True` it
+    ignores the notices, which shows what they are worth.
     """
 
     def __init__(self, deaf: bool = False) -> None:
@@ -85,7 +86,7 @@ class Learner:
 
     @property
     def elasticity(self) -> dict[str, float]:
-        """Its estimate so far, for each product."""
+        """Its estimate so far of how sharply each product's customers react to its price."""
         mean = _posterior(self._log_likelihood) @ _GUESSES
         return dict(zip(PRODUCTS, mean.tolist(), strict=True))
 
