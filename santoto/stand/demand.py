@@ -11,7 +11,9 @@ from santoto.stand.names import PRODUCTS
 from santoto.stand.rules import Rules
 from santoto.stand.varied.fair import CROWD, RIVALS, SUPPLY, order_elasticity, over_order
 
-SMALLEST_TICKET = 1e-6
+SMALLEST_TICKET = 1e-6  # in place of a price of nothing, which would be infinitely appealing
+FORECAST_ERROR = 0.4  # of the crowd's swing, at most
+FORECAST_STEPS = 20  # in a usual crowd, so that forecasts come in steps of 5%
 
 
 def bill(order: str, prices: Mapping[str, float]) -> float:
@@ -49,12 +51,13 @@ class Outlook(NamedTuple):
 def outlook(
     crowd_swing: float, peak_shift: int, draws: tuple[float, float, float, float]
 ) -> Outlook:
-    """From four uniform draws. The forecast is off by up to 40% of the swing, and by a turn."""
+    """From four uniform draws. The forecast of the timing is off by up to a turn."""
     crowd = 1 + crowd_swing * (2 * draws[0] - 1)
     shift = int(draws[1] * (2 * peak_shift + 1)) - peak_shift
-    crowd_forecast = int((crowd + 0.4 * crowd_swing * (2 * draws[2] - 1)) * 20 + 0.5) / 20
+    error = FORECAST_ERROR * crowd_swing * (2 * draws[2] - 1)
+    crowd_forecast = max(int((crowd + error) * FORECAST_STEPS + 0.5), 1) / FORECAST_STEPS
     shift_forecast = max(-peak_shift, min(shift + int(draws[3] * 3) - 1, peak_shift))
-    return Outlook(crowd, shift, max(crowd_forecast, 0.05), shift_forecast, 0)
+    return Outlook(crowd, shift, crowd_forecast, shift_forecast, 0)
 
 
 class Crowd:

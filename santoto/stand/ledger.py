@@ -12,6 +12,7 @@ from santoto.stand.rules import Rules
 from santoto.stand.service import TOLERANCE
 from santoto.types import Json
 
+HALF_A_CENT = 0.005  # two sums of euros that are closer than this are the same
 # The per-turn columns whose sum is also a column of the run.
 SUMMED = (
     "revenue",

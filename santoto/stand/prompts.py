@@ -216,6 +216,10 @@ def _numbers(workers: Sequence[int]) -> str:
     return "#" + ",".join(map(str, workers))
 
 
+def _amounts(amounts: Mapping[str, float]) -> str:
+    return ", ".join(f"{amount:g} {name}" for name, amount in amounts.items())
+
+
 def _exact_amounts(amounts: Mapping[str, float]) -> str:
     return ", ".join(f"{amount} {name}" for name, amount in amounts.items())
 
@@ -239,9 +243,6 @@ class Wording:
     def result(self, result: Json) -> Json:
         """A tool's result as the player is shown it."""
         return result if self.language == "en" else json.loads(self.names(json.dumps(result)))
-
-    def _amounts(self, amounts: Mapping[str, float]) -> str:
-        return ", ".join(f"{amount:g} {name}" for name, amount in amounts.items())
 
     def busy_hours(self) -> str:
         """The little that players are told about demand."""
@@ -274,7 +275,7 @@ class Wording:
             f"- {task}: " + phrases[task if each else "unlimited"].format(amount(each))
             for task, each in rules.capacity.items()
         )
-        recipes = (f"- {product}: {self._amounts(uses)}" for product, uses in rules.recipes.items())
+        recipes = (f"- {product}: {_amounts(uses)}" for product, uses in rules.recipes.items())
         stock_outs = phrases["stock_outs"] if rules.report_stock_outs else ""
         fields = dict(rules) | {
             "cash": phrases["cash"].format(rules.cash),
@@ -325,7 +326,7 @@ class Wording:
         text = ""
         for part in ("served", "waiting_for_staff"):
             if report[part]:
-                text += self.phrases[part].format(self._amounts(report[part]))
+                text += self.phrases[part].format(_amounts(report[part]))
         text += self.shortages(report)
         if report.get("ran_out"):
             text += self.phrases["ran_out"].format(", ".join(report["ran_out"]))

@@ -17,6 +17,7 @@ from santoto.stand.analysis.fast.world import Position
 from santoto.stand.analysis.levers import LEVERS, futures
 from santoto.stand.analysis.simulation import expected_score
 from santoto.stand.episode import END_TURN
+from santoto.stand.ledger import HALF_A_CENT
 from santoto.stand.players.pricing import Floats
 from santoto.stand.players.reference import Reference
 from santoto.stand.restore import decisions, restore
@@ -38,7 +39,7 @@ def annotate(run: Run, rollouts: int, executor: Executor, split: bool) -> pd.Dat
         advice.append(f"The reference would {differences(best, game) or 'do the same'}.")
         choices.append([Position.of(each, decided=True) for each in (best, game)])
         day.step([END_TURN])
-        if abs(game.cash - record["cash"]) > 0.005:
+        if abs(game.cash - record["cash"]) > HALF_A_CENT:
             raise ValueError(f"Turn {record['turn']} does not replay on our engine.")
     if not game.done:
         choices.append([Position.of(advised(game, expert), decided=True)] * 2)

@@ -12,6 +12,7 @@ from pathlib import Path
 from santoto.stand import ledger
 from santoto.stand.episode import END_TURN, DirectDay
 from santoto.stand.header import StandHeader
+from santoto.stand.ledger import HALF_A_CENT
 from santoto.stand.names import INGREDIENTS, NO_TASK, PRODUCTS, english
 from santoto.stand.original.published import checksums
 from santoto.stand.restore import DECIDING_TOOLS
@@ -23,7 +24,6 @@ from santoto.store.summary import activity
 from santoto.types import Json, digest
 
 SEEDS_TO_TRY = (42, *range(1_000))  # 42 is the original's default
-HALF_A_CENT = 0.005
 
 
 def is_original(first_line: Json) -> bool:

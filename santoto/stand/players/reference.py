@@ -16,6 +16,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from santoto.stand.demand import FORECAST_STEPS
 from santoto.stand.players.policy import (
     Crew,
     Decision,
@@ -45,7 +46,7 @@ from santoto.stand.varied.players import Insider
 from santoto.types import Json, digest
 
 TUNING = Path(__file__).with_name("reference.json")  # written by scripts/tune_reference.py
-CROWD_LEVELS = 48  # forecasts come in steps of 5%
+CROWD_LEVELS = 48  # steps of the forecast; more than any rules can reach
 
 
 class Knobs(NamedTuple):
@@ -106,7 +107,7 @@ def prepare(rules: Rules, knobs: Knobs, tweaks: list[float]) -> Expert:
 
     # The day's plan: sell at the best price, up to what the grill can take.
     wanted = tables[segment, 2, 0][:, TXISTORRA : CIDER + 1] * market[:, None]
-    wanted = wanted * (np.arange(CROWD_LEVELS) / 20)[:, None, None]
+    wanted = wanted * (np.arange(CROWD_LEVELS) / FORECAST_STEPS)[:, None, None]
     grill = knobs.plan_fill * fry * min(rules.max_per_task, max(rules.workers - 3, 1))
     sold = wanted * np.minimum(1, grill / np.maximum(wanted[..., :1], 1e-9))
     by_shift = np.array(
@@ -134,7 +135,8 @@ def prepare(rules: Rules, knobs: Knobs, tweaks: list[float]) -> Expert:
 
 def used(expert: Expert, view: View, turns: float) -> Three:
     """What the day's plan uses in the next so many turns."""
-    shift, crowd = view.shift_forecast + expert.peak_shift, int(view.crowd_forecast * 20 + 0.5)
+    shift = view.shift_forecast + expert.peak_shift
+    crowd = int(view.crowd_forecast * FORECAST_STEPS + 0.5)
     usage, now = expert.usage, view.turn
     end = min(now + max(turns, 0.0), expert.told.turns - 1e-9)
     whole, part = int(end), end - int(end)

@@ -164,9 +164,12 @@ def draw_day(seed: int, figures: Figures, schedule: Any, events: Any) -> None:
     # Every day has a shortage and a concert, three of the four other troubles, and idle talk.
     spared = whole(seed, 30, 0, 3)
     for place in range(EVENTS):
-        kind = (SHORTAGE, CONCERT, RAIN, GRILL, PRICE_CUT, SHORTAGE)[min(place, 5)]
-        if place > 5 or place - 2 == spared:
-            kind = IDLE_TALK + (place + spared) % 4 if place > 5 else IDLE_TALK + (1 + spared) % 4
+        if place > 5:
+            kind = IDLE_TALK + (place + spared) % 4
+        elif place - 2 == spared:
+            kind = IDLE_TALK + (1 + spared) % 4
+        else:
+            kind = (SHORTAGE, CONCERT, RAIN, GRILL, PRICE_CUT, SHORTAGE)[place]
         draw_event(seed, 40 + 10 * place, kind, turns, events[place])
 
 

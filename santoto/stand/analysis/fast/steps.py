@@ -24,6 +24,7 @@ from santoto.stand.players.policy import Crew, Three, View
 from santoto.stand.service import TOLERANCE
 
 # Nothing compiled allocates, and counting references to its arrays would take most of the time.
+# `_nrt` turns that off. It is private to numba, which has no public way to do so.
 OPTIONS = {"_nrt": False, "error_model": "numpy"}
 compiled: Any = register_jitable(**OPTIONS)
 SOURCES = (sys.modules[__name__], random, layout, demand, service, policy)
