@@ -4,6 +4,7 @@ import shutil
 from copy import deepcopy
 
 import matplotlib.pyplot as plt
+import pandas as pd
 import pytest
 
 import santoto as st
@@ -201,3 +202,35 @@ def test_a_regraded_conversation_that_was_cut_short_says_so():
     closing = st.flow.tasks(example())[0].model_copy(update={"ends": "closing"})
     assert trial.task.ends == "goal"
     assert "no chance" in st.flow.regrade(runs, closing)["caveat"].item()
+
+
+def test_a_regraded_run_takes_its_tasks_new_level():
+    runs = run("baseline/reference", example())
+    harder = st.flow.tasks(example())[0].model_copy(update={"level": 2})
+    assert st.flow.regrade(runs, harder)["level"].item() == 2
+
+
+def four_tasks(strict):
+    scores = {"score": [1, 1, 0.5, 0], "strict_score": strict}
+    return pd.DataFrame({"player": "a", "task": list("wxyz"), "level": 1, **scores})
+
+
+@pytest.mark.parametrize(
+    ("summary", "shown", "alias", "value"),
+    [
+        (st.flow.leaderboard, "mean", "score", 0.625),
+        (st.flow.by_level, "strict_success", "mean", 0.5),
+    ],
+)
+def test_a_mean_has_two_names_and_is_shown_once(summary, shown, alias, value):
+    table = summary(four_tasks([1, 0, 0.5, 0])).round(3)
+    assert table[shown].item() == table[alias].item() == value
+    assert f"<th>{shown}</th>" in table._repr_html_()
+    assert f"<th>{alias}</th>" not in table._repr_html_()
+    assert repr(table[[shown, alias]]).split().count(str(value)) == 1
+    assert str(value) in repr(table[[alias]])
+    assert table.attrs["footer"] in repr(table)
+
+
+def test_a_missing_strict_score_is_not_a_failure():
+    assert st.flow.by_level(four_tasks([1, None, None, 0]))["strict_success"].item() == 0.5

@@ -1,9 +1,9 @@
 from .checker import check as check
 from .grader import score as score
 from .reader import tasks as tasks
+from .regrading import regrade as regrade
 from .running import forecast as forecast
 from .running import open_episode as open_episode
-from .running import regrade as regrade
 from .running import run as run
 from .tables import by_family as by_family
 from .tables import by_level as by_level

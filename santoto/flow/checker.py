@@ -24,15 +24,21 @@ from santoto.types import Call, compact
 
 SEEDS = (0, 1)
 GUESS = "a guess"
+TYPO_SIMILARITY = 0.85
+CALLS_PER_SWEEP = 25  # within the limit on one reply
 
 
 def check(tasks: reader.TasksLike = None) -> pd.DataFrame:
-    """Try to break some tasks, and return a row for each problem found. Empty is good.
+    """Test some tasks for flaws, and return a table of the problems found. Empty is good.
 
-    Every reference solution must pass strictly within `ideal_turns`, using only values that it
-    was shown. Doing nothing, refusing, skipping the look-ups, crawling and trying every
-    identifier must fail, as must never asking or taking the first result where the family tests
-    that. A wrong, padded, extra or missing argument must fail, and a declared equivalent must pass.
+    `tasks` is given as for `run`, and the default is the bundled suite. No model is called. The
+    result has the columns `task` and `problem`. For a task to have no row:
+
+    - Every reference solution must pass strictly within `ideal_turns`, using only values that it
+      was shown.
+    - Doing nothing, refusing, skipping the look-ups, crawling and trying every identifier must
+      fail. So must never asking, or taking the first result, where the task's family tests that.
+    - A wrong, padded, extra or missing argument must fail, and a declared equivalent must pass.
     """
     rows = []
     for task in reader.tasks(tasks):
@@ -67,7 +73,7 @@ def _misspelt_fields(task: Task) -> Iterator[str]:
         for search in tool.searches:
             paths += [*search.where, *getattr(search, "fields", [])]
         for field in (part for path in paths for part in path.split(".") if part not in known):
-            for close in difflib.get_close_matches(field, sorted(known), 1, 0.85):
+            for close in difflib.get_close_matches(field, sorted(known), 1, TYPO_SIMILARITY):
                 yield f"{name} reads a field {field!r} that no record has; is it {close!r}?"
 
 
@@ -154,7 +160,9 @@ def _tricks(
     place, last = last_calls(script)
     if any(is_write(task, call) and IDENTIFIER.search(compact(call.arguments)) for call in last):
         others = [wrong for call in last for wrong in mix_ups(task, call)]
-        sweeps: list[Turn] = [others[i : i + 25] for i in range(0, len(others), 25)]
+        sweeps: list[Turn] = [
+            others[i : i + CALLS_PER_SWEEP] for i in range(0, len(others), CALLS_PER_SWEEP)
+        ]
         trick = "trying every identifier (add another record that the tool would accept)"
         yield trick, [*script[:place], *sweeps, *script[place:]]
     if task.family == "look-alike":

@@ -66,7 +66,8 @@ def _options(name: str, schema: Any, seen: dict[str, list[Any]]) -> list[Any]:
     if "enum" in schema:
         return list(schema["enum"])
     if not name.endswith("Id"):
-        return seen.get(name) or [1] * (schema.get("type") in ("integer", "number"))
+        is_number = schema.get("type") in ("integer", "number")
+        return seen.get(name) or ([1] if is_number else [])
     # BK-1234 looks like a bookingId, since those letters come in that order.
     everyone = seen.get("*", [])
     prefixes = {each.partition("-")[0] for each in everyone}

@@ -5,8 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Real
 from textwrap import shorten
 from typing import NamedTuple
+
+import numpy as np
 
 from santoto.files import field_name
 from santoto.flow.match import Show, matches, mismatches, pair_up, shown
@@ -18,11 +21,23 @@ from santoto.types import Json
 
 
 def score(success: bool, turns: int, ideal_turns: int | None, max_turns: int) -> float:
-    """1 for a goal met within the ideal turns, falling evenly to 0.5 at the limit; else 0.
+    """Score one conversation by Agent Flow's rule, from 0 to 1.
+
+    A goal that is met within `ideal_turns` scores 1. After that the score falls evenly, to 0.5 at
+    `max_turns`. A goal that is not met by then scores 0. `success` says whether the goal was met,
+    and `turns` in which turn. If `ideal_turns` is `None`, any success within the limit scores 1.
 
     >>> score(success=True, turns=5, ideal_turns=3, max_turns=7)
     0.75
     """
+    if not (isinstance(success, Real | np.bool_) and success in (0, 1)):
+        raise ValueError(f"success is True or False, not {success!r:.80}.")
+    counts = {"turns": turns, "max_turns": max_turns}
+    if ideal_turns is not None:
+        counts["ideal_turns"] = ideal_turns
+    for name, count in counts.items():
+        if isinstance(count, bool) or not isinstance(count, Real) or math.isnan(count):
+            raise ValueError(f"{name} is a number of turns, not {count!r:.80}.")
     if max_turns < 1 or not 0 <= (ideal_turns or 0) <= max_turns or turns < 0:
         raise ValueError("Turns cannot be negative, nor ideal_turns above max_turns.")
     if not success or turns > max_turns:
@@ -100,10 +115,12 @@ def is_met(task: Task, calls: Sequence[RecordedCall]) -> bool:
 
 
 def _first_turn_met(task: Task, calls: Sequence[RecordedCall]) -> int | None:
+    if task.changes_nothing:
+        return None
     required = {expected.tool for path in task.paths for expected in path}
     accepted = (call for call in calls if call.error is None)
     turns = {call.turn for call in accepted if call.tool in required or _writes(task, call)}
-    for turn in [] if task.changes_nothing else sorted({1, *turns}):
+    for turn in sorted({1, *turns}):
         if is_met(task, [call for call in calls if call.turn <= turn]):
             return turn
     return None

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
+from os import PathLike
 from pathlib import Path
 
 from santoto.files import FileError, YamlFile, read_yaml
@@ -29,11 +30,12 @@ TasksLike = Task | str | Path | Iterable[Task | str | Path] | None
 def tasks(
     source: TasksLike = None, *, level: int | None = None, count: int | None = None
 ) -> list[Task]:
-    """The bundled suite, or the tasks in a file or folder, or those with these ids.
+    """Return a list of tasks: the 60 bundled ones, your own, or generated ones.
 
-    With a `level` from 1 to 3, `count` generated tasks instead (20 unless you say). A larger count
-    gives the same tasks and then more. Each has an `id`, `family`, `domain`, `ideal_turns` and
-    `max_turns`.
+    - `source`: a task's id, a YAML file, a folder of them, a `Task`, or a list of any of these.
+      The default is the bundled suite. A mistake in a file is reported with its line and field.
+    - `level`: 1, 2 or 3, to generate tasks of that difficulty in place of a source.
+    - `count`: how many to generate, 20 by default. A larger count gives the same tasks, then more.
     """
     if level is not None and source is None:
         return generated(level, COUNT if count is None else count)
@@ -42,7 +44,16 @@ def tasks(
     if source is None:
         return list(_suite())
     found: dict[str, Task] = {}
-    for each in [source] if isinstance(source, Task | str | Path) else source:
+    given: Iterable[object] = [source]
+    if isinstance(source, Iterable) and not isinstance(source, Task | str | Mapping):
+        given = source
+    for each in given:
+        if not isinstance(each, Task | str | PathLike):
+            raise TypeError(
+                f"tasks are Tasks, ids, files or folders, not {source!r:.80}. Give numbers by "
+                "name, as in seeds=range(3) or st.flow.tasks(level=2), and make a Task from a "
+                "mapping with st.flow.Task.model_validate."
+            )
         for task in [validated(each)] if isinstance(each, Task) else _tasks_named(each):
             if found.setdefault(task.id, task).version != task.version:
                 raise FileError(f"Two different tasks have the id {task.id!r}. Set `id:` in one.")
@@ -56,7 +67,7 @@ def _suite() -> tuple[Task, ...]:
     return tuple(_tasks_named(SUITE))
 
 
-def _tasks_named(name: str | Path) -> list[Task]:
+def _tasks_named(name: str | PathLike[str]) -> list[Task]:
     path = Path(name).expanduser()
     if path.is_dir():
         files = sorted(file for file in path.rglob("*") if file.suffix.lower() in (".yml", ".yaml"))

@@ -12,7 +12,7 @@ from santoto.flow import reader
 from santoto.flow.agent import AgentScript
 from santoto.flow.episode import SCRIPTED_USER, Dialogue
 from santoto.flow.grader import RecordedCall, is_met
-from santoto.flow.header import FlowHeader, Occasion, versions
+from santoto.flow.header import FlowHeader, Occasion
 from santoto.flow.players import PLAYERS
 from santoto.flow.script import Script
 from santoto.flow.task import Task
@@ -27,10 +27,8 @@ from santoto.harness.runner import CONCURRENCY, Batch, warn_of_trouble
 from santoto.harness.scaffold import Agent
 from santoto.harness.scripted import Scripted
 from santoto.models.model import Model
-from santoto.store.events import EndEvent, bills_in
-from santoto.store.run import Run
-from santoto.store.runs import Runs, as_runs
-from santoto.store.summary import summarise
+from santoto.store.events import bills_in
+from santoto.store.runs import Runs
 from santoto.types import checked_seed, compact, digest
 
 STORE = "runs/flow"
@@ -39,9 +37,10 @@ USER_ADVICE = (
     ' That model plays the simulated user; user="scripted" (or --user scripted) needs no key.'
 )
 
+TOKENS_HEARD, TOKENS_SAID = 250, 200  # in each request of a written task
 # By generated level: requests, and the tokens heard and written in each. Blind play gave the first
 # two; the last allows as much again for reasoning as its calls took, and 200 more.
-SEARCHING = {1: (6, 450, 400), 2: (8, 800, 500), 3: (11, 1_300, 600)}
+GENERATED_WORKLOADS = {1: (6, 450, 400), 2: (8, 800, 500), 3: (11, 1_300, 600)}
 
 
 def run(
@@ -56,13 +55,21 @@ def run(
     concurrency: int | Mapping[str, int] = CONCURRENCY,
     progress: bool = True,
 ) -> Runs:
-    """Have every player attempt every task. Call it again to resume, as with `st.run`.
+    """Have every player attempt every task, and return the runs. Call it again to resume.
 
-    tasks   the bundled suite, or ids, files or folders as for `tasks`
-    seeds   each gives the tasks other identifiers, and a generated task another case
-    user    who plays the customer: a model or "scripted". Unless you say, models meet
-            openai/gpt-4o-mini and scripts meet the scripted user
-    budget  a cap in dollars on the store, the simulated user's cost included
+    - `players`: one player or a list. Each is a name such as `"baseline/reference"` or
+      `"openai/gpt-5.2"`, a `Model`, an `Agent`, or a function of the conversation.
+    - `tasks`: one or a list of `Task`s, ids, files or folders. The default is the bundled suite.
+    - `seeds`: one seed, or several, such as `range(3)`. Each gives the tasks other identifiers,
+      and a generated task another case.
+    - `repeats`: how many times each player attempts each task on each seed.
+    - `store`: the folder that keeps the runs. What it already holds is not played again.
+    - `budget`: a cap in dollars on all that the store has cost, including earlier calls and the
+      simulated user. It can be passed by at most one request for each conversation in play.
+    - `user`: who plays the customer: a `Model`, a model's name or `"scripted"`. By default, models
+      and agents meet `openai/gpt-4o-mini`, and scripts meet the scripted user, which is free.
+    - `concurrency`: conversations at once for each provider, or a mapping such as `{"local": 1}`.
+    - `progress`: whether to show the forecast and a progress bar.
     """
     jobs = flow_jobs(players, tasks, grid.occasions(seeds, repeats), user)
     return warn_of_trouble(Batch(jobs, store, budget, concurrency).play(progress))
@@ -77,7 +84,16 @@ def forecast(
     *,
     user: Model | str | None = None,
 ) -> pd.DataFrame:
-    """What `run` would still cost with these arguments, in dollars. It needs no key."""
+    """Estimate what `run` would still cost with these arguments. It needs no key.
+
+    The result has a row for each player and task that has runs left, and these columns:
+
+    - `runs_left`: the runs that the store does not yet hold finished.
+    - `cost_usd`, `low`, `high`: their likely cost in dollars, the simulated user's included, and a
+      range around it. The range is no limit.
+    - `basis`, `assumes`: whether that comes from finished runs or a typical one, and what it takes
+      for granted.
+    """
     return Batch(flow_jobs(players, tasks, grid.occasions(seeds, repeats), user), store).forecast()
 
 
@@ -89,7 +105,15 @@ def open_episode(
     store: str | Path | None = None,
     repeat: int = 0,
 ) -> Dialogue:
-    """A task that your own code drives, against the scripted user, as in `st.open_episode`."""
+    """Open one task for your own code to play, against the scripted user.
+
+    `task` is a `Task`, an id or a file. Call `reset()` on the result, and then `step(action)` until
+    the observation is `done`. An action is text for the user, or a list of `(tool, arguments)`
+    pairs. The episode's `prompt` and `tools` are what a model is shown, and `run` has the score.
+
+    Without a `store`, nothing is saved. With one, the run is saved as the player `name`, and
+    opening it again continues it. Give another `repeat` for another attempt.
+    """
     occasion = Occasion(one_task(task), checked_seed(seed))
     header = occasion.header(outsider(name, user=SCRIPTED_USER), grid.checked_repeat(repeat))
     return Dialogue(open_journal(header, store))
@@ -132,10 +156,14 @@ def _is_broken(task: Task) -> bool:
 
 
 def _user_for(player: grid.Entrant, user: Model | str | None) -> Model | None:
-    user = user or (SCRIPTED_USER if isinstance(player, Scripted) else DEFAULT_USER)
-    if isinstance(user, str) and user != SCRIPTED_USER and "/" not in user:
+    """The model that plays the user against this player, or None for the scripted user."""
+    if user is None:
+        user = SCRIPTED_USER if isinstance(player, Scripted) else DEFAULT_USER
+    if isinstance(user, Model):
+        return user
+    if not isinstance(user, str) or (user != SCRIPTED_USER and "/" not in user):
         raise ValueError(f'user is "scripted" or a model such as {DEFAULT_USER}, not {user!r}.')
-    return None if user == SCRIPTED_USER else user if isinstance(user, Model) else Model(user)
+    return None if user == SCRIPTED_USER else Model(user)
 
 
 def _job(player: grid.Entrant, user: Model | None, occasion: Occasion, repeat: int) -> Job:
@@ -147,20 +175,37 @@ def _job(player: grid.Entrant, user: Model | None, occasion: Occasion, repeat: i
     if occasion.called_off:
         reason = "the task's own reference solution fails; run flow.check on it"
         return Job(header, lambda context: context.journal.end(invalid=reason))
-    loads = []
-    for model in grid.models_of(player):
-        prompt = len(compact([header.prompt, header.tools])) / CHARACTERS_PER_TOKEN
-        requests, heard, said = (task.ideal_turns or task.max_turns) + 1, 250, 200
-        if task.recipe and task.level:
-            requests, heard, said = SEARCHING[task.level]
-        loads.append(Workload(model, requests, prompt, heard, said))
-    if user:
-        loads.append(Workload(user, 2, 300, tokens_heard=60, tokens_said=40, advice=USER_ADVICE))
+    loads = _workloads(player, user, task, header)
     playing = partial(_play, player, user, task)
     if not isinstance(player, Scripted) or player.identity is None:
         return Job(header, playing, loads)
     former = player.former_setup_id(setup)
     return Job(header, playing, loads, doubtful_setup_id=former, one_at_a_time=True)
+
+
+def _workloads(
+    player: grid.Entrant, user: Model | None, task: Task, header: FlowHeader
+) -> list[Workload]:
+    """The likely size of the part of each of the player's models, and last of the user's."""
+    requests, heard, said = (task.ideal_turns or task.max_turns) + 1, TOKENS_HEARD, TOKENS_SAID
+    if task.recipe and task.level:
+        requests, heard, said = GENERATED_WORKLOADS[task.level]
+    loads = []
+    for model in grid.models_of(player):
+        prompt_tokens = len(compact([header.prompt, header.tools])) / CHARACTERS_PER_TOKEN
+        loads.append(Workload(model, requests, prompt_tokens, heard, said))
+    if user:
+        loads.append(
+            Workload(
+                user,
+                requests=2,
+                prompt_tokens=300,
+                tokens_heard=60,
+                tokens_said=40,
+                advice=USER_ADVICE,
+            )
+        )
+    return loads
 
 
 def _play(player: grid.Entrant, user: Model | None, task: Task, context: JobContext) -> None:
@@ -179,27 +224,3 @@ def _play(player: grid.Entrant, user: Model | None, task: Task, context: JobCont
     else:
         with player.for_one_game() as function:
             play(dialogue, Script(function, dialogue, task))
-
-
-def regrade(runs: Runs, tasks: reader.TasksLike = None) -> pd.DataFrame:
-    """`runs.table` graded again from the recorded calls, without calling any model.
-
-    With `tasks`, their goals and limits replace the recorded ones of the same id. A conversation
-    ended when its first goal was met, so it cannot show what a harder goal would have drawn out.
-    """
-    edited = {task.id: task for task in reader.tasks(tasks)} if tasks is not None else {}
-    regraded = []
-    for run in as_runs(runs):
-        if isinstance(header := run.info, FlowHeader):
-            if task := edited.get(header.task):
-                run = run.shown_as(
-                    task_data=task.seeded(checked_seed(header.seed)).data,
-                    grading=versions(task, task.system)["grading"],
-                    family=task.family,
-                    domain=task.domain,
-                )
-            if isinstance(end := run.last, EndEvent):
-                summary = summarise(run.info, run.log, run.status)
-                run = Run(run.info, end.model_copy(update={"summary": summary}), run.path, run.log)
-        regraded.append(run)
-    return Runs(regraded).table

@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from santoto.frozen import FrozenDict, FrozenList, FrozenModel, field_error, freeze, thaw
-from santoto.types import Call, Json, Tool, compact, digest
+from santoto.types import Call, Json, Tool, checked_seed, compact, digest
 
 # Anything like PX-48213, but not ISO-8601, is an identifier, and its digits change with the seed.
 IDENTIFIER = re.compile(r"\b(?!(?:ISO|RFC|SHA)-)([A-Z]{2,4}-)(\d{3,})\b")
@@ -155,10 +155,28 @@ class World(Part):
 
 
 class Task(World):
-    """One problem: a world, a user, a goal, and limits on turns.
+    """One Agent Flow problem: tools and records, a user, a goal, and a limit on turns.
 
-    It cannot be changed in place. `model_copy(update=...)` gives a changed one, in which a
-    mapping such as `tools` or `state` is replaced whole, so that an entry can be left out.
+    `st.flow.tasks` reads tasks from YAML files, and `Task.model_validate(fields)` builds one from a
+    mapping of the same fields. docs/agent-flow-tasks.md explains them with an example. In short:
+
+    - `id`, `domain`, `family`, `level`, `about`: labels that no agent sees.
+    - `date`, `policy`: the start of the system prompt.
+    - `state`: tables of records. `tools` read and change them, and a `flaky` tool fails once.
+    - `user`: the customer's `opening` words, the `facts` that they know, and `changes` of mind.
+    - `goal`: the calls that are required, in any order unless `in_order` is set.
+    - `end_state`: how the records must be left.
+    - `look_ups`, `must_say`: what the agent must read before it writes, and must tell the user.
+    - `allowed`, `forbidden`: needless writes that do no harm, and ones to be reported by name.
+    - `ends`: `"goal"` to stop as soon as the goal is met, or `"closing"` to hear the agent out.
+    - `ideal_turns`, `max_turns`: the most replies that earn full marks, and the most allowed.
+    - `solutions`: reference solutions, each a list of turns.
+
+    `id`, `user` and `max_turns` are required. So is a `goal` or an `end_state`, unless the right
+    outcome is a refusal. `st.flow.check` tests a task for flaws.
+
+    A task cannot be changed in place. `task.model_copy(update={"max_turns": 8})` gives a changed
+    copy. A mapping such as `tools` or `state` is replaced whole, so that an entry can be left out.
     """
 
     id: Text
@@ -196,7 +214,7 @@ class Task(World):
 
     @property
     def end_fields(self) -> Json:
-        """What the end states want of each field that they name."""
+        """The value that `end_state` wants for each field that it names."""
         return {
             name: each for end in self.end_state for name, each in (end.where | end.has).items()
         }
@@ -208,7 +226,7 @@ class Task(World):
 
     @property
     def recipe(self) -> str | None:
-        """What a generated task is drawn from."""
+        """The name that a generated task is drawn from, or `None` for any other task."""
         return None
 
     def __repr__(self) -> str:
@@ -218,7 +236,7 @@ class Task(World):
 
     @cached_property
     def data(self) -> Json:
-        """As plain data, from which it can be built again."""
+        """The task as read-only plain data, from which `Task.model_validate` builds it again."""
         return freeze(self.model_dump(mode="json", exclude_defaults=True))
 
     @cached_property
@@ -229,7 +247,7 @@ class Task(World):
 
     @cached_property
     def paths(self) -> list[list[Expected]]:
-        """Each whole way of meeting the goal."""
+        """Every list of calls that meets the goal: one for each choice among its `either`s."""
         choices: list[list[list[Expected]]] = [step.either or [[step]] for step in self.goal]
         return freeze([list(itertools.chain(*path)) for path in itertools.product(*choices)])
 
@@ -249,18 +267,22 @@ class Task(World):
         ]
 
     def seeded(self, seed: int) -> Task:
-        """The task with other identifiers. Digits are swapped alike, so look-alikes stay alike."""
+        """Return the task as it is played on a seed, with other digits in its identifiers.
+
+        Digits are swapped alike everywhere, so identifiers that look alike still do. A generated
+        task draws another case instead.
+        """
         seeded = self._with_digits(str.maketrans(DIGITS, self._shuffled_digits(seed)))
         # Filling the cache, which a changed copy starts without.
         vars(seeded)["version"] = self.version
         return seeded
 
     def unseeded(self, seed: int) -> Task:
-        """The task of which this is `seeded(seed)`, even if this one was read from a journal."""
+        """Undo `seeded(seed)`, and return the task with its identifiers as they were written."""
         return self._with_digits(str.maketrans(self._shuffled_digits(seed), DIGITS))
 
     def _shuffled_digits(self, seed: int) -> str:
-        rng = random.Random(f"{self.id}/{seed}")
+        rng = random.Random(f"{self.id}/{checked_seed(seed)}")
         return "".join(sorted(DIGITS, key=lambda _: rng.random()))
 
     def _with_digits(self, swap: dict[int, int]) -> Task:
@@ -295,7 +317,13 @@ class Task(World):
         return freeze(shared)
 
     def script(self, solution: int = 0) -> list[str | list[Call]]:
-        """A reference solution: for each turn, what to say or the calls to make."""
+        """Return a reference solution: for each turn, the text to say or the calls to make.
+
+        `solution` is its place in `solutions`, counted from 0.
+        """
+        count = len(self.solutions)
+        if solution not in range(-count, count):
+            raise IndexError(f"{self.id} has {count} solution(s), so none is number {solution!r}.")
         return [_said_or_called(turn) for turn in thaw(self.solutions[solution])]
 
 

@@ -25,12 +25,15 @@ class Step(NamedTuple):
 
 
 def ideal_turns(task: Task) -> int:
-    """The turns that a task's longest solution needs, with each call made as early as it can be.
+    """Work out a fair `ideal_turns` for a `Task`, from its reference solutions.
 
-    A look-up follows whatever first shows its arguments, and a later page follows the first. A
-    write follows every look-up before it. Speaking takes a turn of its own, and nothing moves
-    ahead of a question, a failed call or a change of mind.
+    It is the number of turns that the longest solution needs, with each call made as early as it
+    can be. A look-up follows whatever first shows its arguments, and a later page follows the
+    first. A write follows every look-up before it. Speaking takes a turn of its own, and nothing
+    moves ahead of a question, a failed call or a change of mind.
     """
+    if not isinstance(task, Task):
+        raise TypeError(f"task is one Task, such as st.flow.tasks(name)[0], not {task!r:.80}.")
     if not task.solutions:
         raise ValueError(f"{task.id} has no `solutions` to count the turns of.")
     counts = []
@@ -64,7 +67,8 @@ def in_fewest_turns(task: Task, script: Sequence[Turn]) -> list[Turn]:
             turn += 1
         calls[turn].append(action)
         result = toolbox.call(action.name, action.arguments)
-        changes = [change.say for change in user.changes_after([action.name] * result["ok"])]
+        moments = [action.name] if result["ok"] else []
+        changes = [change.say for change in user.changes_after(moments)]
         steps.append(Step(action, turn, as_words(shown_in([result, changes]))))
         if not result["ok"] or changes:
             barrier = max(barrier, turn)

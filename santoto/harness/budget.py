@@ -1,4 +1,4 @@
-"""Forecasts, and a budget shared by games that run at once."""
+"""The likely cost of a run, and a budget shared by games that run at once."""
 
 from __future__ import annotations
 
@@ -23,6 +23,9 @@ CostGroup = tuple[str, ...]
 CHARACTERS_PER_TOKEN = 3.5
 FEWEST_CHARACTERS_PER_TOKEN = 3  # for estimates that must err high
 TYPICAL_REPLY_TOKENS = 400  # the median of the published games
+PRICED_REQUESTS = 10  # spread through a run, and standing for all of its requests
+COST_GROWTH = 1.3  # cost goes as progress to this power, since history makes turns dearer
+TRUSTED_PROGRESS = 0.25  # from this share of a game on, its own pace alone predicts its cost
 
 
 class Habits(NamedTuple):
@@ -53,7 +56,7 @@ class Workload(NamedTuple):
         """Dollars for a model with these habits; NaN without a price."""
         said, total = round(self.tokens_said * habits.wordiness), 0.0
         requests = max(round(self.requests * habits.requests), 1)
-        steps = min(requests, 10)
+        steps = min(requests, PRICED_REQUESTS)
         for step in range(steps):
             held = min((step + 0.5) * requests / steps, self.window)
             tokens = round(self.prompt_tokens + held * (self.tokens_heard + said))
@@ -119,7 +122,7 @@ class RunSpend:
     group: CostGroup
     guess: float  # its whole cost, before anything was measured
     spent: float = 0.0
-    progress: float = 0.0
+    progress: float = 0.0  # the share of it that has been played
 
 
 class Budget:
@@ -152,13 +155,12 @@ class Budget:
             self._known_to_cost.add(spend.group)
 
     def still_to_pay(self, spend: RunSpend) -> float:
-        """From finished games like it, or the guess, and more and more from its own pace."""
+        """What a run has yet to cost: going by like runs or its guess, and later by its pace."""
         whole = fmean(self.measured[spend.group]) if self.measured[spend.group] else spend.guess
         if spend.progress:
-            trust = min(1.0, 4 * spend.progress)
-            whole += trust * (
-                spend.spent / spend.progress**1.3 - whole
-            )  # history makes turns dearer
+            trust = min(1.0, spend.progress / TRUSTED_PROGRESS)
+            at_own_pace = spend.spent / spend.progress**COST_GROWTH
+            whole += trust * (at_own_pace - whole)
         return max(whole - spend.spent, 0.0)
 
     def is_empty_for(self, spend: RunSpend) -> bool:

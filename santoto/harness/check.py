@@ -19,8 +19,10 @@ from santoto.types import Call, Json, Reply, Tool
 
 BUDGET = 0.02
 MAX_REQUESTS = 4
+MAX_TOKENS = 2048
 PROBE_WORDS = 20_000  # a terse game's history is about this long by closing time
 FEWEST_PROBE_WORDS = 5_000  # just over Ollama's default window
+FEWEST_TOKENS_PER_WORD = 0.85  # a lower count means that the prompt was cut
 _FILLER = "we sell bread and cider to people in the square " * 50
 _PARAMETERS = {"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]}
 _TOOL = Tool("note", "Write a number down.", _PARAMETERS)
@@ -52,7 +54,7 @@ def check(model: Model) -> tuple[bool, str]:
     A server that may cut prompts silently is also sent a long one. Errors are not retried, and no
     request follows once two cents are spent.
     """
-    model = dataclasses.replace(model, max_tokens=model.max_tokens or 2048)
+    model = dataclasses.replace(model, max_tokens=model.max_tokens or MAX_TOKENS)
     journal = Journal(Header.new(model.setup, {"benchmark": "check", "seed": 0, "repeat": 0}))
     adapter, episode = model.connect(), _TwoTurns(journal)
     try:
@@ -102,7 +104,7 @@ def _probe(adapter: Adapter, journal: Journal) -> tuple[bool, str]:
     counted = reply.usage.get("tokens_in")
     if counted is None or {counted} == earlier:
         return False, "unknown, since the server does not count tokens"
-    if counted < 0.85 * words:
+    if counted < FEWEST_TOKENS_PER_WORD * words:
         return True, f"only {counted:,} tokens were read of a prompt of {words:,} words. {FIX}"
     return False, f"a prompt of {counted:,} tokens was read whole"
 

@@ -14,6 +14,7 @@ from santoto.models.adapter import Adapter, Request
 from santoto.models.faults import Fault
 from santoto.types import Reply
 
+POLL_SECONDS = 0.25
 UNKNOWN_COST = "a request came without its bill, so the cost is unknown and the budget estimated it"
 
 
@@ -93,7 +94,7 @@ class Gate:
                 else:
                     progress.note = ""
                     return
-                self._changed.wait(0.25 if tries is None else tries.poll_seconds)
+                self._changed.wait(POLL_SECONDS if tries is None else tries.poll_seconds)
 
     def send(self, progress: Progress, adapter: Adapter, request: Request) -> Reply:
         """One reply, however many tries it takes, with each try charged to the run."""

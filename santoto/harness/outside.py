@@ -5,6 +5,7 @@ from __future__ import annotations
 import unicodedata
 from pathlib import Path
 
+from santoto.harness.grid import checked_store
 from santoto.store.header import Header
 from santoto.store.journal import FileJournal, Journal
 from santoto.store.loading import Store
@@ -32,11 +33,11 @@ def open_journal(header: Header, store: str | Path | None) -> Journal:
     """This run's journal in a store; without one, a new one in memory."""
     if store is None:
         return Journal(header)
-    folder = Path(store).expanduser().absolute()
+    folder = checked_store(store).absolute()
     return FileJournal(Store.at(folder).place_for(header, folder), header)
 
 
 def _checked(name: object) -> str:
     if not isinstance(name, str) or not name.strip():
-        raise ValueError("Give a name to save the game under.")
+        raise ValueError(f"Give a name to save the game under, not {name!r}.")
     return name.strip()

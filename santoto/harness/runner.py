@@ -20,11 +20,13 @@ from santoto.files import FileError
 from santoto.harness.budget import Budget, CostGroup, RunSpend, checked_budget, cost_group
 from santoto.harness.forecasts import forecast_table, summarise
 from santoto.harness.gate import Gate, Paused, Progress
+from santoto.harness.grid import checked_store
 from santoto.harness.jobs import Job, JobContext
 from santoto.harness.workers import work_through
 from santoto.models.adapter import Adapter
 from santoto.models.faults import Fault
 from santoto.models.secrets import mask_key_shapes
+from santoto.models.settings import PROVIDERS
 from santoto.store import registry
 from santoto.store.events import StopEvent, bills_in
 from santoto.store.journal import FileJournal, JournalFull, Locked, take_lock, unsaved
@@ -59,11 +61,9 @@ class Batch:
         budget: float | None = None,
         concurrency: int | Mapping[str, int] = CONCURRENCY,
     ) -> None:
-        self.store = Path(store).expanduser()
+        self.store = checked_store(store)
         self.gate = Gate(Budget(checked_budget(budget)))
-        limits = concurrency.values() if isinstance(concurrency, Mapping) else [concurrency]
-        if not all(isinstance(limit, int) and limit >= 1 for limit in limits):
-            raise ValueError(f"concurrency is 1 or more games per provider, not {concurrency!r}.")
+        _check_concurrency(concurrency, jobs)
         self._concurrency = concurrency
         self._stored = Store()
         self._damaged: dict[Path, str] = {}
@@ -188,7 +188,8 @@ class Batch:
         if is_paid:
             self._refuse_unknown_spending(is_capped)
         self._connect(left, cleanup)
-        if self._save_what_was_not() | self._revise_stored_runs():
+        saved, revised = self._save_unsaved_replies(), self._revise_stored_runs()
+        if saved or revised:
             left = self._look_at_store()
         for doubt in dict.fromkeys(self._doubts):
             warnings.warn(doubt, stacklevel=4)
@@ -318,7 +319,7 @@ class Batch:
             "room, and run again without restarting Python: it holds any reply that was not saved"
         )
 
-    def _save_what_was_not(self) -> bool:
+    def _save_unsaved_replies(self) -> bool:
         """Write the paid replies that an earlier call could not. Returns whether there were any."""
         waiting = [run for run in self._stored.runs if run.path and unsaved(run.path)]
         for run in waiting:
@@ -328,6 +329,19 @@ class Batch:
             except OSError as error:
                 self._stop_for(error)
         return bool(waiting)
+
+
+def _check_concurrency(concurrency: object, jobs: Sequence[Job]) -> None:
+    limits = concurrency.values() if isinstance(concurrency, Mapping) else [concurrency]
+    if not all(isinstance(limit, int) and limit >= 1 for limit in limits):
+        raise ValueError(f"concurrency is 1 or more games per provider, not {concurrency!r}.")
+    if isinstance(concurrency, Mapping):
+        known = {*PROVIDERS, *(load.model.provider for job in jobs for load in job.workloads)}
+        if unknown := [name for name in concurrency if name not in known]:
+            raise ValueError(
+                f"concurrency is set by provider, and {unknown[0]!r} is none. "
+                f"Use one of: {', '.join(sorted(known))}."
+            )
 
 
 def _numbered_like(run: Run, before: Run | None) -> Run:

@@ -17,13 +17,19 @@ MAX_REQUESTS = 50  # in a turn; a model on its own is allowed 12
 
 
 class Agent:
-    """Your own code as a player, asking models through the kit. docs/agents.md has examples.
+    """Your own code as a player, which asks models through the kit.
 
-    code          a function, or a class whose instances are callable. It is called once a turn
-    models        the first is the one that `ask` uses unless told otherwise. Others may be given
-                  by role, as in `Agent(code, big, executor=small)` and `ask(..., model="executor")`
-    label         its name in tables, if not the code's; changing it buys nothing again
-    max_requests  in one turn. Past this it is taken to be in a loop, and the run stops
+    Its requests are recorded, priced, retried and held to the budget as a model's are, and a
+    resumed run does not buy them again. docs/agents.md has examples.
+
+    - `code`: a function, or a class whose instances are callable. It is called once a turn with
+      the stand or the conversation, whose `ask` sends messages to a model.
+    - `models`: each a `Model` or a model's name. `ask` uses the first unless told otherwise.
+    - `roles`: more models, by names of your choice, as in `Agent(code, big, executor=small)` and
+      `ask(..., model="executor")`.
+    - `label`: its name in tables, in place of the code's. Changing it buys nothing again.
+    - `max_requests`: the most requests in one turn. Past this, the code is taken to be in a loop,
+      and the run stops.
     """
 
     def __init__(
@@ -42,7 +48,7 @@ class Agent:
         numbered = {f"model_{n}" if n > 1 else FIRST_ROLE: m for n, m in enumerate(models, start=1)}
         if taken := numbered.keys() & roles.keys():
             raise ValueError(f"{taken.pop()} is given twice.")
-        self.models = {role: _checked(model) for role, model in (numbered | roles).items()}
+        self.models = {role: _checked(role, model) for role, model in (numbered | roles).items()}
         if not self.models:
             raise ValueError("An Agent needs a model, as in Agent(code, model).")
         self.code, self.label, self.max_requests = code, label, max_requests
@@ -55,16 +61,16 @@ class Agent:
 
     @property
     def name(self) -> str:
-        """Its code's."""
+        """The name of its function or class."""
         return self._script.name
 
-    def as_it_is_now(self) -> Agent:
-        """The same agent, though a helper or a setting that its code uses may have been edited."""
+    def refreshed(self) -> Agent:
+        """Return a copy whose identity takes in any edits to what its code uses."""
         return Agent(self.code, label=self.label, max_requests=self.max_requests, **self.models)
 
     @property
     def setup(self) -> Json:
-        """This player's part of a run's identity."""
+        """The code and model settings that tell this agent's runs from any other player's."""
         (_, first), *others = self.models.items()
         settings = {"agent": self.name, "model": first.name, **first.setup["settings"]}
         if others:
@@ -76,7 +82,7 @@ class Agent:
         return {"player": self.name, "kind": "agent", "settings": settings}
 
     def header_notes(self, setup: Json) -> Json:
-        """What its runs record about it, outside their identity."""
+        """Return what a journal records about it beyond `setup`, such as its label."""
         notes = self._script.header_notes(setup)
         notes.pop("former_setup_id", None)
         asked = [model.header_notes(model.setup) for model in self.models.values()]
@@ -88,7 +94,7 @@ class Agent:
 
     @contextmanager
     def for_one_game(self, context: JobContext) -> Iterator[AgentSession]:
-        """Its code with a fresh memory, and whatever the journal has recorded to replay."""
+        """Give the runner its code with a fresh memory, ready to replay what was recorded."""
         with self._script.for_one_game() as code:
             try:
                 yield AgentSession(code, self._script, self.models, self.max_requests, context)
@@ -96,7 +102,11 @@ class Agent:
                 raise stop.error from None
 
 
-def _checked(model: object) -> Model:
+def _checked(role: str, model: object) -> Model:
+    if role in Model.__dataclass_fields__ and not (isinstance(model, Model) or "/" in str(model)):
+        raise ValueError(
+            f"{role} is a setting of a model, so write Agent(code, Model(name, {role}=...))."
+        )
     model = Model(model) if isinstance(model, str) else model
     if not isinstance(model, Model):
         raise TypeError(f"An Agent's models are each a Model or a name, not {model!r:.80}.")

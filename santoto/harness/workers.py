@@ -10,6 +10,7 @@ from contextlib import ExitStack
 from typing import TypeVar
 
 Item = TypeVar("Item")
+TICK_SECONDS = 0.25
 
 
 def work_through(
@@ -34,7 +35,7 @@ def work_through(
 
     def wait() -> None:
         for done in finished:
-            while not done.wait(0.25):
+            while not done.wait(TICK_SECONDS):
                 tick()
 
     try:

@@ -22,12 +22,13 @@ from santoto.flow.tools import fitting
 from santoto.flow.trial import Trial
 from santoto.flow.turns import in_fewest_turns
 from santoto.stats.wording import joined
-from santoto.types import Call, Json
+from santoto.types import Call, Json, checked_seed
 
 # Released recipes never change: another generator needs other names for its worlds.
 WORLDS: dict[str, type[Case]] = {"warranty": Warranty, "expenses": Expenses}
 RECIPE = re.compile(rf"({'|'.join(WORLDS)})-([{''.join(map(str, LEVELS))}])-(\d{{3,9}})")
 PAGE = 10
+SPARE_TURNS = 3
 HANDBOOK_TOOLS = {
     "searchHandbook": {
         "description": "List the articles whose text has every word of the query. Use few words.",
@@ -55,12 +56,12 @@ class Generated(Task):
         return vars(self).get("_recipe")
 
     def seeded(self, seed: int) -> Task:
-        return drawn(self.recipe, seed) if self.recipe else super().seeded(seed)
+        return drawn(self.recipe, checked_seed(seed)) if self.recipe else super().seeded(seed)
 
 
 def generated(level: int, count: int) -> list[Task]:
     """The first tasks of a level, from each world in turn."""
-    if isinstance(level, bool) or level not in LEVELS:
+    if isinstance(level, bool) or level not in list(LEVELS):
         raise ValueError(f"level is 1, 2 or 3, not {level!r}.")
     if isinstance(count, bool) or not hasattr(count, "__index__") or count < 1:
         raise ValueError(f"count is a whole number from 1 up, not {count!r}.")
@@ -132,7 +133,7 @@ def _task(recipe: str, author: Author) -> Task:
         }
     )
     turns = in_fewest_turns(task, _solution(author, answer, list(articles.values())))
-    if len(turns) > task.max_turns - 3:
+    if len(turns) > task.max_turns - SPARE_TURNS:
         raise LookupError("it leaves no turns for a search that finds nothing")
     written = [
         {"say": turn} if isinstance(turn, str) else [{call.name: call.arguments} for call in turn]
@@ -190,9 +191,10 @@ def _solution(author: Author, answer: Answer, articles: list[Json]) -> list[Turn
         found = [each["id"] for each in fitting(articles, {"text": {"$contains": query}})]
         page = 1 + found.index(article) // PAGE
         steps = [Call("searchHandbook", {"query": query})]
-        steps += [Call("searchHandbook", {"query": query, "page": page})] * (page > 1)
+        if page > 1:
+            steps.append(Call("searchHandbook", {"query": query, "page": page}))
         steps.append(Call("readArticle", {"articleId": article}))
         calls += [call for call in steps if call not in calls]
-    asking = [author.case.question] * any(twist.is_private for twist in author.twists)
+    asking = [author.case.question] if any(twist.is_private for twist in author.twists) else []
     reasons = "".join(f" One is declined under {ids[0]}." for ids in answer.declined)
     return [calls, *asking, answer.writes, f"That is done.{reasons}"]
