@@ -3,8 +3,6 @@
 import os
 import random
 import shutil
-import subprocess
-import sys
 import threading
 import time
 from functools import partial
@@ -17,6 +15,7 @@ from santoto.store.events import story
 from santoto.types import Call
 from santoto.views import conversation
 from santoto.views.timeline import Timeline
+from tests import processes
 from tests.providers import Answer, Failure
 from tests.providers.script import MODELS
 from tests.test_nothing_lost import wait_for
@@ -153,26 +152,25 @@ def test_resuming_from_every_line_asks_only_for_what_is_missing(providers):
         assert len(providers.requests) == sum(b'"type":"ask"' in line for line in lines[kept:])
 
 
-STUDY = """import santoto as st
-from tests.test_agents import with_history
-st.run([st.Agent(with_history, name) for name in {!r}], store={!r}, progress=False)"""
+def play_two_agents():
+    agents = [st.Agent(with_history, MODELS[name]) for name in ("openai", "local")]
+    st.run(agents, store="store", progress=False)
 
 
-def test_real_kills_repeat_only_the_requests_in_flight(providers):
-    def launch(store):
-        command = [sys.executable, "-c", STUDY.format([MODELS["openai"], MODELS["local"]], store)]
-        environment = os.environ | providers.environment | {"PYTHONPATH": str(ROOT)}
-        return subprocess.Popen(command, env=environment)
-
+def test_real_kills_repeat_only_the_requests_in_flight(providers, monkeypatch):
     rng, providers.latency = random.Random(0), 0.01
     for _ in range(2):
-        enough, process = len(providers.requests) + rng.randrange(20, 50), launch("store")
+        enough = len(providers.requests) + rng.randrange(20, 50)
+        process = processes.start(providers.environment, play_two_agents)
         wait_for(lambda: len(providers.requests) >= enough)  # noqa: B023
         time.sleep(rng.random() * 0.02)
         process.kill()
-        process.wait()
+        process.join()
     assert {played.status for played in st.load("store")} == {"unfinished"}
-    assert launch("store").wait() == 0
+    providers.latency = 0
+    for name, value in providers.environment.items():
+        monkeypatch.setenv(name, value)
+    play_two_agents()
     assert 160 <= len(providers.requests) <= 164
     assert list(st.load("store").table["score"]) == [st.simulate("baseline/tuned", 42)[0]] * 2
 

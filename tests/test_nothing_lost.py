@@ -13,9 +13,11 @@ from pathlib import Path
 import pytest
 
 import santoto as st
+from santoto.cli import main
 from santoto.stand import demand
 from santoto.store import events
 from santoto.store.journal import Locked, take_lock
+from tests import processes
 from tests.providers import MODELS, Answer, Failure
 
 run = partial(st.run, rules={"turns": 5}, store="store", progress=False)
@@ -45,21 +47,24 @@ def story(played):
     return events.story(played.log)
 
 
-def test_real_kills_repeat_only_the_requests_in_flight(providers):
+def test_real_kills_repeat_only_the_requests_in_flight(providers, monkeypatch):
     names = [MODELS[provider] for provider in ("openai", "anthropic", "gemini", "xai")]
+    command = ["run", "--store", "store", *names]
     rng, kills, providers.latency = random.Random(1), 4, 0.02
     for _ in range(kills):
         enough = len(providers.requests) + rng.randrange(8, 45)
-        process = launch(providers, *names)
+        process = processes.start(providers.environment, main, command)
         wait_for(lambda: len(providers.requests) >= enough)  # noqa: B023
         time.sleep(rng.random() * 0.03)
         process.kill()
-        process.wait()
+        process.join()
     assert {played.status for played in st.load("store")} == {"unfinished"}
-    assert launch(providers, *names).wait() == 0
+    providers.latency = 0
+    for name, value in providers.environment.items():
+        monkeypatch.setenv(name, value)
+    assert main(command) == 0
 
     sent = [seen.provider for seen in providers.requests]
-    providers.latency = 0
     calm = run(map(providers.model, sorted(names)), rules="classic", store="calm")
     for killed, undisturbed in zip(st.load("store"), calm, strict=True):
         assert story(killed) == story(undisturbed)
@@ -179,7 +184,8 @@ def test_a_started_game_has_first_claim_on_more_money(providers):
 def test_a_kill_while_writing_the_header_does_not_block_the_budget(providers):
     path = run(providers.model("openai"))[0].path
     path.write_bytes(path.read_bytes()[:30])
-    assert run(providers.model("openai"), budget=1)[0].status == "finished"
+    with pytest.warns(UserWarning, match="only part of a header"):
+        assert run(providers.model("openai"), budget=1)[0].status == "finished"
 
 
 def test_a_budget_far_below_the_real_cost_is_passed_by_one_request_a_game(providers):
