@@ -30,7 +30,7 @@ def kinds(result):
 def test_one_call_cannot_be_two_steps_of_an_ordered_goal():
     task = task_with(in_order=True, goal=[{"tool": "moveBooking"}, expected(RIGHT)])
     assert not grade(task, in_turns(RIGHT), 1).success
-    assert grade(task, in_turns(WRONG, RIGHT), 2).strict_score == 1
+    assert grade(task, in_turns(RIGHT, RIGHT), 2).strict_score == 1
 
 
 def test_repeating_an_earlier_step_does_not_spoil_the_order():
@@ -61,8 +61,8 @@ def test_a_conversation_that_was_abandoned_before_its_close_is_not_strict():
 
 
 def test_of_two_ways_that_are_met_the_one_without_a_needless_write_counts():
-    task = task_with(goal=[{"either": [[expected(RIGHT)], [expected(WRONG), expected(RIGHT)]]}])
-    assert grade(task, in_turns(WRONG, RIGHT), 2).strict_score == 1
+    task = task_with(goal=[{"either": [expected(LIST), expected(WRONG)]}, expected(RIGHT)])
+    assert grade(task, in_turns(LIST, WRONG, RIGHT), 3).strict_score == 1
 
 
 def test_what_must_be_said_may_be_said_in_any_reply():
