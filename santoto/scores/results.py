@@ -24,7 +24,9 @@ def read_results(source: Any) -> Runs | pd.DataFrame:
         return source
     first = source[0] if isinstance(source, list | tuple) and source else source
     if not isinstance(first, str | os.PathLike):
-        raise TypeError(f"Expected a path, runs or a table, not {source!r:.80}.")
+        raise TypeError(
+            f"source must be a path, a list of paths, runs or a table, not {source!r:.60}."
+        )
     found = load(source) if holds_runs(Path(first).expanduser()) else read_scores(source)
     if not len(found):
         raise ValueError(f"{source} holds no results.")

@@ -5,8 +5,7 @@ from __future__ import annotations
 import math
 import os
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from numbers import Real
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -21,6 +20,7 @@ from santoto.scores.logs.log import Log
 from santoto.scores.reading import sentence
 from santoto.scores.sheets import SAMPLE_ROWS, Sheet, frame_sheet, read_sheets
 from santoto.scores.table import STANDARD, Table
+from santoto.stats.arguments import is_number
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
@@ -70,10 +70,13 @@ def read_scores(
     """
     if decimal not in (None, ".", ","):
         raise ValueError(f'decimal must be "." or ",", not {decimal!r}')
-    if not isinstance(opening_cash, Real) or not math.isfinite(opening_cash):
+    if not is_number(opening_cash) or not math.isfinite(opening_cash):
         raise ValueError(f"opening_cash must be a number, not {opening_cash!r}")
     options = {"score": score, "player": player, "seed": seed, "task": task}
     named = {role: _names(given) for role, given in options.items() if given is not None}
+    for role in ("seed", "task"):
+        if len(named.get(role, [])) > 1:  # only the first would tell the rows apart
+            raise ValueError(f"{role} must name one column, not {named[role]}; join them into one")
     sheets, logs = _read(source)
     if not sheets and (unused := sorted(named.keys() - {"score"})):
         raise FileError(f"{unused[0]}= names a column of a table; logs name their own {unused[0]}s")
@@ -99,9 +102,12 @@ def _read(source: Source | Iterable[Source]) -> tuple[list[tuple[Sheet, str]], l
     sources = list(source) if several and isinstance(source, Iterable) else [source]
     if not sources:
         raise FileError("the list of files is empty")
-    for one in sources:
-        if not isinstance(one, str | os.PathLike | pd.DataFrame) or hasattr(source, "read"):
-            raise TypeError(f"expected paths or DataFrames, not {type(source).__name__}")
+    # An open file would be taken for a list of its lines, and a dict of columns for its keys.
+    are_sources = all(isinstance(one, str | os.PathLike | pd.DataFrame) for one in sources)
+    if isinstance(source, Mapping) or hasattr(source, "read") or not are_sources:
+        raise TypeError(
+            f"source must be a path, a DataFrame or a list of these, not {source!r:.60}"
+        )
     paths = [Path(one).expanduser() for one in sources if isinstance(one, str | os.PathLike)]
     for path, count in Counter(path.resolve() for path in paths).items():
         if count > 1:

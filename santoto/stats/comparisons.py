@@ -10,16 +10,9 @@ import pandas as pd
 from scipy import special
 
 from santoto.display import Readable
+from santoto.stats.arguments import checked_level
 from santoto.stats.control import where_it_helps
-from santoto.stats.samples import (
-    Floats,
-    Sample,
-    checked_level,
-    contests,
-    provenance_of,
-    samples,
-    unit_keys,
-)
+from santoto.stats.samples import Floats, Sample, contests, provenance_of, samples, unit_keys
 from santoto.stats.standings import Standings
 from santoto.stats.tidying import Table
 from santoto.stats.wording import as_percent, counted, plural

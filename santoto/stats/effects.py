@@ -10,12 +10,13 @@ import numpy as np
 import pandas as pd
 
 from santoto.display import Readable
+from santoto.stats.arguments import check_flag, checked_level, checked_names
 from santoto.stats.comparisons import NOMINAL_ONLY
 from santoto.stats.contrasts import Contrast, contrast, for_pass_or_fail, half_widths
 from santoto.stats.design import has_values
 from santoto.stats.factors import Experiment, experiment
 from santoto.stats.provenance import grouped_notes, has_our_prompt, provenance_notes
-from santoto.stats.samples import Floats, checked_level, unit_keys
+from santoto.stats.samples import Floats, unit_keys
 from santoto.stats.tidying import Table
 from santoto.stats.wording import as_percent, counted, joined, plural
 
@@ -63,7 +64,8 @@ def effects(
     >>> effects(table.assign(score=[4, 5, 9, 5, 7, 12]), "prompt")["difference"].tolist()
     [2.0]
     """
-    names = [factors] if isinstance(factors, str) else list(dict.fromkeys(factors))
+    names = list(dict.fromkeys(checked_names(factors, "factors")))
+    check_flag(interactions, "interactions")
     study, level = experiment(table, names, score), checked_level(level)
     if interactions and len(names) < 2:
         raise ValueError("An interaction needs two factors.")

@@ -10,6 +10,14 @@ import pandas as pd
 
 from santoto.display import Readable
 from santoto.stats import balanced, onesample
+from santoto.stats.arguments import (
+    check_choice,
+    checked_level,
+    checked_names,
+    checked_seed,
+    checked_whole,
+    refusal,
+)
 from santoto.stats.comparisons import adaptive_caveat, rank_method
 from santoto.stats.control import where_it_helps
 from santoto.stats.differences import Flags
@@ -23,14 +31,15 @@ from santoto.stats.means import (
 )
 from santoto.stats.onesample import BOOTSTRAPS, STATISTICS, Interval
 from santoto.stats.provenance import grouped_notes
-from santoto.stats.samples import Sample, checked_level, contests, is_constant, samples
+from santoto.stats.samples import Sample, contests, is_constant, samples
 from santoto.stats.standings import Standings
 from santoto.stats.tidying import Table
 from santoto.stats.wording import as_percent, counted, joined, plural, split
 
 REPRICING_LIMIT = 0.05
 NOMINAL = "nominal interval, after adaptive stopping"
-MAX_RESAMPLED_VALUES = 50_000_000
+MIN_RESAMPLES = 100  # with fewer, a tail of 2.5% rests on one or two
+MAX_RESAMPLED_VALUES = 50_000_000  # they are all held in memory: 400 MB
 _COLUMNS = [
     *("n", "mean", "low", "high", "adjusted", "median", "worst", "rank_best", "rank_worst", "tier"),
     *("cost_usd", "runs", "unfinished", "repriced", "never_acted", "kind", "note"),
@@ -232,18 +241,20 @@ def intervals(
     runs no median interval reaches 95%, and `level` gives what the range does reach.
     `bounds` are as for `leaderboard`, and for any other interval only cut it short.
     """
-    wanted = [statistic] if isinstance(statistic, str) else list(statistic)
-    if not set(wanted) <= STATISTICS.keys() or method not in (None, *BOOTSTRAPS):
-        raise ValueError(f"Statistics: {', '.join(STATISTICS)}. Methods: {', '.join(BOOTSTRAPS)}.")
+    wanted = checked_names(statistic, "statistic")
+    for name in wanted or [statistic]:
+        check_choice(name, "statistic", STATISTICS)
     rows, level, everyone = [], checked_level(level), samples(table, score)
     bounds = checked_bounds(bounds, everyone)
+    if method is not None:
+        check_choice(method, "method", BOOTSTRAPS)
+        resamples, seed = checked_whole(resamples, "resamples", MIN_RESAMPLES), checked_seed(seed)
+        most = MAX_RESAMPLED_VALUES // max(1, *(sample.n for sample in everyone))
+        if resamples > most:
+            raise refusal("resamples", f"at most {most:,} for this many runs", resamples)
     units = {key for sample in everyone if sample.unit != "run" for key in sample.values.index}
     for sample in everyone:
         x = np.sort(sample.array)
-        if method and not 100 <= resamples <= MAX_RESAMPLED_VALUES / max(sample.n, 1):
-            raise ValueError(
-                f"Use 100 resamples or more, and {MAX_RESAMPLED_VALUES:,} values at most."
-            )
         if sample.n < 2:
             found = [NO_INTERVAL] * len(wanted)
         elif method:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from santoto.models.settings import EFFORTS
+from santoto.stats.arguments import check_column, checked_table
 from santoto.stats.design import Design, design_of, has_values
 from santoto.stats.samples import pass_mark_of, unit_keys
 from santoto.stats.tidying import Table, tidy
@@ -66,8 +67,7 @@ def experiment(table: Table, factors: Sequence[str], score: str) -> Experiment:
     if not factors:
         raise ValueError('Name at least one factor, such as ["prompt"].')
     for name in factors:
-        if name not in runs:
-            raise ValueError(f"The table has no column {name!r}, only {', '.join(map(str, runs))}.")
+        check_column(runs, name, "factors")
         if name in ("score", score, design.unit):
             raise ValueError(f"{name} is the score or the sampling unit, and cannot be a factor.")
         if not has_values(runs, name):
@@ -113,8 +113,8 @@ def experiment(table: Table, factors: Sequence[str], score: str) -> Experiment:
 
 def _tidied(table: Table, score: str) -> pd.DataFrame:
     """Players keep their plain names, since a label that named the rules would hide a pairing."""
-    table = table if isinstance(table, pd.DataFrame) else getattr(table, "table", table)
-    if isinstance(table, pd.DataFrame) and "player" not in table:
+    table = checked_table(table)
+    if "player" not in table and not table.columns.empty:
         table = table.assign(player="")
     runs = tidy(table, score)
     return runs.assign(player=table["player"].to_numpy()[runs.index])

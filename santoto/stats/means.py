@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-import numbers
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from scipy import special
 
+from santoto.stats.arguments import is_number, refusal
 from santoto.stats.onesample import Interval
 from santoto.stats.samples import Floats, Sample, is_constant
 from santoto.stats.wording import counted
@@ -25,14 +25,16 @@ def checked_bounds(bounds: Any, found: Iterable[Sample], floor: float | None = N
     """The lowest and highest possible scores, which no score may pass. None is no bound."""
     if bounds is not None and floor is not None:
         raise ValueError("floor is the lower of the bounds. Give one or the other.")
+    if floor is not None and not (is_number(floor) and floor < math.inf):
+        raise refusal("floor", "a number, the lowest possible score", floor)
     ends = (floor, None) if bounds is None else bounds
     is_pair = isinstance(ends, tuple | list) and len(ends) == 2
-    if not is_pair or not all(end is None or isinstance(end, numbers.Real) for end in ends):
-        raise ValueError(f"bounds are the lowest and highest possible scores, not {bounds!r}.")
+    if not is_pair or not all(end is None or is_number(end) for end in ends):
+        raise refusal("bounds", "the lowest and highest possible scores, such as (0, 100)", bounds)
     low = -math.inf if ends[0] is None else float(ends[0])
     high = math.inf if ends[1] is None else float(ends[1])
     if not low < high:
-        raise ValueError(f"The lower bound must be below the upper, not {bounds!r}.")
+        raise refusal("bounds", "in order, with the lower below the upper", bounds)
     for sample in found:
         if (sample.runs["score"] < low).any():
             raise ValueError(f"{sample.player} has a score below the floor of {low:g}.")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import numbers
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -11,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from santoto.stats.arguments import check_choice, check_positive, checked_level, checked_seed
 from santoto.stats.control import controlled, where_it_helps
 from santoto.stats.differences import own_spread
 from santoto.stats.samples import (
@@ -18,7 +18,6 @@ from santoto.stats.samples import (
     Sample,
     Variance,
     as_array,
-    checked_level,
     one_contest,
     provenance_of,
     samples,
@@ -39,6 +38,7 @@ DRAWS = 10_000  # of possible worlds: enough to find a 99th percentile to within
 # assurance allows. These are what benchmarks/calibration.py needs on the published means.
 MARGINS = {"winner": 0.16, "order": 0.68, ALONE: 1.0}
 CAUTIOUS_MARGIN = 0.5  # the same for the hardest case, where only the spreads are in doubt
+MAX_SPREAD = 10  # times the mean; a larger one was surely meant as a percentage, or in points
 
 
 @dataclass(frozen=True, repr=False)
@@ -111,13 +111,9 @@ class Pilot(NamedTuple):
 
 def checked_question(goal: str, tolerance: float) -> None:
     """Refuse a question that has no answer."""
-    if goal not in GOALS:
-        raise ValueError(f"goal is {' or '.join(map(repr, GOALS))}, not {goal!r}.")
-    if not isinstance(tolerance, numbers.Real) or not 0 < float(tolerance) < math.inf:
-        raise ValueError(
-            "tolerance is the largest gap that you do not care about, a number above 0: "
-            "no number of runs can order an exact tie."
-        )
+    # No number of runs can order an exact tie, so a tolerance of 0 will not do.
+    check_positive(tolerance, "tolerance", "the largest gap in score that you do not care about")
+    check_choice(goal, "goal", GOALS)
 
 
 def usual_tolerance(table: Table) -> float:
@@ -158,7 +154,7 @@ def runs_needed(
         goal = ALONE
     else:
         one_contest(everyone)
-    assurance = checked_level(assurance)
+    assurance, seed = checked_level(assurance, "assurance"), checked_seed(seed)
     found = [s for s in everyone if s.n > 1 or (s.n and (s.stated or spread is not None))]
     if len(found) < min(len(everyone), 2):
         raise ValueError(
@@ -170,15 +166,14 @@ def runs_needed(
         aims = 1 - (1 - assurance) * np.array([MARGINS[goal], CAUTIOUS_MARGIN])
         needs, hardest, saved = _from_pilot(found, tolerance, goal, aims[0], seed)
         method = "Simulated from the pilot's posterior, with a margin, so ask again as runs arrive"
-    elif 0 < spread <= 10:
+    else:
+        check_positive(spread, "spread", "a share of the mean, such as 0.1 for 10%", MAX_SPREAD)
         means = np.array([sample.design.sign * sample.mean for sample in found])
         sds, rng = spread * np.abs(means), np.random.default_rng(seed)
         needs = needs_of(means, sds, tolerance, goal, rng)
         hardest = hardest_needs(np.broadcast_to(sds, (4 * DRAWS, len(sds))), tolerance, goal, rng)
         aims = np.array([assurance, assurance])
         method = f"A what-if: these means taken as true, with an assumed spread of {spread:.0%}"
-    else:
-        raise ValueError(f"spread is a share of the mean, such as 0.1 for 10%, not {spread}.")
 
     units = _enough(needs, aims[0])
     cautious = max(units, _enough(hardest, aims[1]))

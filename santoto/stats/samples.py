@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from santoto.stats.arguments import refusal
 from santoto.stats.design import Design, design_of, has_values
 from santoto.stats.provenance import grouped_notes, has_our_prompt, provenance_notes
 from santoto.stats.tidying import Table, tidy
@@ -244,9 +245,12 @@ def _stated(done: pd.DataFrame, player: str) -> Variance | None:
     """Where a player has several rows, their own spread is the evidence."""
     if len(done) != 1 or not has_values(done, "standard_error"):
         return None
-    error, n = done.reindex(columns=["standard_error", "n"]).apply(pd.to_numeric).iloc[0]
+    given = done.reindex(columns=["standard_error", "n"]).iloc[0]
+    error, n = pd.to_numeric(given, errors="coerce").astype(float)
     if not 0 <= error < np.inf:
-        raise ValueError(f"The standard_error of {player} is {error}; it must be 0 or more.")
+        raise refusal(f"The standard_error of {player}", "0 or more", given["standard_error"])
+    if np.isnan(n) and pd.notna(given["n"]):
+        raise refusal(f"The n of {player}", "a number", given["n"])
     return Variance(float(error) ** 2, n - 1 if pd.notna(n) and n > 1 else LARGE)
 
 
@@ -310,13 +314,6 @@ def provenance_of(found: Iterable[Sample]) -> list[str]:
 def provenance_footer(table: Table) -> str:
     """The same as sentences, for a table that has no column of notes."""
     return " ".join(f"{note}." for note in provenance_of(samples(table)))
-
-
-def checked_level(level: float) -> float:
-    """A probability such as 0.95, or an error."""
-    if not 0.5 <= level < 1:
-        raise ValueError(f"A level is a probability from 0.5 up to 1, such as 0.95, not {level}.")
-    return level
 
 
 def is_constant(values: Floats) -> bool:

@@ -10,16 +10,10 @@ import pandas as pd
 from scipy import special
 
 from santoto.display import Readable
+from santoto.stats.arguments import check_positive, checked_level
 from santoto.stats.design import design_of
 from santoto.stats.differences import pairs_of
-from santoto.stats.samples import (
-    as_array,
-    checked_level,
-    one_contest,
-    provenance_footer,
-    provenance_of,
-    samples,
-)
+from santoto.stats.samples import as_array, one_contest, provenance_footer, provenance_of, samples
 from santoto.stats.tidying import Table, tidy
 from santoto.stats.wording import counted, plural
 
@@ -96,12 +90,12 @@ def tasks_needed(table: Table, gap: float, power: float = 0.8, level: float = 0.
 
     It takes the spread of the pair's differences, task by task, from these runs.
     """
-    if not 0 < gap < math.inf:
-        raise ValueError("gap is a difference in score above 0, such as 0.05.")
+    check_positive(gap, "gap", "a difference in score, such as 0.05")
+    power, level = checked_level(power, "power"), checked_level(level)
     task_column(tidy(table))
     found = [sample for sample in one_contest(samples(table)) if sample.n]
     shared, _, variances = pairs_of(as_array(found))
-    z = special.ndtri([(1 + checked_level(level)) / 2, checked_level(power)])
+    z = special.ndtri([(1 + level) / 2, power])
     rows = []
     for i, j in zip(*np.triu_indices(len(found), 1), strict=True):
         sd = math.sqrt(variances[i, j])

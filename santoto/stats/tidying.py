@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from santoto.stats.arguments import check_column, check_flag, checked_table
 from santoto.stats.design import design_of
 from santoto.stats.labels import player_labels
 from santoto.store.naming import contests_told_apart
 
-Table = Any  # a DataFrame, or anything that has one as `.table`
+Table = Any  # a DataFrame, runs, or anything that has a DataFrame as `.table`
 FINISHED = {"finished", "ok", "done", "complete", "completed", "success", "succeeded", "true"}
 # Two games with one id may well tie on score, but hardly on all of these.
 _RESULTS = (
@@ -29,14 +30,12 @@ _RESULTS = (
 
 def tidy(table: Table, score: str = "score", lower_is_better: bool = False) -> pd.DataFrame:
     """Every rankable run, with `score` missing unless it finished, and unlike players apart."""
-    table = table if isinstance(table, pd.DataFrame) else getattr(table, "table", table)
-    if not isinstance(table, pd.DataFrame):
-        raise TypeError(f"Expected a table, not a {type(table).__name__}. For a list, use st.Runs.")
-    if missing := [name for name in ("player", score) if name not in table]:
-        raise ValueError(
-            f"The table has no column {missing[0]!r}, only {', '.join(map(str, table))}. "
-            "st.read_scores reads tables of other shapes."
-        )
+    table = checked_table(table)
+    if table.columns.empty:
+        raise ValueError("The table holds no runs.")
+    for column in ("player", score):
+        check_column(table, column, "score", "st.read_scores reads tables of other shapes.")
+    check_flag(lower_is_better, "lower_is_better")
     runs = pd.DataFrame(table).reset_index(drop=True)
     if lower_is_better:
         runs["lower_is_better"] = True

@@ -1,0 +1,131 @@
+"""A wrong argument is named in the error, and the natural forms of a right one are accepted."""
+
+import io
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import santoto as st
+from santoto import stats
+
+TASKS = pd.DataFrame(
+    {"player": list("aaaabbbb"), "task": list("wxyz") * 2, "score": [9, 7, 8, 6, 5, 6, 2, 3]}
+).assign(success=True)
+CALLS = {
+    "by_contest": stats.by_contest,
+    "compare": stats.compare,
+    "effects": partial(stats.effects, factors="player"),
+    "intervals": partial(stats.intervals, method="percentile"),
+    "leaderboard": stats.leaderboard,
+    "official": stats.official,
+    "pass_k": stats.pass_k,
+    "runs_needed": partial(stats.runs_needed, tolerance=1),
+    "scored": stats.scored,
+    "tasks_needed": partial(stats.tasks_needed, gap=1),
+    "usual_tolerance": stats.usual_tolerance,
+    "variance_split": stats.variance_split,
+    "verdict": partial(stats.verdict, tolerance=1),
+}
+NOT_POSITIVE = ["1", None, True, [1], 0, -1, np.nan, np.inf]
+NOT_A_LEVEL = ["0.95", None, True, [0.9, 0.95], 95, 0.05, np.nan]
+# For each argument, the functions that take it and what they must refuse.
+WRONG = {
+    "score": (
+        "compare effects intervals leaderboard runs_needed scored variance_split verdict",
+        [None, ["score"], TASKS["score"]],
+    ),
+    "level": ("compare effects intervals leaderboard tasks_needed", NOT_A_LEVEL),
+    "assurance": ("runs_needed", NOT_A_LEVEL),
+    "power": ("tasks_needed", NOT_A_LEVEL),
+    "tolerance": ("runs_needed verdict", NOT_POSITIVE),
+    "gap": ("tasks_needed", NOT_POSITIVE),
+    "spread": ("runs_needed", ["10%", True, [0.1], 0, 300]),
+    "goal": ("runs_needed verdict", ["best", None, ["winner"]]),
+    "bounds": ("intervals leaderboard verdict", [10, "0-10", ("0", "10"), (0, 5, 10), (10, 0)]),
+    "floor": ("leaderboard", ["0", True, (0, 10), np.nan]),
+    "lower_is_better": ("compare leaderboard runs_needed verdict", ["no", ["score"]]),
+    "interactions": ("effects", ["no", ["player", "task"]]),
+    "factors": ("effects", [None, [["player"]]]),
+    "statistic": ("intervals", ["mode", None, np.mean, [], [["mean"]]]),
+    "method": ("intervals", ["t", True, ["bca"]]),
+    "resamples": ("intervals", ["1000", None, 10, 100.5, 10**9]),
+    "seed": ("intervals runs_needed", ["0", 0.5, -1, range(3)]),
+}
+
+
+@pytest.mark.parametrize(
+    ("function", "argument"),
+    [(function, name) for name, (functions, _) in WRONG.items() for function in functions.split()],
+)
+def test_a_wrong_argument_is_named(function, argument):
+    for value in WRONG[argument][1]:
+        with pytest.raises(ValueError, match=f"^{argument} must be .*, not "):
+            CALLS[function](TASKS, **{argument: value})
+
+
+@pytest.mark.parametrize("function", CALLS)
+def test_a_wrong_table_is_refused(function):
+    call = CALLS[function]
+    for wrong in (None, [], [1, 2], [TASKS, TASKS], TASKS["score"], TASKS.to_dict()):
+        with pytest.raises(TypeError, match="table must be a DataFrame or runs"):
+            call(wrong)
+    for path in ("runs", Path("scores.csv")):
+        with pytest.raises(TypeError, match="read_results"):
+            call(path)
+    with pytest.raises(ValueError, match="no column 'score', only"):
+        call(TASKS.drop(columns="score"))
+    with pytest.raises(ValueError, match="two columns named 'player'"):
+        call(pd.concat([TASKS, TASKS], axis=1))
+
+
+@pytest.mark.parametrize("function", sorted(CALLS.keys() - {"scored"}))
+def test_an_empty_table_is_refused(function):
+    for empty in (pd.DataFrame(), TASKS.head(0), st.Runs([])):
+        with pytest.raises(ValueError, match=r"holds no runs|No run has"):
+            CALLS[function](empty)
+
+
+def test_a_run_or_a_list_of_runs_is_a_table():
+    runs = st.run("baseline/idle", range(2), rules={"turns": 1}, store="store", progress=False)
+    assert stats.leaderboard(list(runs)).equals(stats.leaderboard(runs))
+    assert stats.leaderboard(runs[0])["n"].tolist() == [1]
+
+
+def test_numbers_may_be_numpys_or_whole_floats():
+    plain = stats.intervals(TASKS, ["mean"], "bca", level=0.9, resamples=1000, seed=3)
+    for resamples, seed in [(1e3, 3.0), (np.int64(1000), np.int32(3))]:
+        options = {"level": np.float64(0.9), "resamples": resamples, "seed": seed}
+        assert stats.intervals(TASKS, np.array(["mean"]), "bca", **options).equals(plain)
+    assert stats.verdict(TASKS, np.int64(1), lower_is_better=np.True_).leader == "b"
+
+
+@pytest.mark.parametrize("column", ["standard_error", "n"])
+def test_a_published_mean_needs_numbers(column):
+    means = pd.DataFrame({"player": ["a"], "score": 70, "standard_error": 1.0, "n": 9})
+    with pytest.raises(ValueError, match=f"The {column} of a must be .*, not 'few'"):
+        stats.leaderboard(means.assign(**{column: "few"}))
+
+
+@pytest.mark.parametrize("read", [st.read_scores, st.read_results])
+@pytest.mark.parametrize("source", [None, 3, [1, 2], {"a": [1, 2]}, io.StringIO("score\n1")])
+def test_a_wrong_source_is_refused(read, source):
+    with pytest.raises(TypeError, match=r"^source must be a path"):
+        read(source)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"opening_cash": True}, "opening_cash must be a number"),
+        ({"opening_cash": "500"}, "opening_cash must be a number"),
+        ({"decimal": ";"}, "decimal must be"),
+        ({"seed": 42}, "no column '42' among"),
+        ({"task": ["task", "success"]}, "task must name one column"),
+    ],
+)
+def test_a_wrong_way_to_read_scores_is_refused(options, message):
+    with pytest.raises(ValueError, match=message):
+        st.read_scores(TASKS, **options)
