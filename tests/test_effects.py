@@ -132,6 +132,58 @@ def test_a_confounded_factor_gets_no_number():
         plots.effects(stats.effects(table, ["prompt", "model"]))
 
 
+def agents(column, stock, **own):
+    """A stock model and an agent that gains 1,000, each with its value in `column`."""
+    table = grid(0, agent=["default", "large"], model=["m"], **own)
+    table[column] = table[column].where(table["agent"] == "large", stock)
+    return table.drop_duplicates().assign(factors=f"model,prompt,agent,{column}")
+
+
+@pytest.mark.parametrize(
+    ("column", "stock"),
+    [("version", "default"), ("code", "default"), ("roles.critic", None), ("n", None)],
+)
+def test_what_describes_an_agent_is_not_confounded_with_it(column, stock):
+    table = agents(column, stock, **{column: ["1"]})
+    found = stats.effects(table, ["agent", "prompt"], interactions=True)
+    assert found["difference"].tolist() == [1000, 10, 0]
+    assert f"The effect of an agent includes that of its {column}." in repr(found)
+
+
+@pytest.mark.parametrize("column", ["temperature", "top_p"])
+def test_a_models_setting_is_confounded_with_the_only_agent_that_has_it(column):
+    row = only(agents(column, "default", **{column: ["1"]}), "agent")
+    assert row["note"] == f"not estimable: confounded with {column}"
+
+
+def test_two_versions_of_an_agent_are_never_pooled():
+    table = agents("version", "default", version=["1", "2"])
+    other = table.query("version == '1'").assign(agent="other", score=lambda t: t["score"] + 7)
+    found = stats.effects(pd.concat([table, other]), ["agent", "prompt"]).set_index("level")
+    assert "confounded with version (one agent has several" in found.loc["large", "note"]
+    assert found["difference"].dropna().to_dict() == {"other": 1007, "plan": 10}
+
+
+def test_a_version_that_changed_with_the_prompt_is_confounded_with_it():
+    table = agents("version", "default", version=["1"])
+    table.loc[(table["agent"] == "large") & (table["prompt"] == "plan"), "version"] = "2"
+    assert only(table.query("agent == 'large'"))["note"] == "not estimable: confounded with version"
+    agent, prompt = stats.effects(table, ["agent", "prompt"])["note"]
+    assert "confounded with version" in agent
+    assert "no comparison at (agent large, version 1) and (agent large, version 2)" in prompt
+
+
+def test_an_agent_with_a_version_is_compared_with_a_stock_model(tmp_path):
+    def mine(stand):
+        stand.call("set_prices", {"prices": {"cider": 6}})
+
+    mine.version = 1
+    players = [st.rehearsal(), st.Agent(mine, st.rehearsal())]
+    table = st.run(players, range(3), rules={"turns": 1}, store=tmp_path, progress=False).table
+    cells = table.pivot_table("score", "seed", "agent")
+    assert list(only(table, "agent")[NUMBERS]) == t_interval(cells["mine"] - cells["default"])
+
+
 def test_a_column_that_looks_like_a_setting_is_pointed_out():
     assert only(grid(gpu=["small", "large"]))["note"].startswith("not held equal: gpu")
     table = grid(gpu=["small", "large"])

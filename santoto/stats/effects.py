@@ -35,6 +35,11 @@ class Effect(NamedTuple):
         """The combinations of levels that it compares."""
         return list(itertools.product(*zip(self.levels, self.against, strict=True)))
 
+    def compared(self, factor: str) -> list[str]:
+        """Its two levels of that factor."""
+        place = self.factors.index(factor)
+        return [self.levels[place], self.against[place]]
+
     @property
     def signs(self) -> Floats:
         """What each of them counts for."""
@@ -70,14 +75,18 @@ def effects(
     if interactions and len(names) < 2:
         raise ValueError("An interaction needs two factors.")
     pairs = itertools.combinations(names, 2) if interactions else ()
-    rows, found, held = [], [], set()
+    rows, found, held, not_held = [], [], set(), set()
     for group in [*((name,) for name in names), *pairs]:
         equal = study.held_for(group)
-        held.update(equal)
         against = tuple(study.levels[name][0] for name in group)
         widest = len(group) * (study.pass_mark or np.inf)
         for levels in itertools.product(*(study.levels[name][1:] for name in group)):
-            result, notes = _measure(study, Effect(group, levels, against), equal)
+            effect = Effect(group, levels, against)
+            parts = study.parts_of(effect.compared("agent")) if "agent" in group else []
+            settings = [name for name in equal if name not in parts]
+            held.update(settings)
+            not_held.update(parts)
+            result, notes = _measure(study, effect, settings)
             found.append(result)
             rows.append(
                 {
@@ -96,6 +105,8 @@ def effects(
     report["high"] = np.minimum(report["difference"] + half, report["high"])
     method = _method(study, sorted(held), found, level, int(np.isfinite(half).sum()))
     notes = [study.left_out] if study.left_out else []
+    if not_held:
+        notes.append(f"The effect of an agent includes that of its {joined(sorted(not_held))}")
     # From these a figure can tell what the score is measured in.
     declared = ["measure", "sampling_unit", "ranked_within", *study.design.ranked_within]
     example = study.runs.filter([*declared, study.design.unit]).iloc[0].dropna().to_dict()
@@ -103,6 +114,7 @@ def effects(
         "method": method,
         "notes": notes,
         "footer": " ".join(f"{sentence}." for sentence in [method, *notes]),
+        "level": level,
         "score": score,
         "unit": study.unit,
         "example": example,
@@ -173,7 +185,10 @@ def _why_not(
     done = study.runs[(cell >= 0) & study.runs["score"].notna()]
     cells = pd.Series(cell)[done.index]
     apart = [name for name in held if cells.groupby(done[name]).nunique().max() < present.shape[1]]
-    return f"confounded with {joined(apart or held)}"
+    why = f"confounded with {joined(apart or held)}"
+    if "agent" in effect.factors and set(apart) & set(study.of_agents):
+        why += " (one agent has several, so keep only one, or compare by player)"
+    return why
 
 
 def _over_fewer(held: list[str], absent: list[tuple[str, ...]], total: int) -> str:

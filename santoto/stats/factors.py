@@ -14,6 +14,7 @@ from santoto.stats.design import Design, design_of, has_values
 from santoto.stats.samples import pass_mark_of, unit_keys
 from santoto.stats.tidying import Table, tidy
 from santoto.stats.wording import as_text, counted, joined, split
+from santoto.store.naming import DEFAULT, DIGESTS
 
 # Columns that say how a run was set up. They are held equal even if nobody names them.
 SETTINGS = (
@@ -35,6 +36,7 @@ class Experiment:
     runs: pd.DataFrame  # unfinished ones included
     levels: dict[str, list[str]]  # for each factor; the others are measured against the first
     held: list[str]  # settings that vary, but are not among the factors
+    of_agents: list[str]  # those of them that describe an agent's own code, such as its version
     design: Design
     units: pd.Series  # each run's independent unit
     unit: str  # its name: the design's, unless there is only one of those
@@ -58,6 +60,14 @@ class Experiment:
                 "that tells them apart to the factors, or leave some of them out."
             )
         return held
+
+    def parts_of(self, agents: Sequence[str]) -> list[str]:
+        """The settings that only say what these agents are, since each has one value of them.
+
+        They cannot be held equal from one agent to another, and need not be.
+        """
+        runs = self.runs[self.runs["agent"].isin(agents)]
+        return [name for name in self.of_agents if not _varies(runs, name, ["agent"])]
 
 
 def experiment(table: Table, factors: Sequence[str], score: str) -> Experiment:
@@ -85,6 +95,7 @@ def experiment(table: Table, factors: Sequence[str], score: str) -> Experiment:
     settings = [*(() if "player" in factors else own), *design.ranked_within]
     held = [name for name in dict.fromkeys(settings) if name in runs and name not in factors]
     held = [name for name in held if name != design.unit and _text(runs[name]).nunique() > 1]
+    of_agents = [n for n in held if n not in design.ranked_within and _describes_agents(runs, n)]
     runs = runs.assign(**{name: _text(runs[name]) for name in [*factors, *held, "player"]})
     keys = [*factors, *held, design.unit, *design.batches, "score", "answered_as", "caveat"]
     runs = runs.sort_values([name for name in keys if name in runs], key=_text, ignore_index=True)
@@ -101,6 +112,7 @@ def experiment(table: Table, factors: Sequence[str], score: str) -> Experiment:
         runs=runs,
         levels=levels,
         held=held,
+        of_agents=of_agents,
         design=design,
         units=units,
         unit=varied[0] if varied else "run",
@@ -136,6 +148,16 @@ def _with_factors(runs: pd.DataFrame, factors: Sequence[str]) -> tuple[pd.DataFr
     return runs[~lacking], said
 
 
+def _describes_agents(runs: pd.DataFrame, setting: str) -> bool:
+    """Whether it is an agent's version, code or helper model, or an argument of its function."""
+    if "agent" not in runs or setting in SETTINGS:
+        return False
+    if setting in ("version", *DIGESTS) or setting.startswith("roles."):
+        return True
+    of_stock_models = runs[setting][runs["agent"].isin([DEFAULT])]
+    return not of_stock_models.empty and bool(of_stock_models.isna().all())
+
+
 def _text(column: pd.Series) -> pd.Series:
     texts = ["unset" if gap else as_text(x) for x, gap in zip(column, column.isna(), strict=True)]
     return pd.Series(texts, column.index, dtype=object)
@@ -146,13 +168,13 @@ def _levels(column: pd.Series) -> list[str]:
     found = set(_text(column))
     if isinstance(column.dtype, pd.CategoricalDtype):
         return [name for name in map(as_text, column.cat.categories) if name in found]
-    rest = sorted(found - {"default"})
+    rest = sorted(found - {DEFAULT})
     numbers = pd.to_numeric(rest, errors="coerce")
     if set(rest) <= set(EFFORTS):
         rest.sort(key=EFFORTS.index)
     elif not np.isnan(numbers).any():
         rest = [name for _, name in sorted(zip(numbers, rest, strict=True))]
-    return ["default", *rest] if "default" in found else rest
+    return [DEFAULT, *rest] if DEFAULT in found else rest
 
 
 def _varies(runs: pd.DataFrame, column: str, within: Sequence[str]) -> bool:
