@@ -47,6 +47,7 @@ WRONG = {
     "bounds": ("intervals leaderboard verdict", [10, "0-10", ("0", "10"), (0, 5, 10), (10, 0)]),
     "floor": ("leaderboard", ["0", True, (0, 10), np.nan]),
     "lower_is_better": ("compare leaderboard runs_needed verdict", ["no", ["score"]]),
+    "retired": ("verdict", ["ab", ["a", "c"], [["a"]], True]),
     "interactions": ("effects", ["no", ["player", "task"]]),
     "factors": ("effects", [None, [["player"]]]),
     "statistic": ("intervals", ["mode", None, np.mean, [], [["mean"]]]),

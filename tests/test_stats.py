@@ -357,3 +357,63 @@ def test_calibration_in_small():
     delivered, asked, need = calibration.planner(0.1, "order", 60)
     assert delivered >= 0.95
     assert asked <= 1.5 * need
+
+
+@pytest.mark.parametrize(
+    ("answer", "goal"),
+    [
+        (partial(stats.runs_needed, table(a=X, b=Y)), "order"),
+        (partial(stats.runs_needed, table(a=X, b=Y), goal="winner", spread=0.1), "winner"),
+        (partial(stats.runs_needed, table(a=X)), "mean"),
+        (partial(stats.verdict, table(a=X, b=Y)), "winner"),
+        (partial(stats.verdict, table(a=X, b=Y), goal="order"), "order"),
+        (partial(stats.verdict, table(a=X[:2], b=Y), goal="order"), "order"),
+    ],
+)
+def test_plans_and_verdicts_say_their_goal(answer, goal):
+    found = answer(50)
+    assert (found.goal, found.tolerance) == (goal, 50)
+    assert f'The goal is "{goal}", with a tolerance of 50.' in repr(found)
+
+
+@pytest.mark.parametrize(
+    ("answer", "said"),
+    [
+        (stats.leaderboard, "Means with 90% Student t intervals over tasks"),
+        (stats.intervals, "Means with 90% Student t intervals over tasks"),
+        (partial(stats.intervals, bounds=(0, 5000)), "90% Gaffke intervals"),
+        (partial(stats.intervals, statistic="median"), "Medians with 90% intervals from order"),
+        (partial(stats.intervals, statistic="iqm"), "Interquartile means with 90% Yuen t"),
+        (partial(stats.intervals, method="bca", resamples=200), "(bca, 200 resamples)"),
+        (stats.compare, "90% t intervals, each for its own pair alone"),
+        (partial(stats.compare, lower_is_better=True), "lower is better"),
+        (partial(stats.effects, factors="player"), "90% jackknife t intervals"),
+        (partial(stats.tasks_needed, gap=5), "at 90% to find a gap of 5, 80% of the time"),
+    ],
+)
+def test_tables_say_their_method_and_level(answer, said):
+    found = answer(table(range(12), a=X, b=Y).rename(columns={"seed": "task"}), level=0.9)
+    assert found.attrs["level"] == 0.9 and found.attrs["method"] in repr(found)
+    assert said in repr(found)
+
+
+def test_results_say_whether_they_used_the_control():
+    runs = table(range(12), a=X + Y / 50, b=2 * X - Y / 50)
+    runs["control_variate"] = np.tile(X - 300, 2)
+    assert "regressed on a control" in repr(stats.leaderboard(runs))
+    assert "regressed on a control" in repr(stats.compare(runs))
+    assert "The control is not used" in repr(stats.intervals(runs))
+
+
+def test_pass_k_says_what_a_pass_is_and_takes_no_word_for_one():
+    runs = table(a=[100, 50]).assign(task=["x", "y"])
+    assert "A pass is a score of 100 or more." in repr(stats.pass_k(runs))
+    stated = stats.pass_k(runs.assign(success=[1, 1.0]))
+    assert stated.loc["a", "pass^1"] == 1 and "`success` is true" in repr(stated)
+    with pytest.raises(ValueError, match="must be True or False, not 'yes'"):
+        stats.pass_k(runs.assign(success=["yes", "no"]))
+
+
+def test_tasks_needed_says_when_too_few_are_shared():
+    runs = table(a=[1, 5, 2], b=[4, 1, 7]).assign(task=list("uvwwxy"))
+    assert stats.tasks_needed(runs, 1)["note"].tolist() == ["they share fewer than two tasks"]

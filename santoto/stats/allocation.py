@@ -5,23 +5,34 @@ from __future__ import annotations
 import math
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
+from santoto.stats.arguments import checked_names, checked_table, refusal
 from santoto.stats.control import controlled
 from santoto.stats.differences import Differences, Flags
 from santoto.stats.evidence import bounded_evidence, t_evidence
 from santoto.stats.means import UNBOUNDED, Bounds, checked_bounds, unseen_collapse
-from santoto.stats.planning import checked_question
-from santoto.stats.samples import Floats, Sample, as_array, one_contest, provenance_of, samples
+from santoto.stats.planning import checked_question, goal_sentence
+from santoto.stats.samples import (
+    Floats,
+    Sample,
+    as_array,
+    one_contest,
+    provenance_of,
+    samples,
+    single_batches,
+)
 from santoto.stats.standings import Standings, comparable
 from santoto.stats.tidying import Table
-from santoto.stats.wording import plural
+from santoto.stats.wording import as_percent, plural
 
 PILOT = 3  # runs; the fewest that give any idea of a spread
-ERROR = 0.05
+ERROR = 0.05  # the chance of a wrong verdict, however often one is asked for
 CONTROLS_SHARE = 0.25  # of that error, so that a control which does not help costs little
 CHEAPEST = 0.02  # of the dearest run: a free one is not worth infinitely much
+MOST_LISTED = 5  # names in a sentence
 
 
 def threshold(goal: str, players: int) -> float:
@@ -67,6 +78,10 @@ class Verdict:
     next: list[str]
     sentence: str
     method: str = ""
+    goal: str = "winner"
+    tolerance: float = math.nan
+    bounds: Bounds | None = None
+    level: float = 1 - ERROR
 
     def __repr__(self) -> str:
         return "\n".join(filter(None, [self.sentence, self.method]))
@@ -92,12 +107,27 @@ def verdict(
     standings = Standings.of(one_contest(samples(table, score, lower_is_better)))
     found, gaps = standings.players, standings.own
     names, bounds = [sample.player for sample in found], both_bounds(bounds, found)
+    retired = _checked_retired(retired, [*names, *checked_table(table)["player"].astype(str)])
     provenance = "".join(f" {note}." for note in provenance_of(found))
     if any(sample.stated for sample in found):
         raise ValueError("A verdict needs the runs themselves. leaderboard ranks published means.")
+    question = goal_sentence(goal, tolerance)
+    answer = partial(
+        Verdict,
+        leader=names[0],
+        goal=goal,
+        tolerance=tolerance,
+        bounds=None if bounds == UNBOUNDED else bounds,
+    )
     if short := [sample.player for sample in found if sample.n < PILOT]:
         sentence = f"Nothing is established: fewer than {PILOT} runs of {_listed(short)}."
-        return Verdict(False, names[0], [], short, sentence + provenance)
+        return answer(
+            settled=False,
+            open_pairs=[],
+            next=[name for name in short if name not in retired],
+            sentence=sentence + provenance,
+            method=question,
+        )
     if len({sample.only for sample in found}) > 1:
         unit, others = found[0].design.unit, plural(found[0].design.occasion)
         raise ValueError(f"Repeats on one {unit} cannot be weighed against runs on other {others}.")
@@ -111,7 +141,21 @@ def verdict(
     plays = to_play(is_open, gaps.paired, counts, costs) & is_active
     sentence = " ".join([_sentence(names, pairs, tolerance, goal), *_caveats(standings, bounds)])
     buy = [name for name, is_next in zip(names, plays, strict=True) if is_next]
-    return Verdict(not pairs, names[0], pairs, buy, sentence + provenance, method)
+    return answer(
+        settled=not pairs,
+        open_pairs=pairs,
+        next=buy,
+        sentence=sentence + provenance,
+        method=f"{question} {method}",
+    )
+
+
+def _checked_retired(retired: Collection[str] | None, players: list[str]) -> list[str]:
+    """A misspelt name would leave its player to be bought again."""
+    names = [] if retired is None else [str(name) for name in checked_names(retired, "retired")]
+    if unknown := [name for name in names if name not in players]:
+        raise refusal("retired", f"among the players ({_listed(sorted(set(players)))})", unknown[0])
+    return names
 
 
 def both_bounds(bounds: Bounds | None, found: list[Sample]) -> Bounds:
@@ -142,7 +186,12 @@ def _evidence(
         )
     if gaps.paired.any():
         tests += f", paired on shared {plural(found[0].design.unit)}"
-    return evidence, f"{tests}; anytime-valid at {1 - ERROR:.0%} over all pairs (Bonferroni)."
+        if not gaps.paired[np.isfinite(gaps.variance)].all():
+            tests += " where there are enough"
+    else:
+        tests += ", unpaired"
+    level = as_percent(1 - ERROR)
+    return evidence, f"{tests}; anytime-valid at {level} over all pairs (Bonferroni)."
 
 
 def _t_evidence(found: list[Sample], gaps: Differences, tolerance: float) -> Floats:
@@ -178,7 +227,7 @@ def _caveats(standings: Standings, bounds: Bounds) -> Iterator[str]:
         yield "Lower is better."
     if found[0].only:
         yield f"This holds for {found[0].only} only."
-    for column in {s.batches.column for s in found if s.batches and s.batches.size == 1}:
+    for column in single_batches(found):
         yield f"This holds for these {plural(column)} only."
     if standings.is_ragged:
         yield f"Each pair is compared on the {occasions} that it shares."
@@ -195,7 +244,8 @@ def _caveats(standings: Standings, bounds: Bounds) -> Iterator[str]:
 
 
 def _listed(names: list[str]) -> str:
-    return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
+    shown, more = ", ".join(names[:MOST_LISTED]), len(names) - MOST_LISTED
+    return f"{shown} and {more} more" if more > 0 else shown
 
 
 def _sentence(names: list[str], pairs: list[tuple[str, str]], tolerance: float, goal: str) -> str:

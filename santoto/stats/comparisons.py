@@ -12,7 +12,15 @@ from scipy import special
 from santoto.display import Readable
 from santoto.stats.arguments import checked_level
 from santoto.stats.control import where_it_helps
-from santoto.stats.samples import Floats, Sample, contests, provenance_of, samples, unit_keys
+from santoto.stats.samples import (
+    Floats,
+    Sample,
+    contests,
+    provenance_of,
+    samples,
+    single_batches,
+    unit_keys,
+)
 from santoto.stats.standings import Standings
 from santoto.stats.tidying import Table
 from santoto.stats.wording import as_percent, counted, plural
@@ -40,9 +48,26 @@ def compare(
     groups = [where_it_helps(group) for group in contests(found)]
     parts = [_pairs(Standings.of(group), level) for group in groups]
     pairs = Readable(pd.concat(parts)).set_index(["player", "other"])
-    method = rank_method([sample for group in groups for sample in group], level)
-    pairs.attrs = {"method": method, "footer": f"{method}."}
+    used = [sample for group in groups for sample in group]
+    method, interval_method = rank_method(used, level), _interval_method(used, level)
+    pairs.attrs = {
+        "method": method,
+        "interval_method": interval_method,
+        "level": level,
+        "footer": f"{interval_method}. {method}.",
+    }
     return pairs
+
+
+def _interval_method(found: list[Sample], level: float) -> str:
+    text = f"Differences with {as_percent(level)} t intervals, each for its own pair alone"
+    if any(sample.pass_mark for sample in found):
+        text += ", widened for pass-or-fail scores"
+    if any(sample.controlled for sample in found):
+        text += ", regressed on a control"
+    if found[0].design.lower_is_better:
+        text += "; lower is better"
+    return text
 
 
 def _pairs(standings: Standings, level: float) -> pd.DataFrame:
@@ -119,7 +144,7 @@ def _notes(a: Sample, b: Sample, paired_on: float, variance: float) -> Iterator[
         yield f"they met different {plural(occasion)}"
     if a.only:
         yield f"holds for {a.only} only"
-    for column in {s.batches.column for s in (a, b) if s.batches and s.batches.size == 1}:
+    for column in single_batches([a, b]):
         yield f"holds for these {plural(column)} only"
     if left_out := a.unfinished + b.unfinished:
         yield f"{left_out} run(s) left out, having no score"

@@ -36,10 +36,12 @@ from santoto.stats.standings import Standings
 from santoto.stats.tidying import Table
 from santoto.stats.wording import as_percent, counted, joined, plural, split
 
-REPRICING_LIMIT = 0.05
+REPRICING_LIMIT = 0.05  # of a score; a run that owes more than this to repricing is pointed out
 NOMINAL = "nominal interval, after adaptive stopping"
 MIN_RESAMPLES = 100  # with fewer, a tail of 2.5% rests on one or two
 MAX_RESAMPLED_VALUES = 50_000_000  # they are all held in memory: 400 MB
+BOOTSTRAP_NEEDS = 30  # runs; with fewer, the percentile and BCa intervals are too narrow
+_STATISTIC_NAMES = {"mean": "Means", "median": "Medians", "iqm": "Interquartile means"}
 _COLUMNS = [
     *("n", "mean", "low", "high", "adjusted", "median", "worst", "rank_best", "rank_worst", "tier"),
     *("cost_usd", "runs", "unfinished", "repriced", "never_acted", "kind", "note"),
@@ -94,6 +96,7 @@ def leaderboard(
     board.attrs = {
         "method": method,
         "rank_method": rank_method(used, level),
+        "level": level,
         "notes": board_notes(board),
         "footer": " ".join(f"{sentence}." for sentence in said if sentence),
     }
@@ -203,7 +206,8 @@ def _notes(sample: Sample, row: dict[str, object], bounds: Bounds) -> Iterator[s
     if row["unfinished"] and sample.n:
         yield f"{row['unfinished']} of {len(sample.runs)} runs left out, having no score"
     if row["repriced"]:
-        yield f"repricing made over 5% of the score in {row['repriced']} of {row['runs']} runs"
+        limit = as_percent(REPRICING_LIMIT)
+        yield f"repricing made over {limit} of the score in {row['repriced']} of {row['runs']} runs"
     if "verified" in sample.runs and sample.runs["verified"].eq(False).any():
         yield "not verified against our engine"
     if "second_try" in sample.runs and sample.runs["second_try"].eq(True).any():
@@ -279,7 +283,31 @@ def intervals(
             notes += sample.provenance
             rows.append([sample.player, name, sample.n, estimate, *interval, "; ".join(notes)])
     columns = ["player", "statistic", "n", "estimate", "low", "high", "level", "note"]
-    return Readable(rows, columns=columns).set_index("player")
+    report = Readable(rows, columns=columns).set_index("player")
+    said = [_statistic_method(everyone, name, method, resamples, level, bounds) for name in wanted]
+    if any("control_variate" in sample.runs for sample in everyone):
+        said.append("The control is not used")
+    text = ". ".join(said)
+    report.attrs = {"method": text, "level": level, "footer": f"{text}."}
+    return report
+
+
+def _statistic_method(
+    found: list[Sample],
+    statistic: str,
+    bootstrap: str | None,
+    resamples: int,
+    level: float,
+    bounds: Bounds,
+) -> str:
+    if statistic == "mean" and not bootstrap:
+        return _method(found, level, bounds)
+    if bootstrap:
+        kind = f"bootstrap intervals ({bootstrap}, {resamples:,} resamples)"
+    else:
+        kind = "intervals from order statistics" if statistic == "median" else "Yuen t intervals"
+    text = f"{_STATISTIC_NAMES[statistic]} with {as_percent(level)} {kind}"
+    return text if bounds == UNBOUNDED else f"{text}, cut off at the bounds"
 
 
 def _interval_notes(
@@ -292,8 +320,8 @@ def _interval_notes(
         yield f"too few runs to reach {as_percent(level)}"
     if np.isinf(interval.high - interval.low):
         yield "too few runs for this method"
-    if method in ("percentile", "bca") and sample.n < 30:
-        yield "covers less than it claims below 30 runs"
+    if method in ("percentile", "bca") and sample.n < BOOTSTRAP_NEEDS:
+        yield f"covers less than it claims below {BOOTSTRAP_NEEDS} runs"
     if sample.only:
         yield f"holds for {sample.only} only"
     if adaptive_caveat([sample]):

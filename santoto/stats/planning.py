@@ -82,7 +82,7 @@ class Plan:
             )
         if self.units < 3:
             lines.append(f"To show it with intervals, play at least {counted(3, self.unit)}.")
-        return "\n".join([*lines, f"{self.method}."])
+        return "\n".join([*lines, f"{goal_sentence(self.goal, self.tolerance)} {self.method}."])
 
 
 def _cost(dollars: float) -> str:
@@ -114,6 +114,11 @@ def checked_question(goal: str, tolerance: float) -> None:
     # No number of runs can order an exact tie, so a tolerance of 0 will not do.
     check_positive(tolerance, "tolerance", "the largest gap in score that you do not care about")
     check_choice(goal, "goal", GOALS)
+
+
+def goal_sentence(goal: str, tolerance: float) -> str:
+    """Said with every answer, since the functions that take a goal differ in their default."""
+    return f'The goal is "{goal}", with a tolerance of {tolerance:g}.'
 
 
 def usual_tolerance(table: Table) -> float:
@@ -173,7 +178,10 @@ def runs_needed(
         needs = needs_of(means, sds, tolerance, goal, rng)
         hardest = hardest_needs(np.broadcast_to(sds, (4 * DRAWS, len(sds))), tolerance, goal, rng)
         aims = np.array([assurance, assurance])
-        method = f"A what-if: these means taken as true, with an assumed spread of {spread:.0%}"
+        method = (
+            f"A what-if: these means taken as true, with an assumed spread of {as_percent(spread)} "
+            "and unpaired runs"
+        )
 
     units = _enough(needs, aims[0])
     cautious = max(units, _enough(hardest, aims[1]))

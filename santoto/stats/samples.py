@@ -306,6 +306,11 @@ def as_array(group: list[Sample]) -> Floats:
     return scores
 
 
+def single_batches(found: Iterable[Sample]) -> list[str]:
+    """The columns, such as a training seed, of which some player has only one value."""
+    return sorted({s.batches.column for s in found if s.batches and s.batches.size == 1})
+
+
 def provenance_of(found: Iterable[Sample]) -> list[str]:
     """These players' notes on where their runs came from, each after the names that it is about."""
     return grouped_notes({sample.player: sample.provenance for sample in found})

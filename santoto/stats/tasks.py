@@ -10,12 +10,12 @@ import pandas as pd
 from scipy import special
 
 from santoto.display import Readable
-from santoto.stats.arguments import check_positive, checked_level
+from santoto.stats.arguments import check_positive, checked_level, refusal
 from santoto.stats.design import design_of
 from santoto.stats.differences import pairs_of
 from santoto.stats.samples import as_array, one_contest, provenance_footer, provenance_of, samples
 from santoto.stats.tidying import Table, tidy
-from santoto.stats.wording import counted, plural
+from santoto.stats.wording import as_percent, counted, plural
 
 
 def task_column(runs: pd.DataFrame) -> str:
@@ -41,7 +41,7 @@ def pass_k(table: Table) -> pd.DataFrame:
     task, is_scored = task_column(runs), runs["score"].notna()
     if not is_scored.any():
         raise ValueError("The table holds no runs with a score.")
-    won = runs["success"].fillna(False).astype(bool) if "success" in runs else _full_marks(runs)
+    won, method = _successes(runs) if "success" in runs else _full_marks(runs)
     attempts = pd.DataFrame({"won": won & is_scored, "scored": is_scored, "made": 1})
     counts = attempts.groupby([runs["player"], runs[task]]).sum()
     rows = {}
@@ -54,18 +54,27 @@ def pass_k(table: Table) -> pd.DataFrame:
                 row[f"pass^{k} high"] = _all_succeed(tasks["won"] + unscored, tasks["made"], k)
         rows[player] = row
     board = Readable(pd.DataFrame.from_dict(rows, orient="index").rename_axis("player"))
-    board.attrs["footer"] = provenance_footer(table)
+    board.attrs = {"method": method, "footer": f"{method}. {provenance_footer(table)}".strip()}
     everything = runs[task].nunique()
     notes = [_what_is_missing(tasks, everything, task) for _, tasks in counts.groupby("player")]
     return board.assign(note=notes) if any(notes) else board
 
 
-def _full_marks(runs: pd.DataFrame) -> pd.Series:
+def _successes(runs: pd.DataFrame) -> tuple[pd.Series, str]:
+    """Which runs passed, and the rule in words. Text such as "no" would count as true."""
+    stated = runs["success"].dropna().astype(object)
+    if wrong := [value for value in stated.unique() if value not in (True, False)]:
+        raise refusal("The `success` column", "True or False", wrong[0])
+    return runs["success"].fillna(False).astype(bool), "A pass is a run whose `success` is true"
+
+
+def _full_marks(runs: pd.DataFrame) -> tuple[pd.Series, str]:
     best = runs["score"].max()
     if best > 1 and best != 100:
         advice = "Add a `success` column, or put the scores on a scale up to 1 or 100."
         warnings.warn(f"Scores reach {best:g}, yet 1 or more is a pass. {advice}", stacklevel=3)
-    return runs["score"] >= (100 if best == 100 else 1)
+    mark = 100 if best == 100 else 1
+    return runs["score"] >= mark, f"A pass is a score of {mark} or more"
 
 
 def _all_succeed(won: pd.Series, attempts: pd.Series, k: int) -> float:
@@ -92,7 +101,7 @@ def tasks_needed(table: Table, gap: float, power: float = 0.8, level: float = 0.
     """
     check_positive(gap, "gap", "a difference in score, such as 0.05")
     power, level = checked_level(power, "power"), checked_level(level)
-    task_column(tidy(table))
+    unit = task_column(tidy(table))
     found = [sample for sample in one_contest(samples(table)) if sample.n]
     shared, _, variances = pairs_of(as_array(found))
     z = special.ndtri([(1 + level) / 2, power])
@@ -101,10 +110,21 @@ def tasks_needed(table: Table, gap: float, power: float = 0.8, level: float = 0.
         sd = math.sqrt(variances[i, j])
         # Guenther's correction turns the normal formula into the t test's.
         needed = math.ceil((z.sum() * sd / gap) ** 2 + z[0] ** 2 / 2) if sd else None
-        notes = [] if sd else ["no spread was seen in their differences"]
-        for column in {s.batches.column for s in (found[i], found[j]) if s.batches}:
+        notes = []
+        if shared[i, j] < 2:
+            notes.append(f"they share fewer than two {plural(unit)}")
+        elif not sd:
+            notes.append("no spread was seen in their differences")
+        for column in sorted({s.batches.column for s in (found[i], found[j]) if s.batches}):
             notes.append(f"for these {plural(column)} only: more tasks do not steady them")
         note = "; ".join(notes + provenance_of([found[i], found[j]]))
         rows.append([found[i].player, found[j].player, int(shared[i, j]), sd, needed, note])
     columns = ["player", "other", "shared", "sd", "tasks", "note"]
-    return Readable(rows, columns=columns).astype({"tasks": "Int64"}).set_index(["player", "other"])
+    pairs = Readable(rows, columns=columns).set_index(["player", "other"])
+    pairs = pairs.astype({"tasks": "Int64"})
+    method = (
+        f"The {plural(unit)} for a paired t test at {as_percent(level)} to find a gap of {gap:g}, "
+        f"{as_percent(power)} of the time, with no correction for the number of pairs"
+    )
+    pairs.attrs = {"method": method, "level": level, "power": power, "footer": f"{method}."}
+    return pairs

@@ -9,7 +9,9 @@ from scipy import special
 from santoto.display import Readable
 from santoto.stats.samples import Sample, samples
 from santoto.stats.tidying import Table
-from santoto.stats.wording import plural
+from santoto.stats.wording import as_percent, plural
+
+LEVEL = 0.95
 
 
 def variance_split(table: Table, score: str = "score") -> pd.DataFrame:
@@ -28,7 +30,9 @@ def variance_split(table: Table, score: str = "score") -> pd.DataFrame:
         row["note"] = "; ".join(filter(None, [str(row["note"]), *sample.provenance]))
     split = Readable(rows).set_index("player")
     units = plural(found[0].design.unit)
-    split.attrs["method"] = f"One-way random-effects analysis of variance over {units}, by player"
+    method = f"One-way random-effects analysis of variance over {units}, by player"
+    footer = f"{method}. The interval of the share is at {as_percent(LEVEL)}."
+    split.attrs = {"method": method, "level": LEVEL, "footer": footer}
     return split
 
 
@@ -56,7 +60,8 @@ def _split(sample: Sample) -> dict[str, object]:
     if not within:
         note = "repeats gave identical scores" if day else "all scores are identical"
         return row | {"day_share": 1.0 if day else np.nan, "note": note}
-    ratios = between / within / special.fdtri(len(sizes) - 1, total - len(sizes), [0.975, 0.025])
+    tails = [(1 + LEVEL) / 2, (1 - LEVEL) / 2]
+    ratios = between / within / special.fdtri(len(sizes) - 1, total - len(sizes), tails)
     low, high = np.clip((ratios - 1) / (ratios + size - 1), 0, 1)
     # Doubling the seeds halves the mean's variance; doubling the repeats halves only one part.
     advantage = 1 + day * size / within
