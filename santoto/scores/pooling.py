@@ -12,6 +12,7 @@ from santoto.scores.table import Table
 _MEASURES = ("metric", "metric_name", "scorer", "key", "filter")
 _NAMES_A_TASK = re.compile(r"id|(question|problem|prompt|item|example|puzzle|case|scenario)(_id)?")
 _NUMBERS_A_REPEAT = re.compile(r"(\w+_)?(episode|ep|attempt|try|sample|run)(_id|_index|_idx)?")
+_NEARLY_ALL = 0.8  # of the combinations, since a designed grid may have lost a few runs
 
 
 def refuse_mixed_measures(table: Table) -> None:
@@ -50,9 +51,8 @@ def point_out_conditions(table: Table, who: pd.DataFrame, runs: pd.DataFrame, sc
         if len(counts) == group.nunique() or any(cells.truth(c) is not None for c in column):
             continue
         # What is measured comes in uneven numbers; what is set by design does not.
-        is_crossed = (
-            counts.nunique() == 1 and len(counts) >= 0.8 * group.nunique() * values.nunique()
-        )
+        combinations = group.nunique() * values.nunique()
+        is_crossed = counts.nunique() == 1 and len(counts) >= _NEARLY_ALL * combinations
         if units.empty:
             is_pooled = counts.max() > 1 and (is_crossed or _NAMES_A_TASK.fullmatch(spelled))
         else:

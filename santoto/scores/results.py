@@ -16,9 +16,11 @@ from santoto.store.runs import Runs
 
 
 def read_results(source: Any) -> Runs | pd.DataFrame:
-    """Open a path with `load` or with `read_scores`, whichever fits. Runs and tables pass through.
+    """Open results of any kind, with `load` or with `read_scores`, whichever fits.
 
-    Every statistic and figure takes what this returns.
+    `source` is a path or a list of paths. A store, or games in the original's format, give `Runs`.
+    Other tools' logs and tables of scores give a DataFrame. Runs and DataFrames are returned as
+    they are. The functions of `stats` take either.
     """
     if isinstance(source, Runs | pd.DataFrame):
         return source

@@ -44,23 +44,23 @@ def read_scores(
 ) -> pd.DataFrame:
     """Read other tools' logs, or any table of scores, into a table with a row per run.
 
-    source: a log of Inspect, tau2-bench or lm-evaluation-harness, or a folder of them; a CSV,
-        TSV, Excel (.xlsx) or JSON Lines file; a DataFrame; or a list of these. A table has a row
-        per run, a column per player, run or task, or a published mean for each player.
-    score: the column, scorer or metric to use. A list names a table's columns of tasks or runs,
-        or the scores to try in turn for each eval in logs.
-    player, seed, task: a table's columns for these. A list of columns makes a player of each
-        combination.
-    decimal: "." or ",", for a file in which nothing shows what 1.234 or 1,234 means.
-    opening_cash: what is taken from the final cash, if there is no score and no `cash_initial`.
-        The default applies only to SantotoBench's own title, `cash_final`, with a warning.
+    - `source` is a log of Inspect, tau2-bench or lm-evaluation-harness, or a folder of them; a CSV,
+      TSV, Excel (.xlsx) or JSON Lines file; a DataFrame; or a list of these. A table may have a row
+      per run, a column per player, run or task, or a published mean for each player.
+    - `score` is the column, scorer or metric to use. A list names a table's columns of tasks or
+      runs, or the scores to try in turn for each eval in logs.
+    - `player`, `seed` and `task` name a table's columns for these. If `player` is a list of
+      columns, each combination is a player.
+    - `decimal` is `"."` or `","`, for a file in which nothing shows what 1.234 or 1,234 means.
+    - `opening_cash` is taken from the final cash, if there is no score and no `cash_initial`. The
+      default applies only to SantotoBench's own column, `cash_final`, and gives a warning.
 
     The result has `player`, `score` and `status`; then whichever of `seed`, `repeat`, `task`,
     `rules`, `cost_usd`, `tokens_in`, `tokens_out` and `kind` the source has; then its other
     columns. A run with an error or without a score stays, with a NaN score.
-    `.attrs["read_as"]` says what was taken as player, unit and score, and is shown under the table.
-    A file that is ambiguous, damaged or too large raises a ValueError that says where and why.
-    docs/reading-scores.md has the details.
+
+    `attrs["read_as"]` says what was taken as player, unit and score, and is shown under the table.
+    A file that is ambiguous, damaged or too large raises a `ValueError` that says where and why.
 
     >>> table = read_scores(pd.DataFrame({"model": ["a", "b"], "Score (€)": ["1.234,5", "7"]}))
     >>> table["score"].tolist()

@@ -100,10 +100,14 @@ def _name_measures(titles: list[str]) -> bool:
     return any(map(_MEASURES.fullmatch, own)) or all(map(_AMOUNT.fullmatch, own))
 
 
-def _scale(table: Table, title: str) -> int | None:
-    """0 for shares, 1 for percentages, 2 for anything larger."""
+def _scale(table: Table, title: str) -> str | None:
+    """What the column's largest value suggests that it is measured in."""
     largest = table.scores(title).abs().max()
-    return sum(bool(largest > bound) for bound in (1, 100)) if largest > 0 else None
+    if not largest > 0:
+        return None
+    if largest <= 1:
+        return "share"
+    return "percentage" if largest <= 100 else "larger"
 
 
 def _no_score(table: Table, detail: str = "") -> ValueError:

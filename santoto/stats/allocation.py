@@ -70,7 +70,18 @@ def to_play(is_open: Flags, paired: Flags, counts: Floats, costs: Floats) -> Fla
 
 @dataclass(frozen=True, repr=False)
 class Verdict:
-    """What the runs so far establish. `next` names who should play again, best first."""
+    """What the runs so far establish, as `verdict` returns it.
+
+    - `settled`: whether the goal is reached, so that you can stop buying runs.
+    - `leader`: the player who is ahead, whether or not that is established.
+    - `open_pairs`: the pairs of players that are still in doubt.
+    - `next`: the players who should play again, best first.
+    - `sentence`: what is established and what is not, ready to quote.
+    - `method`: the goal, the test and the pairing, in words.
+    - `goal`, `tolerance`: the question that was asked.
+    - `bounds`: the lowest and highest possible scores, or None if the test assumed normal scores.
+    - `level`: the least chance that a settled verdict is right.
+    """
 
     settled: bool
     leader: str
@@ -97,11 +108,20 @@ def verdict(
     bounds: Bounds | None = None,
     lower_is_better: bool = False,
 ) -> Verdict:
-    """Whether the "winner", or the "order", is settled to within `tolerance`.
+    """Say whether the winner, or the order, is settled, and if not, who should play next.
 
-    It may be asked after every run: stopping when it says so is wrong at most 5% of the time, if
-    the scores are roughly normal. With `bounds`, the lowest and highest possible scores, that holds
-    for any shape. Each player needs three runs first. `retired` players are never named to play.
+    You may ask after every run. If you stop when it is settled, you are wrong at most 5% of the
+    time, provided that the scores are roughly normal. Each player first needs three independent
+    scores, such as three seeds. It returns a `Verdict`.
+
+    - `tolerance` is the largest gap in score that you do not care about.
+    - `goal` is `"winner"`, for a player whom nobody beats by more than the tolerance, or `"order"`,
+      for the order of all pairs that are further apart than that. The default of `runs_needed` is
+      the other one.
+    - `score` names the column to rank by, and `lower_is_better` says which way.
+    - `retired` names players who can play no more. They are still ranked, but are never in `next`.
+    - `bounds` are the lowest and highest possible scores. With them, the 5% holds for scores of any
+      shape, but more runs are needed. Pass-or-fail scores need none.
     """
     checked_question(goal, tolerance)
     standings = Standings.of(one_contest(samples(table, score, lower_is_better)))

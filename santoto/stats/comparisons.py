@@ -35,14 +35,23 @@ _COLUMNS = [
 def compare(
     table: Table, score: str = "score", level: float = 0.95, *, lower_is_better: bool = False
 ) -> pd.DataFrame:
-    """Each pair of players, indexed by (player, other), in both directions.
+    """Compare each pair of players, on the seeds or tasks that they share where possible.
 
-    difference, low, high  the gap between their means, with an interval from that pair's runs
-                           alone. Where they are `paired`, only the units that they share count
-    p_holm, separated      the test, allowing for all the pairs that were looked at. It borrows
-                           from the other players' spread, so on few runs it can be the sharper
-    beats                  how often a run of `player` does better than one of `other`, on the same
-                           day where they are paired; ties count half. Its interval is conservative
+    `score` names the column to compare, and `lower_is_better` says which way is better. `level` is
+    the confidence level. The result is indexed by `player` and `other`, with each pair in both
+    directions:
+
+    - `difference`, `low`, `high`: the mean of `player` less that of `other`, with an interval from
+      that pair's runs alone.
+    - `p_holm`, `separated`: the p-value, corrected for the number of pairs, and whether the gap is
+      established. The test borrows from the other players' spread, so on few runs it can be sharper
+      than the interval.
+    - `beats`, `beats_low`, `beats_high`: how often a run of `player` does better than one of
+      `other`, with a conservative interval. Ties count half.
+    - `paired`: whether the comparison rests only on the seeds or tasks that both played.
+    - `note`: what the numbers cannot say.
+
+    The methods are named under the table, and in `attrs["method"]` and `attrs["interval_method"]`.
     """
     found, level = samples(table, score, lower_is_better), checked_level(level)
     groups = [where_it_helps(group) for group in contests(found)]
@@ -148,7 +157,7 @@ def _notes(a: Sample, b: Sample, paired_on: float, variance: float) -> Iterator[
         yield f"holds for these {plural(column)} only"
     if left_out := a.unfinished + b.unfinished:
         yield f"{left_out} run(s) left out, having no score"
-    if adaptive_caveat([a, b]):
+    if a.is_adaptive or b.is_adaptive:
         yield NOMINAL_ONLY
 
 

@@ -16,7 +16,7 @@ from santoto.stats.contrasts import Contrast, contrast, for_pass_or_fail, half_w
 from santoto.stats.design import has_values
 from santoto.stats.factors import Experiment, experiment
 from santoto.stats.provenance import grouped_notes, has_our_prompt, provenance_notes
-from santoto.stats.samples import Floats, unit_keys
+from santoto.stats.samples import Floats, is_adaptive, unit_keys
 from santoto.stats.tidying import Table
 from santoto.stats.wording import as_percent, counted, joined, plural
 
@@ -54,16 +54,24 @@ def effects(
     interactions: bool = False,
     level: float = 0.95,
 ) -> pd.DataFrame:
-    """A row for each level of each factor, against its first. `factors` are names of columns.
+    """Estimate what each factor, such as the prompt, does to the score with all else equal.
 
-    against                the first of a categorical's order; else "default", the lowest effort or
-                           number, or the first by name
-    difference, low, high  the mean score at `level` less that at `against`, with all else equal.
-                           The intervals hold for all rows together
-    n                      independent units, such as seeds, at the level that has fewer
+    `factors` names one column or several, and `score` the column that they act on. With
+    `interactions`, rows such as `prompt × rules` say how much larger the effect of the first factor
+    is at that level of the second. The argument `level` is the confidence level.
 
-    With `interactions`, rows such as "prompt × rules" say how much larger the effect of the first
-    factor is at that level of the second. Read the `note` column: it says what the numbers cannot.
+    The result has a row for each level of each factor, other than its first:
+
+    - `factor`, `level`: the column, and one of its values.
+    - `against`: the factor's first level. That is the first of a categorical's order, or else
+      `default`, the lowest effort or number, or the first by name.
+    - `difference`, `low`, `high`: the mean score at `level` less that at `against`. The intervals
+      hold for all the rows together.
+    - `n`: the independent units, such as seeds, at the level that has fewer.
+    - `note`: what the numbers cannot say, such as why there is no estimate.
+
+    An agent's version and arguments count as part of that agent, if it has only one of each. The
+    method is named under the table, and in `attrs["method"]`.
 
     >>> table = pd.DataFrame({"prompt": list("aaabbb"), "seed": [0, 1, 2] * 2})
     >>> effects(table.assign(score=[4, 5, 9, 5, 7, 12]), "prompt")["difference"].tolist()
@@ -219,7 +227,7 @@ def _on_evidence(study: Experiment, found: Contrast, scores: Floats) -> Iterator
 def _on_runs(study: Experiment, effect: Effect, held: list[str], runs: pd.DataFrame) -> list[str]:
     """Levels are pooled here, so that a model that changed along with the factor is noticed."""
     notes = []
-    if _is_adaptive(runs):
+    if is_adaptive(runs):
         notes.append(NOMINAL_ONLY)
     beside_our_prompt = has_our_prompt(study.runs)
     who = [name for name in ("model", "player") if name in [*effect.factors, *held]]
@@ -229,10 +237,6 @@ def _on_runs(study: Experiment, effect: Effect, held: list[str], runs: pd.DataFr
     return notes + grouped_notes(
         {str(name): provenance_notes(own, beside_our_prompt) for name, own in groups}
     )
-
-
-def _is_adaptive(runs: pd.DataFrame) -> bool:
-    return "adaptive" in runs and bool(runs["adaptive"].eq(True).any())
 
 
 def _unfinished(effect: Effect, runs: pd.DataFrame) -> str:
@@ -246,7 +250,7 @@ def _unfinished(effect: Effect, runs: pd.DataFrame) -> str:
 
 
 def _method(
-    study: Experiment, held: list[str], found: list[Contrast], level: float, looks: int
+    study: Experiment, held: list[str], found: list[Contrast], level: float, tested: int
 ) -> str:
     text = "Differences of cell means"
     if held:
@@ -257,8 +261,8 @@ def _method(
     text += f"; {as_percent(level)} jackknife t intervals over {over}"
     if study.pass_mark:
         text += ", with Bonett and Price's adjustment for pass-or-fail scores"
-    if looks > 1:
-        text += f", Bonferroni-corrected to hold for all {looks} effects together"
-    if _is_adaptive(study.runs):
+    if tested > 1:
+        text += f", Bonferroni-corrected to hold for all {tested} effects together"
+    if is_adaptive(study.runs):
         text += f"; {NOMINAL_ONLY}"
     return text

@@ -57,21 +57,33 @@ def leaderboard(
     bounds: Bounds | None = None,
     lower_is_better: bool = False,
 ) -> pd.DataFrame:
-    """A row per player, best first. Read its `note` column: it says what the numbers cannot.
+    """Rank the players, with an interval for each mean and the ranks that the data allow.
 
-    n                      independent scores: sampling units, such as seeds, with repeats averaged;
-                           for a cohort of people, its participants
-    mean, low, high        the mean and its interval
-    adjusted               where units were missed: the mean on like terms, which sets the order
-    median, worst          over all finished runs; in a cohort's median, each day weighs the same
-    rank_best, rank_worst  the ranks that the data allow, holding for all players together
-    tier                   a new tier starts at the first player shown to trail the tier's best
-    cost_usd               the mean cost of a finished run
-    unfinished, repriced   runs without a score, and runs owing over 5% of it to repricing
-    never_acted            runs in which a model made no tool call
+    `table` is runs, or any DataFrame with the columns `player` and `score`.
 
-    `bounds`, the lowest and highest possible scores, give intervals that allow for collapses not
-    yet seen. `floor` is the lower bound alone.
+    - `score` names the column to rank by, and `lower_is_better` says which way.
+    - `level` is the confidence level, for both the intervals and the ranks.
+    - `bounds` are the lowest and highest possible scores. They give wider intervals, which allow
+      for very bad runs that have not yet been seen. `floor` is the lower bound alone.
+
+    The result has a row for each player, best first:
+
+    - `n`: the independent scores, such as seeds, with repeats averaged. For a cohort of people, it
+      counts the participants.
+    - `mean`, `low`, `high`: the mean score and its interval.
+    - `adjusted`: the mean on like terms, which sets the order. It is there only if some player
+      missed some seeds or tasks.
+    - `median`, `worst`: over all finished runs. In a cohort's median, each day weighs the same.
+    - `rank_best`, `rank_worst`: the ranks that the player may hold, for all players at once.
+    - `tier`: a new tier starts at the first player who is shown to trail the best of the last one.
+    - `cost_usd`: the mean cost of a finished run.
+    - `runs`, `unfinished`: the runs that have a score, and those that have none.
+    - `repriced`: the runs that owe over 5% of their score to repricing.
+    - `never_acted`: the runs in which a model made no tool call.
+    - `kind`: what sort of player it is, such as a model or a baseline.
+    - `note`: what the numbers cannot say. Read it.
+
+    `attrs["method"]` and `attrs["rank_method"]` say how the intervals and the ranks were made.
 
     >>> table = pd.DataFrame({"player": list("aaabbb"), "score": [9, 10, 11, 1, 2, 3]})
     >>> leaderboard(table)["rank_worst"].to_dict()
@@ -88,8 +100,7 @@ def leaderboard(
     if not any(each.is_ragged for each in standings):
         board = board.drop(columns="adjusted")
     used = [sample for group in groups for sample in group]
-    worst_possible = bounds[1] if found[0].design.lower_is_better else bounds[0]
-    collapse = unseen_collapse(used) if math.isinf(worst_possible) else ""
+    collapse = unseen_collapse(used) if math.isinf(_worst_possible(found[0], bounds)) else ""
     method = _method(used, level, bounds)
     read_as = getattr(table, "attrs", {}).get("read_as", "") if score == "score" else ""
     said = read_as.removesuffix("."), method, collapse
@@ -101,6 +112,10 @@ def leaderboard(
         "footer": " ".join(f"{sentence}." for sentence in said if sentence),
     }
     return board
+
+
+def _worst_possible(sample: Sample, bounds: Bounds) -> float:
+    return bounds[1] if sample.design.lower_is_better else bounds[0]
 
 
 def _rows(
@@ -201,7 +216,7 @@ def _notes(sample: Sample, row: dict[str, object], bounds: Bounds) -> Iterator[s
         yield f"n counts participants, and the interval also allows for their {days}"
     if sample.only and sample.n > 1:
         yield f"repeats on {sample.only}, so this holds for that {sample.design.occasion} only"
-    if sample.collapses and math.isinf(bounds[sample.design.lower_is_better]):
+    if sample.collapses and math.isinf(_worst_possible(sample, bounds)):
         yield "some runs collapsed, so the interval may be too narrow"
     if row["unfinished"] and sample.n:
         yield f"{row['unfinished']} of {len(sample.runs)} runs left out, having no score"
@@ -213,7 +228,7 @@ def _notes(sample: Sample, row: dict[str, object], bounds: Bounds) -> Iterator[s
     if "second_try" in sample.runs and sample.runs["second_try"].eq(True).any():
         yield "played after seeing that day"
     yield from sample.provenance
-    if adaptive_caveat([sample]):
+    if sample.is_adaptive:
         yield NOMINAL
 
 
@@ -238,12 +253,20 @@ def intervals(
     seed: int = 0,
     bounds: Bounds | None = None,
 ) -> pd.DataFrame:
-    """Each player's `mean`, `median` or `iqm` (interquartile mean), or several, with intervals.
+    """Estimate each player's mean, median or interquartile mean, with an interval.
 
-    The default keeps its coverage on few runs: the leaderboard's, order statistics, and Yuen's t.
-    `method` may instead be "percentile", "bca" or "bootstrap-t", which resample seeds. Below six
-    runs no median interval reaches 95%, and `level` gives what the range does reach.
-    `bounds` are as for `leaderboard`, and for any other interval only cut it short.
+    - `statistic` is `"mean"`, `"median"` or `"iqm"`, or a list of these.
+    - `method` is best left out, since the defaults keep their coverage on few runs. They are the
+      leaderboard's interval without a control, order statistics, and Yuen's t. For a bootstrap over
+      seeds or tasks, give `"percentile"`, `"bca"` or `"bootstrap-t"`.
+    - `resamples` and `seed` are for the bootstrap.
+    - `score`, `level` and `bounds` are as for `leaderboard`. Bounds widen the default interval of
+      the mean, and only cut any other one short.
+
+    The result has a row for each player and statistic, with the columns `statistic`, `n`,
+    `estimate`, `low`, `high`, `level` and `note`. `level` is what the interval really reaches: with
+    fewer than six runs, no interval for a median reaches 95%. The method is named under the table,
+    and in `attrs["method"]`.
     """
     wanted = checked_names(statistic, "statistic")
     for name in wanted or [statistic]:
@@ -324,14 +347,15 @@ def _interval_notes(
         yield f"covers less than it claims below {BOOTSTRAP_NEEDS} runs"
     if sample.only:
         yield f"holds for {sample.only} only"
-    if adaptive_caveat([sample]):
+    if sample.is_adaptive:
         yield "nominal, after adaptive stopping"
 
 
 def official(table: Table) -> pd.DataFrame:
-    """The original's official score: the median of each player's first three finished runs.
+    """Give the original SantotoBench's score: the median of a player's first three finished runs.
 
-    A published game is such a median already. Any other game in its format is one run.
+    A published game is such a median already. Any other game in its format is one run. The result
+    has a row for each player, best first, with the columns `median_of_three` and `note`.
     """
     rows = []
     for sample in samples(table):

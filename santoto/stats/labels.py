@@ -7,7 +7,7 @@ import pandas as pd
 from santoto.stats.design import PLAIN_RANKED_WITHIN, Design
 from santoto.stats.wording import as_text
 
-LATER = " (second try)"
+SECOND_TRY = " (second try)"
 
 
 def player_labels(runs: pd.DataFrame, design: Design) -> pd.Series:
@@ -23,10 +23,9 @@ def player_labels(runs: pd.DataFrame, design: Design) -> pd.Series:
         published = runs["kind"].isin(["published"])
         labels = labels.mask(published & _differs(published, labels), labels + " (published)")
     if "second_try" in runs:  # at a day that the person had already seen
-        is_new = runs["second_try"].eq(True).fillna(False) & ~labels.str.contains(
-            LATER, regex=False
-        )
-        labels = labels.mask(is_new, labels + LATER)
+        is_second = runs["second_try"].eq(True).fillna(False)
+        is_labelled = labels.str.contains(SECOND_TRY, regex=False)
+        labels = labels.mask(is_second & ~is_labelled, labels + SECOND_TRY)
     if "variant" in runs:
         variants = " (#" + runs["variant"].astype(str) + ")"
         labels = labels.mask(_differs(runs["variant"], labels), labels + variants)

@@ -19,6 +19,7 @@ UNBOUNDED = (-math.inf, math.inf)
 NO_INTERVAL = Interval(np.nan, np.nan, np.nan)
 DRAWS = 20_000  # so that a tail of 2.5% is found to within a tenth of a point
 MOST_DISTINCT = 300  # scores; past this the draws are slow, and their mean is nearly normal
+UNSEEN = 0.05  # a collapse "could have gone unseen" if the chance of that is at least this
 
 
 def checked_bounds(bounds: Any, found: Iterable[Sample], floor: float | None = None) -> Bounds:
@@ -110,12 +111,12 @@ def gaffke(x: Floats, floor: float, tail: float) -> float:
     return float(pearson3.ppf(tail, skewness, x.mean(), x.std() / np.sqrt(n + 1)))
 
 
-def unseen_collapse(found: Iterable[Sample], level: float = 0.95) -> str:
+def unseen_collapse(found: Iterable[Sample]) -> str:
     """How common a collapse could be and still not have been seen, where that is a danger."""
     sizes = [s.n for s in found if s.n > 1 and s.design.is_seeded and not s.pass_mark]
     if not sizes:
         return ""
-    share = 1 - (1 - level) ** (1 / min(sizes))
+    share = 1 - UNSEEN ** (1 / min(sizes))
     return (
         f"A collapse as common as {100 * share:.2g}% of runs could have gone unseen in "
         f"{counted(min(sizes), 'run')}; bounds on the score would allow for that"

@@ -34,6 +34,7 @@ GOALS = {
 ALONE = "mean"  # the goal for a single player, who has nobody to be ranked against
 _WORDS = GOALS | {ALONE: "know the mean to within {:g}"}
 DRAWS = 10_000  # of possible worlds: enough to find a 99th percentile to within a few percent
+WHAT_IF_DRAWS = 40_000  # of luck alone, where the means and spreads are taken as known
 # A small pilot's posterior is too sure of itself, so a plan may miss only this share of what its
 # assurance allows. These are what benchmarks/calibration.py needs on the published means.
 MARGINS = {"winner": 0.16, "order": 0.68, ALONE: 1.0}
@@ -43,10 +44,17 @@ MAX_SPREAD = 10  # times the mean; a larger one was surely meant as a percentage
 
 @dataclass(frozen=True, repr=False)
 class Plan:
-    """`runs` fresh runs for each player, costing `cost_usd` in all. `curve` shows other sizes.
+    """How many runs a question needs, as `runs_needed` returns it.
 
-    They are `repeats` on each of `units` seeds or tasks. `cautious_runs`, at `cautious_cost_usd`,
-    are enough even if every gap is only just over the tolerance. A control saves `saved_runs` each.
+    - `runs`: the fresh runs that each player needs. They are `repeats` runs on each of `units`
+      seeds or tasks, and `unit` says which.
+    - `cost_usd`: what they cost for all the players, or NaN if a cost is unknown.
+    - `cautious_runs`, `cautious_cost_usd`: the same if every gap is only just over the tolerance.
+    - `saved_runs`: how many runs a control saves for each player.
+    - `goal`, `tolerance`, `assurance`: the question that was asked. For a single player, the goal
+      is `"mean"`.
+    - `curve`: a table of other sizes, with the columns `runs`, `assurance` and `cost_usd`.
+    - `method`: how the plan was made, and what it does not allow for.
     """
 
     runs: int
@@ -122,7 +130,10 @@ def goal_sentence(goal: str, tolerance: float) -> str:
 
 
 def usual_tolerance(table: Table) -> float:
-    """A gap to start from, where you have none in mind: about 5% of the largest mean."""
+    """Suggest a `tolerance`, for when you have none in mind.
+
+    It is 5% of the largest mean score, rounded down to a round number.
+    """
     largest = max((abs(sample.mean) for sample in samples(table) if sample.n), default=0)
     wanted = 0.05 * largest or 0.05
     power = 10.0 ** math.floor(math.log10(wanted))
@@ -141,13 +152,19 @@ def runs_needed(
     seed: int = 0,
     lower_is_better: bool = False,
 ) -> Plan:
-    """How many runs each player needs for the ranking to come out right, and what they cost.
+    """Plan how many runs each player needs for the ranking to come out right, and their cost.
 
-    tolerance  the largest gap in score that you do not care about
-    goal       "order" all pairs further apart than that, or name the "winner". For a single
-               player, the plan is instead to know its mean to within the tolerance
-    spread     instead of learning from a pilot, take the table's means as true and assume this
-               standard deviation, as a share of each mean: 0.1 for 10%
+    `table` is a pilot: two runs or more of each player, all from one contest. It returns a `Plan`.
+
+    - `tolerance` is the largest gap in score that you do not care about.
+    - `goal` is `"order"`, for the order of all pairs that are further apart than that, or
+      `"winner"`. The default of `verdict` is the other one. For a single player, the plan is
+      instead to know its mean to within the tolerance.
+    - `spread` takes the place of a pilot. The table's means are then taken as true, and a run's
+      standard deviation as this share of its mean: 0.1 for 10%.
+    - `assurance` is how often the planned study should come out right.
+    - `score` names the column to rank by, and `lower_is_better` says which way.
+    - `seed` seeds the simulation.
 
     >>> means = pd.DataFrame({"player": ["a", "b"], "score": [3000, 2800]})
     >>> runs_needed(means, tolerance=150, spread=0.1).runs
@@ -168,23 +185,26 @@ def runs_needed(
         )
     saved = 0
     if spread is None:
-        aims = 1 - (1 - assurance) * np.array([MARGINS[goal], CAUTIOUS_MARGIN])
-        needs, hardest, saved = _from_pilot(found, tolerance, goal, aims[0], seed)
+        aim = 1 - (1 - assurance) * MARGINS[goal]
+        cautious_aim = 1 - (1 - assurance) * CAUTIOUS_MARGIN
+        needs, hardest, saved = _from_pilot(found, tolerance, goal, aim, seed)
         method = "Simulated from the pilot's posterior, with a margin, so ask again as runs arrive"
     else:
         check_positive(spread, "spread", "a share of the mean, such as 0.1 for 10%", MAX_SPREAD)
         means = np.array([sample.design.sign * sample.mean for sample in found])
         sds, rng = spread * np.abs(means), np.random.default_rng(seed)
         needs = needs_of(means, sds, tolerance, goal, rng)
-        hardest = hardest_needs(np.broadcast_to(sds, (4 * DRAWS, len(sds))), tolerance, goal, rng)
-        aims = np.array([assurance, assurance])
+        hardest = hardest_needs(
+            np.broadcast_to(sds, (WHAT_IF_DRAWS, len(sds))), tolerance, goal, rng
+        )
+        aim = cautious_aim = assurance
         method = (
             f"A what-if: these means taken as true, with an assumed spread of {as_percent(spread)} "
             "and unpaired runs"
         )
 
-    units = _enough(needs, aims[0])
-    cautious = max(units, _enough(hardest, aims[1]))
+    units = _enough(needs, aim)
+    cautious = max(units, _enough(hardest, cautious_aim))
     sizes = np.union1d(np.geomspace(1, max(3 * units, 10), 200).round(), units).astype(int)
     right = np.searchsorted(np.sort(needs), sizes, side="right") / len(needs)
     runs, round_cost = sizes * _repeats(found, sizes), sum(map(_cost_of_a_run, found))
@@ -320,7 +340,7 @@ def needs_of(
     tolerance: float,
     goal: str,
     rng: np.random.Generator,
-    draws: int = DRAWS * 4,
+    draws: int = WHAT_IF_DRAWS,
 ) -> Floats:
     """For each draw of luck, the n from which luck ÷ √n no longer reverses a gap that matters."""
     luck = sds * rng.standard_normal((draws, means.shape[-1]))

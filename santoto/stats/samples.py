@@ -19,6 +19,7 @@ from santoto.stats.wording import as_text
 
 Floats = NDArray[np.float64]
 LARGE = 1e6  # degrees of freedom at which Student's t is the normal distribution
+COLLAPSE = 0.5  # a run that makes less than this share of its player's usual score has collapsed
 
 
 class Variance(NamedTuple):
@@ -124,7 +125,7 @@ class Sample:
     @cached_property
     def is_adaptive(self) -> bool:
         """Whether the results decided how many runs were played."""
-        return "adaptive" in self.runs and bool(self.runs["adaptive"].eq(True).any())
+        return is_adaptive(self.runs)
 
 
 def samples(table: Table, score: str = "score", lower_is_better: bool = False) -> list[Sample]:
@@ -134,7 +135,7 @@ def samples(table: Table, score: str = "score", lower_is_better: bool = False) -
         raise ValueError("The table holds no runs.")
     design, beside_our_prompt = design_of(runs), has_our_prompt(runs)
     pass_mark = pass_mark_of(runs, design)
-    runs = runs.assign(collapsed=pass_mark is None and _collapsed(runs, design))
+    runs = runs.assign(collapsed=False if pass_mark else _collapsed(runs, design))
     found = []
     for player, own in runs.groupby("player"):
         done = own.dropna(subset="score")
@@ -180,6 +181,11 @@ def pass_mark_of(runs: pd.DataFrame, design: Design) -> float | None:
     return None
 
 
+def is_adaptive(runs: pd.DataFrame) -> bool:
+    """Whether the results decided how many of these runs were played."""
+    return "adaptive" in runs and bool(runs["adaptive"].eq(True).any())
+
+
 def _collapsed(runs: pd.DataFrame, design: Design) -> pd.Series:
     """Runs twice as bad as the player's usual one, on a day that was not as bad for the others."""
     if not design.is_seeded:
@@ -190,12 +196,12 @@ def _collapsed(runs: pd.DataFrame, design: Design) -> pd.Series:
     # Where the scores are costs or losses, it is a larger one that is worse.
     share = ratio.where(design.sign * usual > 0, 1 / ratio.clip(lower=1))
     if not has_values(runs, design.unit):
-        return share < 0.5
+        return share < COLLAPSE
     seeds = runs[design.unit]
     who = runs.groupby([c for c in ("player", "participant") if c in runs], dropna=False).ngroup()
     shared_day = who.where(share.notna()).groupby(seeds).transform("nunique") > 1
     day = share.groupby(seeds).transform("max").clip(upper=1).where(shared_day, 1)
-    return share < day / 2
+    return share < day * COLLAPSE
 
 
 def _independent_scores(done: pd.DataFrame, design: Design) -> tuple[pd.Series, str, str | None]:
@@ -264,10 +270,13 @@ def contests(found: list[Sample]) -> list[list[Sample]]:
 
 
 def by_contest(table: Table) -> dict[str, pd.DataFrame]:
-    """The table in parts whose players may be ranked together, each under what they share."""
+    """Split a table into its contests: the groups of runs that may be ranked together.
+
+    It returns a dict of tables. Each key is what that contest's runs share, such as the name of
+    their rules, or `"all runs"` if the table names nothing of the kind.
+    """
     parts = {}
-    groups = contests(samples(table))
-    for group in groups:
+    for group in contests(samples(table)):
         shared = (group[0].first(name) for name in group[0].design.ranked_within)
         parts_of_name = [as_text(value) for value in shared if value is not None]
         name = ", ".join(parts_of_name)

@@ -31,11 +31,14 @@ def task_column(runs: pd.DataFrame) -> str:
 
 
 def pass_k(table: Table) -> pd.DataFrame:
-    """For each player and k, the chance that k attempts at one task all succeed (pass^k).
+    """Estimate pass^k for each player: the chance that k attempts at one task all succeed.
 
-    It uses the `success` column, or else full marks: 1, or 100. k goes up to the fewest attempts
-    that the player made at any task. If some have no score, `pass^k low` and `pass^k high` count
-    those as failures and as successes, and `pass^k` is missing unless every task has k scores.
+    A pass is a run whose `success` column is true. Without that column, it is full marks: 1, or
+    100. The result has a row for each player, and the columns `pass^1`, `pass^2` and so on, up to
+    the fewest attempts that the player made at any task.
+
+    If some attempts have no score, `pass^k low` and `pass^k high` count them as failures and as
+    successes. `pass^k` is then missing unless every task has k scores, and a `note` says why.
     """
     runs = tidy(table)
     task, is_scored = task_column(runs), runs["score"].notna()
@@ -95,9 +98,16 @@ def _what_is_missing(tasks: pd.DataFrame, everything: int, unit: str) -> str:
 
 
 def tasks_needed(table: Table, gap: float, power: float = 0.8, level: float = 0.95) -> pd.DataFrame:
-    """For each pair, the tasks with which a paired t test would find a true `gap` in score.
+    """Estimate, for each pair of players, how many tasks would show a true `gap` in score.
 
-    It takes the spread of the pair's differences, task by task, from these runs.
+    `power` is how often a paired t test should find the gap, and `level` is that test's confidence
+    level. There is no correction for the number of pairs. The result is indexed by `player` and
+    `other`:
+
+    - `shared`: the tasks that both have a score on in `table`.
+    - `sd`: the standard deviation of their differences on those tasks.
+    - `tasks`: how many are needed.
+    - `note`: what the numbers cannot say.
     """
     check_positive(gap, "gap", "a difference in score, such as 0.05")
     power, level = checked_level(power, "power"), checked_level(level)

@@ -101,5 +101,9 @@ def are_verdicts(words: pd.Series, scores: pd.Series) -> pd.Series:
 
 
 def scored(table: Table, score: str = "score") -> pd.DataFrame:
-    """The finished runs, with players labelled as on the leaderboard and `score` as the score."""
+    """Return a table of the finished runs, with players labelled as on the leaderboard.
+
+    The column that `score` names is copied to `score`. Use it for an analysis of your own that
+    should count the same runs as the kit's.
+    """
     return tidy(table, score).dropna(subset="score")

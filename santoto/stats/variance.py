@@ -15,14 +15,16 @@ LEVEL = 0.95
 
 
 def variance_split(table: Table, score: str = "score") -> pd.DataFrame:
-    """Split each player's variance into the day's and its own. It needs repeats on several seeds.
+    """Split each player's variance into the part due to the day and the player's own part.
 
-    day_sd, player_sd     the spread between seeds, and between repeats on one seed
-    day_share             the day's part of the variance, with a 95% interval
-    seed_advantage        how many times more a run on a new seed tightens the mean than a repeat
-    buy                   what the next dollar should buy
+    It needs repeats on several seeds, or on several tasks. The result has a row for each player:
 
-    A new seed costs the same as a repeat and is never worse. Repeats only tell the two apart.
+    - `seeds`, `runs`: how many have a score.
+    - `day_sd`, `player_sd`: the standard deviation between seeds, and between repeats on one seed.
+    - `day_share`, `share_low`, `share_high`: the day's share of the variance, with a 95% interval.
+    - `seed_advantage`: how many times more a run on a new seed tightens the mean than a repeat.
+    - `buy`: what to buy next. A new seed costs the same as a repeat, and is never worse.
+    - `note`: what the numbers cannot say.
     """
     found = samples(table, score)
     rows = [_split(sample) for sample in found]

@@ -17,6 +17,7 @@ _INCIDENTAL = re.compile(
     r"|trust_remote_code|\w*(key|token|secret|password|headers)",
     re.IGNORECASE,
 )
+_LONGEST_VALUE = 40  # characters; in a name, a longer setting is replaced by its digest
 
 
 def grouped(logs: Iterable[Log], key: Callable[[Log], Hashable]) -> list[list[Log]]:
@@ -80,4 +81,6 @@ def _shown(value: Any) -> str:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     text = value if isinstance(value, str) else json.dumps(value, sort_keys=True)
-    return text if len(text) <= 40 else "#" + hashlib.sha256(ascii(text).encode()).hexdigest()[:6]
+    if len(text) <= _LONGEST_VALUE:
+        return text
+    return "#" + hashlib.sha256(ascii(text).encode()).hexdigest()[:6]

@@ -11,6 +11,8 @@ from santoto.scores import cells
 from santoto.scores.logs.log import Attempt, Log
 from santoto.scores.logs.naming import grouped
 
+ROUNDING = 0.005  # how far our mean may be from the one that a tool reported to two decimals
+
 
 def with_wanted_filters(logs: list[Log], wanted: list[str]) -> list[Log]:
     """A score such as `exact_match,strict-match` leaves out the task's other filters."""
@@ -55,7 +57,7 @@ def values(log: Log, name: str) -> list[float]:
     if name in log.lower_is_better:
         log.warn(f"lower is better for {name}; rank with lower_is_better=True")
     reported = log.reported.get(name)
-    if found and isinstance(reported, int | float) and abs(fmean(found) - reported) > 0.005:
+    if found and isinstance(reported, int | float) and abs(fmean(found) - reported) > ROUNDING:
         log.warn(f"{name} averages {fmean(found):.4g}, but {log.tool} reported {reported:.4g}")
     return found
 
@@ -64,8 +66,8 @@ def _value(log: Log, attempt: Attempt, name: str) -> float:
     value: Any = attempt.scores.get(name)
     if attempt.status != "finished" or value is None:
         return math.nan
-    if isinstance(value, str):
-        value = cells.grade(value) if cells.grade(value) is not None else value
+    if isinstance(value, str) and (grade := cells.grade(value)) is not None:
+        value = grade
     try:
         if not math.isinf(number := float(value)):
             return number
