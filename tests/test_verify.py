@@ -78,6 +78,18 @@ def test_an_edited_game_fails_though_its_checksum_holds(player, edit, reason):
     assert reason in table["reason"][1]
 
 
+@pytest.mark.parametrize("origin", ["original", "published"])
+def test_a_journal_cannot_escape_the_replay_by_claiming_another_origin(origin):
+    def disguised(lines):
+        richer(lines)
+        lines[0]["origin"] = origin
+
+    rewrite(run("baseline/tuned")[0].path, disguised)
+    table = st.verify("store")
+    assert table["ok"].tolist() == [False]
+    assert f"gives its origin as '{origin}'" in table["reason"][0]
+
+
 def test_a_game_with_customers_of_its_own_choosing_fails(monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(demand.Crowd, "arrivals", lambda *_: ["sandwich+cider"] * 15)

@@ -138,7 +138,8 @@ def sealed_ends(data: bytes) -> tuple[Header, EndEvent] | None:
         is_last_field = data.endswith(CHECKSUM_FIELD + f"{end.crc32}}}\n".encode())
         if not is_last_field or end.revised or end.crc32 != zlib.crc32(memoryview(data)[:covered]):
             return None
-        return typed_header(first), end
+        header = typed_header(first)
+        return (header, end) if header.origin == "santoto" else None
     except (ValueError, LookupError, TypeError):
         return None
 
@@ -149,6 +150,8 @@ def parse(path: Path, data: bytes, lines: list[Json]) -> Contents:
         header, history = typed_header(lines[0]), typed_events(lines[1:])
         for revision in only(RevisionEvent, history):
             header = header.changed(**revision.header)
+        if header.origin != "santoto":  # `verify` trusts such a run, since reading it replays it
+            raise ValueError(f"it is a santoto journal, but gives its origin as {header.origin!r}")
         contents = Contents(header, history)
         for event, following in itertools.pairwise(history):
             if type(event) is EndEvent and type(following) is not RevisionEvent:
