@@ -334,6 +334,18 @@ def test_the_rehearsal_is_a_script_and_opens_no_socket(monkeypatch):
 
 
 @pytest.mark.filterwarnings("error")
+def test_what_is_remembered_of_older_journals_is_bounded(monkeypatch):
+    expected = st.load(study.FOLDER / "stand").table
+    checked, columns = set(), {}
+    monkeypatch.setattr("santoto.store.journalfile._CHECKED_ENDS", checked)
+    monkeypatch.setattr("santoto.store.run._ADDED_COLUMNS", columns)
+    monkeypatch.setattr("santoto.store.journalfile.MAX_REMEMBERED", 2)
+    for _ in range(2):
+        assert st.load(study.FOLDER / "stand").table.equals(expected)
+        assert 0 < len(checked) <= 2 < len(expected)
+        assert 0 < len(columns) <= 2
+
+
 def test_format_2_keeps_opening():
     runs = st.load(DATA / "format-2")
     found = {played.path.stem: (played.status, played.score) for played in runs}

@@ -23,6 +23,7 @@ from santoto.store.summary import check_result
 from santoto.types import Json
 
 MAX_JOURNAL_BYTES = 200_000_000
+MAX_REMEMBERED = 20_000  # older journals whose checks and columns are kept; about 2 kB each
 CHECKSUM_FIELD = b',"crc32":'
 _ENCODER = json.JSONEncoder(separators=(",", ":"), allow_nan=False)
 _EVENTS: TypeAdapter[list[Any]] = TypeAdapter(list[AnyEvent])
@@ -160,6 +161,8 @@ def parse(path: Path, data: bytes, lines: list[Json]) -> Contents:
         if end is None or header.format == 1:
             check_result(header, contents.events)
             if end:
+                if len(_CHECKED_ENDS) >= MAX_REMEMBERED:
+                    _CHECKED_ENDS.clear()
                 _CHECKED_ENDS.add(encode(lines[-1]))
         elif not (sealed_ends(data) or end.crc32 == _expected_checksum(header, lines)):
             check_result(header, contents.events)  # which can say more

@@ -12,6 +12,7 @@ from typing import Any
 
 import pandas as pd
 
+from santoto.store import journalfile
 from santoto.store.benchmark import benchmark_of
 from santoto.store.events import CallEvent, EndEvent, Event, StopEvent, TurnPart, only, records_in
 from santoto.store.header import Header
@@ -26,7 +27,7 @@ AGENT_NEVER_ACTED = (
 )
 CONTEXT_FILLED = "its context filled up, so it lost its history or its remaining turns"
 # By id and checksum, so that an old store's journals are not read whole at every load.
-_ADDED: dict[tuple[str, int | None], Json] = {}
+_ADDED_COLUMNS: dict[tuple[str, int | None], Json] = {}
 
 
 class Run:
@@ -111,7 +112,7 @@ class Run:
 
     @cached_property
     def added_columns(self) -> Json:
-        """Those that did not exist when it was finished."""
+        """The columns that an older journal's last line lacks, worked out from its events."""
         lacking = [
             name for name in benchmark_of(self.info).added_columns if name not in self.summary
         ]
@@ -119,10 +120,13 @@ class Run:
             return {}
         assert isinstance(self.last, EndEvent)
         key = self.info.id, self.last.crc32
-        if self._log is not None or key not in _ADDED:
+        columns = _ADDED_COLUMNS.get(key)
+        if columns is None or self._log is not None:
             derived = benchmark_of(self.info).outcome(self.info, self.read_log(), self.status)
-            _ADDED[key] = {name: derived[name] for name in lacking}
-        return _ADDED[key]
+            if len(_ADDED_COLUMNS) >= journalfile.MAX_REMEMBERED:
+                _ADDED_COLUMNS.clear()
+            columns = _ADDED_COLUMNS[key] = {name: derived[name] for name in lacking}
+        return columns
 
     def without_log(self) -> Run:
         """The same run, leaving its events on disk until they are needed."""
