@@ -101,8 +101,13 @@ def _plain_key(key: object) -> str:
 def plain(value: Any, depth: int = 30) -> Any:
     """Anything as strict JSON data; what JSON cannot hold becomes text."""
     kind = type(value)
-    if kind is dict and depth:  # the usual cases first: every call passes through here
+    # The usual cases come first, since every call and reply passes through here.
+    if kind is str and value.isascii():
+        return value
+    if kind is dict and depth:
         return {_plain_key(key): plain(item, depth - 1) for key, item in value.items()}
+    if kind is list and depth:
+        return [plain(item, depth - 1) for item in value]
     if kind not in _SCALARS and hasattr(value, "tolist") and not isinstance(value, type):
         value = value.tolist()  # NumPy and pandas values
     if isinstance(value, str):  # half a surrogate pair could never be sent back
