@@ -33,7 +33,11 @@ class Readable(pd.DataFrame):  # type: ignore[misc]
 
 @contextmanager
 def if_possible() -> Iterator[None]:
-    """For a notebook's cell: where the data cannot support it, say why and go on."""
+    """Let a notebook go on past a figure or table that its data cannot support.
+
+    Inside `with st.if_possible():`, a `ValueError` is printed in one line instead of being raised,
+    and the rest of the block is skipped. Other errors are raised as usual.
+    """
     try:
         yield
     except ValueError as error:

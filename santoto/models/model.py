@@ -15,11 +15,13 @@ from santoto.models.settings import EFFORTS as EFFORTS
 from santoto.models.settings import PROVIDERS, Settings
 from santoto.types import Json
 
+MAX_ENV_BYTES = 1_000_000
+
 
 def setting(*names: str) -> str | None:
     """The first of these variables that is set, in the environment or the nearest `.env`."""
     path = find_dotenv(usecwd=True)
-    saved = dotenv_values(stream=io.StringIO(read_text(path, 1_000_000))) if path else {}
+    saved = dotenv_values(stream=io.StringIO(read_text(path, MAX_ENV_BYTES))) if path else {}
     values = (source.get(name) for source in (os.environ, saved) for name in names)
     return next((value.strip() for value in values if value and value.strip()), None)
 
@@ -33,28 +35,40 @@ def _check_address(model: str, base_url: str) -> None:
 
 @dataclass(frozen=True)
 class Model(Settings):
-    """A language model, named `provider/model`: openai, anthropic, gemini, xai or local.
+    """A language model as a player, named `provider/model`.
+
+    The provider is `openai`, `anthropic`, `gemini`, `xai`, or `local` for any OpenAI-compatible
+    server.
 
     >>> model = Model("openai/gpt-5.2", effort="medium")
     >>> tiny = Model("local/qwen3:4b", base_url="http://localhost:11434/v1", price=0, memory=5)
 
-    effort      none, minimal, low, medium, high, xhigh or max; unset, the provider's default
-    max_tokens  the longest reply, reasoning included
-    memory      show only this many earlier turns, for small contexts
-    options     further request fields, in the provider's own terms
-    price       dollars per million tokens: {"input": 2, "output": 10, "cached": 0.2}, or 0
-    base_url    else PROVIDER_BASE_URL from the environment or `.env`
-    api_key     else PROVIDER_API_KEY from there; never shown or stored
-    label       its name in tables and figures; changing it buys nothing again
+    - `effort` is how hard it reasons: `none`, `minimal`, `low`, `medium`, `high`, `xhigh` or `max`.
+      Without it, the provider's default applies.
+    - `max_tokens` is the longest reply, reasoning included.
+    - `memory` shows it only this many earlier turns, which suits a small context.
+    - `options` are further request fields in the provider's own terms, such as
+      `{"temperature": 0}`.
+    - `price` is in US dollars per million tokens, such as
+      `{"input": 2, "output": 10, "cached": 0.2}`, or 0 if it is free. Without it, the listed price
+      is used if there is one.
+    - `base_url` is the server's address. Without it, a variable such as `LOCAL_BASE_URL` is read
+      from the environment or from `.env`.
+    - `api_key` is read from there too, from a variable such as `OPENAI_API_KEY`. It is never shown
+      or stored.
+    - `label` is its name in tables and figures.
+
+    Changing the name or one of the first four makes a different player, whose runs must be bought.
+    Changing one of the others buys nothing again.
     """
 
     def header_notes(self, setup: Json) -> Json:
-        """What its runs record about it, outside their identity."""
+        """Return what its runs record about it without changing their identity: its label."""
         notes = {"former_setup_id": self.former_setup_id(setup), "label": self.label}
         return {name: value for name, value in notes.items() if value}
 
     def connect(self) -> Adapter:
-        """Load the SDK and find the key. Nothing is sent."""
+        """Load the provider's SDK, find the key, and return an adapter. Nothing is sent."""
         provider = PROVIDERS[self.provider]
         key = (self.api_key or "").strip() or setting(*provider.key_names)
         base_url = self.base_url or setting(f"{self.provider.upper()}_BASE_URL")

@@ -36,8 +36,9 @@ class Price(BaseModel):
     @classmethod
     def of(cls, given: Any) -> Price:
         """From a mapping, or 0 for a model that is free."""
+        is_zero = given == 0 and given is not False
         try:
-            price = cls(input=0, output=0) if given == 0 else cls.model_validate(given)
+            price = cls(input=0, output=0) if is_zero else cls.model_validate(given)
         except ValidationError:
             raise ValueError(
                 'price is 0, or dollars per million tokens such as {"input": 2, "output": 10}, '

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import numbers
+from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, NamedTuple
 
@@ -55,7 +57,13 @@ class Settings:
     label: str | None = None
 
     def __post_init__(self) -> None:
-        if self.provider not in PROVIDERS or not self.model_id:
+        if not isinstance(self.name, str):
+            raise ValueError(
+                f'A model\'s name is text, such as "openai/gpt-5.2", not {self.name!r:.80}.'
+            )
+        if self.provider == "baseline" and self.model_id:
+            raise ValueError(f"{self.name} is a script, not a model. Give its name to st.run.")
+        if self.provider not in PROVIDERS or not self.model_id.strip():
             raise ValueError(
                 f"Unknown player {self.name!r}. Write provider/model, where the provider is "
                 f"baseline, {', '.join(PROVIDERS)}; local is any OpenAI-compatible server."
@@ -64,10 +72,15 @@ class Settings:
             raise ValueError(f"Unknown effort {self.effort!r}. Use one of: {', '.join(EFFORTS)}.")
         for name, least in (("max_tokens", 1), ("memory", 0)):
             value = getattr(self, name)
-            if value is not None and (not isinstance(value, int) or value < least):
+            if isinstance(value, numbers.Integral) and not isinstance(value, bool):
+                object.__setattr__(self, name, value := int(value))  # NumPy's are not JSON
+            if value is not None and (type(value) is not int or value < least):
                 raise ValueError(f"{name} is a whole number, {least} or more, not {value!r}.")
         if not isinstance(self.options, dict):
             raise ValueError('options is a mapping of request fields, such as {"temperature": 0}.')
+        for name in ("base_url", "api_key"):
+            if not isinstance(value := getattr(self, name), str | None):  # never quote a key
+                raise ValueError(f"{name} is text, not a value of type {type(value).__name__}.")
         checked_label(self.label)
         if self.price is not None:
             object.__setattr__(self, "price", Price.of(self.price))
@@ -84,7 +97,7 @@ class Settings:
 
     @property
     def setup(self) -> Json:
-        """This player's part of a run's identity. A new key, port or price changes no result."""
+        """The name and settings that identify this player. Its key, address and price do not."""
         chosen = {name: getattr(self, name) for name in ("effort", "max_tokens", "memory")}
         settings = {name: value for name, value in chosen.items() if value is not None}
         if self.options:
@@ -92,7 +105,7 @@ class Settings:
         return {"player": self.name, "kind": "model", "settings": settings}
 
     def former_setup_id(self, setup: Json) -> str | None:
-        """What format 1 called this player, if it recorded a key that is now masked."""
+        """Return this player's id in journals of format 1, if they masked its options otherwise."""
         options = as_in_format_1(_in_one_spelling(plain(self.options)))
         if options == setup["settings"].get("options", {}):
             return None
@@ -101,10 +114,18 @@ class Settings:
     def cost(
         self, usage: Json, answered_as: str | None = None, tier: Tier | None = None
     ) -> float | None:
-        """Dollars for one request's tokens; None if either the price or a count is unknown.
+        """Return the US dollars that one request costs, or `None` if a price or count is unknown.
 
-        `tier` is the one that the reply names; else the dearer of standard and that asked for.
+        - `usage` holds `tokens_in` and `tokens_out`, and may hold `tokens_cached` and
+          `tokens_cache_write`, which are parts of `tokens_in`.
+        - `answered_as` is the name that the provider answered with. Its listed price comes first.
+        - `tier` is the service tier that the reply names. Without it, the dearer of the standard
+          tier and the one asked for is used.
         """
+        if not isinstance(usage, Mapping):
+            raise ValueError(
+                f"usage is a mapping with tokens_in and tokens_out, not {usage!r:.80}."
+            )
         if self.is_free:
             return 0.0
         if usage.get("tokens_in") is None or usage.get("tokens_out") is None:
@@ -115,7 +136,7 @@ class Settings:
         return list_cost(self._price_list, name, usage, self._billed_tier(tier))
 
     def price_caveat(self, answered_as: str | None = None, tier: Tier | None = None) -> str | None:
-        """What must be said of a cost for which no price is known exactly."""
+        """Return a warning if `cost` has no exact price for this tier, or else `None`."""
         billed, name = self._billed_tier(tier), self._listed_name(answered_as)
         if self.price is None:
             is_exact = name is None or is_listed(self._price_list, name, billed)
@@ -132,7 +153,7 @@ class Settings:
 
     @property
     def asked_tier(self) -> Tier:
-        """The tier that its options ask for."""
+        """The service tier that its options ask for, as a request field and its value."""
         return tier_in(self.options) or STANDARD
 
     def _billed_tier(self, named: Tier | None) -> Tier:

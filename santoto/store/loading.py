@@ -9,7 +9,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
+
+import pandas as pd
 
 from santoto.files import FileError, decode
 from santoto.store import journalfile, registry
@@ -18,17 +20,23 @@ from santoto.store.header import Header, Key
 from santoto.store.journalfile import Contents, Empty, Missing, NeverBegun
 from santoto.store.merging import merge
 from santoto.store.run import Run
-from santoto.store.runs import Runs, as_runs
+from santoto.store.runs import Runs, as_runs, described
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+DEFAULT_RULES = "classic"
 
 
-def load(path: Paths, rules: Any = "classic") -> Runs:
-    """Open a store, a folder of stores, one file, or a list of them: ours or the original's.
+def load(path: Paths, rules: Any = DEFAULT_RULES) -> Runs:
+    """Open stored runs, and return them as `Runs`.
+
+    - `path` is a store, a folder of stores, one file, or a list of these. A file may be a santoto
+      journal, or a game recorded by the original SantotoBench.
+    - `rules` says what to check the original's games against, since their files do not hold their
+      rules. It is a name or a YAML file. Journals hold their own rules, and ignore it.
 
     Different games of one player on one seed count as repeats, and a copy counts once. A damaged
-    file is named in a warning and in `.damaged`, and the others load. The original's files do not
-    hold their rules, so `rules` says what to check them against; ours ignore it.
+    file is named in a warning and in `runs.damaged`, and the others load. If `path` is that one
+    file, it is an error.
     """
     store = Store.read(path, rules)
     if isinstance(path, str | os.PathLike) and Path(path).expanduser().is_file() and store.damaged:
@@ -41,8 +49,14 @@ def load(path: Paths, rules: Any = "classic") -> Runs:
 
 
 def loaded(given: object) -> Runs:
-    """Runs from a path, or from anything that `as_runs` takes."""
-    return load(given) if isinstance(given, str | Path) else as_runs(given)
+    """Runs from what `load` takes, or from anything that `as_runs` takes."""
+    return load(given) if is_paths(given) else as_runs(given)
+
+
+def is_paths(given: object) -> TypeGuard[Paths]:
+    """Whether it is a path, or a list that starts with one."""
+    first = given[0] if isinstance(given, list | tuple) and given else given
+    return isinstance(first, str | os.PathLike)
 
 
 @dataclass
@@ -59,13 +73,17 @@ class Store:
         runs: list[Run] = []
         missing: dict[Path, Missing] = {}
         damaged: dict[Path, FileError] = {}
-        for path in _checked_paths(paths):
+        listed = _checked_paths(paths)
+        for path in listed:
             for file in journals_in(path, missing) if path.is_dir() else [path]:
                 try:
                     runs += filter(None, [_read(file, rules)])
                 except FileError as error:
                     damaged[file] = error
-        return cls(*merge(runs), damaged | missing)
+        if all(run.info.origin == "santoto" for run in runs):  # so `rules` went unused
+            _refuse_a_store_as_rules(rules, listed)
+        distinct, copies = merge(runs)
+        return cls(distinct, copies, damaged | missing)
 
     @classmethod
     def at(cls, folder: Path) -> Store:
@@ -77,7 +95,7 @@ class Store:
     def as_runs(self) -> Runs:
         """Its runs, in order."""
         reasons = {path: str(error) for path, error in self.damaged.items()}
-        return Runs(sorted(self.runs, key=_place), reasons)
+        return Runs(sorted(self.runs, key=_sort_key), reasons)
 
     @cached_property
     def _by_key(self) -> dict[Key, Run]:
@@ -128,17 +146,29 @@ def _header_of(path: Path) -> Header | None:
 
 
 def _checked_paths(paths: Paths) -> list[Path]:
-    given = [paths] if isinstance(paths, str | os.PathLike) else paths
-    listed = list(given) if isinstance(given, Iterable) else [given]
+    is_one = isinstance(paths, str | bytes | Runs | pd.DataFrame) or not isinstance(paths, Iterable)
+    listed: list[Any] = [paths] if is_one else list(paths)  # type: ignore[arg-type]
     if not listed:
         raise ValueError("The list of stores is empty.")
     if wrong := [each for each in listed if not isinstance(each, str | os.PathLike)]:
-        raise TypeError(f"Expected a path or a list of paths, not a {type(wrong[0]).__name__}.")
+        raise TypeError(f"Expected a path or a list of paths, not {described(wrong[0])}.")
     found = [Path(each).expanduser() for each in listed]
     for path in found:
         if not path.exists():
             raise FileNotFoundError(f"{path}: no such store or file")
     return found
+
+
+def _refuse_a_store_as_rules(rules: object, paths: list[Path]) -> None:
+    """`load("mine", "theirs")` would leave the second store out without a word."""
+    if not isinstance(rules, str | os.PathLike) or rules == DEFAULT_RULES:
+        return
+    path = Path(rules).expanduser()
+    if path not in paths and (path.is_dir() or path.suffix == ".jsonl"):
+        raise ValueError(
+            f"The second argument is rules, but {str(rules)!r} is a store. "
+            f"Give several stores as one list: {[*map(str, paths), str(rules)]}."
+        )
 
 
 def holds_a_run(path: Path) -> bool:
@@ -173,6 +203,6 @@ def _read(path: Path, rules: Any) -> Run | None:
     return run
 
 
-def _place(run: Run) -> tuple[str, str, str, int, int]:
+def _sort_key(run: Run) -> tuple[str, str, str, int, int]:
     info = run.info
     return info.player, info.variant, info.subject or "", info.seed or 0, info.repeat

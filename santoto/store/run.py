@@ -31,9 +31,11 @@ _ADDED_COLUMNS: dict[tuple[str, int | None], Json] = {}
 
 
 class Run:
-    """One game: `player`, `seed`, `status`, `score`, its `turns` table and its raw `events`.
+    """One game or conversation, with its `player`, `seed`, `status`, `score` and `turns`.
 
-    `info` and `log` are `header` and `events` as typed objects.
+    Take one from `Runs`, as in `st.load("runs/study")[0]`. `header` and `events` give its journal's
+    lines as dictionaries, and `info` and `log` give them as typed objects. `path` is the journal's
+    file, if it has one.
     """
 
     def __init__(
@@ -43,6 +45,8 @@ class Run:
         path: Path | None,
         events: Sequence[Event | Json] | None = None,
     ) -> None:
+        if not isinstance(header, Header | dict):
+            raise TypeError(f"Run takes a header, not {header!r:.80}. To open a file, use st.load.")
         self.info = typed_header(header) if isinstance(header, dict) else header
         last = typed_events([last])[0] if isinstance(last, dict) else last
         self.last = last if isinstance(last, EndEvent | StopEvent) else None
@@ -53,7 +57,7 @@ class Run:
 
     @classmethod
     def of(cls, contents: Contents, path: Path | None = None) -> Run:
-        """From a whole journal."""
+        """Make a run from the contents of a whole journal."""
         events = contents.events
         return cls(contents.header, events[-1] if events else None, path, events)
 
@@ -65,14 +69,14 @@ class Run:
         return f"<Run {', '.join(filter(None, about))}: {outcome}>"
 
     def shown_as(self, **fields: Any) -> Run:
-        """The same run with other fields in its header, such as another repeat number."""
+        """Return a copy with other header fields, such as `repeat`. The file is not changed."""
         shown = Run(self.info.changed(**fields), self.last, self.path, self._log)
         shown._folder, shown._stored = self._folder, self.stored
         return shown
 
     @property
     def stored(self) -> Run:
-        """The run as its file has it."""
+        """The run as its file has it, before any renaming or renumbering in a merge."""
         return self._stored or self
 
     @property
@@ -82,32 +86,35 @@ class Run:
 
     @property
     def player(self) -> str:
-        """Who played."""
+        """The player's name, such as `openai/gpt-5.2`. Tables show its label, if it has one."""
         return self.info.player
 
     @property
     def seed(self) -> int | None:
-        """The seed; None for a game of the original's whose seed was not recovered."""
+        """The seed, or `None` for a game of the original's whose seed was not recovered."""
         return self.info.seed
 
     @property
     def status(self) -> str:
-        """`finished`, or why there is no score: `failed`, `paused`, `invalid`, and so on."""
+        """One of `finished`, `failed`, `paused`, `unfinished`, `invalid` and `pending`.
+
+        Only a finished run has a score.
+        """
         return self.last.status if self.last else "unfinished"
 
     @property
     def reason(self) -> str | None:
-        """Why it is not finished, or not verified."""
+        """Why the run is not finished or not verified, or `None` if no reason is recorded."""
         return self.last.reason if self.last else None
 
     @property
     def score(self) -> float | None:
-        """The score of a finished run, else None."""
+        """The score of a finished run, or else `None`. For a game, it is the euros gained."""
         return float(self.summary["score"]) if self.status == "finished" else None
 
     @property
     def summary(self) -> Json:
-        """The columns that follow from its events."""
+        """The figures that follow from the run's events, such as `cost_usd` and `calls`."""
         return self.last.summary if isinstance(self.last, EndEvent) else self._so_far
 
     @cached_property
@@ -129,7 +136,7 @@ class Run:
         return columns
 
     def without_log(self) -> Run:
-        """The same run, leaving its events on disk until they are needed."""
+        """Return a copy that leaves its events on disk until they are needed."""
         light = Run(self.info, self.last, self.path)
         light.added_columns = self.added_columns
         return light
@@ -155,7 +162,7 @@ class Run:
         return doubts
 
     def read_log(self) -> list[Event]:
-        """`log`, without keeping it in memory."""
+        """Return the events of `log`, without keeping them in memory."""
         if self._log is not None:
             return self._log
         assert self.file is not None
@@ -163,33 +170,33 @@ class Run:
 
     @property
     def log(self) -> list[Event]:
-        """The journal's events, read when first needed."""
+        """The journal's events as typed objects, read when they are first needed."""
         self._log = self.read_log()
         return self._log
 
     @cached_property
     def header(self) -> Json:
-        """The journal's first line."""
+        """The journal's first line, as a dictionary. It says who played, and on what."""
         return copy.deepcopy(self.info.as_json())
 
     @cached_property
     def events(self) -> list[Json]:
-        """The journal's lines after the header."""
+        """The journal's lines after the header, as dictionaries, less abandoned attempts."""
         return [event.as_json() for event in self.log]
 
     @cached_property
     def rules(self) -> Any:
-        """The rules that the game was played under."""
+        """The `Rules` that the game was played under. A conversation has none."""
         return benchmark_of(self.info).rules(self.info)
 
     @cached_property
     def records(self) -> list[Json]:
-        """What happened in each turn played."""
+        """The journal's `turn` lines: a dictionary of what happened in each turn played."""
         return records_in(self.log)
 
     @property
     def row(self) -> Json:
-        """This run's row of the table."""
+        """This run's figures as a dictionary. `Runs.table` adds its settings to them."""
         info, benchmark, summary = self.info, benchmark_of(self.info), self.summary
         own = benchmark.columns(info)
         row = {
@@ -224,7 +231,11 @@ class Run:
 
     @cached_property
     def turns(self) -> pd.DataFrame:
-        """A row per turn played."""
+        """A table with a row per turn played, counted from 0 in `turn`.
+
+        It has what happened in the turn, and the turn's `calls`, tokens and `cost_usd`.
+        docs/journal.md explains the columns.
+        """
         by_turn = defaultdict(list)
         for event in only(TurnPart, self.log):
             by_turn[event.turn].append(event)

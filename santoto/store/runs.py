@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import numbers
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -26,8 +27,8 @@ from santoto.store.naming import (
 from santoto.store.run import Run, frame
 from santoto.types import Json
 
-# What each turn's row repeats of its run's, beside the benchmark's unit and contest.
-_KEYS = (
+# The columns that each turn's row repeats from its run's, beside the unit and the contest.
+_RUN_COLUMNS = (
     *("player", "seed", "repeat", "status", "kind", "played_by", "origin", "start_turn"),
     *("sampling_unit", "ranked_within", "answered_as", "never_acted", "caveat", "id"),
     "participant",
@@ -38,11 +39,22 @@ _KEYS = (
 class Runs(Sequence[Run]):
     """A list of runs with two tables: `table`, a row per run, and `turns`, a row per turn.
 
-    `damaged` maps each file that could not be read to the reason.
+    `st.run` and `st.load` return one.
+
+    - `runs[0]` is a `Run`, and `runs[:5]` is a shorter `Runs`.
+    - `st.Runs(run for run in runs if run.seed < 5)` picks some of them.
+    - `runs + other` merges two, and counts a game that is in both once.
+    - `runs.damaged` maps each file that could not be read to the reason.
     """
 
     def __init__(self, runs: Iterable[Run], damaged: dict[Path, str] | None = None) -> None:
-        self._runs = list(runs)
+        is_list = isinstance(runs, Iterable) and not isinstance(runs, str | pd.DataFrame)
+        self._runs = list(runs) if is_list else []
+        if not is_list or not all(isinstance(run, Run) for run in self._runs):
+            raise TypeError(
+                f"Runs takes a list of Run objects, not {described(self._runs or runs)}. "
+                "To open a store use st.load, and to merge runs use +."
+            )
         self.damaged = damaged or {}
 
     @overload
@@ -50,7 +62,16 @@ class Runs(Sequence[Run]):
     @overload
     def __getitem__(self, index: slice) -> Runs: ...
     def __getitem__(self, index: int | slice) -> Run | Runs:
-        return Runs(self._runs[index]) if isinstance(index, slice) else self._runs[index]
+        if isinstance(index, slice):
+            return Runs(self._runs[index])
+        if not isinstance(index, numbers.Integral):
+            raise TypeError(
+                f"Runs are picked by position, as in runs[0] or runs[:5], not by "
+                f"{described(index)}. For columns and filters, use runs.table."
+            )
+        if not -len(self) <= index < len(self):
+            raise IndexError(f"There is no run at position {index}; there are {len(self)} run(s).")
+        return self._runs[index]
 
     def __len__(self) -> int:
         return len(self._runs)
@@ -58,7 +79,8 @@ class Runs(Sequence[Run]):
     def __iter__(self) -> Iterator[Run]:
         return iter(self._runs)
 
-    def __add__(self, other: Runs) -> Runs:
+    def __add__(self, other: Runs | Run | list[Run]) -> Runs:
+        other = as_runs(other)
         return Runs(merge([*self, *other])[0], self.damaged | other.damaged)
 
     def __repr__(self) -> str:
@@ -85,12 +107,20 @@ class Runs(Sequence[Run]):
 
     @cached_property
     def labels(self) -> list[str]:
-        """Each run's player, with what tells it apart where unlike players share a name."""
+        """Each run's player, as `table` names it.
+
+        Where unlike players share a name, what tells them apart is added, as in `(effort=high)`.
+        """
         return labels([run.info for run in self._named], self._players, self._factors)
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        """A row per run, in the same order as the runs. docs/journal.md explains the columns."""
+        """A table with a row per run, in the same order as the runs.
+
+        Its columns include `player`, `seed`, `repeat`, `status`, `score` and `cost_usd`, the counts
+        of tokens and calls, and the settings in which players differ. Only a finished run has a
+        `score`. An unknown value is missing, and never zero. docs/journal.md explains every column.
+        """
         if not self:
             return pd.DataFrame(columns=registry.lookup(registry.names()[0]).first_columns)
         rows, headers = [run.row for run in self._named], [run.info for run in self._named]
@@ -99,20 +129,27 @@ class Runs(Sequence[Run]):
         for name in {header.benchmark for header in headers}:
             own = [place for place, header in enumerate(headers) if header.benchmark == name]
             registry.lookup(name).tell_apart([headers[i] for i in own], [rows[i] for i in own])
-        numbers = {name for header in headers for name in benchmark_of(header).added_columns}
-        table = contests_told_apart(frame(rows, numbers))
+        numeric = {name for header in headers for name in benchmark_of(header).added_columns}
+        table = contests_told_apart(frame(rows, numeric))
         columns = factor_columns(self._players, self._factors)
         added = {name: columns[name] for name in columns if name not in table}
         return table.assign(**added, factors=",".join(added) or math.nan)
 
     @cached_property
     def turns(self) -> pd.DataFrame:
-        """A row per turn of every run, less those that it took over from another."""
+        """A table with a row per turn of every run.
+
+        It has the columns of `Run.turns`, and those that say whose turn it is, such as `player`,
+        `seed` and `id`. Turns that a run took over from another game are left out.
+        """
         return self.by_turn({place: run.own_turns for place, run in enumerate(self) if run.records})
 
     def by_turn(self, tables: dict[int, pd.DataFrame]) -> pd.DataFrame:
-        """Tables of turns, by their run's place, as one that says whose each row is."""
-        wanted = set(_KEYS)
+        """Join tables of turns into one, adding the columns that say whose each row is.
+
+        `tables` maps a run's position in this list to its table.
+        """
+        wanted = set(_RUN_COLUMNS)
         for benchmark in {benchmark_of(run.info) for run in self}:
             names = benchmark.ranked_within
             wanted |= {benchmark.unit, *names, *(f"{name}_id" for name in names)}
@@ -123,12 +160,12 @@ class Runs(Sequence[Run]):
 
     @property
     def review(self) -> pd.DataFrame:
-        """`st.review` of these runs, for figures."""
+        """The table that `st.review` gives for these runs."""
         return self._benchmark.review(self)
 
     @cached_property
     def reference_turns(self) -> pd.DataFrame:
-        """`turns` as the reference player would have played the same occasions, for figures."""
+        """A table like `turns`, for the reference player on the same seeds and rules."""
         return self._benchmark.reference_turns(self)
 
     @property
@@ -150,5 +187,12 @@ def as_runs(given: object) -> Runs:
     if isinstance(given, pd.DataFrame):
         raise NotRuns("A table of scores holds no decisions. This needs the runs, not runs.table.")
     if not isinstance(found, list | tuple) or not all(isinstance(run, Run) for run in found):
-        raise TypeError(f"Expected runs, not runs.table or any other {type(given).__name__}.")
+        raise TypeError(f"Expected runs, not {described(given)}. They come from st.run or st.load.")
     return Runs(found)
+
+
+def described(given: object) -> str:
+    """A wrong argument, in a few words for an error's message."""
+    if isinstance(given, pd.DataFrame | pd.Series):
+        return "a table" if isinstance(given, pd.DataFrame) else "a table's column"
+    return f"{given!r:.80}"

@@ -12,21 +12,31 @@ from santoto.display import Readable
 from santoto.store.benchmark import benchmark_of
 from santoto.store.events import CallEvent, Event, ReplyEvent
 from santoto.store.loading import loaded
+from santoto.store.runs import described
 from santoto.types import compact
 
 CONTEXT = 70  # characters on each side
+LONGEST_MATCH = 300  # characters shown of it
 _SHOWN = ("player", "rules", "task", "seed", "repeat")
 
 
 def search(runs: Any, text: str | re.Pattern[str]) -> pd.DataFrame:
-    """Every place where some words occur in a player's reasoning, replies or calls.
+    """Find every place where some words occur in a player's reasoning, replies or calls.
 
-    `runs` may be a store. `text` is found in any letter case and across line breaks, unless it is
-    a compiled pattern. There is a row for each reply or call that holds it, with its `turn` and
-    `run`. `st.replay(hits)` steps through them, and `st.replay(hits.loc[3])` opens one.
+    - `runs` is what `load` takes, or what it returns.
+    - `text` is found in any letter case and across line breaks. A pattern from `re.compile` is
+      used as it is.
+
+    It returns a table with a row for each piece of reasoning, reply or call that holds the words.
+    Beside the run's `player`, `rules` or `task`, `seed` and `repeat`, it has the `turn`, `where`
+    the words were found, the `text` around them, and the `run` itself. `st.replay(hits)` steps
+    through the rows, and `st.replay(hits.loc[3])` opens one.
     """
     if not (text.strip() if isinstance(text, str) else isinstance(text, re.Pattern)):
-        raise ValueError(f"Search for some words, or a pattern from re.compile; not {text!r}.")
+        raise ValueError(
+            "Search for some words, or a pattern from re.compile, as in search(runs, text); "
+            f"text cannot be {described(text)}."
+        )
     runs = loaded(runs)
     about = runs.table.filter(_SHOWN)
     hits, foreign = [], 0
@@ -72,6 +82,7 @@ def _parts(event: Event) -> Iterator[tuple[int, str, str]]:
 
 
 def _around(found: re.Match[str]) -> str:
-    start, end = max(found.start() - CONTEXT, 0), min(found.end(), found.start() + 300) + CONTEXT
+    start = max(found.start() - CONTEXT, 0)
+    end = min(found.end(), found.start() + LONGEST_MATCH) + CONTEXT
     words = " ".join(found.string[start:end].split())
     return ("…" if start else "") + words + ("…" if end < len(found.string) else "")

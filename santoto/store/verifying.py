@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable
 from typing import Any
 
@@ -10,26 +9,28 @@ import pandas as pd
 
 from santoto.display import Readable
 from santoto.store.benchmark import Mismatch, benchmark_of
-from santoto.store.loading import Store
+from santoto.store.loading import DEFAULT_RULES, Store, is_paths
 from santoto.store.run import Run
 from santoto.store.runs import Runs, as_runs
 from santoto.store.summary import check_result
 
 
-def verify(runs: Any, rules: Any = "classic") -> pd.DataFrame:
+def verify(runs: Any, rules: Any = DEFAULT_RULES) -> pd.DataFrame:
     """Play every run's calls again, and say which runs do not give their recorded result.
 
-    `runs` is what `load` takes, or what it returns. There is a row per run, with `ok` and, if not,
-    the `reason`; a damaged file has a row too. An unfinished run is checked as far as it goes.
+    - `runs` is what `load` takes, or what it returns.
+    - `rules` is for games recorded by the original SantotoBench, as in `load`.
+
+    It returns a table with a row per run: `player`, `seed`, `repeat`, `status`, `score`, `ok`, the
+    `reason` if it is not ok, `file` and `id`. Conversations also have their `task`. A damaged file
+    has a row too, and fails. An unfinished run is checked as far as it goes.
 
     This proves that the calls lead to the score. It cannot prove who made them, what they cost,
     or that no worse runs were left out.
     """
     if isinstance(runs, Iterable) and not isinstance(runs, str | Runs | pd.DataFrame):
         runs = list(runs)
-    first = runs[0] if isinstance(runs, list) and runs else runs
-    is_path = isinstance(first, str | os.PathLike)
-    found = Store.read(runs, rules).as_runs() if is_path else as_runs(runs)
+    found = Store.read(runs, rules).as_runs() if is_paths(runs) else as_runs(runs)
     if not (found or found.damaged):
         raise ValueError("There is no run to verify.")
     units = dict.fromkeys(benchmark_of(run.info).unit for run in found)
@@ -47,10 +48,8 @@ def verify(runs: Any, rules: Any = "classic") -> pd.DataFrame:
         for path, reason in found.damaged.items()
     ]
     table = pd.DataFrame([*table.to_dict("records"), *damaged])
-    table = table.reindex(columns=[*about, "ok", "reason", "file", "id"]).astype(
-        {"repeat": "Int64"}
-    )
-    return Readable(table.assign(ok=table["reason"].isna()))
+    table = table.reindex(columns=[*about, "ok", "reason", "file", "id"])
+    return Readable(table.astype({"repeat": "Int64"}).assign(ok=table["reason"].isna()))
 
 
 def _problem(run: Run) -> str | None:
