@@ -15,6 +15,7 @@ from pydantic import BaseModel, ValidationError
 MAX_YAML_BYTES = 256_000
 MAX_YAML_DEPTH = 40
 MAX_YAML_VALUES = 100_000  # counted with aliases expanded
+MAX_FAULTS_SHOWN = 10
 _TOO_DEEP = f"nested deeper than the limit of {MAX_YAML_DEPTH} levels"
 
 Schema = TypeVar("Schema", bound=BaseModel)
@@ -95,7 +96,7 @@ class YamlFile:
         """An error listing each fault with its line and field."""
         lines = [
             ": ".join(filter(None, [f"{self.path}, line {self.line(at)}", field_name(at), why]))
-            for at, why in faults[:10]
+            for at, why in faults[:MAX_FAULTS_SHOWN]
         ]
         return FileError("\n".join(dict.fromkeys(lines)))
 

@@ -152,7 +152,13 @@ class FrozenModel(BaseModel):
         return copied
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
-        """A copy with some fields changed, which is validated and named as a new one."""
+        """Return a copy with some fields changed, which is validated and named as a new one.
+
+        `update` maps the names of fields to their new values. Where a field has fields of its own,
+        those that are not named keep their values. An unknown name is an error.
+        """
+        if not isinstance(update, Mapping | None):
+            raise ValueError(f"update maps the names of fields to new values; not {update!r:.80}.")
         if not update:
             return super().model_copy(deep=deep)
         fields = {name: getattr(self, name) for name in self.model_fields_set}
@@ -162,11 +168,12 @@ class FrozenModel(BaseModel):
         return self.model_validate(fields, by_name=True)
 
     def copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:  # type: ignore[override]
-        """As `model_copy`. pydantic's own, which is deprecated, validates nothing."""
+        """The same as `model_copy`."""
+        # pydantic's own, which is deprecated, validates nothing.
         return self.model_copy(update=update, deep=deep)
 
     def editable_copy(self) -> Self:
-        """A copy with dicts and lists of its own, for models that cache nothing."""
+        """Return a copy whose dicts and lists can be edited. The model must cache nothing."""
         copied = copy.copy(self)
         for name, value in vars(copied).items():
             if isinstance(value, dict | list):

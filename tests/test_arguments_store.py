@@ -99,3 +99,8 @@ def test_a_models_wrong_setting_is_named(settings, message):
 def test_a_cost_needs_counts_by_name():
     with pytest.raises(ValueError, match=r"usage is a mapping.*not 100"):
         st.Model(GPT).cost(100)
+
+
+def test_an_update_of_rules_is_a_mapping():
+    with pytest.raises(ValueError, match=r"update maps the names.*'turns'"):
+        st.Rules().model_copy(update="turns")

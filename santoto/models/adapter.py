@@ -19,6 +19,8 @@ from santoto.types import Call, Json, Outcome, Reply, Tool, compact, plain
 
 TIMEOUT = 1_200  # seconds; a reply that we give up on may still be billed
 MAX_KEPT_CHARACTERS = 1_000_000  # of a response that could not be read
+MAX_MESSAGE_CHARACTERS = 500  # of an error that is shown
+MAX_NAME_CHARACTERS = 200  # of a name that a server gives
 LONG_REPLY = 200  # characters, whose tokens no server can have counted as none
 _ANNOUNCES_A_CALL = ("tool_calls", "tool_call", "function_call", "tool_use", "REASON_TOOL_CALLS")
 
@@ -138,7 +140,7 @@ class Adapter(ABC):
             # A chat template's refusal may come as a 500, which looks like an outage.
             if outcome.kind not in ("rejected", "passing") or shown <= known:
                 # Raised outside any handler, so that no traceback chains the SDK's own error.
-                raise Fault(outcome.kind, self._told(outcome), outcome.retry_after)
+                raise Fault(outcome.kind, self._message(outcome), outcome.retry_after)
             self.quirks |= shown
 
     def _attempt(self, request: Request) -> Reply | Fault:
@@ -150,9 +152,9 @@ class Adapter(ABC):
             fault = self.fault(error) or _without_response(error)
             bill = self._priced(Charges({}))
             if fault.kind == "malformed":
-                return replace(bill, outcome="malformed", text=self._told(fault))
+                return replace(bill, outcome="malformed", text=self._message(fault))
             if fault.may_be_billed or _may_have_been_served(error):
-                request.on_billed_failure(bill, self._told(fault))
+                request.on_billed_failure(bill, self._message(fault))
             return fault
         return self._read(body, request)
 
@@ -180,16 +182,16 @@ class Adapter(ABC):
         except Exception as error:
             fault = Fault("garbled", f"its response could not be read ({error!r:.200})")
         if fault.kind == "malformed":
-            return replace(bill, outcome="malformed", text=self._told(fault))
+            return replace(bill, outcome="malformed", text=self._message(fault))
         if is_only_an_error and fault.kind != "garbled" and not fault.may_be_billed:
             return fault
         kept = self._secrets.mask_error(body[:MAX_KEPT_CHARACTERS])
-        request.on_billed_failure(replace(bill, text=kept), self._told(fault))
+        request.on_billed_failure(replace(bill, text=kept), self._message(fault))
         return Fault("garbled", str(fault)) if fault.kind in ("passing", "rate") else fault
 
     def _priced(self, charges: Charges) -> Reply:
         """What the provider says it billed, or else the tokens' price. A stated 0 says nothing."""
-        name = None if charges.model is None else str(charges.model)[:200]
+        name = None if charges.model is None else str(charges.model)[:MAX_NAME_CHARACTERS]
         bill = Reply(model=name, usage=charges.usage, cost_usd=amount(charges.stated_usd) or None)
         if bill.cost_usd is not None:
             return bill
@@ -208,9 +210,10 @@ class Adapter(ABC):
         bill.caveat = "; ".join(filter(None, caveats)) or None
         return bill
 
-    def _told(self, fault: Fault) -> str:
+    def _message(self, fault: Fault) -> str:
+        """Its message on one line, without any key."""
         message = self._secrets.mask_error(str(fault)[:MAX_KEPT_CHARACTERS])
-        return str(plain(" ".join(message.split())[:500]))
+        return str(plain(" ".join(message.split())[:MAX_MESSAGE_CHARACTERS]))
 
 
 def outcome_of(
@@ -247,13 +250,15 @@ def _length(reply: Reply) -> int:
     return len(reply.text + reply.reasoning) + sum(len(str(c.arguments)) for c in reply.calls)
 
 
-def _lineage(error: BaseException) -> str:
+def _class_names(error: BaseException) -> str:
     return " ".join(cls.__name__ for cls in type(error).__mro__)
 
 
 def _without_response(error: Exception) -> Fault:
     """Connections drop and bodies arrive broken; any other error would only happen again."""
-    passing = re.search(r"Connection|Timeout|Transport|Decod|UnknownApiResponse", _lineage(error))
+    passing = re.search(
+        r"Connection|Timeout|Transport|Decod|UnknownApiResponse", _class_names(error)
+    )
     return Fault("passing" if passing else "rejected", f"{type(error).__name__}: {error}")
 
 
@@ -263,7 +268,7 @@ def _may_have_been_served(error: BaseException | None) -> bool:
         is_lost = re.search(
             r"complete message body|incomplete chunked|DEADLINE_EXCEEDED", str(error)
         )
-        if is_lost or re.search(r"ReadTimeout|Decod", _lineage(error)):
+        if is_lost or re.search(r"ReadTimeout|Decod", _class_names(error)):
             return True
         error = error.__cause__
     return False

@@ -31,6 +31,7 @@ OTHER_MODEL = "another model's tokens were priced as its own, so its cost may be
 # Clouds and gateways spell a name as in anthropic.claude-haiku-4-5@20251001 or claude-haiku-4.5.
 _TAKES_A_BUDGET = re.compile(r"claude-(?:[a-z]+-)?(?:3|4(?![-.](?:[6-9]|\d\d)(?!\d)))(?!\d)", re.I)
 _BUDGETS = {"minimal": 1024, "low": 2048, "medium": 8192, "high": 16_384}
+_LEAST_BUDGET, _TOP_BUDGET = 1024, 24_000
 _OUTCOMES: dict[str, Outcome] = {
     **dict.fromkeys(["end_turn", "tool_use", "stop_sequence"], "ok"),
     "max_tokens": "truncated",
@@ -114,7 +115,8 @@ class Messages(Adapter):
             off = "between_tools" if "thinking is never disabled" in self.quirks else "disabled"
             return {"thinking": {"type": off}}
         if _TAKES_A_BUDGET.search(self.model.model_id) or "no adaptive thinking" in self.quirks:
-            budget = max(1024, min(_BUDGETS.get(effort, 24_000), max_tokens * 3 // 4))
+            most = max_tokens * 3 // 4  # the rest is for the answer
+            budget = max(_LEAST_BUDGET, min(_BUDGETS.get(effort, _TOP_BUDGET), most))
             return {"thinking": {"type": "enabled", "budget_tokens": budget}}
         level = "low" if effort == "minimal" else effort
         adaptive = {"type": "adaptive", "display": "summarized"}

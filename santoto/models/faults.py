@@ -124,11 +124,9 @@ def from_error(error: Any) -> Fault:
         if re.search(words, named, re.IGNORECASE):
             return from_status(status, text)
     fault = from_status(400, text)
-    return (
-        Fault("garbled", f"it answered with an error: {text}")
-        if fault.kind == "rejected"
-        else fault
-    )
+    if fault.kind == "rejected":
+        return Fault("garbled", f"it answered with an error: {text}")
+    return fault
 
 
 def unknown_ending(reason: object) -> Fault:

@@ -19,6 +19,7 @@ from santoto.types import Call, Json, Outcome, Reply
 
 UNSIGNED = "skip_thought_signature_validator"  # Google's mark for a call that it did not write
 _BUDGETS = {"none": 0, "minimal": 512, "low": 2048, "medium": 8192}
+_TOP_BUDGET = 24_576
 _UNSAFE = ("SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII")
 _BAD_CALLS = ("MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL", "TOO_MANY_TOOL_CALLS")
 _OUTCOMES: dict[str, Outcome] = {
@@ -131,7 +132,7 @@ def _thinking(model: str, effort: str | None) -> Json | None:
     if effort is None:
         return {"include_thoughts": True} if "gemini" in model and version >= 2.5 else None
     if version < 3:
-        budget = _BUDGETS.get(effort, 24_576)
+        budget = _BUDGETS.get(effort, _TOP_BUDGET)
         return {"thinking_budget": budget, "include_thoughts": effort != "none"}
     level = effort
     if effort in ("none", "minimal"):

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from santoto.models.adapter import (
+    MAX_NAME_CHARACTERS,
     Adapter,
     Charges,
     Request,
@@ -74,12 +75,10 @@ class ChatCompletions(Responses):
 
     def _history(self, messages: list[Json]) -> list[Json]:
         sent: list[Json] = []
+        no_user_after_tool = bool(self.quirks & {"no user after tool", "roles alternate"})
         for message in messages:
             roles = sent[-1]["role"] if sent else None, message["role"]
-            if roles == ("tool", "user") and self.quirks & {
-                "no user after tool",
-                "roles alternate",
-            }:
+            if roles == ("tool", "user") and no_user_after_tool:
                 sent.append(_WAITING)
             if roles == ("user", "user") and "roles alternate" in self.quirks:
                 message = self.user(f"{sent.pop()['content']}\n\n{message['content']}")
@@ -152,7 +151,7 @@ class ChatCompletions(Responses):
             reasoning=str(message.get("reasoning_content") or message.get("reasoning") or ""),
             outcome="refused" if "refusal" in message else outcome,
             native=[{"role": "assistant", "content": ""} | message],
-            host=str(response.get("provider") or "")[:200] or None,
+            host=str(response.get("provider") or "")[:MAX_NAME_CHARACTERS] or None,
         )
 
     def _choice(self, choices: list[Json]) -> Json:

@@ -13,6 +13,8 @@ FIX = (
 )
 NOTICEABLE_CHARACTERS = 250
 MOST_CHARACTERS_PER_TOKEN = 10  # no tokenizer packs reports and JSON this tightly
+MOST_PREAMBLE_TOKENS = 20_000  # the system prompt and tools, which are not among the messages
+WINDOW_SLACK = 8  # tokens by which a cut prompt may fall short of its window
 
 
 class _Measure(NamedTuple):
@@ -49,7 +51,7 @@ class WindowWatch:
             return True
         # A server that always gives one figure is not counting, unless that figure is a window.
         has_grown = bool(earlier) and tokens > earlier[-1].tokens
-        self._counts_truly |= has_grown and tokens < now.heard + now.said + 20_000
+        self._counts_truly |= has_grown and tokens < now.heard + now.said + MOST_PREAMBLE_TOKENS
         if not (self._counts_truly or _is_a_window(tokens)):
             return False
         peak = max(each.tokens for each in self._measures)
@@ -111,4 +113,6 @@ def _has_stalled(then: _Measure, now: _Measure) -> bool:
 
 
 def _is_a_window(tokens: int) -> bool:
-    return any(0 <= size - tokens <= 8 for size in (512, 1_024)) or -tokens % 2_048 <= 8
+    """Whether a count is at a usual size of window: 512, 1,024 or a multiple of 2,048."""
+    shortfalls = (512 - tokens, 1_024 - tokens, -tokens % 2_048)
+    return any(0 <= shortfall <= WINDOW_SLACK for shortfall in shortfalls)

@@ -31,7 +31,7 @@ class Benchmark(ABC, Generic[SomeHeader]):
     """The columns that runs must share to be ranked together. `columns` may leave one out."""
     first_columns: tuple[str, ...] = ("player", "seed", "repeat", "status", "score", "cost_usd")
     rounding: Mapping[str, float] = {}
-    """How far a recorded column may be from `outcome`'s, where more than floating-point dust."""
+    """How far a recorded column may be from `outcome`'s, if more than rounding error."""
     added_columns: tuple[str, ...] = ()
     """Those of `outcome` that an older journal's last line lacks, and are worked out on reading."""
 

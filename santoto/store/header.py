@@ -86,9 +86,9 @@ class Header(Line):
     def new(cls, setup: Json, occasion: Json, **notes: Any) -> Self:
         """A header for a run that starts now.
 
-        setup     `player`, `kind`, `settings`, and whatever else makes it this player
-        occasion  `benchmark`, `seed`, `repeat`, and whatever else the player meets
-        notes     recorded, but no part of the run's identity
+        - `setup` has `player`, `kind`, `settings`, and whatever else makes it this player.
+        - `occasion` has `benchmark`, `seed`, `repeat`, and whatever else the player meets.
+        - `notes` are recorded, but are no part of the run's identity.
         """
         fields = {"format": FORMAT, "id": digest([setup, occasion]), **occasion, **setup}
         fields |= {"started": now(), "versions": _versions()}
@@ -96,7 +96,7 @@ class Header(Line):
 
     @property
     def key(self) -> Key:
-        """Equal for runs that are the same purchase."""
+        """Equal for runs that are the same, so that a store need not buy one twice."""
         return self.setup_id, self.occasion_id, self.repeat
 
     @property

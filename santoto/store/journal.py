@@ -31,7 +31,9 @@ from santoto.store.journalfile import Empty, NeverBegun, checksum, encode
 from santoto.store.summary import summarise
 from santoto.types import Json
 
-ROOM_TO_SPARE = 0.1  # of the size limit: no request is made with less, and a stop always fits
+ROOM_TO_SPARE = 0.1  # of the size limit: no request is made with less
+ROOM_FOR_NOTES = 0.01  # of the size limit: only a stop or a failure may use it
+LONGEST_NOTE = 2_000  # bytes
 # Paid events that could not be written, by file. The next opening writes them first.
 _UNSAVED: dict[Path, list[Event]] = {}
 
@@ -245,11 +247,13 @@ class FileJournal(Journal):
                 event.crc32 = checksum(self.header.format, crc, event.as_json())
             line = encode(event.as_json())
             crc, data = zlib.crc32(line, crc), data + line
-        is_a_note = len(data) < 2_000 and all(type(e) in (StopEvent, FailureEvent) for e in events)
-        share = 1 if is_a_note else 1 - ROOM_TO_SPARE / 10
+        only_notes = all(type(event) in (StopEvent, FailureEvent) for event in events)
+        is_a_note = only_notes and len(data) < LONGEST_NOTE
+        share = 1 if is_a_note else 1 - ROOM_FOR_NOTES
         if self._size + len(data) > share * journalfile.MAX_JOURNAL_BYTES:
-            for bill in bills_in(events) if not is_a_note else ():
-                self._keep_only_the_bill(bill)
+            if not is_a_note:
+                for bill in bills_in(events):
+                    self._keep_only_the_bill(bill)
             raise JournalFull
         try:
             self._put(data, durable)

@@ -77,7 +77,8 @@ class Store:
         for path in listed:
             for file in journals_in(path, missing) if path.is_dir() else [path]:
                 try:
-                    runs += filter(None, [_read(file, rules)])
+                    if run := _read(file, rules):
+                        runs.append(run)
                 except FileError as error:
                     damaged[file] = error
         if all(run.info.origin == "santoto" for run in runs):  # so `rules` went unused

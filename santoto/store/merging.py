@@ -70,11 +70,11 @@ def _adds_nothing(run: Run, fuller: Run) -> bool:
 
 
 def _lines_shared(one: Run, other: Run) -> int:
-    pairs = zip(_purchases(one), _purchases(other), strict=False)
+    pairs = zip(_story_with_times(one), _story_with_times(other), strict=False)
     return sum(1 for _ in itertools.takewhile(lambda pair: pair[0] == pair[1], pairs))
 
 
-def _purchases(run: Run) -> list[Json]:
+def _story_with_times(run: Run) -> list[Json]:
     """Its story, with the times of the requests: the same reply at another time was paid twice."""
     events = only(TurnPart, run.log)
     unpublished = dict.fromkeys(REASONING_FIELDS)  # a published copy may lack them

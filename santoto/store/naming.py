@@ -85,16 +85,15 @@ def factors(headers: Sequence[Header]) -> list[Json]:
             known[header.setup_id] = _factors(header)
     prompts = pd.Series([own.get("prompt") for own in known.values()], dtype=object)
     ids = {header.setup_id: header.prompt_id for header in headers}
-    for own, name in zip(
-        known.values(), told_apart(prompts, pd.Series([*ids.values()])), strict=True
-    ):
+    prompt_names = told_apart(prompts, pd.Series(list(ids.values())))
+    for own, name in zip(known.values(), prompt_names, strict=True):
         if "prompt" in own:
             own["prompt"] = name
-    _drop_idle_digests({header.setup_id: header for header in headers}, known)
+    _drop_needless_digests({header.setup_id: header for header in headers}, known)
     return [known[header.setup_id] for header in headers]
 
 
-def _drop_idle_digests(headers: dict[str, Header], known: dict[str, Json]) -> None:
+def _drop_needless_digests(headers: dict[str, Header], known: dict[str, Json]) -> None:
     """A digest of code says something only beside another edit of the same player."""
     editions: dict[str, list[Json]] = defaultdict(list)
     for setup_id, header in headers.items():

@@ -26,6 +26,7 @@ from santoto.store.header import Header
 from santoto.types import Json, Outcome
 
 TOKENS = ("tokens_in", "tokens_cached", "tokens_out", "tokens_reasoning")
+TOLERANCE = 2e-8  # costs are rounded to eight places, and may round either way
 
 
 def summarise(header: Header, events: Sequence[Event], status: str) -> Json:
@@ -103,7 +104,7 @@ def check_result(header: Header, events: Sequence[Event]) -> None:
     required = [name for name in derived if name not in benchmark_of(header).added_columns]
     for name in dict.fromkeys(["score", *required, *end.summary]):
         recorded, expected = end.summary.get(name), derived.get(name)
-        if not _agree(recorded, expected, rounding.get(name, 2e-8)):
+        if not _agree(recorded, expected, rounding.get(name, TOLERANCE)):
             raise Mismatch(
                 f"its last line gives {name} as {recorded!r:.60}, "
                 f"but the lines above give {expected!r:.60}"
