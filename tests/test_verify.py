@@ -9,6 +9,7 @@ from conftest import DATA
 from santoto.cli import main
 from santoto.stand import demand
 from santoto.types import Call
+from tests import original_format
 from tests.providers import Answer, Failure
 from tests.released import study
 from tests.tamper import last, rewrite
@@ -50,6 +51,15 @@ def dearer(lines):
     call["arguments"] = {"prices": {"pintxo": 9}}
 
 
+def a_cent_more(lines):
+    lines[-1]["summary"]["score"] += 0.01
+
+
+def one_more_move(lines):
+    moves = [line for line in lines if line["type"] in ("reply", "call")]
+    lines[-1:-1] = moves[-2:]
+
+
 def shorter(lines):
     first = next(place for place, line in enumerate(lines) if line.get("turn") == 2)
     del lines[first:-1]
@@ -68,6 +78,11 @@ def shorter(lines):
         (dearer, "turn 0"),
         (shorter, "stops in turn 2"),
         (lambda lines: lines.remove(last(lines, "call")), "turn 3"),
+        (lambda lines: lines[-1]["summary"].pop("revenue"), "gives revenue as None"),
+        (lambda lines: lines[-1]["summary"].update(bonus=1), "gives bonus as 1"),
+        (lambda lines: lines[0].update(rules="fair"), "its rules are called fair"),
+        (a_cent_more, "gives score as"),
+        (one_more_move, "it goes on after the run was over"),
     ],
 )
 def test_an_edited_game_fails_though_its_checksum_holds(player, edit, reason):
@@ -76,6 +91,34 @@ def test_an_edited_game_fails_though_its_checksum_holds(player, edit, reason):
     table = st.verify("store")
     assert table["ok"].tolist() == [True, False]
     assert reason in table["reason"][1]
+
+
+def test_a_model_that_was_told_something_else_fails():
+    path = run(st.rehearsal())[0].path
+    rewrite(path, lambda lines: last(lines, "message").update(text="Sell cider."))
+    assert "the message's text is recorded as 'Sell cider.'" in st.verify(path)["reason"][0]
+
+
+@pytest.mark.parametrize(
+    ("edit", "reason"),
+    [
+        (lambda lines: lines[0]["rules_data"].update(turns="many"), "it cannot be replayed"),
+        (lambda lines: last(lines, "turn").pop("cash"), "a field is missing or wrong"),
+    ],
+)
+def test_a_game_that_cannot_be_replayed_fails_and_the_others_are_checked(edit, reason):
+    rewrite(run("baseline/tuned", [1, 2])[0].path, edit)
+    table = st.verify("store")
+    assert table["ok"].tolist() == [False, True]
+    assert reason in table["reason"][0]
+
+
+def test_the_originals_games_are_checked_against_the_rules_given():
+    path = original_format.save(original_format.game(seed=7), "game.jsonl")
+    with pytest.warns(UserWarning, match="unverified"):
+        table = st.verify(path, rules={"cash": 1_234})
+    assert table["ok"].tolist() == [False]
+    assert "turn 0 does not match" in table["reason"][0]
 
 
 @pytest.mark.parametrize("origin", ["original", "published"])
@@ -126,6 +169,9 @@ def easier(lines):
         (easier, "not the one that its header names"),
         (lambda lines: last(lines, "call")["result"].update(ok=False), "the call's result"),
         (lambda lines: lines.remove(last(lines, "call")), "a call is missing"),
+        (lambda lines: last(lines, "reply").update(turn=99), "its reply is missing or repeated"),
+        (lambda lines: lines.remove(last(lines, "turn")), "a turn for each reply"),
+        (lambda lines: last(lines, "turn").update(turn=99), "a turn is missing or repeated"),
     ],
 )
 def test_an_edited_conversation_fails_though_its_checksum_holds(edit, reason):
