@@ -356,6 +356,24 @@ def test_signs_and_the_frontier_follow_who_played():
     assert "Every player: scripted" in plots.caption(plots.cash(turns))
 
 
+@pytest.mark.parametrize(
+    ("name", "room", "label"),
+    [
+        ("openai/gpt-5.2 (effort=high)", 90, "openai/gpt-5.2\n(effort=high)"),
+        ("anthropic/claude-sonnet-4-5-20250929", 100, "anthropic/claude-sonnet-\n4-5-20250929"),
+        ("careful planner agents", 45, "careful\npla… agents"),
+    ],
+)
+def test_names_wrap_between_words(name, room, label):
+    assert labels.names(as_players(pd.DataFrame(index=[name])), room, 7) == [label]
+
+
+def test_a_shortened_agent_keeps_its_own_name():
+    model = "local/SmolLM2-135M-Instruct-Q8-0"
+    players = as_players(pd.DataFrame(index=[model, f"scratchpad({model})"]))
+    assert labels.names(players, 80, 7)[1].startswith("scratchpad")
+
+
 def test_a_shortened_name_keeps_the_words_that_tell_it_apart():
     sides = list(itertools.product(["opus", "sonnet"], ["low", "high"]))
     long = [f"anthropic/claude-{model}-4-5-20251101 (effort={effort})" for model, effort in sides]

@@ -137,6 +137,34 @@ def test_a_profile_weighs_tasks_equally_and_repeats_do_not_narrow_it():
     assert ax.lines[0].get_drawstyle() == "steps-pre" and "below" in ax.get_ylabel()
 
 
+@pytest.mark.parametrize(("players", "seeds", "panels"), [(2, 3, 0), (3, 3, 3), (4, 1, 0)])
+def test_a_profile_overlays_no_more_than_two_bands(players, seeds, panels):
+    table = made_up("abcd"[:players]).table.query(f"seed < {seeds} and repeat == 0")
+    assert len(panels_of(plots.profile(table))) == panels
+
+
+@pytest.mark.parametrize("width", [3.25, 6.75])
+def test_a_profiles_ticks_fit_when_they_fall_on_the_extreme_scores(width):
+    table = pd.DataFrame({"player": list("aabbccdd"), "score": [-2000, 2000] * 4})
+    check_layout(Drawn.on(plots.profile(table)).chart.figure(width))
+
+
+def test_a_profiles_table_counts_no_score_as_beating_itself():
+    table = pd.DataFrame({"player": "a", "task": list("wxyz"), "score": [0, 0.1, 0.3, 0.4]})
+    cells = Drawn.on(plots.profile(table, lower_is_better=True)).chart.table.iloc[0]
+    assert cells["Below 0.3"].startswith("50%")
+
+
+def test_a_quiet_turns_stock_cover_is_in_view_and_flattens_nothing():
+    turns = pd.DataFrame({"player": "a", "turn": range(4), "stock_cover": [80, 3, 1, 0]})
+    ax = plots.day(turns, "stock")
+    (panel,) = panels_of(ax)
+    to_shares = panel.transData + panel.transAxes.inverted()
+    none, one, most = to_shares.transform([(11, 0), (11, 1), (11, 80)])[:, 1]
+    assert none > 0 and one > none + 0.15 and most < 1
+    assert "logarithmic" in plots.caption(ax)
+
+
 def test_the_profile_of_passes_and_fails_is_the_published_pass_rate(scores):
     ax = plots.profile(st.read_scores(scores / "taubench_gpt4o_airline.csv"))
     passing = plots.numbers(ax).set_index("threshold").loc[0]

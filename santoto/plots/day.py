@@ -41,6 +41,7 @@ class Measure(NamedTuple):
     meaning: str
     average: str = "median"  # the mean where parts or turns must add up
     has_outliers: bool = False
+    is_logarithmic: bool = False  # above 1
     is_decision: bool = False  # made at the start of a turn, where the rest are seen at its end
 
 
@@ -56,8 +57,9 @@ _MEASURES = {
     "stock": Measure(
         ["stock_cover"],
         "Stock cover (turns)",
-        "The turns for which the scarcest ingredient would meet the latest turn's orders",
-        has_outliers=True,
+        "The turns for which the scarcest ingredient would meet the latest turn's orders. It is "
+        "high and unsteady while orders are few",
+        is_logarithmic=True,
     ),
     "crew": Measure(
         list(_TASKS), "Workers", "Workers on each task in each turn", "mean", is_decision=True
@@ -67,6 +69,7 @@ _MEASURES = {
 _REFERENCE: dict[str, Any] = {"color": "#8a8a8a", "lw": 0.7}
 _OFF_SCALE: dict[str, Any] = {"marker": "^", "ms": 3, "ls": "", "mew": 0}
 _OUTLYING = 2  # times the usual high
+_LOG_TICKS = (0, 1, 3, 10, 30, 100, 1_000, 10_000)
 
 
 def day(
@@ -109,11 +112,7 @@ def day(
         note = "A table has no reference line; pass the runs for one."
 
     def draw(canvas: Canvas) -> None:
-        ax, bottom = canvas.ax, min(found[drawn].min(axis=None), 0)
-        room = 0.05 * (top - bottom) or 1
-        ax.set_ylim(bottom - room / 2, top + room)
-        canvas.scale("y", what.label)
-        ax.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 4, 5, 10], integer=top >= 3))
+        _scale_values(canvas, what, min(found[drawn].min(axis=None), 0), top)
         end = hour_after(found["turn"]).max()
         # Ticks keep off the ends, where panels meet.
         shares = np.linspace(0.2, 0.8, 3 if canvas.width > 100 * min(len(players), 5) else 2)
@@ -153,6 +152,7 @@ def day(
     notes = [*provenance_of(samples(whole)), turns.attrs.get("footer")]
     caption = sentences(
         what.meaning,
+        what.is_logarithmic and "The scale is logarithmic above 1",
         f"Each panel has the {what.average} of one player's finished runs",
         has_band
         and "A band runs from the 10th to the 90th percentile, so it shows how runs vary and is "
@@ -204,6 +204,20 @@ def _top(days: list[pd.DataFrame], average: str, drawn: pd.DataFrame) -> float:
     highs = pd.Series([line.quantile(0.9) for line in lines])
     limit = _OUTLYING * highs[highs > 0].quantile(0.5, interpolation="lower")
     return float(drawn.mask(drawn > limit).max(axis=None))
+
+
+def _scale_values(canvas: Canvas, what: Measure, bottom: float, top: float) -> None:
+    ax = canvas.ax
+    if what.is_logarithmic:
+        top = 1.3 * max(top, 1)
+        ax.set_yscale("symlog", linthresh=1, linscale=0.5)
+        canvas.scale("y", what.label)
+        ax.set(yticks=[at for at in _LOG_TICKS if at <= top], ylim=(-0.1, top))
+        return
+    room = 0.05 * (top - bottom) or 1
+    ax.set_ylim(bottom - room / 2, top + room)
+    canvas.scale("y", what.label)
+    ax.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 4, 5, 10], integer=top >= 3))
 
 
 def _draw_line(panel: Axes, player: Player, own: pd.DataFrame, average: str, top: float) -> None:

@@ -16,7 +16,7 @@ from scipy.optimize import isotonic_regression
 from santoto.plots.players import Player
 from santoto.plots.text import one_line
 
-_WORD = re.compile(r"[^/ _=-]+[/ _=-]*|[/ _=-]+")
+_WORD = re.compile(r"[^/ _=(-]+[/ _=(-]*|[/ _=(-]+")
 
 
 @lru_cache(maxsize=4096)
@@ -41,18 +41,28 @@ def _tail(text: str, room: float) -> str:
     return _head(text[::-1], room)[::-1]
 
 
+def _awkwardness(text: str, at: int) -> int:
+    """How badly a line break before `at` reads. The worst is inside a version, such as 4-5."""
+    if re.fullmatch(r"\d-\d", text[at - 2 : at + 1]):
+        return 3
+    return {"/": 0, " ": 0, "=": 1}.get(text[at - 1], 2)
+
+
 def _fitted(text: str, room: float, lines: int) -> str:
-    """Wrap; failing that, drop the middle, since names mostly differ at their ends."""
+    """Wrap between words; failing that, drop the middle, as names mostly differ at their ends."""
     if width(text, 1) <= room:
         return text
     if lines == 1:
         return _head(text, 0.4 * room - 1) + "…" + _tail(text, 0.6 * room)
     first = _head(text, room)
     breaks = [found.end() for found in re.finditer(r"[/ _=-]", first)]
-    for at in [*sorted(breaks, key=lambda at: (text[at - 1] not in "/ =", -at)), len(first)]:
+    if text[len(first)] == " ":  # a space at the end of a line takes no room
+        breaks.append(len(first) + 1)
+    for at in sorted(breaks, key=lambda at: (_awkwardness(text, at), -at)):
         if width(text[at:], 1) <= room:
             return f"{text[:at].rstrip()}\n{text[at:]}"
-    return f"{first}\n…{_tail(text, room - 1)}"
+    at = max(breaks, default=len(first))
+    return f"{text[:at].rstrip()}\n{_fitted(text[at:], room, lines=1)}"
 
 
 def _telling_words(name: str, others: Sequence[str], room: float) -> str:

@@ -20,12 +20,14 @@ from santoto.plots.players import Player, as_players, sample_size
 from santoto.plots.ranking import standings
 from santoto.plots.text import percent, tick
 from santoto.stats.provenance import grouped_notes
-from santoto.stats.samples import Floats, Sample, samples, unit_keys
+from santoto.stats.samples import Floats, Sample, is_constant, samples, unit_keys
 from santoto.stats.tidying import scored
 from santoto.stats.wording import as_percent, joined, plural, split
 
-_MOST_OVERLAID = 4  # players; more bands than this hide each other
+_MOST_OVERLAID_BANDS, _MOST_OVERLAID_LINES = 2, 4  # more would hide each other
 _MOST_STEPS = 1_000  # for one player; more would not show
+_MARGIN, _PANEL_MARGIN = 0.04, 0.15  # of the scores' range; a panel's holds half a tick's label
+_RIVAL = "#c4c4c4"
 
 
 def profile(
@@ -50,19 +52,22 @@ def profile(
     absent = ", ".join(sorted(everyone.keys() - {sample.player for sample in used}))
     board = board.loc[[sample.player for sample in used]]
     players, design = as_players(board), used[0].design
+    has_band = any(sample.n > 1 for sample in used)
+    in_panels = len(used) > (_MOST_OVERLAID_BANDS if has_band else _MOST_OVERLAID_LINES)
     scores = np.concatenate([sample.finished["score"] for sample in used])
-    margin = 0.04 * (np.ptp(scores) or abs(scores[0]) or 1)
+    margin = (_PANEL_MARGIN if in_panels else _MARGIN) * (np.ptp(scores) or abs(scores[0]) or 1)
     ends = scores.min() - margin, scores.max() + margin
     curves = [_shares(sample, _thresholds(sample, ends), level) for sample in used]
     step: Literal["pre", "post"]
     side, step = ("below", "pre") if design.lower_is_better else ("above", "post")
-    has_band, in_panels = any(sample.n > 1 for sample in used), len(used) > _MOST_OVERLAID
     note = "" if has_band else "With one run each, a curve is only a step at that run's score."
 
     def draw_curve(ax: Axes, player: Player, curve: pd.DataFrame) -> None:
         x, colour = curve["threshold"], player.colour
         ax.fill_between(x, curve["low"], curve["high"], step=step, color=colour, alpha=0.16, lw=0)
         ax.plot(x, curve["share"], drawstyle=f"steps-{step}", color=colour, lw=1.2)
+        if has_band and not in_panels:  # so that a band can be followed under another
+            ax.step(x, curve[["low", "high"]], where=step, color=colour, lw=0.4, zorder=1.5)
 
     def draw(canvas: Canvas) -> None:
         ax = canvas.ax
@@ -76,13 +81,14 @@ def profile(
             key[f"{as_percent(level)} band"] = Patch(color=FAINT, lw=0)
         key |= sign_entries(players, markers=False)
         if in_panels:
-            ax.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
-            canvas.legend({"the others": symbol(color="#c4c4c4", lw=0.5)} | key, note=note)
+            ticks = _round_scores(scores, bins=3)
+            ax.set_xticks(np.unique(ticks[[0, -1]]) if canvas.narrow else ticks)
+            canvas.legend({"the others": symbol(color=_RIVAL, lw=0.5)} | key, note=note)
             for panel, player, curve in zip(panels(canvas, players), players, curves, strict=True):
                 for rival, other in zip(players, curves, strict=True):
                     if rival.contest == player.contest:
                         points = other["threshold"], other["share"]
-                        panel.step(*points, where=step, color="#c4c4c4", lw=0.4, zorder=0.9)
+                        panel.step(*points, where=step, color=_RIVAL, lw=0.4, zorder=0.9)
                 draw_curve(panel, player, curve)
             return
         names = labels.names(players, canvas.width / 2 - 40, canvas.small)
@@ -94,8 +100,7 @@ def profile(
         canvas.fit(120 if canvas.narrow else 170)
 
     readable = {"Player": [player.label for player in players]}
-    ticks = np.asarray(MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(*ends))
-    for threshold in ticks[(ticks > ends[0]) & (ticks < ends[1])]:
+    for threshold in _round_scores(scores, bins=4):
         rows = [_shares(sample, np.array([threshold]), level).iloc[0] for sample in used]
         readable[f"{side.capitalize()} {tick(threshold)}"] = [_cell(row) for row in rows]
     units = " or ".join(dict.fromkeys(plural(sample.unit) for sample in used if sample.n > 1))
@@ -120,6 +125,18 @@ def profile(
     )
     found = pd.concat(curves, ignore_index=True)
     return Chart(draw, found, readable, caption, players, method=method).show(ax)
+
+
+def _round_scores(scores: Floats, bins: int) -> Floats:
+    """A few round numbers from the lowest score to the highest."""
+    low, high = scores.min(), scores.max()
+    if is_constant(scores):
+        return np.array([low])
+    ticks = np.asarray(MaxNLocator(bins, steps=[1, 2, 5, 10]).tick_values(low, high))
+    # A tick of 0.30000000000000004 would count a score of 0.3 as below it.
+    ticks = np.array([float(f"{value:.12g}") for value in ticks])
+    inside = ticks[(low <= ticks) & (ticks <= high)]
+    return inside if len(inside) else np.array([low])
 
 
 def _thresholds(sample: Sample, ends: tuple[float, float]) -> Floats:
