@@ -13,6 +13,14 @@ from tests.test_flow import EXAMPLE
 from tests.test_widgets import HOSTILE
 
 SCREEN = 650  # the pixels that a notebook shows in a window of 1366×768
+RESTART_TURN = 5
+# Until the restart each turn waits out the guard against double clicks. The rest need not.
+A_DAY = """\
+import os, santoto.widgets.app
+if os.path.exists("day"):
+    santoto.widgets.app.DOUBLE_CLICK_SECONDS = 0
+st.play(seed=5, name="Maite", store="day")
+"""
 
 
 def assert_on_one_screen(widget, *selectors):
@@ -63,7 +71,7 @@ def test_scrubbing_a_replay(lab, providers):
 
 
 def test_a_whole_day_by_hand_with_a_restart(lab):
-    game, engine = lab.run("st.play(seed=5, name='Maite', store='day')"), st.Game(seed=5)
+    game, engine = lab.run(A_DAY), st.Game(seed=5)
     clock, stations = game.locator(".tiles b").first, game.locator(".staff .line")
     crew = {1: "serve", 2: "fry", 3: "fry", 4: "open_cider"}
     for station, count, total in [(0, "1", 1), (1, "2", 3), (3, "1", 4)]:
@@ -86,10 +94,11 @@ def test_a_whole_day_by_hand_with_a_restart(lab):
 
     end = game.get_by_role("button", name="End turn")
     while not engine.done:
-        if engine.turn == 20:
+        if engine.turn < RESTART_TURN:
+            time.sleep(DOUBLE_CLICK_SECONDS + 0.1)
+        elif engine.turn == RESTART_TURN:
             lab.restart_kernel()
             lab.run_all()
-        time.sleep(DOUBLE_CLICK_SECONDS + 0.1)
         expect(clock).to_have_text(engine.report["time"])
         end.dblclick() if engine.turn == 3 else end.press("Enter")
         engine.call("end_turn")

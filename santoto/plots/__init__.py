@@ -1,4 +1,9 @@
-"""Paper figures. Each takes its data and `ax`, and returns the Axes; `save` exports it."""
+"""Figures for a paper, drawn from runs or from tables of scores.
+
+Each figure takes its data first, draws only finished runs, and returns its matplotlib Axes. To draw
+on your own Axes, pass `ax=`, and make its figure with `layout="constrained"`. `save` writes a
+figure at the width of a paper's column, with its numbers, a table and a caption.
+"""
 
 from santoto.plots.benchmarks import benchmarks
 from santoto.plots.cash import cash

@@ -10,16 +10,25 @@ from santoto.plots.canvas import Canvas, sign_entries
 from santoto.plots.chart import Chart, Table, frame, score_label, sentences, unit_of
 from santoto.plots.frontier import name_points
 from santoto.plots.players import as_players
-from santoto.plots.ranking import standings
+from santoto.plots.standings import standings
 from santoto.plots.text import intervals, number_format, span
+from santoto.stats.design import has_values
 
 
 def benchmarks(stand: Table, flow: Table, ax: Axes | None = None) -> Axes:
-    """Each player's mean at the stand against its mean on Agent Flow, with both intervals.
+    """Draw each player's mean at the stand against its mean on Agent Flow, with both intervals.
 
-    Players are matched by name; one who is in only one of the tables is named in the caption.
+    `stand` and `flow` are each benchmark's runs, or tables of their scores. Players are matched by
+    name. One who is in only one of them is left out, and named in the caption.
+
+    Returns the Axes, which is `ax` if you give one.
     """
-    across, up = standings(frame(stand))[0], standings(frame(flow))[0]
+    stand, flow = frame(stand), frame(flow)
+    if has_values(stand, "strict_score"):
+        raise ValueError("stand holds scores of Agent Flow. The order is benchmarks(stand, flow).")
+    if has_values(flow, "cash_final") or has_values(flow, "lost_server"):
+        raise ValueError("flow holds scores at the stand. The order is benchmarks(stand, flow).")
+    across, up = standings(stand)[0], standings(flow)[0]
     both = across.join(up.add_suffix("_flow"), how="inner")
     if both.empty:
         raise ValueError("No player has a score in both tables. Names must be the same in each.")
@@ -34,7 +43,7 @@ def benchmarks(stand: Table, flow: Table, ax: Axes | None = None) -> Axes:
             )
             ax.plot(row["mean"], row["mean_flow"], **player.dot(5.5), zorder=3)
         ax.margins(x=0.12, y=0.12)
-        canvas.scale("x", score_label(frame(stand)).replace("Score", "Score at the stand"))
+        canvas.scale("x", score_label(stand).replace("Score", "Score at the stand"))
         canvas.scale("y", "Agent Flow score")
         canvas.legend(sign_entries(players))
         canvas.fit(150 if canvas.narrow else 200)
@@ -42,7 +51,7 @@ def benchmarks(stand: Table, flow: Table, ax: Axes | None = None) -> Axes:
         name_points(canvas, points, canvas.names(players, 0.4), np.empty((0, 2)), [])
 
     readable = {"Player": [player.label for player in players]}
-    for title, suffix in ((f"Stand{unit_of(frame(stand))}", ""), ("Agent Flow", "_flow")):
+    for title, suffix in ((f"Stand{unit_of(stand)}", ""), ("Agent Flow", "_flow")):
         write = number_format(both[f"mean{suffix}"])
         readable[title] = list(both[f"mean{suffix}"].map(write))
         readable[f"{title}, interval"] = intervals(

@@ -21,7 +21,9 @@ from santoto.plots.players import Player
 from santoto.plots.text import for_matplotlib, tick
 from santoto.stats.wording import plural
 
-INK, GREY, FAINT, BAND = "#222222", "#6b6b6b", "#dddddd", "#f3f3f3"
+INK, GREY, FAINT, STRIPE = "#222222", "#6b6b6b", "#dddddd", "#f3f3f3"
+SPREAD = "#cccccc"  # stands in a legend for the bands that show how runs vary
+NARROW = 340  # points; less than this is laid out as one column of a paper
 Legend = dict[str, Artist]
 
 
@@ -67,7 +69,7 @@ class Canvas:
         slot = ax.get_subplotspec()
         share = len(slot.colspan) / slot.get_gridspec().ncols if slot else ax.get_position().width
         self.width = float(ax.figure.bbox.width * share * 72 / figure.dpi)
-        self.narrow = self.width < 340
+        self.narrow = self.width < NARROW
         self.font = 7.0 if self.narrow else 8.0
         self.small = self.font - 0.5 if self.narrow else self.font - 1
         self._legend_height = 0.0
@@ -135,7 +137,7 @@ class Canvas:
     def stripes(self, count: int) -> None:
         """Shade every other row, to lead the eye from a name to its marks."""
         for row in range(0, count, 2):
-            self.ax.axhspan(row - 0.5, row + 0.5, color=BAND, lw=0, zorder=0)
+            self.ax.axhspan(row - 0.5, row + 0.5, color=STRIPE, lw=0, zorder=0)
 
     def swatches(self, players: Sequence[Player]) -> None:
         """Show each player's marker by its name, where the rows' colours mean something else."""

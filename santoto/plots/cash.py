@@ -9,26 +9,31 @@ from matplotlib.patches import Patch
 
 from santoto import stats
 from santoto.plots import labels
-from santoto.plots.canvas import Canvas, Legend, sign_entries, symbol
-from santoto.plots.chart import Chart, HasTurns, frame, require, sentences
+from santoto.plots.canvas import SPREAD, Canvas, Legend, sign_entries, symbol
+from santoto.plots.chart import NOTHING_FINISHED, Chart, HasTurns, frame, require, sentences
 from santoto.plots.clock import OPENING_HOUR, hour_after, time_axis
 from santoto.plots.players import as_players, sample_size
 from santoto.plots.text import for_matplotlib, intervals, number_format
 from santoto.stats import balanced
 from santoto.stats.samples import contests, provenance_of, samples
 
+_DASHED = (0, (4, 1.2))  # a script's line
+
 
 def cash(turns: pd.DataFrame | HasTurns, ax: Axes | None = None) -> Axes:
-    """Median cash after each turn, in a band that holds the middle 80% of a player's runs.
+    """Draw each player's median cash through the day, in a band that holds the middle 80% of runs.
 
-    The band shows how runs vary, not how sure the median is. A single run has none.
-    Every seed weighs the same, however often it was played.
+    `turns` is runs at the stand, or their table `runs.turns`. The band shows how runs vary, and not
+    how sure the median is. A single run has none. Every seed weighs the same, however often it was
+    played.
+
+    Returns the Axes, which is `ax` if you give one.
     """
     data = frame(turns, "turns")
     require(data, ["player", "turn", "cash"], "runs.turns")
     played = stats.scored(data, score="cash")
     if played.empty:
-        raise ValueError("No run has finished, so there is nothing to draw.")
+        raise ValueError(NOTHING_FINISHED)
     by = ["player", "turn"]
     found = played.groupby(by)["score"].agg(runs="count")
     for name, share in ("median", 0.5), ("p10", 0.1), ("p90", 0.9):
@@ -55,7 +60,7 @@ def cash(turns: pd.DataFrame | HasTurns, ax: Axes | None = None) -> Axes:
             ax.fill_between(
                 day["hour"], day["p10"], day["p90"], color=player.colour, alpha=shade, lw=0
             )
-            style = (0, (4, 1.2)) if player.scripted else "-"
+            style = _DASHED if player.scripted else "-"
             ax.plot(day["hour"], day["median"], color=player.colour, lw=1.2, ls=style)
         canvas.scale("y", "Cash (€)")
         end = found["hour"].max()
@@ -63,9 +68,9 @@ def cash(turns: pd.DataFrame | HasTurns, ax: Axes | None = None) -> Axes:
         time_axis(canvas, end, np.arange(OPENING_HOUR, end + 0.01, step))
         key: Legend = {"median": symbol(lw=1.2)}
         if found["p10"].notna().any():
-            key["middle 80% of runs"] = Patch(color="#cccccc", lw=0)
+            key["middle 80% of runs"] = Patch(color=SPREAD, lw=0)
         for kind, entry in sign_entries(players).items():
-            key[kind] = symbol(lw=1.2, ls=(0, (4, 1.2))) if "scripted" in kind else entry
+            key[kind] = symbol(lw=1.2, ls=_DASHED) if "scripted" in kind else entry
         names = canvas.names(players, 0.32, lines=2 if len(players) <= 12 else 1)
         canvas.legend(key, overhang=max(labels.width(name, canvas.font) for name in names))
         heights = np.array([canvas.font * (1.3 + 1.05 * name.count("\n")) for name in names])

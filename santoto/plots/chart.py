@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias
@@ -17,8 +18,11 @@ from santoto.plots.players import Player, footnotes
 from santoto.plots.text import one_line
 from santoto.stats.design import design_of
 from santoto.stats.tidying import is_finished
+from santoto.store.run import Run
+from santoto.store.runs import as_runs
 
 WIDTHS = {"one": 3.25, "two": 6.75}  # inches
+NOTHING_FINISHED = "No run has finished, so there is nothing to draw."
 _EDITABLE = ("title", "xlabel", "ylabel", "xscale", "yscale", "xlim", "ylim")
 
 
@@ -41,7 +45,15 @@ Table: TypeAlias = pd.DataFrame | HasTable
 
 def frame(data: object, attribute: str = "table") -> pd.DataFrame:
     """A DataFrame, from itself or from the runs that hold it."""
-    found = data if isinstance(data, pd.DataFrame) else getattr(data, attribute, None)
+    if isinstance(data, pd.DataFrame):
+        return data
+    if isinstance(data, str | os.PathLike):
+        raise TypeError(
+            f"Expected runs or a DataFrame, not {data!r}. Open a store with st.load, or a file of "
+            "scores with st.read_scores."
+        )
+    runs = as_runs(data) if isinstance(data, Run | list | tuple) else data
+    found = getattr(runs, attribute, None)
     if not isinstance(found, pd.DataFrame):
         raise TypeError(
             f"Expected a DataFrame or runs with .{attribute}, not {type(data).__name__}."
@@ -52,7 +64,7 @@ def frame(data: object, attribute: str = "table") -> pd.DataFrame:
 def require(table: pd.DataFrame, columns: list[str], source: str) -> None:
     """Refuse a table that has no finished run, or lacks the stand's columns."""
     if table.empty or ("status" in table and not is_finished(table["status"]).any()):
-        raise ValueError("No run has finished, so there is nothing to draw.")
+        raise ValueError(NOTHING_FINISHED)
     if missing := [name for name in columns if name not in table]:
         raise ValueError(f"The table has no {', '.join(missing)}; pass {source} of the stand.")
 
@@ -106,6 +118,10 @@ class Chart:
         own = ax is None
         if ax is None:
             ax = plt.figure(figsize=(WIDTHS["two"], 3), dpi=130, layout="constrained").subplots()
+        elif not isinstance(ax, Axes):
+            raise TypeError(
+                f"ax is one matplotlib Axes, not {ax!r:.60}. Give any other argument by its name."
+            )
         self._draw_on(ax, own)
         vars(ax)["santoto"] = Drawn(self, _settings(ax, _EDITABLE))
         return ax
@@ -134,7 +150,9 @@ class Drawn:
         """What was drawn on `ax`."""
         drawn = getattr(ax, "santoto", None)
         if not isinstance(drawn, Drawn):
-            raise TypeError("Expected the Axes that a figure of santoto.plots returned.")
+            raise TypeError(
+                f"Expected the Axes that a figure of santoto.plots returned, not {ax!r:.60}."
+            )
         return drawn
 
     def edits(self, ax: Axes) -> dict[str, Any]:
@@ -148,11 +166,17 @@ def _settings(ax: Axes, names: Iterable[str]) -> dict[str, Any]:
 
 
 def numbers(ax: Axes) -> pd.DataFrame:
-    """The unrounded numbers behind a figure, as `save` writes them to CSV."""
+    """Return the unrounded numbers behind a figure, as `save` writes them to CSV.
+
+    `ax` is the Axes that a figure of `st.plots` returned. The columns depend on the figure.
+    """
     return Drawn.on(ax).chart.numbers.copy()
 
 
 def caption(ax: Axes) -> str:
-    """A figure's caption: what is drawn, n, the method and any caveats."""
+    """Return a figure's caption as plain text: what is drawn, n, the method and any caveats.
+
+    `ax` is the Axes that a figure of `st.plots` returned.
+    """
     chart = Drawn.on(ax).chart
     return sentences(chart.caption, *chart.notes)

@@ -11,13 +11,13 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from santoto.plots.canvas import FAINT, INK, Canvas, Legend, sign_entries, symbol
+from santoto.plots.canvas import FAINT, INK, SPREAD, Canvas, Legend, sign_entries, symbol
 from santoto.plots.chart import Chart, sentences
 from santoto.plots.clock import OPENING_HOUR, hour_after, time_axis
 from santoto.plots.panels import panels
 from santoto.plots.players import Player, as_players, sample_size
-from santoto.plots.ranking import standings
 from santoto.plots.regret import MEANING
+from santoto.plots.standings import standings
 from santoto.plots.text import number_format
 from santoto.plots.turns import a_row_a_run, finished_turns, runs_or_table
 from santoto.stats import balanced
@@ -77,10 +77,23 @@ def day(
     measure: Literal["price", "queue", "stock", "crew", "regret"] = "price",
     ax: Axes | None = None,
 ) -> Axes:
-    """One measure through the day, in a panel for each player, over the reference's line.
+    """Draw one measure through the day, in a panel for each player.
 
-    The reference plays that player's own rules and seeds. `runs.turns` will do for `runs`, but has
-    no such line; for "regret", the table from `st.review(runs)` will do.
+    `runs` is one run at the stand or several. A thin line shows the reference player on the same
+    rules and seeds. The table `runs.turns` will do too, but gives no such line. `measure` is one
+    of:
+
+    - `"price"`: the median price, as a multiple of the rivals'.
+    - `"queue"`: the median number of customers waiting.
+    - `"stock"`: the median number of turns for which the scarcest ingredient would last. The scale
+      is logarithmic above 1.
+    - `"crew"`: the mean number of workers on each task, stacked.
+    - `"regret"`: the mean regret since opening. It needs runs, or the table from `st.review(runs)`.
+
+    A band holds the middle 80% of runs. Every seed weighs the same, however often it was played.
+
+    Returns the Axes that holds the panels, which is `ax` if you give one. Limits that you set on it
+    reach every panel.
     """
     if not isinstance(measure, str) or measure not in _MEASURES:
         raise ValueError(f"measure must be one of {', '.join(_MEASURES)}, not {measure!r}.")
@@ -126,7 +139,7 @@ def day(
             else:
                 key["reference"] = symbol(**_REFERENCE)
         if has_band:
-            key["middle 80% of runs"] = Patch(color="#cccccc", lw=0)
+            key["middle 80% of runs"] = Patch(color=SPREAD, lw=0)
         if top < highest:
             key["off the scale"] = symbol(**_OFF_SCALE)
         canvas.legend(key | sign_entries(players, markers=False), note=note)

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from santoto.plots import labels
-from santoto.plots.canvas import BAND, GREY, INK, Canvas, Legend, symbol
+from santoto.plots.canvas import GREY, INK, STRIPE, Canvas, Legend, symbol
 from santoto.plots.chart import Chart, score_label, sentences, unit_of
 from santoto.plots.players import Player
 from santoto.plots.text import for_matplotlib, intervals, number_format, one_line, span
@@ -21,10 +21,12 @@ _UNCLEAR = _CLEAR | {"mfc": "w"}
 
 
 def effects(effects: pd.DataFrame, ax: Axes | None = None) -> Axes:
-    """Each level's difference from its factor's first, as a dot with its interval.
+    """Draw how much each level of a factor changed the score, as a dot with its interval.
 
-    `effects` is what `stats.effects` returns, or some of its rows. A dot is solid if its interval
-    excludes zero.
+    `effects` is the table that `st.stats.effects` returns, or some of its rows. A dot is solid if
+    its interval excludes zero.
+
+    Returns the Axes, which is `ax` if you give one.
     """
     if not isinstance(effects, pd.DataFrame) or not set(_NEEDED) <= set(effects):
         raise TypeError("Expected the table that st.stats.effects(runs, factors) returns.")
@@ -45,7 +47,7 @@ def effects(effects: pd.DataFrame, ax: Axes | None = None) -> Axes:
         headings = []
         for (factor, against), rows in groups:
             headings.append(len(names))
-            ax.axhspan(len(names) - 0.5, len(names) + 0.5, color=BAND, lw=0, zorder=2.1)
+            ax.axhspan(len(names) - 0.5, len(names) + 0.5, color=STRIPE, lw=0, zorder=2.1)
             room = 0.42 * canvas.width if canvas.narrow else 0.5 * canvas.width
             heading = labels.names(_named([f"against {against}"]), room, canvas.small)[0]
             _write(canvas, len(names), heading)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import Any, Literal
 
@@ -30,20 +31,29 @@ _PICTURES: dict[str, dict[str, Any]] = {
 
 
 def save(ax: Axes, path: str | Path, width: Literal["one", "two"] = "one") -> list[Path]:
-    """Write a figure one column (3.25 in) or two columns (6.75 in) wide, and return the paths.
+    """Write a figure for a paper, with its numbers, a table and a caption.
 
-    `path` is a name without an ending, such as "figures/leaderboard". Files are replaced:
+    - `ax`: the Axes that a figure of `st.plots` returned.
+    - `path`: a name without an ending, such as `"figures/leaderboard"`. Missing folders are made,
+      and files of that name are replaced.
+    - `width`: `"one"` column (3.25 in) or `"two"` (6.75 in).
 
-    - .pdf, .svg, .png: the figure, drawn afresh at that width. A title, axis labels, scales and
-      limits that you set on `ax` are kept; anything else that you added to it is not.
-    - .csv: its numbers, unrounded; .runs.csv too where single runs are drawn.
-    - .tex, .md: a table of them. LaTeX needs booktabs.
-    - .caption.txt, .caption.tex: what is drawn, n and the method.
+    The figure is drawn afresh at that width. A title, axis labels, scales and limits that you set
+    on `ax` are kept. Anything else that you added to it is not.
+
+    Returns the paths of the files, which have these endings:
+
+    - `.pdf`, `.svg`, `.png`: the figure.
+    - `.csv`: its numbers, unrounded. A leaderboard also has its single runs in `.runs.csv`.
+    - `.tex`, `.md`: a table of its numbers. The LaTeX needs `booktabs`.
+    - `.caption.txt`, `.caption.tex`: what is drawn, n, the method and the caveats.
     """
-    if width not in WIDTHS:
+    if not isinstance(width, str) or width not in WIDTHS:
         raise ValueError(f'width must be "one" or "two" (columns), not {width!r}.')
     drawn = Drawn.on(ax)
     chart = drawn.chart
+    if not isinstance(path, str | os.PathLike) or Path(path).name in ("", ".."):
+        raise ValueError(f'path names the files, such as "figures/leaderboard", not {path!r}.')
     stem = Path(path).expanduser()
     if stem.suffix[1:].lower() in _PICTURES:
         stem = stem.with_suffix("")

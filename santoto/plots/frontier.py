@@ -16,7 +16,7 @@ from santoto.plots import labels
 from santoto.plots.canvas import GREY, INK, Canvas, Legend, sign_entries, symbol
 from santoto.plots.chart import Chart, Table, frame, score_label, sentences
 from santoto.plots.players import Player, as_players, played_by, sample_size
-from santoto.plots.ranking import standings
+from santoto.plots.standings import standings
 from santoto.plots.text import dollars, for_matplotlib, number_format
 from santoto.stats.design import PLAIN_RANKED_WITHIN, design_of
 from santoto.stats.estimates import board_notes
@@ -63,10 +63,15 @@ def _contenders(board: pd.DataFrame, x: str, sign: int) -> pd.DataFrame:
 def cost(
     table: Table, x: Literal["cost_usd", "tokens"] = "cost_usd", ax: Axes | None = None
 ) -> Axes:
-    """Mean score against dollars or tokens per run, with the frontier of the best buys.
+    """Draw each player's mean score against the cost of a run, with the best score at each cost.
+
+    - `table`: runs, or a table of them, all under the same rules.
+    - `x`: `"cost_usd"` for dollars, or `"tokens"` for tokens in and out, which suits free models.
 
     Where the table has language models, only they are drawn, and the best scripted player is a
     dashed line. A player whose cost is unknown is left out, and named in the caption.
+
+    Returns the Axes, which is `ax` if you give one.
     """
     if not isinstance(x, str) or x not in _AXES:
         raise ValueError(f'x must be "cost_usd" or "tokens", not {x!r}.')

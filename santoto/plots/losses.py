@@ -11,7 +11,7 @@ from santoto import stats
 from santoto.plots.canvas import Canvas, Legend, sign_entries
 from santoto.plots.chart import Chart, Table, frame, require, sentences
 from santoto.plots.players import as_players, sample_size
-from santoto.plots.ranking import best_first, dividers, standings
+from santoto.plots.standings import best_first, dividers, standings
 from santoto.plots.text import number_format
 from santoto.stats import balanced
 from santoto.stats.samples import provenance_of, samples
@@ -40,9 +40,13 @@ def _bars(means: pd.DataFrame) -> dict[str, tuple[pd.Series, str]]:
 
 
 def lost(table: Table, ax: Axes | None = None) -> Axes:
-    """Customers who gave up per run, by what was lacking: blue for hands, orange for stock.
+    """Draw how many customers each player lost in a run, by what was lacking.
 
-    Grey is a station that had the most workers allowed, where more hands were not to be had.
+    `table` is runs at the stand, or their table with its `lost_` columns. Blue is too few workers,
+    and orange is no stock. Grey is a station that already had the most workers allowed. Every seed
+    weighs the same, however often it was played.
+
+    Returns the Axes, which is `ax` if you give one.
     """
     data = frame(table)
     columns = [f"lost_{cause}" for cause in [*_STATIONS, *_STOCK] if f"lost_{cause}" in data]

@@ -18,17 +18,21 @@ from santoto.plots import labels
 from santoto.plots.canvas import GREY, INK, Canvas, Legend, sign_entries, symbol
 from santoto.plots.chart import Chart, Table, frame, sentences, unit_of
 from santoto.plots.players import as_players
-from santoto.plots.ranking import dividers, standings, why_untested
+from santoto.plots.standings import dividers, standings, why_untested
 from santoto.plots.text import MISSING, intervals, number_format, percent
 
 _UNTESTED, _EVEN = "#e4e4e4", "#f7f7f7"
 
 
 def pairwise(table: Table, ax: Axes | None = None) -> Axes:
-    """How often a run of the row's player beats a run of the column's.
+    """Draw a matrix of how often a run of the row's player beats a run of the column's.
 
-    A triangle marks a pair whose means are separated after correcting for all the comparisons. A
-    pair that cannot be tested, such as two single games, is grey.
+    `table` is runs, or a table with a row for each run and the columns `player` and `score`. A
+    triangle marks a pair whose means are shown to differ, after correcting for all the comparisons.
+    A pair that cannot be tested, such as two single games, is grey. The numbers are those of
+    `st.stats.compare`.
+
+    Returns the Axes, which is `ax` if you give one.
     """
     data = frame(table)
     board, facts = standings(data)

@@ -13,7 +13,7 @@ from santoto import stats
 from santoto.plots.canvas import GREY, INK, Canvas, Legend, sign_entries, symbol
 from santoto.plots.chart import Chart, Table, frame, sentences, unit_of
 from santoto.plots.players import as_players, sample_size
-from santoto.plots.ranking import dividers, standings
+from santoto.plots.standings import dividers, standings
 from santoto.plots.text import dollars, intervals, number_format, percent
 from santoto.stats.design import design_of
 from santoto.stats.samples import provenance_of, samples
@@ -23,9 +23,13 @@ _TABLE_ROWS = 12
 
 
 def variance(table: Table, ax: Axes | None = None) -> Axes:
-    """Each player's spread, split into the day's luck (hollow) and its own inconsistency (solid).
+    """Draw each player's spread between days or tasks (hollow), and between repeats (solid).
 
-    The split needs repeats of the same seeds; a player without them has no bars.
+    `table` is runs, or a table of them, in which seeds or tasks were played more than once. A
+    player without repeats has no bars. The bars are the standard deviations of
+    `st.stats.variance_split`.
+
+    Returns the Axes, which is `ax` if you give one.
     """
     data = frame(table)
     board, _ = standings(data)
@@ -96,10 +100,13 @@ def reliability(
     ax: Axes | None = None,
     **options: Any,
 ) -> Axes:
-    """The chance of a right ranking against runs per player, or against dollars for all players.
+    """Draw the chance of a right ranking against the number of runs, or against their cost.
 
-    `plan` comes from `stats.runs_needed`. A table of runs will do too, with that function's
-    keywords: `reliability(runs, tolerance=150)`.
+    - `plan`: what `st.stats.runs_needed` returns. Runs or a table will do too, with that function's
+      keywords, as in `reliability(runs, tolerance=150)`.
+    - `x`: `"runs"` for the runs of each player, or `"cost_usd"` for the dollars of all players.
+
+    Returns the Axes, which is `ax` if you give one.
     """
     if not isinstance(x, str) or x not in ("runs", "cost_usd"):
         raise ValueError(f'x must be "runs" or "cost_usd", not {x!r}.')

@@ -20,7 +20,10 @@ _MORE = (
 )
 
 colours: dict[str, str] = {}
-"""The colour of each player drawn so far. Set an entry to choose it yourself."""
+"""The colour of each player drawn so far, by name.
+
+Set an entry to choose it yourself, as in `st.plots.colours["baseline/tuned"] = "#332288"`.
+"""
 _picked: dict[str, str] = {}  # the entries that we made, to tell them from the user's
 
 

@@ -17,7 +17,7 @@ from santoto.plots.canvas import FAINT, Canvas, Legend, sign_entries, symbol
 from santoto.plots.chart import Chart, Table, frame, score_label, sentences
 from santoto.plots.panels import panels
 from santoto.plots.players import Player, as_players, sample_size
-from santoto.plots.ranking import standings
+from santoto.plots.standings import standings
 from santoto.plots.text import percent, tick
 from santoto.stats.provenance import grouped_notes
 from santoto.stats.samples import Floats, Sample, is_constant, samples, unit_keys
@@ -38,10 +38,17 @@ def profile(
     level: float = 0.95,
     lower_is_better: bool = False,
 ) -> Axes:
-    """The share of each player's runs that score above each threshold, in a confidence band.
+    """Draw the share of each player's runs that beat each score, in a confidence band.
+
+    - `table`: runs, or a table with a row for each run. Published means will not do.
+    - `score`: the column to draw.
+    - `level`: the confidence of the band, which is a Clopper–Pearson interval at each score.
+    - `lower_is_better`: whether to draw the share below each score, and not above it.
 
     Every seed or task weighs the same, and counts once towards the band however often it was
-    repeated. More than four players get a panel each. With `lower_is_better` it is the share below.
+    repeated. More than two players get a panel each, or more than four if none has a band.
+
+    Returns the Axes, which is `ax` if you give one.
     """
     data = frame(table)
     board, _ = standings(data, score=score, level=level, lower_is_better=lower_is_better)

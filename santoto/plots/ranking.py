@@ -14,69 +14,15 @@ from matplotlib.ticker import MaxNLocator
 from santoto import stats
 from santoto.plots.canvas import GREY, INK, Canvas, Legend, sign_entries, symbol
 from santoto.plots.chart import Chart, Table, frame, score_label, sentences, unit_of
-from santoto.plots.players import Player, as_players, sample_size
+from santoto.plots.players import Player, as_players
+from santoto.plots.standings import best_first, dividers, standings, why_untested
 from santoto.plots.text import MISSING, intervals, number_format, span
 from santoto.stats.design import design_of, has_values
-from santoto.stats.samples import Sample, samples
-from santoto.stats.wording import as_text, counted, joined, plural
+from santoto.stats.wording import joined, plural
 
 _VECTOR_DOTS = 500  # for one player; more would make a PDF slow to open
 _ADJUSTED: dict[str, Any] = {"marker": "x", "ms": 4.5, "mew": 1.1, "color": INK, "ls": ""}
 _STRICT: dict[str, Any] = {"marker": "D", "ms": 3.8, "mew": 0.9, "color": INK, "mfc": "w"}
-
-
-def standings(table: pd.DataFrame, **options: Any) -> tuple[pd.DataFrame, list[str]]:
-    """The leaderboard's players that have a score, and a caption's sentences on n and caveats.
-
-    Each `contest` is in consecutive rows.
-    """
-    everyone, score = stats.leaderboard(table, **options), options.get("score", "score")
-    board = everyone[everyone["mean"].notna()]
-    if board.empty:
-        raise ValueError("No run has finished, so there is nothing to draw.")
-    runs, found = stats.scored(table, score), samples(table, score)
-    board = board.assign(contest=pd.Series({each.player: _contest(each) for each in found}))
-    if "played_by" in runs:
-        board = board.assign(played_by=runs.groupby("player")["played_by"].first())
-    absent = ", ".join(map(str, everyone.index.difference(board.index)))
-    size = sample_size(board["runs"], runs)
-    if all(sample.stated for sample in found if sample.n):
-        size = f"n = {counted(len(board), 'reported mean')}, each with its standard error"
-    return board, [
-        size,
-        *everyone.attrs["notes"],
-        absent and f"Not drawn, for want of a finished run: {absent}",
-    ]
-
-
-def _contest(sample: Sample) -> str:
-    shared = {name: sample.first(name) for name in sample.design.ranked_within}
-    return ", ".join(f"{k} {as_text(value)}" for k, value in shared.items() if value is not None)
-
-
-def dividers(board: pd.DataFrame) -> str:
-    """The caption's sentence on the lines between contests, if there are several."""
-    names = [name or "not stated" for name in board["contest"].unique()]
-    if len(names) < 2:
-        return ""
-    return f"Solid lines part groups whose scores cannot be compared: {'; '.join(names)}"
-
-
-def best_first(board: pd.DataFrame) -> str:
-    """How the rows are ordered, in words."""
-    words = "best first"
-    if "adjusted" in board:
-        words += " by adjusted mean"
-    return words + " within each group" if dividers(board) else words
-
-
-def why_untested(board: pd.DataFrame) -> str:
-    """What to say on a figure in which no two players could be compared."""
-    if not board["contest"].duplicated().any():
-        return "No player has a rival under the same conditions, so there is nothing to compare."
-    if (board["n"] < 2).all():
-        return "With one run each, luck cannot be told from skill: any order is possible."
-    return "No two players have enough comparable runs for a test: any order is possible."
 
 
 def _best_scripts(players: Sequence[Player]) -> dict[int, range]:
@@ -110,11 +56,15 @@ def _with_strict(board: pd.DataFrame, table: pd.DataFrame, options: dict[str, An
 
 
 def leaderboard(table: Table, ax: Axes | None = None, **options: Any) -> Axes:
-    """Every run as a dot, with each player's mean and its interval, and the best on top.
+    """Draw every run as a dot, with each player's mean and its interval, and the best on top.
 
-    Scripted players are squares, and a dashed line follows the best of them in each contest.
-    Published games are diamonds. A table's `strict_score` is drawn beside its score. Other
-    keywords, such as `score="revenue"` or `floor=0`, go to `stats.leaderboard`.
+    `table` is runs, or a table with a row for each run and the columns `player` and `score`. Other
+    keywords, such as `score="revenue"` or `floor=0`, go to `st.stats.leaderboard`.
+
+    Scripted players are squares, and a dashed line follows the best of them. Published games are
+    diamonds. If the table has a `strict_score`, its mean is drawn beside the score's.
+
+    Returns the Axes, which is `ax` if you give one.
     """
     data, score = frame(table), options.get("score", "score")
     board, facts = standings(data, **options)
@@ -212,9 +162,13 @@ def leaderboard(table: Table, ax: Axes | None = None, **options: Any) -> Axes:
 
 
 def ranks(table: Table, ax: Axes | None = None, **options: Any) -> Axes:
-    """The ranks that each player may hold, as a bar, with its observed rank as a marker.
+    """Draw the ranks that each player may hold as a bar, and its observed rank as a marker.
 
-    A player with no interval gets a dotted line. Other keywords go to `stats.leaderboard`.
+    `table` is runs, or a table with a row for each run and the columns `player` and `score`. Other
+    keywords go to `st.stats.leaderboard`. A player whose spread is unknown, such as one with a
+    single run, gets a dotted line.
+
+    Returns the Axes, which is `ax` if you give one.
     """
     data = frame(table)
     board, facts = standings(data, **options)

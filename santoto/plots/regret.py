@@ -12,7 +12,7 @@ from matplotlib.patches import Patch
 from santoto.plots.canvas import GREY, INK, Canvas, Legend, sign_entries, symbol
 from santoto.plots.chart import Chart, sentences
 from santoto.plots.players import as_players
-from santoto.plots.ranking import dividers, standings
+from santoto.plots.standings import dividers, standings
 from santoto.plots.text import intervals, number_format
 from santoto.plots.turns import a_row_a_run, finished_turns, is_partial, runs_or_table
 from santoto.stats.samples import samples
@@ -27,10 +27,16 @@ MEANING = (
 
 
 def regret(runs: Sequence[Run] | Run | pd.DataFrame, ax: Axes | None = None) -> Axes:
-    """Euros lost per finished run, split into pricing, staffing and shopping, the least on top.
+    """Draw the euros that each player's decisions cost, split into pricing, staffing and shopping.
 
-    `runs` may be the table from `st.review(runs)`. Regret assumes that the reference plays on after
-    each turn. A lever on which the player did better than the reference lies left of zero.
+    `runs` is one run at the stand, several, or the table from `st.review(runs)`. Runs are reviewed
+    first, which may take a few seconds a game.
+
+    Regret is measured against the reference player, assuming that it plays on after each turn. The
+    bars are means for a finished run, with the least regret on top. A part in which the player did
+    better than the reference lies left of zero.
+
+    Returns the Axes, which is `ax` if you give one.
     """
     parts = [f"regret_{lever}" for lever in _LEVERS]
     turns = finished_turns(runs_or_table(runs), "review", ["regret", *parts])

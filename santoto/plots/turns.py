@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from santoto import stats
-from santoto.plots.chart import frame, require, sentences
+from santoto.plots.chart import NOTHING_FINISHED, frame, require, sentences
 from santoto.stats.wording import counted
 from santoto.store.run import Run
 from santoto.store.runs import as_runs
@@ -19,9 +19,9 @@ def runs_or_table(given: Any) -> Any:
     """One run, a list of them or a study as runs; anything else as it is."""
     if isinstance(given, pd.DataFrame):
         return given
-    return (
-        as_runs(given) if isinstance(given, Run | list | tuple) else getattr(given, "runs", given)
-    )
+    if isinstance(given, Run | list | tuple):
+        return as_runs(given)
+    return getattr(given, "runs", given)
 
 
 def finished_turns(given: Any, table: str, columns: list[str]) -> pd.DataFrame:
@@ -32,7 +32,7 @@ def finished_turns(given: Any, table: str, columns: list[str]) -> pd.DataFrame:
         data = data.assign(player="This game")
     turns = stats.scored(data, score="turn")
     if turns.empty:
-        raise ValueError("No run has finished, so there is nothing to draw.")
+        raise ValueError(NOTHING_FINISHED)
     keys = [name for name in ("player", "id", "seed", "repeat") if name in turns]
     # Two people's games can share all of those, and then each turn comes twice.
     copy = turns.groupby([*keys, "turn"], dropna=False).cumcount()

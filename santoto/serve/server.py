@@ -17,7 +17,7 @@ from traitlets.config import Config
 
 from santoto.stand.cohort import Cohort
 from santoto.views.phrases import Words
-from santoto.views.play import lifeline
+from santoto.views.play import disconnection_notice
 
 try:
     from voila.app import Voila
@@ -82,7 +82,7 @@ class Page(TornadoVoilaHandler):  # type: ignore[misc]
         self.request.arguments.clear()  # which could name a template or a theme
         self.set_header("Referrer-Policy", "no-referrer")
         await super().get()
-        self.write(lifeline(self.settings["words"]))
+        self.write(disconnection_notice(self.settings["words"]))
 
 
 class Server(Voila):  # type: ignore[misc]

@@ -20,7 +20,7 @@ from santoto.store.runs import Runs
 from santoto.views.formats import dollars, euros
 
 MOST_DRAWN = 40  # players; a figure of more is too large for a first page, and unreadable
-MOST_PAIRED = 12
+MOST_PAIRED = 12  # players, in the pairwise matrix and the figure of cash
 
 
 class Row(NamedTuple):
@@ -41,7 +41,9 @@ class Board:
         self.is_in_shares = "measure" in self.table
         ranked = tidy(self.table)["player"]  # it leaves out the games that were taken over
         self.labels = [ranked.get(place, label) for place, label in enumerate(runs.labels)]
-        self.headings = ["Score", *["Strict score"] * self.is_flow, "n", "Cost"]
+        self.headings = ["Score", "n", "Cost"]
+        if self.is_flow:
+            self.headings.insert(1, "Strict score")
         self.rows: list[Row] = []
         self.notes: list[str] = []
         self.methods: list[str] = []

@@ -19,6 +19,7 @@ from santoto.store.runs import Runs, as_runs
 from santoto.store.verifying import verify
 from santoto.types import Json
 from santoto.views import conversation, replay
+from santoto.views.arguments import checked_folder
 from santoto.views.formats import outcome
 from santoto.views.templating import render, script
 from santoto.views.timeline import Timeline
@@ -37,15 +38,24 @@ def publish(
 ) -> Path:
     """Write a static site of these runs, and return the path of its first page.
 
-    `runs` is what `load` takes, or what it returns, of either benchmark or both. The site has the
-    leaderboards, their figures, a replay of every run, and the journals. It opens from disk, and
-    asks nothing of the network. An earlier site in `folder` is replaced, and other files stay.
+    The site has the leaderboards, their figures, a replay of every run, and the journals. It opens
+    from disk, and asks nothing of the network.
 
-    With `reasoning=False`, models' reasoning is left out of the replays and of the journals.
+    - `runs`: runs of either benchmark or both, or the path of a store, or a list of paths.
+    - `folder`: where to write. The first time it must be empty. An earlier site there is replaced,
+      and other files stay.
+    - `title`: the site's name.
+    - `reasoning`: whether models' reasoning is kept in the replays and the journals. The rest of
+      each journal becomes public either way, prompts included.
+    - `progress`: whether to show a progress bar.
     """
+    folder = checked_folder("folder", folder)
+    if not isinstance(title, str):
+        raise TypeError(f"title is text, not {title!r}.")
+    if reasoning not in (True, False):  # "no" would count as true, and make it public
+        raise TypeError(f"reasoning is True or False, not {reasoning!r}.")
     first = runs[0] if isinstance(runs, list | tuple) and runs else runs
     found = load(runs) if isinstance(first, str | Path) else as_runs(runs)
-    folder = Path(folder).expanduser()
     _check(found, folder)
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder, prefix=".draft") as draft:

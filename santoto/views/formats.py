@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import pandas as pd
 
 from santoto.store.events import AskEvent
@@ -20,10 +22,15 @@ def euros(amount: float | None, decimals: int = 0) -> str:
 
 
 def dollars(amount: float | None) -> str:
-    """Money spent on models."""
+    """Money spent on models. Less than a cent is never rounded down to nothing.
+
+    >>> dollars(1234.5), dollars(0.00312), dollars(0)
+    ('$1,234.50', '$0.0031', '$0.00')
+    """
     if amount is None or pd.isna(amount):
         return "unknown"
-    return f"${amount:,.2f}"
+    decimals = 1 - math.floor(math.log10(amount)) if 0 < amount < 0.01 else 2
+    return f"${amount:,.{decimals}f}"
 
 
 def outcome(run: Run) -> str:

@@ -183,7 +183,8 @@ class Words(dict[str, str]):
 
     def output(self, task: str, amount: float) -> str:
         """Such as `3 strips`."""
-        return f"{amount:g} {self[f'{task}_unit']}{'s' * (amount != 1)}"
+        unit = self[f"{task}_unit"]
+        return f"{amount:g} {unit}" if amount == 1 else f"{amount:g} {unit}s"
 
 
 ENGLISH = Words()

@@ -46,9 +46,10 @@ class Screen:
             words["aim"].format(rules.time(rules.turns)) + self._wording.busy_hours(),
             words["staffing"] + paying + wording.phrases.get("orders", ""),
             words["shopping"].format(rules.trip_turns * MINUTES_PER_TURN),
-            *[words["varied"]] * rules.varied,
-            words["ending"].format(MINUTES_PER_TURN),
         ]
+        if rules.varied:
+            steps.append(words["varied"])
+        steps.append(words["ending"].format(MINUTES_PER_TURN))
         data = {"steps": map(self._plain, steps), "in_full": wording.system(), "is_open": is_open}
         return render("play.html", "how_to_play", words=words, **data)
 
@@ -120,9 +121,9 @@ def consent_page(text: str, code: str, words: Words) -> str:
     return render("play.html", "consent", text=text, code=code, words=words)
 
 
-def lifeline(words: Words) -> str:
+def disconnection_notice(words: Words) -> str:
     """For a served page, which would otherwise lose its kernel in silence."""
-    return render("play.html", "lifeline", message=words["cut_off"])
+    return render("play.html", "disconnection_notice", message=words["cut_off"])
 
 
 def _item(name: str, what: str, figures: str) -> str:

@@ -31,7 +31,7 @@ CHART_HEIGHTS = {1: 190, 2: 76}  # by the number of games
 OUTLYING = 4  # times the usual price
 
 
-class Game(NamedTuple):
+class GameColumn(NamedTuple):
     """One game's column of the page."""
 
     label: str
@@ -52,7 +52,7 @@ def page(timelines: Sequence[Timeline], labels: Sequence[str], can_take_over: bo
     axis = Axis(rules.turns, labelled, CHART_WIDTH)
 
     games = [
-        Game(
+        GameColumn(
             label=label,
             outcome=game.run.status if game.run.score is None else euros(game.run.score, 2),
             about=_about(game),

@@ -25,7 +25,7 @@ from santoto.views.scene import Scene, Trip
 ROLLOUTS = 300
 COSTLY_EUROS = 10
 LEVERS = ("pricing", "staffing", "shopping")
-NONE = "There is none in this game."
+NO_STOP = "There is none in this game."
 
 Stop = tuple[int, str]  # a turn, and what happened in it
 
@@ -140,7 +140,7 @@ class Timeline:
         }
         why = "this game is unverified" if self.records else "no turn was played"
         return [
-            Jump(label, stops or [], f"Not known, since {why}." if stops is None else NONE)
+            Jump(label, stops or [], f"Not known, since {why}." if stops is None else NO_STOP)
             for label, stops in found.items()
         ]
 

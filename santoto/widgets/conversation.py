@@ -12,6 +12,7 @@ from santoto.flow.task import Task
 from santoto.store.events import CallEvent, only
 from santoto.types import Call, checked_seed
 from santoto.views import conversation, parts
+from santoto.views.arguments import checked_folder
 from santoto.widgets.app import App, box, set_visible
 from santoto.widgets.form import Field
 from santoto.widgets.view import View
@@ -111,9 +112,17 @@ class AgentSeat(App):
 def play_task(
     task: Task | str | Path, seed: int = 0, name: str = "you", store: str | Path = STORE
 ) -> AgentSeat:
-    """A widget in which you are the agent, to try a task against the scripted user.
+    """Return a widget in which you are the agent, to try a task against the scripted user.
 
-    `task` is a bundled task's id or a task file. The goal stays hidden until the end. Each turn
-    is saved in `store` as player `human/<name>`, and calling it again continues.
+    - `task`: one `Task`, a bundled task's id, or a task file. Its goal stays hidden until the end.
+    - `seed`: chooses the task's identifiers, as in `st.flow.run`.
+    - `name`, `store`: each turn is saved in the folder `store`, as the player `human/<name>`.
+
+    Call it again, even after a restart, and the conversation continues or shows its result.
     """
+    if task is None or (isinstance(task, list | tuple) and len(task) != 1):
+        raise ValueError(
+            f"task is one task, its id or its file, such as st.flow.tasks()[0], not {task!r:.60}."
+        )
+    store = checked_folder("store", store)
     return AgentSeat(PlayTest(one_task(task), checked_seed(seed), name, store))

@@ -58,8 +58,14 @@ def _slider(label: str, value: float, low: float, high: float, step: float) -> w
 
 
 def plan_explorer(table: Table) -> PlanExplorer:
-    """Sliders for spread, tolerance and budget, taking a table's mean scores as true.
+    """Return a widget with sliders that shows how many runs a ranking would need.
 
-    They start from the table's own scale, and from the spread that it shows.
+    `table` is runs, or a table of scores, of two players or more. Their means are taken as true,
+    and the answer is that of `st.stats.runs_needed`. The sliders are:
+
+    - Spread: the standard deviation of a run's score, as a percentage of the player's mean. It
+      starts from what the table shows, or from 10% if no player has two scores.
+    - Tolerance: the largest gap between players that you do not care about.
+    - Budget: the dollars that you can spend. It is shown only if the costs are known.
     """
     return PlanExplorer(table)

@@ -117,7 +117,8 @@ class Play(Day):
         totals = w.HTML(ending.totals(*self.titles(), session.run, words, session.original))
         self.ending.value = parts.status(words["wait"])
         buttons = [self.button(words["open_replay"], self.open_replay, primary=True)]
-        buttons += [self.again] * (not session.is_branch)
+        if not session.is_branch:
+            buttons.append(self.again)
         self.lay_out([totals, self.ending, box("row", *buttons), self.status])
         self.ending.value = ending.results(session.run, words)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import signal
 import threading
 from collections.abc import Iterable
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -21,10 +22,12 @@ from santoto.stand.rulesfile import RulesLike, as_rules
 from santoto.stand.running import STORE, stand_jobs
 from santoto.store.runs import Runs
 from santoto.views import parts, progress
+from santoto.views.arguments import checked_folder
 from santoto.widgets.app import App, box, sized
 from santoto.widgets.numbers import typed_number
 
 MOST_REPEATS = 1000
+REDRAW_SECONDS = 0.25
 OFFERED = ("baseline/tuned", "baseline/steady", "baseline/random")
 
 # By store. Running the cell again must show the panel that can stop it, not a second one.
@@ -141,7 +144,7 @@ class RunPanel(App):
         over = threading.Event()
 
         def keep_redrawing() -> None:
-            while not over.wait(0.25):
+            while not over.wait(REDRAW_SECONDS):
                 with self.guarded():
                     self.games.value = progress.board(batch)
 
@@ -187,13 +190,20 @@ def run_panel(
     rules: RulesLike = "classic",
     store: str | Path = STORE,
 ) -> RunPanel:
-    """A widget for choosing players, seeds and a budget, and for watching them play.
+    """Return a widget for choosing players, seeds and a budget, and for watching them play.
 
-    Nothing is spent until you press Start, and then no more than the budget, as in `run`.
-    Games go on while the kernel looks idle; Stop, or interrupting the idle kernel, ends that.
-    The results are in `.runs`.
+    - `players`, `seeds`, `budget`: what the controls start from, as in `st.run`. The budget is a
+      cap in dollars on all that the store has cost.
+    - `rules`: one released name, YAML file, mapping or `Rules`.
+    - `store`: the folder that keeps the runs. What it already holds is not played again.
+
+    Nothing is spent until you press Start. Games then go on while the kernel looks idle, until they
+    end, you press Stop or you interrupt the kernel. The widget's `wait()` blocks until then, and
+    returns the runs, which are also in its `runs`.
     """
-    store = Path(store).expanduser().resolve()
+    if not isinstance(budget, Real):
+        raise ValueError(f"budget is a number of dollars, such as 5, not {budget!r}.")
+    store = checked_folder("store", store).resolve()
     if store in _RUNNING:
         return _RUNNING[store]
     return RunPanel(players, grid.write_seeds(seeds), budget, rules, store)

@@ -7,6 +7,7 @@ from pathlib import Path
 from santoto.stand.rulesfile import RulesLike, as_rules
 from santoto.stand.running import STORE
 from santoto.stand.session import Session
+from santoto.views.arguments import checked_folder
 from santoto.views.phrases import Words
 from santoto.widgets.game import Play
 from santoto.widgets.replay import replay_of_session
@@ -20,10 +21,14 @@ def play(
     *,
     language: str = "en",
 ) -> Play:
-    """A widget for playing a day yourself, with the same tools and knowledge as a model.
+    """Return a widget for playing a day yourself, with the same tools and knowledge as a model.
 
-    Every action is saved in `store` as player `human/<name>`. Call it again, even after a
-    restart, and the game continues where it was. `language` is "en" or "es".
+    - `seed`: which day to play.
+    - `name`, `store`: every action is saved in the folder `store`, as the player `human/<name>`.
+    - `rules`: one released name, YAML file, mapping or `Rules`.
+    - `language`: `"en"` or `"es"`.
+
+    Call it again, even after a restart, and the game continues where it was.
     """
-    words = Words(language)
+    words, store = Words(language), checked_folder("store", store)
     return Play(Session.latest(name, as_rules(rules), seed, store), words, replay_of_session)

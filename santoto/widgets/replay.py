@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from functools import lru_cache
+from numbers import Real
 from pathlib import Path
 from typing import TypeAlias
 
@@ -18,6 +19,7 @@ from santoto.store.loading import loaded
 from santoto.store.run import Run
 from santoto.store.runs import Runs
 from santoto.views import replay as replay_view
+from santoto.views.arguments import checked_folder
 from santoto.views.phrases import ENGLISH
 from santoto.views.timeline import Timeline
 from santoto.widgets.app import App
@@ -59,7 +61,7 @@ class Replay(App):
     def jump(self, label: str) -> None:
         """Do what the button with this label does, such as "Worst loss"."""
         jumps = {jump.label: jump for jump in self.timelines[0].jumps()}
-        if label not in jumps:
+        if not isinstance(label, str) or label not in jumps:
             raise ValueError(f"There is no jump {label!r}. Use one of: {', '.join(jumps)}.")
         turns = [turn for turn, _ in jumps[label].stops]
         if not turns:
@@ -90,15 +92,23 @@ def replay(
     store: str | Path = FALLBACK,
     name: str = "you",
 ) -> App:
-    """A widget for stepping through a run, or through any of several runs or a store.
+    """Return a widget for stepping through a game, or for reading an Agent Flow conversation.
 
-    An Agent Flow run is shown as its conversation, with its goal as a checklist.
-    Given the hits of `search`, or one of them, it opens each at its turn.
+    - `runs`: a run, several runs of one benchmark, or the path of a store. Given the hits of
+      `st.search`, or one of them, it opens each at its turn.
+    - `beside`: runs to show alongside, in any of the same forms.
+    - `turn`: the turn of a game to open at, counted from 0.
+    - `name`: a game that you take over is saved as the player `human/<name>`. It is a branch, which
+      stays off leaderboards.
+    - `store`: where that game is saved. By default it goes beside the game that you took over, or
+      to `runs/stand` if that one is bundled or published.
 
-    `beside` gives runs to show alongside, in any of the same forms. A game that you take over is
-    saved under your `name` as a branch, which stays off leaderboards. It goes beside that game,
-    unless you give a `store`; a bundled or published game's goes to runs/stand.
+    For a game, the widget's `clock.value` is the turn, and `jump("Worst loss")` presses that
+    button.
     """
+    if not isinstance(turn, Real) or turn % 1 != 0:
+        raise ValueError(f"turn is a whole number, counted from 0, not {turn!r}.")
+    checked_folder("store", store)
     own = _playable(runs)
     shown = Runs(own + ([] if beside is None else _playable(beside)))
     benchmarks = {run.info.benchmark for run in shown}
