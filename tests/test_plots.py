@@ -333,7 +333,8 @@ def test_every_caption_counts_the_runs_of_each_model_and_caveat(name):
         swapped = (table["player"] == "a") & (table["seed"] == 2)
         table["answered_as"] = np.where(swapped, "large", "small")
         table["caveat"] = swapped.map({True: "saw the answers"})
-    ax = plots.benchmarks(data, data) if name == "benchmarks" else FIGURES[name](data)
+    flow = data.table.drop(columns="lost_server")
+    ax = plots.benchmarks(data, flow) if name == "benchmarks" else FIGURES[name](data)
     assert "a: pools different models, having answered as small in 4 runs and large in 2 runs" in (
         plots.caption(ax)
     )
@@ -371,7 +372,7 @@ def test_names_wrap_between_words(name, room, label):
 def test_a_shortened_agent_keeps_its_own_name():
     model = "local/SmolLM2-135M-Instruct-Q8-0"
     players = as_players(pd.DataFrame(index=[model, f"scratchpad({model})"]))
-    assert labels.names(players, 80, 7)[1].startswith("scratchpad")
+    assert labels.names(players, 60, 7)[1].startswith("scratchpad…\nSmolLM2")
 
 
 def test_a_shortened_name_keeps_the_words_that_tell_it_apart():

@@ -55,7 +55,7 @@ def _fitted(text: str, room: float, lines: int) -> str:
     if lines == 1:
         return _head(text, 0.4 * room - 1) + "…" + _tail(text, 0.6 * room)
     first = _head(text, room)
-    breaks = [found.end() for found in re.finditer(r"[/ _=-]", first)]
+    breaks = [found.end() for found in re.finditer(r"[/ _=-]|(?<=.)…", first)]
     if text[len(first)] == " ":  # a space at the end of a line takes no room
         breaks.append(len(first) + 1)
     for at in sorted(breaks, key=lambda at: (_awkwardness(text, at), -at)):
