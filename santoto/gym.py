@@ -108,7 +108,9 @@ class StandEnv(gymnasium.Env[Observation, Numbers]):
     def _amounts(self, action: ArrayLike) -> list[float]:
         scaled = _numbers(action)
         if scaled.shape != self._most.shape or np.isnan(scaled).any():
-            raise ValueError(f"An action is {len(self._most)} numbers from -1 to 1, not {action}.")
+            raise ValueError(
+                f"An action is {len(self._most)} numbers from -1 to 1, not {action!r:.80}."
+            )
         return list(map(float, (scaled.clip(-1, 1) + 1) / 2 * self._most))
 
     def _act(self, seat: Seat, amounts: list[float]) -> None:

@@ -57,8 +57,8 @@ def test_both_benchmarks_take_the_same_forms(benchmark, players, seeds, expected
         ({"seeds": None}, "seed is a whole number.*not None"),
         ({"seeds": ["1"]}, "seed is a whole number.*not '1'"),
         ({"repeats": "2"}, "repeats is a whole number.*not '2'"),
-        ({"store": None}, "store is the path of one folder.*not None"),
-        ({"store": ["a", "b"]}, "store is the path of one folder"),
+        ({"store": None}, "store is one folder.*not None"),
+        ({"store": ["a", "b"]}, "store is one folder"),
     ],
 )
 def test_both_benchmarks_refuse_the_same_mistakes(entry, mistake, message):

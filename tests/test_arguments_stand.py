@@ -68,11 +68,6 @@ def test_a_list_of_one_stands_for_that_one(runs):
     assert run(TUNED, start=(one, 1))[0].score == runs[0].score
 
 
-def test_upper_bound_gives_a_list_for_a_list():
-    rules = [{"base": "fair", "turns": turns, "peak_shift": 0} for turns in (1, 2)]
-    assert st.upper_bound(rules) == [st.upper_bound(each) for each in rules]
-
-
 @pytest.mark.parametrize(
     "rescore", [st.share_of_reference, st.with_control, partial(st.less_luck, rollouts=2)]
 )
@@ -103,7 +98,7 @@ MISTAKES = [
     (lambda _: st.simulate(TUNED, 0, executor=4), "executor is"),
     (lambda _: st.simulate(TUNED, 0, executor=ThreadPoolExecutor), "executor is"),
     (lambda _: run(st.Policy("1.2")), "Policy holds only numbers"),
-    (lambda _: run(TUNED, store=None), "store is a folder"),
+    (lambda _: run(TUNED, store=None), "store is one folder"),
     (lambda _: run(TUNED, prompt=5), "prompt is the path"),
     (lambda _: run(TUNED, prompt="Be bold.\n{rules}"), "prompt is the path"),
     (lambda _: run(TUNED, language=None), "language"),
@@ -111,22 +106,23 @@ MISTAKES = [
     (lambda runs: run(TUNED, start=runs[0]), "a turn"),
     (lambda runs: run(TUNED, start=(runs, 1)), "not 2 runs"),
     (lambda runs: run(TUNED, start=(runs[0], "1")), "not '1'"),
-    (lambda _: st.forecast(TUNED, store=5), "store is a folder"),
+    (lambda _: st.forecast(TUNED, store=5), "store is one folder"),
     (lambda _: settle(max_seeds=None), "max_seeds"),
     (lambda _: settle(max_seeds="9"), "max_seeds"),
     (lambda _: settle(max_seeds=2), "3 or more"),
-    (lambda _: settle(store=None), "store is a folder"),
+    (lambda _: settle(store=None), "store is one folder"),
     (lambda _: settle(rules=["fair", "classic"]), "one at a time"),
     (lambda _: st.open_episode(7), "Unknown rules 7"),
     (lambda _: st.open_episode(["fair", "classic"]), "one set of rules"),
     (lambda _: st.open_episode(seed="0-4"), "one seed"),
-    (lambda _: st.open_episode(store=True), "store is a folder"),
+    (lambda _: st.open_episode(store=True), "store is one folder"),
     (lambda _: st.Game(["fair", "classic"]), "not a list of 2"),
     (lambda _: st.Game({"fair"}), "Unknown rules"),
     (lambda _: st.Game("fair", 1, 2), "arrivals is"),
     (lambda _: st.Game(arrivals=["pintxo"]), "arrivals is"),
     (lambda _: st.Rules(base="varied").on("3"), "seed"),
     (lambda _: st.upper_bound("classic"), "none for classic"),
+    (lambda _: st.upper_bound(["fair", "classic"]), "one set of rules"),
     (lambda runs: st.what_if(runs, 1, []), "not 2 runs"),
     (lambda runs: st.what_if(runs.table, 1, []), "run is one game"),
     (lambda runs: st.what_if(runs[0], "1", []), "not '1'"),
@@ -145,7 +141,7 @@ MISTAKES = [
     (lambda _: st.share_of_reference(table(seed=[0, 1.5]), "fair"), "not 1.5"),
     (lambda _: st.share_of_reference(table(), []), "empty"),
     (lambda _: st.share_of_reference(table(rules=["fair", None])), "in every row"),
-    (lambda _: st.download_published(None), "folder is a folder"),
+    (lambda _: st.download_published(None), "folder is one folder"),
 ]
 
 

@@ -82,10 +82,10 @@ def checked_repeat(repeat: object) -> int:
     return int(repeat)
 
 
-def checked_store(store: object) -> Path:
+def checked_store(store: object, argument: str = "store") -> Path:
     """The folder that runs are to be kept in."""
     if not isinstance(store, str | os.PathLike):
-        raise TypeError(f'store is the path of one folder, such as "runs/mine", not {store!r:.80}.')
+        raise TypeError(f'{argument} is one folder, such as "runs/mine", not {store!r:.80}.')
     return Path(store).expanduser()
 
 

@@ -18,7 +18,6 @@ from santoto.harness.jobs import Job
 from santoto.harness.runner import CONCURRENCY, Batch, warn_of_trouble
 from santoto.stand.analysis.simulation import simulate
 from santoto.stand.analysis.yardstick import control_on, share_of_reference
-from santoto.stand.arguments import as_folder
 from santoto.stand.conditions import Prompts, conditions
 from santoto.stand.players.baselines import PLAYERS
 from santoto.stand.rules import Rules
@@ -125,7 +124,7 @@ def settle(
     in_shares = rules.varied and tolerance < 1
     control_rules = rules if bounds is None and not in_shares else None
     rounds = Rounds(jobs_on, ask, max_seeds, control_rules, in_shares)
-    store = as_folder(store, "store")
+    store = grid.checked_store(store)
     batch = Batch(rounds.first(Store.at(store)), store, budget, concurrency)
     with tqdm(unit="run", disable=not progress) as bar:
 

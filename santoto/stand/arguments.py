@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import numbers
-import os
-from pathlib import Path
 
 from santoto.store.run import Run
 from santoto.store.runs import Runs
@@ -49,10 +47,3 @@ def check_executor(executor: object) -> None:
             "executor is a concurrent.futures executor, such as ThreadPoolExecutor(4), "
             f"not {executor!r}."
         )
-
-
-def as_folder(given: object, argument: str) -> Path:
-    """The path of a folder, with `~` expanded."""
-    if not isinstance(given, str | os.PathLike):
-        raise TypeError(f'{argument} is a folder, such as "runs/mine", not {given!r:.80}.')
-    return Path(given).expanduser()

@@ -19,7 +19,6 @@ from santoto.harness.runner import CONCURRENCY, Batch, warn_of_trouble
 from santoto.harness.scaffold import Agent
 from santoto.harness.scripted import Scripted
 from santoto.models.model import Model
-from santoto.stand.arguments import as_folder
 from santoto.stand.conditions import Condition, Prompts, SeveralRules, conditions
 from santoto.stand.episode import AgentDay, Day, DirectDay
 from santoto.stand.header import stand_header
@@ -82,8 +81,7 @@ def run(
     <Runs: 3 finished>
     """
     jobs = _planned(players, seeds, repeats, rules, language, prompt, start)
-    batch = Batch(jobs, as_folder(store, "store"), budget, concurrency)
-    return warn_of_trouble(batch.play(progress))
+    return warn_of_trouble(Batch(jobs, store, budget, concurrency).play(progress))
 
 
 def forecast(
@@ -105,7 +103,7 @@ def forecast(
     cached, and `high` is wordy and not cached at all.
     """
     jobs = _planned(players, seeds, repeats, rules, language, prompt, start)
-    return Batch(jobs, as_folder(store, "store")).forecast()
+    return Batch(jobs, store).forecast()
 
 
 def _planned(
@@ -160,7 +158,7 @@ def open_episode(
     setup = outsider(name, language=language) | condition.told
     repeat = grid.checked_repeat(repeat)
     header = stand_header(setup, condition.rules, seed, repeat, **condition.rules_names)
-    return Day(open_journal(header, None if store is None else as_folder(store, "store")))
+    return Day(open_journal(header, store))
 
 
 def stand_jobs(

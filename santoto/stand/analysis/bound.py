@@ -12,29 +12,23 @@ import numpy as np
 from scipy import sparse, special
 from scipy.optimize import linprog
 
-from santoto.stand.conditions import SeveralRules, is_several, listed
 from santoto.stand.demand import bill
 from santoto.stand.names import INGREDIENTS, STATION_OF, TASKS
 from santoto.stand.rules import Rules
-from santoto.stand.rulesfile import as_rules
+from santoto.stand.rulesfile import RulesLike, as_rules
 from santoto.stand.service import needs
 
 TANGENTS = np.geomspace(1e-3, 0.95, 60)  # shares at which revenue is bounded
 CROWD_BINS = 3  # the value is concave in the crowd, so a bin's middle is at least its mean
 
 
-def upper_bound(rules: SeveralRules = "fair") -> float | list[float]:
+def upper_bound(rules: RulesLike = "fair") -> float:
     """Find the number of euros that no player's mean score can pass under these rules.
 
     A lucky day can pass it, and no real player may be able to reach it. There is a bound for
-    `fair` and for rules based on it, but none for `classic` or `varied`. A list of rules gives a
-    list of bounds.
+    `fair` and for rules based on it, but none for `classic` or `varied`.
     """
-    bounds = [_bound(as_rules(each)) for each in listed(rules, "rules")]
-    return bounds if is_several(rules) else bounds[0]
-
-
-def _bound(rules: Rules) -> float:
+    rules = as_rules(rules)
     if rules.varied:
         raise ValueError("No bound is known for varied fairs. Use baseline/reference.")
     if not (rules.fixed_crowd and rules.pay_on_arrival and rules.elasticity > 1):
