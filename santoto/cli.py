@@ -239,7 +239,8 @@ def _print_board(table: pd.DataFrame, is_store: bool) -> None:
     is_flow = (is_store or "strict_score" in table) and design_of(table).unit == "task"
     board = (tables if is_flow else stats).leaderboard(table)
     in_the_notes = ["repriced", "never_acted", "kind", "note"]
-    shown = board.drop(columns=in_the_notes, errors="ignore").round(2)
+    aliases = board.attrs.get("alias", {})
+    shown = board.drop(columns=[*in_the_notes, *aliases], errors="ignore").round(2)
     print(shown.astype(object).where(shown.notna(), "-").to_string(), end="\n\n")
     print(*(board.attrs[name] + "." for name in ("method", "rank_method")), sep="\n")
     print(*board.attrs["notes"], sep="\n")
