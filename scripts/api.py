@@ -5,7 +5,6 @@ from __future__ import annotations
 import inspect
 import re
 from collections.abc import Iterator
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +25,17 @@ SECTIONS = {
     "Widgets": ("santoto.widgets",),
 }
 PACKAGES = {"Statistics": "stats", "Figures": "plots", "Agent Flow": "flow"}
+# Classes have other members, which are for the kit's own use.
+MEMBERS = {
+    "Game": "call report position forecast briefing away capacity done score",
+    "Learner": "elasticity",
+    "Rules": "name changes model_copy on",
+    "Study": "table",
+    "Run": "player seed status reason score rules turns header events",
+    "Runs": "table turns",
+    "Plan": "units",
+    "Task": "seeded script system data",
+}
 DOCTEST = re.compile(r"(?m)^>>> .*(?:\n.+)*")
 
 
@@ -54,13 +64,10 @@ def text(value: Any) -> str:
 
 
 def members(kind: type) -> Iterator[str]:
-    """A line for each documented method and property that the class itself defines."""
-    for name, member in vars(kind).items():
-        is_property = isinstance(member, property | cached_property)
-        is_method = inspect.isfunction(member) or isinstance(member, classmethod)
-        if name.startswith("_") or not (is_property or is_method) or not member.__doc__:
-            continue
-        shown = name if is_property else signature(name, getattr(kind, name))
+    """A paragraph for each public method and property."""
+    for name in MEMBERS.get(kind.__name__, "").split():
+        member = getattr(kind, name)
+        shown = signature(name, member) if callable(member) else name
         yield f"**`.{shown}`**: {text(member)}"
 
 
