@@ -101,6 +101,8 @@ def report_shares() -> None:
     }
     for name, player in players.items():
         print(f"{name}: {share(player, UNSEEN):.1%}", flush=True)
+    for rules in ("classic", "fair"):
+        print(f"such a plan under {rules}: {share(best_plan(rules, 100), UNSEEN, rules):.1%}")
 
 
 def report_ceiling() -> None:
