@@ -133,7 +133,7 @@ MISTAKES = [
     (lambda runs: st.what_if(runs[0], 1, [], rollouts="100"), "not '100'"),
     (lambda runs: st.review(runs, executor=2), "executor is"),
     (lambda runs: st.review(runs[0], None), "rollouts is"),
-    (lambda _: st.review([TUNED]), "runs"),
+    (lambda _: st.review([3]), "runs"),
     (lambda _: st.less_luck(None), "runs"),
     (lambda _: st.with_control(None), "runs"),
     (lambda _: st.share_of_reference(table().drop(columns="score"), "fair"), "no column 'score'"),

@@ -130,7 +130,7 @@ def test_actions_out_of_range_are_clipped_and_others_are_explained():
     for wrong in ([0] * 9, [np.nan] * 10):
         with pytest.raises(ValueError, match="An action is 10 numbers"):
             env.step(wrong)
-    with pytest.raises(ValueError, match="Give 3 prices"):
+    with pytest.raises(ValueError, match="Give lists of 3 prices"):
         env.action(OPENING, CREW, NOTHING)
     seen = env.step([7] * 10)[0]
     assert seen["prices"].tolist() == [15, 30, 30] and seen["crew"].tolist() == [3, 3, 2, 0]

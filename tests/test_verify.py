@@ -82,7 +82,6 @@ def shorter(lines):
         (lambda lines: lines[-1]["summary"].update(bonus=1), "gives bonus as 1"),
         (lambda lines: lines[0].update(rules="fair"), "its rules are called fair"),
         (a_cent_more, "gives score as"),
-        (one_more_move, "it goes on after the run was over"),
     ],
 )
 def test_an_edited_game_fails_though_its_checksum_holds(player, edit, reason):
@@ -91,6 +90,15 @@ def test_an_edited_game_fails_though_its_checksum_holds(player, edit, reason):
     table = st.verify("store")
     assert table["ok"].tolist() == [True, False]
     assert reason in table["reason"][1]
+
+
+def test_a_move_after_the_last_turn_fails():
+    paths = [each.path for each in run(["baseline/tuned", st.rehearsal()])]
+    for path in paths:
+        rewrite(path, one_more_move)
+    by_script, by_model = (st.verify(path)["reason"][0] for path in paths)
+    assert "it goes on after the run was over" in by_script
+    assert "turn 3: the replay has no such call" in by_model
 
 
 def test_a_model_that_was_told_something_else_fails():

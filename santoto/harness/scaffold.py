@@ -23,7 +23,7 @@ class Agent:
     resumed run does not buy them again. docs/agents.md has examples.
 
     - `code`: a function, or a class whose instances are callable. It is called once a turn with
-      the stand or the conversation, whose `ask` sends messages to a model.
+      its view of the game or conversation, whose `ask` sends messages to a model.
     - `models`: each a `Model` or a model's name. `ask` uses the first unless told otherwise.
     - `roles`: more models, by names of your choice, as in `Agent(code, big, executor=small)` and
       `ask(..., model="executor")`.
