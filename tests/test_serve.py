@@ -173,6 +173,7 @@ def test_in_a_browser_through_a_reload_and_a_restart(browser):
     clock, end = page.locator(".tiles b").first, page.get_by_role("button", name="End turn")
 
     def end_turn(until):
+        expect(end).to_be_visible()
         page.wait_for_timeout(1000 * DOUBLE_CLICK_SECONDS + 100)
         end.click()
         expect(page.locator(".santoto")).to_contain_text(until)
