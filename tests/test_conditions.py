@@ -210,3 +210,22 @@ def test_a_dear_pilot_raises_the_forecast_under_other_rules(providers):
 def test_several_efforts_on_the_command_line(capsys):
     assert main(["run", "--effort", "low", "high", "openai/gpt-5.2", "--forecast"]) == 0
     assert "2 run(s) to play" in capsys.readouterr().out
+
+
+def test_one_prompt_has_one_name_whatever_a_colleague_called_it(providers, files):
+    model = providers.model("openai")
+    players = [model, st.Agent(one_request, model)]
+    run(players, rules=SHORT, prompt=["plain.txt", "plan.txt"])
+    Path("fancy.txt").write_bytes(b"{rules}\r\nPlan ahead.\r\n")
+    run(model, 7, rules=SHORT, prompt="fancy.txt", store="theirs")
+    for stores in (["store", "theirs"], ["theirs", "store"]):
+        assert st.load(stores).table["prompt"].value_counts().to_dict() == {"fancy": 3, "plain": 2}
+
+
+def test_a_forecast_goes_by_the_same_players_games_under_another_prompt(providers, files):
+    model = providers.model("openai", price={"input": 1, "output": 10})
+    cost = run(model, rules=SHORT, prompt="plain.txt").table["cost_usd"][0]
+    forecast = st.forecast(model, range(3), rules=SHORT, prompt="plan.txt", store="store")
+    assert forecast["cost_usd"].tolist() == pytest.approx([3 * cost])
+    assert forecast["basis"].tolist() == ["1 finished run(s) under other prompts"]
+    assert st.forecast(model, store="store")["basis"].tolist() == ["a typical run"]

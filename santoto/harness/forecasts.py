@@ -11,7 +11,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from santoto.display import Readable
-from santoto.harness.budget import LIKELY, TERSE, WORDY, Budget, RunSpend, Workload
+from santoto.harness.budget import LIKELY, TERSE, WORDY, Budget, CostGroup, RunSpend, Workload
 
 
 class Guess(NamedTuple):
@@ -32,17 +32,29 @@ def forecast_table(
     rows = []
     for group, alike in by_group.items():
         player, loads, _ = alike[0]
-        seen = budget.measured[group]
-        guess = _from_finished(seen) if seen else _from_workloads(loads)
-        elsewhere = [
-            usd for g, costs in budget.measured.items() if g[0] == group[0] for usd in costs
-        ]
-        if not seen and elsewhere and fmean(elsewhere) > guess.dollars[0]:
-            guess = _from_finished(elsewhere, " under other rules or prompts")
+        guess = _guess(group, loads, budget)
         totals = [sum(max(usd - spend.spent, 0) for *_, spend in alike) for usd in guess.dollars]
         rows.append([player, len(alike), *totals, guess.basis, guess.assumes])
     columns = ["player", "runs_left", "cost_usd", "low", "high", "basis", "assumes"]
     return Readable(rows, columns=columns).set_index("player")
+
+
+def _guess(group: CostGroup, loads: Sequence[Workload], budget: Budget) -> Guess:
+    """From the finished runs that are most like it, or else from a typical run."""
+    if seen := budget.measured[group]:
+        return _from_finished(seen)
+    player, _, *contest = group
+    elsewhere, same_contest = [], []
+    for (other, _, *its_contest), costs in budget.measured.items():
+        elsewhere += costs if other == player else []
+        same_contest += costs if (other, its_contest) == (player, contest) else []
+    if same_contest:
+        return _from_finished(same_contest, " under other prompts")
+    typical = _from_workloads(loads)
+    # Other rules may make for a much shorter run, so they only ever raise the guess.
+    if elsewhere and fmean(elsewhere) > typical.dollars[0]:
+        return _from_finished(elsewhere, " under other rules or prompts")
+    return typical
 
 
 def _from_finished(seen: list[float], where: str = "") -> Guess:

@@ -78,9 +78,12 @@ class Header(Line):
     versions: dict[str, str]
 
     # The fields that are only names, and may be revised, each with the id of what it names.
-    NAMES: ClassVar[dict[str, str]] = dict.fromkeys(
-        ["label", "prompt_name", "prompt_id"], "setup_id"
-    )
+    # An early journal lacks `prompt_id`, so that is filled in first.
+    NAMES: ClassVar[dict[str, str]] = {
+        "label": "setup_id",
+        "prompt_id": "setup_id",
+        "prompt_name": "prompt_id",
+    }
 
     @classmethod
     def new(cls, setup: Json, occasion: Json, **notes: Any) -> Self:

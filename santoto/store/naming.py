@@ -27,7 +27,9 @@ def renamings(stored: Sequence[Header], newer: Sequence[Header]) -> Iterator[tup
         if getattr(header, name) is not None
     }
     for place, header in enumerate(stored if latest else ()):
-        names = {n: latest.get((n, getattr(header, named))) for n, named in header.NAMES.items()}
+        names: Json = {}
+        for name, named in header.NAMES.items():
+            names[name] = latest.get((name, names.get(named) or getattr(header, named)))
         if changed := {n: new for n, new in names.items() if new not in (None, getattr(header, n))}:
             yield place, changed
 
