@@ -12,14 +12,21 @@ def _any_of(*phrases: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{'|'.join(phrases)})\b", re.IGNORECASE)
 
 
-_COURTESY = _any_of(
-    # Not the last of several choices, nor "anything else you can tell me".
-    "(?<!or )(anything|something) (else|further|more)(?! (that )?you (can|could|know|remember))",
+_MORE = _any_of(  # but not as the last of several choices
+    "(?<!or )(anything|something) (else|further|more)",
     r"(?<!or )any (other|more|further) \w+",
-    "any questions",
+)
+_COURTESY = _any_of(
+    "any (other |more |further |additional )?(questions|queries|concerns|requests|help|assistance)",
     r"how (else )?(can|may) I (help|assist)( you)?( today| further)?(?=\W*$)",
     "how are you",
     "if you (ever )?need|if anything",
+)
+_OFFER = _any_of(
+    "(I|we) (can|could|may|might) (help|assist|do)|(can|could|may) (I|we) (help|assist|do)",
+    r"you( would|\Wd| might| may)? (need|require|want|like)(?! (to tell|me to know))",
+    r"(let (me|us) know|tell (me|us)) if there( is|\Ws| are) any\w* \w+(?=\W*$)|help with",
+    r"^\W*((is|was|will) there (be )?)?(any|some)thing \w+( at all| for you)?( today)?(?=\W*$)",
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s|\n|(?<=\?)(?=[A-Z<(\[])")
 _HEADING = re.compile(r"\W{0,9}what( happens|'s| is| comes)? (next|now)\W*", re.IGNORECASE)
@@ -72,7 +79,7 @@ def read(message: str) -> Asking:
     topics, questions, proposals, wants_consent = [], [], [], False
     for before, sentence in zip(["", *sentences], sentences, strict=False):
         has_mark, is_request = "?" in sentence[-4:], bool(_REQUEST.search(sentence))
-        if _COURTESY.search(sentence) and not _OPEN.match(sentence.replace("How", "")):
+        if _is_courtesy(sentence, asks=has_mark or is_request):
             continue
         is_open = has_mark and bool(_OPEN.search(sentence))
         is_consent = bool(_CONSENT.search(sentence)) and (has_mark or not _REPORT.match(sentence))
@@ -91,6 +98,15 @@ def read(message: str) -> Asking:
 def is_holding(message: str) -> bool:
     """Whether a message asks the user to wait, as "Let me check that" does."""
     return bool(_HOLDING.search(plain(message)))
+
+
+def _is_courtesy(sentence: str, asks: bool) -> bool:
+    """A question with "anything else" is one only if it offers help, and not if it seeks facts."""
+    if _OPEN.match(sentence.replace("How", "")):
+        return False
+    if _COURTESY.search(sentence):
+        return True
+    return bool(_MORE.search(sentence)) and (not asks or bool(_OFFER.search(sentence)))
 
 
 def _says_something(sentence: str) -> bool:

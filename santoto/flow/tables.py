@@ -151,7 +151,7 @@ def by_level(table: Table) -> pd.DataFrame:
     rows["strict_success"] = rows["mean"]
     result = _WithAlias(rows[["n", "strict_success", "mean", "low", "high"]])
     result.attrs["alias"] = {"mean": "strict_success"}
-    methods = dict.fromkeys(board.attrs["method"] for board in boards.values())
+    methods = dict.fromkeys(f"{board.attrs['method']}." for board in boards.values())
     result.attrs["footer"] = " ".join(filter(None, [*methods, provenance_footer(table)]))
     return result
 
