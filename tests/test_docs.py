@@ -69,6 +69,12 @@ def test_links_lead_somewhere_without_a_clone():
         check_links(page)
 
 
+def test_the_methods_paragraphs_can_be_pasted_into_latex():
+    quoted = re.findall(r"(?m)^> .*", (ROOT / "docs" / "methods.md").read_text("utf-8"))
+    assert len(quoted) == 4
+    assert not re.findall(r"[%$&#_`{}~^]", " ".join(quoted))
+
+
 def test_the_api_reference_is_current():
     assert api.PAGE.read_text("utf-8") == api.page(), "run `make api`"
 

@@ -417,3 +417,32 @@ def test_pass_k_says_what_a_pass_is_and_takes_no_word_for_one():
 def test_tasks_needed_says_when_too_few_are_shared():
     runs = table(a=[1, 5, 2], b=[4, 1, 7]).assign(task=list("uvwwxy"))
     assert stats.tasks_needed(runs, 1)["note"].tolist() == ["they share fewer than two tasks"]
+
+
+def test_two_scores_borrow_no_certainty_from_the_other_players():
+    steady = np.random.default_rng(0).normal(0.4, 0.03, (5, 6))
+    rows = [(f"model {p}", seed, x) for p, own in enumerate(steady) for seed, x in enumerate(own)]
+    rows += [("people", 0, 0.228), ("people", 1, 0.006)]
+    runs = pd.DataFrame(rows, columns=["player", "seed", "score"])
+    assert stats.leaderboard(runs).loc["people", "rank_best"] == 1
+    assert not stats.compare(runs).loc["people", "separated"].any()
+
+
+@pytest.mark.parametrize(
+    ("scale", "tolerance", "is_odd"),
+    [(0.1, 5, True), (1_000, 0.05, True), (0.1, 0.05, False), (1_000, 1, False), (10, 0.5, False)],
+)
+def test_a_tolerance_in_another_unit_is_pointed_out(scale, tolerance, is_odd):
+    runs = pd.DataFrame({"player": list("aaabbb"), "score": np.array([4, 5, 6, 1, 2, 4]) * scale})
+    assert ("Check the tolerance" in stats.verdict(runs, tolerance).sentence) == is_odd
+    assert ("Check the tolerance" in stats.runs_needed(runs, tolerance).method) == is_odd
+
+
+@pytest.mark.parametrize(
+    ("answered_as", "has_changed"),
+    [(["a", "a + b"], False), (["a2", "a + b"], True), (["a + b", "a + c", "a"], True)],
+)
+def test_an_agents_second_model_is_no_change_of_model(answered_as, has_changed):
+    runs = pd.DataFrame({"player": "p", "answered_as": answered_as})
+    note = stats.leaderboard(runs.assign(score=runs.index * 2.5))["note"].iloc[0]
+    assert ("pools different models" in note) == has_changed

@@ -7,7 +7,7 @@ import scipy.stats
 from scipy.optimize import brentq
 
 from santoto import stats
-from santoto.stats.evidence import SCALES, STAKES
+from santoto.stats.evidence import SCALES, STAKES, t_evidence
 from tests.test_stats import table
 
 A, B = 150 + np.random.default_rng(0).uniform(-20, 20, (2, 8)) + np.array([[6], [0]])
@@ -151,3 +151,17 @@ def test_the_next_run_goes_to_the_cheap_player_but_never_to_a_retired_one():
     assert stats.verdict(unpaired, 1).next == ["b"]
     assert stats.verdict(unpaired, 1, retired=["b"]).next == ["a"]
     assert stats.verdict(table(SEEDS, a=A, b=B), 1, retired=["b"]).next == ["a"]
+
+
+def test_a_gap_of_exactly_the_tolerance_is_no_evidence_even_without_spread():
+    margins, n = np.array([0.0, 1.0]), np.full(2, 9.0)
+    assert t_evidence(margins, np.zeros(2), n - 1, n).tolist() == [-np.inf, 8 * np.log(2)]
+
+
+def test_unpaired_players_count_as_the_harmonic_mean_of_their_runs():
+    many, gap = np.random.default_rng(1).normal(150, 20, 60), 1
+    few = many.mean() + gap + np.array([-1, 0, 1])
+    runs = pd.concat([table(range(3), a=few), table(range(3, 63), b=many)])
+    welch = scipy.stats.ttest_ind(few, many, equal_var=False)
+    n = scipy.stats.hmean([3, 60])
+    assert turns_at(tolerance_for(20, gap, gap / welch.statistic, welch.df, n), runs)

@@ -235,3 +235,12 @@ def test_the_command_line_ranks_varied_fairs_by_share(capsys):
     shown = capsys.readouterr().out
     assert "shares of baseline/reference's" in shown
     assert " 1.0 " in shown
+
+
+def test_another_column_of_a_table_of_shares_is_not_called_a_share():
+    runs = st.run(st.rehearsal(), range(2), rules="varied", store="store", progress=False)
+    shares = st.share_of_reference(runs)
+    assert "as a share" in st.stats.leaderboard(shares)["note"].iloc[0]
+    note = st.stats.leaderboard(shares, score="raw_score")["note"].iloc[0]
+    assert "as a share" not in note
+    assert "a script standing in for a model" in note

@@ -14,7 +14,7 @@ from santoto.stats.control import controlled
 from santoto.stats.differences import Differences, Flags
 from santoto.stats.evidence import bounded_evidence, t_evidence
 from santoto.stats.means import UNBOUNDED, Bounds, checked_bounds, unseen_collapse
-from santoto.stats.planning import checked_question, goal_sentence
+from santoto.stats.planning import checked_question, goal_sentence, odd_tolerance
 from santoto.stats.samples import (
     Floats,
     Sample,
@@ -128,7 +128,8 @@ def verdict(
     found, gaps = standings.players, standings.own
     names, bounds = [sample.player for sample in found], both_bounds(bounds, found)
     retired = _checked_retired(retired, [*names, *checked_table(table)["player"].astype(str)])
-    provenance = "".join(f" {note}." for note in provenance_of(found))
+    notes = [*odd_tolerance(tolerance, found), *provenance_of(found)]
+    provenance = "".join(f" {note}." for note in notes)
     if any(sample.stated for sample in found):
         raise ValueError("A verdict needs the runs themselves. leaderboard ranks published means.")
     question = goal_sentence(goal, tolerance)

@@ -18,6 +18,7 @@ UNUSUAL = 0.02  # a player whose spread is less likely than this, beside the oth
 MANY_PLAYERS = 8  # enough to show whether days matter at all
 WORTH_PAIRING = 0.9  # if players' own variance is more of the whole, pairing only adds noise
 STEADIEST = 0.25  # of its closest pair's variance: half is expected, and few runs can halve that
+FEWEST_TO_BORROW = 3  # scores; two cannot show that a player is far noisier than the rest
 OWN_FROM = 3  # shared days past which a pair's own differences begin to speak for themselves
 
 
@@ -98,6 +99,10 @@ def differences(scores: Floats, like_terms: bool = False) -> Differences:
         most = np.minimum(np.maximum(partners[:, None], partners), shared - 1 + borrowed)
         variance = np.where(plain.paired, net, variance)
         freedom = np.where(plain.paired, np.minimum(net_freedom, most), freedom)
+    # Welch's degrees of freedom are too many for such a pair, so it gets the fewest (Hsu's test).
+    fewer = np.minimum(counts[:, None], counts)
+    variance = np.where(fewer < FEWEST_TO_BORROW, plain.variance, variance)
+    freedom = np.where(fewer < FEWEST_TO_BORROW, fewer - 1, freedom)
     variance[np.isnan(plain.variance)] = np.nan
     return plain._replace(variance=variance, freedom=freedom)
 

@@ -39,6 +39,7 @@ WHAT_IF_DRAWS = 40_000  # of luck alone, where the means and spreads are taken a
 # assurance allows. These are what benchmarks/calibration.py needs on the published means.
 MARGINS = {"winner": 0.16, "order": 0.68, ALONE: 1.0}
 CAUTIOUS_MARGIN = 0.5  # the same for the hardest case, where only the spreads are in doubt
+FINEST_TOLERANCE = 1e-3  # of the largest mean
 MAX_SPREAD = 10  # times the mean; a larger one was surely meant as a percentage, or in points
 
 
@@ -122,6 +123,17 @@ def checked_question(goal: str, tolerance: float) -> None:
     # No number of runs can order an exact tie, so a tolerance of 0 will not do.
     check_positive(tolerance, "tolerance", "the largest gap in score that you do not care about")
     check_choice(goal, "goal", GOALS)
+
+
+def odd_tolerance(tolerance: float, found: list[Sample]) -> Iterator[str]:
+    """A note if it looks like points given for shares, or like a share given for euros."""
+    largest = max((abs(sample.mean) for sample in found if sample.n), default=0)
+    is_too_large = 0 < largest <= 1 < tolerance
+    if is_too_large or tolerance < min(1, largest * FINEST_TOLERANCE):
+        yield (
+            f"Check the tolerance: {tolerance:g} is in the unit of the scores, "
+            f"whose means reach {largest:,.4g}"
+        )
 
 
 def goal_sentence(goal: str, tolerance: float) -> str:
@@ -210,7 +222,7 @@ def runs_needed(
     runs, round_cost = sizes * _repeats(found, sizes), sum(map(_cost_of_a_run, found))
     curve = pd.DataFrame({"runs": runs, "assurance": right, "cost_usd": runs * round_cost})
     repeats, cautious_runs = int(_repeats(found, units)), int(cautious * _repeats(found, cautious))
-    notes = _caveats(everyone, found, spread is None, saved)
+    notes = [*odd_tolerance(tolerance, found), *_caveats(everyone, found, spread is None, saved)]
     return Plan(
         runs=units * repeats,
         cost_usd=units * repeats * round_cost,

@@ -50,7 +50,9 @@ def _changed_model(runs: pd.DataFrame, column: str, who: str) -> list[str]:
         return []
     by_run = [split(cell, ",") for cell in runs[column][runs["score"].notna()].dropna()]
     counts = Counter(model for models in by_run for model in models)
-    if len(counts) < 2:
+    # An agent's "a + b" and a plain "a" show no change in a.
+    teams = [set(split(model, " + ")) for model in counts]
+    if sum(not any(team < other for other in teams) for team in teams) < 2:
         return []
     shares = [f"{model} in {counted(count, 'run')}" for model, count in counts.most_common()]
     note = f"pools different {who}, having answered as {joined(shares)}"

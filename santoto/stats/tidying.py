@@ -56,6 +56,8 @@ def tidy(table: Table, score: str = "score", lower_is_better: bool = False) -> p
         verdicts = are_verdicts(runs["status"].astype(str).str.lower(), values)
         values = values.where(is_finished(runs["status"]) | verdicts)
     if score != "score":  # these speak of the column that is being replaced
+        if "raw_caveat" in runs:  # what was said of the runs before they were rescored
+            runs["caveat"] = runs["raw_caveat"]
         runs = runs.drop(
             columns=["repricing_gain", "raw_score", "standard_error", "better_measure"],
             errors="ignore",

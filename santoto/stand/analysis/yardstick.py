@@ -180,4 +180,10 @@ def _rescored(
     earlier = table.get("caveat", pd.Series(index=table.index, dtype=str))
     caveats = (earlier.astype("str") + "; ").where(earlier.notna(), "") + caveat
     raw = table.get("raw_score", table["score"])
-    return table.assign(raw_score=raw, score=scores, measure=measure, caveat=caveats)
+    return table.assign(
+        raw_score=raw,
+        raw_caveat=table.get("raw_caveat", earlier),
+        score=scores,
+        measure=measure,
+        caveat=caveats,
+    )
