@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import santoto as st
-from tests.providers import Answer
+from tests.providers import Answer, Failure
 
 settle = partial(st.settle, budget=None, store="store", progress=False)
 ONE_TURN = {"turns": 1}
@@ -98,3 +98,24 @@ def test_the_cost_is_the_sum_of_the_bills_or_else_unknown(providers):
     unpriced = providers.model("openai/unlisted")
     study = settle([unpriced, thrifty], 5, rules=ONE_TURN, max_seeds=3)
     assert "costing an unknown amount" in study.sentence
+
+
+def test_one_request_without_a_bill_does_not_hide_the_cost_of_the_others(providers):
+    normal = providers.brain
+    providers.brain = lambda seen: Answer(normal(seen).calls, usage=(10, 0, 100, 0))
+    providers.script = [Failure("broken")]
+    priced = providers.model("openai", price={"input": 0, "output": 100})
+    with pytest.warns(UserWarning, match="without its bill"):
+        study = settle([priced, thrifty], 5, rules=ONE_TURN, max_seeds=3)
+    billed = (len(providers.requests) - 1) / 100
+    assert f"costing ${billed:.2f} and 1 request of unknown cost," in study.sentence
+
+
+def test_the_sentence_names_the_defaults_that_were_used():
+    study = settle(PLAYERS[:2], 500, max_seeds=3)
+    assert 'with the goal "winner" and the rules "classic"' in study.sentence
+
+
+def test_bounds_in_euros_are_refused_beside_a_tolerance_in_shares():
+    with pytest.raises(ValueError, match="give bounds as shares"):
+        settle(PLAYERS, 0.05, rules="varied", bounds=(0, 5_000))

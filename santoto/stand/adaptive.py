@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import math
 import numbers
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -27,9 +28,13 @@ from santoto.stats.allocation import PILOT, both_bounds
 from santoto.stats.control import FEWEST
 from santoto.stats.means import Bounds
 from santoto.stats.planning import checked_question
+from santoto.stats.wording import counted
+from santoto.store.events import bills_in
 from santoto.store.loading import Store
 from santoto.store.run import Run
 from santoto.store.runs import Runs
+
+LARGEST_SHARE = 10  # a bound beyond this was surely meant in euros or in points
 
 
 @dataclass(frozen=True, repr=False)
@@ -108,7 +113,7 @@ def settle(
     checked_question(goal, tolerance)
     if not isinstance(max_seeds, numbers.Real) or not max_seeds >= PILOT:
         raise ValueError(f"max_seeds is a number of days, {PILOT} or more, not {max_seeds!r}.")
-    both_bounds(bounds, [])
+    widest = max(map(abs, both_bounds(bounds, [])))
     studied, players = conditions(rules, prompt, language), grid.entrants(players, PLAYERS)
     if len({condition.rules.name for condition in studied}) > 1:
         raise ValueError("Players are ranked within one set of rules, so settle one at a time.")
@@ -122,6 +127,11 @@ def settle(
     ask = partial(stats.verdict, tolerance=tolerance, goal=goal, bounds=bounds)
     rules = studied[0].rules
     in_shares = rules.varied and tolerance < 1
+    if in_shares and LARGEST_SHARE < widest < math.inf:
+        raise ValueError(
+            f"A tolerance below 1 compares shares of the reference's score, so give bounds as "
+            f"shares too, such as (-0.5, 1.5), not {bounds!r}."
+        )
     control_rules = rules if bounds is None and not in_shares else None
     rounds = Rounds(jobs_on, ask, max_seeds, control_rules, in_shares)
     store = grid.checked_store(store)
@@ -137,12 +147,22 @@ def settle(
     variants = map(rounds.variant_of, runs)
     retired = [name for name, v in zip(runs.labels, variants, strict=True) if v in rounds.retired]
     verdict = ask(_marked(_table_of(runs, in_shares), rounds.controls), retired=retired)
-    cost = runs.table["cost_usd"].sum(skipna=False)
-    bill = "an unknown amount" if pd.isna(cost) else f"${cost:,.2f}"
-    games = runs.table["score"].count()
-    basis = f'This rests on {games} games, costing {bill}, with the goal "{goal}".'
+    basis = (
+        f"This rests on {runs.table['score'].count()} games, costing {_cost(runs)}, "
+        f'with the goal "{goal}" and the rules "{rules.name}".'
+    )
     sentence = " ".join(filter(None, [basis, verdict.sentence, rounds.why_stopped]))
     return Study(runs, verdict, sentence, rounds.controls, in_shares, goal)
+
+
+def _cost(runs: Runs) -> str:
+    """In words. A few requests without a bill should not hide what the others cost."""
+    if pd.notna(total := runs.table["cost_usd"].sum(skipna=False)):
+        return f"${total:,.2f}"
+    costs = [bill.cost_usd for run in runs for bill in bills_in(run.read_log())]
+    if known := sum(filter(None, costs)):
+        return f"${known:,.2f} and {counted(costs.count(None), 'request')} of unknown cost"
+    return "an unknown amount"
 
 
 class Rounds:
