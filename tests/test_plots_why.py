@@ -1,5 +1,7 @@
 """The figures of regret, of the day, and of the spread of scores."""
 
+from functools import partial
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -179,3 +181,17 @@ def test_the_new_figures_export_their_numbers_and_keep_names_as_text(draw, tmp_p
     saved = pd.read_csv(files["f.csv"])
     assert set(saved["player"]) == {f"'{name}"} and saved.shape == plots.numbers(ax).shape
     assert name in files["f.svg"].read_text(encoding="utf-8")
+
+
+def test_the_cash_figure_says_when_players_met_different_days():
+    play = partial(st.run, rules={"turns": 2}, store="cash", progress=False)
+    tuned = play("baseline/tuned", [0, 1])
+    for seeds, differ in ([0, 1], False), ([1], True):
+        caption = st.plots.caption(st.plots.cash(tuned + play("baseline/steady", seeds)))
+        assert ("Not everyone met the same days" in caption) == differ
+
+
+def test_the_errors_of_a_games_turns_add_as_variances():
+    run = st.run("baseline/steady", rules={"turns": 2}, store="noise", progress=False)
+    turns = st.review(run, rollouts=2, progress=False).assign(regret_error=[30.0, 40.0])
+    assert "standard error of at most €50 " in plots.caption(plots.regret(turns))

@@ -51,6 +51,8 @@ def cash(turns: pd.DataFrame | HasTurns, ax: Axes | None = None) -> Axes:
     notes = provenance_of(everyone)
     if len(contests(everyone)) > 1:
         notes.append("Not all lines are under the same rules and start")
+    if "seed" in played and played.groupby("player")["seed"].agg(frozenset).nunique() > 1:
+        notes.append("Not everyone met the same days, so luck is part of the gaps between lines")
 
     def draw(canvas: Canvas) -> None:
         ax = canvas.ax

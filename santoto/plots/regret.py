@@ -98,8 +98,8 @@ def regret(runs: Sequence[Run] | Run | pd.DataFrame, ax: Axes | None = None) -> 
 
 
 def _noise(turns: pd.DataFrame) -> str:
-    """The sum of the turns' errors bounds their total's, however the rollouts are related."""
+    """Each turn has rollouts of its own, so the variances of a game's turns add up."""
     if "regret_error" not in turns:
         return ""
-    worst = turns.groupby("game")["regret_error"].sum().max()
+    worst = np.sqrt(turns["regret_error"].pow(2).groupby(turns["game"]).sum().max())
     return f"Simulation adds a standard error of at most €{np.ceil(worst):,.0f} to a run's total"

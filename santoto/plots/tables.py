@@ -69,7 +69,7 @@ def _breakable(name: str) -> str:
     """A name that may wrap after a separator, or anywhere in a run too wide for a line."""
 
     def pieces(word: str) -> Iterator[str]:
-        for piece in re.findall(r"[^/_-]+[/_-]?|[/_-]", word):
+        for piece in re.findall(r"[^/_=-]+[/_=-]?|[/_=-]", word):
             yield from piece if _ems(piece) > _NAME_ROOM - 1 else [piece]
 
     return " ".join(r"\allowbreak{}".join(map(for_latex, pieces(word))) for word in name.split())

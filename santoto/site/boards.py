@@ -71,7 +71,7 @@ class Board:
         return self._number(mean), "no interval" if pd.isna(low) else interval
 
     def _row(self, player: str, row: pd.Series) -> Row:
-        cells = [self._estimate(row["score" if self.is_flow else "mean"], row["low"], row["high"])]
+        cells = [self._estimate(row["mean"], row["low"], row["high"])]
         if self.is_flow:
             cells.append(self._estimate(row["strict"], row["strict_low"], row["strict_high"]))
         cost = "–" if row["cost_usd"] == 0 else dollars(row["cost_usd"])
@@ -98,7 +98,8 @@ class Board:
             yield plots.pairwise, self.table
         if self.table["cost_usd"].gt(0).any():
             yield plots.cost, self.table
-        if not self.is_flow and len(self.rows) <= MOST_PAIRED:
+        # Where fairs differ in worth, euros would rank the players otherwise than the table.
+        if not (self.is_flow or self.is_in_shares) and len(self.rows) <= MOST_PAIRED:
             yield plots.cash, self.runs
 
 
