@@ -104,3 +104,8 @@ def test_a_cost_needs_counts_by_name():
 def test_an_update_of_rules_is_a_mapping():
     with pytest.raises(ValueError, match=r"update maps the names.*'turns'"):
         st.Rules().model_copy(update="turns")
+
+
+def test_an_address_needs_its_scheme():
+    with pytest.raises(ValueError, match="must start with http"):
+        st.Model("local/tiny", base_url="127.0.0.1:9/v1").connect()

@@ -202,3 +202,7 @@ def test_the_command_names_each_failure_and_damaged_files_fail(capsys):
     assert [each.path.name in output for each in runs] == [True, True, False]
     Path("nothing").mkdir()
     assert main(["verify", "nothing"]) == main(["verify", "nowhere"]) == 2
+
+
+def test_it_is_the_file_that_is_checked_and_not_what_a_table_shows():
+    assert st.verify(run("baseline/tuned")[0].shown_as(seed=1))["ok"].tolist() == [True]

@@ -27,6 +27,9 @@ def setting(*names: str) -> str | None:
 
 
 def _check_address(model: str, base_url: str) -> None:
+    is_grpc = model.startswith("xai/")  # whose address is a bare host and port
+    if not is_grpc and not base_url.lower().startswith(("http://", "https://")):
+        raise ValueError(f"The base_url of {model} must start with http:// or https://.")
     try:
         _ = split_address(base_url).port
     except ValueError:  # whose message may quote a password
