@@ -18,7 +18,8 @@ def regrade(runs: Runs, tasks: reader.TasksLike = None) -> pd.DataFrame:
     """Grade some runs again from their recorded calls, and return a table like `runs.table`.
 
     No model is called, and the store is not changed. `tasks` are edited tasks, given as for `run`.
-    Each one's goal and limits replace the recorded ones of the task with the same id.
+    Each one's goal and limits replace the recorded ones of the task with the same id. It is an
+    error if none of them matches a run.
 
     A conversation that ended when its goal was met cannot show what a harder goal would have
     drawn out. Its `caveat` column says so.

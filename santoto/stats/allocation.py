@@ -162,12 +162,13 @@ def verdict(
     plays = to_play(is_open, gaps.paired, counts, costs) & is_active
     sentence = " ".join([_sentence(names, pairs, tolerance, goal), *_caveats(standings, bounds)])
     buy = [name for name, is_next in zip(names, plays, strict=True) if is_next]
+    level, claims = as_percent(1 - ERROR), "all rivals" if goal == "winner" else "all pairs"
     return answer(
         settled=not pairs,
         open_pairs=pairs,
         next=buy,
         sentence=sentence + provenance,
-        method=f"{question} {method}",
+        method=f"{question} {method}; anytime-valid at {level} over {claims} (Bonferroni).",
     )
 
 
@@ -211,8 +212,7 @@ def _evidence(
             tests += " where there are enough"
     else:
         tests += ", unpaired"
-    level = as_percent(1 - ERROR)
-    return evidence, f"{tests}; anytime-valid at {level} over all pairs (Bonferroni)."
+    return evidence, tests
 
 
 def _t_evidence(found: list[Sample], gaps: Differences, tolerance: float) -> Floats:
