@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -33,6 +34,13 @@ def decode(data: bytes) -> str:
     encodings = [json.detect_encoding(data), "windows-1252"]
     text = UnicodeDammit(data, user_encodings=encodings).unicode_markup or ""
     return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+
+
+def checked_folder(given: object, argument: str = "store") -> Path:
+    """An argument as a folder's path, with `~` expanded."""
+    if not isinstance(given, str | os.PathLike):
+        raise TypeError(f'{argument} is one folder, such as "runs/mine", not {given!r:.80}.')
+    return Path(given).expanduser()
 
 
 def read_text(path: str | Path, max_bytes: int) -> str:

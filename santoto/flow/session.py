@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from santoto.files import checked_folder
 from santoto.flow.episode import SCRIPTED_USER, Dialogue
 from santoto.flow.header import FlowHeader, Occasion
 from santoto.flow.task import Task
 from santoto.harness.episode import Action
-from santoto.harness.grid import checked_store
 from santoto.harness.outside import open_journal, person, spelling_in
 from santoto.store.loading import Store
 
@@ -17,7 +17,7 @@ class PlayTest:
     """This person's latest attempt at a task, against the scripted user."""
 
     def __init__(self, task: Task, seed: int, name: str, store: str | Path) -> None:
-        self._store = checked_store(store).absolute()
+        self._store = checked_folder(store).absolute()
         stored = Store.at(self._store)
         self._setup = person(spelling_in(stored, name), user=SCRIPTED_USER)
         self._occasion, self._repeat = Occasion(task, seed), 0

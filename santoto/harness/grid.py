@@ -1,13 +1,11 @@
-"""Checking the players, seeds, repeats and store of a grid before anything is played."""
+"""Checking the players, seeds and repeats of a grid before anything is played."""
 
 from __future__ import annotations
 
 import itertools
 import numbers
-import os
 import re
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import Any
 
 from santoto.harness.scaffold import Agent
@@ -80,13 +78,6 @@ def checked_repeat(repeat: object) -> int:
     if isinstance(repeat, bool) or not isinstance(repeat, numbers.Integral) or int(repeat) < 0:
         raise ValueError(f"repeat is a whole number, 0 or more, not {repeat!r}.")
     return int(repeat)
-
-
-def checked_store(store: object, argument: str = "store") -> Path:
-    """The folder that runs are to be kept in."""
-    if not isinstance(store, str | os.PathLike):
-        raise TypeError(f'{argument} is one folder, such as "runs/mine", not {store!r:.80}.')
-    return Path(store).expanduser()
 
 
 def occasions(seeds: Iterable[int] | int, repeats: int) -> list[tuple[int, int]]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import unicodedata
 from pathlib import Path
 
-from santoto.harness.grid import checked_store
+from santoto.files import checked_folder
 from santoto.store.header import Header
 from santoto.store.journal import FileJournal, Journal
 from santoto.store.loading import Store
@@ -33,7 +33,7 @@ def open_journal(header: Header, store: str | Path | None) -> Journal:
     """This run's journal in a store; without one, a new one in memory."""
     if store is None:
         return Journal(header)
-    folder = checked_store(store).absolute()
+    folder = checked_folder(store).absolute()
     return FileJournal(Store.at(folder).place_for(header, folder), header)
 
 

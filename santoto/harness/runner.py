@@ -16,11 +16,10 @@ from typing import Any, Never
 import pandas as pd
 from tqdm.auto import tqdm
 
-from santoto.files import FileError
+from santoto.files import FileError, checked_folder
 from santoto.harness.budget import Budget, CostGroup, RunSpend, checked_budget, cost_group
 from santoto.harness.forecasts import forecast_table, summarise
 from santoto.harness.gate import Gate, Paused, Progress
-from santoto.harness.grid import checked_store
 from santoto.harness.jobs import Job, JobContext
 from santoto.harness.workers import work_through
 from santoto.models.adapter import Adapter
@@ -61,7 +60,7 @@ class Batch:
         budget: float | None = None,
         concurrency: int | Mapping[str, int] = CONCURRENCY,
     ) -> None:
-        self.store = checked_store(store)
+        self.store = checked_folder(store)
         self.gate = Gate(Budget(checked_budget(budget)))
         _check_concurrency(concurrency, jobs)
         self._concurrency = concurrency

@@ -11,6 +11,7 @@ from typing import Any
 import pandas as pd
 from tqdm.auto import tqdm
 
+from santoto.files import checked_folder
 from santoto.site.boards import Board, boards
 from santoto.site.journals import without_reasoning
 from santoto.store.loading import load
@@ -19,7 +20,6 @@ from santoto.store.runs import Runs, as_runs
 from santoto.store.verifying import verify
 from santoto.types import Json
 from santoto.views import conversation, replay
-from santoto.views.arguments import checked_folder
 from santoto.views.formats import outcome
 from santoto.views.templating import render, script
 from santoto.views.timeline import Timeline
@@ -49,7 +49,7 @@ def publish(
       each journal becomes public either way, prompts included.
     - `progress`: whether to show a progress bar.
     """
-    folder = checked_folder("folder", folder)
+    folder = checked_folder(folder, "folder")
     if not isinstance(title, str):
         raise TypeError(f"title is text, not {title!r}.")
     if reasoning not in (True, False):  # "no" would count as true, and make it public

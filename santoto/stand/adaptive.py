@@ -14,6 +14,7 @@ import pandas as pd
 from tqdm.auto import tqdm
 
 from santoto import stats
+from santoto.files import checked_folder
 from santoto.harness import grid
 from santoto.harness.jobs import Job
 from santoto.harness.runner import CONCURRENCY, Batch, warn_of_trouble
@@ -41,7 +42,7 @@ LARGEST_SHARE = 10  # a bound beyond this was surely meant in euros or in points
 class Study:
     """What `settle` found: the games that it bought, and what they establish.
 
-    - `sentence` is the result in words, with its goal and its cost. Quote this.
+    - `sentence` is the result in words, with its goal, rules and cost. Quote this.
     - `goal` is the question that was asked: `"winner"` or `"order"`.
     - `verdict` is the `Verdict` on the games. `verdict.settled` says whether the goal was reached,
       and `verdict.leader` who is ahead.
@@ -103,6 +104,7 @@ def settle(
     - `budget` is a cap in dollars on all that the store has cost, or `None` for no cap.
     - `max_seeds` is the most days that any player is given.
     - `bounds` is the lowest and highest possible score, for a verdict that allows for collapses.
+      They are in the same unit as the tolerance.
     - The other arguments are as for `run`, with one set of rules.
 
     Each player plays seeds 0, 1 and 2, and then the following ones as needed, so that their games
@@ -134,7 +136,7 @@ def settle(
         )
     control_rules = rules if bounds is None and not in_shares else None
     rounds = Rounds(jobs_on, ask, max_seeds, control_rules, in_shares)
-    store = grid.checked_store(store)
+    store = checked_folder(store)
     batch = Batch(rounds.first(Store.at(store)), store, budget, concurrency)
     with tqdm(unit="run", disable=not progress) as bar:
 

@@ -98,9 +98,9 @@ def forecast(
     """Estimate what `run` would still cost with these arguments, in dollars. It needs no key.
 
     Returns a table with a row for each player: its runs that are left, and their `cost_usd` with a
-    range from `low` to `high`. Once the store holds finished games of a player, they are the basis.
-    Until then it is a game as long and wordy as the published ones: `low` is terse and wholly
-    cached, and `high` is wordy and not cached at all.
+    range from `low` to `high`. Once the store holds finished games of a player under these rules,
+    with any prompt, they are the basis. Until then it is a game as long and wordy as the published
+    ones: `low` is terse and wholly cached, and `high` is wordy and not cached at all.
     """
     jobs = _planned(players, seeds, repeats, rules, language, prompt, start)
     return Batch(jobs, store).forecast()

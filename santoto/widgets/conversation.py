@@ -6,13 +6,13 @@ from pathlib import Path
 
 import ipywidgets as w
 
+from santoto.files import checked_folder
 from santoto.flow.running import STORE, one_task
 from santoto.flow.session import PlayTest
 from santoto.flow.task import Task
 from santoto.store.events import CallEvent, only
 from santoto.types import Call, checked_seed
 from santoto.views import conversation, parts
-from santoto.views.arguments import checked_folder
 from santoto.widgets.app import App, box, set_visible
 from santoto.widgets.form import Field
 from santoto.widgets.view import View
@@ -124,5 +124,5 @@ def play_task(
         raise ValueError(
             f"task is one task, its id or its file, such as st.flow.tasks()[0], not {task!r:.60}."
         )
-    store = checked_folder("store", store)
+    store = checked_folder(store)
     return AgentSeat(PlayTest(one_task(task), checked_seed(seed), name, store))

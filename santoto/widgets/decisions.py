@@ -19,7 +19,6 @@ from santoto.widgets.app import App, box
 from santoto.widgets.numbers import typed_number
 
 MOST_BUTTONS = 5  # for the workers at one station; more are a menu
-HALF_A_CENT = 0.005  # by which the cash that is shown may be rounded
 Caller = Callable[[str, Json], Json]
 
 
@@ -179,7 +178,7 @@ class Shopping(Card):
             return self.refuse(words["is_empty"])
         if (needed := self._shoppers(items)) > len(free):
             return self.refuse(words["too_heavy"].format(needed, len(free)))
-        if ledger.total(items, self._rules.costs) > self._position["cash"] + HALF_A_CENT:
+        if ledger.total(items, self._rules.costs) > self._position["cash"] + ledger.HALF_A_CENT:
             return self.refuse(words["too_dear"])
         result = self._act("place_order", {"items": items, "workers": free[-needed:]})
         if result["ok"]:

@@ -12,6 +12,7 @@ from typing import Any
 import ipywidgets as w
 from IPython.core.getipython import get_ipython
 
+from santoto.files import checked_folder
 from santoto.harness import grid
 from santoto.harness.forecasts import summarise
 from santoto.harness.runner import Batch
@@ -22,7 +23,6 @@ from santoto.stand.rulesfile import RulesLike, as_rules
 from santoto.stand.running import STORE, stand_jobs
 from santoto.store.runs import Runs
 from santoto.views import parts, progress
-from santoto.views.arguments import checked_folder
 from santoto.widgets.app import App, box, sized
 from santoto.widgets.numbers import typed_number
 
@@ -203,7 +203,7 @@ def run_panel(
     """
     if not isinstance(budget, Real):
         raise ValueError(f"budget is a number of dollars, such as 5, not {budget!r}.")
-    store = checked_folder("store", store).resolve()
+    store = checked_folder(store).resolve()
     if store in _RUNNING:
         return _RUNNING[store]
     return RunPanel(players, grid.write_seeds(seeds), budget, rules, store)

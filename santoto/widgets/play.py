@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from santoto.files import checked_folder
 from santoto.stand.rulesfile import RulesLike, as_rules
 from santoto.stand.running import STORE
 from santoto.stand.session import Session
-from santoto.views.arguments import checked_folder
 from santoto.views.phrases import Words
 from santoto.widgets.game import Play
 from santoto.widgets.replay import replay_of_session
@@ -30,5 +30,5 @@ def play(
 
     Call it again, even after a restart, and the game continues where it was.
     """
-    words, store = Words(language), checked_folder("store", store)
+    words, store = Words(language), checked_folder(store)
     return Play(Session.latest(name, as_rules(rules), seed, store), words, replay_of_session)

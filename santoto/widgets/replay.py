@@ -13,13 +13,13 @@ import ipywidgets as w
 import pandas as pd
 
 from santoto.bundled import DATA
+from santoto.files import checked_folder
 from santoto.stand.running import STORE
 from santoto.stand.session import Session
 from santoto.store.loading import loaded
 from santoto.store.run import Run
 from santoto.store.runs import Runs
 from santoto.views import replay as replay_view
-from santoto.views.arguments import checked_folder
 from santoto.views.phrases import ENGLISH
 from santoto.views.timeline import Timeline
 from santoto.widgets.app import App
@@ -108,7 +108,7 @@ def replay(
     """
     if not isinstance(turn, Real) or turn % 1 != 0:
         raise ValueError(f"turn is a whole number, counted from 0, not {turn!r}.")
-    checked_folder("store", store)
+    checked_folder(store)
     own = _playable(runs)
     shown = Runs(own + ([] if beside is None else _playable(beside)))
     benchmarks = {run.info.benchmark for run in shown}

@@ -10,7 +10,7 @@ from urllib.request import urlopen
 import pandas as pd
 
 from santoto.bundled import DATA
-from santoto.harness.grid import checked_store
+from santoto.files import checked_folder
 
 COMMIT = "7136acd94122edf905994b866239e5cdf0bc34e4"
 SOURCE = f"https://raw.githubusercontent.com/jechearte/santotobench/{COMMIT}/viewer/data"
@@ -55,7 +55,7 @@ def download_published(folder: str | Path = "runs/published", source: str = SOUR
     SHA-256. `source` is the address of another copy. Games already there are kept, so an
     interrupted download continues.
     """
-    folder = checked_store(folder, "folder")
+    folder = checked_folder(folder, "folder")
     folder.mkdir(parents=True, exist_ok=True)
     for name, checksum in _figures()[["file", "sha256"]].itertuples(index=False):
         target = folder / name
