@@ -25,6 +25,8 @@ print(f"fair: bound {bound:.0f}, reference {mean:.0f} on 50,000 seeds, gap {1 - 
 
 with tempfile.TemporaryDirectory() as store:
     for name in PLAYERS:
+        if name == "baseline/learner":  # it plays only under varied
+            continue
         table = st.less_luck(st.run(name, range(60), rules="fair", store=store, progress=False))
         before, after = table["raw_score"].std(), table["score"].std()
         removed = f"{1 - (after / before) ** 2:.0%}" if before else "none"
