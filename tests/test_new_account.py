@@ -54,13 +54,13 @@ def test_the_oldest_request_is_served_before_younger_ones_are_sent(providers):
 
 
 def test_any_success_renews_the_patience(providers, monkeypatch):
-    monkeypatch.setattr(faults, "PATIENCE", 0.5)
+    monkeypatch.setattr(faults, "PATIENCE", 2)  # less than the first game keeps failing for
 
     def brain(seen):
         is_first = seen.body["prompt_cache_key"] == providers.requests[0].body["prompt_cache_key"]
         others = sum(not each.failed for each in providers.requests if hasattr(each, "failed"))
         seen.failed = is_first and others < 30
-        time.sleep(0.03)
+        time.sleep(0.1)
         return Failure("overloaded") if seen.failed else shopkeeper(seen)
 
     providers.brain = brain
