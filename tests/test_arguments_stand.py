@@ -42,6 +42,11 @@ def test_simulate_gives_a_row_for_each_of_several_players(several):
     assert st.simulate(several([TUNED, STEADY]), range(3), SHORT).tolist() == played.tolist()
 
 
+def test_simulate_takes_no_digest_of_its_players(monkeypatch):
+    monkeypatch.delattr("santoto.harness.scripted._identify")
+    assert st.simulate([st.Policy(), lambda stand: None], 0, SHORT).shape == (2, 1)
+
+
 def test_simulate_has_an_axis_for_each_list():
     rules = [SHORT, {"turns": 4}]
     played = [run(TUNED, range(3), rules=each).table["score"].tolist() for each in rules]

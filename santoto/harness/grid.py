@@ -28,12 +28,17 @@ def entrant(player: object, baselines: Mapping[str, object]) -> Entrant:
     return player if isinstance(player, Entrant) else Scripted.of(player, baselines)
 
 
-def entrants(players: Any, baselines: Mapping[str, object]) -> list[Entrant]:
-    """One player or several."""
+def as_list(players: Any) -> list[Any]:
+    """One player or several, as a list."""
     several = isinstance(players, Iterable) and not (isinstance(players, str) or callable(players))
-    found = [entrant(player, baselines) for player in (players if several else [players])]
-    if not found:
+    if not (found := list(players) if several else [players]):
         raise ValueError("Name at least one player.")
+    return found
+
+
+def entrants(players: Any, baselines: Mapping[str, object]) -> list[Entrant]:
+    """What one player or several stand for."""
+    found = [entrant(player, baselines) for player in as_list(players)]
     seen: dict[str, Model | Agent] = {}
     for player in (each for each in found if not isinstance(each, Scripted)):
         twin = seen.setdefault(digest(player.setup), player)

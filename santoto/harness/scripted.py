@@ -42,18 +42,10 @@ class Scripted:
     @classmethod
     def of(cls, player: object, baselines: Mapping[str, object]) -> Scripted:
         """From a baseline's name or anything callable."""
+        code = code_of(player, baselines)
         if isinstance(player, str):
-            if player not in baselines:
-                raise ValueError(f"Unknown player {player!r}. Use one of: {', '.join(baselines)}.")
-            return cls(player, baselines[player])
-        if not callable(player):
-            raise TypeError(f"A player is a name, a Model or a function, not {player!r}.")
-        if any(map(_is_deferred, (player, type(player).__call__))):
-            raise TypeError(
-                f"{_name(player)} is async or a generator, so calling it would do nothing. "
-                "A player is a plain function, called once a turn."
-            )
-        return cls(_name(player), player, _identify(player))
+            return cls(player, code)
+        return cls(_name(code), code, _identify(code))
 
     @property
     def setup(self) -> Json:
@@ -124,6 +116,22 @@ def fresh(player: Any) -> Any:
         return player()
     with suppress(TypeError, copy.Error):  # one that holds a lock or a socket is shared
         return copy.deepcopy(player)
+    return player
+
+
+def code_of(player: object, baselines: Mapping[str, object]) -> Any:
+    """The baseline that a name stands for, or the user's own code if it can be played."""
+    if isinstance(player, str):
+        if player not in baselines:
+            raise ValueError(f"Unknown player {player!r}. Use one of: {', '.join(baselines)}.")
+        return baselines[player]
+    if not callable(player):
+        raise TypeError(f"A player is a name, a Model or a function, not {player!r}.")
+    if any(map(_is_deferred, (player, type(player).__call__))):
+        raise TypeError(
+            f"{_name(player)} is async or a generator, so calling it would do nothing. "
+            "A player is a plain function, called once a turn."
+        )
     return player
 
 

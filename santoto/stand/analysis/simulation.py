@@ -12,7 +12,9 @@ from typing import Any
 import numpy as np
 
 from santoto.harness import grid
-from santoto.harness.scripted import Scripted, fresh
+from santoto.harness.scaffold import Agent
+from santoto.harness.scripted import code_of, fresh
+from santoto.models.model import Model
 from santoto.stand.analysis.fast.world import Position
 from santoto.stand.arguments import check_executor
 from santoto.stand.conditions import SeveralRules, is_several, listed
@@ -69,14 +71,17 @@ def simulate(
 
 def scripts(players: object) -> list[Any]:
     """The code of one player or several, given as for `run`. None of them may need a model."""
+    # Not by `grid.entrants`: nothing is stored, and a digest of code can outlast its games.
     found = []
-    for entrant in grid.entrants(players, PLAYERS):
-        if not isinstance(entrant, Scripted):
+    for player in grid.as_list(players):
+        is_a_models_name = isinstance(player, str) and not player.startswith("baseline/")
+        if is_a_models_name or isinstance(player, Model | Agent):
             raise ValueError(
-                f"{entrant.name} cannot be simulated: models and agents cost money, and play "
-                f"through run. Give a function, a Policy or one of {', '.join(PLAYERS)}."
+                f"{getattr(player, 'name', player)} cannot be simulated: models and agents cost "
+                f"money, and play through run. Give a function, a Policy or one of "
+                f"{', '.join(PLAYERS)}."
             )
-        found.append(entrant.source)
+        found.append(code_of(player, PLAYERS))
     return found
 
 
