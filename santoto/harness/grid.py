@@ -37,7 +37,7 @@ def as_list(players: Any) -> list[Any]:
 
 
 def entrants(players: Any, baselines: Mapping[str, object]) -> list[Entrant]:
-    """What one player or several stand for."""
+    """The entrant for each of one player or several."""
     found = [entrant(player, baselines) for player in as_list(players)]
     seen: dict[str, Model | Agent] = {}
     for player in (each for each in found if not isinstance(each, Scripted)):
