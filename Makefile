@@ -11,8 +11,9 @@ NBVAL = -m pytest -q -n 2 --dist loadscope --nbval-lax --nbval-current-env --nbv
 lab: $(READY)
 	$(BIN)/python -m santoto lab .
 
+# Reordering would start the slow browser tests last, and leave the other core idle.
 test: lint
-	$(BIN)/python -m pytest -q -n 2 --dist loadfile
+	$(BIN)/python -m pytest -q -n 2 --dist loadfile --no-loadscope-reorder
 	folder=$$(mktemp -d) && $(BIN)/python -m santoto lab --no-open $$folder && \
 		$(BIN)/python $(NBVAL) $$folder/notebooks && rm -r $$folder
 

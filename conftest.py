@@ -1,6 +1,7 @@
 import os
 from pathlib import Path
 
+import certifi
 import pytest
 from hypothesis import settings
 
@@ -27,6 +28,15 @@ def published():
 @pytest.fixture
 def scores():
     return shared("scores")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_certificate(tmp_path_factory):
+    """Every SDK client parses all the trusted certificates, which is slow. No test uses TLS."""
+    first, end, _ = certifi.contents().partition("-----END CERTIFICATE-----\n")
+    path = tmp_path_factory.mktemp("tls") / "one.pem"
+    path.write_text(first + end, "ascii")
+    os.environ["SSL_CERT_FILE"] = str(path)
 
 
 @pytest.fixture(autouse=True)
