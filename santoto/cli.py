@@ -9,6 +9,7 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from functools import partial
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -111,7 +112,11 @@ def parser() -> argparse.ArgumentParser:
     run.add_argument("--count", type=int, help=f"how many to generate (default: {reader.COUNT})")
     run.add_argument("--user", help=f"for --flow: scripted, or a model ({flow.DEFAULT_USER})")
     run.add_argument("--store", help=f"the folder for the runs (default: {STORE} or {flow.STORE})")
-    run.add_argument("--budget", type=float, help="a cap in dollars on the whole store")
+    run.add_argument(
+        "--budget",
+        type=float,
+        help="a cap in dollars on the whole store, which keeps it; inf lifts it",
+    )
     run.add_argument("--language", choices=("en", "es"), default="en")
     run.add_argument("--prompt", action=_Several, help="prompt files, or default for ours")
     run.add_argument("--concurrency", type=int, help=f"games per provider (default: {CONCURRENCY})")
@@ -145,6 +150,9 @@ def parser() -> argparse.ArgumentParser:
     site.add_argument("folder", metavar="DIR")
     site.add_argument("--title", default="Leaderboard")
     site.add_argument("--no-reasoning", action="store_true", help="leave models' reasoning out")
+    site.add_argument(
+        "--spoilers", action="store_true", help="show days that people have yet to play"
+    )
 
     live = commands.add_parser("check", help="prove a key and an adapter, for about a cent")
     live.set_defaults(action=_check)
@@ -195,17 +203,23 @@ def _jobs(args: argparse.Namespace) -> tuple[list[Job], int | None]:
 
 def _run(args: argparse.Namespace) -> int:
     jobs, workers = _jobs(args)
-    batch = Batch(
+    new_batch = partial(
+        Batch,
         jobs,
         args.store or (flow.STORE if args.flow else STORE),
         args.budget,
         args.concurrency or workers or CONCURRENCY,
     )
+    batch = new_batch()
     if args.forecast:
         forecast = batch.forecast()
         print(forecast.drop(columns="assumes").round(2).to_string(), summarise(forecast), sep="\n")
         return 0
     runs = warn_of_trouble(batch.play())
+    while batch.unsaved_replies and sys.stdin.isatty():  # they would end with this process
+        input("Press Enter once the store can be written, or Ctrl-C to give those replies up. ")
+        batch = new_batch()
+        runs = warn_of_trouble(batch.play())
     finished = sum(run.status == "finished" for run in runs)
     print(f"{finished} of {len(batch.entries)} runs finished, in {batch.store}.")
     return 0 if finished == len(batch.entries) else UNFINISHED
@@ -249,7 +263,8 @@ def _print_board(table: pd.DataFrame, is_store: bool) -> None:
 def _publish(args: argparse.Namespace) -> int:
     from santoto.site.writing import publish  # matplotlib is slow to load
 
-    print(publish(args.stores, args.folder, title=args.title, reasoning=not args.no_reasoning))
+    shown = {"reasoning": not args.no_reasoning, "spoilers": args.spoilers}
+    print(publish(args.stores, args.folder, title=args.title, **shown))
     return 0
 
 

@@ -53,6 +53,8 @@ class Reply:
     caveat: str | None = None  # to be said beside the run's figures
     billed: bool = False  # whether a model was asked for it
     host: str | None = None  # who served it, where a gateway says
+    served: Json | None = None  # what its price depends on, beside its tokens
+    continuation: str | None = None  # if it is not finished, what to send for the rest
 
     def __post_init__(self) -> None:
         if self.outcome == "ok" and not self.calls:

@@ -13,8 +13,16 @@ from santoto.flow.header import FlowHeader, recipe_versions, recorded_versions, 
 from santoto.flow.tools import Toolbox
 from santoto.harness.episode import compare
 from santoto.store.benchmark import Benchmark, Mismatch
-from santoto.store.events import CallEvent, Event, MessageEvent, TurnEvent, only, replies_in
-from santoto.store.summary import activity
+from santoto.store.events import (
+    CallEvent,
+    Event,
+    MessageEvent,
+    TurnEvent,
+    bills_in,
+    only,
+    replies_in,
+)
+from santoto.store.summary import costs
 from santoto.types import Json, compact
 
 CUT_SHORT = "ended when an earlier goal was met, so it had no chance at the present one"
@@ -27,7 +35,7 @@ MIXED_EDITIONS = (
 
 def grade_columns(header: FlowHeader, events: Sequence[Event]) -> Json:
     """A conversation's grade, as part of its row."""
-    task, result = header.full_task, grade_of(header, events)
+    result = grade_of(header, events)
     columns = {
         "score": result.score,
         "strict_score": result.strict_score,
@@ -37,11 +45,17 @@ def grade_columns(header: FlowHeader, events: Sequence[Event]) -> Json:
         "why": "; ".join(": ".join(failure) for failure in result.failures) or None,
         "blame": "agent" if result.failures else None,
     }
-    turns = [turn.record for turn in only(TurnEvent, events)]
-    was_stopped = any(turn["goal_met"] and "closed" not in turn for turn in turns[-1:])
-    if was_stopped and len(turns) < task.max_turns and (not result.success or task.ends != "goal"):
+    if _had_no_chance(header, events):  # only the last line of an older journal scores such a run
         columns["caveat"] = CUT_SHORT
     return columns
+
+
+def _had_no_chance(header: FlowHeader, events: Sequence[Event]) -> bool:
+    task, turns = header.full_task, [turn.record for turn in only(TurnEvent, events)]
+    was_stopped = any(turn["goal_met"] and "closed" not in turn for turn in turns[-1:])
+    if not was_stopped or len(turns) >= task.max_turns:
+        return False
+    return task.ends != "goal" or not is_met(task, calls_in(header, events))
 
 
 class Flow(Benchmark[FlowHeader]):
@@ -60,7 +74,7 @@ class Flow(Benchmark[FlowHeader]):
         return columns | ({"level": header.level} if header.level else {})
 
     def outcome(self, header: FlowHeader, events: Sequence[Event], status: str) -> Json:
-        columns = {"user_cost_usd": activity(events, "user_reply")["cost_usd"]}
+        columns = costs(bills_in(events, "user_reply"), "user_")
         users = dict.fromkeys(str(reply.model) for reply in replies_in(events, "user_reply"))
         if users and header.format > 1:  # a last line of format 1 is checked, and lacks this
             columns["user_answered_as"] = ", ".join(users)
@@ -144,6 +158,11 @@ class Flow(Benchmark[FlowHeader]):
             assert old.seed is not None and new.seed is not None and not old.recipe
             task = new.full_task.unseeded(new.seed).seeded(old.seed)
             yield place, _revisable(new) | {"task_data": task.data}
+
+    def cut_short(self, header: FlowHeader, events: Sequence[Event]) -> str | None:
+        if _had_no_chance(header, events):
+            return f"it {CUT_SHORT}; run it again, and it goes on from there"
+        return None
 
     def upgrade(self, header: Json) -> Json:
         return upgraded(header)

@@ -38,6 +38,13 @@ class FlowHeader(Header):
     recipe: str | None = None
     """What a generated task was drawn from, with the seed."""
 
+    SETUP = ("player", "kind", "settings", "user_settings")
+
+    @property
+    def models_asked(self) -> dict[str, list[str]]:
+        user = {"user_answered_as": [self.settings["user"]]} if self.user_settings else {}
+        return super().models_asked | user
+
     @property
     def subject(self) -> str:
         return self.task
@@ -131,8 +138,7 @@ def _called_off_id(setup: Json, occasion: Json) -> str:
 
 def upgraded(header: Json) -> Json:
     """A header of format 1, whose `task_version` covered labels and grading too."""
-    names = ("player", "kind", "settings", "user_settings")
-    setup = {name: header[name] for name in names if name in header}
+    setup = {name: header[name] for name in FlowHeader.SETUP if name in header}
     fields = ("benchmark", "task", "task_version", "seed", "repeat", "prompt", "tools")
     occasion = {name: header[name] for name in fields}
     known_as = header["task_version"], header["prompt"]

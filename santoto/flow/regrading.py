@@ -5,9 +5,10 @@ from __future__ import annotations
 import pandas as pd
 
 from santoto.flow import reader
+from santoto.flow.benchmark import FLOW
 from santoto.flow.header import FlowHeader, versions
 from santoto.flow.task import Task
-from santoto.store.events import CallEvent, EndEvent, only
+from santoto.store.events import CallEvent, EndEvent, StopEvent, only
 from santoto.store.run import Run
 from santoto.store.runs import Runs, as_runs
 from santoto.store.summary import summarise
@@ -22,7 +23,7 @@ def regrade(runs: Runs, tasks: reader.TasksLike = None) -> pd.DataFrame:
     error if none of them matches a run.
 
     A conversation that ended when its goal was met cannot show what a harder goal would have
-    drawn out. Its `caveat` column says so.
+    drawn out. It has no score until `run` continues it.
     """
     runs = as_runs(runs)
     played = {run.info.task for run in runs if isinstance(run.info, FlowHeader)}
@@ -57,5 +58,8 @@ def _regraded(run: Run, edited: dict[str, Task]) -> Run:
         )
     if not isinstance(end := run.last, EndEvent):
         return run
+    assert isinstance(run.info, FlowHeader)
+    if run.status == "finished" and (why := FLOW.cut_short(run.info, run.log)):
+        return Run(run.info, StopEvent(status="paused", reason=why), run.path, run.log)
     summary = summarise(run.info, run.log, run.status)
     return Run(run.info, end.model_copy(update={"summary": summary}), run.path, run.log)

@@ -20,12 +20,13 @@ from santoto.flow.tools import Toolbox
 from santoto.flow.users import PROMPT, Knowledge
 from santoto.harness import grid
 from santoto.harness.agent import Conversation, play
+from santoto.harness.asking import AgentSession
 from santoto.harness.budget import CHARACTERS_PER_TOKEN, Workload
 from santoto.harness.jobs import Job, JobContext
 from santoto.harness.outside import open_journal, outsider
 from santoto.harness.runner import CONCURRENCY, Batch, warn_of_trouble
 from santoto.harness.scaffold import Agent
-from santoto.harness.scripted import Scripted
+from santoto.harness.scripted import Scripted, fresh
 from santoto.models.model import Model
 from santoto.store.events import bills_in
 from santoto.store.runs import Runs
@@ -65,7 +66,8 @@ def run(
     - `repeats`: how many times each player attempts each task on each seed.
     - `store`: the folder that keeps the runs. What it already holds is not played again.
     - `budget`: a cap in dollars on all that the store has cost, including earlier calls and the
-      simulated user. It can be passed by at most one request for each conversation in play.
+      simulated user. It can be passed by one request for each conversation in play. The store
+      remembers it. If none was ever given, spending pauses at the top of the forecast.
     - `user`: who plays the customer: a `Model`, a model's name or `"scripted"`. By default, models
       and agents meet `openai/gpt-4o-mini`, and scripts meet the scripted user, which is free.
     - `concurrency`: conversations at once for each provider, or a mapping such as `{"local": 1}`.
@@ -90,7 +92,7 @@ def forecast(
 
     - `runs_left`: the runs that the store does not yet hold finished.
     - `cost_usd`, `low`, `high`: their likely cost in dollars, the simulated user's included, and a
-      range around it. The range is no limit.
+      range around it.
     - `basis`, `assumes`: whether that comes from finished runs or a typical one, and what it takes
       for granted.
     """
@@ -172,15 +174,8 @@ def _job(player: grid.Entrant, user: Model | None, occasion: Occasion, repeat: i
     if user:
         setup["user_settings"] = user.setup["settings"] | {"prompt": digest(PROMPT)}
     header = occasion.header(setup, repeat, **player.header_notes(setup))
-    if occasion.called_off:
-        reason = "the task's own reference solution fails; run flow.check on it"
-        return Job(header, lambda context: context.journal.end(invalid=reason))
-    loads = _workloads(player, user, task, header)
-    playing = partial(_play, player, user, task)
-    if not isinstance(player, Scripted) or player.identity is None:
-        return Job(header, playing, loads)
-    former = player.former_setup_id(setup)
-    return Job(header, playing, loads, doubtful_setup_id=former, one_at_a_time=True)
+    loads = [] if occasion.called_off else _workloads(player, user, task, header)
+    return Job(header, partial(_play, player, task), loads, player.own_code)
 
 
 def _workloads(
@@ -208,19 +203,29 @@ def _workloads(
     return loads
 
 
-def _play(player: grid.Entrant, user: Model | None, task: Task, context: JobContext) -> None:
-    journal, customer = context.journal, None
+def _play(player: grid.Entrant, task: Task, context: JobContext) -> None:
+    journal, header = context.journal, context.journal.header
+    assert isinstance(header, FlowHeader)
+    if header.called_off:
+        journal.end(invalid="the task's own reference solution fails; run flow.check on it")
+        return
     if isinstance(player, Scripted) and not bills_in(journal.events):
         journal.restart()  # nothing was paid for, so it is simply played again
-    if user:
-        prompt, adapter = Knowledge(task).prompt, context.adapters[-1]
-        customer = Conversation(adapter, prompt, [], journal, context.send, "user_reply")
-    dialogue = Dialogue(journal, customer)
-    if isinstance(player, Model):
-        play(dialogue, context.conversation(dialogue))
-    elif isinstance(player, Agent):
-        with player.for_one_game(context) as session:
-            play(dialogue, AgentScript(session, dialogue, task))
+
+    def new_dialogue() -> Dialogue:
+        if header.user_settings is None:
+            return Dialogue(journal)
+        prompt, adapter = Knowledge(header.full_task).prompt, context.adapters[-1]
+        user = Conversation(adapter, prompt, [], journal, context.send, "user_reply")
+        return Dialogue(journal, user)
+
+    def converse(session: AgentSession) -> None:
+        dialogue = new_dialogue()
+        play(dialogue, AgentScript(session, dialogue, task))
+
+    if isinstance(player, Agent):
+        player.play(context, converse)
+    elif isinstance(player, Model):
+        play(dialogue := new_dialogue(), context.conversation(dialogue))
     else:
-        with player.for_one_game() as function:
-            play(dialogue, Script(function, dialogue, task))
+        play(dialogue := new_dialogue(), Script(fresh(player.source), dialogue, task))

@@ -11,14 +11,10 @@ from santoto.flow.chat import Chat
 from santoto.flow.episode import Dialogue
 from santoto.flow.players import Follower
 from santoto.flow.task import Task
+from santoto.harness.asking import action_in_words, difference_between
 from santoto.harness.episode import Observation, as_reply
 from santoto.store.events import ReplyEvent
 from santoto.types import Call, Reply, digest, plain
-
-UNREPEATABLE = (
-    "resumed from its record, but its code answered otherwise when replayed, "
-    "so its memory may not have been what it was"
-)
 
 
 class Script:
@@ -27,7 +23,7 @@ class Script:
     def __init__(self, player: Callable[[Chat], Any], dialogue: Dialogue, task: Task) -> None:
         header = dialogue.journal.header  # whose copy of the task may have an outdated solution
         rng = np.random.default_rng(
-            int(digest([header.player, task.id, header.seed, header.repeat]), 16)
+            int(digest([header.player, header.subject, header.seed, header.repeat]), 16)
         )
         self._player = player.knowing(task, rng) if isinstance(player, Follower) else player
         self._chat, self._journal = Chat(dialogue.prompt, dialogue.tools, rng), dialogue.journal
@@ -43,7 +39,8 @@ class Script:
         """The record stands, since the user's answers to it were paid for."""
         again = self._ask(observation)
         if (again.text, again.calls) != (reply.text, reply.calls):
-            self._journal.add_caveat(UNREPEATABLE)
+            then, now = (action_in_words(each.calls, each.text) for each in (reply, again))
+            self._journal.note_other_answer(difference_between(observation.turn, then, now))
         self._remember(reply)
 
     def _ask(self, observation: Observation) -> Reply:

@@ -2,25 +2,18 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from santoto.harness.episode import Episode, Observation
-from santoto.harness.gate import Paused
+from santoto.harness.inspection import Inspector
+from santoto.harness.ordering import Orders, Send
 from santoto.models.adapter import Adapter, Request
 from santoto.models.faults import Fault
-from santoto.models.window import FIX, WindowWatch
-from santoto.store.events import FailureEvent, ReplyEvent, Seat
+from santoto.store.events import ReplyEvent, Seat
 from santoto.store.journal import Journal
 from santoto.store.summary import TOKENS
 from santoto.types import Call, Json, Reply, Tool
-
-Send = Callable[[Adapter, Request], Reply]
-CUT_PROMPT = (
-    "the server is cutting the prompt without saying so: its count stays near {:,} tokens. {}"
-)
-MAY_BE_CUT = "its server's count of the prompt stopped growing, so some history may have been cut"
 
 
 class Player(Protocol):
@@ -55,13 +48,12 @@ class Conversation:
         seat: Seat = "reply",
     ) -> None:
         self._adapter, self._system, self._tools = adapter, system, tools
-        self._journal, self._send, self._seat = journal, send, seat
+        self._journal, self._orders = journal, Orders(adapter, journal, send, seat)
+        self._inspector = Inspector(adapter, self._orders, journal.header)
         self._messages: list[Json] = []
         self._turn_starts: list[int] = []
         self._last_calls: list[Call] = []
         self._has_own_history = False  # which it may fold into one message
-        # By host, since each counts with a tokenizer and a template of its own.
-        self._windows: dict[str | None, WindowWatch] = defaultdict(WindowWatch)
 
     def act(self, observation: Observation) -> Reply:
         """Pay for the next reply."""
@@ -71,16 +63,15 @@ class Conversation:
         reply.billed = True
         recorded = ReplyEvent.of(reply, observation.turn).reply  # as a resumed run will see it
         self._remember(recorded)
-        is_suspected = any(window.suspected for window in self._windows.values())
-        for caveat in (reply.caveat, is_suspected and MAY_BE_CUT):
-            if caveat:
-                self._journal.add_caveat(caveat)
+        if reply.caveat:
+            self._journal.add_caveat(reply.caveat)
         return recorded
 
     def recall(self, observation: Observation, reply: Reply) -> None:
         """Add a reply that is already paid for."""
         self._hear(observation)
-        self._is_cut(reply)
+        self._orders.recall(self._request(), reply)
+        self._inspector.recall(self._request(), reply)
         self._remember(reply)
 
     def replace(self, tools: Sequence[Tool], system: str, messages: list[Json]) -> None:
@@ -88,7 +79,7 @@ class Conversation:
         known, self._has_own_history = self._messages, bool(self._messages)
         if (system, tools, messages[: len(known)]) != (self._system, self._tools, known):
             known = []
-            self._windows.clear()  # they can only judge a history that grows
+            self._inspector.forget_history()
         self._system, self._tools = system, tools
         self._messages = known + messages[len(known) :]
 
@@ -112,41 +103,29 @@ class Conversation:
         if reply.usable:
             self._messages += reply.native
 
-    def _ask(self, turn: int) -> Reply:
-        def note(bill: Reply, why: str) -> None:
-            if bill.caveat:
-                self._journal.add_caveat(bill.caveat)
-            event = FailureEvent.of(bill, turn, self._seat, why, bill.text)
-            self._journal.append(event, durable=True)
+    def _request(self) -> Request:
+        return Request(self._system, self._tools, list(self._remembered()), self._journal.header.id)
 
-        conversation = self._journal.header.id
-        request = Request(self._system, self._tools, self._remembered(), conversation, note)
+    def _ask(self, turn: int) -> Reply:
+        request = self._request()
         # If not even the opening fits, that is the set-up's failure and no score.
         has_history = len(request.messages) > 1 or self._has_own_history
         try:
-            reply = self._send(self._adapter, request)
+            reply = self._orders.buy(request, turn)
         except Fault as fault:
             if fault.kind != "context_full" or not has_history:
                 raise
             return Reply(outcome="context_full", usage=dict.fromkeys(TOKENS, 0), cost_usd=0)
-        if reply.outcome == "context_full" and not has_history:
-            problem = "not even the first request and its reply fit the model's context"
-        elif self._is_cut(reply):
-            problem = CUT_PROMPT.format(reply.usage["tokens_in"], FIX)
-            self._adapter.found_cutting = f"{self._adapter.model.name}: {problem}"
-            self._journal.add_caveat(MAY_BE_CUT)
-        elif found := self._adapter.found_cutting:  # by another run, just now
-            note(reply, found)
-            raise Paused(found)
-        else:
-            return reply
-        note(reply, problem)
-        raise Fault("rejected", problem)
-
-    def _is_cut(self, reply: Reply) -> bool:
-        if not self._adapter.may_cut_silently:
-            return False
-        return self._windows[reply.host].is_cut(self._remembered(), reply.usage)
+        try:
+            if reply.outcome == "context_full" and not has_history:
+                raise Fault(
+                    "rejected", "not even the first request and its reply fit the model's context"
+                )
+            self._inspector.check(request, reply, turn)
+        except Exception as problem:
+            self._orders.write_off(reply, turn, str(problem))
+            raise
+        return reply
 
     def _remembered(self) -> list[Json]:
         memory = self._adapter.model.memory

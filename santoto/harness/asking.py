@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
+import json
 import threading
 from collections import deque
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NoReturn, TypeVar
 
 from santoto.harness.agent import Conversation
-from santoto.harness.budget import charge_for
 from santoto.harness.episode import Observation
 from santoto.harness.jobs import JobContext
-from santoto.harness.scripted import Scripted
 from santoto.models.faults import Fault
 from santoto.models.messages import Translator, checked_messages, checked_tools, parsed
 from santoto.models.model import Model
@@ -20,15 +19,19 @@ from santoto.store.events import AskEvent, CallEvent, Event, ReplyEvent, only
 from santoto.types import Call, Json, Outcome, Reply, compact, digest, plain
 
 Result = TypeVar("Result")
-SHARED_MEMORY = (
-    "its code changed a global or a closure, which games played side by side share; "
-    "notes belong in .memory"
-)
-DIVERGED = (
-    "on resuming, its code did something else in turn {turn}: {difference}. Nothing was bought "
-    "again. Restore the code, and have it depend on no clock, file or random numbers but .rng; "
-    "or give it a new version, to start afresh"
-)
+
+
+class Diverged(Fault):
+    """An agent's code does not do what its journal records."""
+
+    def __init__(self, difference: str) -> None:
+        super().__init__(
+            "rejected",
+            f"on resuming, its code did something else: {difference}. Nothing was bought again. "
+            "Restore the code, and have it depend on no clock, file or random numbers but .rng; "
+            "or give it a new version, to start afresh",
+        )
+        self.difference = difference
 
 
 class Stop(BaseException):
@@ -61,6 +64,7 @@ class Role:
         self.name, self.model = name, model
         self.translator = Translator(adapter := context.adapters[place])
         self.conversation = Conversation(adapter, "", [], context.journal, context.send)
+        self.secrets = adapter.secrets
         self.last_messages: list[Json] = []
 
 
@@ -70,16 +74,15 @@ class AgentSession:
     def __init__(
         self,
         code: Callable[[Any], Any],
-        script: Scripted,
         models: Mapping[str, Model],
         max_requests: int,
         context: JobContext,
     ) -> None:
         self.memory: dict[Any, Any] = {}
-        self._code, self._script, self._journal = code, script, context.journal
+        self._code, self._journal, self._hold = code, context.journal, context.hold
         self._roles = [Role(*role, place, context) for place, role in enumerate(models.items())]
         self._max_requests, self._thread = max_requests, threading.get_ident()
-        self._turn = self._requests = self._turns_taken = 0
+        self._turn = self._requests = 0
         self._stopped: Stop | None = None
         self._recorded: deque[Event] = deque()
 
@@ -91,15 +94,13 @@ class AgentSession:
     def take_turn(self, turn: int, view: object) -> Any:
         """Call the code, and return what it returns."""
         self._turn, self._requests = turn, 0
+        self.guarded(self._hold.enter)
         try:
             returned = self._code(view)
         except Exception:
             self._check()  # an error that follows from a swallowed stop is not the cause
             raise
         self._check()
-        self._turns_taken += 1
-        if self._turns_taken <= 2 and self._script.has_changed():
-            self._journal.add_caveat(SHARED_MEMORY)
         return returned
 
     def ask(self, messages: Any, tools: Any = (), model: Model | str | None = None) -> Answer:
@@ -120,21 +121,23 @@ class AgentSession:
             role.conversation.recall(Observation(self._turn), reply)
         else:
             reply = self.guarded(lambda: self._buy(role, request))
+            self.guarded(self._hold.enter)
         answer, role.last_messages = _answer(reply, request["request_id"]), messages
         role.translator.remember(answer.message, reply)
         return answer
 
     def _buy(self, role: Role, request: Json) -> Reply:
         reply = role.conversation.act(Observation(self._turn))
-        if reply.cost_usd is None:  # a later count of the store cannot tell which model this was
-            reply = replace(reply, estimate_usd=charge_for(reply, role.model))
+        request = request | {
+            "messages": json.loads(role.secrets.mask_reply(compact(request["messages"])))
+        }
         fields = ReplyEvent.of(reply, self._turn).as_json() | request | {"type": "ask"}
         return self._journal.append(AskEvent.model_validate(fields), durable=True).reply
 
     def check_action(self, calls: list[Call], text: str = "") -> None:
         """Hold what the agent is about to do against the record."""
         self._check()
-        self._next_recorded(_action_in_words(calls, text))
+        self._next_recorded(action_in_words(calls, text))
 
     def guarded(self, step: Callable[[], Result]) -> Result:
         """Do something of the kit's, whose failure the agent's code must not catch."""
@@ -151,12 +154,15 @@ class AgentSession:
         if isinstance(event, AskEvent):
             did = _in_words(event.fields)
         elif isinstance(event, ReplyEvent):
-            did = _action_in_words(event.reply.calls, event.text)
+            did = action_in_words(event.reply.calls, event.text)
         else:
             assert isinstance(event, CallEvent)
-            did = _action_in_words([] if event.forced else [Call(event.name, event.arguments)])
-        if did != doing:
-            self._stop(DIVERGED.format(turn=self._turn, difference=_difference(did, doing)))
+            did = action_in_words([] if event.forced else [Call(event.name, event.arguments)])
+        # A request is known by its digest, since any key in its messages was masked.
+        is_same_request = isinstance(event, AskEvent) and doing.endswith(f"({event.request_id})")
+        if did != doing and not is_same_request:
+            self._stopped = Stop(Diverged(difference_between(self._turn, did, doing)))
+            raise self._stopped
         return event
 
     def _role(self, wanted: Model | str | None) -> Role:
@@ -208,14 +214,15 @@ def _in_words(request: Json) -> str:
     return f"ask {request['asked']} {compact(request['messages'])} ({request['request_id']})"
 
 
-def _action_in_words(calls: list[Call], text: str = "") -> str:
+def action_in_words(calls: list[Call], text: str = "") -> str:
+    """What a player did, for comparing and for showing."""
     made = [f"call {call.name} {compact(plain(call.arguments))}" for call in calls]
     return " ".join([f"say {compact(plain(text))}", *made] if text else made) or "end the turn"
 
 
-def _difference(then: str, now: str) -> str:
-    """The two, around the place where they part."""
+def difference_between(turn: int, then: str, now: str) -> str:
+    """Two actions in words, around the place where they part."""
     at = [*(a == b for a, b in zip(then, now, strict=False)), False].index(False)
     start = max(at - 40, 0)
     then, now = (("…" if start else "") + text[start : at + 60] for text in (then, now))
-    return f"the record has «{then}», and now it would «{now}»"
+    return f"in turn {turn} the record has «{then}», and now it would «{now}»"

@@ -5,23 +5,19 @@ from __future__ import annotations
 import math
 import numbers
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
 
-from santoto.models.adapter import Request
 from santoto.models.model import Model
-from santoto.models.settings import Settings
-from santoto.store.events import Bill, bills_in
 from santoto.store.header import Header
 from santoto.store.naming import contest
 from santoto.store.run import Run
-from santoto.types import Reply, compact, digest
+from santoto.types import digest
 
 CostGroup = tuple[str, ...]
 CHARACTERS_PER_TOKEN = 3.5
-FEWEST_CHARACTERS_PER_TOKEN = 3  # for estimates that must err high
 TYPICAL_REPLY_TOKENS = 400  # the median of the published games
 PRICED_REQUESTS = 10  # spread through a run, and standing for all of its requests
 COST_GROWTH = 1.3  # cost goes as progress to this power, since history makes turns dearer
@@ -67,46 +63,18 @@ class Workload(NamedTuple):
         return total
 
 
-def checked_budget(budget: object) -> float:
-    """A cap in dollars; none is an infinite one."""
+def checked_budget(budget: object) -> float | None:
+    """A cap in dollars, if one is given."""
     if budget is None:
-        return math.inf
+        return None
     if isinstance(budget, bool) or not isinstance(budget, numbers.Real) or not float(budget) >= 0:
         raise ValueError(f"budget is a number of dollars, 0 or more, not {budget!r}.")
     return float(budget)
 
 
-def charge_for(bill: Bill | Reply, model: Settings | None) -> float:
-    """What a reply counts against a budget: its cost, or failing that an estimate."""
-    if bill.cost_usd is not None:
-        return bill.cost_usd
-    if model is None:
-        return bill.estimate_usd or 0.0
-    usage = bill.usage or {}
-    guess = {"tokens_in": usage.get("estimated_in"), "tokens_out": usage.get("estimated_out")}
-    return max(model.cost(usage) or model.cost(guess) or 0.0, bill.estimate_usd or 0.0)
-
-
-def estimated_usage(request: Request, bill: Reply) -> dict[str, int | None]:
-    """Counts for a provider that gave none, which must not slip past the budget."""
-    sent = compact([request.system, [vars(tool) for tool in request.tools], request.messages])
-    written = compact(bill.native or [bill.text, bill.reasoning])
-    said = max(len(written) // FEWEST_CHARACTERS_PER_TOKEN, TYPICAL_REPLY_TOKENS)
-    return {
-        "estimated_in": bill.usage.get("tokens_in") or len(sent) // FEWEST_CHARACTERS_PER_TOKEN,
-        "estimated_out": bill.usage.get("tokens_out") or said,
-    }
-
-
-def spent_on(run: Run, models: dict[str, Model]) -> float:
-    """What a stored run counts against a budget, pricing any unpriced replies if it now can."""
-    costs = [run.summary["cost_usd"], run.summary.get("user_cost_usd", 0.0)]
-    if None not in costs:
-        return float(sum(costs))
-    player, user = models.get(run.player), models.get(run.info.settings.get("user", ""))
-    log = run.read_log()
-    own = sum(charge_for(bill, player) for bill in bills_in(log, "reply"))
-    return own + sum(charge_for(bill, user) for bill in bills_in(log, "user_reply"))
+def size_of(loads: Sequence[Workload]) -> tuple[float, ...]:
+    """Equal for one player's runs that are likely to cost the same."""
+    return tuple(n for load in loads for n in (load.requests, load.prompt_tokens // 100))
 
 
 def cost_group(header: Header) -> CostGroup:
@@ -123,6 +91,13 @@ class RunSpend:
     guess: float  # its whole cost, before anything was measured
     spent: float = 0.0
     progress: float = 0.0  # the share of it that has been played
+    goes_first: bool = False  # while other games wait for it, it cannot wait for them
+    is_priced: bool = True  # whether any of its models has a price
+
+    @property
+    def at_own_pace(self) -> float:
+        """Its whole cost, going by what it has spent so far."""
+        return float(self.spent / self.progress**COST_GROWTH) if self.progress else 0.0
 
 
 class Budget:
@@ -130,14 +105,15 @@ class Budget:
 
     def __init__(self, limit: float) -> None:
         self.limit = limit
+        self.is_given = True  # or else it is the top of a forecast
+        self.was_reached = False
         self.spent = 0.0
         self._known_to_cost: set[CostGroup] = set()  # whatever price they were given
         self.queue: list[RunSpend] = []  # in order of their claim on the money
         self.measured: dict[CostGroup, list[float]] = defaultdict(list)
 
-    def count(self, runs: Iterable[Run], models: dict[str, Model]) -> dict[Run, float]:
-        """Add up a store's runs, and return what each has cost."""
-        costs = {run: spent_on(run, models) for run in runs}
+    def count(self, costs: Mapping[Run, float]) -> None:
+        """Add up what a store's runs have cost."""
         self.spent = sum(costs.values())
         self.measured.clear()
         for run, cost in costs.items():
@@ -145,13 +121,14 @@ class Budget:
                 self._known_to_cost.add(cost_group(run.info))
             if run.status == "finished" and cost:
                 self.measured[cost_group(run.info)].append(cost)
-        return costs
 
     def add(self, spend: RunSpend, dollars: float) -> None:
         """Charge a run for one request."""
         spend.spent += dollars
         self.spent += dollars
-        if dollars:
+        if not (self.is_given or spend.is_priced):  # the forecast left no room for it
+            self.limit += dollars
+        elif dollars:
             self._known_to_cost.add(spend.group)
 
     def still_to_pay(self, spend: RunSpend) -> float:
@@ -159,19 +136,33 @@ class Budget:
         whole = fmean(self.measured[spend.group]) if self.measured[spend.group] else spend.guess
         if spend.progress:
             trust = min(1.0, spend.progress / TRUSTED_PROGRESS)
-            at_own_pace = spend.spent / spend.progress**COST_GROWTH
-            whole += trust * (at_own_pace - whole)
+            whole += trust * (spend.at_own_pace - whole)
         return max(whole - spend.spent, 0.0)
 
     def is_empty_for(self, spend: RunSpend) -> bool:
         """Whether it must pause: the money is gone, or is known not to cover a new game."""
         left = self.limit - self.spent
         hopeless = not spend.spent and left < min(self.measured[spend.group], default=0)
-        return (spend.guess > 0 or spend.group in self._known_to_cost) and (left <= 0 or hopeless)
+        is_covered = self.is_given or spend.is_priced
+        costs_money = spend.guess > 0 or spend.group in self._known_to_cost
+        return is_covered and costs_money and (left <= 0 or hopeless)
+
+    def refusal(self) -> str:
+        """Why a run must pause."""
+        self.was_reached = True
+        if self.is_given:
+            return (
+                f"the budget of ${self.limit:,.2f}, which covers the whole store, allows no more; "
+                "give a larger budget and run again"
+            )
+        return (
+            f"no budget was given, so spending stops at the top of the forecast, "
+            f"${self.limit:,.2f} for the whole store; give a larger budget and run again"
+        )
 
     def must_wait(self, spend: RunSpend) -> bool:
         """Whether games ahead of it may need the money that it would spend."""
-        if self.limit == math.inf or not spend.guess:
+        if self.limit == math.inf or not spend.guess or spend.goes_first:
             return False
         place = next(i for i, other in enumerate(self.queue) if other is spend)
         ahead = [other for other in self.queue[:place] if other.guess]

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from santoto.harness.agent import Conversation, play
 from santoto.harness.episode import Episode, Message
+from santoto.harness.inspection import FILLER, NOTE
 from santoto.models.adapter import Adapter, Request
 from santoto.models.faults import Fault
 from santoto.models.model import Model
@@ -15,7 +16,7 @@ from santoto.store.events import FailureEvent, replies_in
 from santoto.store.header import Header
 from santoto.store.journal import Journal
 from santoto.store.summary import activity
-from santoto.types import Call, Json, Reply, Tool
+from santoto.types import Call, Json, Reply
 
 BUDGET = 0.02
 MAX_REQUESTS = 4
@@ -23,9 +24,7 @@ MAX_TOKENS = 2048
 PROBE_WORDS = 20_000  # a terse game's history is about this long by closing time
 FEWEST_PROBE_WORDS = 5_000  # just over Ollama's default window
 FEWEST_TOKENS_PER_WORD = 0.85  # a lower count means that the prompt was cut
-_FILLER = "we sell bread and cider to people in the square " * 50
-_PARAMETERS = {"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]}
-_TOOL = Tool("note", "Write a number down.", _PARAMETERS)
+_FILLER = FILLER * 50
 
 
 class _TwoTurns(Episode):
@@ -58,8 +57,8 @@ def check(model: Model) -> tuple[bool, str]:
     journal = Journal(Header.new(model.setup, {"benchmark": "check", "seed": 0, "repeat": 0}))
     adapter, episode = model.connect(), _TwoTurns(journal)
     try:
-        play(episode, Conversation(adapter, "Use the tool.", [_TOOL], journal, type(adapter).send))
-        is_cut, window = _probe(adapter, journal) if adapter.may_cut_silently else (False, "")
+        play(episode, Conversation(adapter, "Use the tool.", [NOTE], journal, type(adapter).send))
+        is_cut, window = _probe(adapter, journal) if adapter.may_be_imitation else (False, "")
     finally:
         adapter.close()
     replies, totals = replies_in(journal.events), activity(journal.events)
@@ -95,7 +94,9 @@ def _probe(adapter: Adapter, journal: Journal) -> tuple[bool, str]:
     history = [adapter.user(_FILLER), {"role": "assistant", "content": "Noted."}] * rounds
     messages = [*history, adapter.user("Say OK.")]
     try:
-        reply = adapter.send(Request("Answer in one word.", [], messages, "check", note))
+        reply = adapter.send(
+            Request("Answer in one word.", [], messages, "check", on_billed_failure=note)
+        )
     except Fault as fault:
         if fault.kind == "context_full":
             return False, f"under {words:,} tokens, so a game would lose its history. {FIX}"

@@ -11,7 +11,19 @@ from typing import NamedTuple
 import pandas as pd
 
 from santoto.display import Readable
-from santoto.harness.budget import LIKELY, TERSE, WORDY, Budget, CostGroup, RunSpend, Workload
+from santoto.harness.budget import (
+    LIKELY,
+    TERSE,
+    TRUSTED_PROGRESS,
+    WORDY,
+    Budget,
+    CostGroup,
+    RunSpend,
+    Workload,
+    size_of,
+)
+
+OWN_PACE_MARGIN = 1.5
 
 
 class Guess(NamedTuple):
@@ -31,12 +43,34 @@ def forecast_table(
         by_group[game[2].group].append(game)
     rows = []
     for group, alike in by_group.items():
-        player, loads, _ = alike[0]
-        guess = _guess(group, loads, budget)
-        totals = [sum(max(usd - spend.spent, 0) for *_, spend in alike) for usd in guess.dollars]
+        sizes = {size_of(loads): loads for _, loads, _ in alike}
+        guesses = {size: _guess(group, loads, budget) for size, loads in sizes.items()}
+        left = [_left(guesses[size_of(loads)].dollars, spend) for _, loads, spend in alike]
+        player, guess = alike[0][0], guesses[size_of(alike[0][1])]
+        totals = [sum(column) for column in zip(*left, strict=True)]
         rows.append([player, len(alike), *totals, guess.basis, guess.assumes])
     columns = ["player", "runs_left", "cost_usd", "low", "high", "basis", "assumes"]
     return Readable(rows, columns=columns).set_index("player")
+
+
+def _left(dollars: list[float], spend: RunSpend) -> list[float]:
+    """A run that is dearer than was guessed is likely to stay so."""
+    if spend.progress < TRUSTED_PROGRESS and not spend.spent > dollars[0]:
+        return [max(usd - spend.spent, 0) for usd in dollars]
+    paces = [spend.at_own_pace * times for times in (1, 1 / OWN_PACE_MARGIN, OWN_PACE_MARGIN)]
+    return [max(max(usd, pace) - spend.spent, 0) for usd, pace in zip(dollars, paces, strict=True)]
+
+
+def top_of_forecast(
+    games: Iterable[tuple[str, Sequence[Workload], RunSpend]], budget: Budget
+) -> float:
+    """The most that these games are forecast to cost, leaving out models without a price."""
+    priced = [
+        (player, [load for load in loads if load.model.has_price], spend)
+        for player, loads, spend in games
+        if spend.is_priced
+    ]
+    return float(forecast_table(priced, budget)["high"].sum())
 
 
 def _guess(group: CostGroup, loads: Sequence[Workload], budget: Budget) -> Guess:
@@ -91,7 +125,7 @@ def summarise(forecast: pd.DataFrame) -> str:
         lines.append(f"For {', '.join(dict.fromkeys(players))}, that assumes {assumes}.")
     if (priced["basis"] == "a typical run").any():
         lines.append(
-            "The range runs from a terse model to a wordy, uncached one, and is no limit. "
+            "The range runs from a terse model to a wordy, uncached one. "
             "A player's first finished run replaces the guess."
         )
     return "\n".join(lines)

@@ -8,14 +8,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from santoto.harness.budget import Budget, RunSpend, charge_for, estimated_usage
+from santoto.harness.budget import Budget, RunSpend
 from santoto.harness.retries import RequestQueue, Tries
 from santoto.models.adapter import Adapter, Request
 from santoto.models.faults import Fault
 from santoto.types import Reply
 
 POLL_SECONDS = 0.25
-UNKNOWN_COST = "a request came without its bill, so the cost is unknown and the budget estimated it"
 
 
 class Paused(Exception):
@@ -41,7 +40,6 @@ class Gate:
         self.stopped: str | None = None
         self._paused: dict[object, str] = {}  # by account, or by account and model
         self._queues: dict[object, RequestQueue] = defaultdict(RequestQueue)
-        self._dearest: dict[str, float] = defaultdict(float)  # request, by model
         self._changed = threading.Condition()
 
     def stop(self, reason: str = "stopped by you") -> None:
@@ -78,13 +76,10 @@ class Gate:
                     raise Paused(self.stopped)
                 for adapter in adapters:
                     paused = self._paused.get(adapter.account) or self._paused.get(_model(adapter))
-                    if reason := paused or adapter.found_cutting:
+                    if reason := paused or adapter.findings.problem:
                         raise Paused(reason)
                 if budget.is_empty_for(progress.spend):
-                    raise Paused(
-                        f"the budget of ${budget.limit:,.2f}, which covers the whole store, "
-                        "allows no more; raise it and run again"
-                    )
+                    raise Paused(budget.refusal())
                 if budget.must_wait(progress.spend):
                     progress.note = "waiting: earlier games have first claim on the budget"
                     if tries:  # or it would hold up the very games that it is waiting for
@@ -97,18 +92,17 @@ class Gate:
                 self._changed.wait(POLL_SECONDS if tries is None else tries.poll_seconds)
 
     def send(self, progress: Progress, adapter: Adapter, request: Request) -> Reply:
-        """One reply, however many tries it takes, with each try charged to the run."""
+        """One reply, however many tries it takes."""
         with self._changed:
             tries = Tries(self._queues[_model(adapter)])
 
-        def charge_failure(bill: Reply, why: str) -> None:
+        def count_failure(bill: Reply, why: str) -> None:
             tries.billed += 1
-            self._charge(progress, adapter, request, bill)
             request.on_billed_failure(bill, why)
 
         def attempt() -> Reply:
             self._wait(progress, [adapter], tries)
-            return adapter.send(replace(request, on_billed_failure=charge_failure))
+            return adapter.send(replace(request, on_billed_failure=count_failure))
 
         def sleep(seconds: float, fault: Fault) -> None:
             progress.note = f"retrying {adapter.model.provider}: {fault}"
@@ -116,14 +110,12 @@ class Gate:
                 self._changed.wait_for(lambda: self.stopped, seconds)
 
         try:
-            reply = tries.run(attempt, sleep)
-            self._charge(progress, adapter, request, reply)
+            return tries.run(attempt, sleep)
         except Fault as fault:
             raise self._consequence(fault, adapter) from None
         finally:
             with self._changed:
                 self._changed.notify_all()
-        return reply
 
     def _consequence(self, fault: Fault, adapter: Adapter) -> Exception:
         if fault.kind == "account":
@@ -134,20 +126,11 @@ class Gate:
             return Paused(self._paused.setdefault(_model(adapter), reason))
         return Paused(reason) if fault.kind == "too_large" else fault
 
-    def _charge(self, progress: Progress, adapter: Adapter, request: Request, bill: Reply) -> None:
-        """A request whose cost is unknown counts as much as its length, or the dearest so far."""
-        name = adapter.model.name
-        if bill.cost_usd is None and None in map(bill.usage.get, ("tokens_in", "tokens_out")):
-            bill.usage = bill.usage | estimated_usage(request, bill)
+    def count(self, spend: RunSpend, dollars: float) -> None:
+        """Note all that a run has cost so far."""
         with self._changed:
-            if bill.cost_usd is not None:
-                self._dearest[name] = max(self._dearest[name], bill.cost_usd)
-            elif self._dearest[name]:
-                bill.estimate_usd = self._dearest[name]
-            charge = charge_for(bill, adapter.model)
-            self.budget.add(progress.spend, charge)
-        if bill.cost_usd is None and charge:
-            bill.caveat = UNKNOWN_COST
+            self.budget.add(spend, dollars - spend.spent)
+            self._changed.notify_all()
 
 
 def _model(adapter: Adapter) -> object:

@@ -5,11 +5,13 @@ from __future__ import annotations
 import itertools
 import numbers
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from santoto.harness.scaffold import Agent
 from santoto.harness.scripted import Scripted
+from santoto.models.access import address_id
 from santoto.models.model import Model
 from santoto.types import checked_seed, digest
 
@@ -39,20 +41,28 @@ def as_list(players: Any) -> list[Any]:
 def entrants(players: Any, baselines: Mapping[str, object]) -> list[Entrant]:
     """The entrant for each of one player or several."""
     found = [entrant(player, baselines) for player in as_list(players)]
-    seen: dict[str, Model | Agent] = {}
+    seen: dict[str, list[Model | Agent]] = defaultdict(list)
     for player in (each for each in found if not isinstance(each, Scripted)):
-        twin = seen.setdefault(digest(player.setup), player)
-        if [m.base_url for m in models_of(twin)] != [m.base_url for m in models_of(player)]:
-            raise ValueError(
-                f"{player.name} is given twice, on different servers. An address is no part of a "
-                "run's identity, so serve them under different names."
-            )
-        if twin.label != player.label:
-            raise ValueError(
-                f"{twin.label or twin.name} and {player.label or player.name} are one player under "
-                "two labels. To play it twice, use repeats=2."
-            )
+        for twin in seen[digest(player.setup)]:
+            _check_twins(twin, player)
+        seen[digest(player.setup)].append(player)
     return found
+
+
+def _check_twins(one: Model | Agent, other: Model | Agent) -> None:
+    """With the same settings, two players must differ in both address and label, or in neither."""
+    addresses = {tuple(map(address_id, models_of(each))) for each in (one, other)}
+    labels = {(each.label, *(model.label for model in models_of(each))) for each in (one, other)}
+    if len(addresses) > len(labels):
+        raise ValueError(
+            f"{one.name} is given twice, on different servers. If they are different models, give "
+            "them different labels."
+        )
+    if len(labels) > len(addresses):
+        raise ValueError(
+            f"{one.label or one.name} and {other.label or other.name} are one player under "
+            "two labels. To play it twice, use repeats=2."
+        )
 
 
 def models_of(player: Entrant) -> list[Model]:

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 
-from santoto.harness.agent import Conversation, Send
+from santoto.harness.agent import Conversation
 from santoto.harness.budget import Workload
 from santoto.harness.episode import Episode
 from santoto.harness.gate import Progress
+from santoto.harness.ordering import Send
+from santoto.harness.scripted import Scripted
+from santoto.harness.sharing import Hold
+from santoto.models.access import masked
 from santoto.models.adapter import Adapter
 from santoto.store.header import Header
 from santoto.store.journal import Journal
@@ -22,6 +26,7 @@ class JobContext:
     progress: Progress
     adapters: list[Adapter]
     send: Send
+    hold: Hold = field(default_factory=Hold)
 
     def conversation(self, episode: Episode) -> Conversation:
         """The first workload's model, as the episode's player."""
@@ -36,7 +41,20 @@ class Job:
     header: Header
     play: Callable[[JobContext], object]
     workloads: Sequence[Workload] = ()
-    # The player's `setup_id` in format 1, where that could not tell it from an edited one.
-    doubtful_setup_id: str | None = None
-    # A user's script may keep its memory in a global or a closure, which games would share.
-    one_at_a_time: bool = False
+    script: Scripted | None = None  # the user's own code, with which `play` can replay any run
+    is_identified: bool = False  # whether a `Roster` has seen it
+
+    @property
+    def one_at_a_time(self) -> bool:
+        """A script may keep its memory in a global or a closure, which games would share."""
+        return self.script is not None and self.header.kind != "agent"
+
+    def without_keys(self, text: str) -> str:
+        """Text from the user's code, such as an error, as it may be kept and shown."""
+        return masked(text, [load.model for load in self.workloads])
+
+
+def note_states(jobs: Iterable[Job]) -> None:
+    """Remember the players as playing has left them, so that this makes no new ones."""
+    for script in {id(job.script): job.script for job in jobs if job.script}.values():
+        script.note_state()

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import errno
 import math
 import traceback
 import warnings
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Never
@@ -17,21 +18,25 @@ import pandas as pd
 from tqdm.auto import tqdm
 
 from santoto.files import FileError, checked_folder
-from santoto.harness.budget import Budget, CostGroup, RunSpend, checked_budget, cost_group
-from santoto.harness.forecasts import forecast_table, summarise
+from santoto.harness import upkeep
+from santoto.harness.budget import Budget, RunSpend, Workload, checked_budget, cost_group, size_of
+from santoto.harness.forecasts import forecast_table, summarise, top_of_forecast
 from santoto.harness.gate import Gate, Paused, Progress
-from santoto.harness.jobs import Job, JobContext
+from santoto.harness.independence import Independence
+from santoto.harness.jobs import Job, JobContext, note_states
+from santoto.harness.repricing import PriceList, prices_of
+from santoto.harness.roster import Roster
 from santoto.harness.workers import work_through
 from santoto.models.adapter import Adapter
 from santoto.models.faults import Fault
-from santoto.models.secrets import mask_key_shapes
 from santoto.models.settings import PROVIDERS
-from santoto.store import registry
+from santoto.store.bills import settled, spent_in
 from santoto.store.events import StopEvent, bills_in
-from santoto.store.journal import FileJournal, JournalFull, Locked, take_lock, unsaved
+from santoto.store.journal import FileJournal, Journal, JournalFull, Locked, take_lock, unsaved
 from santoto.store.journalfile import Missing, NeverBegun
 from santoto.store.loading import DamagedRun, Store, read_run
 from santoto.store.naming import renamings, row_names
+from santoto.store.notes import edited_notes, read_notes
 from santoto.store.run import Run
 from santoto.store.runs import Runs
 from santoto.types import plain
@@ -61,25 +66,31 @@ class Batch:
         concurrency: int | Mapping[str, int] = CONCURRENCY,
     ) -> None:
         self.store = checked_folder(store)
-        self.gate = Gate(Budget(checked_budget(budget)))
+        self._given_budget = checked_budget(budget)
+        self.gate = Gate(Budget(math.inf if self._given_budget is None else self._given_budget))
         _check_concurrency(concurrency, jobs)
-        self._concurrency = concurrency
+        self._jobs, self._concurrency = jobs, concurrency
+        self._prices = PriceList(load.model for job in jobs for load in job.workloads)
         self._stored = Store()
         self._damaged: dict[Path, str] = {}
         self._doubts: list[str] = []
-        self._guesses: dict[CostGroup, float] = {}
+        self._guesses: dict[object, tuple[float, bool]] = {}
         self._costs: dict[Run, float] = {}
         self._adapters: dict[int, Adapter] = {}
+        self._independence = Independence()
         self.entries: list[Entry] = []
-        self._add(jobs)
 
     def _add(self, jobs: Sequence[Job]) -> list[Entry]:
         first = len(self.entries)
         for job in {job.header.key: job for job in jobs}.values():
-            group = cost_group(job.header)
-            if group not in self._guesses:
-                self._guesses[group] = sum(load.cost() for load in job.workloads)
-            progress = Progress(RunSpend(group, self._guesses[group]))
+            models, group = [load.model for load in job.workloads], cost_group(job.header)
+            if prices := prices_of(models):
+                job = replace(job, header=job.header.model_copy(update={"prices": prices}))
+            if (alike := (group, size_of(job.workloads))) not in self._guesses:
+                guess = sum(load.cost() for load in job.workloads)
+                self._guesses[alike] = guess, any(model.has_price for model in models)
+            guess, is_priced = self._guesses[alike]
+            progress = Progress(RunSpend(group, guess, is_priced=is_priced))
             self.entries.append(Entry(job, progress, self.store / job.header.file_name))
         return self.entries[first:]
 
@@ -88,14 +99,13 @@ class Batch:
         self.gate.stop()
 
     def forecast(self) -> pd.DataFrame:
-        """For each player, the runs left and what they may cost."""
-        return self._forecast(self._look_at_store())
+        """For each player, the runs left and what they may cost. It runs no code of the user's."""
+        return forecast_table(self._games(self._first_look(may_replay=False)), self.gate.budget)
 
-    def _forecast(self, left: list[Entry]) -> pd.DataFrame:
+    def _games(self, left: list[Entry]) -> list[tuple[str, Sequence[Workload], RunSpend]]:
         headers = [entry.job.header for entry in self.entries]
         names = dict(zip(map(id, self.entries), row_names(headers), strict=True))
-        games = [(names[id(e)], e.job.workloads, e.progress.spend) for e in left]
-        return forecast_table(games, self.gate.budget)
+        return [(names[id(e)], e.job.workloads, e.progress.spend) for e in left]
 
     def play(
         self, progress: bool = True, then: Callable[[Runs], Sequence[Job]] | None = None
@@ -106,7 +116,10 @@ class Batch:
         """
         with ExitStack() as cleanup:
             cleanup.callback(self._adapters.clear)
-            entries, left = list(self.entries), self._prepare(cleanup, goes_on=then is not None)
+            cleanup.callback(self._remember_a_reached_forecast)
+            cleanup.callback(note_states, self._jobs)
+            left = self._prepare(cleanup, goes_on=then is not None)
+            entries = list(self.entries)
             self._play_round(left, progress, cleanup)
             while then and (entries := self._add(then(self._runs_of(entries)))):
                 left = self._left_of(entries)
@@ -123,27 +136,55 @@ class Batch:
 
     def _play_round(self, left: list[Entry], progress: bool, cleanup: ExitStack) -> None:
         paid = [entry for entry in left if entry.adapters]
+        budget = self.gate.budget
+        needs_a_cap = paid and not budget.is_given and budget.limit == math.inf
+        if needs_a_cap:
+            budget.limit = budget.spent + top_of_forecast(self._games(paid), budget)
         if progress and paid:
-            print(summarise(self._forecast(paid)))
+            print(summarise(forecast_table(self._games(paid), budget)))
+            if needs_a_cap and budget.limit > budget.spent:
+                print(f"No budget was given, so it pauses at ${budget.limit - budget.spent:,.2f}.")
         with tqdm(total=len(left), unit="run", disable=not progress) as bar:
             for entry in left:
                 if not entry.adapters:
                     self._play(entry, bar)
             self._play_side_by_side(paid, bar, cleanup)
+        with suppress(Locked):  # another process has it, and will find the same
+            self._withdraw_unsound_scores(paid)
 
-    def _look_at_store(self) -> list[Entry]:
+    def _withdraw_unsound_scores(self, entries: list[Entry]) -> None:
+        played = [entry for entry in entries if entry.run and entry.path.exists()]
+        changed = self._independence.withdraw_entangled()
+        for entry in played:
+            for adapter in (each for each in entry.adapters if each.findings.problem):
+                changed |= upkeep.take_back_spoilt_replies(read_run(entry.path), adapter)
+        for entry in played if changed else ():
+            entry.run = _numbered_like(read_run(entry.path), entry.run)
+            entry.progress.status, entry.progress.note = entry.run.status, entry.run.reason or ""
+
+    def _first_look(self, may_replay: bool) -> list[Entry]:
+        """Settle who each player is, and return what is left."""
+        stored = Store.at(self.store)
+        jobs = Roster(stored, self.store, may_replay).identified(self._jobs)
+        self.entries = []
+        self._add(jobs)
+        return self._look_at(stored)
+
+    def _look_at(self, stored: Store) -> list[Entry]:
         """Note what is finished and spent, and return what is left, started games first."""
-        self._stored = Store.at(self.store)
-        models = {load.model.name: load.model for e in self.entries for load in e.job.workloads}
-        self._costs = self.gate.budget.count(self._stored.runs, models) if models else {}
+        self._stored = stored
+        if any(job.workloads for job in self._jobs):
+            self._costs = {run: self._prices.spent_on(run) for run in stored.runs}
+            self.gate.budget.count(self._costs)
         return self._left_of(self.entries)
 
     def _left_of(self, entries: list[Entry]) -> list[Entry]:
         for entry in entries:
-            entry.run = self._stored_run(entry.job)
+            entry.run = self._stored.find(entry.job.header)
             if entry.run and entry.run.path:
                 entry.path, entry.progress.status = entry.run.path, entry.run.status
                 entry.progress.spend.spent = self._costs.get(entry.run, 0.0)
+                entry.progress.spend.progress = _share_played(entry.run)
                 continue
             try:
                 entry.path = self._stored.place_for(entry.job.header, self.store)
@@ -155,44 +196,49 @@ class Batch:
         left = [entry for entry in entries if entry.progress.status not in over]
         return sorted(left, key=lambda entry: -entry.progress.spend.spent)
 
-    def _stored_run(self, job: Job) -> Run | None:
-        header = job.header
-        if run := self._stored.find(header):
-            if run.info.code and run.info.code != header.code:
-                self._doubts.append(
-                    f"{header.player} has been edited but states the same version, so its stored "
-                    "runs are used. If it plays differently now, give it a new version."
-                )
-            return run
-        # What was free is played again, to be sure. What was paid for is never bought twice.
-        if (run := self._stored.find(header, job.doubtful_setup_id)) and bills_in(run.log):
-            self._doubts.append(
-                f"{header.player} has paid runs in format 1, which cannot tell whether it was "
-                "edited since. They are used. If it plays differently now, give it a version."
-            )
-            return run
-        return None
-
     def _prepare(self, cleanup: ExitStack, goes_on: bool) -> list[Entry]:
         """Check keys, prices, locks and the store before the first paid request."""
-        is_capped = self.gate.budget.limit < math.inf
-        left = self._look_at_store()
+        cap = read_notes(self.store).budget if self._given_budget is None else self._given_budget
+        budget = self.gate.budget
+        budget.limit, budget.is_given = math.inf if cap is None else cap, cap is not None
+        is_capped = budget.limit < math.inf
+        left = self._first_look(may_replay=True)
         may_play = self.entries if goes_on else left
         is_paid = any(entry.job.workloads for entry in may_play)
         if is_capped and is_paid:
             self._check_prices(may_play)
             busy = f"Another notebook or process is spending the budget of {self.store}."
-            cleanup.callback(take_lock(self.store, "budget", busy).release)
-            left = self._look_at_store()  # again, now that nobody else can add to it
+            with self._stopping_if_unwritable():
+                cleanup.callback(take_lock(self.store, "budget", busy).release)
+            left = self._look_at(Store.at(self.store))  # again, now that nobody else can add to it
         if is_paid:
             self._refuse_unknown_spending(is_capped)
         self._connect(left, cleanup)
-        saved, revised = self._save_unsaved_replies(), self._revise_stored_runs()
-        if saved or revised:
-            left = self._look_at_store()
+        with self._stopping_if_unwritable():
+            if self._given_budget is not None:
+                self._remember(self._given_budget)
+            if self._save_unsaved_replies():
+                left = self._look_at(Store.at(self.store))
+            wanted = [entry.job.header for entry in self.entries]
+            if upkeep.reprice(self._stored.runs, self._prices) | upkeep.revise(
+                self._stored.runs, wanted
+            ):
+                left = self._look_at(Store.at(self.store))
+                self._connect(left, cleanup)  # a harder goal reopens a run
         for doubt in dict.fromkeys(self._doubts):
             warnings.warn(doubt, stacklevel=4)
         return left
+
+    def _remember(self, cap: float) -> None:
+        if read_notes(self.store).budget != cap:
+            with edited_notes(self.store) as notes:
+                notes.budget = cap
+
+    def _remember_a_reached_forecast(self) -> None:
+        """Or else running the cell again would spend as much again."""
+        if self.gate.budget.was_reached and not self.gate.budget.is_given:
+            with suppress(OSError):
+                self._remember(self.gate.budget.limit)
 
     def _check_prices(self, left: list[Entry]) -> None:
         loads = {id(load.model): load for entry in left for load in entry.job.workloads}
@@ -226,28 +272,6 @@ class Batch:
                     cleanup.callback(adapters[id(load.model)].close)
             entry.adapters = [adapters[id(load.model)] for load in entry.job.workloads]
 
-    def _revise_stored_runs(self) -> bool:
-        """Bring labels and grading up to date, for every player in the store alike."""
-        revised = False
-        for name in {entry.job.header.benchmark for entry in self.entries}:
-            wanted = [e.job.header for e in self.entries if e.job.header.benchmark == name]
-            runs = [run for run in self._stored.runs if run.info.benchmark == name]
-            stored = [run.info for run in runs]
-            changes = list(registry.lookup(name).revisions(stored, wanted))
-            # A journal of format 1 is not changed merely to note the names of files.
-            changes += [
-                (place, names)
-                for place, names in renamings(stored, wanted)
-                if stored[place].format > 1 or "label" in names
-            ]
-            for place, fields in changes:
-                run = runs[place]
-                assert run.path is not None
-                with FileJournal(run.path, run.info) as journal:
-                    journal.revise(fields)
-                revised = True
-        return revised
-
     def _play_side_by_side(
         self, entries: list[Entry], bar: tqdm[Never], cleanup: ExitStack
     ) -> None:
@@ -276,7 +300,7 @@ class Batch:
             line += f" of ${budget.limit:,.2f}"
         if any(math.isnan(entry.progress.spend.guess) for entry in entries):
             line += " and an unknown cost"
-        elif any(entry.run and entry.run.summary["cost_usd"] is None for entry in entries):
+        elif any(entry.run and entry.run.summary.get("cost_estimated_usd") for entry in entries):
             line += ", partly estimated"
         stuck = Counter(e.progress.status for e in entries if e.run and e.progress.note)
         for status in ("paused", "pending", "failed"):
@@ -294,8 +318,7 @@ class Batch:
             ):
                 if not journal.ended:
                     progress.status = "playing"
-                    send = partial(self.gate.send, progress)
-                    _play_into(job, JobContext(journal, progress, entry.adapters, send))
+                    self._play_into(journal, entry)
                 entry.run = _numbered_like(read_run(entry.path), entry.run)
                 progress.status = entry.run.status  # which the gate reads as the run leaves it
         except Paused as pause:
@@ -312,21 +335,56 @@ class Batch:
         if progress.status in ("finished", "invalid"):
             bar.update()
 
+    def _play_into(self, journal: Journal, entry: Entry) -> None:
+        job, progress = entry.job, entry.progress
+        journal.on_bill = lambda: self.gate.count(progress.spend, spent_in(journal.events))
+        context = JobContext(journal, progress, entry.adapters, partial(self.gate.send, progress))
+        try:
+            if job.header.kind == "agent":
+                self._independence.play(job, context, self._stored.runs)
+            else:
+                job.play(context)
+            return
+        except Paused as pause:
+            stop = StopEvent(status="paused", reason=str(pause))
+        except (Fault, JournalFull) as fault:
+            stop = StopEvent(status="failed", reason=job.without_keys(str(fault)))
+        except (Exception, SystemExit) as error:
+            if journal.failure:  # the disk's fault, whoever's code it passed through
+                raise journal.failure from None
+            frame = traceback.extract_tb(error.__traceback__)[-1]
+            reason = f"{type(error).__name__}: {error} (in {frame.name}, line {frame.lineno})"
+            stop = StopEvent(
+                status="failed", reason=plain(job.without_keys(reason[:5_000])[:1_000])
+            )
+        if not journal.ended:  # a player may raise after its last call has closed the run
+            journal.append(stop)
+
+    @contextmanager
+    def _stopping_if_unwritable(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            self._stop_for(error)
+
     def _stop_for(self, error: OSError) -> None:
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        advice = "Make room" if is_full else "Make it writable, or copy it to a folder that is"
         self.gate.stop(
-            f"{self.store} cannot be written ({error.strerror}), so all spending stopped. Make "
-            "room, and run again without restarting Python: it holds any reply that was not saved"
+            f"{self.store} cannot be written ({error.strerror}), so all spending stopped. "
+            f"{advice}, and run again"
         )
+
+    @property
+    def unsaved_replies(self) -> int:
+        """How many paid replies are only in this process's memory."""
+        return sum(len(bills_in(unsaved(entry.path))) for entry in self.entries)
 
     def _save_unsaved_replies(self) -> bool:
         """Write the paid replies that an earlier call could not. Returns whether there were any."""
         waiting = [run for run in self._stored.runs if run.path and unsaved(run.path)]
         for run in waiting:
-            assert run.path is not None
-            try:
-                FileJournal(run.path, run.info).close()
-            except OSError as error:
-                self._stop_for(error)
+            upkeep.opened(run).close()
         return bool(waiting)
 
 
@@ -355,26 +413,15 @@ def _note_stop(entry: Entry, status: Any, why: Exception) -> None:
     before = entry.run or Run(entry.job.header, None, None, events=[])
     with suppress(FileError):  # it may have got further since it was last read
         before = _numbered_like(read_run(entry.path), entry.run)
-    log = before.log + [event for event in unsaved(entry.path) if event not in before.log]
+    log = settled(before.log + [event for event in unsaved(entry.path) if event not in before.log])
     entry.run = Run(before.info, StopEvent(status=status, reason=str(why)), before.path, log)
 
 
-def _play_into(job: Job, context: JobContext) -> None:
-    try:
-        job.play(context)
-        return
-    except Paused as pause:
-        stop = StopEvent(status="paused", reason=str(pause))
-    except (Fault, JournalFull) as fault:
-        stop = StopEvent(status="failed", reason=str(fault))
-    except (Exception, SystemExit) as error:
-        if context.journal.failure:  # the disk's fault, whoever's code it passed through
-            raise context.journal.failure from None
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        reason = f"{type(error).__name__}: {error} (in {frame.name}, line {frame.lineno})"
-        stop = StopEvent(status="failed", reason=plain(mask_key_shapes(reason)[:1_000]))
-    if not context.journal.ended:  # a player may raise after its last call has closed the run
-        context.journal.append(stop)
+def _share_played(run: Run) -> float:
+    first, last = run.info.start_turn, run.info.last_turn
+    if last is None or run.status == "finished":
+        return 0.0
+    return max(len(run.records) - first, 0) / (last + 1 - first)
 
 
 def warn_of_trouble(runs: Runs) -> Runs:
@@ -384,6 +431,12 @@ def warn_of_trouble(runs: Runs) -> Runs:
     reasons = Counter((run.status, run.reason) for run in runs if run.status != "finished")
     for (status, why), count in reasons.items():
         warnings.warn(f"{count} run(s) {status}: {why}", stacklevel=3)
+    if held := sum(len(bills_in(unsaved(run.path))) for run in runs if run.path):
+        warnings.warn(
+            f"{held} paid reply(s) could not be saved. This process keeps them for its next run; "
+            "once it ends, they count at an estimate and are asked for again.",
+            stacklevel=3,
+        )
     for doubt, count in Counter(doubt for run in runs for doubt in run.doubts).items():
         warnings.warn(f"{count} run(s): {doubt}", stacklevel=3)
     return runs

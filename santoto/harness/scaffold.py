@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 from santoto.harness.asking import AgentSession, Stop
 from santoto.harness.jobs import JobContext
-from santoto.harness.scripted import Scripted
+from santoto.harness.scripted import Scripted, fresh
+from santoto.harness.sharing import Disturbed
 from santoto.models.model import Model
-from santoto.types import Json, checked_label
+from santoto.types import Json, checked_label, digest
 
 FIRST_ROLE = "model"
 MAX_REQUESTS = 50  # in a turn; a model on its own is allowed 12
@@ -64,6 +64,11 @@ class Agent:
         """The name of its function or class."""
         return self._script.name
 
+    @property
+    def own_code(self) -> Scripted:
+        """Its code, without its models."""
+        return self._script
+
     def refreshed(self) -> Agent:
         """Return a copy whose identity takes in any edits to what its code uses."""
         return Agent(self.code, label=self.label, max_requests=self.max_requests, **self.models)
@@ -84,22 +89,25 @@ class Agent:
     def header_notes(self, setup: Json) -> Json:
         """Return what a journal records about it beyond `setup`, such as its label."""
         notes = self._script.header_notes(setup)
-        notes.pop("former_setup_id", None)
         asked = [model.header_notes(model.setup) for model in self.models.values()]
+        notes["address_id"] = digest([each["address_id"] for each in asked])
+        if labels := [each["label"] for each in asked if "label" in each]:
+            notes["model_labels"] = labels
         if stand_ins := [each for each in asked if each.get("stands_in")]:
             notes["caveat"] = "; ".join(filter(None, [notes.get("caveat"), stand_ins[0]["caveat"]]))
             if len(stand_ins) == len(asked):
                 notes |= {"played_by": "script", "stands_in": True}
         return notes | ({"label": self.label} if self.label else {})
 
-    @contextmanager
-    def for_one_game(self, context: JobContext) -> Iterator[AgentSession]:
-        """Give the runner its code with a fresh memory, ready to replay what was recorded."""
-        with self._script.for_one_game() as code:
+    def play(self, context: JobContext, game: Callable[[AgentSession], object]) -> None:
+        """Have the runner play one game with its code, from a fresh memory and the record."""
+        while True:
             try:
-                yield AgentSession(code, self._script, self.models, self.max_requests, context)
+                game(AgentSession(fresh(self.code), self.models, self.max_requests, context))
+                return
             except Stop as stop:
-                raise stop.error from None
+                if not isinstance(stop.error, Disturbed):
+                    raise stop.error from None
 
 
 def _checked(role: str, model: object) -> Model:

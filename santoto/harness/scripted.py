@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import copy
 import inspect
-import threading
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple, NoReturn
 
-from santoto.harness.fingerprint import fingerprint, fingerprint_v1, held_values
+from santoto.harness.fingerprint import fingerprint, held_values
 from santoto.models.secrets import without_keys
-from santoto.types import Json, digest, plain
+from santoto.types import Json, plain
 
 
 class Identity(NamedTuple):
@@ -21,14 +20,11 @@ class Identity(NamedTuple):
 
     code: str
     values: str | None
-    former_code: str  # as journals of format 1 have it
-    former_is_complete: bool
 
 
 # A function may keep notes in a global or a closure. That it changed them while playing must
-# not make it a new player: this maps who it was to its fingerprint after playing.
-_AFTER_PLAYING: dict[Identity, str] = {}
-_LOOKING = threading.Lock()
+# not make it a new player: this maps its fingerprint after playing to who it was.
+_AFTER_PLAYING: dict[str, Identity] = {}
 
 
 @dataclass(frozen=True)
@@ -65,44 +61,26 @@ class Scripted:
     def _fields(self) -> Json:
         return dict(plain(self.source._asdict())) if hasattr(self.source, "_asdict") else {}
 
-    def former_setup_id(self, setup: Json) -> str | None:
-        """What format 1 called this player, given `setup` as its benchmark has extended it."""
-        is_function = inspect.isfunction(self.source) or isinstance(self.source, partial)
-        if self.identity is None or (is_function and _version(self.source) is not None):
-            return None  # format 1 saw the attributes of objects, but not those of functions
-        own = self.setup["settings"]
-        added = {name: value for name, value in setup["settings"].items() if name not in own}
-        settings = self._fields | {"code": self.identity.former_code} | added
-        return digest(setup | {"settings": settings})
+    @property
+    def own_code(self) -> Scripted | None:
+        """Itself, unless it is a baseline."""
+        return self if self.identity else None
 
     def header_notes(self, setup: Json) -> Json:
         """What its runs record about it, outside their identity."""
         notes: Json = {}
         if isinstance(caveat := getattr(self.source, "caveat", None), str):
             notes["caveat"] = caveat
-        if self.identity and _version(self.source) is not None:
+        if self.identity:
             notes["code"] = self.identity.code
         if self.identity and (parameters := _parameters(self.source)):
             notes["parameters"] = parameters
-        if self.identity and self.identity.former_is_complete:
-            notes["former_setup_id"] = self.former_setup_id(setup)
         return notes
 
-    @contextmanager
-    def for_one_game(self) -> Iterator[Callable[..., Any]]:
-        """A player that carries nothing over from the last game."""
-        try:
-            yield fresh(self.source)
-        finally:
-            if self.identity:
-                with _LOOKING, suppress(RuntimeError):  # another game is changing it just now
-                    _AFTER_PLAYING[self.identity] = fingerprint(self.source)
-
-    def has_changed(self) -> bool:
-        """Whether playing has changed something that all of its games share."""
-        with suppress(RuntimeError):
-            return self.identity is not None and fingerprint(self.source) != self.identity.code
-        return True
+    def note_state(self) -> None:
+        """Remember what playing has made of the globals and closures that its games share."""
+        if self.identity and (now := fingerprint(self.source)) != self.identity.code:
+            _AFTER_PLAYING[now] = self.identity
 
 
 def no_model(*_: object, **__: object) -> NoReturn:
@@ -137,10 +115,7 @@ def code_of(player: object, baselines: Mapping[str, object]) -> Any:
 
 def _identify(player: object) -> Identity:
     code = fingerprint(player)
-    for before, after in _AFTER_PLAYING.copy().items():
-        if code == after != before.code:
-            return before
-    return Identity(code, held_values(player), *fingerprint_v1(player))
+    return _AFTER_PLAYING.get(code) or Identity(code, held_values(player))
 
 
 def _stated(player: object, attribute: str, kinds: Any) -> Any:

@@ -8,16 +8,20 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
-from urllib.parse import SplitResult, parse_qsl, urlsplit
+from urllib.parse import parse_qsl
 
+from santoto.models.access import Access, address_id, sdk_variables, split_address
 from santoto.models.faults import Fault, from_status, unknown_ending
-from santoto.models.prices import REGIONAL, Tier
+from santoto.models.prices import REGIONAL, STANDARD, Tier
 from santoto.models.secrets import Secrets
 from santoto.models.settings import Settings
-from santoto.models.usage import Usage, amount, dig
+from santoto.models.usage import Usage, amount, fewest_tokens
+from santoto.models.window import Findings
 from santoto.types import Call, Json, Outcome, Reply, Tool, compact, plain
 
-TIMEOUT = 1_200  # seconds; a reply that we give up on may still be billed
+SHORTEST_TIMEOUT = 1_200  # seconds; a reply that we give up on may still be billed
+SLOWEST_TOKENS_PER_SECOND = 25  # Anthropic's SDK reckons on 36
+REPLY_TOKENS, LONGEST_REPLY_TOKENS = 64_000, 128_000  # the second is for xhigh and max
 MAX_KEPT_CHARACTERS = 1_000_000  # of a response that could not be read
 MAX_MESSAGE_CHARACTERS = 500  # of an error that is shown
 MAX_NAME_CHARACTERS = 200  # of a name that a server gives
@@ -33,8 +37,11 @@ class Request:
     tools: Sequence[Tool]
     messages: list[Json]
     conversation: str  # routes a game's requests to one cache
+    on_sending: Callable[[], object] = lambda: None
+    on_turned_away: Callable[[], object] = lambda: None  # at no cost
     # Given the bill, with the response as its `text`, and why it brought no reply.
     on_billed_failure: Callable[[Reply, str], object] = lambda bill, why: None
+    continuation: str | None = None  # from the part of the reply that has come so far
 
 
 @dataclass(frozen=True)
@@ -57,14 +64,29 @@ class Adapter(ABC):
     # Servers differ in what they accept. For each quirk, the words of the refusal that shows it.
     QUIRKS: ClassVar[Mapping[str, str]] = {}
 
-    def __init__(self, model: Settings, key: str, base_url: str | None) -> None:
+    def __init__(self, model: Settings, access: Access) -> None:
         self.model = model
-        self.base_url = base_url
-        self.quirks: set[str] = set()
-        self.found_cutting: str | None = None  # once one run finds it, why no other may go on
-        self._key = key
-        self._secrets = Secrets(key, base_url, plain(model.options))
-        self.client = self.open(key)
+        self.base_url = access.base_url
+        self.quirks: dict[str, re.Match[str]] = {}  # each with the refusal that showed it
+        self.secrets = Secrets(access.key, access.base_url, plain(model.options))
+        self.served: Json = {"name": model.name, "address_id": address_id(model)}  # on each bill
+        if model.asked_tier != STANDARD:
+            self.served["asked_tier"] = list(model.asked_tier)
+        self.findings = Findings()
+        self._key, self._advice = access.key, access.advice
+        with sdk_variables(shown=access.has_sdk_headers):
+            self.client = self.open(access.key)
+
+    @property
+    def longest_reply(self) -> int:
+        """The tokens that a reply may need, reasoning included."""
+        is_deep = self.model.effort in ("xhigh", "max")
+        return self.model.max_tokens or (LONGEST_REPLY_TOKENS if is_deep else REPLY_TOKENS)
+
+    @property
+    def timeout(self) -> int:
+        """Seconds enough for the longest reply."""
+        return max(SHORTEST_TIMEOUT, self.longest_reply // SLOWEST_TOKENS_PER_SECOND)
 
     @property
     def account(self) -> tuple[str, str | None, int]:
@@ -77,8 +99,8 @@ class Adapter(ABC):
         return split_address(self.base_url or "").hostname in ("127.0.0.1", "localhost", "::1")
 
     @property
-    def may_cut_silently(self) -> bool:
-        """Whether its server may drop part of a long prompt, which the providers' own do not."""
+    def may_be_imitation(self) -> bool:
+        """Whether its server may cut prompts or ignore tools, which the providers' own do not."""
         return self.IS_IMITATED and bool(self.base_url)
 
     @abstractmethod
@@ -114,6 +136,10 @@ class Adapter(ABC):
         ]
         return [{"role": "assistant", "content": text} | ({"tool_calls": written} if calls else {})]
 
+    def joined(self, parts: Sequence[Reply]) -> list[Json]:
+        """A reply that came in several parts, as it goes back."""
+        return [message for part in parts for message in part.native]
+
     def after_a_cut(self, messages: list[Json]) -> list[Json]:
         """Earlier turns as they may be sent once the turns before them are gone."""
         return messages
@@ -132,20 +158,27 @@ class Adapter(ABC):
     def send(self, request: Request) -> Reply:
         """One priced reply, or a `Fault` whose message holds no key."""
         while True:
-            known = set(self.quirks)
+            known = self.quirks.copy()
+            request.on_sending()
             outcome = self._attempt(request)
             if isinstance(outcome, Reply):
                 return outcome
-            shown = {name for name, words in self.QUIRKS.items() if re.search(words, str(outcome))}
+            if not outcome.may_be_billed:
+                request.on_turned_away()
+            tried = {name: re.search(words, str(outcome)) for name, words in self.QUIRKS.items()}
+            shown = {name: found for name, found in tried.items() if found}
             # A chat template's refusal may come as a 500, which looks like an outage.
-            if outcome.kind not in ("rejected", "passing") or shown <= known:
+            if outcome.kind not in ("rejected", "passing") or shown.keys() <= known.keys():
+                message = self._message(outcome)
+                if outcome.kind == "account" and self._advice:
+                    message += f". {self._advice}"
                 # Raised outside any handler, so that no traceback chains the SDK's own error.
-                raise Fault(outcome.kind, self._message(outcome), outcome.retry_after)
+                raise Fault(outcome.kind, message, outcome.retry_after)
             self.quirks |= shown
 
     def _attempt(self, request: Request) -> Reply | Fault:
         try:
-            body = self._secrets.mask_reply(self.exchange(request))
+            body = self.secrets.mask_reply(self.exchange(request))
         except Fault as refusal:
             return refusal
         except Exception as error:
@@ -153,7 +186,8 @@ class Adapter(ABC):
             bill = self._priced(Charges({}))
             if fault.kind == "malformed":
                 return replace(bill, outcome="malformed", text=self._message(fault))
-            if fault.may_be_billed or _may_have_been_served(error):
+            fault.may_be_billed |= _may_have_been_served(error)
+            if fault.may_be_billed:
                 request.on_billed_failure(bill, self._message(fault))
             return fault
         return self._read(body, request)
@@ -169,14 +203,14 @@ class Adapter(ABC):
             has_counts = bill.usage.get("tokens_in") or bill.usage.get("tokens_out")
             if reply.outcome == "empty" and not (reply.reasoning or has_counts):
                 raise Fault("garbled", "its reply was empty and counted no tokens")
-            if charges.usage.get("tokens_out") == 0 and _length(reply) > LONG_REPLY:
-                caveat = "its server counted no tokens for a long reply, so its cost is too low"
-                bill = self._priced(replace(charges, caveat=caveat))
-            billed = {
-                name: getattr(bill, name) for name in ("model", "usage", "cost_usd", "caveat")
-            }
+            if _is_undercounted(reply, charges.usage.get("tokens_out")):
+                bill = self._priced(replace(charges, usage=charges.usage | {"tokens_out": None}))
+            names = ("model", "usage", "cost_usd", "served", "caveat")
+            billed = {name: getattr(bill, name) for name in names}
             # Nothing is sent back of a reply that is not used, and its words are kept anyway.
-            return replace(reply, native=reply.native if reply.usable else [], **billed)
+            is_part = reply.continuation or request.continuation
+            native = reply.native if reply.usable or is_part else []
+            return replace(reply, native=native, **billed)
         except Fault as refusal:
             fault = refusal
         except Exception as error:
@@ -185,25 +219,25 @@ class Adapter(ABC):
             return replace(bill, outcome="malformed", text=self._message(fault))
         if is_only_an_error and fault.kind != "garbled" and not fault.may_be_billed:
             return fault
-        kept = self._secrets.mask_error(body[:MAX_KEPT_CHARACTERS])
+        kept = self.secrets.mask_error(body[:MAX_KEPT_CHARACTERS])
         request.on_billed_failure(replace(bill, text=kept), self._message(fault))
-        return Fault("garbled", str(fault)) if fault.kind in ("passing", "rate") else fault
+        kind = "garbled" if fault.kind in ("passing", "rate") else fault.kind
+        return Fault(kind, str(fault), may_be_billed=True)
 
     def _priced(self, charges: Charges) -> Reply:
         """What the provider says it billed, or else the tokens' price. A stated 0 says nothing."""
         name = None if charges.model is None else str(charges.model)[:MAX_NAME_CHARACTERS]
-        bill = Reply(model=name, usage=charges.usage, cost_usd=amount(charges.stated_usd) or None)
-        if bill.cost_usd is not None:
+        stated = amount(charges.stated_usd) or None
+        terms = {"tier": charges.tier, "regional": charges.is_regional, "stated": bool(stated)}
+        served: Json = self.served | {term: value for term, value in terms.items() if value}
+        bill = Reply(model=name, usage=charges.usage, cost_usd=stated, served=served)
+        if stated is not None:
             return bill
-        usage, asked_ttl = charges.usage, dig(self.model.options, "cache_control", "ttl")
-        if asked_ttl == "1h" and usage.get("tokens_cache_write_1h") is None:
-            usage = usage | {"tokens_cache_write_1h": usage.get("tokens_cache_write")}
-        bill.cost_usd = self.model.cost(usage, name, charges.tier)
+        bill.cost_usd = self.model.cost_as_served(charges.usage, name, served)
         if bill.cost_usd is None or self.model.is_free:
             return bill
         caveats = [charges.caveat, self.model.price_caveat(name, charges.tier)]
         if charges.is_regional:
-            bill.cost_usd *= REGIONAL
             caveats.append(
                 f"it was served in a fixed region, so {REGIONAL - 1:.0%} is added to its cost"
             )
@@ -212,7 +246,7 @@ class Adapter(ABC):
 
     def _message(self, fault: Fault) -> str:
         """Its message on one line, without any key."""
-        message = self._secrets.mask_error(str(fault)[:MAX_KEPT_CHARACTERS])
+        message = self.secrets.mask_error(str(fault)[:MAX_KEPT_CHARACTERS])
         return str(plain(" ".join(message.split())[:MAX_MESSAGE_CHARACTERS]))
 
 
@@ -246,8 +280,12 @@ def _checked(reply: Reply) -> Reply:
     return reply
 
 
-def _length(reply: Reply) -> int:
-    return len(reply.text + reply.reasoning) + sum(len(str(c.arguments)) for c in reply.calls)
+def _is_undercounted(reply: Reply, tokens: int | None) -> bool:
+    """Whether a long reply's count cannot be true."""
+    written = reply.text + "".join(str(call.arguments) for call in reply.calls)
+    if tokens is None or len(written + reply.reasoning) <= LONG_REPLY:
+        return False
+    return tokens <= fewest_tokens(written) // 2
 
 
 def _class_names(error: BaseException) -> str:
@@ -263,32 +301,39 @@ def _without_response(error: Exception) -> Fault:
 
 
 def _may_have_been_served(error: BaseException | None) -> bool:
-    """Whether we gave up on the response, or lost it part-way."""
+    """Whether the request was sent whole, and its response then lost or given up on."""
     while error is not None:
-        is_lost = re.search(
-            r"complete message body|incomplete chunked|DEADLINE_EXCEEDED", str(error)
-        )
-        if is_lost or re.search(r"ReadTimeout|Decod", _class_names(error)):
+        if re.search(r"ReadTimeout|ReadError|RemoteProtocolError|Decod", _class_names(error)):
             return True
         error = error.__cause__
     return False
 
 
-def split_address(base_url: str) -> SplitResult:
-    """A URL's parts, or those of a bare host and port."""
-    return urlsplit(base_url if "//" in base_url else f"//{base_url}")
+def same_server_only() -> Json:
+    """Hooks for an HTTP client, since a redirect would carry the key and headers along."""
+
+    def check(response: Any) -> None:
+        asked = response.request.url
+        if response.has_redirect_location:
+            target = asked.join(response.headers["location"])
+            is_downgrade = (asked.scheme, target.scheme) == ("https", "http")
+            if target.netloc != asked.netloc or is_downgrade:
+                del response.headers["location"]  # so that it is an error, and is not followed
+
+    return {"event_hooks": {"response": [check]}}
 
 
-def http_settings(base_url: str | None, options: Json) -> Json:
+def http_settings(adapter: Adapter) -> Json:
     """A client's address, with the headers and query that the options or the address hold."""
-    address, _, query = (base_url or "").partition("?")
+    address, _, query = (adapter.base_url or "").partition("?")
+    options = adapter.model.options
     asked = dict(parse_qsl(query.replace("+", "%2B"))) | (options.get("extra_query") or {})
     return {
         "base_url": address or None,
         "default_headers": options.get("extra_headers"),
         "default_query": asked or None,
         "max_retries": 0,
-        "timeout": TIMEOUT,
+        "timeout": adapter.timeout,
     }
 
 

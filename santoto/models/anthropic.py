@@ -15,6 +15,7 @@ from santoto.models.adapter import (
     http_settings,
     outcome_of,
     request_body,
+    same_server_only,
     with_sendable_names,
 )
 from santoto.models.faults import from_error
@@ -22,7 +23,6 @@ from santoto.models.prices import tier_in
 from santoto.models.usage import added, amount, counted, dig, stated_cost
 from santoto.types import Call, Json, Outcome, Reply, compact
 
-MAX_TOKENS = 32_000
 CACHE = {"type": "ephemeral"}
 CACHE_LOOKBACK = 20  # blocks
 OTHER_MODEL = "another model's tokens were priced as its own, so its cost may be too low"
@@ -46,10 +46,12 @@ class Messages(Adapter):
     QUIRKS = {
         "no adaptive thinking": r"(?i)adaptive.{0,40}not supported|not support.{0,40}adaptive",
         "thinking is never disabled": r"(?i)disabled.{0,40}not supported|between_tools",
+        "shorter replies": r"max_tokens: \d+ > (\d+)",
     }
 
     def open(self, key: str) -> Any:
-        return anthropic.Anthropic(api_key=key, **http_settings(self.base_url, self.model.options))
+        http = anthropic.DefaultHttpxClient(**same_server_only())
+        return anthropic.Anthropic(api_key=key, http_client=http, **http_settings(self))
 
     def results(self, results: Sequence[tuple[Call, Json]]) -> list[Json]:
         blocks = [
@@ -75,7 +77,9 @@ class Messages(Adapter):
         ]
 
     def exchange(self, request: Request) -> str:
-        model, max_tokens = self.model, self.model.max_tokens or MAX_TOKENS
+        model, max_tokens = self.model, self.longest_reply
+        if not model.max_tokens and (refusal := self.quirks.get("shorter replies")):
+            max_tokens = int(refusal[1])
         tools = [
             {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
             for tool in request.tools

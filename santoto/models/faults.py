@@ -38,6 +38,12 @@ _MODELS_QUOTA = _words(r"per.?day|limit: 0\b")
 _RATE = _words(r"per.?min|\b[TR]PM\b|rate.?limit")
 _TOO_LARGE = _words(r"request.too.large|must be reduced|reduce your message size")
 _BAD_KEY = _words(r"API_KEY_INVALID|API key (not valid|expired)|Incorrect API key")
+_FLAGGED = _words(
+    r"moderat|flagged|policy.violation|violates|safety|guardrail|content.(filter|policy)"
+)
+_ABOUT_ACCESS = _words(
+    r"\bkey|credential|authent|authori|permission|account|organi[sz]ation|billing"
+)
 _NOT_THIS_MODEL = _words(r"model_not_found|not have access to (the )?model")
 
 # An overflow names what is too big and says that it is, in either order and in many words.
@@ -90,6 +96,13 @@ def from_status(status: int, body: str, headers: Mapping[str, str] | None = None
     detail, text = f"HTTP {status}: {body}", _values(body)
     if _BAD_GENERATION.search(text):  # first, since the model's own words may follow
         return Fault("malformed", detail)
+    if status == 403 and _FLAGGED.search(text):  # likewise
+        return Fault("rejected", f"the provider's filter blocked this conversation ({detail})")
+    if 300 <= status < 400:
+        return Fault(
+            "model",
+            "its server redirects to another address; if you trust it, give it as base_url",
+        )
     if status in (413, 429) and _RATE.search(text) and _TOO_LARGE.search(text):
         advice = "raise the account's tier, or give the model a shorter memory="
         return Fault("too_large", f"one request is larger than the rate limit; {advice} ({detail})")
@@ -97,7 +110,8 @@ def from_status(status: int, body: str, headers: Mapping[str, str] | None = None
         return Fault("model", f"its quota or credit is used up; run again later ({detail})")
     if status == 402 or (status < 500 and _NO_CREDIT.search(text) and not _is_rate(status, text)):
         return Fault("account", f"credit or quota is used up; add some and run again ({detail})")
-    if (status in (401, 403) and not _NOT_THIS_MODEL.search(text)) or _BAD_KEY.search(text):
+    is_denied = status == 401 or (status == 403 and _ABOUT_ACCESS.search(text))
+    if (is_denied and not _NOT_THIS_MODEL.search(text)) or _BAD_KEY.search(text):
         return Fault("account", f"the key was refused; check it and run again ({detail})")
     if status == 429 or (status == 413 and _RATE.search(text)):
         return Fault("rate", detail, _retry_after(body, headers or {}))

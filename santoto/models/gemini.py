@@ -11,7 +11,14 @@ from typing import Any
 from google import genai
 from google.genai import errors, types
 
-from santoto.models.adapter import TIMEOUT, Adapter, Charges, Request, outcome_of, with_options
+from santoto.models.adapter import (
+    Adapter,
+    Charges,
+    Request,
+    outcome_of,
+    same_server_only,
+    with_options,
+)
 from santoto.models.faults import Fault, from_error, from_status
 from santoto.models.prices import tier_in
 from santoto.models.usage import added, counted, dig
@@ -24,17 +31,22 @@ _UNSAFE = ("SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT"
 _BAD_CALLS = ("MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL", "TOO_MANY_TOOL_CALLS")
 _OUTCOMES: dict[str, Outcome] = {
     "STOP": "ok",
-    **dict.fromkeys(["MAX_TOKENS", "CONTINUATION"], "truncated"),
+    "MAX_TOKENS": "truncated",
     **dict.fromkeys(_UNSAFE, "refused"),
     **dict.fromkeys([*_BAD_CALLS, "MALFORMED_RESPONSE"], "malformed"),
 }
 
 
 class Gemini(Adapter):
+    QUIRKS = {"no minimal level": r"(?i)level.{0,40}minimal|minimal.{0,40}(level|support)"}
+
     def open(self, key: str) -> Any:
         # Preview models and -latest aliases need v1beta.
         http = types.HttpOptions(
-            base_url=self.base_url, api_version="v1beta", timeout=TIMEOUT * 1000
+            base_url=self.base_url,
+            api_version="v1beta",
+            timeout=self.timeout * 1000,
+            client_args=same_server_only(),
         )
         return genai.Client(api_key=key, vertexai=False, http_options=http)
 
@@ -48,6 +60,10 @@ class Gemini(Adapter):
         if parts:
             parts[0]["thoughtSignature"] = UNSIGNED
         return [{"role": "model", "parts": [{"text": text}, *parts] if text.strip() else parts}]
+
+    def joined(self, parts: Sequence[Reply]) -> list[Json]:
+        contents = [content for part in parts for content in part.native]
+        return [{"role": "model", "parts": [each for c in contents for each in c["parts"]]}]
 
     def results(self, results: Sequence[tuple[Call, Json]]) -> list[Json]:
         responses = [
@@ -73,12 +89,16 @@ class Gemini(Adapter):
         body: Json = {"contents": request.messages}
         if declarations:
             body["tools"] = [{"functionDeclarations": declarations}]
+        if request.continuation:
+            body["continuationToken"] = request.continuation
         config = {
             "system_instruction": request.system or None,
             "max_output_tokens": model.max_tokens,
-            "thinking_config": _thinking(model.model_id, model.effort),
+            "thinking_config": _thinking(
+                model.model_id, model.effort, "no minimal level" in self.quirks
+            ),
             "automatic_function_calling": {"disable": True},
-            "automatic_continuation": False,
+            "automatic_continuation": False,  # each part is a bill, to be saved as it comes
             "http_options": {"extra_body": body},
             "should_return_http_response": True,  # the SDK raises on a paid reply that it dislikes
         }
@@ -117,16 +137,18 @@ class Gemini(Adapter):
             raise Fault("rejected", f"a signature in the history was lost on the way ({reason})")
         parts = dig(candidate, "content", "parts") or []
         calls = [part["functionCall"] for part in parts if "functionCall" in part]
+        token = candidate.get("continuationToken") if reason == "CONTINUATION" else None
         return Reply(
             text="".join(part.get("text", "") for part in parts if not part.get("thought")),
             calls=[Call(c.get("name", ""), c.get("args"), c.get("id", "")) for c in calls],
             reasoning="\n\n".join(part.get("text", "") for part in parts if part.get("thought")),
-            outcome=outcome_of(reason, _OUTCOMES, has_content=bool(parts)),
+            outcome="truncated" if token else outcome_of(reason, _OUTCOMES, bool(parts)),
+            continuation=token and str(token),
             native=[{"role": "model", "parts": parts}],
         )
 
 
-def _thinking(model: str, effort: str | None) -> Json | None:
+def _thinking(model: str, effort: str | None, lacks_minimal: bool) -> Json | None:
     numbered = re.search(r"gemini-(\d+(\.\d+)?)", model)
     version = float(numbered[1]) if numbered else math.inf  # an alias such as gemini-flash-latest
     if effort is None:
@@ -136,7 +158,8 @@ def _thinking(model: str, effort: str | None) -> Json | None:
         return {"thinking_budget": budget, "include_thoughts": effort != "none"}
     level = effort
     if effort in ("none", "minimal"):
-        level = "low" if "pro" in model else "minimal"
+        starts_at_low = "pro" in model or not numbered or 3.7 <= version < 4
+        level = "low" if starts_at_low or lacks_minimal else "minimal"
     elif effort in ("xhigh", "max"):
         level = "xhigh" if numbered and version >= 4 else "high"
     return {"thinking_level": level, "include_thoughts": True}

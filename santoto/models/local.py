@@ -17,7 +17,7 @@ from santoto.models.adapter import (
     sendable_name,
 )
 from santoto.models.faults import from_error
-from santoto.models.openai import Responses
+from santoto.models.openai import Responses, long_cache_writes
 from santoto.models.prices import tier_in
 from santoto.models.usage import amount, counted, dig, stated_cost
 from santoto.types import Call, Json, Outcome, Reply, compact
@@ -75,7 +75,7 @@ class ChatCompletions(Responses):
 
     def _history(self, messages: list[Json]) -> list[Json]:
         sent: list[Json] = []
-        no_user_after_tool = bool(self.quirks & {"no user after tool", "roles alternate"})
+        no_user_after_tool = bool(self.quirks.keys() & {"no user after tool", "roles alternate"})
         for message in messages:
             roles = sent[-1]["role"] if sent else None, message["role"]
             if roles == ("tool", "user") and no_user_after_tool:
@@ -108,6 +108,7 @@ class ChatCompletions(Responses):
             dig(usage, "total_tokens"),
             tokens_cached=cached,
             tokens_cache_write=written,
+            **long_cache_writes(prompt),
             tokens_reasoning=dig(usage, "completion_tokens_details", "reasoning_tokens")
             or dig(usage, "reasoning_tokens"),
         )

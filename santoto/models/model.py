@@ -2,38 +2,14 @@
 
 from __future__ import annotations
 
-import io
-import os
 from dataclasses import dataclass
 from importlib import import_module
 
-from dotenv import dotenv_values, find_dotenv
-
-from santoto.files import read_text
-from santoto.models.adapter import Adapter, split_address
+from santoto.models.access import access_to, address_id
+from santoto.models.adapter import Adapter
 from santoto.models.settings import EFFORTS as EFFORTS
 from santoto.models.settings import PROVIDERS, Settings
 from santoto.types import Json
-
-MAX_ENV_BYTES = 1_000_000
-
-
-def setting(*names: str) -> str | None:
-    """The first of these variables that is set, in the environment or the nearest `.env`."""
-    path = find_dotenv(usecwd=True)
-    saved = dotenv_values(stream=io.StringIO(read_text(path, MAX_ENV_BYTES))) if path else {}
-    values = (source.get(name) for source in (os.environ, saved) for name in names)
-    return next((value.strip() for value in values if value and value.strip()), None)
-
-
-def _check_address(model: str, base_url: str) -> None:
-    is_grpc = model.startswith("xai/")  # whose address is a bare host and port
-    if not is_grpc and not base_url.lower().startswith(("http://", "https://")):
-        raise ValueError(f"The base_url of {model} must start with http:// or https://.")
-    try:
-        _ = split_address(base_url).port
-    except ValueError:  # whose message may quote a password
-        raise ValueError(f"The base_url of {model} is not an address; check its port.") from None
 
 
 @dataclass(frozen=True)
@@ -57,39 +33,30 @@ class Model(Settings):
       is used if there is one.
     - `base_url` is the server's address. Without it, a variable such as `LOCAL_BASE_URL` is read
       from the environment or from `.env`.
-    - `api_key` is read from there too, from a variable such as `OPENAI_API_KEY`. It is never shown
-      or stored.
+    - `api_key` is read from there too, from a variable such as `OPENAI_API_KEY`. That key goes only
+      to the address that is set with it, or else to the provider's own. It is never stored.
     - `label` is its name in tables and figures.
 
     Changing the name or one of the first four makes a different player, whose runs must be bought.
-    Changing one of the others buys nothing again.
+    So does a new address together with a new label. Any other change buys nothing again.
     """
 
     def header_notes(self, setup: Json) -> Json:
         """Return what its runs record about it without changing their identity: its label."""
-        notes = {"former_setup_id": self.former_setup_id(setup), "label": self.label}
+        notes = {
+            "former_setup_id": self.former_setup_id(setup),
+            "label": self.label,
+            "address_id": address_id(self),
+        }
         return {name: value for name, value in notes.items() if value}
+
+    @property
+    def own_code(self) -> None:
+        """A stock model plays without code of the user's."""
 
     def connect(self) -> Adapter:
         """Load the provider's SDK, find the key, and return an adapter. Nothing is sent."""
-        provider = PROVIDERS[self.provider]
-        key = (self.api_key or "").strip() or setting(*provider.key_names)
-        base_url = self.base_url or setting(f"{self.provider.upper()}_BASE_URL")
-        if self.provider == "local":
-            if not base_url:
-                raise ValueError(
-                    f"{self.name} needs its server's address: pass base_url=, such as "
-                    "http://localhost:11434/v1 for Ollama, or set LOCAL_BASE_URL."
-                )
-        elif not key:
-            raise ValueError(
-                f"{self.name} needs a key: set {provider.key_names[0]} in the environment or in "
-                "a .env file. The baseline/ players need none."
-            )
-        if key and not (key.isascii() and key.isprintable()):
-            raise ValueError(f"The key for {self.name} holds a stray character; paste it again.")
-        if base_url:
-            _check_address(self.name, base_url)
-        module, name = provider.adapter.split(".")
+        access = access_to(self)
+        module, name = PROVIDERS[self.provider].adapter.split(".")
         adapter: type[Adapter] = getattr(import_module(f"santoto.models.{module}"), name)
-        return adapter(self, key or "no-key-given", base_url)
+        return adapter(self, access)

@@ -14,6 +14,7 @@ from santoto.models.adapter import (
     http_settings,
     outcome_of,
     request_body,
+    same_server_only,
     with_options,
     with_sendable_names,
 )
@@ -29,12 +30,19 @@ _OUTCOMES: dict[str, Outcome] = {
 }
 
 
+def long_cache_writes(prompt: Any) -> Json:
+    """The count of those that last 12 hours, if a prompt's details have one."""
+    count = dig(prompt, "cache_write_tokens_details", "ttl_12h_tokens")
+    return {} if count is None else {"tokens_cache_write_12h": count}
+
+
 class Responses(Adapter):
     IS_IMITATED = True
     QUIRKS = {"no summaries": r"reasoning\.summary|reasoning summaries"}  # not yet verified
 
     def open(self, key: str) -> Any:
-        return openai.OpenAI(api_key=key, **http_settings(self.base_url, self.model.options))
+        http = openai.DefaultHttpxClient(**same_server_only())
+        return openai.OpenAI(api_key=key, http_client=http, **http_settings(self))
 
     def results(self, results: Sequence[tuple[Call, Json]]) -> list[Json]:
         return [
@@ -76,12 +84,14 @@ class Responses(Adapter):
 
     def charges(self, response: Any) -> Charges:
         usage = dig(response, "usage")
+        prompt = dig(usage, "input_tokens_details")
         counts = counted(
             dig(usage, "input_tokens"),
             dig(usage, "output_tokens"),
             dig(usage, "total_tokens"),
-            tokens_cached=dig(usage, "input_tokens_details", "cached_tokens"),
-            tokens_cache_write=dig(usage, "input_tokens_details", "cache_write_tokens"),
+            tokens_cached=dig(prompt, "cached_tokens"),
+            tokens_cache_write=dig(prompt, "cache_write_tokens"),
+            **long_cache_writes(prompt),
             tokens_reasoning=dig(usage, "output_tokens_details", "reasoning_tokens"),
         )
         return Charges(counts, dig(response, "model"), stated_cost(usage), tier_in(response))

@@ -16,7 +16,7 @@ _STANDARD_NAMES = ("default", "standard", "auto", "on_demand", "standard_only")
 _CHEAPER_NAMES = ("flex", "batch", "offpeak")
 DEAREST_TIER = 3  # times the standard price: the most that any listed tier costs
 # Times the price of input. Anthropic and OpenAI charge these wherever they count cache writes.
-CACHE_WRITE, CACHE_WRITE_1H = 1.25, 2
+CACHE_WRITE, LONG_CACHE_WRITE = 1.25, 2  # long is an hour at Anthropic, and 12 at OpenAI
 REGIONAL = 1.1  # times the price, at Anthropic, for inference that is kept in one region
 LEAST_PRICE = 0.001  # any price for a million tokens is above this, and any for one token below
 
@@ -59,13 +59,14 @@ class Price(BaseModel):
     def cost(self, usage: Json) -> float:
         """Dollars for one request."""
         read, written = usage.get("tokens_cached") or 0, usage.get("tokens_cache_write") or 0
-        for_an_hour = min(usage.get("tokens_cache_write_1h") or 0, written)
+        long = usage.get("tokens_cache_write_1h") or usage.get("tokens_cache_write_12h") or 0
+        long = min(long, written)
         write = self.input * CACHE_WRITE if self.cache_write is None else self.cache_write
         per_million = (
             max(usage["tokens_in"] - read - written, 0) * self.input
             + read * (self.input if self.cached is None else self.cached)
-            + (written - for_an_hour) * write
-            + for_an_hour * max(write, self.input * CACHE_WRITE_1H)
+            + (written - long) * write
+            + long * max(write, self.input * LONG_CACHE_WRITE)
             + usage["tokens_out"] * self.output
         )
         return float(per_million / 1e6)
@@ -129,4 +130,9 @@ def list_cost(price_list: str | None, model: str | None, usage: Json, tier: Tier
     except ValueError:  # counts that contradict each other
         return None
     margin = 1 if is_listed(price_list, model, tier) else max(dearness(tier), 1)
-    return float(found.total_price) * margin
+    total = float(found.total_price)
+    if long := usage.get("tokens_cache_write_12h"):  # which the list prices as ordinary writes
+        fresh = {"tokens_in": usage["tokens_in"], "tokens_out": 0}
+        per_token = (list_cost(price_list, model, fresh, tier) or 0) / usage["tokens_in"]
+        return total * margin + float(long * per_token * (LONG_CACHE_WRITE - CACHE_WRITE))
+    return total * margin

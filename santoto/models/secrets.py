@@ -14,6 +14,7 @@ from santoto.types import digest
 MASK = "[key]"
 _NAMES_A_KEY = re.compile(r"api.?key|authorization|secret|password|(auth|access).?token", re.I)
 _MAY_NAME_A_KEY = re.compile(r"(key|token|auth|credentials?|cookie|signature|bearer|jwt)$", re.I)
+_NAMES_A_MODELS_TOKEN = re.compile(r"(stop|end|start|eos|bos|eot|pad|sep|unk|mask).?token$", re.I)
 _PLAIN_HEADERS = re.compile(r"(-beta|-version|^content-type|^accept|referer|^x-title)$", re.I)
 _KEY_SHAPES = re.compile(
     r"\b(sk-|xai-|gsk_|hf_|AIza)[\w*.-]{6,}|(?<=://)[^/@\s]+(?=@)|(?<=Bearer )[\w.~+/=-]{12,}"
@@ -21,7 +22,7 @@ _KEY_SHAPES = re.compile(
 _SHORTEST_KEY = 6  # a shorter one is a placeholder, and would be found in ordinary words
 _TELLING_PART = 8  # characters of a key in a row
 _WORD = re.compile(r"[\w.~+/=%\\-]+")
-_HEADER_VARIABLES = ("OPENAI_CUSTOM_HEADERS", "ANTHROPIC_CUSTOM_HEADERS")  # which the SDKs read
+HEADER_VARIABLES = ("OPENAI_CUSTOM_HEADERS", "ANTHROPIC_CUSTOM_HEADERS")  # which the SDKs read
 
 
 def without_keys(option: Any, name: str = "", is_header: bool = False) -> Any:
@@ -30,7 +31,7 @@ def without_keys(option: Any, name: str = "", is_header: bool = False) -> Any:
     A value that is named as a key is masked, so that a new key is the same player. One that only
     may be a key becomes a digest, so that unlike settings are still told apart.
     """
-    if _is_named_as_key(name, option):
+    if _is_surely_a_key(name, option, is_header):
         return MASK
     if isinstance(option, dict):
         inside = _holds_headers(name)
@@ -49,9 +50,20 @@ def as_in_format_1(option: Any) -> Any:
     return [as_in_format_1(item) for item in option] if isinstance(option, list) else option
 
 
-def _is_named_as_key(name: str, value: Any) -> bool:
+def _is_surely_a_key(name: str, value: Any, is_header: bool) -> bool:
+    if _NAMES_A_KEY.search(name):
+        return True
+    if not _may_name_a_key(name, value):
+        return False
+    is_named_plainly = _MAY_NAME_A_KEY.fullmatch(name)  # unlike `adapter_key` or `think_token`
+    return bool(is_header or is_named_plainly or _KEY_SHAPES.search(value) or _looks_random(value))
+
+
+def _may_name_a_key(name: str, value: Any) -> bool:
     is_long_text = isinstance(value, str) and len(value) >= 8
-    return bool(_NAMES_A_KEY.search(name) or (is_long_text and _MAY_NAME_A_KEY.search(name)))
+    return is_long_text and bool(
+        _MAY_NAME_A_KEY.search(name) and not _NAMES_A_MODELS_TOKEN.search(name)
+    )
 
 
 def _holds_headers(name: str) -> bool:
@@ -62,7 +74,8 @@ def _may_be_key(text: str, name: str, is_header: bool) -> bool:
     if is_header:
         return not _PLAIN_HEADERS.search(name)
     has_query = "://" in text and "?" in text
-    return has_query or bool(_KEY_SHAPES.search(text)) or _looks_random(text)
+    is_shaped = bool(_KEY_SHAPES.search(text)) or _looks_random(text)
+    return has_query or is_shaped or _may_name_a_key(name, text)
 
 
 def _looks_random(text: str) -> bool:
@@ -79,7 +92,7 @@ def _is_no_word(text: str) -> bool:
 class Secrets:
     """The keys in one model's set-up, which a server may echo in any spelling."""
 
-    def __init__(self, key: str, base_url: str | None, options: Any) -> None:
+    def __init__(self, key: str, base_url: str | None = None, options: Any = None) -> None:
         options = [options, *({"headers": each} for each in _headers_from_environment())]
         found = {key, *_in_address(base_url or ""), *_hidden(options, without_keys(options))}
         found |= {word for text in found for word in text.split()[1:]}  # as in "Bearer KEY"
@@ -120,7 +133,7 @@ def mask_key_shapes(text: str) -> str:
 
 
 def _headers_from_environment() -> Iterator[dict[str, str]]:
-    for variable in _HEADER_VARIABLES:
+    for variable in HEADER_VARIABLES:
         for line in os.environ.get(variable, "").splitlines():
             name, _, value = line.partition(":")
             yield {name.strip(): value.strip()}

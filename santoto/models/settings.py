@@ -7,8 +7,18 @@ from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, NamedTuple
 
-from santoto.models.prices import STANDARD, Price, Tier, dearness, is_listed, list_cost, tier_in
+from santoto.models.prices import (
+    REGIONAL,
+    STANDARD,
+    Price,
+    Tier,
+    dearness,
+    is_listed,
+    list_cost,
+    tier_in,
+)
 from santoto.models.secrets import as_in_format_1, without_keys
+from santoto.models.usage import dig
 from santoto.types import Json, checked_label, digest, plain
 
 EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
@@ -20,14 +30,21 @@ class Provider(NamedTuple):
     adapter: str
     key_names: tuple[str, ...]
     price_list: str | None  # its id in genai-prices
+    hosts: tuple[str, ...] = ()  # those that its key is for, unless an address is set with it
 
+
+_OPENAI_HOSTS = ("openai.com", "openai.azure.com", "cognitiveservices.azure.com", "ai.azure.com")
 
 # To add a provider, write its adapter and name it here.
 PROVIDERS = {
-    "openai": Provider("openai.Responses", ("OPENAI_API_KEY",), "openai"),
-    "anthropic": Provider("anthropic.Messages", ("ANTHROPIC_API_KEY",), "anthropic"),
-    "gemini": Provider("gemini.Gemini", ("GEMINI_API_KEY", "GOOGLE_API_KEY"), "google"),
-    "xai": Provider("xai.Grok", ("XAI_API_KEY",), "x-ai"),
+    "openai": Provider("openai.Responses", ("OPENAI_API_KEY",), "openai", _OPENAI_HOSTS),
+    "anthropic": Provider(
+        "anthropic.Messages", ("ANTHROPIC_API_KEY",), "anthropic", ("anthropic.com",)
+    ),
+    "gemini": Provider(
+        "gemini.Gemini", ("GEMINI_API_KEY", "GOOGLE_API_KEY"), "google", ("googleapis.com",)
+    ),
+    "xai": Provider("xai.Grok", ("XAI_API_KEY",), "x-ai", ("x.ai",)),
     "local": Provider("local.ChatCompletions", ("LOCAL_API_KEY",), None),
 }
 
@@ -130,10 +147,30 @@ class Settings:
             return 0.0
         if usage.get("tokens_in") is None or usage.get("tokens_out") is None:
             return None
+        usage = self._with_asked_cache_life(usage)
         if self.price is not None:
             return float(self.price.cost(usage)) * self._margin_on_own_price(tier)
         name = self._listed_name(answered_as)
         return list_cost(self._price_list, name, usage, self._billed_tier(tier))
+
+    def cost_as_served(self, usage: Json, answered_as: str | None, served: Json) -> float | None:
+        """Return `cost`, at the tier and in the region that a reply's `served` records."""
+        tier = served.get("tier")
+        cost = self.cost(usage, answered_as, tier and tuple(tier))
+        return cost and cost * (REGIONAL if served.get("regional") else 1)
+
+    def estimate(self, usage: Json) -> float | None:
+        """Return `cost` for the counts that were estimated, where a provider gave none."""
+        counts = {f"tokens_{k}": usage.get(f"estimated_{k}") for k in ("in", "cached", "out")}
+        return self.cost(counts)
+
+    def _with_asked_cache_life(self, usage: Json) -> Json:
+        """Unless a reply says how long its cache writes last, they last as long as was asked."""
+        for option, life in (("cache_control", "1h"), ("prompt_cache_options", "12h")):
+            name = f"tokens_cache_write_{life}"
+            if dig(self.options, option, "ttl") == life and usage.get(name) is None:
+                return {**usage, name: usage.get("tokens_cache_write")}
+        return usage
 
     def price_caveat(self, answered_as: str | None = None, tier: Tier | None = None) -> str | None:
         """Return a warning if `cost` has no exact price for this tier, or else `None`."""
@@ -150,6 +187,11 @@ class Settings:
     def is_free(self) -> bool:
         """Whether it was given a price of 0, or OpenRouter's name for it says so."""
         return self.price.is_free if self.price is not None else self.name.endswith(":free")
+
+    @property
+    def has_price(self) -> bool:
+        """Whether it was given a price, or a list has one."""
+        return self.cost({"tokens_in": 1, "tokens_out": 1}) is not None
 
     @property
     def asked_tier(self) -> Tier:

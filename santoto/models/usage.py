@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -52,6 +53,15 @@ def counted(tokens_in: Any, tokens_out: Any, total: Any = None, **parts: Any) ->
             written + reasoning if reasoning > written else written, (everything or 0) - read
         )
     return usage
+
+
+def fewest_tokens(text: str) -> int:
+    """What no tokenizer counts less than: nearly one token for each word, even a short one.
+
+    >>> fewest_tokens("We sell bread and cider to people in the square. " * 100)
+    850
+    """
+    return int(min(0.85 * len(re.findall(r"\w+", text)), len(text) / 5))
 
 
 def stated_cost(usage: Any) -> float | None:

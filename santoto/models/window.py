@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
-from santoto.models.usage import Usage
+from santoto.models.usage import Usage, fewest_tokens
 from santoto.types import Json, compact
 
 FIX = (
@@ -13,8 +15,71 @@ FIX = (
 )
 NOTICEABLE_CHARACTERS = 250
 MOST_CHARACTERS_PER_TOKEN = 10  # no tokenizer packs reports and JSON this tightly
-MOST_PREAMBLE_TOKENS = 20_000  # the system prompt and tools, which are not among the messages
-WINDOW_SLACK = 8  # tokens by which a cut prompt may fall short of its window
+SMALLEST_WINDOW = 256
+WINDOW_SLACK = 2  # tokens by which a cut prompt may fall short of its window
+
+
+class PromptSize(NamedTuple):
+    """What was sent in one request."""
+
+    characters: int  # without the tools'
+    fewest: int  # tokens, in the parts that every chat template keeps
+    has_stalled: bool  # whether its count has failed to grow with its history
+
+
+class Counts:
+    """The counts of prompt tokens that one server has given."""
+
+    def __init__(self) -> None:
+        self.peak = self._characters_at_peak = 0
+        self.proven_characters = 0  # a prompt up to this long is known to be read whole
+        self._seen: set[int] = set()
+        self._plausible: set[int] = set()
+
+    def note(self, tokens: int, size: PromptSize) -> None:
+        """Add a request's count."""
+        self._seen.add(tokens)
+        if tokens >= size.fewest:
+            self._plausible.add(tokens)
+        if tokens > self.peak:
+            self.peak, self._characters_at_peak = tokens, size.characters
+
+    def is_made_up(self, tokens: int) -> bool:
+        """Whether a long prompt's count is one that was given before, far below the highest."""
+        return tokens in self._plausible and tokens < self.peak / 2 and not _is_a_window(tokens)
+
+    def doubt(self, tokens: int, size: PromptSize) -> Literal["certain", "possible"] | None:
+        """Whether this count, which is not yet noted, shows a cut."""
+        is_at_a_window = _is_a_window(tokens) and tokens >= self.peak
+        # A server that always gives one figure is not counting, unless that figure is a window.
+        is_fixed = self._seen == self._plausible == {tokens} and not is_at_a_window
+        if is_fixed or max(tokens, self.peak) < SMALLEST_WINDOW:
+            return None
+        is_too_low = tokens < size.fewest
+        if is_too_low and tokens >= self.peak / 2:  # far fewer may be the uncached part alone
+            return "certain"
+        if size.characters <= self.proven_characters:
+            return None
+        grown = size.characters - self._characters_at_peak
+        is_pinned = tokens == self.peak and grown >= NOTICEABLE_CHARACTERS
+        is_suspect = is_too_low or size.has_stalled or is_pinned or is_at_a_window
+        return "possible" if is_suspect else None
+
+
+@dataclass
+class Findings:
+    """What one call's runs have learnt of a model's server."""
+
+    counts: dict[str | None, Counts] = field(default_factory=lambda: defaultdict(Counts))
+    has_called: bool = False
+    problem: str | None = None  # once one run finds it, why no other may go on
+    window: int | None = None  # to which it cuts prompts
+    since: str = ""  # the time of the first request
+
+    def spoils(self, at: str, usage: Usage) -> bool:
+        """Whether the problem may have touched a reply before it was found."""
+        is_near_window = (usage.get("tokens_in") or 0) >= 0.95 * (self.window or 0)
+        return bool(self.problem) and at >= self.since and is_near_window
 
 
 class _Measure(NamedTuple):
@@ -32,44 +97,28 @@ class WindowWatch:
 
     def __init__(self) -> None:
         self._measures: list[_Measure] = []
-        self._sizes: dict[int, tuple[Json, int]] = {}
-        self._counts_truly = False
+        self._sizes: dict[int, tuple[Json, int, int]] = {}
         self._last_reasoning = 0
-        self._last_stall: tuple[int, int] | None = None  # the highest count, and `heard`, by then
-        self.suspected = False
 
-    def is_cut(self, messages: list[Json], usage: Usage) -> bool:
-        """Note a request. One stall only sets `suspected`: a gateway may have changed tokenizer."""
-        if not (tokens := usage.get("tokens_in")):
-            return False
-        now, earlier = self._measure(messages, tokens), self._measures
+    def measure(self, system: str, messages: list[Json], usage: Usage) -> PromptSize:
+        """Note a request that has a count."""
+        now, earlier = self._measure(messages, usage["tokens_in"] or 0), self._measures
         if earlier and earlier[-1].last_user is now.last_user:
             now = now._replace(thought=earlier[-1].thought + self._last_reasoning)
-        self._measures, self._last_reasoning = [*earlier, now], usage.get("tokens_reasoning") or 0
-        if earlier and _is_pinned(earlier[-1], now):
-            self.suspected = True
-            return True
-        # A server that always gives one figure is not counting, unless that figure is a window.
-        has_grown = bool(earlier) and tokens > earlier[-1].tokens
-        self._counts_truly |= has_grown and tokens < now.heard + now.said + MOST_PREAMBLE_TOKENS
-        if not (self._counts_truly or _is_a_window(tokens)):
-            return False
-        peak = max(each.tokens for each in self._measures)
-        # Far fewer is a count of the uncached part alone. A cut prompt still fills the window.
-        if tokens < peak / 2 or not any(_has_stalled(then, now) for then in earlier):
-            return False
-        before, self._last_stall = self._last_stall, (peak, now.heard)
-        self._measures, self.suspected = [now], True
-        if before is None:
-            return False
-        return peak <= before[0] + abs(now.heard - before[1]) / MOST_CHARACTERS_PER_TOKEN
+        has_stalled = any(_has_stalled(then, now) for then in earlier)
+        self._measures = [now] if has_stalled else [*earlier, now]
+        self._last_reasoning = usage.get("tokens_reasoning") or 0
+        fewest = fewest_tokens(system) + sum(self._sizes[id(message)][2] for message in messages)
+        return PromptSize(len(system) + now.heard + now.said, fewest, has_stalled)
 
     def _measure(self, messages: list[Json], tokens: int) -> _Measure:
         heard = said = said_this_turn = 0
         last_user = messages[0]
         for message in messages:
             if id(message) not in self._sizes:  # holding on to it keeps its id from being reused
-                self._sizes[id(message)] = message, len(compact(_words_of(message)))
+                words = compact(_words_of(message))
+                fewest = 0 if _is_the_models(message) else fewest_tokens(words)
+                self._sizes[id(message)] = message, len(words), fewest
             size = self._sizes[id(message)][1]
             if _is_the_models(message):
                 said, said_this_turn = said + size, said_this_turn + _reasoning_size(message)
@@ -95,12 +144,6 @@ def _reasoning_size(message: Json) -> int:
     return sum(len(str(message.get(name) or "")) for name in names)
 
 
-def _is_pinned(then: _Measure, now: _Measure) -> bool:
-    """A longer history with the very same count, at a window's size, is no change of tokenizer."""
-    is_longer = then.first is now.first and now.heard > then.heard
-    return is_longer and now.tokens == then.tokens and _is_a_window(now.tokens)
-
-
 def _has_stalled(then: _Measure, now: _Measure) -> bool:
     grown = now.heard - then.heard
     may_be_gone = 0.0  # tokens
@@ -113,6 +156,5 @@ def _has_stalled(then: _Measure, now: _Measure) -> bool:
 
 
 def _is_a_window(tokens: int) -> bool:
-    """Whether a count is at a usual size of window: 512, 1,024 or a multiple of 2,048."""
-    shortfalls = (512 - tokens, 1_024 - tokens, -tokens % 2_048)
-    return any(0 <= shortfall <= WINDOW_SLACK for shortfall in shortfalls)
+    """Whether a count is at a power of two, as most windows are."""
+    return any((tokens + short).bit_count() == 1 for short in range(WINDOW_SLACK + 1))

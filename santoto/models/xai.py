@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import threading
 from collections.abc import Sequence
 from typing import Any
@@ -13,13 +14,12 @@ from google.protobuf.json_format import MessageToDict, ParseDict
 from xai_sdk.cost import USD_PER_TICK
 from xai_sdk.proto import chat_pb2
 
+from santoto.models.access import split_address
 from santoto.models.adapter import (
-    TIMEOUT,
     Adapter,
     Charges,
     Request,
     outcome_of,
-    split_address,
     with_options,
 )
 from santoto.models.faults import Fault, from_status
@@ -41,6 +41,9 @@ _HTTP_STATUS = {
     "PERMISSION_DENIED": 403,
     "RESOURCE_EXHAUSTED": 429,
 }
+_LOST = re.compile(
+    r"DEADLINE_EXCEEDED|CANCELLED|Socket closed|reset by peer|RST_STREAM|Stream removed"
+)
 
 
 class _Connection:
@@ -56,7 +59,7 @@ class _Connection:
             or (adapter.is_on_this_machine and not address.scheme),
             metadata=(("x-grok-conv-id", conversation),),
             channel_options=[("grpc.enable_retries", 0)],
-            timeout=TIMEOUT,
+            timeout=adapter.timeout,
         )
         self._parsed: dict[int, tuple[Json, Any]] = {}
 
@@ -98,7 +101,10 @@ class Grok(Adapter):
         if not isinstance(error, grpc.RpcError):
             return None
         code = error.code().name
-        return from_status(_HTTP_STATUS.get(code, 503), f"{code}: {error.details()}")
+        message = f"{code}: {error.details()}"
+        fault = from_status(_HTTP_STATUS.get(code, 503), message)
+        fault.may_be_billed = bool(_LOST.search(message)) and "failed to connect" not in message
+        return fault
 
     def _connection(self, conversation: str) -> _Connection:
         connection: _Connection | None = self.client.get(threading.get_ident())

@@ -34,8 +34,9 @@ class Row(NamedTuple):
 class Board:
     """The runs of one benchmark that may be ranked together."""
 
-    def __init__(self, title: str, runs: Runs, name: str) -> None:
+    def __init__(self, title: str, runs: Runs, name: str, shown: set[Run]) -> None:
         self.title, self.runs, self.name = title, runs, name
+        self.shown = shown.intersection(runs)  # the others are only ranked
         self.is_flow = runs[0].info.benchmark == "flow"
         self.table = runs.table if self.is_flow else as_ranked(runs)
         self.is_in_shares = "measure" in self.table
@@ -99,11 +100,12 @@ class Board:
         if self.table["cost_usd"].gt(0).any():
             yield plots.cost, self.table
         # Where fairs differ in worth, euros would rank the players otherwise than the table.
-        if not (self.is_flow or self.is_in_shares) and len(self.rows) <= MOST_PAIRED:
+        has_cash = not (self.is_flow or self.is_in_shares) and len(self.shown) == len(self.runs)
+        if has_cash and len(self.rows) <= MOST_PAIRED:
             yield plots.cash, self.runs
 
 
-def boards(runs: Runs) -> list[Board]:
+def boards(runs: Runs, shown: list[Run]) -> list[Board]:
     """One for each set of rules, and for each level of Agent Flow."""
     groups: dict[str, list[Run]] = defaultdict(list)
     for run, row in zip(runs, runs.table.to_dict("records"), strict=True):
@@ -115,6 +117,6 @@ def boards(runs: Runs) -> list[Board]:
             )
         groups[title].append(run)
     return [
-        Board(title, Runs(own), f"board-{number}")
+        Board(title, Runs(own), f"board-{number}", set(shown))
         for number, (title, own) in enumerate(groups.items(), start=1)
     ]

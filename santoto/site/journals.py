@@ -1,46 +1,152 @@
-"""A journal's copy for the public, without its models' reasoning."""
+"""A journal's copy for the public. It has the same calls and bills, and a checksum that holds."""
 
 from __future__ import annotations
 
+import os
+import re
 import zlib
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 from santoto.store import journalfile
 from santoto.store.events import REASONING_FIELDS
-from santoto.types import Json, Reply
+from santoto.store.header import PLAYED_BY
+from santoto.types import Json, Reply, compact
 
-LEFT_OUT = "(reasoning left out)"
+LEFT_OUT = "(left out)"
+QUOTED_CHARACTERS = 20  # in a row, by which an agent's words are taken to quote reasoning
+# `verify` holds these against the engine, so they stay as they are.
+_CHECKED = ("task_data", "rules_data", "start_data", "tools", "calls", "arguments", "result")
+_NAMES = ("player", "label", "model_labels", "settings", "user_settings", "parameters", "model")
+# The folders in a name that is a path, with or without a provider before it.
+_FOLDERS_OF_A_NAME = re.compile(
+    r"(?:\w+/)??((?:~|\.\.?|[A-Za-z]:)?[\\/].*[\\/]|\.\.?/|~/)[^\\/]+/?"
+)
+_ROOTS = "home|Users|root|tmp|mnt|media|scratch|data|var|opt|srv|Volumes"
+_MACHINES_FOLDER = rf"(?<![\w/.])(?:/(?:{_ROOTS})|~|[A-Z]:)[\\/]+"
+_SUBFOLDERS = r"(?:[^\\/\s\"']+[\\/]+)*"
 
 
-def without_reasoning(path: Path) -> bytes:
-    """The same calls, words and bills, with a checksum that holds."""
-    lines = journalfile.parse_lines(path, journalfile.read_bytes(path))
-    if lines[0].get("type") != "header":
-        return b"".join(journalfile.encode(_calls_only(line)) for line in lines)
-    thoughts: list[str] = []
-    data = bytearray()
-    for line in lines:
+def public_copy(path: Path, reasoning: bool) -> bytes:
+    """Without errors' text, local paths or a person's times, and perhaps without reasoning."""
+    data = journalfile.read_bytes(path)
+    lines = journalfile.parse_lines(path, data)
+    if lines[0].get("type") != "header":  # the original's format
+        copied = _without_paths(lines if reasoning else list(map(_calls_only, lines)))
+        return data if copied == lines else b"".join(map(journalfile.encode, copied))
+    if not reasoning:
+        lines = list(_without_reasoning(lines))
+    if PLAYED_BY.get(lines[0]["kind"]) == "person":
+        lines = [_without(line, "at", "consent") for line in lines]
+        lines[0]["started"] = ""
+    public = bytearray()
+    for line in _without_paths(_without_errors(lines)):
         if line["type"] == "end":
-            line["crc32"] = journalfile.checksum(lines[0]["format"], zlib.crc32(data), line)
-        elif line["type"] == "ask":
-            line["messages"] = [_unquoted(message, thoughts) for message in line["messages"]]
+            line["crc32"] = journalfile.checksum(lines[0]["format"], zlib.crc32(public), line)
+        public += journalfile.encode(line)
+    return bytes(public)
+
+
+def _without(line: Json, *names: str) -> Json:
+    return {name: value for name, value in line.items() if name not in names}
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
+
+
+def _rewritten(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        kept = _without(value, "address_id")  # an address can be guessed from its digest
+        return {change(name): _rewritten(item, change) for name, item in kept.items()}
+    if isinstance(value, list):
+        return [_rewritten(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value
+
+
+def _without_errors(lines: list[Json]) -> list[Json]:
+    """A server's or a program's error may name anything: an account, a host or a password."""
+    errors = [
+        line["text"] for line in lines if line.get("outcome") == "malformed" and line.get("text")
+    ]
+
+    def without_them(text: str) -> str:
+        for error in errors:
+            text = text.replace(error, LEFT_OUT)
+        return text
+
+    def public(line: Json) -> Json:
+        if line["type"] == "stop" or line["type"].startswith("failed_"):
+            return _without(line, "reason", "response")
+        if line["type"] == "ask" and errors:  # an agent may pass one on
+            line = line | {"messages": _rewritten(line["messages"], without_them)}
+        return line | {"text": ""} if line.get("outcome") == "malformed" else line
+
+    return list(map(public, lines))
+
+
+def _without_paths(lines: list[Json]) -> list[Json]:
+    """Each path is cut down to its last part."""
+    names = _texts([line.get(name) for line in lines for name in _NAMES])
+    folders = {found[1] for name in names if (found := _FOLDERS_OF_A_NAME.fullmatch(name))}
+    folders |= {f"{place}{os.sep}" for place in (Path.home(), Path.cwd()) if place.name}
+    starts = [*map(re.escape, sorted(folders, key=len, reverse=True)), _MACHINES_FOLDER]
+    folder = re.compile(f"(?:{'|'.join(starts)}){_SUBFOLDERS}")
+    task = compact(lines[0].get("task_data"))
+
+    def shortened(text: str) -> str:
+        return folder.sub(lambda found: found[0] if found[0] in task else "", text)
+
+    def public(line: Json) -> Json:
+        checked = [*_CHECKED, "prompt"] if "task_data" in line else _CHECKED
+        if line.get("type") in ("message", "turn"):
+            return line
+        changed = _rewritten(_without(line, *checked), shortened)
+        return _without(line, "address_id") | dict(changed)
+
+    return list(map(public, lines))
+
+
+def _without_reasoning(lines: list[Json]) -> Iterator[Json]:
+    """An agent's code may pass reasoning on in any form, so its requests go with it."""
+    thoughts: set[str] = set()  # every stretch of them
+    aloud = compact(_without(lines[0], "settings"))  # all that was said or shown in the open
+
+    def unquoted(text: str) -> str:
+        is_quote = not thoughts.isdisjoint(_stretches(text)) and compact(text)[1:-1] not in aloud
+        return LEFT_OUT if is_quote else text
+
+    is_agent = "agent" in lines[0]["settings"]
+    for line in lines:
         if line["type"].endswith(("reply", "ask")):
             reply = Reply(line.get("text") or "").without_thoughts()
-            tagged = [part.strip() for part in reply.reasoning.split("</think>")]
-            thoughts += filter(None, [line.get("reasoning"), *tagged])
-            if reply.reasoning:
-                line["text"] = reply.text
-            line = {name: value for name, value in line.items() if name not in REASONING_FIELDS}
-        data += journalfile.encode(line)
-    return bytes(data)
+            if is_agent:
+                thoughts.update(
+                    _stretches(line.get("reasoning") or ""), _stretches(reply.reasoning)
+                )
+            line = _without(line, *REASONING_FIELDS) | (
+                {"text": reply.text} if reply.reasoning else {}
+            )
+        if line["type"] == "ask":
+            line |= {"kept": 0, "messages": [{"role": "user", "content": LEFT_OUT}]}
+        if is_agent and line["type"] in ("reply", "call"):  # which its code wrote
+            line |= {
+                n: _rewritten(line[n], unquoted)
+                for n in ("text", "calls", "arguments")
+                if n in line
+            }
+        if is_agent:
+            aloud += compact(line)
+        yield line
 
 
-def _unquoted(message: Json, thoughts: list[str]) -> Json:
-    """An agent's code may have sent earlier reasoning back to its model."""
-    content = message.get("content")
-    for thought in thoughts if isinstance(content, str) else ():
-        content = str(content).replace(thought, LEFT_OUT)
-    return message | {"content": content}
+def _stretches(text: str) -> Iterator[str]:
+    return (text[end - QUOTED_CHARACTERS : end] for end in range(QUOTED_CHARACTERS, len(text) + 1))
 
 
 def _calls_only(line: Json) -> Json:

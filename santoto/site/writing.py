@@ -13,8 +13,10 @@ from tqdm.auto import tqdm
 
 from santoto.files import checked_folder
 from santoto.site.boards import Board, boards
-from santoto.site.journals import without_reasoning
-from santoto.store.loading import load
+from santoto.site.journals import public_copy
+from santoto.site.participants import Outstanding, outstanding
+from santoto.store.loading import DEFAULT_RULES, load
+from santoto.store.merging import merge
 from santoto.store.run import Run
 from santoto.store.runs import Runs, as_runs
 from santoto.store.verifying import verify
@@ -25,6 +27,7 @@ from santoto.views.templating import render, script
 from santoto.views.timeline import Timeline
 
 MARK = ".santoto-site"  # lists the files that were written
+DRAFT = ".draft"
 ROLLOUTS = 40  # behind each turn's regret, whose error is shown beside it
 
 
@@ -34,34 +37,58 @@ def publish(
     *,
     title: str = "Leaderboard",
     reasoning: bool = True,
+    spoilers: bool = False,
     progress: bool = True,
 ) -> Path:
     """Write a static site of these runs, and return the path of its first page.
 
     The site has the leaderboards, their figures, a replay of every run, and the journals. It opens
-    from disk, and asks nothing of the network.
+    from disk, and asks nothing of the network. It leaves out the text of errors, local paths,
+    participants who have not finished, and people's consent and clock times. What goes public is
+    printed.
 
     - `runs`: runs of either benchmark or both, or the path of a store, or a list of paths.
     - `folder`: where to write. The first time it must be empty. An earlier site there is replaced,
       and other files stay.
     - `title`: the site's name.
-    - `reasoning`: whether models' reasoning is kept in the replays and the journals. The rest of
-      each journal becomes public either way, prompts included.
+    - `reasoning`: whether models' reasoning is kept in the replays and the journals. Without it,
+      agents' own requests are left out too, since they may quote it.
+    - `spoilers`: whether to show the games of days that a participant has still to play. Their
+      scores count either way. Give `True` once a study with people has closed.
     - `progress`: whether to show a progress bar.
     """
     folder = checked_folder(folder, "folder")
     if not isinstance(title, str):
         raise TypeError(f"title is text, not {title!r}.")
-    if reasoning not in (True, False):  # "no" would count as true, and make it public
-        raise TypeError(f"reasoning is True or False, not {reasoning!r}.")
+    for name, flag in (("reasoning", reasoning), ("spoilers", spoilers)):
+        if flag not in (True, False):  # "no" would count as true, and make it public
+            raise TypeError(f"{name} is True or False, not {flag!r}.")
     first = runs[0] if isinstance(runs, list | tuple) and runs else runs
     found = load(runs) if isinstance(first, str | Path) else as_runs(runs)
     _check(found, folder)
+    to_come = outstanding(found)
+    if spoilers:
+        to_come.days.clear()
+    if all(run.info.participant in to_come.people for run in found):
+        raise ValueError("There is no run to publish, since no participant has finished.")
     folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".draft") as draft:
-        Site(Path(draft), title, reasoning).write(found, progress)
+    _remove_abandoned_drafts(folder)
+    with (
+        tempfile.TemporaryDirectory(dir=folder, prefix=DRAFT) as draft,
+        tempfile.TemporaryDirectory() as scratch,  # for copies that may not be shown
+    ):
+        site = Site(Path(draft), title, reasoning, to_come)
+        account = site.write(site.public_runs(found, Path(scratch)), found, progress)
         _replace(folder, Path(draft))
+    print(account)
     return folder / "index.html"
+
+
+def _remove_abandoned_drafts(folder: Path) -> None:
+    """A kill leaves one, which may show more than this site is to."""
+    for draft in folder.glob(f"{DRAFT}????????"):
+        if (draft / "journals").is_dir():
+            shutil.rmtree(draft)
 
 
 def _files_in(folder: Path) -> set[str]:
@@ -105,51 +132,69 @@ def _check(runs: Runs, folder: Path) -> None:
 class Site:
     """One writing of it, into an empty folder."""
 
-    def __init__(self, root: Path, title: str, reasoning: bool) -> None:
-        self._root, self._title, self._reasoning = root, title, reasoning
+    def __init__(self, root: Path, title: str, reasoning: bool, to_come: Outstanding) -> None:
+        self._root = root
+        self._title, self._reasoning, self._to_come = title, reasoning, to_come
 
-    def write(self, runs: Runs, progress: bool) -> None:
-        """All of it."""
+    def write(self, runs: Runs, given: Runs, progress: bool) -> str:
+        """All of it. Returns an account of what it makes public."""
         for name in ("figures", "runs", "journals"):
             (self._root / name).mkdir()
         assets = {"site.css": render("site.html", "style"), "site.js": script()}
         for name, text in (assets | {".nojekyll": ""}).items():
             (self._root / name).write_text(text, "utf-8")
-        contests = boards(runs)
-        with tqdm(total=len(runs), unit="run", disable=not progress, delay=2) as bar:
+        shown = [run for run in runs if not self._to_come.shows_a_day(run)]
+        contests = boards(runs, shown)
+        with tqdm(total=len(shown), unit="run", disable=not progress, delay=2) as bar:
             for board in contests:
                 board.draw(self._root / "figures")
                 listed: dict[str, list[Json]] = {player: [] for player in board.players}
                 for run, label in zip(board.runs, board.labels, strict=True):
-                    listed[label].append(self._write_run(run, label, board))
-                    bar.update()
+                    if run in board.shown:
+                        listed[label].append(self._write_run(run, label, board))
+                        bar.update()
                 self._page(f"{board.name}.html", "run_list", board=board, listed=listed)
         shutil.make_archive(str(self._root / "journals"), "zip", self._root, "journals")
+        absent = {run.info.participant for run in given} & self._to_come.people
+        counts = {"runs": len(shown), "held_back": len(runs) - len(shown), "absent": len(absent)}
+        checks = {"failed": self._failures() if shown else [], "damaged": len(given.damaged)}
+        self._page(
+            "index.html", "index", boards=contests, reasoning=self._reasoning, **counts, **checks
+        )
+        return _account(runs, shown, self._reasoning, len(absent))
+
+    def public_runs(self, given: Runs, scratch: Path) -> Runs:
+        """Every page is made from these copies, so that it can show no more than they do."""
+        runs = []
+        for place, run in enumerate(given):
+            if run.info.participant in self._to_come.people:
+                continue
+            assert run.file is not None
+            copy = scratch / f"{place}.jsonl"
+            copy.write_bytes(public_copy(run.file, self._reasoning))
+            rules = DEFAULT_RULES if run.info.origin == "santoto" else run.rules
+            runs.append(load(copy, rules)[0])
+        return Runs(merge(runs)[0])
+
+    def _failures(self) -> list[str]:
         with warnings.catch_warnings(action="ignore"):  # they were given as the runs were loaded
             checked = verify(self._root / "journals")
         failed = [
             f"{Path(row.file).name}: {row.reason}" for row in checked[~checked["ok"]].itertuples()
         ]
         if failed:
-            warnings.warn(f"{len(failed)} run(s) fail `verify`, as the site says.", stacklevel=3)
-        counts = {"runs": len(runs), "failed": failed, "damaged": len(runs.damaged)}
-        self._page("index.html", "index", boards=contests, reasoning=self._reasoning, **counts)
+            warnings.warn(f"{len(failed)} run(s) fail `verify`, as the site says.", stacklevel=4)
+        return failed
 
     def _write_run(self, run: Run, label: str, board: Board) -> Json:
         """Its journal and its replay. It returns its line in the list of runs."""
         assert run.file is not None
         journal = self._root / "journals" / run.info.file_name
-        shown = run
-        if self._reasoning:
-            shutil.copyfile(run.file, journal)
-        else:  # the replay is made from the copy, so that it can show no more than that
-            journal.write_bytes(without_reasoning(run.file))
-            with warnings.catch_warnings(action="ignore"):
-                shown = load(journal)[0]
+        shutil.copyfile(run.file, journal)
         if board.is_flow:
-            view = conversation.page([shown], [label])
+            view = conversation.page([run], [label])
         else:
-            view = replay.page([Timeline(shown, ROLLOUTS)], [label])
+            view = replay.page([Timeline(run, ROLLOUTS)], [label])
         info = run.info
         about = [info.participant, info.subject, pd.notna(run.seed) and f"seed {run.seed}"]
         about.append(info.repeat > 0 and f"repeat {info.repeat}")
@@ -162,3 +207,26 @@ class Site:
         html = render("site.html", macro, title=self._title, **data)
         # A model's text may hold half of a surrogate pair.
         (self._root / path).write_text(html, "utf-8", errors="replace")
+
+
+def _account(ranked: Runs, public: list[Run], reasoning: bool, absent: int) -> str:
+    players, held_back = ", ".join(dict.fromkeys(ranked.labels)), len(ranked) - len(public)
+    lines = [
+        f"Going public: the scores of {players}, and {len(public)} run(s) with their journals."
+    ]
+    if any(run.info.played_by == "model" for run in public):
+        thoughts = "their reasoning included" if reasoning else "without their reasoning"
+        lines.append(f"That includes the prompts, the settings and what models wrote, {thoughts}.")
+    if codes := {run.info.participant for run in public} - {None}:
+        lines.append(f"It includes the codes and decisions of {len(codes)} participant(s).")
+    if any(run.info.benchmark == "flow" for run in public):
+        lines.append("It includes the tasks, with their goals and solutions.")
+    lines.append("Left out: the text of errors, local paths, and people's consent and clock times.")
+    if absent:
+        lines.append(f"Left out: {absent} participant(s) who have not finished.")
+    if held_back:
+        lines.append(
+            f"Ranked but not shown: {held_back} run(s) on days that a participant has still to "
+            "play. Once the study has closed, give spoilers=True, or --spoilers."
+        )
+    return "\n".join(lines)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import itertools
 import math
 import numbers
 from collections.abc import Callable, Mapping
@@ -17,6 +18,7 @@ from santoto import stats
 from santoto.files import checked_folder
 from santoto.harness import grid
 from santoto.harness.jobs import Job
+from santoto.harness.roster import Roster
 from santoto.harness.runner import CONCURRENCY, Batch, warn_of_trouble
 from santoto.stand.analysis.simulation import simulate
 from santoto.stand.analysis.yardstick import control_on, share_of_reference
@@ -24,13 +26,11 @@ from santoto.stand.conditions import Prompts, conditions
 from santoto.stand.players.baselines import PLAYERS
 from santoto.stand.rules import Rules
 from santoto.stand.rulesfile import RulesLike
-from santoto.stand.running import STORE, stand_jobs
+from santoto.stand.running import STORE, jobs_of
 from santoto.stats.allocation import PILOT, both_bounds
 from santoto.stats.control import FEWEST
 from santoto.stats.means import Bounds
 from santoto.stats.planning import checked_question
-from santoto.stats.wording import counted
-from santoto.store.events import bills_in
 from santoto.store.loading import Store
 from santoto.store.run import Run
 from santoto.store.runs import Runs
@@ -101,7 +101,8 @@ def settle(
       `varied`, one below 1 is a share of the reference's score, such as 0.05 for five points.
     - `goal` is `"winner"`, to name a player whom no other beats by more than the tolerance; or
       `"order"`, to rank every pair that is further apart than that.
-    - `budget` is a cap in dollars on all that the store has cost, or `None` for no cap.
+    - `budget` is a cap in dollars on all that the store has cost, as for `run`. With `None`,
+      the store's last cap holds, or else the forecast of the first round that is left.
     - `max_seeds` is the most days that any player is given.
     - `bounds` is the lowest and highest possible score, for a verdict that allows for collapses.
       They are in the same unit as the tolerance.
@@ -120,9 +121,13 @@ def settle(
     if len({condition.rules.name for condition in studied}) > 1:
         raise ValueError("Players are ranked within one set of rules, so settle one at a time.")
 
+    store = checked_folder(store)
+    stored = Store.at(store)
+    roster = Roster(stored, store, may_replay=True)
+
     @cache
     def jobs_on(seed: int) -> dict[str, Job]:
-        jobs = stand_jobs(players, [(seed, 0)], studied)
+        jobs = roster.identified(jobs_of(players, [(seed, 0)], studied))
         marked = (dataclasses.replace(j, header=j.header.changed(adaptive=True)) for j in jobs)
         return {job.header.variant: job for job in marked}
 
@@ -136,8 +141,7 @@ def settle(
         )
     control_rules = rules if bounds is None and not in_shares else None
     rounds = Rounds(jobs_on, ask, max_seeds, control_rules, in_shares)
-    store = checked_folder(store)
-    batch = Batch(rounds.first(Store.at(store)), store, budget, concurrency)
+    batch = Batch(rounds.first(stored), store, budget, concurrency)
     with tqdm(unit="run", disable=not progress) as bar:
 
         def then(bought: Runs) -> list[Job]:
@@ -158,13 +162,11 @@ def settle(
 
 
 def _cost(runs: Runs) -> str:
-    """In words. A few requests without a bill should not hide what the others cost."""
-    if pd.notna(total := runs.table["cost_usd"].sum(skipna=False)):
-        return f"${total:,.2f}"
-    costs = [bill.cost_usd for run in runs for bill in bills_in(run.read_log())]
-    if known := sum(filter(None, costs)):
-        return f"${known:,.2f} and {counted(costs.count(None), 'request')} of unknown cost"
-    return "an unknown amount"
+    costs, estimated = runs.table["cost_usd"], runs.table["cost_estimated_usd"].sum()
+    if costs.isna().all():
+        return "an unknown amount"
+    words = f"${costs.sum():,.2f}" + (f" (${estimated:,.2f} of it estimated)" if estimated else "")
+    return f"{words} and more for a model without a price" if costs.isna().any() else words
 
 
 class Rounds:
@@ -183,14 +185,14 @@ class Rounds:
         self._played = dict.fromkeys(jobs_on(0), PILOT)  # seeds, by variant
         if len(self._played) < 2:
             raise ValueError("A ranking needs at least two players.")
-        self._renamed = {job.header.former_setup_id: name for name, job in jobs_on(0).items()}
+        self._variants: dict[str, str] = {}  # by a stored run's id
         self._rows: list[tuple[object, ...]] = []
         self.controls: dict[int, float] = {}
         self.why_stopped = ""
 
     def variant_of(self, run: Run) -> str:
         """A run of format 1 names its player differently."""
-        return self._renamed.get(run.info.setup_id, run.info.variant)
+        return self._variants.get(run.info.id, run.info.variant)
 
     @property
     def retired(self) -> list[str]:
@@ -201,8 +203,12 @@ class Rounds:
         """The pilot, and whatever the store holds of the games that follow it."""
         played = self._played
         for name in played:
-            while stored.find(self._jobs_on(played[name])[name].header):
-                played[name] += 1
+            for seed in itertools.count():
+                if run := stored.find(self._jobs_on(seed)[name].header):
+                    self._variants[run.info.id] = name
+                elif seed >= PILOT:
+                    played[name] = seed
+                    break
         seeds = range(max(played.values()))
         return [self._jobs_on(s)[name] for s in seeds for name in played if s < played[name]]
 

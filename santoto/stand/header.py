@@ -39,6 +39,10 @@ class StandHeader(Header):
     NAMES = Header.NAMES | {"rules_label": "rules_id", "start": "start_id"}
 
     @property
+    def last_turn(self) -> int:
+        return self.full_rules.turns - 1
+
+    @property
     def full_rules(self) -> Rules:
         """The rules that the game is played under, with the figures of its own fair."""
         rules = _rules(compact(self.rules_data))
@@ -69,8 +73,7 @@ def stand_header(setup: Json, rules: Rules, seed: int, repeat: int, **notes: Any
 
 def upgraded(header: Json) -> Json:
     """A header of format 1, with the fields that were added since."""
-    names = ("player", "kind", "settings", "prompt", "tools")
-    setup = {name: header[name] for name in names if name in header}
+    setup = {name: header[name] for name in StandHeader.SETUP if name in header}
     occasion = {name: header[name] for name in ("benchmark", "rules", "rules_id", "seed", "repeat")}
     added = identity(setup, occasion)
     if header["kind"] == "branch":

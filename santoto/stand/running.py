@@ -12,12 +12,13 @@ import pandas as pd
 
 from santoto.harness import grid
 from santoto.harness.agent import play
+from santoto.harness.asking import AgentSession
 from santoto.harness.budget import CHARACTERS_PER_TOKEN, TYPICAL_REPLY_TOKENS, Workload
 from santoto.harness.jobs import Job, JobContext
 from santoto.harness.outside import open_journal, outsider
 from santoto.harness.runner import CONCURRENCY, Batch, warn_of_trouble
 from santoto.harness.scaffold import Agent
-from santoto.harness.scripted import Scripted
+from santoto.harness.scripted import Scripted, fresh
 from santoto.models.model import Model
 from santoto.stand.conditions import Condition, Prompts, SeveralRules, conditions
 from santoto.stand.episode import AgentDay, Day, DirectDay
@@ -67,7 +68,8 @@ def run(
     - `rules` is `"classic"`, `"fair"`, `"varied"`, a YAML file or a `Rules`; or a list of them.
     - `store` is the folder that keeps the runs. Nothing in it is overwritten or bought twice.
     - `budget` is a cap in dollars on all that the store has cost, earlier calls included. It can be
-      passed by at most one request for each game in play.
+      passed by one request for each game in play. The store remembers it. If none was ever given,
+      spending pauses at the top of the forecast. `math.inf` lifts the cap.
     - `language` is `"en"` or `"es"`, for the models' prompt.
     - `prompt` is a file with your own system prompt, in which `{rules}` stands for ours. In a list
       of such files, `None` is ours alone.
@@ -168,7 +170,16 @@ def stand_jobs(
     start: Json | None = None,
 ) -> list[Job]:
     """A job for each player under each condition, on each seed and repeat."""
-    entrants = grid.entrants(players, PLAYERS)
+    return jobs_of(grid.entrants(players, PLAYERS), occasions, studied, start)
+
+
+def jobs_of(
+    entrants: list[grid.Entrant],
+    occasions: list[tuple[int, int]],
+    studied: list[Condition],
+    start: Json | None = None,
+) -> list[Job]:
+    """The same for entrants, whose code is not looked at again."""
     for script in (each.source for each in entrants if isinstance(each, Scripted)):
         if type(script) is Policy and not all(isinstance(n, numbers.Real) for n in script):
             raise ValueError(f"A Policy holds only numbers, unlike {script}.")
@@ -190,11 +201,11 @@ def _job(player: grid.Entrant, condition: Condition, seed: int, repeat: int, sta
         setup, condition.rules, seed, repeat, **notes, **player.header_notes(setup)
     )
     if isinstance(player, Scripted):
-        return Job(header, partial(_play_script, player))
+        return Job(header, partial(_play_script, player), script=player.own_code)
     turns = condition.rules.turns - header.start_turn
     loads = [_workload(model, condition, turns) for model in grid.models_of(player)]
     playing = _play_model if isinstance(player, Model) else partial(_play_agent, player)
-    return Job(header, playing, loads)
+    return Job(header, playing, loads, player.own_code)
 
 
 def _workload(model: Model, condition: Condition, turns: int) -> Workload:
@@ -222,10 +233,10 @@ def _show(context: JobContext, day: Day) -> None:
 def _play_script(script: Scripted, context: JobContext) -> None:
     context.journal.restart()  # nothing was paid for, so it is simply played again
     day = DirectDay(context.journal)
-    day.reset()
-    with script.for_one_game() as player:
-        while not day.done:
-            play_turn(player, day.game, day.call, context.journal.header.repeat, day.account)
+    day.start()
+    player = fresh(script.source)
+    while not day.done:
+        play_turn(player, day.game, day.call, context.journal.header.repeat, day.account)
     _show(context, day)
 
 
@@ -235,11 +246,13 @@ def _play_model(context: JobContext) -> None:
 
 
 def _play_agent(agent: Agent, context: JobContext) -> None:
-    day = AgentDay(context.journal)
-    day.reset()
-    with agent.for_one_game(context) as session:
+    def game(session: AgentSession) -> None:
+        day = AgentDay(context.journal)
+        day.reset()
         session.expect([c for c in only(CallEvent, context.journal.events) if not c.inherited])
         while not day.done:
             _show(context, day)
             play_agent_turn(session, day)
-    _show(context, day)
+        _show(context, day)
+
+    agent.play(context, game)

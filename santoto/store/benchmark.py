@@ -85,6 +85,10 @@ class Benchmark(ABC, Generic[SomeHeader]):
         """The place and the new fields of each stored header that the wanted ones outdate."""
         return iter(())
 
+    def cut_short(self, header: SomeHeader, events: Sequence[Event]) -> str | None:
+        """Why a run that ended cannot be scored, now that its header has been revised."""
+        return None
+
     def upgrade(self, header: Json) -> Json:
         """A header of format 1, with the fields that were added since."""
         return header

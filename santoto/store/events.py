@@ -70,12 +70,26 @@ class Bill(TurnPart):
     cost_usd: float | None = None
     """None is unknown."""
     estimate_usd: float | None = None
-    """Where it is unknown, the least that a budget counts for it."""
+    """Where it is unknown, what its length suggests."""
+    served: Json | None = None
+    """The model's `name` and `address_id`, any `tier`, and if it was `regional` or `stated`."""
 
     @property
     def seat(self) -> Seat:
         """Whose bill it is."""
         return "user_reply" if self.type.endswith("user_reply") else "reply"
+
+
+class AwaitedEvent(Bill):
+    """A request that is about to be sent. If no bill follows, it was lost on the way."""
+
+    type: Literal["awaited_reply", "awaited_user_reply"]
+
+
+class UnbilledEvent(Event):
+    """The awaited request was turned away, and cost nothing."""
+
+    type: Literal["unbilled"] = "unbilled"
 
 
 class RequestedCall(BaseModel):
@@ -102,16 +116,16 @@ class ReplyEvent(Bill):
     """Who served it, where a gateway says."""
 
     @classmethod
-    def of(cls, reply: Reply, turn: int, seat: Seat = "reply") -> ReplyEvent:
+    def of(cls, reply: Reply, turn: int, seat: str = "reply") -> Self:
         """A reply as an event. One that no model wrote has no bill."""
         fields = vars(reply) | {"calls": [vars(call) for call in reply.calls]}
         del fields["caveat"]  # which has an event of its own
-        for optional in ("estimate_usd", "host"):
+        for optional in ("estimate_usd", "host", "served", "continuation"):
             if fields[optional] is None:
                 del fields[optional]
         if not fields.pop("billed"):
             fields = {name: fields[name] for name in ("text", "calls", "outcome")}
-        return cls(type=seat, turn=turn, **plain(fields))
+        return cls.model_validate({"type": seat, "turn": turn, **plain(fields)})
 
     @property
     def reply(self) -> Reply:
@@ -128,7 +142,15 @@ class ReplyEvent(Bill):
             native=self.native,
             billed=self.usage is not None,
             host=self.host,
+            served=self.served,
         )
+
+
+class PartEvent(ReplyEvent):
+    """The start of a reply, for which the provider needs another request."""
+
+    type: Literal["part_of_reply", "part_of_user_reply"]  # type: ignore[assignment]
+    continuation: str
 
 
 class AskEvent(ReplyEvent):
@@ -157,7 +179,8 @@ class FailureEvent(Bill):
     @classmethod
     def of(cls, bill: Reply | Bill, turn: int, seat: str, reason: str, response: str = "") -> Self:
         """From the bill of a request made for a seat."""
-        fields = {name: getattr(bill, name) for name in ("usage", "cost_usd", "estimate_usd")}
+        names = ("usage", "cost_usd", "estimate_usd", "served")
+        fields = {name: getattr(bill, name) for name in names}
         fields |= {"type": f"failed_{seat}", "turn": turn, "reason": reason, "response": response}
         return cls.model_validate(plain(fields))
 
@@ -222,6 +245,8 @@ class RevisionEvent(Event):
 
     type: Literal["revision"] = "revision"
     header: Json
+    costs: list[tuple[float | None, float | None]] | None = None
+    """After a change of price, the `cost_usd` and `estimate_usd` of each bill above."""
 
 
 class EndEvent(Event):
@@ -248,6 +273,9 @@ AnyEvent = Annotated[
     MessageEvent
     | ReplyEvent
     | AskEvent
+    | PartEvent
+    | AwaitedEvent
+    | UnbilledEvent
     | FailureEvent
     | CallEvent
     | TurnEvent
@@ -285,4 +313,9 @@ def records_in(events: Iterable[Event]) -> list[Json]:
 
 def story(events: Iterable[Event]) -> list[Json]:
     """What was said and done, leaving out when, and how the run was paused or graded."""
-    return [event.as_json() | {"at": None} for event in only(TurnPart, events)]
+    return [event.as_json() | {"at": None} for event in played(events)]
+
+
+def played(events: Iterable[Event]) -> list[TurnPart]:
+    """The events of the turns, without requests that were never answered."""
+    return [event for event in only(TurnPart, events) if type(event) is not AwaitedEvent]

@@ -62,7 +62,13 @@ class Header(Line):
     prompt: str | None = None
     tools: list[Json] | None = None
     code: str | None = None
-    """A digest of the code of a player that states its own version."""
+    """A digest of the user's code that began it. `settings` may name code that plays alike."""
+    address_id: str | None = None
+    """A digest of the addresses of the player's models."""
+    model_labels: list[str] | None = None
+    """The labels of an agent's models."""
+    prices: Json | None = None
+    """By model, the price that the user gave for it."""
     former_setup_id: str | None = None
     """What format 1 took for this player's `setup_id`."""
     caveat: str | None = None
@@ -77,6 +83,8 @@ class Header(Line):
     started: str
     versions: dict[str, str]
 
+    # The fields that say who plays, in the order in which `setup_id` takes them.
+    SETUP: ClassVar[tuple[str, ...]] = ("player", "kind", "settings", "prompt", "tools")
     # The fields that are only names, and may be revised, each with the id of what it names.
     # An early journal lacks `prompt_id`, so that is filled in first.
     NAMES: ClassVar[dict[str, str]] = {
@@ -109,9 +117,27 @@ class Header(Line):
         return str(self.settings.get("model", self.player)) if is_model else None
 
     @property
+    def models_asked(self) -> dict[str, list[str]]:
+        """The models that it paid for, under the column that says who answered."""
+        if self.played_by != "model" or self.origin != "santoto":
+            return {}
+        roles = self.settings.get("roles", {}).values()
+        return {"answered_as": [str(self.model_name), *(role["model"] for role in roles)]}
+
+    @property
     def subject(self) -> str | None:
         """What it was played on, where the seed alone does not say."""
         return None
+
+    @property
+    def last_turn(self) -> int | None:
+        """The last turn of a run that cannot be played without calls. None if words may do."""
+        return None
+
+    @property
+    def labels(self) -> list[str | None]:
+        """What the user calls the player, and its models."""
+        return [self.label, *(self.model_labels or [])]
 
     @property
     def file_name(self) -> str:
@@ -122,6 +148,24 @@ class Header(Line):
     def changed(self, **fields: Any) -> Self:
         """A copy with some fields replaced."""
         return self.model_validate(self.as_json() | fields)
+
+    def played_with(self, settings: Json) -> Self:
+        """The same occasion, for a player with other settings."""
+        if settings == self.settings:
+            return self
+        fields = self.fields | {"settings": settings}
+        setup_id = digest({name: fields[name] for name in self.SETUP if fields[name] is not None})
+        return self.changed(
+            settings=settings,
+            setup_id=setup_id,
+            variant=setup_id[:6],
+            id=digest([setup_id, self.occasion_id, self.repeat]),
+        )
+
+    @property
+    def server_id(self) -> str:
+        """What tells it from another model that is served under the same name."""
+        return digest([self.address_id, self.labels])[:6]
 
 
 def identity(setup: Json, occasion: Json) -> Json:

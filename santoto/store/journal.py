@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import zlib
 from collections import defaultdict, deque
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,7 +13,10 @@ from filelock import FileLock, Timeout
 
 from santoto.files import FileError
 from santoto.store import journalfile
+from santoto.store.benchmark import benchmark_of
+from santoto.store.bills import add_line, settled
 from santoto.store.events import (
+    AwaitedEvent,
     Bill,
     CaveatEvent,
     EndEvent,
@@ -22,6 +26,7 @@ from santoto.store.events import (
     RevisionEvent,
     SomeEvent,
     StopEvent,
+    TurnPart,
     bills_in,
     now,
     only,
@@ -34,6 +39,11 @@ from santoto.types import Json
 ROOM_TO_SPARE = 0.1  # of the size limit: no request is made with less
 ROOM_FOR_NOTES = 0.01  # of the size limit: only a stop or a failure may use it
 LONGEST_NOTE = 2_000  # bytes
+UNREPEATABLE = (
+    "resumed from its record, but its code answered otherwise when replayed, "
+    "so its memory may not have been what it was"
+)
+_KEPT = ("message", "reply", "user_reply", "ask", "call", "turn", "caveat")  # as a run is rewound
 # Paid events that could not be written, by file. The next opening writes them first.
 _UNSAVED: dict[Path, list[Event]] = {}
 
@@ -69,6 +79,16 @@ def take_lock(store: Path, name: str, otherwise: str) -> FileLock:
     return lock
 
 
+def _paid(events: Sequence[Event]) -> list[Bill]:
+    return [bill for bill in bills_in(events) if type(bill) is not AwaitedEvent]
+
+
+def _only_the_bill(bill: Bill, why: str) -> FailureEvent:
+    failure = FailureEvent.of(bill, bill.turn, bill.seat, why)
+    failure.at = bill.at
+    return failure
+
+
 class Journal:
     """A run's events, in memory.
 
@@ -85,6 +105,8 @@ class Journal:
         self._to_replay: dict[str, deque[Event]] = defaultdict(deque)
         self._revised = False
         self._caveats_due: list[str] = []
+        self._awaited: list[AwaitedEvent] = []
+        self.on_bill: Callable[[], object] = lambda: None
 
     def __enter__(self) -> Self:
         return self
@@ -98,6 +120,11 @@ class Journal:
     def rewind(self) -> None:
         """Go back to the start. In memory, that forgets the run."""
         self.events = []
+
+    def _expect_the_record(self) -> None:
+        self._to_replay.clear()
+        for event in self.events:
+            self._to_replay[event.type].append(event)
 
     @property
     def ended(self) -> bool:
@@ -113,7 +140,10 @@ class Journal:
         if isinstance(event, EndEvent | StopEvent):  # which must come last
             added.reverse()
         self._write(added, durable)
-        self.events += added
+        for line in added:
+            add_line(self.events, self._awaited, line)
+        if type(event) is not AwaitedEvent and bills_in([event]):
+            self.on_bill()
         return event
 
     def add_caveat(self, text: str) -> None:
@@ -121,6 +151,10 @@ class Journal:
         said = [caveat.text for caveat in only(CaveatEvent, self.events)]
         if text not in said + self._caveats_due:
             self._caveats_due.append(text)
+
+    def note_other_answer(self, difference: str) -> None:
+        """A script has answered otherwise than is recorded. The record stands."""
+        self.add_caveat(UNREPEATABLE)
 
     def check_room(self) -> None:
         """Raise `JournalFull` if a reply might not fit."""
@@ -148,14 +182,44 @@ class Journal:
         """Seal the run with its result, or with why it is `invalid`."""
         self.append(self._ending(invalid, columns))
 
-    def revise(self, fields: Json) -> None:
-        """Replace fields of the header, and the result if there is one."""
+    def revise(self, fields: Json, costs: Sequence[Any] | None = None) -> None:
+        """Replace fields of the header or the bills' costs, and the result if there is one."""
         self.header, self._revised = self.header.changed(**fields), True
-        added: list[Event] = [RevisionEvent(at=now(), header=fields)]
-        if self.events and isinstance(last := self.events[-1], EndEvent):
-            added.append(self._ending(last.reason, {}))
+        revision = RevisionEvent(at=now(), header=fields)
+        if costs is not None:
+            revision.costs = list(costs)
+        last = self.events[-1] if self.events else None
+        add_line(self.events, [], revision)
+        closing = self._result_now() or (last if isinstance(last, StopEvent) else None)
+        added: list[Event] = [revision, closing] if closing else [revision]
         self._write(added, durable=True)  # together, or a kill could reopen a finished run
-        self.events += added
+        self.events += added[1:]
+
+    def _result_now(self) -> Event | None:
+        """How a run that has ended stands under its present header."""
+        acts = [event for event in self.events if isinstance(event, TurnPart | EndEvent)]
+        if not (acts and isinstance(end := acts[-1], EndEvent)):
+            return None
+        stops = only(StopEvent, self.events[self.events.index(end) :])
+        if stops and stops[-1].status == "failed":  # its score was withdrawn
+            return None
+        why = benchmark_of(self.header).cut_short(self.header, self.events)
+        if why and end.status == "finished":
+            return StopEvent(at=now(), status="paused", reason=why)
+        return self._ending(end.reason, {})
+
+    def withdraw(self, why: str, spoilt_from: int | None = None) -> None:
+        """Take back any score. Events from this place on are played again, but their bills stay."""
+        added: list[Event] = [RevisionEvent(at=now(), header={})] if self.ended else []
+        if spoilt_from is not None:
+            added.append(RestartEvent(at=now()))
+            for place, event in enumerate(self.events):
+                if place < spoilt_from and event.type in _KEPT:
+                    added.append(event)
+                else:
+                    added += [_only_the_bill(bill, "taken back") for bill in bills_in([event])]
+        added.append(StopEvent(at=now(), status="failed", reason=why))
+        self._write(added, durable=True)
 
     def _ending(self, invalid: str | None, columns: Json) -> EndEvent:
         status = "invalid" if invalid else "finished"
@@ -210,7 +274,7 @@ class FileJournal(Journal):
             except OSError:
                 self._file.close()
                 raise
-            self.events += kept
+            self.events = settled([*self.events, *kept])
         self.rewind()
 
     def _replace(self, data: bytes, durable: bool) -> None:
@@ -231,9 +295,7 @@ class FileJournal(Journal):
 
     def rewind(self) -> None:
         """Go back to the start, with all that is recorded still to be replayed."""
-        self._to_replay.clear()
-        for event in self.events:
-            self._to_replay[event.type].append(event)
+        self._expect_the_record()
 
     def check_room(self) -> None:
         lost_a_reply = any(e.reason == str(JournalFull()) for e in only(FailureEvent, self.events))
@@ -252,14 +314,14 @@ class FileJournal(Journal):
         share = 1 if is_a_note else 1 - ROOM_FOR_NOTES
         if self._size + len(data) > share * journalfile.MAX_JOURNAL_BYTES:
             if not is_a_note:
-                for bill in bills_in(events):
+                for bill in _paid(events):
                     self._keep_only_the_bill(bill)
             raise JournalFull
         try:
             self._put(data, durable)
         except OSError as error:
             self.failure = error
-            if bills_in(events):
+            if _paid(events) and not only(RestartEvent, events):
                 _UNSAVED.setdefault(self.path.resolve(), []).extend(events)
             raise
         self._crc, self._size = crc, self._size + len(data)
@@ -274,4 +336,4 @@ class FileJournal(Journal):
             os.fsync(self._file.fileno())
 
     def _keep_only_the_bill(self, bill: Bill) -> None:
-        self.append(FailureEvent.of(bill, bill.turn, bill.seat, str(JournalFull())), durable=True)
+        self.append(_only_the_bill(bill, str(JournalFull())), durable=True)

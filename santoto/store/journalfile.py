@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from pydantic_core import from_json
 
 from santoto.files import FileError, decode, field_name, problems
 from santoto.store import registry
+from santoto.store.bills import settled
 from santoto.store.events import AnyEvent, EndEvent, Event, RestartEvent, RevisionEvent, only
 from santoto.store.header import FORMAT, Header
 from santoto.store.summary import check_result
@@ -52,13 +54,12 @@ class Contents:
     header: Header
     history: list[Event]
 
-    @property
+    @cached_property
     def events(self) -> list[Event]:
-        """Those after the last restart."""
+        """What the lines after the last restart come to."""
         kinds = [type(event) for event in reversed(self.history)]
-        if RestartEvent not in kinds:
-            return self.history
-        return self.history[len(kinds) - kinds.index(RestartEvent) :]
+        start = len(kinds) - kinds.index(RestartEvent) if RestartEvent in kinds else 0
+        return settled(self.history[start:])
 
 
 def encode(line: Json) -> bytes:

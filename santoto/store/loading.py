@@ -18,7 +18,7 @@ from santoto.store import journalfile, registry
 from santoto.store.folders import journals_in
 from santoto.store.header import Header, Key
 from santoto.store.journalfile import Contents, Empty, Missing, NeverBegun
-from santoto.store.merging import merge
+from santoto.store.merging import merge, successors
 from santoto.store.run import Run
 from santoto.store.runs import Runs, as_runs, described
 
@@ -100,11 +100,17 @@ class Store:
 
     @cached_property
     def _by_key(self) -> dict[Key, Run]:
-        return {run.info.key: run for run in self.runs}
+        renamed = successors(self.runs)
+        known_anew = {
+            (renamed[run.info.setup_id].setup_id, *run.info.key[1:]): run
+            for run in self.runs
+            if run.info.setup_id in renamed
+        }
+        return known_anew | {run.info.key: run for run in self.runs}
 
-    def find(self, header: Header, setup_id: str | None = None) -> Run | None:
+    def find(self, header: Header) -> Run | None:
         """The stored run that this header would buy again, however its file is named."""
-        names = filter(None, [header.setup_id, header.former_setup_id, setup_id])
+        names = filter(None, [header.setup_id, header.former_setup_id])
         keys = ((name, header.occasion_id, header.repeat) for name in names)
         return next((self._by_key[key] for key in keys if key in self._by_key), None)
 

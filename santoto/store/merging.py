@@ -6,7 +6,7 @@ import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from santoto.store.events import REASONING_FIELDS, Bill, TurnPart, bills_in, only, story
+from santoto.store.events import Bill, bills_in, played, story
 from santoto.store.header import Header, Key
 from santoto.store.run import Run
 from santoto.store.summary import joined
@@ -25,7 +25,7 @@ def merge(given: Sequence[Run]) -> tuple[list[Run], list[tuple[Run, Run]]]:
     """
     renamed = successors(given)
     groups: dict[Key, list[Run]] = defaultdict(list)
-    for run in (run.stored for run in given):
+    for run in _servers_apart([run.stored for run in given]):
         info = run.info
         groups[renamed.get(info.setup_id, info).setup_id, info.occasion_id, info.repeat].append(run)
     merged, copies, taken = [], [], set(groups)
@@ -41,6 +41,44 @@ def merge(given: Sequence[Run]) -> tuple[list[Run], list[tuple[Run, Run]]]:
             taken.add((setup, occasion, repeat))
             merged.append(_as_repeat(game, repeat, games[:place]))
     return merged, copies
+
+
+def _servers_apart(runs: list[Run]) -> list[Run]:
+    """Under one name, another address together with another label is another model."""
+    seen: dict[str, dict[tuple[str, str], Header]] = defaultdict(dict)
+    for info in (run.info for run in runs if run.info.address_id):
+        seen[info.setup_id].setdefault(_place(info), info)
+    moved: dict[tuple[str, tuple[str, str]], str] = {}
+    for setup_id, places in seen.items():
+        rest = sorted(places, key=lambda place: places[place].started)
+        _take_linked(rest)  # the earliest model keeps its identity
+        while rest:
+            server = places[rest[0]].server_id
+            moved |= {(setup_id, place): server for place in _take_linked(rest)}
+    if not moved:
+        return runs
+
+    def apart(run: Run) -> Run:
+        if server := moved.get((run.info.setup_id, _place(run.info))):
+            header = run.info.played_with(run.info.settings | {"server": server})
+            return run.shown_as(**header.as_json())
+        return run
+
+    return [apart(run) for run in runs]
+
+
+def _place(info: Header) -> tuple[str, str]:
+    return str(info.address_id), str(info.labels)
+
+
+def _take_linked(places: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Remove and return the first, and all that a shared address or label links to it."""
+    linked = [places.pop(0)]
+    for address, labels in linked:  # which grows
+        found = [place for place in places if place[0] == address or place[1] == labels]
+        linked += found
+        places[:] = [place for place in places if place not in found]
+    return linked
 
 
 def _distinct(group: list[Run]) -> tuple[list[Run], list[tuple[Run, Run]]]:
@@ -64,9 +102,10 @@ def _adds_nothing(run: Run, fuller: Run) -> bool:
     """Whether it is a copy or an earlier part of the other, or a script's same game again."""
     if run.info.played_by == "script" and not bills_in(run.log):
         return run.status != "finished" or story(run.log) == story(fuller.log)
-    if run.info.started != fuller.info.started and (bills_in(run.log) or run.records):
+    starts = {run.info.started, fuller.info.started} - {""}  # a person's published copy has none
+    if len(starts) > 1 and (bills_in(run.log) or run.records):
         return False
-    return _lines_shared(run, fuller) == len(only(TurnPart, run.log))
+    return _lines_shared(run, fuller) == len(played(run.log))
 
 
 def _lines_shared(one: Run, other: Run) -> int:
@@ -76,11 +115,12 @@ def _lines_shared(one: Run, other: Run) -> int:
 
 def _story_with_times(run: Run) -> list[Json]:
     """Its story, with the times of the requests: the same reply at another time was paid twice."""
-    events = only(TurnPart, run.log)
-    unpublished = dict.fromkeys(REASONING_FIELDS)  # a published copy may lack them
+    # A bill's other fields may differ in a copy that was published or priced again.
     return [
-        line | unpublished | {"at": event.at} if isinstance(event, Bill) else line
-        for event, line in zip(events, story(events), strict=True)
+        {"type": event.type, "at": event.at, "usage": event.usage}
+        if isinstance(event, Bill) and (run.info.played_by == "model" or event.usage is not None)
+        else event.as_json() | {"at": None}
+        for event in played(run.log)
     ]
 
 
@@ -90,7 +130,7 @@ def _as_repeat(game: Run, repeat: int, earlier: list[Run]) -> Run:
         fields["id"] = f"{game.info.id}-{repeat}"
     one_start = [other for other in earlier if other.info.started == game.info.started != ""]
     shared = max((_lines_shared(game, other) for other in one_start), default=0)
-    if turns := sum(event.type == "turn" for event in only(TurnPart, game.log)[:shared]):
+    if turns := sum(event.type == "turn" for event in played(game.log)[:shared]):
         caveat = f"its first {turns} turn(s) are another repeat's too: one file was resumed twice"
         fields["caveat"] = joined([game.info.caveat, caveat])
     return game.shown_as(**fields)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -12,19 +13,28 @@ from typing import Any
 
 import pandas as pd
 
+from santoto.models.names import is_same_model
 from santoto.store import journalfile
 from santoto.store.benchmark import benchmark_of
 from santoto.store.events import CallEvent, EndEvent, Event, StopEvent, TurnPart, only, records_in
 from santoto.store.header import Header
 from santoto.store.journalfile import Contents, read_journal, typed_events, typed_header
-from santoto.store.summary import TOKENS, activity, joined, summarise
+from santoto.store.summary import (
+    COSTS,
+    ESTIMATES,
+    TOKENS,
+    activity,
+    joined,
+    lacks_estimates,
+    summarise,
+)
 from santoto.types import Json
 
-NEVER_ACTED = "the model never made a tool call, so check that its server supports tools"
+NEVER_ACTED = "the model never made a tool call"
 AGENT_NEVER_ACTED = (
-    "the agent never made a tool call, so check that its code makes or returns the model's calls, "
-    "and that its server supports tools"
+    "the agent never made a tool call, so check that its code makes or returns the model's calls"
 )
+PARTLY_ESTIMATED = "a request was lost or came without its bill, so part of its cost is estimated"
 CONTEXT_FILLED = "its context filled up, so it lost its history or its remaining turns"
 # By id and checksum, so that an old store's journals are not read whole at every load.
 _ADDED_COLUMNS: dict[tuple[str, int | None], Json] = {}
@@ -112,10 +122,17 @@ class Run:
         """The score of a finished run, or else `None`. For a game, it is the euros gained."""
         return float(self.summary["score"]) if self.status == "finished" else None
 
-    @property
+    @cached_property
     def summary(self) -> Json:
         """The figures that follow from the run's events, such as `cost_usd` and `calls`."""
-        return self.last.summary if isinstance(self.last, EndEvent) else self._so_far
+        if not isinstance(self.last, EndEvent):
+            return summarise(self.info, self.log, self.status)
+        summary = self.last.summary
+        lost_a_request = None in (summary.get("tokens_in", 0), summary.get("user_cost_usd", 0))
+        if lost_a_request and lacks_estimates(self.last) and self.info.played_by != "external":
+            now = summarise(self.info, self.read_log(), self.status)
+            return summary | {n: now[n] for n in (*COSTS, *ESTIMATES, *TOKENS) if n in now}
+        return summary
 
     @cached_property
     def added_columns(self) -> Json:
@@ -141,13 +158,9 @@ class Run:
         light.added_columns = self.added_columns
         return light
 
-    @cached_property
-    def _so_far(self) -> Json:
-        return summarise(self.info, self.log, self.status)
-
     @property
     def never_acted(self) -> bool:
-        """Whether a model was scored without making one tool call, as when its server has none."""
+        """Whether a model was scored without making one tool call."""
         is_scored_model = self.info.played_by == "model" and self.status == "finished"
         return is_scored_model and not self.summary["calls"]
 
@@ -156,10 +169,29 @@ class Run:
         """What happened in this run that must be said beside its figures."""
         doubts = self.summary["caveat"].split("; ") if self.summary.get("caveat") else []
         if self.never_acted:
-            doubts.append(AGENT_NEVER_ACTED if self.info.kind == "agent" else NEVER_ACTED)
+            doubts.append(self._why_it_never_acted)
         if self.summary.get("replies_context_full"):
             doubts.append(CONTEXT_FILLED)
-        return doubts
+        if any(map(self.summary.get, ESTIMATES)):
+            doubts.append(PARTLY_ESTIMATED)
+        return doubts + self._other_models
+
+    @property
+    def _why_it_never_acted(self) -> str:
+        if self.summary.get("replies_truncated"):
+            return f"{NEVER_ACTED}, and its replies were cut off, so check max_tokens"
+        return AGENT_NEVER_ACTED if self.info.kind == "agent" else NEVER_ACTED
+
+    @property
+    def _other_models(self) -> list[str]:
+        """A note for each model whose replies all name another."""
+        notes = []
+        for column, asked in self.info.models_asked.items():
+            answered = re.split(r", | \+ ", self.summary.get(column) or "")
+            for name in asked if all(answered) else ():
+                if not any(is_same_model(name, other) for other in answered):
+                    notes.append(f"{name} was asked for, but {self.summary[column]} answered")
+        return notes
 
     def read_log(self) -> list[Event]:
         """Return the events of `log`, without keeping them in memory."""
@@ -216,6 +248,9 @@ class Run:
             "sampling_unit": benchmark.unit,
             "ranked_within": ",".join(name for name in benchmark.ranked_within if name in own),
         }
+        for cost, estimate in zip(COSTS, ESTIMATES, strict=True):
+            if cost in row:
+                row.setdefault(estimate, None if row[cost] is None else 0.0)
         if info.adaptive is not None:
             row["adaptive"] = info.adaptive
         if info.second_try is not None:
@@ -241,6 +276,7 @@ class Run:
             by_turn[event.turn].append(event)
         rows = benchmark_of(self.info).turn_columns(self.info, self.log)
         table = frame([row | activity(by_turn[row["turn"]]) for row in rows])
+        table = table.drop(columns="cost_estimated_usd", errors="ignore")
         if self.info.played_by == "external":
             return table.assign(**dict.fromkeys(["cost_usd", *TOKENS], math.nan))
         return table
@@ -255,7 +291,7 @@ class Run:
 def frame(rows: list[Json], numbers: Iterable[str] = ()) -> pd.DataFrame:
     """Rows as a table. Unknown numbers become NaN, even where a whole column is unknown."""
     table = pd.DataFrame(rows)
-    for name in ("score", "strict_score", "cost_usd", "user_cost_usd", *TOKENS, *numbers):
+    for name in ("score", "strict_score", *COSTS, *ESTIMATES, *TOKENS, *numbers):
         if name in table and table[name].dtype == object:
             table[name] = table[name].map(lambda x: math.nan if x is None else x).astype(float)
     return table

@@ -9,8 +9,10 @@ from collections.abc import Iterable, Sequence
 from typing import get_args
 
 from santoto.store.benchmark import Mismatch, benchmark_of
+from santoto.store.bills import best_figures
 from santoto.store.events import (
     AskEvent,
+    Bill,
     CallEvent,
     CaveatEvent,
     EndEvent,
@@ -26,6 +28,8 @@ from santoto.store.header import Header
 from santoto.types import Json, Outcome
 
 TOKENS = ("tokens_in", "tokens_cached", "tokens_out", "tokens_reasoning")
+COSTS = ("cost_usd", "user_cost_usd")
+ESTIMATES = ("cost_estimated_usd", "user_cost_estimated_usd")
 TOLERANCE = 2e-8  # costs are rounded to eight places, and may round either way
 
 
@@ -49,19 +53,36 @@ def joined(caveats: Iterable[str | None]) -> str:
 
 
 def activity(events: Sequence[Event], seat: Seat = "reply") -> Json:
-    """Count calls, tokens and dollars. One unknown cost makes the total unknown."""
+    """Count calls, tokens and dollars."""
     calls = [call for call in only(CallEvent, events) if not (call.forced or call.inherited)]
     bills = bills_in(events, seat)
-    cost = _total([bill.cost_usd for bill in bills])
     times = [call.seconds for call in calls]
     was_timed = times and None not in times
     return {
         **({"decision_seconds": round(_total(times) or 0, 2)} if was_timed else {}),
-        "cost_usd": None if cost is None else round(float(cost), 8),
+        **costs(bills),
         "calls": len(calls),
         "refused_calls": sum(call.result.get("ok") is False for call in calls),
-        **{name: _total([(bill.usage or {}).get(name) for bill in bills]) for name in TOKENS},
+        **{name: _tokens(bills, name) for name in TOKENS},
     }
+
+
+def costs(bills: Sequence[Bill], prefix: str = "") -> Json:
+    """Their cost, and how much of it is estimated. A model without a price leaves it unknown."""
+    figures = best_figures(bills)
+    guessed = [usd for usd, bill in zip(figures, bills, strict=True) if bill.cost_usd is None]
+    totals = {"cost_usd": _total(figures)}
+    if bills:
+        totals["cost_estimated_usd"] = _total(guessed)
+    return {
+        prefix + name: None if usd is None else round(float(usd), 8) for name, usd in totals.items()
+    }
+
+
+def _tokens(bills: Sequence[Bill], name: str) -> float | None:
+    """A request that brought neither a reply nor a count does not hide the others' counts."""
+    counts = [((bill.usage or {}).get(name), isinstance(bill, ReplyEvent)) for bill in bills]
+    return _total([count for count, is_reply in counts if is_reply or count is not None])
 
 
 def conduct(events: Sequence[Event]) -> Json:
@@ -104,11 +125,19 @@ def check_result(header: Header, events: Sequence[Event]) -> None:
     required = [name for name in derived if name not in benchmark_of(header).added_columns]
     for name in dict.fromkeys(["score", *required, *end.summary]):
         recorded, expected = end.summary.get(name), derived.get(name)
+        was_unknown = name in (*COSTS, *TOKENS) and end.summary.get(name, 0) is None
+        if lacks_estimates(end) and (was_unknown or name in ESTIMATES):
+            continue
         if not _agree(recorded, expected, rounding.get(name, TOLERANCE)):
             raise Mismatch(
                 f"its last line gives {name} as {recorded!r:.60}, "
                 f"but the lines above give {expected!r:.60}"
             )
+
+
+def lacks_estimates(end: EndEvent) -> bool:
+    """Whether it is a last line from when one lost request left a whole cost unknown."""
+    return end.summary.keys().isdisjoint(ESTIMATES)
 
 
 def _agree(recorded: object, expected: object, tolerance: float) -> bool:

@@ -10,6 +10,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from santoto.harness.budget import CHARACTERS_PER_TOKEN
+from santoto.models.access import Access
 from santoto.models.adapter import Adapter, Charges, Request
 from santoto.models.faults import Fault
 from santoto.models.model import Model
@@ -137,7 +138,7 @@ class Rehearsal(Model):
         return super().header_notes(setup) | REHEARSAL_NOTES
 
     def connect(self) -> Adapter:
-        return _Script(self, "no-key-needed", None)
+        return _Script(self, Access())
 
 
 def rehearsal(price: Any = 0, label: str | None = None) -> Model:
