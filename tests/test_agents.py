@@ -137,7 +137,7 @@ def test_a_pause_cannot_be_swallowed_and_buys_nothing_twice(providers):
     with pytest.warns(UserWarning, match="paused"):
         assert run(agent, budget=0.025)[0].score is None
     assert len(providers.requests) == 3
-    assert story(run(agent)[0].log) == story(run(agent, store="calm")[0].log)
+    assert story(run(agent, budget=1)[0].log) == story(run(agent, store="calm")[0].log)
     assert len(providers.requests) == 12
 
 
@@ -188,8 +188,8 @@ def test_code_that_does_something_else_on_resuming_is_stopped(providers, change,
     with pytest.warns(UserWarning, match="paused"):
         run(agent)
     monkeypatch.setenv("MOOD", "angry")
-    with pytest.warns(UserWarning, match=r"something else in turn 0: .*(calm.*angry|:4.*:5)"):
-        assert run(agent)[0].status == "failed"
+    with pytest.raises(ValueError, match=r"seed 42, in turn 0 .*(calm.*angry|:4.*:5).*version"):
+        run(agent, seeds=[42, 43])
     assert len(providers.requests) == 2
     monkeypatch.setenv("MOOD", "calm")
     assert run(agent)[0].row["requests"] == 3
@@ -207,8 +207,7 @@ def test_an_error_in_the_code_keeps_what_was_bought(providers):
     buggy.version = mended.version = 1
     with pytest.warns(UserWarning, match="AssertionError"):
         run(st.Agent(buggy, providers.model("local")))
-    with pytest.warns(UserWarning, match="edited"):
-        assert run(st.Agent(mended, providers.model("local")))[0].status == "finished"
+    assert run(st.Agent(mended, providers.model("local")))[0].status == "finished"
     assert len(providers.requests) == 3
 
 
@@ -240,20 +239,6 @@ def test_games_run_side_by_side_with_memories_of_their_own(providers):
         runs = run(st.Agent(Counting, providers.model("openai")), seeds=range(4))
     assert [seen.said[0][-1] for seen in providers.requests] == list("111122223333")
     assert "global" not in runs.table["caveat"][0]
-
-
-def test_notes_kept_outside_the_game_are_flagged_and_buy_nothing_again(providers):
-    notes = []
-
-    def leaky(stand):
-        notes.append(stand.turn)
-        one_request(stand)
-
-    agent = st.Agent(leaky, providers.model("local"))
-    for _ in range(2):
-        with pytest.warns(UserWarning, match="a global or a closure"):
-            run(agent, seeds=range(2))
-    assert len(providers.requests) == 6
 
 
 def test_a_models_key_price_and_label_are_no_part_of_the_code(providers):

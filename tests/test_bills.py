@@ -1,24 +1,30 @@
 """The bill is never understated."""
 
 import errno
+import json
 import math
 import random
 import tempfile
+import warnings
 from functools import partial
+from pathlib import Path
+from typing import get_args
 
+import anthropic
 import pytest
 from hypothesis import given
 from hypothesis import strategies as some
 
 import santoto as st
+from santoto.cli import main
 from santoto.store import journalfile
 from santoto.store.journal import FileJournal
 from santoto.types import Call
-from tests.providers import Answer, Providers
+from tests.providers import MODELS, Answer, Failure, Providers
 from tests.providers.billing import size
 from tests.providers.script import refusal
 
-run = partial(st.run, rules={"turns": 3}, store="store", progress=False)
+run = partial(st.run, rules={"turns": 3}, store="store", budget=math.inf, progress=False)
 pytestmark = pytest.mark.filterwarnings("ignore:.*run\\(s\\)")
 A_CENT_A_REQUEST = {"input": 0, "output": 100}
 
@@ -64,21 +70,54 @@ def test_claudes_cache_counts_behind_a_proxy_are_billed_once(providers, usage):
     assert row["cost_usd"] == pytest.approx(6 * (1000 + 600 + 400 * 12.5 + 1000) / 1e6)
 
 
-def test_a_long_reply_that_counts_no_output_is_said_to_cost_more(providers):
-    providers.script = [Answer(text="word " * 500, usage=(1000, 0, 0, 0))]
-    with pytest.warns(UserWarning, match="cost is too low"):
-        run(providers.model("local", price=A_CENT_A_REQUEST))
+@pytest.mark.parametrize("counted", [0, 1])
+def test_a_long_reply_that_counts_no_output_is_estimated(providers, counted):
+    providers.script = [Answer(text="word " * 8000, usage=(1000, 0, counted, 0))]
+    with pytest.warns(UserWarning, match="part of its cost is estimated"):
+        row = run(providers.model("local", price=A_CENT_A_REQUEST))[0].row
+    assert 0.8 < row["cost_estimated_usd"] < 1.6  # 8,000 to 10,000 tokens
+    assert row["cost_usd"] - row["cost_estimated_usd"] == pytest.approx(0.06)
 
 
 @pytest.mark.parametrize("provider", ["local", "anthropic", "gemini"])
 @pytest.mark.parametrize(
-    "error", [refusal(504, "Timed out"), refusal(524, "Timed out"), refusal(200, "Late", code=504)]
+    "error",
+    [
+        refusal(504, "Timed out"),
+        refusal(524, "Timed out"),
+        refusal(200, "Late", code=504),
+        Failure("dropped"),
+    ],
 )
-def test_a_gateways_timeout_may_have_been_billed(providers, provider, error):
+def test_a_request_that_may_have_been_billed_counts_at_an_estimate(providers, provider, error):
     providers.script = [error]
-    with pytest.warns(UserWarning, match="the cost is unknown"):
-        row = run(providers.model(provider, price=A_CENT_A_REQUEST))[0].row
-    assert (row["status"], row["cost_usd"]) == ("finished", None)
+    with pytest.warns(UserWarning, match="part of its cost is estimated"):
+        runs = run(providers.model(provider, price=A_CENT_A_REQUEST), range(2), concurrency=1)
+    assert runs.table["cost_usd"].tolist() == pytest.approx([0.06 + 0.04, 0.06])
+    assert runs.table["cost_estimated_usd"].tolist() == pytest.approx([0.04, 0])
+    assert runs.table["tokens_in"].tolist() == [6000, 6000]
+    assert st.stats.leaderboard(runs)["cost_usd"].item() == pytest.approx(0.08)
+    assert st.verify("store")["ok"].all()
+
+
+def test_a_lost_request_costs_at_least_what_its_second_try_does(providers):
+    providers.script = [Failure("dropped"), Answer([Call("end_turn")], usage=(1000, 0, 9_000, 0))]
+    row = run(providers.model("local", price=A_CENT_A_REQUEST))[0].row
+    assert row["cost_estimated_usd"] == pytest.approx(0.9)
+
+
+@pytest.mark.parametrize("provider", MODELS)
+def test_a_request_that_is_turned_away_costs_nothing(providers, provider):
+    providers.script = [Failure("rate"), Failure("overloaded"), None, Failure("credit")]
+    row = run(providers.model(provider, price=A_CENT_A_REQUEST))[0].row
+    assert (row["cost_usd"], row["cost_estimated_usd"]) == (pytest.approx(0.01), 0)
+
+
+def test_a_server_that_is_down_costs_nothing(providers, monkeypatch):
+    monkeypatch.setattr("santoto.models.faults.PATIENCE", 0.05)
+    with Providers() as gone:
+        models = [gone.model(name, price=A_CENT_A_REQUEST) for name in MODELS]
+    assert run(models).table["cost_usd"].tolist() == [0] * 5
 
 
 @pytest.mark.parametrize("extra", [{"type": "compaction"}, {"model": "claude-fable-5-1"}])
@@ -120,6 +159,22 @@ def test_the_traffic_type_at_vertex_is_a_tier(providers, traffic, times):
     assert row["cost_usd"] == pytest.approx(0.06 * times)
 
 
+@pytest.mark.parametrize("price", [None, {"input": 2, "output": 10}])
+@pytest.mark.parametrize("details", [{"ttl_12h_tokens": 100_000}, None])
+def test_writes_to_a_twelve_hour_cache_cost_double(providers, price, details):
+    written = {"cache_write_tokens": 100_000, "cache_write_tokens_details": details}
+    reporting(providers, input_tokens=100_000, output_tokens=1_000, input_tokens_details=written)
+    options = {"prompt_cache_options": {"ttl": "12h"}}
+    row = run(providers.model("openai/gpt-6.2-sol", price=price, options=options))[0].row
+    assert row["cost_usd"] == pytest.approx(6 * 0.41)
+
+
+def test_every_claude_that_the_sdk_lists_has_a_price():
+    listed = get_args(get_args(anthropic.types.Model)[0])
+    assert len(listed) > 10
+    assert [name for name in listed if not st.Model(f"anthropic/{name}").has_price] == []
+
+
 def test_a_price_for_one_token_is_refused():
     with pytest.raises(ValueError, match="per million"):
         st.Model("local/m", price={"input": 0.000015, "output": 0.000075})
@@ -130,11 +185,11 @@ def test_the_forecast_says_that_it_ignores_effort():
     assert "effort" in st.forecast(st.Model("openai/gpt-5.2", "high")).iloc[0]["assumes"]
 
 
-def test_counts_of_zero_are_unknown_and_still_use_the_budget(providers):
+def test_counts_of_zero_are_estimated_and_use_the_budget(providers):
     reporting(providers, prompt_tokens=0, completion_tokens=0, cost=0, prompt_tokens_details=None)
-    with pytest.warns(UserWarning, match="the cost is unknown"):
+    with pytest.warns(UserWarning, match="is estimated"):
         runs = run(providers.model("local", price=A_CENT_A_REQUEST), range(9), budget=0.05)
-    assert runs[0].row["cost_usd"] is None
+    assert runs[0].row["cost_usd"] == runs[0].row["cost_estimated_usd"] == pytest.approx(0.08)
     assert len(providers.requests) == 2
 
 
@@ -223,6 +278,45 @@ def test_a_full_disk_stops_all_spending_and_loses_no_reply(providers, monkeypatc
     assert st.verify("store")["ok"].all()
 
 
+def test_a_read_only_store_says_so(providers, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.EROFS, "Read-only file system")
+
+    model = providers.model("local", price=A_CENT_A_REQUEST)
+    run(model, 0, budget=5)
+    monkeypatch.setattr(Path, "mkdir", refuse)
+    runs = run(model, range(2), budget=5)
+    assert [each.status for each in runs] == ["finished", "pending"]
+    assert "Make it writable" in runs[1].reason and len(providers.requests) == 6
+
+
+@pytest.mark.parametrize("at_a_terminal", [False, True])
+def test_on_a_full_disk_the_command_line_saves_or_counts_each_reply(
+    providers, monkeypatch, capsys, at_a_terminal
+):
+    put, room = FileJournal._put, []
+
+    def full(journal, data, durable):
+        if len(providers.requests) == 3 and not room:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        put(journal, data, durable)
+
+    monkeypatch.setattr(FileJournal, "_put", full)
+    monkeypatch.setattr("sys.stdin.isatty", lambda: at_a_terminal)
+    monkeypatch.setattr("builtins.input", room.append)
+    for name, value in providers.environment.items():
+        monkeypatch.setenv(name, value)
+    Path("short.yml").write_text("turns: 3", "utf-8")
+    command = ["run", "local/m", "--price", json.dumps(A_CENT_A_REQUEST), "--rules", "short.yml"]
+    with warnings.catch_warnings(action="always"):
+        assert main(command) == (0 if at_a_terminal else 1)
+    said = capsys.readouterr().err
+    assert "Make room" in said and "restart" not in said
+    row = st.load("runs/stand")[0].row
+    expected = (0.06, 0) if at_a_terminal else (0.02 + 0.04, 0.04)
+    assert (row["cost_usd"], row["cost_estimated_usd"]) == pytest.approx(expected)
+
+
 @pytest.mark.parametrize("characters", [9_000, 200_000])
 def test_a_journal_never_outgrows_what_can_be_read(providers, monkeypatch, characters):
     monkeypatch.setattr(journalfile, "MAX_JOURNAL_BYTES", 100_000)
@@ -236,6 +330,10 @@ def test_a_journal_never_outgrows_what_can_be_read(providers, monkeypatch, chara
 
 JUNK = [None, 0, -1, "", "many", [], {}, [None], True, 1e308]
 USAGE = {"gemini": "usageMetadata"}
+OUTPUT = [
+    *("output_tokens", "completion_tokens", "candidatesTokenCount", "thoughtsTokenCount"),
+    *("output_tokens_details", "completion_tokens_details"),
+]
 
 
 def spoil(value, rng):
@@ -252,7 +350,7 @@ def spoil(value, rng):
 
 
 class Meter(Providers):
-    """Bills by the true lengths, and then spoils some of its responses."""
+    """Bills by the true lengths. Then it drops or spoils some responses, and falsifies counts."""
 
     def start(self, seed, how_often):
         self.rng, self.how_often, self.bills = random.Random(seed), how_often, []
@@ -261,23 +359,37 @@ class Meter(Providers):
     def count(self, seen):
         calls = self.rng.choice([[], [Call("get_status")], [Call("end_turn")], [Call("end_turn")]])
         stop = self.rng.choice(["ok"] * 5 + ["truncated", "refused"])
-        written = self.rng.randrange(50, 400)
+        written = self.rng.randrange(60, 400)
         seen.usage = size([seen.system, seen.tools, seen.steps]) // 4, 0, written, written // 2
-        return Answer(calls, "Hm", stop, seen.usage)
+        self.bills.append((seen.usage[0] * 2 + written * 10) / 1e6)
+        if self.rng.random() < self.how_often / 4:
+            return self.rng.choice([Failure("dropped"), refusal(504, "Timed out")])
+        return Answer(calls, "Hmm… " * 50, stop, seen.usage)
 
     def bill(self, seen, response):
-        self.bills.append((seen.usage[0] * 2 + seen.usage[2] * 10) / 1e6)
         name = USAGE.get(seen.provider, "usage")
         if self.rng.random() < self.how_often:  # a count that is wrong but likely cannot be told
             zeros = {key: 0 for key, count in response[name].items() if isinstance(count, int)}
+            no_output = response[name] | dict.fromkeys(OUTPUT, 0)
             response[name] = self.rng.choice([*JUNK, zeros, zeros | {"cost": 0}])
+            if self.rng.random() < 0.3 and "Hmm" in str(response):
+                return response | {name: no_output}
         if self.rng.random() < self.how_often:
             rest = spoil({key: value for key, value in response.items() if key != name}, self.rng)
             response = rest | {name: response[name]} if isinstance(rest, dict) else rest
         return response
 
 
-def test_the_bill_keeps_to_the_budget_and_to_the_table_whatever_the_replies(monkeypatch):
+def kill_while_a_request_is_out(store, rng):
+    """Leave each journal as a kill would have, had it come before its last bill."""
+    for path in Path(store).glob("*.jsonl"):
+        lines = path.read_bytes().splitlines(keepends=True)
+        awaited = [place for place, line in enumerate(lines) if b'"type":"awaited' in line]
+        if awaited and b'"type":"restart"' not in b"".join(lines) and rng.random() < 0.7:
+            path.write_bytes(b"".join(lines[: awaited[-1] + 1]))
+
+
+def test_the_bill_keeps_to_the_budget_and_to_the_table_whatever_happens(monkeypatch):
     monkeypatch.setattr("santoto.models.faults.FIRST_WAIT", 0.001)
     monkeypatch.setattr("santoto.models.faults.LONGEST_WAIT", 0.002)
 
@@ -285,20 +397,22 @@ def test_the_bill_keeps_to_the_budget_and_to_the_table_whatever_the_replies(monk
         provider=some.sampled_from(["openai", "anthropic", "gemini", "local"]),
         seed=some.integers(0, 10**6),
         how_often=some.sampled_from([0.1, 0.5, 1]),
-        cents=some.integers(1, 6),
+        cents=some.integers(2, 9),
         games=some.integers(1, 3),
     )
     def holds(provider, seed, how_often, cents, games):
         server.start(seed, how_often)
         model = server.model(provider, price={"input": 2, "output": 10})
         with tempfile.TemporaryDirectory() as store:
-            for _ in range(2):
-                run(model, range(4), store=store, budget=cents / 100, concurrency=games)
+            for budget in (cents / 200, cents / 100):
+                run(model, range(4), store=store, budget=budget, concurrency=games)
+                kill_while_a_request_is_out(store, server.rng)
+            run(model, range(4), store=store, budget=None, concurrency=games)
             stored = st.load(store)
         billed, shown = sum(server.bills), stored.table["cost_usd"].sum(skipna=False)
         assert not stored.damaged
         assert billed <= cents / 100 + games * max(server.bills, default=0)
-        assert math.isnan(shown) or shown >= billed - 1e-7
+        assert billed - 1e-7 <= shown <= 3 * billed
 
     with Meter() as server:
         holds()

@@ -1,5 +1,7 @@
 """The budget's arithmetic: what is spent, what is held back, and who goes first."""
 
+import math
+import shutil
 from functools import partial
 
 import pytest
@@ -7,9 +9,10 @@ import pytest
 import santoto as st
 from santoto.files import FileError
 from santoto.harness import runner
-from santoto.harness.budget import Budget, RunSpend, spent_on
+from santoto.harness.budget import Budget, RunSpend
 from santoto.harness.gate import Gate, Paused, Progress
-from tests.providers import Answer
+from tests.providers import Answer, Providers
+from tests.test_agents import with_history
 from tests.test_flow import example, solver
 
 run = partial(st.run, rules={"turns": 1}, store="store", progress=False)  # two requests a game
@@ -73,27 +76,110 @@ def test_nothing_is_admitted_after_a_stop():
         pass
 
 
-def test_counting_a_store_again_counts_each_run_once(providers):
-    runs, budget = run(providers.model("openai", price=A_CENT_A_REQUEST)), Budget(1)
-    for _ in range(2):
-        budget.count(runs, {})
-    assert budget.spent == pytest.approx(0.02)
-    assert list(budget.measured.values()) == [[pytest.approx(0.02)]]
-
-
-@pytest.mark.parametrize("price", [A_CENT_A_REQUEST, None])
+@pytest.mark.parametrize("price", [A_CENT_A_REQUEST, None, 0])
 def test_the_simulated_user_counts_even_if_it_was_priced_later(providers, price):
-    providers.brain, user = solver, providers.model("local", price=price)
-    played = st.flow.run("baseline/reference", example(), user=user, progress=False)[0]
-    priced = {user.name: providers.model("local", price=A_CENT_A_REQUEST)}
-    assert spent_on(played, priced) == pytest.approx(0.01)
+    providers.brain = solver
+    talk = partial(st.flow.run, "baseline/reference", example(), store="store", progress=False)
+    talk(user=providers.model("local", price=price))
+    runs = talk([0, 1], user=providers.model("local", price=A_CENT_A_REQUEST), budget=0.01)
+    assert runs.table["status"].tolist() == ["finished", "pending"]
+    assert runs[0].row["user_cost_usd"] == pytest.approx(0.01)
 
 
-def test_a_request_without_a_bill_counts_as_the_dearest_so_far(providers):
+def test_a_request_without_a_bill_counts_as_the_longest_so_far(providers):
     normal, usages = providers.brain, [(1, 0, 5_000, 0), (1, 0, 100, 0), None, (1, 0, 100, 0)]
     providers.brain = lambda seen: Answer(normal(seen).calls, usage=usages.pop(0))
-    played = run(providers.model("openai", price=A_CENT_A_REQUEST), rules={"turns": 2})[0]
-    assert spent_on(played, {}) == pytest.approx(0.5 + 0.01 + 0.5 + 0.01)
+    row = run(providers.model("openai", price=A_CENT_A_REQUEST), rules={"turns": 2}, budget=5)[
+        0
+    ].row
+    assert (row["cost_usd"], row["cost_estimated_usd"]) == pytest.approx((1.02, 0.5))
+
+
+def a_dollar_a_request(providers, name="openai", **settings):
+    normal = providers.brain
+    providers.brain = lambda seen: Answer(normal(seen).calls, usage=(1000, 0, 10_000, 0))
+    return providers.model(name, **{"price": A_CENT_A_REQUEST} | settings)
+
+
+def test_a_store_remembers_its_cap_until_another_is_given(providers):
+    day = partial(run, a_dollar_a_request(providers), rules={"turns": 5})
+    for budget, spent in [(2, 2), (None, 2), (3, 3), (None, 3), (math.inf, 10)]:
+        assert day(budget=budget)[0].row["cost_usd"] == pytest.approx(spent)
+    assert day(seeds=1)[0].status == "finished"
+
+
+def test_without_a_cap_spending_pauses_at_the_top_of_the_forecast_and_stays_paused(
+    providers, capsys
+):
+    model = a_dollar_a_request(providers)
+    study = {"seeds": range(3), "rules": {"turns": 10}, "store": "store"}
+    top = st.forecast(model, **study)["high"].sum()
+    for _ in range(2):
+        runs = run(model, **study, progress=True, concurrency=1)
+        assert top <= len(providers.requests) <= top + 1
+    assert f"pauses at ${top:,.2f}" in capsys.readouterr().out
+    assert "give a larger budget" in runs[0].reason
+    assert st.forecast(model, **study)["cost_usd"].sum() > top / 2  # from its own pace
+    assert run(model, **study, budget=100).table["cost_usd"].sum() == pytest.approx(60)
+
+
+def test_a_forecast_that_held_caps_no_later_call(providers):
+    model = providers.model("openai", price=A_CENT_A_REQUEST)
+    for seeds in (range(1), range(20)):
+        assert run(model, seeds).table["score"].notna().all()
+
+
+def test_a_model_without_a_price_neither_pauses_nor_uses_anothers_forecast(providers):
+    providers.bill = lambda seen, sent: (
+        sent | {"usage": sent["usage"] | ({"cost": 5} if seen.provider == "local" else {})}
+    )
+    models = [providers.model("local"), providers.model("openai", price=A_CENT_A_REQUEST)]
+    assert run(models, range(2)).table["cost_usd"].tolist() == pytest.approx([10, 0.02] * 2)
+
+
+def test_settle_keeps_to_the_stores_cap(providers):
+    models = [a_dollar_a_request(providers, name) for name in ("openai", "local")]
+    run(models, 0, budget=4)
+    study = st.settle(models, 1, budget=None, rules={"turns": 1}, store="store", progress=False)
+    assert "budget of $4.00" in study.sentence and len(providers.requests) == 4
+
+
+@pytest.mark.parametrize("as_agent", [False, True])
+@pytest.mark.parametrize("wrong", [0, None, {"input": 0, "output": 1}, {"input": 9, "output": 900}])
+def test_a_corrected_price_prices_the_stored_tokens_again(providers, wrong, as_agent):
+    def priced(price):
+        model = providers.model("local", price=price)
+        return st.Agent(with_history, model) if as_agent else model
+
+    first = run(priced(wrong), [0, 1], budget=math.inf)[0].path
+    before = first.read_bytes()
+    shutil.copytree("store", "backup")
+    forecast = st.forecast(priced(A_CENT_A_REQUEST), [0, 1, 2], rules={"turns": 1}, store="store")
+    assert (forecast["cost_usd"].item(), first.read_bytes()) == (pytest.approx(0.02), before)
+    runs = run(priced(A_CENT_A_REQUEST), [0, 2], budget=0.04)
+    assert (runs[1].status, len(providers.requests)) == ("pending", 4)
+    stored = st.load("store")
+    assert stored.table["cost_usd"].tolist() == pytest.approx([0.02, 0.02])
+    assert stored.turns["cost_usd"].sum() == pytest.approx(0.04)
+    assert first.read_bytes().startswith(before) and st.verify("store")["ok"].all()
+    with pytest.warns(UserWarning, match="counts once"):
+        assert st.load(["backup", "store"]).table["cost_usd"].sum() == pytest.approx(0.04)
+
+
+def test_a_price_that_is_taken_away_gives_way_to_the_list(providers):
+    listed = run(providers.model("openai"), store="listed")[0].row["cost_usd"]
+    run(providers.model("openai", price=0))
+    assert run(providers.model("openai"))[0].row["cost_usd"] == listed > 0
+
+
+def test_a_price_changes_no_stated_bill_and_none_from_another_address(providers):
+    run(providers.model("local", price=A_CENT_A_REQUEST), 0)
+    providers.bill = lambda seen, sent: sent | {"usage": sent["usage"] | {"cost": 0.02}}
+    with Providers() as at_home:
+        run(at_home.model("local", price=0), 1)
+    run(providers.model("local", price=A_CENT_A_REQUEST), 2, budget=1)
+    run(providers.model("local", price={"input": 0, "output": 300}))
+    assert st.load("store").table["cost_usd"].tolist()[:3] == pytest.approx([0.06, 0, 0.04])
 
 
 def test_what_another_process_spent_before_the_lock_is_counted(providers, monkeypatch):

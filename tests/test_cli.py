@@ -22,7 +22,8 @@ def test_flags_and_exit_status(online, capsys):
     assert main([*command, "--forecast"]) == 0
     assert main([*command, "--budget", "0"]) == 1
     assert online.requests == []
-    assert main(command) == 0
+    assert main(command) == 1
+    assert main([*command, "--budget", "inf"]) == 0
     assert sorted(st.load("runs/stand").table["seed"]) == [1, 1, 2, 2, 7, 7]
     assert main(["run", "nobody"]) == 2
     assert "Unknown player" in capsys.readouterr().err

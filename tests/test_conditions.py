@@ -202,7 +202,7 @@ def test_an_edit_never_passes_for_the_effect_of_a_prompt(files):
 def test_a_dear_pilot_raises_the_forecast_under_other_rules(providers):
     providers.brain = lambda seen: Answer([Call("end_turn", {})], usage=(900_000, 0, 100, 0))
     model = providers.model("openai", price={"input": 1, "output": 1})
-    pilot = run(model, rules=SHORT).table["cost_usd"][0]
+    pilot = run(model, rules=SHORT, budget=9).table["cost_usd"][0]
     forecast = st.forecast(model, rules=SHORT | {"workers": 7}, store="store").iloc[0]
     assert forecast["cost_usd"] == pytest.approx(pilot) and "other rules" in forecast["basis"]
 

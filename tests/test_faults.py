@@ -12,7 +12,9 @@ from santoto.harness.check import check
 from santoto.models import faults
 from santoto.types import Call
 from tests.providers import MODELS, Answer, habits
+from tests.providers.billing import size
 from tests.providers.script import refusal, shopkeeper
+from tests.test_agents import one_request
 
 run = partial(st.run, rules={"turns": 3}, store="store", progress=False)
 pytestmark = pytest.mark.filterwarnings("ignore:.*run\\(s\\)")
@@ -36,15 +38,19 @@ def test_a_server_that_cuts_the_prompt_gives_no_score_until_it_is_mended(
     assert sum(habits.tokens_in(seen) > window for seen in providers.requests) <= 8
     habits.ollama(providers, 100_000)
     mended = day()[0]
-    assert mended.status == "finished"
-    assert "may have been cut" in mended.row["caveat"]
+    assert (mended.status, mended.row.get("caveat")) == ("finished", None)
+    read = [event["usage"]["tokens_in"] for event in mended.events if event["type"] == "reply"]
+    calm = day(store="calm")[0].events
+    assert read == [event["usage"]["tokens_in"] for event in calm if event["type"] == "reply"]
 
 
 def test_a_cut_is_noticed_for_a_wordy_model_that_is_never_sent_a_second_message(providers):
     habits.ollama(providers, 8192)
     cutting = providers.brain
     providers.brain = lambda seen: replace(cutting(seen), text="Let me think. " * 100)
-    assert "cutting" in run(providers.model("local"), rules={"full_reports": True})[0].reason
+    assert (
+        "cuts the prompt" in run(providers.model("local"), rules={"full_reports": True})[0].reason
+    )
     assert sum(habits.tokens_in(seen) > 8192 for seen in providers.requests) <= 8
 
 
@@ -155,8 +161,123 @@ def test_a_reply_that_would_not_come_whole_is_not_asked_for(providers, option):
     assert providers.requests == []
 
 
+def no_tool_parser(seen):
+    name = seen.tools[0].get("function", seen.tools[0])["name"]
+    return habits.counting(seen, Answer(text=f'<tool_call>{{"name": "{name}"}}</tool_call>'))
+
+
+@pytest.mark.parametrize("as_agent", [False, True])
+@pytest.mark.parametrize("provider", ["local", "openai", "anthropic"])
+def test_a_server_without_a_tool_parser_stops_early_and_spoils_no_game(
+    providers, provider, as_agent
+):
+    model = providers.model(provider, price={"input": 0, "output": 200})  # a cent a request
+    player = st.Agent(one_request, model) if as_agent else model
+    day = partial(run, player, range(4), rules={"turns": 12}, concurrency=1)
+    providers.brain = no_tool_parser
+    stopped, wasted = day(), len(providers.requests)
+    assert stopped.table["score"].isna().all() and wasted <= 8
+    assert all("no tool parser" in each.reason for each in stopped)
+    providers.brain = habits.counting
+    mended = day()
+    assert mended.table["cost_usd"].sum() == pytest.approx(len(providers.requests) / 100)
+    assert mended.table["score"].tolist() == day(store="calm").table["score"].tolist()
+    assert st.verify("store")["ok"].all()
+
+
+def test_a_slow_starter_is_scored(providers):
+    providers.script = [Answer(text="Let me think.")] * 6
+    row = run(providers.model("local"), rules={"turns": 5})[0].row
+    assert (row["status"], row["forced_turns"], len(providers.requests)) == ("finished", 2, 12)
+
+
+def ignoring_tools(seen):
+    return habits.counting(seen, Answer(text="I cannot."), size(habits.history(seen)) // 4)
+
+
+@pytest.mark.parametrize(
+    ("brain", "is_scored"),
+    [
+        (no_tool_parser, False),
+        (ignoring_tools, False),
+        (lambda seen: habits.counting(seen, Answer(text="I will not.")), True),
+    ],
+)
+def test_a_conversation_without_calls_is_scored_only_if_tools_work(providers, brain, is_scored):
+    providers.brain = brain
+    talk = partial(st.flow.run, user="scripted", store="store", progress=False)
+    runs = talk(providers.model("local"), st.flow.tasks(level=1, count=3))
+    assert [each.score is not None for each in runs] == [is_scored] * 3
+
+
+def pinned_at(window):
+    return lambda seen: habits.counting(seen, read=min(habits.tokens_in(seen), window))
+
+
+@pytest.mark.parametrize(("window", "copies"), [(2048, 3), (4096, 5), (3000, 12), (1500, 6)])
+def test_one_cut_request_of_an_agent_without_a_history_withholds_the_score(
+    providers, window, copies
+):
+    def wordy(stand):
+        told = [{"role": "system", "content": stand.prompt * copies}]
+        stand.ask([*told, {"role": "user", "content": stand.report_text}], stand.tools)
+
+    agent, providers.brain = st.Agent(wordy, providers.model("local")), pinned_at(window)
+    assert "cuts the prompt" in run(agent, rules={"turns": 1})[0].reason
+    providers.brain = pinned_at(100_000)
+    assert run(agent, rules={"turns": 1})[0].status == "finished"
+
+
+def test_a_short_conversation_that_was_cut_has_no_score(providers):
+    providers.brain = lambda seen: habits.counting(
+        seen, Answer(text="Goodbye."), min(habits.tokens_in(seen), 1024)
+    )
+    talk = partial(st.flow.run, user="scripted", store="store", progress=False)
+    talk(providers.model("local"), st.flow.tasks(level=1, count=4))
+    assert st.load("store").table["score"].isna().all()
+
+
+def test_a_count_that_lands_on_a_window_by_chance_is_cleared_by_one_request(providers):
+    def brain(seen):
+        counted = habits.tokens_in(seen) + (2048 - habits.tokens_in(providers.requests[0]))
+        return habits.counting(seen, read=counted)
+
+    providers.brain = brain
+    row = run(providers.model("local", price={"input": 0, "output": 200}))[0].row
+    assert (row["status"], row["requests"], row.get("caveat")) == ("finished", 6, None)
+    assert row["cost_usd"] == pytest.approx(0.07)
+
+
+def test_a_server_that_counts_only_what_is_not_cached_is_believed_once_it_has_shown_that(providers):
+    def brain(seen):
+        is_fresh = len(seen.steps) == 1
+        return habits.counting(seen, read=None if is_fresh else 300 + len(seen.steps))
+
+    providers.brain = brain
+    assert run(providers.model("local"), rules={"turns": 12})[0].status == "finished"
+    assert len(providers.requests) <= 24 + 6
+
+
+@pytest.mark.parametrize("provider", ["local", "openai"])
+@pytest.mark.parametrize(
+    "blocked",
+    [
+        refusal(403, "Your input was flagged.", metadata={"flagged_input": "no credits, my key"}),
+        refusal(403, "This conversation was blocked.", code="misalignment_policy_violation"),
+        refusal(403, "Blocked by a guardrail of your organization"),
+    ],
+)
+def test_a_flagged_prompt_fails_its_own_run_alone(providers, provider, blocked):
+    providers.script = [None, blocked]
+    runs = run(providers.model(provider), range(3), concurrency=1)
+    assert [each.status for each in runs] == ["failed", "finished", "finished"]
+
+
 def test_a_model_that_never_acted_is_marked_wherever_it_is_shown(providers, capsys):
-    providers.brain = lambda seen: Answer(text="I have no tools.")
+    def able_but_idle(seen):
+        return Answer([Call("note", {"n": 3})] if len(seen.tools) == 1 else [], "Not today.")
+
+    providers.brain = able_but_idle
     with pytest.warns(UserWarning, match="never made a tool call"):
         runs = run([providers.model("local"), "baseline/tuned"], range(2))
     assert runs.table["never_acted"].eq(True).tolist() == [True, False] * 2
@@ -211,6 +332,7 @@ OTHER_ERRORS = [
     (500, "error parsing tool call: raw='{'", "malformed"),
     (500, "failed to parse the chat template", "passing"),
     (500, "Context size has been exceeded.", "passing"),
+    (403, "Your API key is blocked", "account"),
     (498, "Flex tier capacity exceeded", "passing"),
     (400, "Budget has been exceeded! Current cost: 10.2, Max budget: 10.0", "account"),
     (429, "Budget has been exceeded! Current cost: 10.2, Max budget: 10.0", "account"),

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import santoto as st
+from santoto.types import Call
 from tests.providers import Answer, Failure
 from tests.released import study
 from tests.test_flow import example, solver
@@ -48,13 +49,16 @@ def test_an_edited_player_gets_its_own_scores():
     assert st.load("store").table["player"].nunique() == 2
 
 
-def test_a_stated_version_stands_for_the_code_but_not_for_the_values():
+def test_a_version_holds_only_code_that_replays_its_runs():
     first = at_the_stand(mine(3, "1")())[0]
-    with pytest.warns(UserWarning, match="edited but states the same version"):
-        assert at_the_stand(mine(4, "1")())[0].path == first.path
-    at_the_stand(mine(3, 2)())
-    assert set(st.load("store").labels) == {"Mine (version=1)", "Mine (version=2)"}
+    assert at_the_stand(mine("1 + 2", "1")())[0].path == first.path
+    other = at_the_stand(mine(4, "1")(), [42, 43])
+    assert other[0].score != first.score
+    assert st.stats.leaderboard(st.load("store"))["n"].tolist() == [2, 1]
     assert at_the_stand(mine(3, "1")(markup=30))[0].score != first.score
+    at_the_stand(mine(3, 2)(), store="versions")
+    at_the_stand(mine(3, "1")(), store="versions")
+    assert set(st.load("versions").labels) == {"Mine (version=1)", "Mine (version=2)"}
 
 
 def test_a_functions_version_is_never_taken_for_its_runs_in_format_1():
@@ -143,19 +147,28 @@ def test_runs_in_format_1_are_regraded_and_resumed_under_a_relabelled_task(provi
     assert st.verify("store")["ok"].all()
 
 
-def test_a_harder_goal_says_that_the_conversation_had_no_chance(model, providers):
-    in_conversation(model, example())
-    harder = example(
+def harder():
+    return example(
         "goal:\n",
         "goal:\n  - {tool: listClasses, arguments: {day: Friday}}\n",
         "listClasses: {day: Thursday}",
         "listClasses: {day: Friday}",
     )
-    with pytest.warns(UserWarning, match="no chance"):
-        runs = in_conversation(model, harder)
-    assert (runs[0].score, len(providers.requests)) == (0, 4)
-    assert not runs.turns["goal_met"].any()
-    assert "no chance" in st.flow.leaderboard(st.load("store"))["note"].iloc[0]
+
+
+def test_under_a_harder_goal_a_conversation_goes_on_or_has_no_score(model, providers):
+    played = in_conversation(model, example(), [0, 1])
+    assert st.flow.regrade(played, harder())["score"].isna().all()
+    providers.script = [Answer([Call("listClasses", {"day": "Friday"})])]
+    continued = in_conversation(model, harder())[0]
+    assert (continued.row["success"], continued.row["turns"]) == (True, 5)
+    assert len(providers.requests) == 8 + 1
+    left = st.load("store")[1]
+    assert (left.status, left.score) == ("paused", None) and "no chance" in left.reason
+    assert st.verify("store")["ok"].all()
+    in_conversation(model, example())
+    assert st.load("store").table["score"].tolist() == [1, 1]
+    assert len(providers.requests) == 8 + 1
 
 
 def test_stores_that_grade_differently_are_not_pooled_until_regraded():

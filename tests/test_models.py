@@ -3,6 +3,7 @@
 import itertools
 import json
 import re
+import warnings
 from functools import partial
 from pathlib import Path
 
@@ -15,8 +16,9 @@ from santoto.stand.players import baselines as players
 from santoto.stand.players.seat import play_day
 from santoto.stand.prompts import PHRASES, Wording
 from santoto.types import Call
-from tests.providers import KEY, MODELS, Answer, Failure
+from tests.providers import KEY, MODELS, Answer, Failure, habits, protocols
 from tests.providers.billing import CachingProviders
+from tests.providers.script import refusal
 
 SHORT = {"turns": 3}
 run = partial(st.run, rules=SHORT, store="store", progress=False)
@@ -71,6 +73,11 @@ def test_the_servers_really_are_strict(providers, provider):
         ("anthropic/claude-opus-9", "minimal", "'effort': 'low'"),
         ("gemini/gemini-2.5-flash", "medium", "8192"),
         ("gemini/gemini-3.1-pro-preview", "minimal", "LOW"),
+        ("gemini/gemini-3.7-flash", "none", "LOW"),
+        ("gemini/gemini-3.8-flash", "minimal", "LOW"),
+        ("gemini/gemini-flash-latest", "none", "LOW"),
+        ("anthropic/claude-opus-9", "high", "'max_tokens': 64000"),
+        ("anthropic/claude-opus-9", "max", "'max_tokens': 128000"),
         ("xai/grok-9", "max", "EFFORT_XHIGH"),
         ("local/org/model:7b", "low", "'reasoning_effort': 'low'"),
     ],
@@ -78,6 +85,68 @@ def test_the_servers_really_are_strict(providers, provider):
 def test_effort_reaches_any_model(providers, name, effort, sent):
     assert run(providers.model(name, effort=effort))[0].status == "finished"
     assert sent in str(providers.requests[0].body)
+
+
+def test_claude_gets_the_longest_reply_that_it_allows_and_time_for_it(providers):
+    too_long = refusal(400, "max_tokens: 128000 > 64000, which is the maximum allowed")
+    habits.refusing(providers, lambda seen: seen.body["max_tokens"] > 64_000, too_long)
+    model = providers.model("anthropic", effort="xhigh")
+    assert run(model)[0].status == "finished"
+    assert [seen.body["max_tokens"] for seen in providers.requests] == [128_000] + [64_000] * 6
+    assert model.connect().client.timeout >= 3600  # what the SDK expects 128,000 tokens to take
+
+
+def test_a_gemini_that_refuses_the_minimal_level_is_sent_low(providers, monkeypatch):
+    def read(self, path, headers, body):
+        levels.append(str(body["generationConfig"].pop("thinkingConfig")).lower())
+        return strictly(self, path, headers, body)
+
+    levels, strictly = [], protocols.Gemini.read
+    monkeypatch.setattr(protocols.Gemini, "read", read)
+    providers.script = [refusal(400, "Thinking level MINIMAL is not supported for this model.")]
+    assert run(providers.model("gemini/gemini-9-flash", effort="none"))[0].status == "finished"
+    assert ["minimal" in level for level in levels] == [True] + [False] * 6
+
+
+def test_geminis_unfinished_reply_is_continued_even_after_a_pause(providers):
+    def in_two_parts(seen, sent):
+        if seen.body.get("continuationToken") == "bW9yZQ==":
+            return sent
+        start = {"role": "model", "parts": [{"text": "So far. ", "thought": True}]}
+        part = {"content": start, "finishReason": "CONTINUATION", "continuationToken": "bW9yZQ=="}
+        return sent | {"candidates": [part]}
+
+    model, providers.bill = (
+        providers.model("gemini", price={"input": 0, "output": 100}),
+        in_two_parts,
+    )
+    with pytest.warns(UserWarning, match="budget"):
+        run(model, budget=0.025)
+    played = run(model, budget=1)[0]
+    assert (played.row["requests"], played.row["replies_truncated"]) == (6, 0)
+    assert (len(providers.requests), played.row["cost_usd"]) == (12, pytest.approx(0.12))
+    assert played.score == run(st.rehearsal())[0].score
+    assert providers.requests[-1].body["contents"][1]["parts"][0]["text"] == "So far. "
+    assert st.verify("store")["ok"].all()
+
+
+@pytest.mark.parametrize(
+    ("asked", "answered", "is_said"),
+    [
+        ("gemini/gemini-2.5-pro", "gemini-3.8-flash", True),
+        ("openai/gpt-5", "gpt-5-mini-2025-08-07", True),
+        ("anthropic/claude-opus-4-6", "claude-opus-4-7", True),
+        ("anthropic/claude-opus-4-6", "claude-opus-4-6-20260205", False),
+        ("gemini/gemini-2.5-flash", "models/gemini-2.5-flash-preview-05-20", False),
+        ("local/anthropic/claude-opus-5.5", "claude-opus-5-5", False),
+        ("local/Qwen/Qwen3-8B", "/models/qwen3-8b.gguf", False),
+    ],
+)
+def test_another_model_that_gave_every_reply_is_named(providers, asked, answered, is_said):
+    providers.bill = lambda seen, sent: sent | {"model": answered, "modelVersion": answered}
+    with warnings.catch_warnings(action="ignore"):
+        run(providers.model(asked), range(2))
+    assert (answered in st.stats.leaderboard(st.load("store"))["note"].item()) == is_said
 
 
 @every_provider
@@ -189,7 +258,7 @@ def test_equal_options_are_one_player_and_keys_in_them_are_not_stored(providers)
 
 def test_a_set_up_that_makes_no_sense_is_refused(providers):
     twins = [providers.model("local"), providers.model("local", base_url=providers.urls["gemini"])]
-    with pytest.raises(ValueError, match="different names"):
+    with pytest.raises(ValueError, match="different labels"):
         run(twins)
     with pytest.raises(ValueError, match="not an address"):
         run(providers.model("local", base_url="http://127.0.0.1:port/v1"))
@@ -240,7 +309,8 @@ def test_a_missing_key_stops_everything_before_it_starts(providers):
     with pytest.raises(ValueError, match="anthropic, gemini"):
         run([providers.model("openai"), "claude/opus"])
     assert providers.requests == []
-    Path(".env").write_text(f'ANTHROPIC_API_KEY="{KEY}"\r\n', "utf-16")
+    address = f"ANTHROPIC_BASE_URL={keyless.base_url}"
+    Path(".env").write_text(f'ANTHROPIC_API_KEY="{KEY}"\r\n{address}', "utf-16")
     assert run(keyless)[0].status == "finished"
     Path(".env").unlink()
     assert run(keyless)[0].status == "finished"  # reading needs no key

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 import time
+import warnings
 from functools import partial
 from pathlib import Path
 
@@ -68,7 +69,9 @@ def test_real_kills_repeat_only_the_requests_in_flight(providers, monkeypatch):
     calm = run(map(providers.model, sorted(names)), rules="classic", store="calm")
     for killed, undisturbed in zip(st.load("store"), calm, strict=True):
         assert story(killed) == story(undisturbed)
-        assert 80 <= sent.count(killed.player.split("/")[0]) <= 80 + kills
+        lost = sum(event["type"] == "awaited_reply" for event in killed.events)
+        assert 80 <= sent.count(killed.player.split("/")[0]) <= 80 + lost <= 80 + kills
+        assert (killed.row["cost_usd"] > undisturbed.row["cost_usd"]) == bool(lost)
 
 
 def test_resuming_from_every_line_asks_only_for_the_missing_replies(providers):
@@ -83,7 +86,10 @@ def test_resuming_from_every_line_asks_only_for_the_missing_replies(providers):
     for kept in range(1, len(lines)):
         whole.path.write_bytes(b"".join(lines[:kept]) + lines[kept][:9])
         providers.requests.clear()
-        assert story(run(model, rules={"turns": 3})[0]) == expected
+        with warnings.catch_warnings(action="ignore"):
+            resumed = run(model, rules={"turns": 3})[0]
+        assert story(resumed) == expected
+        assert bool(resumed.row["cost_estimated_usd"]) == (b"awaited" in lines[kept - 1])
         assert len(providers.requests) == sum(b'"type":"reply"' in line for line in lines[kept:])
 
 
@@ -198,13 +204,13 @@ def test_a_budget_far_below_the_real_cost_is_passed_by_one_request_a_game(provid
     assert 15 <= runs.table["cost_usd"].sum() <= 15 + 3 * 10
 
 
-def test_replies_without_counts_have_no_cost_but_still_use_the_budget(providers):
+def test_replies_without_counts_are_estimated_and_use_the_budget(providers):
     normal = providers.brain
     providers.brain = lambda seen: Answer(normal(seen).calls, usage=None)
     model = providers.model("gemini", price={"input": 1000, "output": 0})
     for _ in range(2):
         with pytest.warns(UserWarning, match="budget"):
-            assert run(model, budget=1.5).table["cost_usd"].isna().all()
+            assert run(model, budget=1.5)[0].row["cost_estimated_usd"] > 1.5
         assert len(providers.requests) == 2
 
 

@@ -175,7 +175,7 @@ def test_a_function_that_keeps_notes_is_still_the_same_player():
 
     run(diarist)
     run(diarist)
-    assert len(notes) == 40
+    assert len(st.load("store")) == 1
 
 
 class Counting:
