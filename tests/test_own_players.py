@@ -189,7 +189,8 @@ def test_an_agent_stops_before_it_spends_if_a_file_has_changed(providers, end):
 
 def test_an_edited_agent_is_refused_under_its_version_and_is_new_without_one(providers):
     Path("strategy.txt").touch()
-    other = "player = (lambda f: lambda s: f(s) or s.ask('And now 10:00?'))(player); player.name = 'player'"
+    other = "player = (lambda f: lambda s: f(s) or s.ask('And now 10:00?'))(player)"
+    other += "; player.name = 'player'"
     run([agent(providers), agent(providers, end="player.version = 1")])
     with pytest.raises(ValueError, match="no longer plays as"):
         run(agent(providers, end=f"{other}; player.version = 1"), 1)
@@ -329,6 +330,7 @@ def test_an_option_that_is_only_named_like_a_key_tells_models_apart(providers, o
 
 def counting(where):
     """An agent whose price follows its notes, which it begins anew in each game."""
+    first = 3 if where == "default" else 0
     return define(f"""
 class Box: pass
 GLOBAL = {{}}
@@ -337,8 +339,8 @@ def make(default={{}}):
     def player(stand):
         nonlocal count
         notes = {where}
-        if stand.turn >= {3 if where == "default" else 0}:
-            notes["turns"] = 1 + (notes["turns"] if stand.turn > {3 if where == "default" else 0} else 0)
+        if stand.turn >= {first}:
+            notes["turns"] = 1 + (notes["turns"] if stand.turn > {first} else 0)
         stand.ask(stand.report_text)
         charge(stand, notes["turns"] if stand.turn >= 3 else 1)
     return player
