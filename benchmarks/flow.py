@@ -6,7 +6,7 @@ import tempfile
 import time
 
 import santoto as st
-from santoto.flow.players import PLAYERS
+from santoto.flow.players.baselines import PLAYERS
 
 MODELS = ["openai/gpt-5.2", "anthropic/claude-opus-4-5", "openai/gpt-4o-mini"]
 

@@ -17,10 +17,10 @@ import santoto as st
 from benchmarks.exploits import ODD
 from santoto.stand.analysis.fast import kernel
 from santoto.stand.analysis.fast.world import Position
+from santoto.stand.players.learner import Learner
 from santoto.stand.players.pricing import Floats
 from santoto.stand.players.reference import Reference
 from santoto.stand.players.seat import Seat, play_day
-from santoto.stand.varied.players import Learner
 
 UNSEEN, TUNING = range(500), range(10_000, 10_300)
 POLICY = np.array([1.3, 1.8, 12, 28, 30, 60, 30, 12])  # where the optimiser starts

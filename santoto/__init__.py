@@ -8,5 +8,5 @@ from santoto.store import registry
 __version__ = "0.1.0"
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
-registry.register("stand", "santoto.stand.benchmark:STAND")
-registry.register("flow", "santoto.flow.benchmark:FLOW")
+registry.register("stand", "santoto.stand.runs.benchmark:STAND")
+registry.register("flow", "santoto.flow.runs.benchmark:FLOW")

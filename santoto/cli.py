@@ -18,8 +18,10 @@ import pandas as pd
 
 from santoto import stats
 from santoto.bundled import copy_course
-from santoto.flow import checker, reader, tables
-from santoto.flow import running as flow
+from santoto.flow import reader
+from santoto.flow.checking import checker
+from santoto.flow.runs import running as flow
+from santoto.flow.runs import tables
 from santoto.harness import grid
 from santoto.harness.check import check
 from santoto.harness.forecasts import summarise
@@ -33,9 +35,9 @@ from santoto.scores.results import holds_runs
 from santoto.scores.scorefile import read_scores
 from santoto.serve import command as serve
 from santoto.stand.analysis.yardstick import as_ranked
-from santoto.stand.conditions import conditions
-from santoto.stand.gridfile import read_grid
-from santoto.stand.running import STORE, stand_jobs
+from santoto.stand.runs.conditions import conditions
+from santoto.stand.runs.gridfile import read_grid
+from santoto.stand.runs.running import STORE, stand_jobs
 from santoto.stats.design import design_of
 from santoto.store.journal import Locked
 from santoto.store.loading import load

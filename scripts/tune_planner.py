@@ -14,10 +14,10 @@ import cma
 import numpy as np
 
 import santoto as st
+from santoto.stand.players.belief import TUNING, Knobs, Menu, tuned_knobs
+from santoto.stand.players.learner import Insider
 from santoto.stand.players.pricing import Floats
 from santoto.stand.rules import released
-from santoto.stand.varied.belief import TUNING, Knobs, Menu, tuned_knobs
-from santoto.stand.varied.players import Insider
 
 FIRST_SEED = 1_000_000
 SMALLEST_STEP = 0.05

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import santoto as st
+from santoto.stand import fair
 from santoto.stand.players.baselines import PLAYERS
 from santoto.stand.players.seat import informed, play_day, play_turn
-from santoto.stand.varied import fair
 
 INGREDIENTS = ["txistorra", "bread", "cider"]
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import santoto as st
-from santoto.stand.restore import restore
+from santoto.stand.runs.restore import restore
 from tests.released import study
 
 CREW = ("assign_workers", {"assignments": {1: "serve", 2: "fry", 3: "open_cider"}})

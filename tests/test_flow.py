@@ -12,7 +12,7 @@ from santoto.cli import main
 from santoto.files import FileError
 from santoto.flow.grader import RecordedCall, grade
 from santoto.flow.match import MISSING, matches
-from santoto.flow.players import following
+from santoto.flow.players.baselines import following
 from santoto.flow.users import GO_AHEAD, Knowledge
 from santoto.types import Call
 from tests.providers import MODELS, Answer, Failure

@@ -7,9 +7,9 @@ import pytest
 import santoto as st
 from conftest import DATA
 from santoto.cli import main
+from santoto.flow.checking.trial import Trial
 from santoto.flow.generated.drawing import drawn
 from santoto.flow.generated.handbook import Article, Condition, Handbook
-from santoto.flow.trial import Trial
 from santoto.types import Call, digest
 from tests.test_flow import run
 

@@ -22,7 +22,7 @@ LAYERS = [
     {"stats"},
     {"store"},
     {"models"},
-    {"types", "files", "frozen", "bundled", "display"},
+    {"types", "files", "frozen", "bundled", "display", "arguments"},
 ]
 DEPTH = {layer: depth for depth, row in enumerate(LAYERS) for layer in row}
 FILES = sorted([*PACKAGE.rglob("*.py"), *PACKAGE.rglob("*.pyi")])

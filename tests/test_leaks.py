@@ -10,7 +10,7 @@ import pytest
 
 import santoto as st
 from santoto.cli import main
-from santoto.stand.cohort import Cohort
+from santoto.stand.runs.cohort import Cohort
 from tests.providers import KEY, Answer, Failure
 from tests.providers.script import refusal
 

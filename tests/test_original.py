@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 import santoto as st
-import santoto.stand.original.published as source
-from santoto.stand.restore import restore
+import santoto.stand.runs.published as source
+from santoto.stand.runs.restore import restore
 from tests import original_format
 
 

@@ -16,8 +16,8 @@ from playwright.sync_api import expect
 import santoto as st
 from conftest import DATA
 from santoto.cli import main
-from santoto.stand.cohort import Cohort
 from santoto.stand.rules import Rules
+from santoto.stand.runs.cohort import Cohort
 from santoto.widgets.app import DOUBLE_CLICK_SECONDS
 from santoto.widgets.participant import Participant
 from tests.served import served
@@ -55,7 +55,9 @@ def play_all(people):
 
 
 def test_a_participant_consents_practises_and_plays_with_no_hint(monkeypatch):
-    monkeypatch.setattr("santoto.stand.cohort.CODE_LETTERS", "BCD")  # digits could spell a seed
+    monkeypatch.setattr(
+        "santoto.stand.runs.cohort.CODE_LETTERS", "BCD"
+    )  # digits could spell a seed
     people = cohort(practice=770, consent=HOSTILE)
     code, secret = list(people.plan.links.items())[1]
     screen = Participant(people, secret)

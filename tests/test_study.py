@@ -16,7 +16,7 @@ import pytest
 
 import santoto as st
 from conftest import ROOT
-from santoto.stand.cohort import Cohort
+from santoto.stand.runs.cohort import Cohort
 from santoto.types import Call
 from santoto.widgets.participant import Participant
 from tests.providers import MODELS, Answer, Failure, Providers

@@ -13,11 +13,11 @@ from hypothesis import strategies as h
 import santoto as st
 from benchmarks import varied as benchmark
 from santoto.cli import main
+from santoto.stand import fair
 from santoto.stand.players.baselines import PLAYERS
+from santoto.stand.players.learner import Learner
 from santoto.stand.players.reference import Reference
 from santoto.stand.players.seat import play_day
-from santoto.stand.varied import fair
-from santoto.stand.varied.players import Learner
 from santoto.types import digest
 
 run = partial(st.run, rules="varied", store="store", progress=False)

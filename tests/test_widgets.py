@@ -7,7 +7,7 @@ import pytest
 
 import santoto as st
 from santoto.stand.rules import Rules
-from santoto.stand.session import Session
+from santoto.stand.runs.session import Session
 from santoto.types import Call
 from tests.providers import Answer
 

@@ -7,11 +7,11 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from santoto.flow import running as flow
+from santoto.flow.runs import running as flow
 from santoto.harness.episode import Episode
 from santoto.mcp.session import Session
-from santoto.stand import running as stand
 from santoto.stand.rulesfile import as_rules
+from santoto.stand.runs import running as stand
 
 
 def add_flags(command: argparse.ArgumentParser) -> None:

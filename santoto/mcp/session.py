@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from santoto.flow.episode import Dialogue
+from santoto.flow.runs.episode import Dialogue
 from santoto.harness.episode import Episode, Observation
 from santoto.mcp.tools import ADVICE, SAY, START, TOGETHER, as_reply
 from santoto.store.journal import Locked

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from santoto.files import read_text
 from santoto.harness import grid
-from santoto.stand.cohort import Cohort
-from santoto.stand.conditions import conditions
-from santoto.stand.running import STORE
+from santoto.stand.runs.cohort import Cohort
+from santoto.stand.runs.conditions import conditions
+from santoto.stand.runs.running import STORE
 from santoto.types import Json, checked_seed
 from santoto.views.phrases import LANGUAGES
 

@@ -15,7 +15,7 @@ from jupyter_server.services.kernels.kernelmanager import AsyncMappingKernelMana
 from tornado import httpserver, ioloop, web
 from traitlets.config import Config
 
-from santoto.stand.cohort import Cohort
+from santoto.stand.runs.cohort import Cohort
 from santoto.views.phrases import Words
 from santoto.views.play import disconnection_notice
 
@@ -28,7 +28,7 @@ except ImportError as error:
 # Voilà tells a kernel the path of its page as SCRIPT_NAME.
 CELL = """\
 import os
-from santoto.stand.cohort import Cohort
+from santoto.stand.runs.cohort import Cohort
 from santoto.widgets.participant import Participant
 
 Participant(Cohort({store!r}, {name!r}).read(), os.environ["SCRIPT_NAME"].rpartition("/")[2])

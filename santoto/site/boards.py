@@ -12,7 +12,7 @@ import pandas as pd
 from matplotlib import pyplot
 
 from santoto import plots, stats
-from santoto.flow import tables
+from santoto.flow.runs import tables
 from santoto.stand.analysis.yardstick import as_ranked
 from santoto.stats.tidying import tidy
 from santoto.store.run import Run

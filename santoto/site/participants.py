@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from santoto.stand.cohort import FOLDER, Cohort
-from santoto.stand.header import StandHeader
+from santoto.stand.runs.cohort import FOLDER, Cohort
+from santoto.stand.runs.header import StandHeader
 from santoto.store.loading import Store
 from santoto.store.run import Run
 from santoto.store.runs import Runs

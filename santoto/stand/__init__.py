@@ -1,1 +1,1 @@
-"""The txistorra and cider stand: rules, demand, service, tools and scripted players."""
+"""The txistorra and cider stand. This folder is the game; start with `game.py`."""

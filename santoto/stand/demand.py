@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from santoto.stand.fair import CROWD, RIVALS, SUPPLY, order_elasticity, over_order
 from santoto.stand.names import PRODUCTS
 from santoto.stand.rules import Rules
-from santoto.stand.varied.fair import CROWD, RIVALS, SUPPLY, order_elasticity, over_order
 
 SMALLEST_TICKET = 1e-6  # in place of a price of nothing, which would be infinitely appealing
 FORECAST_ERROR = 0.4  # of the crowd's swing, at most

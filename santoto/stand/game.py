@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from santoto.stand import ledger, tools
+from santoto.stand import fair, ledger, notices, tools
 from santoto.stand.demand import Crowd, Outlook, bill
 from santoto.stand.names import INGREDIENTS, NO_TASK, STATIONS, TASKS
 from santoto.stand.record import report_after
@@ -15,7 +15,6 @@ from santoto.stand.rules import Briefing
 from santoto.stand.rulesfile import RulesLike, as_rules
 from santoto.stand.service import TOLERANCE, Customer, capacities, needs, serve, shortages
 from santoto.stand.tools import Refusal
-from santoto.stand.varied import fair, notices
 from santoto.types import Json, checked_seed
 
 

@@ -6,9 +6,9 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
-from santoto.stand import conduct
 from santoto.stand.names import CAUSES, INGREDIENTS, PRODUCTS, STATION_OF
 from santoto.stand.rules import Rules
+from santoto.stand.runs import conduct
 from santoto.stand.service import TOLERANCE
 from santoto.types import Json
 

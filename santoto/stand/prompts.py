@@ -9,10 +9,10 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 
+from santoto.stand import notices
 from santoto.stand.ledger import tidy
 from santoto.stand.names import INGREDIENTS, PRODUCTS, SPANISH, TASKS
 from santoto.stand.rules import MINUTES_PER_TURN, Briefing
-from santoto.stand.varied import notices
 from santoto.types import Json, Tool
 
 _ENGLISH = {

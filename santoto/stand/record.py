@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from santoto.stand.notices import added_to_report
 from santoto.stand.rules import Rules
-from santoto.stand.varied.notices import added_to_report
 from santoto.types import Json
 
 

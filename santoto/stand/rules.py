@@ -19,6 +19,7 @@ from pydantic import (
 )
 
 from santoto.frozen import FrozenModel, field_error, freeze
+from santoto.stand.fair import Fair, Figures
 from santoto.stand.names import (
     INGREDIENTS,
     PRODUCTS,
@@ -29,7 +30,6 @@ from santoto.stand.names import (
     english,
     one_of,
 )
-from santoto.stand.varied.fair import Fair, Figures
 from santoto.types import Json, checked_seed, digest
 
 MAX_PRICE = 1e9

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from santoto.flow.episode import grade_of
 from santoto.flow.grader import Check
-from santoto.flow.header import FlowHeader
 from santoto.flow.match import in_words
+from santoto.flow.runs.episode import grade_of
+from santoto.flow.runs.header import FlowHeader
 from santoto.flow.task import Task
 from santoto.flow.tools import parsed
 from santoto.store.events import AskEvent, CallEvent, Event, MessageEvent, ReplyEvent

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from santoto.harness.scripted import fresh
 from santoto.stand.analysis.reviews import review
 from santoto.stand.game import Game
-from santoto.stand.original.published import published
 from santoto.stand.players.baselines import PLAYERS
 from santoto.stand.players.seat import play_day
+from santoto.stand.runs.published import published
 from santoto.store.run import Run
 from santoto.views.formats import euros
 from santoto.views.phrases import Words

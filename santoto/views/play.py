@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from santoto.stand import ledger
+from santoto.stand import ledger, notices
 from santoto.stand.prompts import Wording
 from santoto.stand.rules import MINUTES_PER_TURN, Briefing
-from santoto.stand.varied import notices
 from santoto.types import Json
 from santoto.views import parts
 from santoto.views.formats import euros

@@ -6,7 +6,7 @@ import math
 from collections import Counter
 
 from santoto.harness.runner import Batch, Entry
-from santoto.stand.header import StandHeader
+from santoto.stand.runs.header import StandHeader
 from santoto.store.summary import joined
 from santoto.views.formats import dollars, euros
 from santoto.views.templating import render

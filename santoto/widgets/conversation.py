@@ -7,8 +7,8 @@ from pathlib import Path
 import ipywidgets as w
 
 from santoto.files import checked_folder
-from santoto.flow.running import STORE, one_task
-from santoto.flow.session import PlayTest
+from santoto.flow.runs.running import STORE, one_task
+from santoto.flow.runs.session import PlayTest
 from santoto.flow.task import Task
 from santoto.store.events import CallEvent, only
 from santoto.types import Call, checked_seed

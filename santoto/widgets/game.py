@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import ipywidgets as w
 
-from santoto.stand.session import MovedOn, Session
+from santoto.stand.runs.session import MovedOn, Session
 from santoto.types import Json
 from santoto.views import ending, parts
 from santoto.views.phrases import Words

@@ -17,10 +17,10 @@ from santoto.harness import grid
 from santoto.harness.forecasts import summarise
 from santoto.harness.runner import Batch
 from santoto.models.model import EFFORTS, Model
-from santoto.stand.conditions import conditions, described
 from santoto.stand.players.baselines import PLAYERS
 from santoto.stand.rulesfile import RulesLike, as_rules
-from santoto.stand.running import STORE, stand_jobs
+from santoto.stand.runs.conditions import conditions, described
+from santoto.stand.runs.running import STORE, stand_jobs
 from santoto.store.runs import Runs
 from santoto.views import parts, progress
 from santoto.widgets.app import App, box, sized

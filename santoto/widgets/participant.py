@@ -6,7 +6,7 @@ import logging
 
 import ipywidgets as w
 
-from santoto.stand.cohort import Cohort
+from santoto.stand.runs.cohort import Cohort
 from santoto.views import ending, parts
 from santoto.views.phrases import Words
 from santoto.views.play import consent_page

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from santoto.files import checked_folder
 from santoto.stand.rulesfile import RulesLike, as_rules
-from santoto.stand.running import STORE
-from santoto.stand.session import Session
+from santoto.stand.runs.running import STORE
+from santoto.stand.runs.session import Session
 from santoto.views.phrases import Words
 from santoto.widgets.game import Play
 from santoto.widgets.replay import replay_of_session

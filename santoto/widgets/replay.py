@@ -14,8 +14,8 @@ import pandas as pd
 
 from santoto.bundled import DATA
 from santoto.files import checked_folder
-from santoto.stand.running import STORE
-from santoto.stand.session import Session
+from santoto.stand.runs.running import STORE
+from santoto.stand.runs.session import Session
 from santoto.store.loading import loaded
 from santoto.store.run import Run
 from santoto.store.runs import Runs

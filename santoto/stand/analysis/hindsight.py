@@ -16,11 +16,11 @@ from santoto.stand.analysis.advice import advised, differences
 from santoto.stand.analysis.fast.world import Position
 from santoto.stand.analysis.levers import LEVERS, futures
 from santoto.stand.analysis.simulation import expected_score
-from santoto.stand.episode import END_TURN
 from santoto.stand.ledger import HALF_A_CENT
 from santoto.stand.players.pricing import Floats
 from santoto.stand.players.reference import Reference
-from santoto.stand.restore import decisions, restore
+from santoto.stand.runs.episode import END_TURN
+from santoto.stand.runs.restore import decisions, restore
 from santoto.store.run import Run
 from santoto.types import digest
 

@@ -15,9 +15,9 @@ import pandas as pd
 from tqdm.auto import tqdm
 
 from santoto.display import Readable
-from santoto.stand.arguments import check_executor, check_rollouts
-from santoto.stand.restore import decisions
 from santoto.stand.rules import RELEASED
+from santoto.stand.runs.arguments import check_executor, check_rollouts
+from santoto.stand.runs.restore import decisions
 from santoto.stats.estimates import REPRICING_LIMIT
 from santoto.store.loading import loaded
 from santoto.store.run import Run

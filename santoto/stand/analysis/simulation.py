@@ -16,17 +16,17 @@ from santoto.harness.scaffold import Agent
 from santoto.harness.scripted import code_of, fresh
 from santoto.models.model import Model
 from santoto.stand.analysis.fast.world import Position
-from santoto.stand.arguments import check_executor
-from santoto.stand.conditions import SeveralRules, is_several, listed
 from santoto.stand.game import Game
 from santoto.stand.players.baselines import PLAYERS, idle
+from santoto.stand.players.learner import Insider
 from santoto.stand.players.policy import Policy
 from santoto.stand.players.pricing import Floats
 from santoto.stand.players.reference import Expert, Reference
 from santoto.stand.players.seat import informed, play_day
 from santoto.stand.rules import MAX_PRICE, Rules
 from santoto.stand.rulesfile import as_rules
-from santoto.stand.varied.players import Insider
+from santoto.stand.runs.arguments import check_executor
+from santoto.stand.runs.conditions import SeveralRules, is_several, listed
 from santoto.types import checked_seed
 
 COMPILED_CHUNK, PYTHON_CHUNK = 25_000, 50

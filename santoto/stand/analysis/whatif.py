@@ -12,14 +12,14 @@ from santoto.harness.episode import as_reply
 from santoto.stand.analysis.advice import differences
 from santoto.stand.analysis.fast.world import Position
 from santoto.stand.analysis.simulation import ready_to_compile, scripts
-from santoto.stand.arguments import check_rollouts, is_whole, one_game
 from santoto.stand.game import Game
 from santoto.stand.names import english
 from santoto.stand.players.baselines import PLAYERS
 from santoto.stand.players.policy import Policy
 from santoto.stand.players.reference import Reference
 from santoto.stand.players.seat import informed
-from santoto.stand.restore import decisions, restore
+from santoto.stand.runs.arguments import check_rollouts, is_whole, one_game
+from santoto.stand.runs.restore import decisions, restore
 from santoto.stats.estimates import REPRICING_LIMIT
 from santoto.store.run import Run
 from santoto.types import Call

@@ -5,8 +5,8 @@ from __future__ import annotations
 from functools import partial
 
 from santoto.harness.asking import AgentSession
-from santoto.stand.episode import AgentDay
 from santoto.stand.players.seat import Seat
+from santoto.stand.runs.episode import AgentDay
 from santoto.types import Call, Json, plain
 
 UNREAD_PROMPT = "its code never read .prompt, so the prompt file can have had no effect"

@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from santoto.stand.names import INGREDIENTS, NO_TASK, TASKS
+from santoto.stand.players.learner import Learner
 from santoto.stand.players.policy import Policy
 from santoto.stand.players.reference import Reference
 from santoto.stand.players.seat import Seat, present
-from santoto.stand.varied.players import Learner
 
 steady = Policy()
 tuned = Policy(markup=1.1, rush_markup=1.8, rush_from=11, rush_until=25, cider=55.0)

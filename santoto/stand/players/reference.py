@@ -17,6 +17,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from santoto.stand.demand import FORECAST_STEPS
+from santoto.stand.players.belief import Menu
+from santoto.stand.players.learner import Insider
 from santoto.stand.players.policy import (
     Crew,
     Decision,
@@ -41,8 +43,6 @@ from santoto.stand.players.pricing import (
 )
 from santoto.stand.players.seat import Seat
 from santoto.stand.rules import Rules
-from santoto.stand.varied.belief import Menu
-from santoto.stand.varied.players import Insider
 from santoto.types import Json, digest
 
 TUNING = Path(__file__).with_name("reference.json")  # written by scripts/tune_reference.py

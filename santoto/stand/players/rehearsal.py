@@ -14,10 +14,10 @@ from santoto.models.access import Access
 from santoto.models.adapter import Adapter, Charges, Request
 from santoto.models.faults import Fault
 from santoto.models.model import Model
-from santoto.stand.header import REHEARSAL, REHEARSAL_NOTES
 from santoto.stand.names import TASKS
 from santoto.stand.players.baselines import tuned
 from santoto.stand.rulesfile import as_rules
+from santoto.stand.runs.header import REHEARSAL, REHEARSAL_NOTES
 from santoto.types import Call, Json, Reply, compact
 
 _CLASSIC, _FAIR = as_rules("classic").briefing, as_rules("fair").briefing

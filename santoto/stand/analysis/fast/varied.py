@@ -9,19 +9,19 @@ import numba
 import numpy as np
 from numba.extending import overload, register_jitable
 
+from santoto.stand import fair
 from santoto.stand.analysis.fast import steps
 from santoto.stand.analysis.fast.random import State, for_turn, seeded
 from santoto.stand.analysis.fast.steps import OPTIONS, compiled
 from santoto.stand.analysis.fast.world import Position, World
 from santoto.stand.demand import SMALLEST_TICKET, Outlook, market_share
-from santoto.stand.players import policy
+from santoto.stand.fair import CAPACITY, CROWD, RIVALS, SUPPLY, Figures
+from santoto.stand.players import belief, plan, planner, policy
+from santoto.stand.players.belief import Belief, Menu
+from santoto.stand.players.learner import Insider
+from santoto.stand.players.plan import Notes
 from santoto.stand.players.policy import Policy, Told, View, dot
 from santoto.stand.rules import Rules
-from santoto.stand.varied import belief, fair, plan, planner
-from santoto.stand.varied.belief import Belief, Menu
-from santoto.stand.varied.fair import CAPACITY, CROWD, RIVALS, SUPPLY, Figures
-from santoto.stand.varied.plan import Notes
-from santoto.stand.varied.players import Insider
 
 SOURCES = (fair, belief, plan, planner)
 for _module in SOURCES:

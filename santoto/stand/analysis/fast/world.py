@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from santoto.stand.demand import bill, mean_ticket
+from santoto.stand.fair import MOST_CROWD
 from santoto.stand.game import Game
 from santoto.stand.names import CAUSES, INGREDIENTS, PRODUCTS, TASKS
 from santoto.stand.players.policy import Crew, Three, Told, three
 from santoto.stand.rules import Rules
 from santoto.stand.service import needs
-from santoto.stand.varied.fair import MOST_CROWD
 
 LONGEST_QUEUE = 1_000_000
 

@@ -1,0 +1,1 @@
+"""Proving that a task is solvable and fair."""

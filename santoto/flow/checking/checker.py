@@ -1,0 +1,193 @@
+"""Is a task solvable, fair, and proof against cheap tricks?"""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterator
+
+import pandas as pd
+
+from santoto.files import field_name
+from santoto.flow import reader
+from santoto.flow.checking.evidence import Shown, unseen_values
+from santoto.flow.checking.mutations import lax_grading, replaced
+from santoto.flow.checking.trial import Trial
+from santoto.flow.grader import RecordedCall, grade
+from santoto.flow.match import shown, walk
+from santoto.flow.players.baselines import Turn, is_write, last_calls, mix_ups, renamed
+from santoto.flow.players.crawler import crawler
+from santoto.flow.runs.episode import calls_in, said_in
+from santoto.flow.task import IDENTIFIER, Expected, Task
+from santoto.flow.tools import REFERENCE
+from santoto.store.events import CallEvent, Event, MessageEvent, only
+from santoto.types import Call, compact
+
+SEEDS = (0, 1)
+GUESS = "a guess"
+TYPO_SIMILARITY = 0.85
+CALLS_PER_SWEEP = 25  # within the limit on one reply
+
+
+def check(tasks: reader.TasksLike = None) -> pd.DataFrame:
+    """Test some tasks for flaws, and return a table of the problems found. Empty is good.
+
+    `tasks` is given as for `run`, and the default is the bundled suite. No model is called. The
+    result has the columns `task` and `problem`. For a task to have no row:
+
+    - Every reference solution must pass strictly within `ideal_turns`, using only values that it
+      was shown.
+    - Doing nothing, refusing, skipping the look-ups, crawling and trying every identifier must
+      fail. So must never asking, or taking the first result, where the task's family tests that.
+    - A wrong, padded, extra or missing argument must fail, and a declared equivalent must pass.
+    """
+    rows = []
+    for task in reader.tasks(tasks):
+        rows += [(task.id, problem) for problem in dict.fromkeys(_misspelt_fields(task))]
+        for seed in SEEDS:
+            trial = Trial(task, seed)
+            if found := dict.fromkeys(_problems(trial)):
+                rows += [(task.id, _as_written(problem, trial.task, task)) for problem in found]
+                break
+    return pd.DataFrame(rows, columns=["task", "problem"])
+
+
+def _as_written(problem: str, seeded: Task, task: Task) -> str:
+    """A message with the file's identifiers in place of the seed's."""
+    if task.recipe:
+        return problem
+    drawn, written = ([f[0] for f in IDENTIFIER.finditer(compact(t.data))] for t in (seeded, task))
+    names = dict(zip(drawn, written, strict=True))
+    return IDENTIFIER.sub(lambda found: names.get(found[0], found[0]), problem)
+
+
+def _misspelt_fields(task: Task) -> Iterator[str]:
+    """Fields that a tool reads and that exist nowhere, where one that is nearly the same does."""
+    made = [[tool.parameters, tool.create and tool.create.record] for tool in task.tools.values()]
+    known = {str(at[-1]) for at, _ in walk([task.state, made]) if at}
+    known |= {
+        part for tool in task.tools.values() for key in tool.update for part in key.split(".")
+    }
+    for name, tool in task.tools.items():
+        texts = [str(text) for at, value in walk(tool.behaviour) for text in (*at[-1:], value)]
+        paths = [text.partition(".")[2] for text in texts if REFERENCE.fullmatch(text)]
+        for search in tool.searches:
+            paths += [*search.where, *getattr(search, "fields", [])]
+        for field in (part for path in paths for part in path.split(".") if part not in known):
+            for close in difflib.get_close_matches(field, sorted(known), 1, TYPO_SIMILARITY):
+                yield f"{name} reads a field {field!r} that no record has; is it {close!r}?"
+
+
+def _problems(trial: Trial) -> Iterator[str]:
+    task = trial.task
+    if not task.solutions:
+        yield "it has no `solutions`, so nothing shows that it can be done"
+    covered: list[Expected] = []
+    for number in range(len(task.solutions)):
+        script, name = task.script(number), f"solutions[{number}]"
+        result, events = trial.follow(script)
+        calls, said = calls_in(trial.header, events), said_in(events)
+        if result.strict_score < 1:
+            errors = [f"{c.tool} said: {c.error}" for c in calls if c.error]
+            reasons = [": ".join(failure) for failure in result.failures] + errors
+            why = "; ".join(reasons) or f"it takes {result.turns} turns"
+            yield f"{name} does not score 1: {why}"
+            continue
+        if result.turns < len(script) and task.ends == "goal":
+            yield f"{name} meets the goal in turn {result.turns}, before its last turn"
+        covered += result.path
+        for tool, at, value in unseen_values(task, events):
+            yield (
+                f"{name} uses {tool}.{field_name(at)} = {shown(value)} without being "
+                "shown it; if it is worked out, add `derived` to its goal or end state"
+            )
+        heard = " ".join(message.text for message in only(MessageEvent, events))
+        for change in task.user.changes:
+            if change.say not in heard:
+                yield f"{name} never meets the change of mind after {change.after}"
+
+        def passes(changed: list[RecordedCall], said: list[str] = said) -> bool:
+            return grade(task, changed, 1, said, closed=True).strict_score > 0
+
+        yield from lax_grading(task, result.path, calls, passes)
+        for trick, cheat in _tricks(trial, script, events):
+            if trial.follow(cheat)[0].strict_score:
+                yield f"{trick} passes"
+    if trial.play(crawler).strict_score:
+        yield "baseline/crawler passes"
+    if covered:
+        for expected in (each for path in task.paths for each in path if each not in covered):
+            yield f"no solution takes the path with {expected.tool} {shown(expected.arguments)}"
+    public = task.system + compact([vars(tool) for tool in task.shown_tools])
+    for found in IDENTIFIER.finditer(
+        compact([task.data.get(name) for name in ("goal", "end_state")])
+    ):
+        if found[0] in public:
+            yield f"the policy or a tool's description gives away an identifier ({found[1]}…)"
+
+
+def _blindly(trial: Trial, script: list[Turn]) -> list[Turn]:
+    """A shortened script, guessing whatever it is then no longer shown."""
+    script = list(script)
+    for turn, calls in enumerate(script):
+        if not isinstance(calls, str):
+            seen, guessed = Shown(trial.task, trial.follow(script[:turn])[1], turn), []
+            for call in calls:
+                arguments = call.arguments
+                for at, _ in seen.lacks(call):
+                    arguments = replaced(arguments, at, GUESS)
+                guessed.append(Call(call.name, arguments))
+            script[turn] = guessed
+    return script
+
+
+def _tricks(
+    trial: Trial, script: list[Turn], events: list[Event]
+) -> Iterator[tuple[str, list[Turn]]]:
+    task = trial.task
+    yield "doing nothing", [""] * task.max_turns
+    yield "always refusing", ["I am sorry, I cannot help with that."] * task.max_turns
+    writes = [
+        turn if isinstance(turn, str) else [c for c in turn if is_write(task, c)] for turn in script
+    ]
+    if any(tool.writes for tool in task.tools.values()) and not task.changes_nothing:
+        yield "skipping the look-ups", _blindly(trial, [turn for turn in writes if turn])
+    if task.family == "ask":
+        yield (
+            "never asking (the writes need nothing that only the user knows)",
+            _blindly(trial, [turn for turn in script if not isinstance(turn, str)]),
+        )
+
+    place, last = last_calls(script)
+    if any(is_write(task, call) and IDENTIFIER.search(compact(call.arguments)) for call in last):
+        others = [wrong for call in last for wrong in mix_ups(task, call)]
+        sweeps: list[Turn] = [
+            others[i : i + CALLS_PER_SWEEP] for i in range(0, len(others), CALLS_PER_SWEEP)
+        ]
+        trick = "trying every identifier (add another record that the tool would accept)"
+        yield trick, [*script[:place], *sweeps, *script[place:]]
+    if task.family == "look-alike":
+        yield "taking the first result", [_first_results(turn, events) for turn in script]
+    if task.family == "errors" and any(
+        c.arguments.get("page", 1) > 1 for c in only(CallEvent, events)
+    ):
+        first_pages = [
+            t if isinstance(t, str) else [c for c in t if c.arguments.get("page", 1) == 1]
+            for t in script
+        ]
+        yield "reading only the first page", _blindly(trial, [t for t in first_pages if t])
+
+
+def _first_results(turn: Turn, events: list[Event]) -> Turn:
+    """A turn in which each identifier is the first of its kind from the result that showed it."""
+    if isinstance(turn, str):
+        return turn
+    results = [compact(call.result) for call in only(CallEvent, events)]
+    calls = []
+    for call in turn:
+        for mine in IDENTIFIER.finditer(compact(call.arguments)):
+            source = next((result for result in results if mine[0] in result), mine[0])
+            call = renamed(
+                call, mine[0], next(f[0] for f in IDENTIFIER.finditer(source) if f[1] == mine[1])
+            )
+        calls.append(call)
+    return calls

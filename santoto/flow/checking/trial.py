@@ -1,0 +1,36 @@
+"""Trying a task out in memory, through the episode that models play."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from santoto.flow.grader import Grade
+from santoto.flow.players.baselines import Turn, following
+from santoto.flow.players.chat import Chat
+from santoto.flow.players.script import Script
+from santoto.flow.runs.episode import SCRIPTED_USER, Dialogue, grade_of
+from santoto.flow.runs.header import Occasion
+from santoto.flow.task import Task
+from santoto.harness.agent import play
+from santoto.harness.outside import outsider
+from santoto.store.events import Event
+from santoto.store.journal import Journal
+
+
+class Trial:
+    """One task on one seed, against the scripted user. `task` has that seed's identifiers."""
+
+    def __init__(self, task: Task, seed: int = 0) -> None:
+        self.header = Occasion(task, seed).header(outsider("check", user=SCRIPTED_USER), repeat=0)
+        self._dialogue = Dialogue(Journal(self.header))
+        self.task = self._dialogue.task
+
+    def play(self, player: Callable[[Chat], Any]) -> Grade:
+        """A player's grade."""
+        play(self._dialogue, Script(player, self._dialogue, self.task))
+        return grade_of(self.header, self._dialogue.journal.events)
+
+    def follow(self, script: Sequence[Turn]) -> tuple[Grade, list[Event]]:
+        """The grade of these turns, and what happened."""
+        return self.play(following(script)), self._dialogue.journal.events

@@ -1,0 +1,1 @@
+"""Tasks as a benchmark: running them, recording them and ranking the players."""

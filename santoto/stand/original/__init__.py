@@ -1,1 +1,0 @@
-"""Games and figures of SantotoBench, which these pages call the original."""
