@@ -13,21 +13,25 @@ _WHOLE = ("display.max_colwidth", None, "display.max_columns", 60)
 
 
 class Readable(pd.DataFrame):  # type: ignore[misc]
-    """A DataFrame whose text and columns are not cut short, with `attrs["footer"]` shown below."""
+    """A DataFrame whose text and columns are not cut short, with its `attrs["notes"]` below it."""
 
     @property
     def _constructor(self) -> Any:
         return Readable
 
+    @property
+    def _footer(self) -> str:
+        return self.attrs.get("footer") or " ".join(self.attrs.get("notes", []))
+
     def __repr__(self) -> str:
         with pd.option_context(*_WHOLE):
-            return "\n".join(filter(None, [super().__repr__(), self.attrs.get("footer")]))
+            return "\n".join(filter(None, [super().__repr__(), self._footer]))
 
     def _repr_html_(self) -> str | None:
         with pd.option_context(*_WHOLE):
             table: str | None = super()._repr_html_()
         footer = ElementTree.Element("p")
-        footer.text = self.attrs.get("footer")
+        footer.text = self._footer
         return table + ElementTree.tostring(footer, "unicode") if table and footer.text else table
 
 

@@ -9,11 +9,11 @@ from hypothesis import strategies as h
 
 import santoto as st
 from conftest import DATA
-from santoto.stand import ledger
 from santoto.stand.names import INGREDIENTS, PRODUCTS, TASKS, english
 from santoto.stand.players import baselines as players
 from santoto.stand.players.seat import play_day
 from santoto.stand.rules import RELEASED
+from santoto.stand.runs import columns
 from santoto.stand.service import needs
 from santoto.stand.tools import TOOLS
 
@@ -33,7 +33,7 @@ def test_matches_the_original_on_every_turn(recorded):
         for tool, arguments, accepted in turn["calls"]:
             assert game.call(tool, arguments)["ok"] == accepted
         game.call("end_turn")
-        row = ledger.turn_columns(game.rules, game.history[-1])
+        row = columns.turn_columns(game.rules, game.history[-1])
         counts = [row[name] for name in ("arrived", "served", "lost", "queue")]
         assert counts == [turn[name] for name in ("arrived", "served", "left", "queue")]
         assert row["cash"] == pytest.approx(turn["cash"], abs=0.005)
@@ -136,7 +136,7 @@ def test_the_columns_count_wasted_work():
             stand.call("place_order", order(10, [3]))
 
     game = play_day(wasteful, st.Game())
-    row = ledger.run_columns(game.rules, game.history)
+    row = columns.run_columns(game.rules, game.history)
     assert row["useless_worker_turns"] == 40 + 2
     assert row["spare_worker_turns"] == 40
     assert row["idle_worker_turns"] == 6 * 40 - 2

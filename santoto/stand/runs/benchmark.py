@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from santoto.stand import ledger
 from santoto.stand.analysis.reviews import review
 from santoto.stand.analysis.yardstick import reference_turns
 from santoto.stand.names import SPANISH
@@ -17,6 +16,7 @@ from santoto.stand.prompts import Wording
 from santoto.stand.rules import Rules
 from santoto.stand.rulesfile import as_rules
 from santoto.stand.runs import conduct
+from santoto.stand.runs.columns import run_columns, turn_rows
 from santoto.stand.runs.conditions import described
 from santoto.stand.runs.episode import AgentDay, Day, DirectDay
 from santoto.stand.runs.header import StandHeader, upgraded
@@ -75,7 +75,7 @@ class Stand(Benchmark[StandHeader]):
         if len(records) != rules.turns:
             raise Mismatch(f"it has a score after {len(records)} of {rules.turns} turns")
         own_from = header.start_turn if header.start_data else 0
-        columns = ledger.run_columns(rules, records) | conduct.run_columns(rules, records, own_from)
+        columns = run_columns(rules, records) | conduct.run_columns(rules, records, own_from)
         return columns | {"score": round(records[-1]["cash"] - rules.cash, 6)}
 
     def replay(self, header: StandHeader, events: Sequence[Event]) -> None:
@@ -99,7 +99,7 @@ class Stand(Benchmark[StandHeader]):
             raise
 
     def turn_columns(self, header: StandHeader, events: Sequence[Event]) -> list[Json]:
-        return ledger.turn_rows(header.full_rules, records_in(events))
+        return turn_rows(header.full_rules, records_in(events))
 
     def translations(self, header: StandHeader) -> Mapping[str, str]:
         is_spanish = header.origin != "santoto" or header.settings.get("language") == "es"

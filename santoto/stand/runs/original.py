@@ -13,6 +13,7 @@ from santoto.stand import ledger
 from santoto.stand.ledger import HALF_A_CENT
 from santoto.stand.names import INGREDIENTS, NO_TASK, PRODUCTS, english
 from santoto.stand.rules import Rules
+from santoto.stand.runs.columns import run_columns
 from santoto.stand.runs.episode import END_TURN, DirectDay
 from santoto.stand.runs.header import StandHeader
 from santoto.stand.runs.published import checksums
@@ -56,7 +57,7 @@ def read_game(path: Path, lines: list[Json], rules: Rules) -> tuple[StandHeader,
         ]
         if len(turns) < rules.turns:
             return header, [*events, StopEvent(status="unfinished", reason=reason)]
-        summary = activity(events) | {"verified": not reason} | ledger.run_columns(rules, records)
+        summary = activity(events) | {"verified": not reason} | run_columns(rules, records)
         summary["score"] = round(records[-1]["cash"] - turns[0]["state_before"]["cash"], 2)
         return header, [*events, EndEvent(status="finished", reason=reason, summary=summary)]
 
