@@ -29,6 +29,9 @@ def checked(function: Function) -> Function:
     Traceback (most recent call last):
     ValueError: repeats should be a whole number, 1 or more, not 0.
     """
+    if isinstance(function, type):
+        function.__init__ = checked(function.__init__)  # type: ignore[misc]
+        return cast("Function", function)
     signature = inspect.signature(function)
 
     # Apart from the call, so that an error inside the function is not blamed on an argument.

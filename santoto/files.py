@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 from collections.abc import Sequence
@@ -31,9 +30,8 @@ def decode(data: bytes) -> str:
     """Text from bytes as editors save them: UTF-8, UTF-16 or Windows-1252."""
     from bs4 import UnicodeDammit  # slow to import, and loading sealed journals does without
 
-    encodings = [json.detect_encoding(data), "windows-1252"]
-    text = UnicodeDammit(data, user_encodings=encodings).unicode_markup or ""
-    return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def checked_folder(given: object, argument: str = "store") -> Path:

@@ -80,12 +80,6 @@ def checked_seed(seed: object) -> int:
     return int(seed)
 
 
-def checked_label(label: object) -> None:
-    """Refuse a label that could not head a row."""
-    if label is not None and not (isinstance(label, str) and label.strip() and label.isprintable()):
-        raise ValueError(f'A label is one line of text, such as "cheap", not {label!r}.')
-
-
 def compact(value: object) -> str:
     """JSON without padding, which would be paid for as tokens."""
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))

@@ -279,7 +279,7 @@ def test_a_full_disk_stops_all_spending_and_loses_no_reply(providers, monkeypatc
 
 
 def test_a_read_only_store_says_so(providers, monkeypatch):
-    def refuse(*_):
+    def refuse(*_, **__):
         raise OSError(errno.EROFS, "Read-only file system")
 
     model = providers.model("local", price=A_CENT_A_REQUEST)

@@ -214,7 +214,7 @@ def pinned_at(window):
     return lambda seen: habits.counting(seen, read=min(habits.tokens_in(seen), window))
 
 
-@pytest.mark.parametrize(("window", "copies"), [(2048, 3), (4096, 5), (3000, 12), (1500, 6)])
+@pytest.mark.parametrize(("window", "copies"), [(2048, 5), (4096, 10), (3000, 12), (1500, 6)])
 def test_one_cut_request_of_an_agent_without_a_history_withholds_the_score(
     providers, window, copies
 ):
@@ -228,9 +228,19 @@ def test_one_cut_request_of_an_agent_without_a_history_withholds_the_score(
     assert run(agent, rules={"turns": 1})[0].status == "finished"
 
 
+@pytest.mark.parametrize(("window", "memory"), [(1900, None), (1400, 2)])
+def test_a_small_cut_late_in_a_short_game_withholds_the_score(providers, window, memory):
+    if memory:
+        providers.brain = pinned_at(window)
+    else:
+        habits.ollama(providers, window)
+    played = run(providers.model("local", memory=memory), rules={"turns": 8})[0]
+    assert played.score is None and "cuts the prompt" in played.reason
+
+
 def test_a_short_conversation_that_was_cut_has_no_score(providers):
     providers.brain = lambda seen: habits.counting(
-        seen, Answer(text="Goodbye."), min(habits.tokens_in(seen), 1024)
+        seen, Answer(text="Goodbye."), min(habits.tokens_in(seen), 512)
     )
     talk = partial(st.flow.run, user="scripted", store="store", progress=False)
     talk(providers.model("local"), st.flow.tasks(level=1, count=4))

@@ -278,7 +278,7 @@ def test_every_provider_plays_both_seats_and_resumes(providers, provider):
         assert run(model, example(), user=model)[0].row["blame"] == "infrastructure"
     with pytest.warns(UserWarning, match="budget"):
         run(model, "move.yml", user=model, budget=0.025)
-    row = run(model, "move.yml", user=model)[0].row
+    row = run(model, "move.yml", user=model, budget=1)[0].row
     assert (row["score"], row["cost_usd"], row["user_cost_usd"]) == (1, 0.04, 0.01)
     assert (row["facts_given"], len(providers.requests)) == ("name", 6)
     assert not any("CL-" in seen.system for seen in providers.requests)

@@ -201,7 +201,7 @@ def test_a_regraded_conversation_that_was_cut_short_says_so():
     runs = run(following([[right]]), example())
     closing = st.flow.tasks(example())[0].model_copy(update={"ends": "closing"})
     assert trial.task.ends == "goal"
-    assert "no chance" in st.flow.regrade(runs, closing)["caveat"].item()
+    assert "no chance" in st.flow.regrade(runs, closing)["reason"].item()
 
 
 def test_a_regraded_run_takes_its_tasks_new_level():

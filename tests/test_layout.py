@@ -12,7 +12,7 @@ PACKAGE = ROOT / "santoto"
 # From the top down. A layer may import those in the rows below it, and no other.
 LAYERS = [
     {"__init__", "__main__"},
-    {"widgets", "cli"},
+    {"widgets", "cli", "commands"},
     {"serve", "site"},
     {"views", "gym", "mcp"},
     {"stand", "flow"},

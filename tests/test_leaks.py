@@ -1,6 +1,7 @@
 """Nothing is sent, stored or published that was not meant to be."""
 
 import json
+import os
 import threading
 from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -257,3 +258,18 @@ def test_publishing_removes_the_draft_that_a_kill_left(providers):
     (abandoned / "run.jsonl").write_text("Thinking it over.", "utf-8")
     publish(reasoning=False)
     assert not files_with("Thinking it over", "site")
+
+
+def test_a_key_in_an_error_that_an_agent_passes_on_is_not_recorded(providers, monkeypatch):
+    key = "sk-proj-Zq81mXw7Lk2Pd94TbVn0"
+    monkeypatch.setenv("ANOTHER_API_KEY", key)
+
+    def quoting(stand):
+        stand.ask(f"10:00 My search failed: bad key {os.environ['ANOTHER_API_KEY']}")
+        stand.call("get_status", {"why": os.environ["ANOTHER_API_KEY"]})
+
+    agent = st.Agent(quoting, providers.model("local"))
+    for _ in range(2):
+        played = st.run(agent, rules={"turns": 2}, store="store", progress=False)[0]
+    assert key not in played.path.read_text("utf-8") and len(providers.requests) == 2
+    assert played.status == "finished" and st.verify("store")["ok"].all()

@@ -113,7 +113,7 @@ def test_an_edited_script_is_a_new_player_and_the_old_one_keeps_its_runs(case):
 def test_namesakes_in_one_call_are_told_apart_and_have_one_name_in_any_store(case, file):
     for store in ("mine", "theirs"):
         players = [edited(case, price, file) for price in "34"]
-        assert run(players, len(store), store=store).table["score"].nunique() == 2
+        assert run(players, 38 + len(store), store=store).table["score"].nunique() == 2
     assert st.load(["mine", "theirs"]).table["player"].value_counts().tolist() == [2, 2]
 
 
@@ -189,8 +189,7 @@ def test_an_agent_stops_before_it_spends_if_a_file_has_changed(providers, end):
 
 def test_an_edited_agent_is_refused_under_its_version_and_is_new_without_one(providers):
     Path("strategy.txt").touch()
-    other = "player = (lambda f: lambda s: f(s) or s.ask('And now 10:00?'))(player)"
-    other += "; player.name = 'player'"
+    other = "first = player\ndef player(s): first(s); s.ask('And now 10:00?')\npass"
     run([agent(providers), agent(providers, end="player.version = 1")])
     with pytest.raises(ValueError, match="no longer plays as"):
         run(agent(providers, end=f"{other}; player.version = 1"), 1)
@@ -262,6 +261,7 @@ def test_a_script_that_is_not_repeatable_stays_one_player(chance):
     for seeds in (1, 2, 3):
         run(erratic, range(seeds))
     assert st.load("store").labels == ["erratic"] * 3
+    assert st.load("store").table["score"].notna().all()
 
 
 def test_a_forecast_and_a_run_panel_run_no_code_of_the_users(providers):
@@ -328,9 +328,8 @@ def test_an_option_that_is_only_named_like_a_key_tells_models_apart(providers, o
     assert len(set(runs.labels)) == 2
 
 
-def counting(where):
+def counting(where, first):
     """An agent whose price follows its notes, which it begins anew in each game."""
-    first = 3 if where == "default" else 0
     return define(f"""
 class Box: pass
 GLOBAL = {{}}
@@ -353,16 +352,17 @@ def test_notes_that_games_share_give_the_scores_that_they_would_alone(providers,
     providers.latency = 0.005
     day = partial(run, seeds=range(4), rules={"turns": 6}, budget=100)
     model = providers.model("local", price={"input": 1, "output": 1})
-    apart = day(st.Agent(counting("stand.memory"), model), store="apart").table["score"]
+    first = 3 if where == "default" else 0
+    apart = day(st.Agent(counting("stand.memory", first), model), store="apart").table["score"]
     bought = len(providers.requests)
-    shared = day(st.Agent(counting(where), model)).table
+    shared = day(st.Agent(counting(where, first), model)).table
     assert shared["score"].tolist() == apart.tolist() and "caveat" not in shared
     assert len(providers.requests) == 2 * bought
 
 
 def test_a_game_that_holds_shared_notes_does_not_wait_for_those_that_wait_for_it(providers):
     model = providers.model("local", price={"input": 0, "output": 100})
-    runs = run(st.Agent(counting("closure"), model), range(8), rules={"turns": 2}, budget=0.9)
+    runs = run(st.Agent(counting("closure", 0), model), range(8), rules={"turns": 2}, budget=0.9)
     assert runs.table["score"].notna().all()
 
 
@@ -376,6 +376,28 @@ def test_notes_carried_into_the_next_game_are_refused_before_it_spends(providers
     runs = run(st.Agent(learning, providers.model("local")), range(3))
     assert (runs.table["score"].count(), len(providers.requests)) == (1, 3)
     assert runs.table["reason"].str.contains("Keep notes in .memory").sum() == 2
+
+
+def test_a_script_that_carries_notes_into_the_next_game_gets_no_score_for_it():
+    def learning():
+        heard = []
+
+        def player(stand):
+            heard.append(stand.turn)
+            stand.call("set_prices", {"prices": {"pintxo": len(heard)}})
+
+        return player
+
+    table = run(learning(), range(3)).table
+    assert table["score"].notna().tolist() == [True, False, False]
+    assert table["reason"].str.contains("Keep notes in .memory").sum() == 2
+
+
+def test_a_scripts_memory_lasts_for_one_game():
+    player = define("def player(s): charge(s, s.memory.setdefault('first', 3 + s.turn))")
+    expected = run(define(using("3")), range(2), store="other").table["score"].tolist()
+    assert run(player, range(2)).table["score"].tolist() == expected
+    assert st.simulate(player, range(2), {"turns": 3}).tolist() == expected
 
 
 def test_games_that_shared_notes_in_a_file_get_no_score(providers):
@@ -402,7 +424,7 @@ def test_conversations_that_share_notes_are_kept_apart_too(providers):
         return f"Is this question {len(asked)}?"
 
     talker, user = st.Agent(numbering, providers.model("local")), providers.model("openai")
-    runs = st.flow.run(talker, example(), range(3), user=user, progress=False)
+    runs = st.flow.run(talker, example(), range(3), user=user, budget=9, progress=False)
     said = [[e["text"] for e in each.events if e["type"] == "reply"] for each in runs]
     assert said == [[f"Is this question {n}?" for n in range(1, 9)]] * 3
 

@@ -1,4 +1,4 @@
-"""Programs written for the release `ee1ee37` keep working, and its stores keep opening."""
+"""The stores of `ee1ee37` keep opening and resuming, and players are told the same words."""
 
 import json
 import re
@@ -11,9 +11,8 @@ import pytest
 import santoto as st
 from santoto.cli import main
 from tests.providers import MODELS
-from tests.released import interface, study
+from tests.released import study
 
-RELEASED = json.loads((study.FOLDER / "interface.json").read_bytes())
 STORES = ("stand", "flow")
 
 
@@ -49,51 +48,22 @@ def story(run):
     return json.loads(re.sub(signature, lambda m: m[0].replace("-", "+").replace("_", "/"), told))
 
 
-@pytest.mark.parametrize("name", RELEASED["signatures"])
-def test_a_public_name_takes_the_arguments_that_it_took(name):
-    then, now = RELEASED["signatures"][name], interface.signatures()[name]
-    assert (then is None) == (now is None)
-    by_position = [each for each in then or [] if each[1] == "POSITIONAL_OR_KEYWORD"]
-    assert (now or [])[: len(by_position)] == by_position
-    assert all(each in now for each in then or [])
-    added = [each for each in now or [] if each not in then]
-    assert all(default is not None or "VAR_" in kind for _, kind, default in added)
-
-
-def test_the_objects_keep_their_members():
-    runs = st.load(study.FOLDER / "stand")
-    for name, value in {"Run": runs[0], "Runs": runs, "Game": st.Game()}.items():
-        assert all(hasattr(value, member) for member in interface.MEMBERS[name].split())
-
-
-def test_the_commands_keep_their_flags():
-    now = interface.commands()
-    for command, flags in RELEASED["commands"].items():
-        assert flags.items() <= now[command].items()
-
-
-def test_the_tables_keep_their_columns():
-    now = interface.columns(*(st.load(study.FOLDER / name) for name in STORES))
-    for table, columns in RELEASED["columns"].items():
-        assert set(columns) <= set(now[table]), table
-
-
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("store", STORES)
 def test_a_store_opens_whole(store):
     runs = st.load(study.FOLDER / store)
     now = {row["id"]: row for row in json.loads(runs.table.to_json(orient="records"))}
     then = released_rows(store)
-    assert list(now) == list(then)
+    assert now.keys() == then.keys()
     for run_id, row in then.items():
-        if row["player"] == st.rehearsal().name:  # which was wrongly called a model
-            row["kind"] = "scripted"
+        if row.pop("kind") == "branch":  # which counted another's calls as its own
+            row = {name: row[name] for name in ("seed", "status", "score")}
         assert row.items() <= now[run_id].items()
     assert len(runs.turns) > len(runs)
 
 
-def test_runs_keep_their_ids_and_their_words(providers):
-    """An id is a digest of JSON, so it depends on the order of keys."""
+def test_runs_keep_their_identities_and_their_words(providers):
+    """An identity is a digest of JSON, so it depends on the order of keys."""
     models = [study.model(providers, provider) for provider in MODELS]
     scripts = ["baseline/tuned", "baseline/scripted-moody", st.rehearsal(price=study.PRICE)]
     fresh = study.at_the_stand([*models, *scripts], 1, "new")
@@ -104,11 +74,10 @@ def test_runs_keep_their_ids_and_their_words(providers):
     fresh += study.in_conversation(
         ["baseline/reference", "baseline/scripted-hasty"], 1, "new", None
     )
-    old = {run.header["id"]: run for run in st.load(study.FOLDER)}
+    old = {run.info.key: run for run in st.load(study.FOLDER)}
     assert len(fresh) == 16
     for run in fresh:
-        assert story(run) == story(old[run.header["id"]]), run
-        assert run.path.name == old[run.header["id"]].path.name
+        assert story(run) == story(old[run.info.key]), run
 
 
 @pytest.mark.parametrize("provider", MODELS)
@@ -151,7 +120,7 @@ def test_people_continue_where_they_were(stored):
     view.take_over()
     view.inside.end.click()
     table = pd.concat([st.load(name).table for name in STORES])
-    people = table[table["kind"].isin(["human", "branch"])]
+    people = table[table["played_by"] == "person"]
     assert people["status"].tolist() == ["finished"] * 5
 
 

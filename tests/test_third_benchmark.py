@@ -127,7 +127,10 @@ def test_its_contests_are_ranked_apart(models):
 
 def test_it_is_verified_and_driven_from_outside(models):
     honest, edited = run(models[1:], "ab")
-    rewrite(edited.path, lambda lines: lines[3]["result"].update(higher=False))
+    rewrite(
+        edited.path,
+        lambda lines: next(e for e in lines if "result" in e)["result"].update(higher=False),
+    )
     assert st.verify("store").set_index("puzzle")["ok"].to_dict() == {"a": True, "b": False}
 
     episode = Guessing(Journal(honest.info))

@@ -55,7 +55,7 @@ def tasks(
                 "mapping with st.flow.Task.model_validate."
             )
         for task in [validated(each)] if isinstance(each, Task) else _tasks_named(each):
-            if found.setdefault(task.id, task).version != task.version:
+            if found.setdefault(task.id, task).data != task.data:
                 raise FileError(f"Two different tasks have the id {task.id!r}. Set `id:` in one.")
     if not found:
         raise FileError(f"No task files (.yml or .yaml) in {source}.")

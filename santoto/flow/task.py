@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from santoto.frozen import FrozenDict, FrozenList, FrozenModel, field_error, freeze, thaw
-from santoto.types import Call, Json, Tool, checked_seed, compact, digest
+from santoto.types import Call, Json, Tool, checked_seed, compact
 
 # Anything like PX-48213, but not ISO-8601, is an identifier, and its digits change with the seed.
 IDENTIFIER = re.compile(r"\b(?!(?:ISO|RFC|SHA)-)([A-Z]{2,4}-)(\d{3,})\b")
@@ -240,12 +240,6 @@ class Task(World):
         return freeze(self.model_dump(mode="json", exclude_defaults=True))
 
     @cached_property
-    def version(self) -> str:
-        """A fingerprint of all that can affect a score. It is the same on every seed."""
-        unscored = ("about", "solutions")
-        return digest({name: value for name, value in self.data.items() if name not in unscored})
-
-    @cached_property
     def paths(self) -> list[list[Expected]]:
         """Every list of calls that meets the goal: one for each choice among its `either`s."""
         choices: list[list[list[Expected]]] = [step.either or [[step]] for step in self.goal]
@@ -272,10 +266,7 @@ class Task(World):
         Digits are swapped alike everywhere, so identifiers that look alike still do. A generated
         task draws another case instead.
         """
-        seeded = self._with_digits(str.maketrans(DIGITS, self._shuffled_digits(seed)))
-        # Filling the cache, which a changed copy starts without.
-        vars(seeded)["version"] = self.version
-        return seeded
+        return self._with_digits(str.maketrans(DIGITS, self._shuffled_digits(seed)))
 
     def unseeded(self, seed: int) -> Task:
         """Undo `seeded(seed)`, and return the task with its identifiers as they were written."""

@@ -12,6 +12,7 @@ from typing import Any, NoReturn, TypeVar
 from santoto.harness.agent import Conversation
 from santoto.harness.episode import Observation
 from santoto.harness.jobs import JobContext
+from santoto.models.access import known_secrets
 from santoto.models.faults import Fault
 from santoto.models.messages import Translator, checked_messages, checked_tools, parsed
 from santoto.models.model import Model
@@ -64,7 +65,6 @@ class Role:
         self.name, self.model = name, model
         self.translator = Translator(adapter := context.adapters[place])
         self.conversation = Conversation(adapter, "", [], context.journal, context.send)
-        self.secrets = adapter.secrets
         self.last_messages: list[Json] = []
 
 
@@ -83,6 +83,7 @@ class AgentSession:
         self._roles = [Role(*role, place, context) for place, role in enumerate(models.items())]
         self._max_requests, self._thread = max_requests, threading.get_ident()
         self._turn = self._requests = 0
+        self._secrets = known_secrets(models.values())
         self._stopped: Stop | None = None
         self._recorded: deque[Event] = deque()
 
@@ -128,11 +129,16 @@ class AgentSession:
 
     def _buy(self, role: Role, request: Json) -> Reply:
         reply = role.conversation.act(Observation(self._turn))
-        request = request | {
-            "messages": json.loads(role.secrets.mask_reply(compact(request["messages"])))
-        }
+        request = request | {"messages": self.without_keys(request["messages"])}
         fields = ReplyEvent.of(reply, self._turn).as_json() | request | {"type": "ask"}
         return self._journal.append(AskEvent.model_validate(fields), durable=True).reply
+
+    def without_keys(self, written: Any) -> Any:
+        """What the code wrote, as it may be recorded. It may quote an error that holds a key."""
+        text = masked = compact(plain(written))
+        for secrets in self._secrets:
+            masked = secrets.mask_reply(masked)
+        return written if masked == text else json.loads(masked)
 
     def check_action(self, calls: list[Call], text: str = "") -> None:
         """Hold what the agent is about to do against the record."""

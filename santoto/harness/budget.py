@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import math
-import numbers
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
+from pydantic import Field
+
+from santoto.arguments import takes
 from santoto.models.model import Model
 from santoto.store.header import Header
 from santoto.store.naming import contest
@@ -17,6 +19,7 @@ from santoto.store.run import Run
 from santoto.types import digest
 
 CostGroup = tuple[str, ...]
+Dollars = Annotated[float, Field(ge=0), takes("a number of dollars, 0 or more")]
 CHARACTERS_PER_TOKEN = 3.5
 TYPICAL_REPLY_TOKENS = 400  # the median of the published games
 PRICED_REQUESTS = 10  # spread through a run, and standing for all of its requests
@@ -61,15 +64,6 @@ class Workload(NamedTuple):
             cost = self.model.cost(usage, tier=self.model.asked_tier)
             total += math.nan if cost is None else cost * requests / steps
         return total
-
-
-def checked_budget(budget: object) -> float | None:
-    """A cap in dollars, if one is given."""
-    if budget is None:
-        return None
-    if isinstance(budget, bool) or not isinstance(budget, numbers.Real) or not float(budget) >= 0:
-        raise ValueError(f"budget is a number of dollars, 0 or more, not {budget!r}.")
-    return float(budget)
 
 
 def size_of(loads: Sequence[Workload]) -> tuple[float, ...]:

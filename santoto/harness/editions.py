@@ -22,6 +22,10 @@ CHANGED = (
     "change, perhaps to a file or a variable that it reads. Or, to buy its games as a new "
     "player's, give it a version that it has not had, as in {name}.version = {version!r}."
 )
+UNCHECKED = (
+    "{} plays otherwise at each try, so only an edit to its code can be seen. Have it draw from "
+    ".rng, or give it a new version whenever a file that it reads changes."
+)
 Edition = tuple[str | None, str | None]  # the `code` and `values` in a player's settings
 
 
@@ -33,15 +37,15 @@ class Editions:
         self._taken: set[int] = set()  # the ids of runs that a player of this call has
 
     def settings_for(
-        self, jobs: list[Job], given: Json, kin: Sequence[tuple[Header, Run]], rivals: list[Header]
+        self, jobs: list[Job], given: Json, kin: Sequence[Run], rivals: list[Header]
     ) -> Json:
         """The settings of the stored edition that these jobs' player is, or else of a new one."""
         job, header = jobs[0], jobs[0].header
         runs, settings = defaultdict(list), {}
-        for player, run in kin:
+        for run in kin:
             if run.info.format == 1 or run.info.parameters == header.parameters:
-                runs[_edition(player.settings)].append(run)
-                settings[_edition(player.settings)] = player.settings
+                runs[_edition(run.info.settings)].append(run)
+                settings[_edition(run.info.settings)] = run.info.settings
         by_size = sorted(runs, key=lambda each: -sum(r.status == "finished" for r in runs[each]))
         free = [each for each in by_size if id(runs[each][0]) not in self._taken]
         own = [each for each in free if self._is_own(header, each, runs[each])]
@@ -60,7 +64,7 @@ class Editions:
         if found:
             self._taken.update(map(id, runs[found]))
             return settings[found]
-        used = {_edition(player.settings) for player, _ in kin}
+        used = {_edition(run.info.settings) for run in kin}
         if _edition(given) not in used:
             return given
         codes = (digest([job.header.code, number]) for number in itertools.count())
@@ -91,6 +95,7 @@ class Editions:
         # Code that is not repeatable differs from its own runs too, and is still the same player.
         unedited = dict(misses[each] for each in own if misses[each][0].info.code == header.code)
         if run := by_chance(job, unedited):
+            warnings.warn(UNCHECKED.format(header.player), stacklevel=2)
             return next(each for each in own if misses[each][0] is run)
         if misses and header.kind == "agent":
             difference = job.without_keys(next(iter(misses.values()))[1])

@@ -20,11 +20,11 @@ import joblib
 import numpy as np
 from pydantic import BaseModel
 
-from santoto.models.settings import Settings
+from santoto.models.model import Model
 from santoto.types import Json, digest
 
 _ATOMS = (type(None), bool, int, float, str, bytes)
-_GENERATORS = (random.Random, np.random.Generator, np.random.RandomState)
+GENERATORS = (random.Random, np.random.Generator, np.random.RandomState)
 _WRAPPED = ("__func__", "__wrapped__", "func", "args", "keywords", "fget")
 _STATED = ("version", "caveat")  # what a player says of itself, and does not play by
 _NOT_BEHAVIOUR = ("annotation", "returns", "type_params", "kind")  # in a syntax tree
@@ -69,7 +69,7 @@ class _Walk:
             return self._code(value) if self._with_code else [value.__name__]
         if isinstance(value, type | ModuleType):
             return [value.__name__]
-        if isinstance(value, Settings):  # a new key, address, price or label changes no result
+        if isinstance(value, Model):  # a new key, address, price or label changes no result
             return [value.setup]
         has_fields = self._is_own(type(value)) or isinstance(value, SimpleNamespace)
         fields = [type(value), _attributes(value)] if has_fields else []
@@ -155,7 +155,7 @@ def _closure(function: FunctionType) -> Json:
 
 def _without_generators(shared: Json) -> Json:
     """The state of one that all games share says nothing of who the player is."""
-    return {name: value for name, value in shared.items() if not isinstance(value, _GENERATORS)}
+    return {name: value for name, value in shared.items() if not isinstance(value, GENERATORS)}
 
 
 def _attributes(value: Any) -> Json:

@@ -1,24 +1,58 @@
-"""Checking the players, seeds and repeats of a grid before anything is played."""
+"""A grid of players, conditions, seeds and repeats, as jobs. Nothing is played here."""
 
 from __future__ import annotations
 
 import itertools
-import numbers
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from typing import Annotated, Any, Protocol
 
+from pydantic import PlainValidator
+
+from santoto.arguments import listed
+from santoto.harness.budget import Workload
+from santoto.harness.jobs import Job, JobContext
 from santoto.harness.scaffold import Agent
 from santoto.harness.scripted import Scripted
 from santoto.models.access import address_id
 from santoto.models.model import Model
+from santoto.store.header import Header
 from santoto.types import checked_seed, digest
 
 MAX_RUNS = 100_000
+TOO_MANY = f"A player gets at most {MAX_RUNS:,} journalled runs; try simulate."
 
 
 Entrant = Model | Agent | Scripted
+
+
+class Condition(Protocol):
+    """What a benchmark has players meet, such as some rules with a prompt, or a task."""
+
+    def header(self, player: Entrant, seed: int, repeat: int) -> Header:
+        """The first line of that run's journal."""
+
+    def workloads(self, player: Entrant, header: Any) -> list[Workload]:
+        """The likely size of each paid model's part in the run."""
+
+    def play(self, player: Entrant, context: JobContext) -> None:
+        """Play the run, from wherever its journal stands."""
+
+
+def jobs_of(
+    players: Sequence[Entrant],
+    occasions: Iterable[tuple[int, int]],
+    conditions: Sequence[Condition],
+) -> list[Job]:
+    """A job for each player under each condition, on each seed and repeat."""
+    jobs = []
+    for (seed, repeat), condition, player in itertools.product(occasions, conditions, players):
+        header = condition.header(player, seed, repeat)
+        loads = condition.workloads(player, header)
+        jobs.append(Job(header, partial(condition.play, player), loads, player.own_code))
+    return jobs
 
 
 def entrant(player: object, baselines: Mapping[str, object]) -> Entrant:
@@ -40,7 +74,7 @@ def as_list(players: Any) -> list[Any]:
 
 def entrants(players: Any, baselines: Mapping[str, object]) -> list[Entrant]:
     """The entrant for each of one player or several."""
-    found = [entrant(player, baselines) for player in as_list(players)]
+    found = [entrant(player, baselines) for player in listed(players, "players")]
     seen: dict[str, list[Model | Agent]] = defaultdict(list)
     for player in (each for each in found if not isinstance(each, Scripted)):
         for twin in seen[digest(player.setup)]:
@@ -81,30 +115,28 @@ def parse_seeds(text: str) -> Iterable[int]:
     return itertools.chain.from_iterable(spans)
 
 
-def write_seeds(seeds: Iterable[int] | int) -> str:
+def seeds_in(given: Any) -> list[int]:
+    """The distinct seeds in a number, in text such as `0-9,42`, or in a list."""
+    given = parse_seeds(given) if isinstance(given, str) else given
+    if isinstance(given, Iterable):
+        given = itertools.islice(given, MAX_RUNS + 1)
+    if len(found := listed(given, "seeds")) > MAX_RUNS:
+        raise ValueError(TOO_MANY)
+    return list(dict.fromkeys(map(checked_seed, found)))
+
+
+Seeds = Annotated[Iterable[int] | int | str, PlainValidator(seeds_in)]
+
+
+def write_seeds(seeds: Seeds) -> str:
     """The reverse of `parse_seeds`."""
-    found = [seed for seed, _ in occasions(seeds, 1)]
+    found = seeds_in(seeds)
     consecutive = len(found) > 1 and found == list(range(found[0], found[0] + len(found)))
     return f"{found[0]}-{found[-1]}" if consecutive else ",".join(map(str, found))
 
 
-def checked_repeat(repeat: object) -> int:
-    """The number of one repeat."""
-    if isinstance(repeat, bool) or not isinstance(repeat, numbers.Integral) or int(repeat) < 0:
-        raise ValueError(f"repeat is a whole number, 0 or more, not {repeat!r}.")
-    return int(repeat)
-
-
-def occasions(seeds: Iterable[int] | int, repeats: int) -> list[tuple[int, int]]:
+def occasions(seeds: Seeds, repeats: int) -> list[tuple[int, int]]:
     """Each seed and repeat. New seeds come first, since a short budget learns more from them."""
-    if not isinstance(repeats, numbers.Integral) or repeats < 1:
-        raise ValueError(f"repeats is a whole number, 1 or more, not {repeats!r}.")
-    unique: dict[int, None] = {}
-    seeds = parse_seeds(seeds) if isinstance(seeds, str) else seeds
-    for seed in seeds if isinstance(seeds, Iterable) else [seeds]:
-        unique[checked_seed(seed)] = None
-        if len(unique) * repeats > MAX_RUNS:
-            raise ValueError(f"A player gets at most {MAX_RUNS:,} journalled runs; try simulate.")
-    if not unique:
-        raise ValueError("Give at least one seed, such as seeds=range(10).")
-    return [(seed, repeat) for repeat in range(repeats) for seed in unique]
+    if len(found := seeds_in(seeds)) * repeats > MAX_RUNS:
+        raise ValueError(TOO_MANY)
+    return [(seed, repeat) for repeat in range(repeats) for seed in found]

@@ -1,4 +1,4 @@
-"""Playing agents' games side by side, with no score that depends on another game."""
+"""Playing the games of a user's code, with no score that depends on another game."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from pathlib import Path
 
 from santoto.harness.jobs import Job, JobContext
 from santoto.harness.replaying import by_chance, first_difference
+from santoto.harness.scripted import fresh, isolated
 from santoto.harness.sharing import Baton, Hold
 from santoto.harness.upkeep import opened
 from santoto.models.adapter import Adapter, Request
@@ -35,19 +36,23 @@ class Independence:
         # Each of these is by agent.
         self._first_played: dict[int, Path] = {}
         self._interleaved: dict[int, list[tuple[Job, Path]]] = defaultdict(list)
+        self._refusals: dict[int, str] = {}
         self._starts_afresh: set[int] = set()
         self._shares_nothing: set[int] = set()
 
     def play(self, job: Job, context: JobContext, stored: Sequence[Run]) -> None:
-        """Play one game of an agent's."""
+        """Play one game of an agent's or a script's."""
         assert job.script and job.script.identity and context.journal.path
         agent, path = id(job.script), context.journal.path
-        hold = Hold(self._baton, job.script.source, context.progress.spend)
+        baton = None if job.one_at_a_time else self._baton
+        hold = Hold(baton, job.script.source, context.progress.spend)
 
         def send(adapter: Adapter, request: Request) -> Reply:
             hold.give_way()
             return context.send(adapter, request)
 
+        if refusal := self._refusals.get(agent):
+            raise Fault("rejected", refusal)
         hold.enter()
         try:
             if hold.state != job.script.identity.code and agent not in self._starts_afresh:
@@ -67,8 +72,14 @@ class Independence:
             earlier = read_run(first)
         if earlier is None:
             return
-        if difference := first_difference(job, earlier):
-            raise Fault("rejected", CARRIES_NOTES.format(difference))
+        # A script may play by chance, so it is tried several times from the same notes.
+        copy = isolated if job.one_at_a_time else fresh
+        difference = first_difference(job, earlier, copy)
+        if difference and not (job.one_at_a_time and by_chance(job, {earlier: difference}, copy)):
+            raise Fault(
+                "rejected",
+                self._refusals.setdefault(id(job.script), CARRIES_NOTES.format(difference)),
+            )
         self._starts_afresh.add(id(job.script))
 
     def withdraw_entangled(self) -> bool:

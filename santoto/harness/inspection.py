@@ -11,7 +11,6 @@ from collections import defaultdict
 from santoto.harness.ordering import Orders
 from santoto.models.adapter import Adapter, Request
 from santoto.models.faults import Fault
-from santoto.models.usage import fewest_tokens
 from santoto.models.window import FIX, PromptSize, WindowWatch
 from santoto.store.events import now
 from santoto.store.header import Header
@@ -24,6 +23,7 @@ NOTE = Tool(
     {"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]},
 )
 TURNS_WITHOUT_A_CALL = 3
+SPARSE_CHARACTERS_PER_TOKEN = 6  # prompts and tools take about 4
 CUT_PROMPT = "its server cuts the prompt without saying so, to about {:,} tokens. {}"
 NO_TOOLS = (
     "it made no tool call, even when told to, so its server probably has no tool parser. For vLLM, "
@@ -125,5 +125,6 @@ def _shows_tools_lost(request: Request, reply: Reply, size: PromptSize | None) -
     names = "|".join(re.escape(tool.name) for tool in request.tools)
     if size is None or re.search(rf"""["'=<>\[]({names})\b|\b({names})\s*[({{]""", reply.text):
         return True
-    tools = fewest_tokens(compact([vars(tool) for tool in request.tools]))
-    return 0 <= (reply.usage["tokens_in"] or 0) - size.fewest < tools / 2
+    sent = size.characters + len(compact([vars(tool) for tool in request.tools]))
+    is_low = size.fewest <= (reply.usage["tokens_in"] or 0) < sent / SPARSE_CHARACTERS_PER_TOKEN
+    return is_low and len(request.messages) == 1

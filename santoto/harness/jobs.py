@@ -4,18 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from santoto.harness.agent import Conversation
 from santoto.harness.budget import Workload
 from santoto.harness.episode import Episode
 from santoto.harness.gate import Progress
 from santoto.harness.ordering import Send
-from santoto.harness.scripted import Scripted
+from santoto.harness.scripted import Scripted, fresh
 from santoto.harness.sharing import Hold
 from santoto.models.access import masked
 from santoto.models.adapter import Adapter
 from santoto.store.header import Header
 from santoto.store.journal import Journal
+
+Fresh = Callable[[Any], Any]  # makes one game's player from the user's code
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class JobContext:
     adapters: list[Adapter]
     send: Send
     hold: Hold = field(default_factory=Hold)
+    fresh: Fresh = fresh
 
     def conversation(self, episode: Episode) -> Conversation:
         """The first workload's model, as the episode's player."""

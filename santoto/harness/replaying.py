@@ -9,10 +9,11 @@ from typing import Any, NoReturn
 from santoto.harness.asking import Diverged, action_in_words, difference_between
 from santoto.harness.budget import RunSpend
 from santoto.harness.gate import Progress
-from santoto.harness.jobs import Job, JobContext
+from santoto.harness.jobs import Fresh, Job, JobContext
+from santoto.harness.scripted import fresh
 from santoto.models.access import Access
 from santoto.models.adapter import Adapter
-from santoto.models.settings import Settings
+from santoto.models.model import Model
 from santoto.store.events import CallEvent, SomeEvent
 from santoto.store.journal import Journal
 from santoto.store.run import Run
@@ -73,12 +74,12 @@ class _Unconnected(Adapter):
     open = exchange = charges = reply = _nothing
 
 
-def first_difference(job: Job, run: Run) -> str | None:
+def first_difference(job: Job, run: Run, fresh: Fresh = fresh) -> str | None:
     """Where the job's player first acts otherwise than in this run, if it does."""
-    tape, adapter = _Tape(run), _Unconnected(Settings("local/none"), Access())
+    tape, adapter = _Tape(run), _Unconnected(Model("local/none"), Access())
     adapters: list[Adapter] = [adapter] * (len(job.workloads) + 1)  # it may have had a user too
     try:
-        job.play(JobContext(tape, Progress(RunSpend((), 0)), adapters, Adapter.send))
+        job.play(JobContext(tape, Progress(RunSpend((), 0)), adapters, Adapter.send, fresh=fresh))
     except _Over:
         pass
     except Diverged as divergence:
@@ -90,12 +91,12 @@ def first_difference(job: Job, run: Run) -> str | None:
     return tape.difference and f"on {where}, {tape.difference}"
 
 
-def by_chance(job: Job, differences: dict[Run, str]) -> Run | None:
+def by_chance(job: Job, differences: dict[Run, str], fresh: Fresh = fresh) -> Run | None:
     """A run from which the player differs in another way when tried again, as no edit would."""
     deadline, tries = time.monotonic() + SECONDS_OF_TRIES, 0
     while differences and (tries < FEWEST_TRIES or time.monotonic() < deadline):
         for run, difference in differences.items():
-            if first_difference(job, run) != difference:
+            if first_difference(job, run, fresh) != difference:
                 return run
         tries += 1
     return None

@@ -15,7 +15,6 @@ from santoto.harness.jobs import Job, note_states
 from santoto.models.secrets import MASK
 from santoto.store.header import Header
 from santoto.store.loading import Store
-from santoto.store.merging import successors
 from santoto.store.notes import Whereabouts, edited_notes, read_notes
 from santoto.store.run import Run
 from santoto.types import Json, digest
@@ -36,11 +35,9 @@ class Roster:
         self._editions = Editions(self._notes.replayed, may_replay)
         self._identities: dict[str, tuple[Json, str | None]] = {}
         self._claimed_now: set[str] = set()
-        self._kin: dict[str, list[tuple[Header, Run]]] = defaultdict(list)
-        renamed = successors(stored.runs)
+        self._kin: dict[str, list[Run]] = defaultdict(list)
         for run in sorted(stored.runs, key=lambda run: run.info.started):
-            player = renamed.get(run.info.setup_id, run.info)
-            self._kin[_family(player, player.settings)].append((player, run))
+            self._kin[_family(run.info, run.info.settings)].append(run)
 
     def identified(self, jobs: Sequence[Job]) -> list[Job]:
         """The same jobs, with the headers that their runs are stored under."""
@@ -79,7 +76,7 @@ class Roster:
         if server:
             settings = settings | {"server": server}
         if jobs[0].script:
-            kin = [pair for pair in kin if pair[0].settings.get("server") == server]
+            kin = [run for run in kin if run.info.settings.get("server") == server]
             settings = self._editions.settings_for(jobs, settings, kin, rivals)
         return settings, label
 
@@ -89,13 +86,12 @@ class Roster:
         if self._kin[own] or header.played_by != "model":
             return header.settings
         for family, kin in self._kin.items():
-            stored = kin[0][0] if kin else header
-            if stored.address_id or (stored.benchmark, stored.player) != (
-                header.benchmark,
-                header.player,
-            ):
+            stored = kin[0].info if kin else None
+            if stored is None or stored.address_id or stored.player != header.player:
                 continue
-            if not _is_masked(_own(stored.settings), _own(header.settings)):
+            if stored.benchmark != header.benchmark or not _is_masked(
+                _own(stored.settings), _own(header.settings)
+            ):
                 continue
             if family not in self._notes.owners:
                 self._notes.owners[family] = own
@@ -117,10 +113,10 @@ class Roster:
         It is a new one only if both its address and its label are new.
         """
         known = {
-            player.settings.get("server"): Whereabouts(
+            run.info.settings.get("server"): Whereabouts(
                 address_id=run.info.address_id, labels=run.info.labels
             )
-            for player, run in self._kin[family]
+            for run in self._kin[family]
         }
         for name, place in self._notes.whereabouts.items():
             its_family, _, marked = name.partition("/")
@@ -176,7 +172,7 @@ def _given(job: Job, settings: Json, label: str | None) -> Job:
     met = {name: value for name, value in header.settings.items() if name in MET}
     server = {"server": settings["server"]} if "server" in settings else {}
     if who | met | server != header.settings:
-        header = header.played_with(who | met | server).changed(former_setup_id=None)
+        header = header.played_with(who | met | server)
     if label != header.label:
         header = header.changed(label=label)
     return replace(job, header=header, is_identified=True)

@@ -12,14 +12,23 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Never
+from typing import Annotated, Any, Literal, Never
 
 import pandas as pd
+from pydantic import SkipValidation
 from tqdm.auto import tqdm
 
-from santoto.files import FileError, checked_folder
+from santoto.arguments import Count, Folder, checked, takes
+from santoto.files import FileError
 from santoto.harness import upkeep
-from santoto.harness.budget import Budget, RunSpend, Workload, checked_budget, cost_group, size_of
+from santoto.harness.budget import (
+    Budget,
+    Dollars,
+    RunSpend,
+    Workload,
+    cost_group,
+    size_of,
+)
 from santoto.harness.forecasts import forecast_table, summarise, top_of_forecast
 from santoto.harness.gate import Gate, Paused, Progress
 from santoto.harness.independence import Independence
@@ -27,9 +36,9 @@ from santoto.harness.jobs import Job, JobContext, note_states
 from santoto.harness.repricing import PriceList, prices_of
 from santoto.harness.roster import Roster
 from santoto.harness.workers import work_through
+from santoto.models.access import PROVIDERS
 from santoto.models.adapter import Adapter
 from santoto.models.faults import Fault
-from santoto.models.settings import PROVIDERS
 from santoto.store.bills import settled, spent_in
 from santoto.store.events import StopEvent, bills_in
 from santoto.store.journal import FileJournal, Journal, JournalFull, Locked, take_lock, unsaved
@@ -42,6 +51,10 @@ from santoto.store.runs import Runs
 from santoto.types import plain
 
 CONCURRENCY = 8
+Concurrency = Annotated[
+    Count | Mapping[Literal[*PROVIDERS], Count],  # type: ignore[valid-type]
+    takes(f"1 or more games, or a mapping to that from providers ({', '.join(PROVIDERS)})"),
+]
 
 
 @dataclass
@@ -58,17 +71,17 @@ class Entry:
 class Batch:
     """A grid of runs. Making one spends nothing; `play` does, and `stop` ends that."""
 
+    @checked
     def __init__(
         self,
-        jobs: Sequence[Job],
-        store: str | Path,
-        budget: float | None = None,
-        concurrency: int | Mapping[str, int] = CONCURRENCY,
+        jobs: SkipValidation[Sequence[Job]],
+        store: Folder,
+        budget: Dollars | None = None,
+        concurrency: Concurrency = CONCURRENCY,
     ) -> None:
-        self.store = checked_folder(store)
-        self._given_budget = checked_budget(budget)
+        self.store = Path(store)
+        self._given_budget = budget
         self.gate = Gate(Budget(math.inf if self._given_budget is None else self._given_budget))
-        _check_concurrency(concurrency, jobs)
         self._jobs, self._concurrency = jobs, concurrency
         self._prices = PriceList(load.model for job in jobs for load in job.workloads)
         self._stored = Store()
@@ -340,7 +353,7 @@ class Batch:
         journal.on_bill = lambda: self.gate.count(progress.spend, spent_in(journal.events))
         context = JobContext(journal, progress, entry.adapters, partial(self.gate.send, progress))
         try:
-            if job.header.kind == "agent":
+            if job.script:
                 self._independence.play(job, context, self._stored.runs)
             else:
                 job.play(context)
@@ -388,24 +401,12 @@ class Batch:
         return bool(waiting)
 
 
-def _check_concurrency(concurrency: object, jobs: Sequence[Job]) -> None:
-    limits = concurrency.values() if isinstance(concurrency, Mapping) else [concurrency]
-    if not all(isinstance(limit, int) and limit >= 1 for limit in limits):
-        raise ValueError(f"concurrency is 1 or more games per provider, not {concurrency!r}.")
-    if isinstance(concurrency, Mapping):
-        known = {*PROVIDERS, *(load.model.provider for job in jobs for load in job.workloads)}
-        if unknown := [name for name in concurrency if name not in known]:
-            raise ValueError(
-                f"concurrency is set by provider, and {unknown[0]!r} is none. "
-                f"Use one of: {', '.join(sorted(known))}."
-            )
-
-
 def _numbered_like(run: Run, before: Run | None) -> Run:
-    """A run that was found as another's repeat stays that repeat."""
+    """A run that a merge showed as another repeat, or under another id, stays so."""
     if before is None or before is before.stored:
         return run
-    return run.shown_as(repeat=before.info.repeat, id=before.info.id, caveat=before.info.caveat)
+    shown, stored = before.info.as_json(), before.stored.info.as_json()
+    return run.shown_as(**{name: new for name, new in shown.items() if new != stored.get(name)})
 
 
 def _note_stop(entry: Entry, status: Any, why: Exception) -> None:

@@ -5,17 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from santoto.arguments import Count, Label, checked
 from santoto.harness.asking import AgentSession, Stop
 from santoto.harness.jobs import JobContext
-from santoto.harness.scripted import Scripted, fresh
+from santoto.harness.scripted import Scripted
 from santoto.harness.sharing import Disturbed
 from santoto.models.model import Model
-from santoto.types import Json, checked_label, digest
+from santoto.types import Json, digest
 
 FIRST_ROLE = "model"
 MAX_REQUESTS = 50  # in a turn; a model on its own is allowed 12
 
 
+@checked
 class Agent:
     """Your own code as a player, which asks models through the kit.
 
@@ -35,16 +37,11 @@ class Agent:
     def __init__(
         self,
         code: Callable[..., Any],
-        *models: Model | str,
-        label: str | None = None,
-        max_requests: int = MAX_REQUESTS,
-        **roles: Model | str,
+        *models: Any,
+        label: Label | None = None,
+        max_requests: Count = MAX_REQUESTS,
+        **roles: Any,
     ) -> None:
-        if not callable(code):
-            raise TypeError(f"An Agent is a function and then its models, not {code!r:.80}.")
-        if not isinstance(max_requests, int) or max_requests < 1:
-            raise ValueError(f"max_requests is a whole number, 1 or more, not {max_requests!r}.")
-        checked_label(label)
         numbered = {f"model_{n}" if n > 1 else FIRST_ROLE: m for n, m in enumerate(models, start=1)}
         if taken := numbered.keys() & roles.keys():
             raise ValueError(f"{taken.pop()} is given twice.")
@@ -103,7 +100,9 @@ class Agent:
         """Have the runner play one game with its code, from a fresh memory and the record."""
         while True:
             try:
-                game(AgentSession(fresh(self.code), self.models, self.max_requests, context))
+                game(
+                    AgentSession(context.fresh(self.code), self.models, self.max_requests, context)
+                )
                 return
             except Stop as stop:
                 if not isinstance(stop.error, Disturbed):

@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import copy
 import inspect
+import io
+import pickle
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple, NoReturn
 
-from santoto.harness.fingerprint import fingerprint, held_values
+import cloudpickle
+
+from santoto.harness.fingerprint import GENERATORS, fingerprint, held_values
 from santoto.models.secrets import without_keys
 from santoto.types import Json, plain
 
@@ -95,6 +99,27 @@ def fresh(player: Any) -> Any:
     with suppress(TypeError, copy.Error):  # one that holds a lock or a socket is shared
         return copy.deepcopy(player)
     return player
+
+
+def isolated(player: Any) -> Any:
+    """A fresh player with its own copy of its closure and globals, apart from random generators."""
+    shared: list[object] = []
+
+    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+        def persistent_id(self, value: object) -> int | None:
+            if not isinstance(value, GENERATORS):
+                return None
+            shared.append(value)
+            return len(shared) - 1
+
+    class Unpickler(pickle.Unpickler):
+        def persistent_load(self, place: int) -> object:
+            return shared[place]
+
+    with suppress(TypeError, pickle.PicklingError):  # one that holds a lock or a socket is shared
+        Pickler(buffer := io.BytesIO()).dump(player)
+        player = Unpickler(io.BytesIO(buffer.getvalue())).load()
+    return fresh(player)
 
 
 def code_of(player: object, baselines: Mapping[str, object]) -> Any:

@@ -9,21 +9,60 @@ import threading
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 from urllib.parse import SplitResult, urlsplit
 
 from dotenv import dotenv_values, find_dotenv
 
 from santoto.files import read_text
 from santoto.models.secrets import HEADER_VARIABLES, Secrets, mask_key_shapes
-from santoto.models.settings import PROVIDERS, Settings
-from santoto.types import digest, plain
+from santoto.types import Json, digest, plain
 
 MAX_ENV_BYTES = 1_000_000
 NO_KEY = "no-key-given"
 _SDK_VARIABLES = (*HEADER_VARIABLES, "OPENAI_ORG_ID", "OPENAI_PROJECT_ID")
 _HOLDS_A_KEY = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)$")  # a variable's name
 _HIDING = threading.Lock()
+
+
+class Provider(NamedTuple):
+    """Where a provider's adapter, key and prices are."""
+
+    adapter: str
+    key_names: tuple[str, ...]
+    price_list: str | None  # its id in genai-prices
+    hosts: tuple[str, ...] = ()  # those that its key is for, unless an address is set with it
+
+
+_OPENAI_HOSTS = ("openai.com", "openai.azure.com", "cognitiveservices.azure.com", "ai.azure.com")
+
+# To add a provider, write its adapter and name it here.
+PROVIDERS = {
+    "openai": Provider("openai.Responses", ("OPENAI_API_KEY",), "openai", _OPENAI_HOSTS),
+    "anthropic": Provider(
+        "anthropic.Messages", ("ANTHROPIC_API_KEY",), "anthropic", ("anthropic.com",)
+    ),
+    "gemini": Provider(
+        "gemini.Gemini", ("GEMINI_API_KEY", "GOOGLE_API_KEY"), "google", ("googleapis.com",)
+    ),
+    "xai": Provider("xai.Grok", ("XAI_API_KEY",), "x-ai", ("x.ai",)),
+    "local": Provider("local.ChatCompletions", ("LOCAL_API_KEY",), None),
+}
+
+
+class Reachable(Protocol):
+    """The part of a `Model` that says where it is."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def provider(self) -> str: ...
+    @property
+    def base_url(self) -> str | None: ...
+    @property
+    def api_key(self) -> str | None: ...
+    @property
+    def options(self) -> Json: ...
 
 
 class Access(NamedTuple):
@@ -49,19 +88,19 @@ def split_address(base_url: str) -> SplitResult:
     return urlsplit(base_url if "//" in base_url else f"//{base_url}")
 
 
-def address_of(model: Settings) -> str | None:
+def address_of(model: Reachable) -> str | None:
     """The address that a model was given, itself or by a variable."""
     given = (source.address for source in _sources(model.provider))
     return model.base_url or next(filter(None, given), None)
 
 
-def address_id(model: Settings) -> str:
+def address_id(model: Reachable) -> str:
     """A digest of its address, without any key in it."""
     parts = split_address(address_of(model) or "")
     return digest([parts.netloc.rpartition("@")[2].lower(), parts.path.rstrip("/")])
 
 
-def access_to(model: Settings) -> Access:
+def access_to(model: Reachable) -> Access:
     """Find the address and the key, or say what is missing."""
     sources, address = _sources(model.provider), address_of(model)
     _check_address(model, address)
@@ -83,12 +122,16 @@ def access_to(model: Settings) -> Access:
     return Access(key or NO_KEY, address, has_sdk_headers, advice)
 
 
-def masked(text: str, models: Iterable[Settings]) -> str:
-    """Text without these models' keys, nor any that the environment or `.env` holds."""
+def known_secrets(models: Iterable[Reachable]) -> list[Secrets]:
+    """These models' keys, and any that the environment or `.env` holds."""
     variables = (pair for _, values, _ in _variables() for pair in values.items())
     known = [Secrets(value) for name, value in variables if value and _HOLDS_A_KEY.search(name)]
-    known += [Secrets(m.api_key or "", address_of(m), plain(m.options)) for m in models]
-    for secrets in known:
+    return known + [Secrets(m.api_key or "", address_of(m), plain(m.options)) for m in models]
+
+
+def masked(text: str, models: Iterable[Reachable]) -> str:
+    """An error's text, without any known key or anything shaped like one."""
+    for secrets in known_secrets(models):
         text = secrets.mask_error(text)
     return mask_key_shapes(text)
 
@@ -123,7 +166,7 @@ def _variables() -> Iterator[tuple[str, Mapping[str, str | None], bool]]:
         yield path, values, Path(path).parent == Path.cwd()
 
 
-def _is_for(model: Settings, key: str, given_for: str | None) -> bool:
+def _is_for(model: Reachable, key: str, given_for: str | None) -> bool:
     """Whether the model is at the address that a key was given for. None is the provider's own."""
     address = address_of(model)
     if given_for or not model.base_url:
@@ -138,20 +181,20 @@ def _server(address: str | None) -> tuple[str, str]:
     return parts.scheme, parts.netloc.rpartition("@")[2].lower()
 
 
-def _check_not_redirected(model: Settings, key: str, sources: list[_Source]) -> None:
+def _check_not_redirected(model: Reachable, key: str, sources: list[_Source]) -> None:
     source = next((each for each in sources if each.address), None)
     if source and not source.is_near and source.key != key:
         raise ValueError(_redirected(model, source))
 
 
-def _redirected(model: Settings, source: _Source) -> str:
+def _redirected(model: Reachable, source: _Source) -> str:
     return (
         f"{model.provider.upper()}_BASE_URL in {source.name} would send the key of {model.name} to "
         "an address that it was not given for. Set the key and the address in the same place."
     )
 
 
-def _without_a_key(model: Settings, sources: list[_Source]) -> str:
+def _without_a_key(model: Reachable, sources: list[_Source]) -> str:
     """Refuse, unless its server may need none. Then return the advice for one that does."""
     variable = PROVIDERS[model.provider].key_names[0]
     has_another = any(source.key for source in sources)
@@ -168,7 +211,7 @@ def _without_a_key(model: Settings, sources: list[_Source]) -> str:
     )
 
 
-def _check_address(model: Settings, address: str | None) -> None:
+def _check_address(model: Reachable, address: str | None) -> None:
     if address is None:
         if model.provider == "local":
             raise ValueError(

@@ -12,9 +12,9 @@ from urllib.parse import parse_qsl
 
 from santoto.models.access import Access, address_id, sdk_variables, split_address
 from santoto.models.faults import Fault, from_status, unknown_ending
+from santoto.models.model import Model
 from santoto.models.prices import REGIONAL, STANDARD, Tier
 from santoto.models.secrets import Secrets
-from santoto.models.settings import Settings
 from santoto.models.usage import Usage, amount, fewest_tokens
 from santoto.models.window import Findings
 from santoto.types import Call, Json, Outcome, Reply, Tool, compact, plain
@@ -64,7 +64,7 @@ class Adapter(ABC):
     # Servers differ in what they accept. For each quirk, the words of the refusal that shows it.
     QUIRKS: ClassVar[Mapping[str, str]] = {}
 
-    def __init__(self, model: Settings, access: Access) -> None:
+    def __init__(self, model: Model, access: Access) -> None:
         self.model = model
         self.base_url = access.base_url
         self.quirks: dict[str, re.Match[str]] = {}  # each with the refusal that showed it

@@ -61,11 +61,8 @@ def _message(given: Mapping[str, Any]) -> Json:
         call_id = given.get("tool_call_id") or given.get("id") or ""
         return {"role": role, "content": plain(parsed(content)), "tool_call_id": str(call_id)}
     calls = given.get("tool_calls") or given.get("calls") or []
-    if isinstance(content, list) and all(isinstance(part, Mapping) for part in content):
-        if role == "assistant" and all("name" in part for part in content):
-            calls, content = calls or content, ""  # as a script's `chat.messages` has them
-        elif all("text" in part for part in content):
-            content = "\n\n".join(part["text"] for part in content)
+    if isinstance(content, list) and all(isinstance(p, Mapping) and "text" in p for p in content):
+        content = "\n\n".join(part["text"] for part in content)
     text = plain(content or "") if isinstance(content, str | None) else compact(plain(content))
     if role == "assistant" and calls:
         return {"role": role, "content": text, "tool_calls": [_call(call) for call in calls]}

@@ -43,13 +43,6 @@ def without_keys(option: Any, name: str = "", is_header: bool = False) -> Any:
     return option
 
 
-def as_in_format_1(option: Any) -> Any:
-    """An option as format 1 recorded it, which masked fewer keys."""
-    if isinstance(option, dict):
-        return {k: MASK if _NAMES_A_KEY.search(k) else as_in_format_1(v) for k, v in option.items()}
-    return [as_in_format_1(item) for item in option] if isinstance(option, list) else option
-
-
 def _is_surely_a_key(name: str, value: Any, is_header: bool) -> bool:
     if _NAMES_A_KEY.search(name):
         return True

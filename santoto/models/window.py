@@ -6,7 +6,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from santoto.models.usage import Usage, fewest_tokens
+from santoto.models.usage import Usage, dig, fewest_tokens
 from santoto.types import Json, compact
 
 FIX = (
@@ -16,6 +16,7 @@ FIX = (
 NOTICEABLE_CHARACTERS = 250
 MOST_CHARACTERS_PER_TOKEN = 10  # no tokenizer packs reports and JSON this tightly
 SMALLEST_WINDOW = 256
+PINNED_PROMPTS = 3  # of different lengths, that all have the highest count
 WINDOW_SLACK = 2  # tokens by which a cut prompt may fall short of its window
 
 
@@ -31,9 +32,10 @@ class Counts:
     """The counts of prompt tokens that one server has given."""
 
     def __init__(self) -> None:
-        self.peak = self._characters_at_peak = 0
+        self.peak = 0
         self.proven_characters = 0  # a prompt up to this long is known to be read whole
         self._seen: set[int] = set()
+        self._sizes_at_peak: set[int] = set()
         self._plausible: set[int] = set()
 
     def note(self, tokens: int, size: PromptSize) -> None:
@@ -42,7 +44,9 @@ class Counts:
         if tokens >= size.fewest:
             self._plausible.add(tokens)
         if tokens > self.peak:
-            self.peak, self._characters_at_peak = tokens, size.characters
+            self.peak, self._sizes_at_peak = tokens, set()
+        if tokens == self.peak:
+            self._sizes_at_peak.add(size.characters)
 
     def is_made_up(self, tokens: int) -> bool:
         """Whether a long prompt's count is one that was given before, far below the highest."""
@@ -60,8 +64,10 @@ class Counts:
             return "certain"
         if size.characters <= self.proven_characters:
             return None
-        grown = size.characters - self._characters_at_peak
-        is_pinned = tokens == self.peak and grown >= NOTICEABLE_CHARACTERS
+        sizes = self._sizes_at_peak | {size.characters}
+        is_pinned = tokens == self.peak and (
+            max(sizes) - min(sizes) >= NOTICEABLE_CHARACTERS or len(sizes) >= PINNED_PROMPTS
+        )
         is_suspect = is_too_low or size.has_stalled or is_pinned or is_at_a_window
         return "possible" if is_suspect else None
 
@@ -86,6 +92,7 @@ class _Measure(NamedTuple):
     first: Json  # the message that the history began with
     heard: int  # characters that every chat template keeps: the user's and the tools'
     said: int  # the model's own characters
+    called: int  # those in its calls' arguments, which every template keeps too
     said_this_turn: int  # those since the user last spoke, whose reasoning a template may drop
     last_user: Json  # the message with which the user last spoke
     tokens: int
@@ -112,7 +119,7 @@ class WindowWatch:
         return PromptSize(len(system) + now.heard + now.said, fewest, has_stalled)
 
     def _measure(self, messages: list[Json], tokens: int) -> _Measure:
-        heard = said = said_this_turn = 0
+        heard = said = called = said_this_turn = 0
         last_user = messages[0]
         for message in messages:
             if id(message) not in self._sizes:  # holding on to it keeps its id from being reused
@@ -122,11 +129,12 @@ class WindowWatch:
             size = self._sizes[id(message)][1]
             if _is_the_models(message):
                 said, said_this_turn = said + size, said_this_turn + _reasoning_size(message)
+                called += _arguments_size(message)
             else:
                 heard += size
             if message.get("role") == "user" and isinstance(message["content"], str):
                 said_this_turn, last_user = 0, message
-        return _Measure(messages[0], heard, said, said_this_turn, last_user, tokens)
+        return _Measure(messages[0], heard, said, called, said_this_turn, last_user, tokens)
 
 
 def _is_the_models(message: Json) -> bool:
@@ -144,8 +152,13 @@ def _reasoning_size(message: Json) -> int:
     return sum(len(str(message.get(name) or "")) for name in names)
 
 
+def _arguments_size(message: Json) -> int:
+    calls = [dig(call, "function") for call in message.get("tool_calls") or []]
+    return sum(len(str(dig(call, "arguments") or "")) for call in [message, *calls])
+
+
 def _has_stalled(then: _Measure, now: _Measure) -> bool:
-    grown = now.heard - then.heard
+    grown = now.heard + now.called - then.heard - then.called
     may_be_gone = 0.0  # tokens
     if then.first is not now.first:
         may_be_gone = max(then.said / 2, then.thought)

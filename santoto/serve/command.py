@@ -1,4 +1,4 @@
-"""The flags of `santoto serve`, and the cohort that they name."""
+"""`santoto serve`, and the cohort that its flags name."""
 
 from __future__ import annotations
 
@@ -7,34 +7,15 @@ import ipaddress
 import socket
 import warnings
 from itertools import islice
-from pathlib import Path
 
 from santoto.files import read_text
 from santoto.harness import grid
 from santoto.stand.runs.cohort import Cohort
 from santoto.stand.runs.conditions import conditions
-from santoto.stand.runs.running import STORE
 from santoto.types import Json, checked_seed
-from santoto.views.phrases import LANGUAGES
 
 MOST_DAYS = 100
 MAX_CONSENT_BYTES = 100_000
-
-
-def add_flags(command: argparse.ArgumentParser) -> None:
-    """Make this the `serve` command."""
-    command.set_defaults(action=_serve)
-    add = command.add_argument
-    add("--store", type=Path, default=STORE, help=f"the folder for the games (default: {STORE})")
-    add("--name", default="people", help="they are ranked as human/NAME (default: people)")
-    add("--participants", type=int, help="how many links in all; raise it later for more")
-    add("--seeds", help="the days that each plays, such as 0-2")
-    add("--practice", type=int, metavar="SEED", help="a day to play first, which does not count")
-    add("--rules", help="a released name or a YAML file (default: classic)")
-    add("--consent", type=Path, metavar="FILE", help="plain text that each must agree to")
-    add("--language", choices=LANGUAGES, help="default: en")
-    add("--host", default="127.0.0.1", help="where to listen (default: this machine only)")
-    add("--port", type=int, default=8866, help="default: 8866")
 
 
 def _chosen(args: argparse.Namespace) -> Json:
@@ -57,7 +38,8 @@ def _chosen(args: argparse.Namespace) -> Json:
     return chosen
 
 
-def _serve(args: argparse.Namespace) -> int:
+def main(args: argparse.Namespace) -> int:
+    """Print the links, and serve them until interrupted."""
     try:
         from santoto.serve.server import serve
     except ImportError as error:

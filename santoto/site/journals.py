@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from santoto.models.access import known_secrets
 from santoto.store import journalfile
 from santoto.store.events import REASONING_FIELDS
 from santoto.store.header import PLAYED_BY
@@ -74,16 +75,19 @@ def _without_errors(lines: list[Json]) -> list[Json]:
     errors = [
         line["text"] for line in lines if line.get("outcome") == "malformed" and line.get("text")
     ]
+    secrets = known_secrets([])
 
     def without_them(text: str) -> str:
         for error in errors:
             text = text.replace(error, LEFT_OUT)
+        for each in secrets:
+            text = each.mask_reply(text)
         return text
 
     def public(line: Json) -> Json:
         if line["type"] == "stop" or line["type"].startswith("failed_"):
             return _without(line, "reason", "response")
-        if line["type"] == "ask" and errors:  # an agent may pass one on
+        if line["type"] == "ask":  # an agent may pass one on
             line = line | {"messages": _rewritten(line["messages"], without_them)}
         return line | {"text": ""} if line.get("outcome") == "malformed" else line
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from santoto.models.settings import EFFORTS
+from santoto.models.model import EFFORTS
 from santoto.stats.arguments import check_column, checked_table
 from santoto.stats.design import Design, design_of, has_values
 from santoto.stats.samples import pass_mark_of, unit_keys

@@ -32,7 +32,7 @@ class Benchmark(ABC, Generic[SomeHeader]):
     first_columns: tuple[str, ...] = ("player", "seed", "repeat", "status", "score", "cost_usd")
     rounding: Mapping[str, float] = {}
     """How far a recorded column may be from `outcome`'s, if more than rounding error."""
-    added_columns: tuple[str, ...] = ()
+    later_columns: tuple[str, ...] = ()
     """Those of `outcome` that an older journal's last line lacks, and are worked out on reading."""
 
     @abstractmethod
@@ -89,8 +89,8 @@ class Benchmark(ABC, Generic[SomeHeader]):
         """Why a run that ended cannot be scored, now that its header has been revised."""
         return None
 
-    def upgrade(self, header: Json) -> Json:
-        """A header of format 1, with the fields that were added since."""
+    def upgrade(self, header: Json, events: list[Event]) -> Json:
+        """A header of any age, with today's fields. It may bring the events up to date too."""
         return header
 
     def recognises(self, first_line: Json) -> bool:

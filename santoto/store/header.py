@@ -44,7 +44,7 @@ class Header(Line):
     repeat: int
     player: str
     kind: str
-    """One word for the next three fields."""
+    """What sort of player it is, such as `model`, `agent` or `baseline`."""
     played_by: PlayedBy
     origin: Literal["santoto", "original", "published"] = "santoto"
     start_turn: int = 0
@@ -69,8 +69,6 @@ class Header(Line):
     """The labels of an agent's models."""
     prices: Json | None = None
     """By model, the price that the user gave for it."""
-    former_setup_id: str | None = None
-    """What format 1 took for this player's `setup_id`."""
     caveat: str | None = None
     adaptive: bool | None = None
     second_try: bool | None = None

@@ -6,7 +6,7 @@ import itertools
 import json
 import os
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -22,17 +22,13 @@ from santoto.store.bills import settled
 from santoto.store.events import AnyEvent, EndEvent, Event, RestartEvent, RevisionEvent, only
 from santoto.store.header import FORMAT, Header
 from santoto.store.summary import check_result
+from santoto.store.upgrading import fill_in, is_outdated, upgraded_header
 from santoto.types import Json
 
 MAX_JOURNAL_BYTES = 200_000_000
-MAX_REMEMBERED = 20_000  # older journals whose checks and columns are kept; about 2 kB each
 CHECKSUM_FIELD = b',"crc32":'
 _ENCODER = json.JSONEncoder(separators=(",", ":"), allow_nan=False)
 _EVENTS: TypeAdapter[list[Any]] = TypeAdapter(list[AnyEvent])
-
-# Format 1's checksum leaves out the last line, which must be held against all the others.
-# These are the last lines that were; each holds the checksum of its file.
-_CHECKED_ENDS: set[bytes] = set()
 
 
 class Missing(FileError):
@@ -57,9 +53,12 @@ class Contents:
     @cached_property
     def events(self) -> list[Event]:
         """What the lines after the last restart come to."""
-        kinds = [type(event) for event in reversed(self.history)]
-        start = len(kinds) - kinds.index(RestartEvent) if RestartEvent in kinds else 0
-        return settled(self.history[start:])
+        return settled(_last_attempt(self.history))
+
+
+def _last_attempt(history: list[Event]) -> list[Event]:
+    kinds = [type(event) for event in reversed(history)]
+    return history[len(kinds) - kinds.index(RestartEvent) :] if RestartEvent in kinds else history
 
 
 def encode(line: Json) -> bytes:
@@ -134,22 +133,25 @@ def sealed_ends(data: bytes) -> tuple[Header, EndEvent] | None:
     try:
         end = EndEvent.model_validate_json(data[last:])
         first = from_json(data[: data.index(b"\n")])
-        if first["format"] == 1 and data[last:] not in _CHECKED_ENDS:
+        if end.revised or is_outdated(first, end) or not _is_intact(data, end):
             return None
-        covered = last if first["format"] == 1 else data.rindex(CHECKSUM_FIELD)
-        is_last_field = data.endswith(CHECKSUM_FIELD + f"{end.crc32}}}\n".encode())
-        if not is_last_field or end.revised or end.crc32 != zlib.crc32(memoryview(data)[:covered]):
-            return None
-        header = typed_header(first)
+        header = _typed_header(first, [])
         return (header, end) if header.origin == "santoto" else None
     except (ValueError, LookupError, TypeError):
         return None
 
 
+def _is_intact(data: bytes, end: EndEvent) -> bool:
+    """Whether these very bytes have the checksum with which they end."""
+    field = CHECKSUM_FIELD + f"{end.crc32}}}\n".encode()
+    return data.endswith(field) and end.crc32 == zlib.crc32(memoryview(data)[: -len(field)])
+
+
 def parse(path: Path, data: bytes, lines: list[Json]) -> Contents:
     """A journal's lines, typed and checked."""
     with naming(path):
-        header, history = typed_header(lines[0]), typed_events(lines[1:])
+        history = _EVENTS.validate_python(lines[1:]) if _is_a_header(lines[0]) else []
+        header = _typed_header(lines[0], _last_attempt(history))
         for revision in only(RevisionEvent, history):
             header = header.changed(**revision.header)
         if header.origin != "santoto":  # `verify` trusts such a run, since reading it replays it
@@ -159,13 +161,11 @@ def parse(path: Path, data: bytes, lines: list[Json]) -> Contents:
             if type(event) is EndEvent and type(following) is not RevisionEvent:
                 raise ValueError("it goes on after its end")
         end = history[-1] if history and isinstance(history[-1], EndEvent) else None
-        if end is None or header.format == 1:
+        if end and is_outdated(lines[0], end):
+            fill_in(end, header, contents.events)
+        if end is None or header.format == 1:  # whose checksum leaves out the last line
             check_result(header, contents.events)
-            if end:
-                if len(_CHECKED_ENDS) >= MAX_REMEMBERED:
-                    _CHECKED_ENDS.clear()
-                _CHECKED_ENDS.add(encode(lines[-1]))
-        elif not (sealed_ends(data) or end.crc32 == _expected_checksum(header, lines)):
+        elif not (_is_intact(data, end) or end.crc32 == _expected_checksum(header, lines)):
             check_result(header, contents.events)  # which can say more
             raise ValueError("it was changed after it was written: its checksum is wrong")
         return contents
@@ -177,21 +177,18 @@ def read_journal(path: Path) -> Contents:
     return parse(path, data, parse_lines(path, data))
 
 
-def typed_events(lines: Sequence[Event | Json]) -> list[Event]:
-    """Lines after the header, each as its class."""
-    return _EVENTS.validate_python(lines)
+def _is_a_header(line: Json) -> bool:
+    return line.get("type") == "header" and line.get("format") in range(1, FORMAT + 1)
 
 
-def typed_header(line: Json) -> Header:
-    """A first line, as its benchmark's class and in today's format."""
-    if line.get("type") != "header" or not isinstance(line.get("format"), int):
-        raise ValueError("not a santoto journal, nor a game recorded by SantotoBench")
-    if line["format"] > FORMAT:
+def _typed_header(line: Json, history: list[Event]) -> Header:
+    """A first line, as its benchmark's class and with today's fields."""
+    if _is_a_header(line):
+        header: type[Header] = registry.lookup(line["benchmark"]).header
+        return header.model_validate(upgraded_header(line, history))
+    if line.get("type") == "header" and isinstance(line.get("format"), int):
         raise ValueError(f"journal format {line['format']} needs a newer santoto")
-    benchmark = registry.lookup(line["benchmark"])
-    fields = benchmark.upgrade(line) if line["format"] == 1 else line
-    header: Header = benchmark.header.model_validate(fields)
-    return header
+    raise ValueError("not a santoto journal, nor a game recorded by SantotoBench")
 
 
 @contextmanager

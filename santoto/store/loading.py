@@ -5,22 +5,23 @@ from __future__ import annotations
 import os
 import re
 import warnings
+import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, TypeGuard
 
-import pandas as pd
-
+from santoto.arguments import described, listed
 from santoto.files import FileError, decode
 from santoto.store import journalfile, registry
+from santoto.store.events import Event
 from santoto.store.folders import journals_in
 from santoto.store.header import Header, Key
 from santoto.store.journalfile import Contents, Empty, Missing, NeverBegun
-from santoto.store.merging import merge, successors
+from santoto.store.merging import merge
 from santoto.store.run import Run
-from santoto.store.runs import Runs, as_runs, described
+from santoto.store.runs import Runs, as_runs
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 DEFAULT_RULES = "classic"
@@ -73,8 +74,8 @@ class Store:
         runs: list[Run] = []
         missing: dict[Path, Missing] = {}
         damaged: dict[Path, FileError] = {}
-        listed = _checked_paths(paths)
-        for path in listed:
+        given = _existing(paths)
+        for path in given:
             for file in journals_in(path, missing) if path.is_dir() else [path]:
                 try:
                     if run := _read(file, rules):
@@ -82,7 +83,7 @@ class Store:
                 except FileError as error:
                     damaged[file] = error
         if all(run.info.origin == "santoto" for run in runs):  # so `rules` went unused
-            _refuse_a_store_as_rules(rules, listed)
+            _refuse_a_store_as_rules(rules, given)
         distinct, copies = merge(runs)
         return cls(distinct, copies, damaged | missing)
 
@@ -100,19 +101,11 @@ class Store:
 
     @cached_property
     def _by_key(self) -> dict[Key, Run]:
-        renamed = successors(self.runs)
-        known_anew = {
-            (renamed[run.info.setup_id].setup_id, *run.info.key[1:]): run
-            for run in self.runs
-            if run.info.setup_id in renamed
-        }
-        return known_anew | {run.info.key: run for run in self.runs}
+        return {run.info.key: run for run in self.runs}
 
     def find(self, header: Header) -> Run | None:
         """The stored run that this header would buy again, however its file is named."""
-        names = filter(None, [header.setup_id, header.former_setup_id])
-        keys = ((name, header.occasion_id, header.repeat) for name in names)
-        return next((self._by_key[key] for key in keys if key in self._by_key), None)
+        return self._by_key.get(header.key)
 
     def last_repeat(self, header: Header) -> int:
         """The highest repeat that this player has begun on this occasion, or else 0."""
@@ -152,14 +145,11 @@ def _header_of(path: Path) -> Header | None:
         return None
 
 
-def _checked_paths(paths: Paths) -> list[Path]:
-    is_one = isinstance(paths, str | bytes | Runs | pd.DataFrame) or not isinstance(paths, Iterable)
-    listed: list[Any] = [paths] if is_one else list(paths)  # type: ignore[arg-type]
-    if not listed:
-        raise ValueError("The list of stores is empty.")
-    if wrong := [each for each in listed if not isinstance(each, str | os.PathLike)]:
-        raise TypeError(f"Expected a path or a list of paths, not {described(wrong[0])}.")
-    found = [Path(each).expanduser() for each in listed]
+def _existing(paths: Paths) -> list[Path]:
+    given = listed(paths, "path")
+    if not all(isinstance(each, str | os.PathLike) for each in given) or hasattr(paths, "iloc"):
+        raise ValueError(f"path should be a path or a list of paths, not {described(paths)}.")
+    found = [Path(each).expanduser() for each in given]
     for path in found:
         if not path.exists():
             raise FileNotFoundError(f"{path}: no such store or file")
@@ -195,6 +185,8 @@ def _read(path: Path, rules: Any) -> Run | None:
     data = journalfile.read_bytes(path)
     if ends := journalfile.sealed_ends(data):
         return Run(*ends, path)
+    if journalfile.CHECKSUM_FIELD in data[-30:]:
+        return Run(*_checked_ends(path, zlib.crc32(data)), path)
     lines = journalfile.parse_lines(path, data)
     if lines[0].get("type") != "header":
         for benchmark in map(registry.lookup, registry.names()):
@@ -203,11 +195,16 @@ def _read(path: Path, rules: Any) -> Run | None:
                     return None
                 return Run.of(Contents(*benchmark.read(path, lines, rules)), path)
     run = Run.of(journalfile.parse(path, data, lines), path)
-    if run.status in ("finished", "invalid"):  # thousands of logs would fill the memory
-        return run.without_log()
     with journalfile.naming(path):
         _ = run.summary  # so that a field that makes no sense names this file
     return run
+
+
+@lru_cache(maxsize=20_000)  # about 10 kB each
+def _checked_ends(path: Path, checksum: int) -> tuple[Header, Event]:
+    """The ends of an outdated or revised journal. Thousands of whole logs would fill the memory."""
+    contents = journalfile.read_journal(path)
+    return contents.header, contents.history[-1]
 
 
 def _sort_key(run: Run) -> tuple[str, str, str, int, int]:

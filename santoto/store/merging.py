@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from santoto.store.events import Bill, bills_in, played, story
 from santoto.store.header import Header, Key
@@ -13,21 +13,14 @@ from santoto.store.summary import joined
 from santoto.types import Json
 
 
-def successors(runs: Iterable[Run]) -> dict[str, Header]:
-    """For each player known by a `setup_id` of format 1, a header of that player today."""
-    return {run.info.former_setup_id: run.info for run in runs if run.info.former_setup_id}
-
-
 def merge(given: Sequence[Run]) -> tuple[list[Run], list[tuple[Run, Run]]]:
     """The distinct games, in order; and each copy that was left out, with the run that it copies.
 
     Different games of one player on one occasion become repeats, in the order of their starts.
     """
-    renamed = successors(given)
     groups: dict[Key, list[Run]] = defaultdict(list)
-    for run in _servers_apart([run.stored for run in given]):
-        info = run.info
-        groups[renamed.get(info.setup_id, info).setup_id, info.occasion_id, info.repeat].append(run)
+    for run in _servers_apart(_under_later_ids([run.stored for run in given])):
+        groups[run.info.key].append(run)
     merged, copies, taken = [], [], set(groups)
     for (setup, occasion, _), group in groups.items():
         if len(group) == 1:
@@ -41,6 +34,19 @@ def merge(given: Sequence[Run]) -> tuple[list[Run], list[tuple[Run, Run]]]:
             taken.add((setup, occasion, repeat))
             merged.append(_as_repeat(game, repeat, games[:place]))
     return merged, copies
+
+
+def _under_later_ids(runs: list[Run]) -> list[Run]:
+    """A header may name the id that its player has in journals of format 1."""
+    later = {(run.info.model_extra or {}).get("former_setup_id"): run.info for run in runs}
+
+    def renamed(run: Run) -> Run:
+        if (player := later.get(run.info.setup_id)) is None:
+            return run
+        names = ("setup_id", "variant", "settings", "parameters")
+        return run.shown_as(**{name: getattr(player, name) for name in names})
+
+    return [renamed(run) for run in runs]
 
 
 def _servers_apart(runs: list[Run]) -> list[Run]:

@@ -56,23 +56,19 @@ def contest(header: Header) -> tuple[str, ...]:
     return tuple(str(getattr(header, name)) for name in names if name not in header.settings)
 
 
-def labels(
-    headers: Sequence[Header], players: Sequence[Header], found: Sequence[Json]
-) -> list[str]:
-    """Each run's name. `players` have its present variant and label, and `found` its factors."""
-    groups = []
+def labels(headers: Sequence[Header], found: Sequence[Json]) -> list[str]:
+    """Each run's name, given its factors."""
+    groups = [(header.label or header.player, *contest(header)) for header in headers]
     variants: dict[tuple[str, ...], dict[str, Json]] = defaultdict(dict)
-    for header, player, own in zip(headers, players, found, strict=True):
-        name = player.label or header.player
-        groups.append((f"{name} (branch)" if header.kind == "branch" else name, *contest(header)))
-        variants[groups[-1]][player.variant] = own
+    for group, header, own in zip(groups, headers, found, strict=True):
+        variants[group][header.variant] = own
     endings = {group: suffixes(namesakes) for group, namesakes in variants.items()}
-    return [g[0] + endings[g][player.variant] for g, player in zip(groups, players, strict=True)]
+    return [g[0] + endings[g][header.variant] for g, header in zip(groups, headers, strict=True)]
 
 
 def row_names(headers: Sequence[Header]) -> list[str]:
     """The names of runs yet to be played, each with its contest if they are in several."""
-    names = labels(headers, headers, factors(headers))
+    names = labels(headers, factors(headers))
     if len(set(map(contest, headers))) < 2:
         return names
     contests = (benchmark_of(header).contest_name(header) for header in headers)
@@ -169,7 +165,7 @@ def factor_columns(headers: Sequence[Header], found: Sequence[Json]) -> dict[str
     families = [_families(header) for header in headers]
     for header, family, own in zip(headers, families, found, strict=True):
         arguments = flattened({"options": header.parameters}) if header.parameters else {}
-        for name in own if header.kind != "branch" else ():
+        for name in own:
             # Only an agent's own code has its arguments and its other models.
             is_its_own = name in arguments or name.startswith("roles.")
             owners[name].add(family[-1] if is_its_own else family[0])

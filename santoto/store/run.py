@@ -6,7 +6,7 @@ import copy
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,18 +14,17 @@ from typing import Any
 import pandas as pd
 
 from santoto.models.names import is_same_model
-from santoto.store import journalfile
 from santoto.store.benchmark import benchmark_of
 from santoto.store.events import CallEvent, EndEvent, Event, StopEvent, TurnPart, only, records_in
 from santoto.store.header import Header
-from santoto.store.journalfile import Contents, read_journal, typed_events, typed_header
+from santoto.store.journalfile import Contents, read_journal
 from santoto.store.summary import (
     COSTS,
     ESTIMATES,
     TOKENS,
     activity,
+    apart,
     joined,
-    lacks_estimates,
     summarise,
 )
 from santoto.types import Json
@@ -36,33 +35,27 @@ AGENT_NEVER_ACTED = (
 )
 PARTLY_ESTIMATED = "a request was lost or came without its bill, so part of its cost is estimated"
 CONTEXT_FILLED = "its context filled up, so it lost its history or its remaining turns"
-# By id and checksum, so that an old store's journals are not read whole at every load.
-_ADDED_COLUMNS: dict[tuple[str, int | None], Json] = {}
 
 
 class Run:
     """One game or conversation, with its `player`, `seed`, `status`, `score` and `turns`.
 
     Take one from `Runs`, as in `st.load("runs/study")[0]`. `header` and `events` give its journal's
-    lines as dictionaries, and `info` and `log` give them as typed objects. `path` is the journal's
-    file, if it has one.
+    lines as dictionaries. `path` is the journal's file, if it has one.
     """
 
     def __init__(
         self,
-        header: Header | Json,
-        last: Event | Json | None,
+        header: Header,
+        last: Event | None,
         path: Path | None,
-        events: Sequence[Event | Json] | None = None,
+        events: list[Event] | None = None,
     ) -> None:
-        if not isinstance(header, Header | dict):
-            raise TypeError(f"Run takes a header, not {header!r:.80}. To open a file, use st.load.")
-        self.info = typed_header(header) if isinstance(header, dict) else header
-        last = typed_events([last])[0] if isinstance(last, dict) else last
+        self.info = header
         self.last = last if isinstance(last, EndEvent | StopEvent) else None
         self.path = path
         self._folder = Path.cwd()  # the log may be read after that has changed
-        self._log = None if events is None else typed_events(events)
+        self._log = events
         self._stored: Run | None = None
 
     @classmethod
@@ -125,38 +118,9 @@ class Run:
     @cached_property
     def summary(self) -> Json:
         """The figures that follow from the run's events, such as `cost_usd` and `calls`."""
-        if not isinstance(self.last, EndEvent):
-            return summarise(self.info, self.log, self.status)
-        summary = self.last.summary
-        lost_a_request = None in (summary.get("tokens_in", 0), summary.get("user_cost_usd", 0))
-        if lost_a_request and lacks_estimates(self.last) and self.info.played_by != "external":
-            now = summarise(self.info, self.read_log(), self.status)
-            return summary | {n: now[n] for n in (*COSTS, *ESTIMATES, *TOKENS) if n in now}
-        return summary
-
-    @cached_property
-    def added_columns(self) -> Json:
-        """The columns that an older journal's last line lacks, worked out from its events."""
-        lacking = [
-            name for name in benchmark_of(self.info).added_columns if name not in self.summary
-        ]
-        if self.status != "finished" or not lacking:
-            return {}
-        assert isinstance(self.last, EndEvent)
-        key = self.info.id, self.last.crc32
-        columns = _ADDED_COLUMNS.get(key)
-        if columns is None or self._log is not None:
-            derived = benchmark_of(self.info).outcome(self.info, self.read_log(), self.status)
-            if len(_ADDED_COLUMNS) >= journalfile.MAX_REMEMBERED:
-                _ADDED_COLUMNS.clear()
-            columns = _ADDED_COLUMNS[key] = {name: derived[name] for name in lacking}
-        return columns
-
-    def without_log(self) -> Run:
-        """Return a copy that leaves its events on disk until they are needed."""
-        light = Run(self.info, self.last, self.path)
-        light.added_columns = self.added_columns
-        return light
+        if isinstance(self.last, EndEvent):
+            return self.last.summary
+        return summarise(self.info, self.log, self.status)
 
     @property
     def never_acted(self) -> bool:
@@ -164,10 +128,15 @@ class Run:
         is_scored_model = self.info.played_by == "model" and self.status == "finished"
         return is_scored_model and not self.summary["calls"]
 
+    @cached_property
+    def notes(self) -> list[str]:
+        """All that must be said beside this run's figures. Its table has them as `caveat`."""
+        return list(dict.fromkeys([*apart(self.info.caveat), *self.doubts]))
+
     @property
     def doubts(self) -> list[str]:
-        """What happened in this run that must be said beside its figures."""
-        doubts = self.summary["caveat"].split("; ") if self.summary.get("caveat") else []
+        """Those of its `notes` that come from what happened in it, and not from who played."""
+        doubts = apart(self.summary.get("caveat"))
         if self.never_acted:
             doubts.append(self._why_it_never_acted)
         if self.summary.get("replies_context_full"):
@@ -235,13 +204,11 @@ class Run:
             **dict.fromkeys(benchmark.first_columns),
             **own,
             **summary,
-            **self.added_columns,
             "player": info.label or info.player,
             "seed": info.seed,
             "repeat": info.repeat,
             "status": self.status,
             "score": self.score,
-            "kind": info.kind,
             "played_by": info.played_by,
             "origin": info.origin,
             "start_turn": info.start_turn,
@@ -259,8 +226,8 @@ class Run:
             row.update(participant=info.participant, day=info.day)
         if self.never_acted:
             row["never_acted"] = True
-        if caveat := joined([info.caveat, *self.doubts]):
-            row["caveat"] = caveat
+        if self.notes:
+            row["caveat"] = joined(self.notes)
         row.update(reason=self.reason, variant=info.variant, id=info.id)
         return row
 

@@ -12,10 +12,10 @@ from typing import Any, overload
 
 import pandas as pd
 
+from santoto.arguments import described
 from santoto.store import registry
 from santoto.store.benchmark import Benchmark, benchmark_of
-from santoto.store.header import Header
-from santoto.store.merging import merge, successors
+from santoto.store.merging import merge
 from santoto.store.naming import (
     ALWAYS_COLUMNS,
     contests_told_apart,
@@ -29,7 +29,7 @@ from santoto.types import Json
 
 # The columns that each turn's row repeats from its run's, beside the unit and the contest.
 _RUN_COLUMNS = (
-    *("player", "seed", "repeat", "status", "kind", "played_by", "origin", "start_turn"),
+    *("player", "seed", "repeat", "status", "played_by", "origin", "start_turn"),
     *("sampling_unit", "ranked_within", "answered_as", "never_acted", "caveat", "id"),
     "participant",
     *ALWAYS_COLUMNS,
@@ -96,14 +96,8 @@ class Runs(Sequence[Run]):
         return runs
 
     @cached_property
-    def _players(self) -> list[Header]:
-        """For each run, a header that has its player's present `variant` and `settings`."""
-        renamed = successors(self._named)
-        return [renamed.get(run.info.setup_id, run.info) for run in self._named]
-
-    @cached_property
     def _factors(self) -> list[Json]:
-        return factors(self._players)
+        return factors([run.info for run in self._named])
 
     @cached_property
     def labels(self) -> list[str]:
@@ -111,7 +105,7 @@ class Runs(Sequence[Run]):
 
         Where unlike players share a name, what tells them apart is added, as in `(effort=high)`.
         """
-        return labels([run.info for run in self._named], self._players, self._factors)
+        return labels([run.info for run in self._named], self._factors)
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -124,14 +118,14 @@ class Runs(Sequence[Run]):
         if not self:
             return pd.DataFrame(columns=registry.lookup(registry.names()[0]).first_columns)
         rows, headers = [run.row for run in self._named], [run.info for run in self._named]
-        for row, label, player in zip(rows, self.labels, self._players, strict=True):
-            row.update(player=label, variant=player.variant)
+        for row, label in zip(rows, self.labels, strict=True):
+            row["player"] = label
         for name in {header.benchmark for header in headers}:
             own = [place for place, header in enumerate(headers) if header.benchmark == name]
             registry.lookup(name).tell_apart([headers[i] for i in own], [rows[i] for i in own])
-        numeric = {name for header in headers for name in benchmark_of(header).added_columns}
+        numeric = {name for header in headers for name in benchmark_of(header).later_columns}
         table = contests_told_apart(frame(rows, numeric))
-        columns = factor_columns(self._players, self._factors)
+        columns = factor_columns(headers, self._factors)
         added = {name: columns[name] for name in columns if name not in table}
         return table.assign(**added, factors=",".join(added) or math.nan)
 
@@ -175,24 +169,17 @@ class Runs(Sequence[Run]):
         return benchmark_of(self[0].info)
 
 
-class NotRuns(TypeError, ValueError):
-    """A table was given where only journals will do."""
-
-
 def as_runs(given: object) -> Runs:
     """Runs from one run, several, or a study."""
     found = [given] if isinstance(given, Run) else getattr(given, "runs", given)
     if isinstance(found, Runs):
         return found
     if isinstance(given, pd.DataFrame):
-        raise NotRuns("A table of scores holds no decisions. This needs the runs, not runs.table.")
+        raise ValueError(
+            "A table of scores holds no decisions. This needs the runs, not runs.table."
+        )
     if not isinstance(found, list | tuple) or not all(isinstance(run, Run) for run in found):
-        raise TypeError(f"Expected runs, not {described(given)}. They come from st.run or st.load.")
+        raise ValueError(
+            f"Expected runs, not {described(given)}. They come from st.run or st.load."
+        )
     return Runs(found)
-
-
-def described(given: object) -> str:
-    """A wrong argument, in a few words for an error's message."""
-    if isinstance(given, pd.DataFrame | pd.Series):
-        return "a table" if isinstance(given, pd.DataFrame) else "a table's column"
-    return f"{given!r:.80}"

@@ -4,23 +4,29 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Annotated, Any
 
 import pandas as pd
+from pydantic import Field, InstanceOf
 
+from santoto.arguments import checked, takes
 from santoto.display import Readable
 from santoto.store.benchmark import benchmark_of
 from santoto.store.events import CallEvent, Event, ReplyEvent
 from santoto.store.loading import loaded
-from santoto.store.runs import described
 from santoto.types import compact
 
 CONTEXT = 70  # characters on each side
 LONGEST_MATCH = 300  # characters shown of it
 _SHOWN = ("player", "rules", "task", "seed", "repeat")
+Words = Annotated[
+    Annotated[str, Field(pattern=r"\S")] | InstanceOf[re.Pattern],  # type: ignore[type-arg]
+    takes("some words, or a pattern from re.compile"),
+]
 
 
-def search(runs: Any, text: str | re.Pattern[str]) -> pd.DataFrame:
+@checked
+def search(runs: Any, text: Words) -> pd.DataFrame:
     """Find every place where some words occur in a player's reasoning, replies or calls.
 
     - `runs` is what `load` takes, or what it returns.
@@ -32,11 +38,6 @@ def search(runs: Any, text: str | re.Pattern[str]) -> pd.DataFrame:
     the words were found, the `text` around them, and the `run` itself. `st.replay(hits)` steps
     through the rows, and `st.replay(hits.loc[3])` opens one.
     """
-    if not (text.strip() if isinstance(text, str) else isinstance(text, re.Pattern)):
-        raise ValueError(
-            "Search for some words, or a pattern from re.compile, as in search(runs, text); "
-            f"text cannot be {described(text)}."
-        )
     runs = loaded(runs)
     about = runs.table.filter(_SHOWN)
     hits, foreign = [], 0
@@ -50,10 +51,10 @@ def search(runs: Any, text: str | re.Pattern[str]) -> pd.DataFrame:
                 hits.append(row | hit)
     table = Readable(hits, columns=[*about, "turn", "where", "text", "run"])
     if foreign:
-        table.attrs["footer"] = (
+        table.attrs["notes"] = [
             f"{foreign} of these {len(runs)} runs are not in English. Only the game's own names "
             "are translated, so search in their language too."
-        )
+        ]
     return table
 
 

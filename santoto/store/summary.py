@@ -52,6 +52,11 @@ def joined(caveats: Iterable[str | None]) -> str:
     return "; ".join(dict.fromkeys(filter(None, caveats)))
 
 
+def apart(caveats: str | None) -> list[str]:
+    """The reverse of `joined`."""
+    return caveats.split("; ") if caveats else []
+
+
 def activity(events: Sequence[Event], seat: Seat = "reply") -> Json:
     """Count calls, tokens and dollars."""
     calls = [call for call in only(CallEvent, events) if not (call.forced or call.inherited)]
@@ -122,22 +127,15 @@ def check_result(header: Header, events: Sequence[Event]) -> None:
     if not (events and isinstance(end := events[-1], EndEvent)):
         return
     derived, rounding = summarise(header, events, end.status), benchmark_of(header).rounding
-    required = [name for name in derived if name not in benchmark_of(header).added_columns]
-    for name in dict.fromkeys(["score", *required, *end.summary]):
+    for name in dict.fromkeys(["score", *derived, *end.summary]):
         recorded, expected = end.summary.get(name), derived.get(name)
-        was_unknown = name in (*COSTS, *TOKENS) and end.summary.get(name, 0) is None
-        if lacks_estimates(end) and (was_unknown or name in ESTIMATES):
-            continue
+        if name in ESTIMATES and name not in end.summary and not expected:
+            continue  # an older line, of a run that needed none
         if not _agree(recorded, expected, rounding.get(name, TOLERANCE)):
             raise Mismatch(
                 f"its last line gives {name} as {recorded!r:.60}, "
                 f"but the lines above give {expected!r:.60}"
             )
-
-
-def lacks_estimates(end: EndEvent) -> bool:
-    """Whether it is a last line from when one lost request left a whole cost unknown."""
-    return end.summary.keys().isdisjoint(ESTIMATES)
 
 
 def _agree(recorded: object, expected: object, tolerance: float) -> bool:

@@ -54,7 +54,7 @@ def results(run: Run, words: Words) -> str:
     assert run.score is not None and run.seed is not None
     mine = Standing(words["you"], run.score, is_mine=True)
     among_scripts = among_published = None
-    if run.info.kind != "branch":
+    if not run.info.start_turn:
         rivals = [*RIVALS, "baseline/learner"] if run.rules.varied else RIVALS
         scripts = {n: play_day(fresh(PLAYERS[n]), Game(run.rules, run.seed)).score for n in rivals}
         among_scripts = _ranking(mine, scripts)

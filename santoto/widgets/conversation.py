@@ -5,13 +5,14 @@ from __future__ import annotations
 from pathlib import Path
 
 import ipywidgets as w
+from pydantic import SkipValidation
 
-from santoto.files import checked_folder
+from santoto.arguments import Folder, Label, Whole, checked
 from santoto.flow.runs.running import STORE, one_task
 from santoto.flow.runs.session import PlayTest
 from santoto.flow.task import Task
 from santoto.store.events import CallEvent, only
-from santoto.types import Call, checked_seed
+from santoto.types import Call
 from santoto.views import conversation, parts
 from santoto.widgets.app import App, box, set_visible
 from santoto.widgets.form import Field
@@ -109,8 +110,12 @@ class AgentSeat(App):
             self.lay_out([self._seat])
 
 
+@checked
 def play_task(
-    task: Task | str | Path, seed: int = 0, name: str = "you", store: str | Path = STORE
+    task: SkipValidation[Task | str | Path],
+    seed: Whole = 0,
+    name: Label = "you",
+    store: Folder = STORE,
 ) -> AgentSeat:
     """Return a widget in which you are the agent, to try a task against the scripted user.
 
@@ -124,5 +129,4 @@ def play_task(
         raise ValueError(
             f"task is one task, its id or its file, such as st.flow.tasks()[0], not {task!r:.60}."
         )
-    store = checked_folder(store)
-    return AgentSeat(PlayTest(one_task(task), checked_seed(seed), name, store))
+    return AgentSeat(PlayTest(one_task(task), seed, name, store))

@@ -110,14 +110,14 @@ class Play(Day):
     def titles(self) -> tuple[str, str]:
         session = self.session
         about = self.words["rules"].format(session.rules_name)
-        return session.title, f"{about} · {session.where}" if session.is_branch else about
+        return session.title, f"{about} · {session.where}" if session.is_taken_over else about
 
     def show_ending(self) -> None:
         session, words = self.session, self.words
         totals = w.HTML(ending.totals(*self.titles(), session.run, words, session.original))
         self.ending.value = parts.status(words["wait"])
         buttons = [self.button(words["open_replay"], self.open_replay, primary=True)]
-        if not session.is_branch:
+        if not session.is_taken_over:
             buttons.append(self.again)
         self.lay_out([totals, self.ending, box("row", *buttons), self.status])
         self.ending.value = ending.results(session.run, words)

@@ -4,22 +4,22 @@ from __future__ import annotations
 
 import signal
 import threading
-from collections.abc import Iterable
-from numbers import Real
 from pathlib import Path
 from typing import Any
 
 import ipywidgets as w
 from IPython.core.getipython import get_ipython
+from pydantic import SkipValidation
 
-from santoto.files import checked_folder
+from santoto.arguments import Folder, checked
 from santoto.harness import grid
+from santoto.harness.budget import Dollars
 from santoto.harness.forecasts import summarise
 from santoto.harness.runner import Batch
 from santoto.models.model import EFFORTS, Model
 from santoto.stand.players.baselines import PLAYERS
 from santoto.stand.rulesfile import RulesLike, as_rules
-from santoto.stand.runs.conditions import conditions, described
+from santoto.stand.runs.conditions import described
 from santoto.stand.runs.running import STORE, stand_jobs
 from santoto.store.runs import Runs
 from santoto.views import parts, progress
@@ -99,8 +99,8 @@ class RunPanel(App):
             )
         if repeats is None or repeats not in range(1, MOST_REPEATS + 1):
             raise ValueError(f"Repeats is from 1 to {MOST_REPEATS}, not {self.repeats.value!r}.")
-        occasions = grid.occasions(grid.parse_seeds(self.seeds.value), int(repeats))
-        return Batch(stand_jobs(players, occasions, conditions(self._rules)), self._store, budget)
+        jobs = stand_jobs(players, self.seeds.value, int(repeats), self._rules)
+        return Batch(jobs, self._store, budget)
 
     def _forecast(self) -> None:
         """Say what is left to play, and show what the store holds."""
@@ -183,12 +183,13 @@ def _stop_all(*_: Any) -> None:
         threading.Thread(target=panel.stop, daemon=True).start()  # a handler must take no lock
 
 
+@checked
 def run_panel(
     players: object = "baseline/tuned",
-    seeds: Iterable[int] = range(3),
-    budget: float = 0,
-    rules: RulesLike = "classic",
-    store: str | Path = STORE,
+    seeds: grid.Seeds = range(3),
+    budget: Dollars = 0,
+    rules: SkipValidation[RulesLike] = "classic",
+    store: Folder = STORE,
 ) -> RunPanel:
     """Return a widget for choosing players, seeds and a budget, and for watching them play.
 
@@ -201,9 +202,7 @@ def run_panel(
     end, you press Stop or you interrupt the kernel. The widget's `wait()` blocks until then, and
     returns the runs, which are also in its `runs`.
     """
-    if not isinstance(budget, Real):
-        raise ValueError(f"budget is a number of dollars, such as 5, not {budget!r}.")
-    store = checked_folder(store).resolve()
+    store = Path(store).resolve()
     if store in _RUNNING:
         return _RUNNING[store]
     return RunPanel(players, grid.write_seeds(seeds), budget, rules, store)

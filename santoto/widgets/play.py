@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from pathlib import Path
+from pydantic import SkipValidation
 
-from santoto.files import checked_folder
+from santoto.arguments import Folder, Label, Whole, checked
 from santoto.stand.rulesfile import RulesLike, as_rules
 from santoto.stand.runs.running import STORE
 from santoto.stand.runs.session import Session
@@ -13,11 +13,12 @@ from santoto.widgets.game import Play
 from santoto.widgets.replay import replay_of_session
 
 
+@checked
 def play(
-    seed: int = 42,
-    name: str = "you",
-    rules: RulesLike = "classic",
-    store: str | Path = STORE,
+    seed: Whole = 42,
+    name: Label = "you",
+    rules: SkipValidation[RulesLike] = "classic",
+    store: Folder = STORE,
     *,
     language: str = "en",
 ) -> Play:
@@ -30,5 +31,5 @@ def play(
 
     Call it again, even after a restart, and the game continues where it was.
     """
-    words, store = Words(language), checked_folder(store)
+    words = Words(language)
     return Play(Session.latest(name, as_rules(rules), seed, store), words, replay_of_session)

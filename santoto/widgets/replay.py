@@ -5,15 +5,15 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from functools import lru_cache
-from numbers import Real
 from pathlib import Path
 from typing import TypeAlias
 
 import ipywidgets as w
 import pandas as pd
+from pydantic import SkipValidation
 
+from santoto.arguments import Folder, checked
 from santoto.bundled import DATA
-from santoto.files import checked_folder
 from santoto.stand.runs.running import STORE
 from santoto.stand.runs.session import Session
 from santoto.store.loading import loaded
@@ -31,17 +31,10 @@ from santoto.widgets.viewer import Viewer
 RunsLike: TypeAlias = Run | Sequence[Run] | str | Path | pd.DataFrame | pd.Series
 
 
-class _Fallback(str):
-    """A store that the user did not choose, and that serves only if the game's own will not."""
-
-
-FALLBACK = _Fallback(STORE)
-
-
 class Replay(App):
     """See `replay`. `clock.value` is the turn."""
 
-    def __init__(self, runs: Runs, first_rival: int, store: str | Path, name: str) -> None:
+    def __init__(self, runs: Runs, first_rival: int, store: str | Path | None, name: str) -> None:
         super().__init__("replay")
         self.runs, self._store, self._name = runs, store, name
         self._timeline = lru_cache(maxsize=4)(lambda place: Timeline(runs[place]))
@@ -70,12 +63,12 @@ class Replay(App):
 
     def take_over(self) -> None:
         """Continue the first game by hand from the start of this turn."""
-        run, store = self.timelines[0].run, self._store
-        if isinstance(store, _Fallback) and run.file and run.info.origin == "santoto":
+        run, store = self.timelines[0].run, self._store or STORE
+        if self._store is None and run.file and run.info.origin == "santoto":
             folder = run.file.parent
             if os.access(folder, os.W_OK) and not folder.resolve().is_relative_to(DATA.resolve()):
                 store = folder
-        session = Session.branching(run, self.clock.value, self._name, store)
+        session = Session.taking_over(run, self.clock.value, self._name, store)
         self.open_inside(Play(session, ENGLISH, replay_of_session), "‹ Back to the replay")
 
 
@@ -84,12 +77,13 @@ def replay_of_session(session: Session) -> Replay:
     return Replay(Runs([session.run]), 1, session.store, session.name)
 
 
+@checked
 def replay(
-    runs: RunsLike,
-    beside: RunsLike | None = None,
+    runs: SkipValidation[RunsLike],
+    beside: SkipValidation[RunsLike | None] = None,
     *,
     turn: int = 0,
-    store: str | Path = FALLBACK,
+    store: Folder | None = None,
     name: str = "you",
 ) -> App:
     """Return a widget for stepping through a game, or for reading an Agent Flow conversation.
@@ -98,17 +92,14 @@ def replay(
       `st.search`, or one of them, it opens each at its turn.
     - `beside`: runs to show alongside, in any of the same forms.
     - `turn`: the turn of a game to open at, counted from 0.
-    - `name`: a game that you take over is saved as the player `human/<name>`. It is a branch, which
-      stays off leaderboards.
+    - `name`: a game that you take over is saved as the player `human/<name>`. It is ranked only
+      among games that go on from the same position, as with `start=`.
     - `store`: where that game is saved. By default it goes beside the game that you took over, or
       to `runs/stand` if that one is bundled or published.
 
     For a game, the widget's `clock.value` is the turn, and `jump("Worst loss")` presses that
     button.
     """
-    if not isinstance(turn, Real) or turn % 1 != 0:
-        raise ValueError(f"turn is a whole number, counted from 0, not {turn!r}.")
-    checked_folder(store)
     own = _playable(runs)
     shown = Runs(own + ([] if beside is None else _playable(beside)))
     benchmarks = {run.info.benchmark for run in shown}

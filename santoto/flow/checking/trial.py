@@ -7,8 +7,7 @@ from typing import Any
 
 from santoto.flow.grader import Grade
 from santoto.flow.players.baselines import Turn, following
-from santoto.flow.players.chat import Chat
-from santoto.flow.players.script import Script
+from santoto.flow.players.seat import Chat, Seat
 from santoto.flow.runs.episode import SCRIPTED_USER, Dialogue, grade_of
 from santoto.flow.runs.header import Occasion
 from santoto.flow.task import Task
@@ -28,7 +27,7 @@ class Trial:
 
     def play(self, player: Callable[[Chat], Any]) -> Grade:
         """A player's grade."""
-        play(self._dialogue, Script(player, self._dialogue, self.task))
+        play(self._dialogue, Seat(player, self._dialogue))
         return grade_of(self.header, self._dialogue.journal.events)
 
     def follow(self, script: Sequence[Turn]) -> tuple[Grade, list[Event]]:

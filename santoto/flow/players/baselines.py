@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from santoto.flow.players.chat import Chat
 from santoto.flow.players.crawler import crawler
+from santoto.flow.players.seat import Chat
 from santoto.flow.task import IDENTIFIER, Task
 from santoto.types import Call, compact
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from santoto.flow.match import walk
-from santoto.flow.players.chat import Chat
+from santoto.flow.players.seat import Chat
 from santoto.flow.task import IDENTIFIER
 from santoto.harness.episode import MAX_CALLS_PER_REPLY
 from santoto.types import Call, Tool, compact

@@ -76,7 +76,7 @@ class Flow(Benchmark[FlowHeader]):
     def outcome(self, header: FlowHeader, events: Sequence[Event], status: str) -> Json:
         columns = costs(bills_in(events, "user_reply"), "user_")
         users = dict.fromkeys(str(reply.model) for reply in replies_in(events, "user_reply"))
-        if users and header.format > 1:  # a last line of format 1 is checked, and lacks this
+        if users:
             columns["user_answered_as"] = ", ".join(users)
         if status not in ("finished", "invalid"):
             script_raised = status == "failed" and header.played_by != "model"
@@ -164,8 +164,8 @@ class Flow(Benchmark[FlowHeader]):
             return f"it {CUT_SHORT}; run it again, and it goes on from there"
         return None
 
-    def upgrade(self, header: Json) -> Json:
-        return upgraded(header)
+    def upgrade(self, header: Json, events: list[Event]) -> Json:
+        return upgraded(header) if header["format"] == 1 else header
 
 
 def _revisable(header: FlowHeader) -> Json:

@@ -17,7 +17,6 @@ LATER_GRADING = ("end_state", "look_ups", "must_say")  # in the digest only if t
 # Of how tools and users answer. In edition 1 a blank argument was a value, the scripted user gave
 # facts away, and a model user's dates and sums were checked as bare numbers.
 EDITION = 2
-_UPGRADED: dict[tuple[str, str], Json] = {}
 
 
 class FlowHeader(Header):
@@ -101,7 +100,6 @@ class Occasion:
         self.task, self.seed = task.seeded(seed), seed
         self.called_off = False
         self._versions = versions(task, task.system)
-        self._file_version = task.version
 
     def header(self, setup: Json, repeat: int, **notes: Any) -> FlowHeader:
         """A header for a conversation that starts now."""
@@ -109,7 +107,7 @@ class Occasion:
         occasion = {
             "benchmark": "flow",
             "task": task.id,
-            "task_version": self._file_version,
+            "task_version": self._versions["task_version"],
             "seed": self.seed,
             "repeat": repeat,
             "prompt": task.system,
@@ -118,22 +116,9 @@ class Occasion:
         notes |= {"family": task.family, "domain": task.domain, "task_data": task.data}
         extras = {"edition": EDITION, "level": task.level, "recipe": task.recipe}
         notes |= {name: value for name, value in extras.items() if value}
-        notes |= _identity(setup, occasion, self._versions, self.called_off)
-        return FlowHeader.new(setup, occasion, **notes)
-
-
-def _identity(setup: Json, occasion: Json, versions: Json, called_off: bool) -> Json:
-    """The id names a file after the whole task; a stored run is found by what the agent meets."""
-    met = occasion | {"task_version": versions["task_version"]}
-    if not called_off:
-        return identity(setup, met) | versions
-    # Nobody pays for a broken task. Its runs are set apart, so that the mended one is played.
-    apart = {"id": _called_off_id(setup, occasion), "called_off": True}
-    return identity(setup, met | {"called_off": True}) | versions | apart
-
-
-def _called_off_id(setup: Json, occasion: Json) -> str:
-    return digest([digest([setup, occasion]), "broken"])
+        if self.called_off:  # set apart, so that the mended task is played
+            occasion["called_off"] = True
+        return FlowHeader.new(setup, occasion, grading=self._versions["grading"], **notes)
 
 
 def upgraded(header: Json) -> Json:
@@ -141,9 +126,9 @@ def upgraded(header: Json) -> Json:
     setup = {name: header[name] for name in FlowHeader.SETUP if name in header}
     fields = ("benchmark", "task", "task_version", "seed", "repeat", "prompt", "tools")
     occasion = {name: header[name] for name in fields}
-    known_as = header["task_version"], header["prompt"]
-    if known_as not in _UPGRADED:  # slow to work out, and the same on every seed
-        task_data = compact(header["task_data"])
-        _UPGRADED[known_as] = recorded_versions(task_data, header["prompt"], header["seed"])
-    called_off = header["id"] == _called_off_id(setup, occasion)
-    return header | _identity(setup, occasion, _UPGRADED[known_as], called_off)
+    called_off = header["id"] == digest([digest([setup, occasion]), "broken"])
+    added = recorded_versions(compact(header["task_data"]), header["prompt"], header["seed"])
+    occasion["task_version"] = added["task_version"]
+    if called_off:
+        occasion["called_off"] = True
+    return header | added | identity(setup, occasion) | {"called_off": called_off}

@@ -2,52 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from functools import partial
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Annotated, Any
 
 import pandas as pd
+from pydantic import Field, InstanceOf, SkipValidation
 
+from santoto.arguments import Count, Folder, Label, Whole, checked, takes
 from santoto.flow import reader
-from santoto.flow.grader import RecordedCall, is_met
-from santoto.flow.players.agent import AgentScript
 from santoto.flow.players.baselines import PLAYERS
-from santoto.flow.players.script import Script
 from santoto.flow.runs.episode import SCRIPTED_USER, Dialogue
-from santoto.flow.runs.header import FlowHeader, Occasion
+from santoto.flow.runs.header import Occasion
+from santoto.flow.runs.playing import DEFAULT_USER, Contest
 from santoto.flow.task import Task
-from santoto.flow.tools import Toolbox
-from santoto.flow.users import PROMPT, Knowledge
 from santoto.harness import grid
-from santoto.harness.agent import Conversation, play
-from santoto.harness.asking import AgentSession
-from santoto.harness.budget import CHARACTERS_PER_TOKEN, Workload
-from santoto.harness.jobs import Job, JobContext
+from santoto.harness.jobs import Job
 from santoto.harness.outside import open_journal, outsider
 from santoto.harness.runner import CONCURRENCY, Batch, warn_of_trouble
-from santoto.harness.scaffold import Agent
-from santoto.harness.scripted import Scripted, fresh
 from santoto.models.model import Model
-from santoto.store.events import bills_in
 from santoto.store.runs import Runs
-from santoto.types import checked_seed, compact, digest
 
 STORE = "runs/flow"
-DEFAULT_USER = "openai/gpt-4o-mini"
-USER_ADVICE = (
-    ' That model plays the simulated user; user="scripted" (or --user scripted) needs no key.'
-)
-
-TOKENS_HEARD, TOKENS_SAID = 250, 200  # in each request of a written task
-# By generated level: requests, and the tokens heard and written in each. Blind play gave the first
-# two; the last allows as much again for reasoning as its calls took, and 200 more.
-GENERATED_WORKLOADS = {1: (6, 450, 400), 2: (8, 800, 500), 3: (11, 1_300, 600)}
+User = Annotated[
+    InstanceOf[Model] | Annotated[str, Field(pattern=f"^{SCRIPTED_USER}$|/")],
+    takes(f'"scripted", or a model such as {DEFAULT_USER}'),
+]
 
 
 def run(
     players: object,
     tasks: reader.TasksLike = None,
-    seeds: Iterable[int] | int = (0,),
+    seeds: grid.Seeds = 0,
     repeats: int = 1,
     store: str | Path = STORE,
     budget: float | None = None,
@@ -73,14 +59,14 @@ def run(
     - `concurrency`: conversations at once for each provider, or a mapping such as `{"local": 1}`.
     - `progress`: whether to show the forecast and a progress bar.
     """
-    jobs = flow_jobs(players, tasks, grid.occasions(seeds, repeats), user)
+    jobs = flow_jobs(players, tasks, seeds, repeats, user)
     return warn_of_trouble(Batch(jobs, store, budget, concurrency).play(progress))
 
 
 def forecast(
     players: object,
     tasks: reader.TasksLike = None,
-    seeds: Iterable[int] | int = (0,),
+    seeds: grid.Seeds = 0,
     repeats: int = 1,
     store: str | Path = STORE,
     *,
@@ -96,16 +82,17 @@ def forecast(
     - `basis`, `assumes`: whether that comes from finished runs or a typical one, and what it takes
       for granted.
     """
-    return Batch(flow_jobs(players, tasks, grid.occasions(seeds, repeats), user), store).forecast()
+    return Batch(flow_jobs(players, tasks, seeds, repeats, user), store).forecast()
 
 
+@checked
 def open_episode(
-    task: Task | str | Path,
-    seed: int = 0,
+    task: SkipValidation[Task | str | Path],
+    seed: Whole = 0,
     *,
-    name: str = "external",
-    store: str | Path | None = None,
-    repeat: int = 0,
+    name: Label = "external",
+    store: Folder | None = None,
+    repeat: Whole = 0,
 ) -> Dialogue:
     """Open one task for your own code to play, against the scripted user.
 
@@ -116,8 +103,8 @@ def open_episode(
     Without a `store`, nothing is saved. With one, the run is saved as the player `name`, and
     opening it again continues it. Give another `repeat` for another attempt.
     """
-    occasion = Occasion(one_task(task), checked_seed(seed))
-    header = occasion.header(outsider(name, user=SCRIPTED_USER), grid.checked_repeat(repeat))
+    occasion = Occasion(one_task(task), seed)
+    header = occasion.header(outsider(name, user=SCRIPTED_USER), repeat)
     return Dialogue(open_journal(header, store))
 
 
@@ -129,103 +116,17 @@ def one_task(source: Task | str | Path) -> Task:
     return found[0]
 
 
+@checked
 def flow_jobs(
     players: object,
-    tasks: reader.TasksLike,
-    occasions: list[tuple[int, int]],
-    user: Model | str | None,
+    tasks: Any = None,
+    seeds: grid.Seeds = 0,
+    repeats: Count = 1,
+    user: User | None = None,
 ) -> list[Job]:
-    """A job for each player on each task, seed and repeat."""
-    pairs = [(player, _user_for(player, user)) for player in grid.entrants(players, PLAYERS)]
-    found, jobs = reader.tasks(tasks), []
-    for seed, repeat in occasions:
-        for task in found:
-            occasion = Occasion(task, seed)
-            occasion.called_off = _is_broken(occasion.task)
-            jobs += [_job(player, customer, occasion, repeat) for player, customer in pairs]
-    return jobs
-
-
-def _is_broken(task: Task) -> bool:
-    """Whether it has a reference solution whose calls do not meet the goal."""
-    if not task.solutions:
-        return False
-    toolbox, made = Toolbox(task), []
-    for call in (call for turn in task.script() if not isinstance(turn, str) for call in turn):
-        error = toolbox.call(call.name, call.arguments).get("error")
-        made.append(RecordedCall(1, call.name, call.arguments, error))
-    return not is_met(task, made)
-
-
-def _user_for(player: grid.Entrant, user: Model | str | None) -> Model | None:
-    """The model that plays the user against this player, or None for the scripted user."""
-    if user is None:
-        user = SCRIPTED_USER if isinstance(player, Scripted) else DEFAULT_USER
-    if isinstance(user, Model):
-        return user
-    if not isinstance(user, str) or (user != SCRIPTED_USER and "/" not in user):
-        raise ValueError(f'user is "scripted" or a model such as {DEFAULT_USER}, not {user!r}.')
-    return None if user == SCRIPTED_USER else Model(user)
-
-
-def _job(player: grid.Entrant, user: Model | None, occasion: Occasion, repeat: int) -> Job:
-    setup, task = player.setup, occasion.task
-    setup["settings"] = setup["settings"] | {"user": user.name if user else SCRIPTED_USER}
-    if user:
-        setup["user_settings"] = user.setup["settings"] | {"prompt": digest(PROMPT)}
-    header = occasion.header(setup, repeat, **player.header_notes(setup))
-    loads = [] if occasion.called_off else _workloads(player, user, task, header)
-    return Job(header, partial(_play, player, task), loads, player.own_code)
-
-
-def _workloads(
-    player: grid.Entrant, user: Model | None, task: Task, header: FlowHeader
-) -> list[Workload]:
-    """The likely size of the part of each of the player's models, and last of the user's."""
-    requests, heard, said = (task.ideal_turns or task.max_turns) + 1, TOKENS_HEARD, TOKENS_SAID
-    if task.recipe and task.level:
-        requests, heard, said = GENERATED_WORKLOADS[task.level]
-    loads = []
-    for model in grid.models_of(player):
-        prompt_tokens = len(compact([header.prompt, header.tools])) / CHARACTERS_PER_TOKEN
-        loads.append(Workload(model, requests, prompt_tokens, heard, said))
-    if user:
-        loads.append(
-            Workload(
-                user,
-                requests=2,
-                prompt_tokens=300,
-                tokens_heard=60,
-                tokens_said=40,
-                advice=USER_ADVICE,
-            )
-        )
-    return loads
-
-
-def _play(player: grid.Entrant, task: Task, context: JobContext) -> None:
-    journal, header = context.journal, context.journal.header
-    assert isinstance(header, FlowHeader)
-    if header.called_off:
-        journal.end(invalid="the task's own reference solution fails; run flow.check on it")
-        return
-    if isinstance(player, Scripted) and not bills_in(journal.events):
-        journal.restart()  # nothing was paid for, so it is simply played again
-
-    def new_dialogue() -> Dialogue:
-        if header.user_settings is None:
-            return Dialogue(journal)
-        prompt, adapter = Knowledge(header.full_task).prompt, context.adapters[-1]
-        user = Conversation(adapter, prompt, [], journal, context.send, "user_reply")
-        return Dialogue(journal, user)
-
-    def converse(session: AgentSession) -> None:
-        dialogue = new_dialogue()
-        play(dialogue, AgentScript(session, dialogue, task))
-
-    if isinstance(player, Agent):
-        player.play(context, converse)
-    elif isinstance(player, Model):
-        play(dialogue := new_dialogue(), context.conversation(dialogue))
-    else:
-        play(dialogue := new_dialogue(), Script(fresh(player.source), dialogue, task))
+    """The jobs for the arguments of `run`."""
+    return grid.jobs_of(
+        grid.entrants(players, PLAYERS),
+        grid.occasions(seeds, repeats),
+        [Contest(task, user) for task in reader.tasks(tasks)],
+    )

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from santoto.files import checked_folder
 from santoto.flow.runs.episode import SCRIPTED_USER, Dialogue
 from santoto.flow.runs.header import FlowHeader, Occasion
 from santoto.flow.task import Task
@@ -17,7 +16,7 @@ class PlayTest:
     """This person's latest attempt at a task, against the scripted user."""
 
     def __init__(self, task: Task, seed: int, name: str, store: str | Path) -> None:
-        self._store = checked_folder(store).absolute()
+        self._store = Path(store).absolute()
         stored = Store.at(self._store)
         self._setup = person(spelling_in(stored, name), user=SCRIPTED_USER)
         self._occasion, self._repeat = Occasion(task, seed), 0

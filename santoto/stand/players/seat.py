@@ -4,17 +4,30 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
+from santoto.harness.scripted import no_model
 from santoto.stand.game import Game
 from santoto.stand.names import INGREDIENTS, PRODUCTS, TASKS
 from santoto.stand.prompts import Wording
 from santoto.stand.rules import Rules
-from santoto.types import Json, digest
+from santoto.types import Json, Tool, digest
 
 MAX_SCRIPTED_CALLS = 1_000  # in one turn; past this a loop has surely run away
+
+
+class Briefed(Protocol):
+    """What a recorded day tells its player, beyond what the game does."""
+
+    wording: Wording
+
+    @property
+    def account(self) -> str: ...
+    @property
+    def tools(self) -> list[Tool]: ...
+    def read_prompt(self) -> str: ...
 
 
 class Seat:
@@ -22,30 +35,56 @@ class Seat:
 
     `turn` counts from 0, `report` is the turn's report and `report_text` the same in words,
     `forecast` the morning's if there is one, `rules` the part of the rules that players are told,
-    and `call` uses a tool. The turn ends when the function returns.
+    and `call` uses a tool. `memory` is a dictionary that lasts for one game. The turn ends when the
+    function returns. An `Agent` also has `ask`, and a model's `prompt` and `tools`.
     """
 
     def __init__(
-        self, game: Game, call: Callable[[str, object], Json], repeat: int = 0, account: str = ""
+        self,
+        game: Game,
+        call: Callable[[str, object], Json],
+        repeat: int = 0,
+        memory: dict[Any, Any] | None = None,
+        episode: Briefed | None = None,
+        ask: Callable[..., Any] = no_model,
     ) -> None:
         self.turn = game.turn
         self.rules = game.briefing
         self.report = game.report
         self.forecast = game.forecast
-        self._call, self._account = call, account
+        self.memory, self.ask = {} if memory is None else memory, ask
+        self._call, self._episode = call, episode
+        self._account = episode.account if episode else ""
         self._calls = 0
         self._is_over = lambda: game.turn != self.turn
         self._entropy = (game.seed, repeat, game.turn)
 
     @property
     def report_text(self) -> str:
-        """The report as a model reads it, in English, after any account of another's turns."""
-        return self._account + Wording(self.rules).report(self.report)
+        """The report as a model reads it, after any account of another's turns."""
+        wording = self._episode.wording if self._episode else Wording(self.rules)
+        return self._account + wording.report(self.report)
 
-    def __getattr__(self, name: str) -> Any:
-        if name in ("ask", "prompt", "tools", "memory"):
-            raise AttributeError(f"Only an agent has .{name}: pass st.Agent(function, model)")
-        raise AttributeError(f"The stand has no .{name}")
+    @property
+    def prompt(self) -> str:
+        """The system prompt."""
+        return self._told.read_prompt()
+
+    @property
+    def tools(self) -> list[Tool]:
+        """The tools, as a model is shown them."""
+        return self._told.tools
+
+    @property
+    def _told(self) -> Briefed:
+        if self._episode is None or self.ask is no_model:
+            raise AttributeError("Only an agent has a prompt and tools: pass st.Agent(code, model)")
+        return self._episode
+
+    @property
+    def done(self) -> bool:
+        """Whether this turn has ended."""
+        return self._is_over()
 
     @cached_property
     def rng(self) -> np.random.Generator:
@@ -72,25 +111,18 @@ def informed(player: Any, rules: Rules) -> Any:
     return player
 
 
-def play_turn(
-    player: Player,
-    game: Game,
-    call: Callable[[str, object], Json],
-    repeat: int = 0,
-    account: str = "",
-) -> None:
-    """Let a scripted player make its calls, and end the turn if it did not."""
-    turn = game.turn
-    player = informed(player, game.rules)
-    player(Seat(game, call, repeat, account))
-    if game.turn == turn:
+def play_turn(player: Player, game: Game, call: Callable[[str, object], Json], *rest: Any) -> None:
+    """Let a script make its calls, and end the turn if it did not. The rest are for its `Seat`."""
+    informed(player, game.rules)(seat := Seat(game, call, *rest))
+    if not seat.done:
         call("end_turn", None)
 
 
 def play_day(player: Player, game: Game, repeat: int = 0) -> Game:
     """Play the rest of a game without a journal."""
+    memory: dict[Any, Any] = {}
     while not game.done:
-        play_turn(player, game, game.call, repeat)
+        play_turn(player, game, game.call, repeat, memory)
     return game
 
 

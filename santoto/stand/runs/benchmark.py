@@ -39,7 +39,7 @@ class Stand(Benchmark[StandHeader]):
     rounding = {"score": 0.005001} | dict.fromkeys(
         ["revenue", "spent", "repricing_gain", "leftovers_eur", *conduct.RUN_COLUMNS], 0.011
     )
-    added_columns = conduct.RUN_COLUMNS
+    later_columns = conduct.RUN_COLUMNS
 
     def columns(self, header: StandHeader) -> Json:
         columns = {"rules": header.rules_label or header.rules, "rules_id": header.rules}
@@ -74,8 +74,9 @@ class Stand(Benchmark[StandHeader]):
         rules, records = header.full_rules, records_in(events)
         if len(records) != rules.turns:
             raise Mismatch(f"it has a score after {len(records)} of {rules.turns} turns")
-        own_from = header.start_turn if header.start_data else 0
-        columns = run_columns(rules, records) | conduct.run_columns(rules, records, own_from)
+        columns = run_columns(rules, records) | conduct.run_columns(
+            rules, records, header.start_turn
+        )
         return columns | {"score": round(records[-1]["cash"] - rules.cash, 6)}
 
     def replay(self, header: StandHeader, events: Sequence[Event]) -> None:
@@ -114,8 +115,8 @@ class Stand(Benchmark[StandHeader]):
     def rules(self, header: StandHeader) -> Rules:
         return header.full_rules
 
-    def upgrade(self, header: Json) -> Json:
-        return upgraded(header)
+    def upgrade(self, header: Json, events: list[Event]) -> Json:
+        return upgraded(header, events)
 
     def recognises(self, first_line: Json) -> bool:
         return is_original(first_line)

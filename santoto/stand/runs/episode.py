@@ -35,6 +35,7 @@ class Day(Episode):
     """
 
     game: Game
+    prompt_was_read = False
     _report_in_result: str | None = None
 
     def __init__(
@@ -76,6 +77,11 @@ class Day(Episode):
     def account(self) -> str:
         """In the turn in which a player takes over, the day so far in words."""
         return self._account if self.turn == len(self._inherited) else ""
+
+    def read_prompt(self) -> str:
+        """The system prompt, for an agent's code."""
+        self.prompt_was_read = True
+        return self.prompt
 
     @property
     def report_text(self) -> str:
@@ -175,8 +181,6 @@ class AgentDay(DirectDay):
 
     A step without calls ends the turn for it.
     """
-
-    prompt_was_read = False
 
     def reset(self, recall: Recall | None = None) -> Observation:
         """Start, leaving what is recorded for the agent's own code to go through again."""

@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field
 from santoto.files import read_yaml
 from santoto.harness import grid
 from santoto.harness.jobs import Job
-from santoto.models.model import Model
+from santoto.models.model import Effort, Model
 from santoto.stand.rules import RELEASED, Data
 from santoto.stand.runs.conditions import conditions
 from santoto.stand.runs.running import stand_jobs
@@ -25,7 +25,7 @@ class _Player(Data):
     name: str | None = None  # ours: any player's full name
     provider: str = "openai"
     model: str | None = None
-    reasoning_effort: str | None = None
+    reasoning_effort: Effort | None = None
     temperature: float | None = None
     max_tokens: int | None = None
     memory: int | None = None
@@ -78,12 +78,19 @@ def read_grid(path: str | Path) -> tuple[list[Job], int | None]:
             conditions(rules)
             at = ("prompt",)
             prompts = [name and _found(name, file.path) for name in experiment.prompt]
-            studied = conditions(rules, prompts, experiment.language)
+            conditions(rules, prompts, experiment.language)
             at = ("seeds",)
-            occasions = grid.occasions(experiment.seeds, experiment.replicas)
+            grid.occasions(experiment.seeds, experiment.replicas)
             for number, entry in enumerate(experiment.models):
                 at = ("models", number)
-                jobs += stand_jobs(entry.player(), occasions, studied)
+                jobs += stand_jobs(
+                    entry.player(),
+                    experiment.seeds,
+                    experiment.replicas,
+                    rules,
+                    experiment.language,
+                    prompts,
+                )
         except ValueError as error:
             raise file.error((("experiments", index, *at), str(error))) from None
     return jobs, min((e.max_workers for e in experiments if e.max_workers), default=None)

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from santoto.stand.rules import Rules
+from santoto.store.events import CallEvent, EndEvent, Event, TurnEvent, only
 from santoto.store.header import Header, identity
 from santoto.types import Json, compact, digest
 
@@ -71,13 +72,47 @@ def stand_header(setup: Json, rules: Rules, seed: int, repeat: int, **notes: Any
     )
 
 
-def upgraded(header: Json) -> Json:
-    """A header of format 1, with the fields that were added since."""
-    setup = {name: header[name] for name in StandHeader.SETUP if name in header}
-    occasion = {name: header[name] for name in ("benchmark", "rules", "rules_id", "seed", "repeat")}
-    added = identity(setup, occasion)
+def start_fields(name: str, rules: Rules, day_seed: int, past: Json) -> Json:
+    """What a header needs in order to go on from the `calls` and `arrivals` of another's turns."""
+    turn = len(past["calls"])
+    if turn == 0:  # which is a whole day like any other
+        return {}
+    return {
+        "start": f"{name}, from {rules.time(turn)}",
+        "start_id": digest([day_seed, past]),
+        "start_turn": turn,
+        "start_data": past,
+        "day_seed": day_seed,
+    }
+
+
+def upgraded(header: Json, events: list[Event]) -> Json:
+    """An older header, with the fields that were added since."""
     if header["kind"] == "branch":
-        added["start_turn"] = header["settings"]["turn"]
+        header = header | _as_a_start(header, events)
+    elif header["format"] > 1:
+        return header
+    setup = {name: header[name] for name in StandHeader.SETUP if name in header}
+    names = ("benchmark", "rules", "rules_id", "seed", "repeat", "start_id")
+    added = identity(setup, {name: header[name] for name in names if name in header})
     if header["player"] == REHEARSAL:
         added |= REHEARSAL_NOTES
-    return header | added
+    return header | added | {"start_turn": header.get("start_turn", 0)}
+
+
+def _as_a_start(branch: Json, events: list[Event]) -> Json:
+    """A person's take-over once began with a copy of the other's calls, as if they were its own."""
+    copied = only(TurnEvent, events)[: branch["settings"]["turn"]]
+    calls: list[list[Any]] = [[] for _ in copied]
+    for call in (call for call in only(CallEvent, events) if call.turn < len(copied)):
+        call.inherited = True
+        if call.name != "end_turn":
+            calls[call.turn].append([call.name, call.arguments])
+    for end in only(EndEvent, events):
+        end.summary = {"score": end.summary["score"]}  # the rest counted those calls
+    past = {"calls": calls, "arrivals": [turn.record["arrivals"] for turn in copied]}
+    name = f"{branch['settings']['of']}, seed {branch['seed']}"
+    rules = _rules(compact(branch["rules_data"]))
+    day_seed: Any = branch.get("day_seed", branch["seed"])
+    start = start_fields(name, rules, day_seed, past) or {"second_try": True}
+    return {"kind": "human", "settings": {}, "start_turn": 0} | start

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
 from functools import cached_property
 from pathlib import Path
+from typing import cast
 
 from santoto.harness.outside import person, spelling_in
 from santoto.stand.game import Game
@@ -11,7 +13,7 @@ from santoto.stand.rules import Rules
 from santoto.stand.runs.conditions import described
 from santoto.stand.runs.episode import DirectDay
 from santoto.stand.runs.header import StandHeader, stand_header
-from santoto.stand.runs.restore import restore
+from santoto.stand.runs.restore import Start
 from santoto.store.journal import FileJournal
 from santoto.store.loading import Store, read_run
 from santoto.store.run import Run
@@ -38,9 +40,10 @@ class Session:
         self._stored = Store.at(self.store)
         self.path = self._stored.place_for(header, self.store)
         self.game = Game(self.rules, checked_seed(header.seed))
-        if self.path.exists():
+        if self.path.exists() or header.start:
             with FileJournal(self.path, header) as journal:
                 self._catch_up(journal)
+                self.header = cast("StandHeader", journal.header)
 
     @classmethod
     def latest(cls, name: str, rules: Rules, seed: int, store: str | Path) -> Session:
@@ -53,15 +56,14 @@ class Session:
                 stand_header(setup, rules, checked_seed(seed), repeat, second_try=True), store
             )
         session = cls(first, store)
-        if session._has_a_branch():
+        if session._has_taken_this_day_over():
             session.header.second_try = True
         return session
 
-    def _has_a_branch(self) -> bool:
-        """Whether this person has met this day by taking over a game of it."""
-        day = self.header.player, self.header.occasion_id
-        branches = (run.info for run in self._stored.runs if run.info.kind == "branch")
-        return any((branch.player, branch.occasion_id) == day for branch in branches)
+    def _has_taken_this_day_over(self) -> bool:
+        day = self.header.player, self.header.seed, self.header.rules
+        taken = (run.info for run in self._stored.runs if run.info.start_turn)
+        return any((each.player, each.seed, each.fields["rules"]) == day for each in taken)
 
     def next_try(self) -> Session:
         """The same day again, marked as one that the player has seen."""
@@ -70,24 +72,15 @@ class Session:
         return Session(header, self.store)
 
     @classmethod
-    def branching(cls, run: Run, turn: int, name: str, store: str | Path) -> Session:
-        """Another's game from the start of a turn. An unfinished branch from there continues."""
-        game = restore(run, turn).game
-        notes = {} if game.day_seed == game.seed else {"day_seed": game.day_seed}
-        name = spelling_in(Store.at(Path(store).expanduser()), name)
-        setup = person(name, "branch", of=run.player, run=run.info.id, turn=turn)
-
-        def attempt(repeat: int) -> Session:
-            header = stand_header(setup, run.rules, game.seed, repeat, start_turn=turn, **notes)
-            return cls(header, store)
-
-        session = attempt(0)
-        while session.game.done:
-            session = attempt(session.header.repeat + 1)
-        if session.game.turn < turn:
-            with FileJournal(session.path, session.header) as journal:
-                journal.restart()  # a kill may have cut the copying short
-                session.game = restore(run, turn, journal).game
+    def taking_over(cls, run: Run, turn: int, name: str, store: str | Path) -> Session:
+        """Another's game from the start of a turn. An unfinished try from there continues."""
+        start = Start.of(run, turn)
+        setup = person(spelling_in(Store.at(Path(store).expanduser()), name))
+        notes = start.fields or {"second_try": True}  # a whole day, which the replay has shown
+        for repeat in itertools.count():
+            session = cls(stand_header(setup, start.rules, start.seed, repeat, **notes), store)
+            if not session.game.done and (turn or session.header.second_try):
+                break
         session.original = run
         return session
 
@@ -97,18 +90,17 @@ class Session:
         return self.header.player.removeprefix("human/")
 
     @property
-    def is_branch(self) -> bool:
-        """Whether it continues another's game, and so stays off leaderboards."""
-        return self.header.kind == "branch"
+    def is_taken_over(self) -> bool:
+        """Whether it continues another's game."""
+        return bool(self.original or self.header.start)
 
     @property
     def title(self) -> str:
         """Who is playing what."""
         header = self.header
+        if header.start:
+            return f"{header.player}, taking over: {header.start}"
         title = f"{header.player}, seed {header.seed}"
-        if self.is_branch:
-            clock = self.rules.time(header.start_turn)
-            return f"{title}: taking over from {header.settings['of']} at {clock}"
         return f"{title}, try {header.repeat + 1}" if header.repeat else title
 
     @cached_property

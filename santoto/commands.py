@@ -1,0 +1,161 @@
+"""What the commands in `cli.py` do. Each returns its exit status."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from santoto import stats
+from santoto.cli import UNFINISHED
+from santoto.flow import reader
+from santoto.flow.checking import checker
+from santoto.flow.runs import running as flow
+from santoto.flow.runs import tables
+from santoto.harness.check import check
+from santoto.harness.forecasts import summarise
+from santoto.harness.jobs import Job
+from santoto.harness.runner import CONCURRENCY, Batch, warn_of_trouble
+from santoto.models.model import Model
+from santoto.scores.results import holds_runs
+from santoto.scores.scorefile import read_scores
+from santoto.stand.analysis.yardstick import as_ranked
+from santoto.stand.runs.gridfile import read_grid
+from santoto.stand.runs.running import STORE, stand_jobs
+from santoto.stats.design import design_of
+from santoto.store.loading import load
+from santoto.store.runs import Runs
+from santoto.store.verifying import verify
+
+_MODEL_FLAGS = ("effort", "max_tokens", "memory", "base_url", "price", "options", "label")
+_GRID_FLAGS = ("seeds", "repeats")
+_STAND_FLAGS = ("rules", "language", "prompt")
+_FLOW_FLAGS = ("flow", "tasks", "level", "count", "user")
+
+
+def _given(args: argparse.Namespace, *flags: str) -> dict[str, Any]:
+    return {flag: getattr(args, flag) for flag in flags if getattr(args, flag) is not None}
+
+
+def _models(name: str, args: argparse.Namespace) -> list[Model]:
+    settings = _given(args, *_MODEL_FLAGS)
+    return [Model(name, effort, **settings) for effort in settings.pop("effort", [None])]
+
+
+def _jobs(args: argparse.Namespace) -> tuple[list[Job], int | None]:
+    """The jobs, and any concurrency that a grid file asks for."""
+    if args.players[0].lower().endswith((".yml", ".yaml")):
+        if len(args.players) > 1:
+            raise ValueError("With a grid file, set players in the file.")
+        if clashes := _given(args, *_MODEL_FLAGS, *_GRID_FLAGS, *_STAND_FLAGS, *_FLOW_FLAGS):
+            raise ValueError(f"With a grid file, set {', '.join(clashes)} in the file.")
+        return read_grid(args.players[0])
+    players: list[str | Model] = []
+    for name in args.players:
+        players += [name] if name.startswith("baseline/") else _models(name, args)
+    occasions, for_the_stand = _given(args, *_GRID_FLAGS), _given(args, *_STAND_FLAGS)
+    if args.flow:
+        if for_the_stand:
+            raise ValueError("--rules, --language and --prompt are for the stand, not --flow.")
+        tasks = reader.tasks(args.tasks, level=args.level, count=args.count)
+        return flow.flow_jobs(players, tasks, user=args.user, **occasions), None
+    if _given(args, *_FLOW_FLAGS):
+        raise ValueError("--tasks, --level, --count and --user go with --flow.")
+    return stand_jobs(players, **occasions, **for_the_stand), None
+
+
+def run(args: argparse.Namespace) -> int:
+    jobs, workers = _jobs(args)
+    new_batch = partial(
+        Batch,
+        jobs,
+        args.store or (flow.STORE if args.flow else STORE),
+        args.budget,
+        args.concurrency or workers or CONCURRENCY,
+    )
+    batch = new_batch()
+    if args.forecast:
+        forecast = batch.forecast()
+        print(forecast.drop(columns="assumes").round(2).to_string(), summarise(forecast), sep="\n")
+        return 0
+    runs = warn_of_trouble(batch.play())
+    while batch.unsaved_replies and sys.stdin.isatty():  # they would end with this process
+        input("Press Enter once the store can be written, or Ctrl-C to give those replies up. ")
+        batch = new_batch()
+        runs = warn_of_trouble(batch.play())
+    finished = sum(run.status == "finished" for run in runs)
+    print(f"{finished} of {len(batch.entries)} runs finished, in {batch.store}.")
+    return 0 if finished == len(batch.entries) else UNFINISHED
+
+
+def leaderboard(args: argparse.Namespace) -> int:
+    path = Path(args.store)
+    named = {name: getattr(args, name) for name in ("score", "player", "seed", "task")}
+    is_store = holds_runs(path)
+    if is_store and path.exists() and any(named.values()):
+        raise ValueError("--score, --player, --seed and --task are for other tools' files")
+    if not is_store:
+        _print_board(read_scores(path, **named), is_store)
+        return 0
+    runs = load(path)
+    benchmarks = sorted({run.info.benchmark for run in runs})
+    if len(benchmarks) < 2:
+        _print_board(as_ranked(runs), is_store)
+        return 0
+    for name in benchmarks:
+        print(f"== {name} ==")
+        _print_board(as_ranked(Runs(run for run in runs if run.info.benchmark == name)), is_store)
+    return 0
+
+
+def _print_board(table: pd.DataFrame, is_store: bool) -> None:
+    if is_store and "measure" in table:
+        print("Scores are shares of baseline/reference's on the same seed.", end="\n\n")
+    if "read_as" in table.attrs:
+        print(table.attrs["read_as"], end="\n\n")
+    is_flow = (is_store or "strict_score" in table) and design_of(table).unit == "task"
+    board = (tables if is_flow else stats).leaderboard(table)
+    in_the_notes = ["repriced", "never_acted", "kind", "note"]
+    aliases = board.attrs.get("alias", {})
+    shown = board.drop(columns=[*in_the_notes, *aliases], errors="ignore").round(2)
+    print(shown.astype(object).where(shown.notna(), "-").to_string(), end="\n\n")
+    print(*(board.attrs[name] + "." for name in ("method", "rank_method")), sep="\n")
+    print(*board.attrs["notes"], sep="\n")
+
+
+def publish(args: argparse.Namespace) -> int:
+    from santoto.site.writing import publish  # matplotlib is slow to load
+
+    shown = {"reasoning": not args.no_reasoning, "spoilers": args.spoilers}
+    print(publish(args.stores, args.folder, title=args.title, **shown))
+    return 0
+
+
+def verify_stores(args: argparse.Namespace) -> int:
+    table = verify(args.stores, args.rules)
+    failed = table[~table["ok"]]
+    for file, reason in zip(failed["file"], failed["reason"], strict=True):
+        print(f"{file}: {reason}")
+    print(f"{len(table) - len(failed)} of {len(table)} run(s) give their recorded result.")
+    if unscored := int((table["ok"] & table["score"].isna()).sum()):
+        print(f"{unscored} of those have no score, and were checked as far as they go.")
+    return UNFINISHED if len(failed) else 0
+
+
+def check_tasks(args: argparse.Namespace) -> int:
+    tasks = reader.tasks(args.tasks or None)
+    problems = checker.check(tasks)
+    for task, problem in problems.itertuples(index=False):
+        print(f"{task}: {problem}")
+    print(f"{len(tasks)} task(s) checked, {len(problems)} problem(s).")
+    return UNFINISHED if len(problems) else 0
+
+
+def check_model(args: argparse.Namespace) -> int:
+    results = [check(model) for model in _models(args.model, args)]
+    print(*(account for _, account in results), sep="\n")
+    return 0 if all(passed for passed, _ in results) else UNFINISHED

@@ -1,0 +1,124 @@
+"""One game at the stand as a job: its header, its likely size, and each kind of player in it."""
+
+from __future__ import annotations
+
+import math
+import numbers
+from functools import partial
+from typing import Any, NamedTuple
+
+from santoto.harness import grid
+from santoto.harness.agent import play
+from santoto.harness.asking import AgentSession
+from santoto.harness.budget import CHARACTERS_PER_TOKEN, TYPICAL_REPLY_TOKENS, Workload
+from santoto.harness.jobs import JobContext
+from santoto.harness.scaffold import Agent
+from santoto.harness.scripted import Scripted
+from santoto.models.model import Model
+from santoto.stand.players.policy import Policy
+from santoto.stand.players.rehearsal import Rehearsal, rehearsal_habits
+from santoto.stand.players.seat import Seat, play_turn
+from santoto.stand.runs.conditions import Condition
+from santoto.stand.runs.episode import AgentDay, Day, DirectDay
+from santoto.stand.runs.header import StandHeader, stand_header
+from santoto.store.events import CallEvent, only
+from santoto.types import Call, Json, compact, plain
+
+UNREAD_PROMPT = "its code never read .prompt, so the prompt file can have had no effect"
+REQUESTS_PER_TURN = 2.8  # the mean of the published games
+TOKENS_HEARD = 70  # by each request
+# Full reports spare the third of those requests that only read, and are longer.
+FULL_REQUESTS_PER_TURN = 1.8
+FULL_TOKENS_HEARD = 95
+VARIED_TOKENS_HEARD = 70  # more in each turn
+
+
+class Contest(NamedTuple):
+    """A condition, from the opening or from the position in `start`. It is a `grid.Condition`."""
+
+    condition: Condition
+    start: Json
+
+    def header(self, player: grid.Entrant, seed: int, repeat: int) -> StandHeader:
+        """The first line of that game's journal."""
+        condition, setup = self.condition, player.setup
+        notes = self.start | condition.rules_names
+        if not isinstance(player, Scripted):  # which reads no prompt, and plays once for them all
+            setup["settings"]["language"] = condition.language
+            setup |= condition.told
+            notes |= condition.prompt_names
+        elif type(code := player.source) is Policy and not all(
+            isinstance(n, numbers.Real) for n in code
+        ):
+            raise ValueError(f"A Policy holds only numbers, unlike {code}.")
+        notes |= player.header_notes(setup)
+        return stand_header(setup, condition.rules, seed, repeat, **notes)
+
+    def workloads(self, player: grid.Entrant, header: StandHeader) -> list[Workload]:
+        """The likely size of the part of each of the player's models."""
+        turns = self.condition.rules.turns - header.start_turn
+        return [_workload(model, self.condition, turns) for model in grid.models_of(player)]
+
+    def play(self, player: grid.Entrant, context: JobContext) -> None:
+        """Play the game, from wherever its journal stands."""
+        if isinstance(player, Scripted):
+            _play_script(context.fresh(player.source), context)
+        elif isinstance(player, Agent):
+            player.play(context, partial(_play_agent, context))
+        else:
+            day = Day(context.journal)
+            play(day, context.conversation(day), partial(_show, context, day))
+
+
+def _workload(model: Model, condition: Condition, turns: int) -> Workload:
+    rules = condition.rules
+    per_turn, heard = REQUESTS_PER_TURN, float(TOKENS_HEARD)
+    if rules.full_reports:
+        per_turn, heard = FULL_REQUESTS_PER_TURN, FULL_TOKENS_HEARD
+    if rules.varied:
+        heard += VARIED_TOKENS_HEARD / per_turn
+    said = TYPICAL_REPLY_TOKENS * (REQUESTS_PER_TURN / per_turn)  # a turn takes as much thought
+    if isinstance(model, Rehearsal):
+        per_turn, heard, said = rehearsal_habits(rules.full_reports)
+    window = math.inf if model.memory is None else (model.memory + 0.5) * per_turn
+    prompt_tokens = len(compact(condition.told)) / CHARACTERS_PER_TOKEN
+    return Workload(model, round(turns * per_turn), prompt_tokens, heard, said, window)
+
+
+def _show(context: JobContext, day: Day) -> None:
+    progress = context.progress
+    progress.clock, progress.cash = day.rules.time(day.turn), day.game.cash
+    first = day.journal.header.start_turn
+    progress.spend.progress = (day.turn - first) / (day.rules.turns - first)
+
+
+def _play_script(script: Any, context: JobContext) -> None:
+    context.journal.restart()  # nothing was paid for, so it is simply played again
+    day, memory = DirectDay(context.journal), dict[Any, Any]()
+    day.start()
+    while not day.done:
+        play_turn(script, day.game, day.call, context.journal.header.repeat, memory, day)
+    _show(context, day)
+
+
+def _play_agent(context: JobContext, session: AgentSession) -> None:
+    journal, day = context.journal, AgentDay(context.journal)
+
+    def call(name: str, arguments: object) -> Json:
+        name, arguments = session.without_keys([name, arguments])
+        session.check_action([Call(plain(name), arguments)])
+        return dict(plain(session.guarded(lambda: day.call(name, arguments))))
+
+    day.reset()
+    session.expect([each for each in only(CallEvent, journal.events) if not each.inherited])
+    while not day.done:
+        _show(context, day)
+        seat = Seat(day.game, call, journal.header.repeat, session.memory, day, session.ask)
+        session.take_turn(day.turn, seat)
+        if not seat.done:
+            session.check_action([])
+            day.step([])
+    if journal.header.prompt_id and not day.prompt_was_read:
+        journal.add_caveat(UNREAD_PROMPT)
+    day.seal()
+    _show(context, day)
