@@ -171,6 +171,7 @@ def test_writes_to_a_twelve_hour_cache_cost_double(providers, price, details):
 
 def test_every_claude_that_the_sdk_lists_has_a_price():
     listed = get_args(get_args(anthropic.types.Model)[0])
+    listed = [name for name in listed if "mythos" not in name]  # which no list prices
     assert len(listed) > 10
     assert [name for name in listed if not st.Model(f"anthropic/{name}").has_price] == []
 

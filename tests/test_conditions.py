@@ -92,7 +92,8 @@ def test_two_names_for_one_condition_are_refused(files):
 def test_grid_files_and_the_command_line_take_several(providers, files, monkeypatch):
     for name, value in providers.environment.items():
         monkeypatch.setenv(name, value)
-    flags = ["--store", "store", "--prompt", "default", "plan.txt", "--rules", *files["rules"]]
+    flags = ["--store", "store", "--prompt", "default", "--prompt", "plan.txt"]
+    flags += [f"--rules={each}" for each in files["rules"]]
     assert main(["run", *flags, "local/tiny"]) == 0
     Path("grid.yml").write_text(
         "experiments:\n- seeds: [42]\n  models: [{name: local/tiny, label: small}]\n"
@@ -156,7 +157,7 @@ def test_a_published_game_can_be_continued(published):
 
 @pytest.mark.parametrize(
     ("turn", "options", "message"),
-    [(40, {}, "0 to 39"), (-1, {}, "0 to 39"), (1.5, {}, "1.5"), (5, {"rules": "fair"}, "own")],
+    [(40, {}, "0 to 39"), (-1, {}, "-1"), (1.5, {}, "1.5"), (5, {"rules": "fair"}, "own")],
 )
 def test_a_wrong_start_is_refused(turn, options, message):
     with pytest.raises(ValueError, match=message):
@@ -208,7 +209,7 @@ def test_a_dear_pilot_raises_the_forecast_under_other_rules(providers):
 
 
 def test_several_efforts_on_the_command_line(capsys):
-    assert main(["run", "--effort", "low", "high", "openai/gpt-5.2", "--forecast"]) == 0
+    assert main(["run", "--effort=low", "--effort=high", "openai/gpt-5.2", "--forecast"]) == 0
     assert "2 run(s) to play" in capsys.readouterr().out
 
 

@@ -157,7 +157,7 @@ def harder():
 
 
 def test_under_a_harder_goal_a_conversation_goes_on_or_has_no_score(model, providers):
-    played = in_conversation(model, example(), [0, 1])
+    played = in_conversation(model, example(), repeats=2)
     assert st.flow.regrade(played, harder())["score"].isna().all()
     providers.script = [Answer([Call("listClasses", {"day": "Friday"})])]
     continued = in_conversation(model, harder())[0]

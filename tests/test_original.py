@@ -31,9 +31,9 @@ def test_a_published_game_is_known_by_its_content_alone(published):
     Path("renamed.jsonl").write_bytes(text.replace("\n", "\r\n").encode("utf-16"))
     Path("edited.jsonl").write_text(text.replace('"Human"', '"Me"'), "utf-8")
     rows = [st.load(name)[0].row for name in ("renamed.jsonl", "edited.jsonl")]
-    assert [(row["kind"], row["played_by"]) for row in rows] == [
+    assert [(row["origin"], row["played_by"]) for row in rows] == [
         ("published", "person"),
-        ("imported", "person"),
+        ("original", "person"),
     ]
     assert st.verify(published)["ok"].all()
 
@@ -57,7 +57,7 @@ def test_a_game_in_the_originals_format_gives_what_our_engine_gave():
 def test_someones_own_game_is_neither_published_nor_a_median_of_three():
     runs = st.Runs([loaded()])
     row = runs[0].row
-    assert (row["kind"], row["origin"], row["played_by"]) == ("imported", "original", "model")
+    assert (row["origin"], row["played_by"]) == ("original", "model")
     assert st.stats.official(runs)["median_of_three"].isna().all()
     assert "SantotoBench's author" not in st.plots.caption(st.plots.leaderboard(runs))
 

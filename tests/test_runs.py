@@ -206,7 +206,7 @@ def test_odd_arguments_are_journalled_as_strict_json():
     ("arguments", "message"),
     [
         ({"players": "baseline/tunde"}, "baseline/tuned"),
-        ({"players": []}, "at least one player"),
+        ({"players": []}, "players"),
         ({"players": "baseline/idle", "seeds": [1.5]}, "whole number"),
         ({"players": "baseline/idle", "repeats": 0}, "repeats"),
     ],

@@ -68,7 +68,7 @@ def test_any_change_to_the_last_line_is_damage(providers, journal_format, benchm
         return value + {"score": 0.01, "cost_usd": 1e-6}.get(name, 1)
 
     edits = [lambda end, n=name: end["summary"].update({n: changed(n)}) for name in summary]
-    edits += [lambda end: end["summary"].pop("cost_usd"), lambda end: end.update(status="invalid")]
+    edits += [lambda end: end["summary"].pop("score"), lambda end: end.update(status="invalid")]
     edits += [lambda end: end.update(type="stop"), lambda end: end["summary"].update(kind="human")]
     for edit in edits:
         path.write_bytes(true)
@@ -303,7 +303,7 @@ def test_a_game_in_format_1_and_one_of_today_are_repeats(providers):
 
 
 @pytest.mark.parametrize(
-    ("given", "error"), [([], ValueError), (["nowhere"], FileNotFoundError), (3, TypeError)]
+    ("given", "error"), [([], ValueError), (["nowhere"], FileNotFoundError), (3, ValueError)]
 )
 def test_load_refuses_what_is_no_store(given, error):
     with pytest.raises(error, match=r"empty|nowhere|path"):
@@ -312,38 +312,31 @@ def test_load_refuses_what_is_no_store(given, error):
 
 def test_the_columns_say_who_played_whence_and_from_where():
     table = st.load([study.FOLDER / "stand", DATA / "format-1" / "branch.jsonl"]).table
-    found = table[["kind", "played_by", "origin", "start_turn"]].itertuples(index=False)
+    found = table[["played_by", "origin", "start_turn"]].itertuples(index=False)
     assert set(map(tuple, found)) == {
-        ("model", "model", "santoto", 0),
-        ("baseline", "script", "santoto", 0),
-        ("scripted", "script", "santoto", 0),
-        ("human", "person", "santoto", 0),
-        ("branch", "person", "santoto", 2),
-        ("branch", "person", "santoto", 3),
+        ("model", "santoto", 0),
+        ("script", "santoto", 0),
+        ("person", "santoto", 0),
+        ("person", "santoto", 2),
+        ("person", "santoto", 3),
     }
+
+
+def test_an_old_take_over_is_not_charged_with_the_turns_before_it():
+    runs = st.load(DATA / "format-1" / "branch.jsonl")
+    own = [call for call in runs[0].events if call["type"] == "call" and call["turn"] >= 3]
+    assert runs.turns["turn"].min() == 3 and runs.table["calls"].item() == len(own)
+    assert "from 10:45" in runs.table["start"].item() and st.verify(runs)["ok"].all()
 
 
 def test_the_rehearsal_is_a_script_and_opens_no_socket(monkeypatch):
     monkeypatch.setattr("socket.socket", None)
     runs = run([st.rehearsal(price=A_CENT_A_REQUEST), "baseline/tuned"], rules="classic")
     row = runs[0].row
-    assert (row["kind"], row["played_by"], row["requests"]) == ("scripted", "script", 80)
+    assert (row["played_by"], row["requests"]) == ("script", 80)
     assert row["cost_usd"] > 0
     assert runs[0].score == runs[1].score
     assert "standing in for a model" in st.stats.leaderboard(runs).loc[runs[0].player, "note"]
-
-
-@pytest.mark.filterwarnings("error")
-def test_what_is_remembered_of_older_journals_is_bounded(monkeypatch):
-    expected = st.load(study.FOLDER / "stand").table
-    checked, columns = set(), {}
-    monkeypatch.setattr("santoto.store.journalfile._CHECKED_ENDS", checked)
-    monkeypatch.setattr("santoto.store.run._ADDED_COLUMNS", columns)
-    monkeypatch.setattr("santoto.store.journalfile.MAX_REMEMBERED", 2)
-    for _ in range(2):
-        assert st.load(study.FOLDER / "stand").table.equals(expected)
-        assert 0 < len(checked) <= 2 < len(expected)
-        assert 0 < len(columns) <= 2
 
 
 def test_format_2_keeps_opening():

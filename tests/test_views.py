@@ -12,7 +12,6 @@ from bs4 import BeautifulSoup
 
 import santoto as st
 from conftest import ROOT
-from santoto.store.runs import Run
 from santoto.types import Call
 from santoto.views import conversation, parts, replay
 from santoto.views.charts import Axis, Chart, Series, Strips
@@ -98,8 +97,7 @@ def test_missing_data_is_an_error():
 )
 def test_a_report_that_was_given_in_other_words_says_so(kind, origin, label):
     played = st.run("baseline/idle", rules={"turns": 1}, progress=False)[0]
-    header = played.header | {"kind": kind, "origin": origin, "played_by": "person"}
-    game = Timeline(Run(header, played.events[-1], None, played.events))
+    game = Timeline(played.shown_as(kind=kind, origin=origin, played_by="person"))
     page = parse(replay.page([game], ["someone"]))
     assert page.select_one(".told b").get_text() == label
     assert kind in page.header.get_text()

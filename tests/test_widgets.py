@@ -123,7 +123,7 @@ def test_a_game_opens_its_replay_which_opens_a_branch_and_so_on(quick_clicks):
         view.take_over()
         game = view.inside
     assert (game.session.name, game.session.store.name) == ("Maite", "store")
-    assert game.session.is_branch
+    assert game.session.is_taken_over
 
 
 def test_a_double_click_ends_one_turn(monkeypatch):
@@ -135,26 +135,33 @@ def test_a_double_click_ends_one_turn(monkeypatch):
 
 
 @pytest.mark.parametrize("turn", [0, 17])
-def test_a_branch_starts_where_the_game_stood_and_stays_off_leaderboards(turn):
+def test_a_take_over_starts_where_the_game_stood_and_counts_only_its_own_turns(turn):
     parent = run("baseline/scripted-moody")[0]
-    branch = Session.branching(parent, turn, "me", "store")
-    assert [record["cash"] for record in branch.game.history] == parent.turns["cash"][
-        :turn
-    ].tolist()
-    while not branch.game.done:
-        branch.call("end_turn")
-    runs = st.load("store")
-    assert sorted(runs.table["kind"]) == ["baseline", "branch"]
-    assert list(st.stats.leaderboard(runs).index) == ["baseline/scripted-moody"]
-    assert Session.branching(parent, turn, "me", "store").game.turn == turn
+    mine = Session.taking_over(parent, turn, "me", "store")
+    assert [record["cash"] for record in mine.game.history] == parent.turns["cash"][:turn].tolist()
+    while not mine.game.done:
+        mine.call("end_turn")
+    assert (mine.run.row["calls"], len(st.Runs([mine.run]).turns)) == (40 - turn, 40 - turn)
+    assert mine.run.row.get("second_try", False) == (turn == 0)
+    assert st.verify("store")["ok"].all()
+    assert Session.taking_over(parent, turn, "me", "store").game.turn == turn
 
 
-def test_a_branch_renames_nobody_and_makes_that_day_a_second_try():
+def test_a_take_over_is_ranked_only_with_those_who_start_there():
+    parent = run("baseline/idle", rules={"turns": 3})[0]
+    mine = Session.taking_over(parent, 2, "me", "store")
+    mine.call("end_turn")
+    script = run("baseline/tuned", rules=None, start=(parent, 2))[0]
+    assert mine.run.row["start_id"] == script.row["start_id"]
+    assert st.stats.leaderboard(st.load("store")).loc["baseline/idle", "rank_worst"] == 1
+
+
+def test_a_take_over_renames_nobody_and_makes_that_day_a_second_try():
     rules = Rules(turns=2)
-    Session.branching(run("baseline/idle", 7, rules=rules)[0], 1, "Maite", "store")
+    Session.taking_over(run("baseline/idle", 7, rules=rules)[0], 1, "Maite", "store")
     for seed in (7, 8):
         st.play(seed, "Maite", rules, "store").session.call("end_turn")
-    table = st.load("store").table.query("kind == 'human'")
+    table = st.load("store").table.query("played_by == 'person' and start_turn == 0")
     assert table["player"].tolist() == ["human/Maite"] * 2
     assert table["second_try"].eq(True).tolist() == [True, False]
 

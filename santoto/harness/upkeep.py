@@ -27,7 +27,13 @@ def revise(stored: Sequence[Run], wanted: Sequence[Header]) -> bool:
         benchmark, own = registry.lookup(name), [h for h in wanted if h.benchmark == name]
         runs = [run for run in stored if run.info.benchmark == name]
         headers = [run.info for run in runs]
-        changes = [*benchmark.revisions(headers, own), *renamings(headers, own)]
+        changes = list(benchmark.revisions(headers, own))
+        # A journal of format 1 is not changed merely to note the names of files.
+        changes += [
+            (place, names)
+            for place, names in renamings(headers, own)
+            if headers[place].format > 1 or "label" in names
+        ]
         # An older journal may have a score that it had no chance to earn.
         doubtful = (
             pair

@@ -6,7 +6,7 @@ import shutil
 import santoto as st
 from santoto.widgets import app
 from tests.providers import MODELS, Failure, Providers
-from tests.released import interface, study
+from tests.released import study
 
 STAND, FLOW = study.FOLDER / "stand", study.FOLDER / "flow"
 app.DOUBLE_CLICK_SECONDS = 0
@@ -56,5 +56,3 @@ stand, flow = st.load(STAND), st.load(FLOW)
 for store in (STAND, FLOW):
     shutil.rmtree(store / ".locks")
     st.load(store).table.to_json(store.with_suffix(".json"), orient="records", lines=True)
-names = {"signatures": interface.signatures(), "commands": interface.commands()}
-save("interface.json", names | {"columns": interface.columns(stand, flow)})

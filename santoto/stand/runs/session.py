@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import itertools
 from functools import cached_property
+from itertools import chain, count
 from pathlib import Path
 from typing import cast
 
@@ -27,6 +27,10 @@ class MovedOn(ValueError):
 def _position(game: Game) -> object:
     """All that a call can change."""
     return game.turn, game.prices, game.roster, game.trips
+
+
+def _takings(run: Run, turn: int) -> list[object]:
+    return [(record["cash"], record["stock"]) for record in run.records[:turn]]
 
 
 class Session:
@@ -75,10 +79,20 @@ class Session:
     def taking_over(cls, run: Run, turn: int, name: str, store: str | Path) -> Session:
         """Another's game from the start of a turn. An unfinished try from there continues."""
         start = Start.of(run, turn)
-        setup = person(spelling_in(Store.at(Path(store).expanduser()), name))
+        stored = Store.at(Path(store).expanduser())
+        setup = person(spelling_in(stored, name))
         notes = start.fields or {"second_try": True}  # a whole day, which the replay has shown
-        for repeat in itertools.count():
-            session = cls(stand_header(setup, start.rules, start.seed, repeat, **notes), store)
+        tries = (stand_header(setup, start.rules, start.seed, n, **notes) for n in count())
+        # Found by its turns, since an older take-over copied other calls to the same effect.
+        begun = (
+            cast("StandHeader", own.info)
+            for own in stored.runs
+            if (own.player, own.status, own.info.start_turn)
+            == (setup["player"], "unfinished", turn)
+            if turn and own.seed == start.seed and _takings(own, turn) == _takings(run, turn)
+        )
+        for header in chain(begun, tries):
+            session = cls(header, store)
             if not session.game.done and (turn or session.header.second_try):
                 break
         session.original = run
