@@ -6,14 +6,17 @@ TOOLS = $(if $(READY),.venv/.tools)
 
 NBVAL = -m pytest -q -n 2 --dist loadscope --nbval-lax --nbval-current-env --nbval-cell-timeout 300
 
-.PHONY: lab test lint wheel-test notebooks api pins
+.PHONY: lab test test-all lint wheel-test notebooks api pins
 
 lab: $(READY)
 	$(BIN)/python -m santoto lab .
 
-# Reordering would start the slow browser tests last, and leave the other core idle.
 test: lint
-	$(BIN)/python -m pytest -q -n 2 --dist loadfile --no-loadscope-reorder
+	$(BIN)/python -m pytest -q -n 2 --dist loadfile -m "not slow"
+
+# Reordering would start the browser tests last, and leave the other core idle.
+test-all: test
+	$(BIN)/python -m pytest -q -n 2 --dist loadfile --no-loadscope-reorder -m slow
 	folder=$$(mktemp -d) && $(BIN)/python -m santoto lab --no-open $$folder && \
 		$(BIN)/python $(NBVAL) $$folder/notebooks && rm -r $$folder
 

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache, wraps
+from numbers import Integral
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, cast
 
@@ -80,7 +81,7 @@ def takes(what: str) -> WrapValidator:
         if isinstance(given, bool):  # which pydantic would take for 0 or 1
             raise refusal
         try:
-            return validate(given)
+            return validate(int(given) if isinstance(given, Integral) else given)  # NumPy's too
         except ValidationError:
             raise refusal from None
 

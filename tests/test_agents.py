@@ -81,6 +81,7 @@ def test_an_edited_or_invented_history_is_accepted(providers, provider):
     assert (first.system, first.steps[2][2], second.result["cash"]) == ("", {"ok": True}, 500)
 
 
+@pytest.mark.slow
 def test_two_models_share_a_history_and_a_bill(providers):
     def two(stand):
         told = [{"role": "user", "content": stand.report_text}]
@@ -157,6 +158,7 @@ def play_two_agents():
     st.run(agents, store="store", progress=False)
 
 
+@pytest.mark.slow
 def test_real_kills_repeat_only_the_requests_in_flight(providers, monkeypatch):
     rng, providers.latency = random.Random(0), 0.01
     for _ in range(2):

@@ -390,6 +390,7 @@ def kill_while_a_request_is_out(store, rng):
             path.write_bytes(b"".join(lines[: awaited[-1] + 1]))
 
 
+@pytest.mark.slow
 def test_the_bill_keeps_to_the_budget_and_to_the_table_whatever_happens(monkeypatch):
     monkeypatch.setattr("santoto.models.faults.FIRST_WAIT", 0.001)
     monkeypatch.setattr("santoto.models.faults.LONGEST_WAIT", 0.002)

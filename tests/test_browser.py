@@ -17,6 +17,8 @@ RESTART_TURN = 5
 # Until the restart each turn waits out the guard against double clicks. The rest need not.
 A_DAY = """\
 import os, santoto.widgets.app
+
+pytestmark = pytest.mark.slow
 if os.path.exists("day"):
     santoto.widgets.app.DOUBLE_CLICK_SECONDS = 0
 st.play(seed=5, name="Maite", store="day")

@@ -24,6 +24,7 @@ def blocks(page, language):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if blocks(page, "python")], ids=lambda p: p.name
 )
+@pytest.mark.slow
 def test_python_examples_run(page):
     names = {"__name__": "example"}
     for code in blocks(page, "python"):

@@ -87,6 +87,7 @@ def test_grading(script, scores, why):
     assert why in row["why"] if why else row["why"] is None
 
 
+@pytest.mark.slow
 def test_rejected_forbidden_ordered_and_alternative_calls():
     flaky = "ideal_turns", "flaky: {moveBooking: Try later.}\nideal_turns"
     assert attempt([[RIGHT]], *flaky)["why"].startswith("rejected: moveBooking: Try later.")
@@ -168,6 +169,7 @@ def test_matchers(expected, same, different):
     assert not matches(different, expected)
 
 
+@pytest.mark.slow
 def test_the_suite_is_whole_and_passes_its_checker():
     tasks = st.flow.tasks()
     assert sorted(Counter(task.family for task in tasks).values()) == [5] * 5 + [6, 6, 7, 8, 8]
@@ -176,6 +178,7 @@ def test_the_suite_is_whole_and_passes_its_checker():
     assert st.flow.check().to_numpy().tolist() == []
 
 
+@pytest.mark.slow
 def test_the_scripted_players_fail_in_their_known_ways():
     names = ["reference", "scripted-wasteful", "scripted-hasty", "scripted-careless", "idle"]
     runs = run([f"baseline/{name}" for name in names], seeds=5)

@@ -44,6 +44,7 @@ def test_which_article_decides(articles, winner):
     assert Handbook([STANDARD, *articles]).deciding("cap", MINE).id == winner
 
 
+@pytest.mark.slow
 def test_a_recipe_draws_what_it_always_drew():
     """Stored runs name only the recipe, and `verify` draws it again."""
     found = [digest([task.data for task in st.flow.tasks(level=n, count=2)]) for n in (1, 2, 3)]

@@ -143,6 +143,7 @@ def test_a_planted_shortage_is_named(changes, crew, orders, expected):
 
 
 @every_base
+@pytest.mark.slow
 def test_a_script_is_given_what_the_reads_give(base):
     def checker(stand):
         read = stand.call("get_status") | stand.call("get_prices")

@@ -179,6 +179,7 @@ def test_a_site_has_no_errors_text(providers, capsys):
 @pytest.mark.parametrize(
     "folder", ["/home/PRIVATE/runs/", "/lustre/PRIVATE lab/", "./PRIVATE/", "C:\\Users\\PRIVATE\\"]
 )
+@pytest.mark.slow
 def test_a_site_has_no_local_path(providers, folder):
     def reading(stand):
         stand.ask(f"{stand.report_text} Your notes are in /home/PRIVATE/notes.txt")
@@ -205,6 +206,7 @@ def play(cohort, code, turns):
         cohort.next_game(code).call("end_turn", {})
 
 
+@pytest.mark.slow
 def test_a_site_has_no_unfinished_person_no_times_and_no_day_still_to_come(capsys):
     rules = st.Rules(turns=2).model_dump(mode="json")
     cohort = Cohort("store", "people").prepare(
@@ -233,6 +235,7 @@ THOUGHT = "PRIVATE thought: cider sells best in the rush,\nso I will wait for it
 
 
 @pytest.mark.parametrize("change", [lambda text: text[:30], str.title, json.dumps])
+@pytest.mark.slow
 def test_without_reasoning_none_survives_in_what_an_agent_wrote(providers, change):
     def notepad(stand):
         answer = stand.ask(f"Notes: {stand.memory.get('notes')}\n{stand.report_text}")

@@ -27,6 +27,7 @@ from santoto.mcp.session import (
 )
 from santoto.types import Call
 
+pytestmark = pytest.mark.slow
 SEED = 987_654
 TASK = "shop-lost-lampshade"
 CREW = {"assignments": [{"employee_id": 1, "task": "serve"}, {"employee_id": 2, "task": "fry"}]}

@@ -37,6 +37,7 @@ def test_a_server_that_refuses_a_detail_is_asked_once_without_it(providers, prov
     assert (row["id"], row["score"], len(providers.requests)) == (usual["id"], usual["score"], 7)
 
 
+@pytest.mark.slow
 def test_every_game_finishes_under_a_rate_limit_that_favours_short_requests(providers, monkeypatch):
     monkeypatch.setattr(faults, "FIRST_WAIT", 0.02)
     monkeypatch.setattr(faults, "PATIENCE", 3)
@@ -53,6 +54,7 @@ def test_the_oldest_request_is_served_before_younger_ones_are_sent(providers):
     assert games.index(games[0], 1) <= 3  # beside those that were already on their way
 
 
+@pytest.mark.slow
 def test_any_success_renews_the_patience(providers, monkeypatch):
     monkeypatch.setattr(faults, "PATIENCE", 2)  # less than the first game keeps failing for
 

@@ -48,6 +48,7 @@ def story(played):
     return events.story(played.log)
 
 
+@pytest.mark.slow
 def test_real_kills_repeat_only_the_requests_in_flight(providers, monkeypatch):
     names = [MODELS[provider] for provider in ("openai", "anthropic", "gemini", "xai")]
     command = ["run", "--store", "store", *names]
@@ -104,6 +105,7 @@ def test_a_resumed_game_keeps_its_customers_if_numpy_draws_others(providers, mon
 
 
 @posix
+@pytest.mark.slow
 def test_ctrl_c_stops_new_requests_and_keeps_those_in_flight(providers):
     release, normal = threading.Event(), providers.brain
     providers.brain = lambda seen: (len(seen.said) < 3 or release.wait(60)) and normal(seen)
@@ -119,6 +121,7 @@ def test_ctrl_c_stops_new_requests_and_keeps_those_in_flight(providers):
 
 
 @posix
+@pytest.mark.slow
 def test_interrupting_a_kernel_leaves_nothing_spending(providers):
     from jupyter_client.manager import start_new_kernel
 

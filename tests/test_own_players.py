@@ -424,7 +424,7 @@ def test_conversations_that_share_notes_are_kept_apart_too(providers):
         return f"Is this question {len(asked)}?"
 
     talker, user = st.Agent(numbering, providers.model("local")), providers.model("openai")
-    runs = st.flow.run(talker, example(), range(3), user=user, budget=9, progress=False)
+    runs = st.flow.run(talker, example(), range(3), user=user, budget=float("inf"), progress=False)
     said = [[e["text"] for e in each.events if e["type"] == "reply"] for each in runs]
     assert said == [[f"Is this question {n}?" for n in range(1, 9)]] * 3
 

@@ -166,6 +166,7 @@ def test_bad_flags_are_explained(flags, why, capsys):
     assert why in capsys.readouterr().err and not Path("runs").exists()
 
 
+@pytest.mark.slow
 def test_in_a_browser_through_a_reload_and_a_restart(browser):
     Path("short.yml").write_text("base: fair\nturns: 3\n", "utf-8")
     Path("consent.txt").write_text("Se guardarán tus decisiones.", "cp1252")

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 import santoto as st
 from conftest import DATA
 from santoto.cli import main
-from santoto.views.formats import euros
+from santoto.views.templating import euros
 from tests.providers import MODELS, Answer
 from tests.test_widgets import HOSTILE
 
@@ -28,6 +28,7 @@ def files_with(text, folder):
     return [p for p in Path(folder).rglob("*") if p.is_file() and text.encode() in p.read_bytes()]
 
 
+@pytest.mark.slow
 def test_a_site_of_both_benchmarks_in_a_browser(browser, providers, tmp_path):
     normal = providers.brain
     providers.brain = lambda seen: Answer(normal(seen).calls, text=HOSTILE, thinking=HOSTILE)
@@ -67,6 +68,7 @@ def test_a_site_of_both_benchmarks_in_a_browser(browser, providers, tmp_path):
 
 
 @pytest.mark.parametrize("provider", MODELS)
+@pytest.mark.slow
 def test_reasoning_can_be_left_out_and_the_journals_still_verify(providers, provider):
     normal = providers.brain
     providers.brain = lambda seen: Answer(normal(seen).calls, thinking=SECRET)
@@ -93,6 +95,7 @@ def test_reasoning_that_an_agent_sent_back_is_left_out_too(providers):
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("text", [f"<think>{SECRET}</think>Aloud", f"{SECRET}\n</think>Aloud"])
+@pytest.mark.slow
 def test_reasoning_in_tags_is_left_out_too(providers, text):
     def quoting(stand):
         first = stand.ask([{"role": "user", "content": "Think."}])
@@ -116,6 +119,7 @@ def test_journals_of_format_1_verify_without_their_reasoning():
     assert checked["ok"].all() and len(checked) == len(st.load(DATA / "released" / "flow"))
 
 
+@pytest.mark.slow
 def test_publishing_again_replaces_the_site_and_nothing_else():
     runs = run("baseline/idle", [1, 2])
     st.publish(runs, "site")

@@ -22,6 +22,7 @@ from santoto.widgets.participant import Participant
 from tests.providers import MODELS, Answer, Failure, Providers
 from tests.test_nothing_lost import wait_for
 
+pytestmark = pytest.mark.slow
 STOCK, SIMULATED_USER = MODELS["anthropic"], MODELS["gemini"]
 REMINDER = "Give the workers their tasks."
 CREW = ["serve", "serve", "fry", "fry", "prepare", "open_cider"]

@@ -13,7 +13,8 @@ from bs4 import BeautifulSoup
 import santoto as st
 from conftest import ROOT
 from santoto.types import Call
-from santoto.views import conversation, parts, replay
+from santoto.views import conversation, replay
+from santoto.views import templating as parts
 from santoto.views.charts import Axis, Chart, Series, Strips
 from santoto.views.templating import render
 from santoto.views.timeline import Timeline
@@ -108,6 +109,7 @@ def test_no_python_file_holds_markup():
         assert not re.search(r"</\w|/>|<\w+ \w+=|<br>", path.read_text("utf-8")), path
 
 
+@pytest.mark.slow
 def test_views_load_without_widgets():
     modules = ", ".join(f"santoto.views.{path.stem}" for path in VIEWS)
     script = f"import sys, {modules}; print([name for name in sys.modules if 'widgets' in name])"

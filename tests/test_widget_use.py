@@ -9,7 +9,7 @@ from bs4 import BeautifulSoup
 import santoto as st
 from santoto.store.runs import Run
 from santoto.widgets.app import App
-from santoto.widgets.form import Field
+from santoto.widgets.conversation import Field
 from tests.test_widgets import everything_shown, run
 
 SHORT = {"turns": 2}

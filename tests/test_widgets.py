@@ -27,6 +27,7 @@ def quick_clicks(monkeypatch):
     monkeypatch.setattr("santoto.widgets.app.DOUBLE_CLICK_SECONDS", 0)
 
 
+@pytest.mark.slow
 def test_every_turn_of_the_published_games_draws(published):
     view = st.replay(published)
     for view.finder.picker.value in range(8):

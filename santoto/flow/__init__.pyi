@@ -1,5 +1,5 @@
 from .checking.checker import check as check
-from .checking.turns import ideal_turns as ideal_turns
+from .checking.evidence import ideal_turns as ideal_turns
 from .grader import score as score
 from .reader import tasks as tasks
 from .runs.regrading import regrade as regrade

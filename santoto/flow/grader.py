@@ -3,24 +3,23 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from numbers import Real
 from textwrap import shorten
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import numpy as np
-
+from santoto.arguments import Count, Whole, checked
 from santoto.files import field_name
-from santoto.flow.match import Show, matches, mismatches, pair_up, shown
-from santoto.flow.outcome import Outcome
+from santoto.flow.match import MISSING, Show, as_number, matches, mismatches, pair_up, shown, walk
 from santoto.flow.questions import spaced
-from santoto.flow.task import Expected, Task
+from santoto.flow.task import EndState, Expected, Task
+from santoto.flow.tools import Toolbox, field_at, fitting
 from santoto.flow.values import known_from, plain, values_in
 from santoto.types import Json
 
 
-def score(success: bool, turns: int, ideal_turns: int | None, max_turns: int) -> float:
+@checked
+def score(success: bool, turns: Whole, ideal_turns: Whole | None, max_turns: Count) -> float:
     """Score one conversation by Agent Flow's rule, from 0 to 1.
 
     A goal that is met within `ideal_turns` scores 1. After that the score falls evenly, to 0.5 at
@@ -30,16 +29,8 @@ def score(success: bool, turns: int, ideal_turns: int | None, max_turns: int) ->
     >>> score(success=True, turns=5, ideal_turns=3, max_turns=7)
     0.75
     """
-    if not (isinstance(success, Real | np.bool_) and success in (0, 1)):
-        raise ValueError(f"success is True or False, not {success!r:.80}.")
-    counts = {"turns": turns, "max_turns": max_turns}
-    if ideal_turns is not None:
-        counts["ideal_turns"] = ideal_turns
-    for name, count in counts.items():
-        if isinstance(count, bool) or not isinstance(count, Real) or math.isnan(count):
-            raise ValueError(f"{name} is a number of turns, not {count!r:.80}.")
-    if max_turns < 1 or not 0 <= (ideal_turns or 0) <= max_turns or turns < 0:
-        raise ValueError("Turns cannot be negative, nor ideal_turns above max_turns.")
+    if (ideal_turns or 0) > max_turns:
+        raise ValueError("ideal_turns cannot be above max_turns.")
     if not success or turns > max_turns:
         return 0.0
     if ideal_turns is None or turns <= ideal_turns:
@@ -95,8 +86,8 @@ def _calls_meeting(
     if not task.in_order:
         return pair_up(options)
     met: dict[int, int] = {}
-    for step, fitting in enumerate(options):
-        later = [index for index in fitting if index > max(met, default=-1)]
+    for step, calls in enumerate(options):
+        later = [index for index in calls if index > max(met, default=-1)]
         if later:
             met[later[0]] = step
     return met
@@ -257,3 +248,73 @@ def grade(
         checklist.append(Check(end.table, wanted, None if fault else turns))
     checklist += look_ups + statements
     return Grade(success, turns, points, 0.0 if failures else points, failures, path, checklist)
+
+
+class Outcome:
+    """Made by carrying out the accepted calls again, each given by its place in the conversation.
+
+    `faults` has a line for each end state, empty if it holds. `wanted` has the places of the
+    writes that changed only what an end state speaks of.
+    """
+
+    def __init__(self, task: Task, calls: Mapping[int, tuple[str, Json]], show: Show) -> None:
+        self.faults: list[str] = []
+        self.wanted: set[int] = set()
+        if not task.end_state:
+            return
+        toolbox, written = Toolbox(task, is_flaky=False), {}
+        for place, (name, arguments) in calls.items():
+            start = len(toolbox.written)
+            if task.tools[name].writes and toolbox.call(name, arguments)["ok"]:
+                written[place] = [id(record) for record, _ in toolbox.written[start:]]
+        at_first = {id(record): before for record, before in reversed(toolbox.written)}
+        named: dict[int, list[str]] = {}  # by record, the fields that the end states name
+        for end in task.end_state:
+            records = fitting(records_at(toolbox.state, end.table), end.where)
+            self.faults.append(_fault(end, records, show))
+            for record in records:
+                named.setdefault(id(record), []).extend([*end.where, *end.has, *end.total])
+        sound = {
+            id(record)
+            for record, _ in toolbox.written
+            if id(record) in named and not _strays(at_first[id(record)], record, named[id(record)])
+        }
+        self.wanted = {place for place, ids in written.items() if sound.issuperset(ids)}
+
+
+def records_at(state: Json, table: str) -> list[Json]:
+    """A table, or the lists within its records, as in `orders.lines`."""
+    records = [state]
+    for name in table.split("."):
+        found = [record.get(name, []) for record in records if isinstance(record, dict)]
+        records = [item for each in found for item in (each if isinstance(each, list) else [each])]
+    return records
+
+
+def _fault(end: EndState, records: list[Json], show: Show) -> str:
+    what = f"{end.table} with {show(end.where)}"
+    if not records or (len(records) > 1 and not end.total):
+        return f"there are {len(records) or 'no'} {what}"
+    for path, wanted in end.has.items():
+        for value in (field_at(record, path.split(".")) for record in records):
+            if not matches(value, wanted):
+                return f"{what}: {path} is {show(value)}, expected {show(wanted)}"
+    for path, wanted in end.total.items():
+        total = sum(as_number(field_at(record, path.split("."))) or 0 for record in records)
+        if abs(total - wanted) > 1e-6:
+            return f"{what}: {path} adds up to {total:g}, expected {wanted:g}"
+    return ""
+
+
+def _strays(before: Json | None, after: Json, named: list[str]) -> bool:
+    """Whether a record that was there from the start ends with a change that nothing asked for."""
+    if before is None:
+        return False
+    then, now = _leaves(before), _leaves(after)
+    changed = (at for at in then | now if then.get(at, MISSING) != now.get(at, MISSING))
+    return any(not any(f"{at}.".startswith(f"{path}.") for path in named) for at in changed)
+
+
+def _leaves(record: Json) -> dict[str, Any]:
+    found = ((at, value) for at, value in walk(record) if not isinstance(value, dict | list))
+    return {".".join(map(str, at)): value for at, value in found}

@@ -8,7 +8,7 @@ from dataclasses import replace
 from santoto.harness.budget import TYPICAL_REPLY_TOKENS
 from santoto.models.adapter import Adapter, Request
 from santoto.models.faults import Fault
-from santoto.models.usage import Usage
+from santoto.models.prices import Usage
 from santoto.store.events import (
     AwaitedEvent,
     FailureEvent,

@@ -7,8 +7,7 @@ from contextlib import closing
 from importlib import metadata
 from typing import Any
 
-from santoto.mcp.session import Session
-from santoto.mcp.tools import START
+from santoto.mcp.session import START, Session
 from santoto.types import Call
 
 try:

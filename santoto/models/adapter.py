@@ -13,9 +13,8 @@ from urllib.parse import parse_qsl
 from santoto.models.access import Access, address_id, sdk_variables, split_address
 from santoto.models.faults import Fault, from_status, unknown_ending
 from santoto.models.model import Model
-from santoto.models.prices import REGIONAL, STANDARD, Tier
+from santoto.models.prices import REGIONAL, STANDARD, Tier, Usage, amount, fewest_tokens
 from santoto.models.secrets import Secrets
-from santoto.models.usage import Usage, amount, fewest_tokens
 from santoto.models.window import Findings
 from santoto.types import Call, Json, Outcome, Reply, Tool, compact, plain
 

@@ -19,8 +19,7 @@ from santoto.models.adapter import (
     with_sendable_names,
 )
 from santoto.models.faults import from_error
-from santoto.models.prices import tier_in
-from santoto.models.usage import added, amount, counted, dig, stated_cost
+from santoto.models.prices import added, amount, counted, dig, stated_cost, tier_in
 from santoto.types import Call, Json, Outcome, Reply, compact
 
 CACHE = {"type": "ephemeral"}

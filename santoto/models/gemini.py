@@ -20,8 +20,7 @@ from santoto.models.adapter import (
     with_options,
 )
 from santoto.models.faults import Fault, from_error, from_status
-from santoto.models.prices import tier_in
-from santoto.models.usage import added, counted, dig
+from santoto.models.prices import added, counted, dig, tier_in
 from santoto.types import Call, Json, Outcome, Reply
 
 UNSIGNED = "skip_thought_signature_validator"  # Google's mark for a call that it did not write

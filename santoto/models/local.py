@@ -18,8 +18,7 @@ from santoto.models.adapter import (
 )
 from santoto.models.faults import from_error
 from santoto.models.openai import Responses, long_cache_writes
-from santoto.models.prices import tier_in
-from santoto.models.usage import amount, counted, dig, stated_cost
+from santoto.models.prices import amount, counted, dig, stated_cost, tier_in
 from santoto.types import Call, Json, Outcome, Reply, compact
 
 CACHE = {"type": "ephemeral"}

@@ -16,12 +16,12 @@ from santoto.models.prices import (
     Price,
     Tier,
     dearness,
+    dig,
     is_listed,
     list_cost,
     tier_in,
 )
 from santoto.models.secrets import without_keys
-from santoto.models.usage import dig
 from santoto.types import Json, plain
 
 Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]

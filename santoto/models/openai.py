@@ -19,8 +19,7 @@ from santoto.models.adapter import (
     with_sendable_names,
 )
 from santoto.models.faults import Fault, from_error
-from santoto.models.prices import tier_in
-from santoto.models.usage import counted, dig, stated_cost
+from santoto.models.prices import counted, dig, stated_cost, tier_in
 from santoto.types import Call, Json, Outcome, Reply, compact
 
 _OUTCOMES: dict[str, Outcome] = {

@@ -6,7 +6,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from santoto.models.usage import Usage, dig, fewest_tokens
+from santoto.models.prices import Usage, dig, fewest_tokens
 from santoto.types import Json, compact
 
 FIX = (

@@ -23,8 +23,7 @@ from santoto.models.adapter import (
     with_options,
 )
 from santoto.models.faults import Fault, from_status
-from santoto.models.prices import tier_in
-from santoto.models.usage import added, amount, counted, dig
+from santoto.models.prices import added, amount, counted, dig, tier_in
 from santoto.types import Call, Json, Outcome, Reply, compact
 
 _EFFORTS: dict[str | None, str] = {"minimal": "low", "max": "xhigh"}

@@ -17,7 +17,7 @@ from santoto.stand.analysis.yardstick import as_ranked
 from santoto.stats.tidying import tidy
 from santoto.store.run import Run
 from santoto.store.runs import Runs
-from santoto.views.formats import dollars, euros
+from santoto.views.templating import dollars, euros
 
 MOST_DRAWN = 40  # players; a figure of more is too large for a first page, and unreadable
 MOST_PAIRED = 12  # players, in the pairwise matrix and the figure of cash

@@ -11,19 +11,17 @@ from typing import Any
 import pandas as pd
 from tqdm.auto import tqdm
 
-from santoto.files import checked_folder
+from santoto.arguments import Folder, checked
 from santoto.site.boards import Board, boards
-from santoto.site.journals import public_copy
-from santoto.site.participants import Outstanding, outstanding
-from santoto.store.loading import DEFAULT_RULES, load
+from santoto.site.journals import Outstanding, outstanding, public_copy
+from santoto.store.loading import DEFAULT_RULES, load, loaded
 from santoto.store.merging import merge
 from santoto.store.run import Run
-from santoto.store.runs import Runs, as_runs
+from santoto.store.runs import Runs
 from santoto.store.verifying import verify
 from santoto.types import Json
 from santoto.views import conversation, replay
-from santoto.views.formats import outcome
-from santoto.views.templating import render, script
+from santoto.views.templating import outcome, render, script
 from santoto.views.timeline import Timeline
 
 MARK = ".santoto-site"  # lists the files that were written
@@ -31,9 +29,10 @@ DRAFT = ".draft"
 ROLLOUTS = 40  # behind each turn's regret, whose error is shown beside it
 
 
+@checked
 def publish(
     runs: Any,
-    folder: str | Path,
+    folder: Folder,
     *,
     title: str = "Leaderboard",
     reasoning: bool = True,
@@ -57,14 +56,7 @@ def publish(
       scores count either way. Give `True` once a study with people has closed.
     - `progress`: whether to show a progress bar.
     """
-    folder = checked_folder(folder, "folder")
-    if not isinstance(title, str):
-        raise TypeError(f"title is text, not {title!r}.")
-    for name, flag in (("reasoning", reasoning), ("spoilers", spoilers)):
-        if flag not in (True, False):  # "no" would count as true, and make it public
-            raise TypeError(f"{name} is True or False, not {flag!r}.")
-    first = runs[0] if isinstance(runs, list | tuple) and runs else runs
-    found = load(runs) if isinstance(first, str | Path) else as_runs(runs)
+    found, folder = loaded(runs), Path(folder)
     _check(found, folder)
     to_come = outstanding(found)
     if spoilers:

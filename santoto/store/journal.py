@@ -14,7 +14,6 @@ from filelock import FileLock, Timeout
 from santoto.files import FileError
 from santoto.store import journalfile
 from santoto.store.benchmark import benchmark_of
-from santoto.store.bills import add_line, settled
 from santoto.store.events import (
     AwaitedEvent,
     Bill,
@@ -33,7 +32,7 @@ from santoto.store.events import (
 )
 from santoto.store.header import Header
 from santoto.store.journalfile import Empty, NeverBegun, checksum, encode
-from santoto.store.summary import summarise
+from santoto.store.summary import add_line, settled, summarise
 from santoto.types import Json
 
 ROOM_TO_SPARE = 0.1  # of the size limit: no request is made with less

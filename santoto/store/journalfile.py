@@ -18,10 +18,9 @@ from pydantic_core import from_json
 
 from santoto.files import FileError, decode, field_name, problems
 from santoto.store import registry
-from santoto.store.bills import settled
 from santoto.store.events import AnyEvent, EndEvent, Event, RestartEvent, RevisionEvent, only
 from santoto.store.header import FORMAT, Header
-from santoto.store.summary import check_result
+from santoto.store.summary import check_result, settled
 from santoto.store.upgrading import fill_in, is_outdated, upgraded_header
 from santoto.types import Json
 

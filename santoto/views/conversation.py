@@ -14,8 +14,7 @@ from santoto.flow.tools import parsed
 from santoto.store.events import AskEvent, CallEvent, Event, MessageEvent, ReplyEvent
 from santoto.store.run import Run
 from santoto.types import USABLE, Json, compact
-from santoto.views.formats import dollars, outcome, request_in_words
-from santoto.views.templating import render
+from santoto.views.templating import dollars, outcome, render, request_in_words
 
 
 class UserMessage(NamedTuple):

@@ -12,9 +12,8 @@ from santoto.stand.players.baselines import PLAYERS
 from santoto.stand.players.seat import play_day
 from santoto.stand.runs.published import published
 from santoto.store.run import Run
-from santoto.views.formats import euros
 from santoto.views.phrases import Words
-from santoto.views.templating import render
+from santoto.views.templating import euros, render
 
 RIVALS = (
     "baseline/reference",

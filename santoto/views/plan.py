@@ -7,8 +7,7 @@ import numpy as np
 from santoto import stats
 from santoto.stats.tidying import Table
 from santoto.views.charts import Axis, Chart, Series, round_up
-from santoto.views.formats import dollars
-from santoto.views.templating import render
+from santoto.views.templating import dollars, render
 
 STEPS = 100
 GOALS = {"winner": "Name the winner", "order": "Order all pairs beyond the tolerance"}

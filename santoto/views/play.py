@@ -8,11 +8,10 @@ from santoto.stand import ledger, notices
 from santoto.stand.prompts import Wording
 from santoto.stand.rules import MINUTES_PER_TURN, Briefing
 from santoto.types import Json
-from santoto.views import parts
-from santoto.views.formats import euros
+from santoto.views import templating
 from santoto.views.phrases import Words
 from santoto.views.scene import Scene, Trip
-from santoto.views.templating import render
+from santoto.views.templating import euros, render
 
 
 class Screen:
@@ -73,7 +72,7 @@ class Screen:
             text = notices.today_in_words(self.rules, self.words.language, status["today"])
         else:
             text = self._wording.forecast(forecast)
-        return parts.note(self._plain(text))
+        return templating.note(self._plain(text))
 
     def report(self, status: Json, report: Json) -> str:
         """The last turn's report, and at a varied fair the notices in force."""
@@ -85,8 +84,8 @@ class Screen:
             lines.append(notices.market_in_words(rules, language, market))
             in_force = status["today"]["notices"]
             news = [notices.notice_in_words(rules, language, each) for each in in_force]
-        said = [parts.status(self._plain(notice)) for notice in news]
-        said += [parts.paragraph(self._plain(line)) for line in lines if line]
+        said = [templating.status(self._plain(notice)) for notice in news]
+        said += [templating.paragraph(self._plain(line)) for line in lines if line]
         return "".join(said)
 
     def station(self, task: str) -> str:
@@ -109,10 +108,10 @@ class Screen:
         """Its cost and weight, and how many it takes to carry."""
         rules, words = self.rules, self.words
         if not items:
-            return parts.note(words["carry"].format(rules.carry_kg))
+            return templating.note(words["carry"].format(rules.carry_kg))
         cost, weight = (ledger.total(items, each) for each in (rules.costs, rules.weights))
         carriers = words["carriers"].format(needed, free)
-        return parts.paragraph(f"{euros(cost, 2)} · {weight:g} kg · {carriers}")
+        return templating.paragraph(f"{euros(cost, 2)} · {weight:g} kg · {carriers}")
 
 
 def consent_page(text: str, code: str, words: Words) -> str:

@@ -8,8 +8,7 @@ from collections import Counter
 from santoto.harness.runner import Batch, Entry
 from santoto.stand.runs.header import StandHeader
 from santoto.store.summary import joined
-from santoto.views.formats import dollars, euros
-from santoto.views.templating import render
+from santoto.views.templating import dollars, euros, render
 
 MOST_ROWS = 12
 

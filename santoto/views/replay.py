@@ -11,8 +11,7 @@ import pandas as pd
 
 from santoto.stand.names import CAUSES, INGREDIENTS, PRODUCTS
 from santoto.views.charts import Axis, Chart, Series, Strips, Style, round_up
-from santoto.views.formats import dollars, euros, short_number
-from santoto.views.templating import render
+from santoto.views.templating import dollars, euros, render, short_number
 from santoto.views.timeline import LEVERS, LogEntry, Picture, Timeline
 
 # Each chart's title, and its series: label, column of the turns table, and style.
@@ -75,7 +74,7 @@ def page(timelines: Sequence[Timeline], labels: Sequence[str], can_take_over: bo
 
 def _about(timeline: Timeline) -> list[str]:
     run, row = timeline.run, timeline.row
-    kind = "a script" if run.info.played_by == "script" else row["kind"]
+    kind = "a script" if run.info.played_by == "script" else run.info.kind
     about: list[str] = [f"seed {run.seed}", f"{row['rules']} rules", run.info.participant or kind]
     about.append(f"{row['calls']} calls, {row['refused_calls']} refused")
     if row["cost_usd"] != 0:

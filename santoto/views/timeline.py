@@ -19,8 +19,8 @@ from santoto.stats.wording import joined
 from santoto.store.events import AskEvent, CallEvent, MessageEvent, ReplyEvent, TurnPart, only
 from santoto.store.run import Run
 from santoto.types import USABLE, Json, compact
-from santoto.views.formats import euros, request_in_words
 from santoto.views.scene import Scene, Trip
+from santoto.views.templating import euros, request_in_words
 
 ROLLOUTS = 300
 COSTLY_EUROS = 10

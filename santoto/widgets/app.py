@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import math
+import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from importlib.resources import files
 from typing import Any
 
 import ipywidgets as w
+import traitlets
+from anywidget import AnyWidget
 
-from santoto.views import parts
+from santoto.views import templating
+from santoto.views.templating import script
 
 DOUBLE_CLICK_SECONDS = 0.5
 ACROSS = ("row", "columns", "line", "top", "finder", "seat")
@@ -45,7 +50,7 @@ class App(w.VBox):  # type: ignore[misc]
         self._redrawing = False
         self._clicked_at: dict[str, float] = {}
         self.inside: App | None = None
-        self._style = w.HTML(parts.style(), layout={"display": "none"})
+        self._style = w.HTML(templating.style(), layout={"display": "none"})
 
     def __repr__(self) -> str:
         return f"<santoto {self._label}: run this cell in JupyterLab to use it>"
@@ -56,7 +61,7 @@ class App(w.VBox):  # type: ignore[misc]
 
     def say(self, message: str) -> None:
         """Put a message in the status line."""
-        self.status.value = parts.status(message)
+        self.status.value = templating.status(message)
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
@@ -70,7 +75,7 @@ class App(w.VBox):  # type: ignore[misc]
         """Put an error in the status line."""
         is_for_the_user = isinstance(error, ValueError | OSError)
         kind = "" if is_for_the_user else f"{type(error).__name__}: "
-        self.status.value = parts.alert(f"{kind}{error}")
+        self.status.value = templating.alert(f"{kind}{error}")
 
     @contextmanager
     def redrawing(self) -> Iterator[None]:
@@ -123,3 +128,27 @@ class App(w.VBox):  # type: ignore[misc]
     def watch(self, control: w.Widget, action: Callable[[], object]) -> None:
         """Call `action` when the user changes `control`."""
         control.observe(self.callback(action), "value")
+
+
+class View(AnyWidget):
+    """It shows `html`. `value` is the turn, if that is a replay."""
+
+    _esm = script() + files("santoto.widgets").joinpath("view.js").read_text("utf-8")
+    html = traitlets.Unicode().tag(sync=True)
+    value = traitlets.CInt(0).tag(sync=True)
+
+
+_NUMBER = re.compile(r"[-−]?(\d{1,15}([.,]\d*)?|[.,]\d+)")
+_AMBIGUOUS = re.compile(r"[-−]?[1-9]\d{0,2}[.,]\d{3}")  # a thousand to some, and one to others
+
+
+def typed_number(text: str) -> float | None:
+    """With a decimal point or comma. None if it is no number, or could be read two ways.
+
+    >>> [typed_number(text) for text in ["3,5", "€ 4", "-2", "1,000", "many"]]
+    [3.5, 4.0, -2.0, None, None]
+    """
+    text = text.strip().strip("€$ ")
+    if not _NUMBER.fullmatch(text) or _AMBIGUOUS.fullmatch(text):
+        return None
+    return float(text.replace(",", ".").replace("−", "-"))

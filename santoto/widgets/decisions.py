@@ -13,10 +13,9 @@ from santoto.stand.names import INGREDIENTS, PRODUCTS, TASKS
 from santoto.stand.rules import MAX_PRICE
 from santoto.stand.service import TOLERANCE
 from santoto.types import Json
-from santoto.views import parts
+from santoto.views import templating
 from santoto.views.play import Screen
-from santoto.widgets.app import App, box
-from santoto.widgets.numbers import typed_number
+from santoto.widgets.app import App, box, typed_number
 
 MOST_BUTTONS = 5  # for the workers at one station; more are a menu
 Caller = Callable[[str, Json], Json]
@@ -45,11 +44,11 @@ class Card:
         """Say why nothing was done, and put back any control that was changed."""
         with self._app.redrawing():
             self.show(self._position)
-        self.refusal.value = parts.alert(message)
+        self.refusal.value = templating.alert(message)
 
     def _act(self, tool: str, arguments: Json) -> Json:
         result = self._call(tool, arguments)
-        self.refusal.value = parts.alert(result.get("error", ""))
+        self.refusal.value = templating.alert(result.get("error", ""))
         return result
 
 
@@ -67,7 +66,7 @@ class Staff(Card):
         for task, control in self.crews.items():
             self._app.watch(control, partial(self._assign, task))
         lines = [_line(self._screen.station(task), self.crews[task]) for task in TASKS]
-        return [w.HTML(parts.subheading(self._words["staff"])), *lines]
+        return [w.HTML(templating.subheading(self._words["staff"])), *lines]
 
     def show(self, position: Json) -> None:
         super().show(position)
@@ -95,7 +94,7 @@ class Prices(Card):
         for name, field in self.fields.items():
             self._app.watch(field, partial(self._set, name))
         lines = [_line(self._screen.product(name), self.fields[name]) for name in PRODUCTS]
-        return [w.HTML(parts.subheading(self._words["prices"])), *lines]
+        return [w.HTML(templating.subheading(self._words["prices"])), *lines]
 
     def show(self, position: Json) -> None:
         super().show(position)
@@ -127,7 +126,7 @@ class Shopping(Card):
         self.empty = app.button(words["empty"], self._empty)
         lines = [_line(self._screen.ingredient(name), self.fields[name]) for name in INGREDIENTS]
         buttons = box("row", self.send, self.again, self.empty)
-        return [w.HTML(parts.subheading(words["basket"])), *lines, self.total, buttons]
+        return [w.HTML(templating.subheading(words["basket"])), *lines, self.total, buttons]
 
     @property
     def is_empty(self) -> bool:
@@ -146,7 +145,9 @@ class Shopping(Card):
         for name, field in self.fields.items():
             amount = typed_number(field.value.strip() or "0")
             if amount is None or amount < 0 or amount % 1:
-                self.refusal.value = parts.alert(self._words["bad_amount"].format(field.value[:40]))
+                self.refusal.value = templating.alert(
+                    self._words["bad_amount"].format(field.value[:40])
+                )
                 return None
             items[name] = int(amount)
         return {name: amount for name, amount in items.items() if amount}

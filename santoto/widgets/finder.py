@@ -1,4 +1,4 @@
-"""Choosing one run among many, and another to show beside it."""
+"""Choosing among runs, and showing the conversations that were chosen."""
 
 from __future__ import annotations
 
@@ -8,8 +8,9 @@ import ipywidgets as w
 
 from santoto.store.run import Run
 from santoto.store.runs import Runs
-from santoto.views.formats import outcome
-from santoto.widgets.app import App, box, set_visible
+from santoto.views import conversation
+from santoto.views.templating import outcome
+from santoto.widgets.app import App, View, box, set_visible
 
 NO_RIVAL = -1
 MOST_OTHERS = 50  # offered to go beside a run, after those that met the same day or task
@@ -112,3 +113,19 @@ def _kind_of_outcome(run: Run) -> str:
     if run.summary["strict_score"]:
         return "passed strictly"
     return "passed, but not strictly" if run.score else "failed"
+
+
+class Viewer(App):
+    """What `replay` gives for Agent Flow runs."""
+
+    def __init__(self, runs: Runs, first_rival: int) -> None:
+        super().__init__("conversation")
+        self.runs, self.view = runs, View()
+        self.finder = Finder(self, runs, first_rival, self._redraw)
+        self.lay_out([self.finder.box, self.status, self.view])
+        self.finder.start()
+
+    def _redraw(self) -> None:
+        chosen = self.finder.chosen
+        labels = [self.runs.labels[place] for place in chosen]
+        self.view.html = conversation.page([self.runs[place] for place in chosen], labels)

@@ -9,7 +9,7 @@ import ipywidgets as w
 
 from santoto.stand.runs.session import MovedOn, Session
 from santoto.types import Json
-from santoto.views import ending, parts
+from santoto.views import ending, templating
 from santoto.views.phrases import Words
 from santoto.views.play import Screen
 from santoto.widgets.app import App, box
@@ -85,7 +85,9 @@ class Day(App):
         self.picture.value = screen.picture(position, position["prices"], report)
         self.report.value = screen.report(position, report)
         self.outlook.value = screen.outlook(position, game.forecast)
-        self.warning.value = parts.alert("" if position["tasks"] else self.words["nobody_works"])
+        self.warning.value = templating.alert(
+            "" if position["tasks"] else self.words["nobody_works"]
+        )
         self.shopping.last_basket = self.session.last_basket
         with self.redrawing():
             for card in (self.staff, self.prices, self.shopping):
@@ -115,7 +117,7 @@ class Play(Day):
     def show_ending(self) -> None:
         session, words = self.session, self.words
         totals = w.HTML(ending.totals(*self.titles(), session.run, words, session.original))
-        self.ending.value = parts.status(words["wait"])
+        self.ending.value = templating.status(words["wait"])
         buttons = [self.button(words["open_replay"], self.open_replay, primary=True)]
         if not session.is_taken_over:
             buttons.append(self.again)

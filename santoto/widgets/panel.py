@@ -22,9 +22,8 @@ from santoto.stand.rulesfile import RulesLike, as_rules
 from santoto.stand.runs.conditions import described
 from santoto.stand.runs.running import STORE, stand_jobs
 from santoto.store.runs import Runs
-from santoto.views import parts, progress
-from santoto.widgets.app import App, box, sized
-from santoto.widgets.numbers import typed_number
+from santoto.views import progress, templating
+from santoto.widgets.app import App, box, sized, typed_number
 
 MOST_REPEATS = 1000
 REDRAW_SECONDS = 0.25
@@ -76,7 +75,9 @@ class RunPanel(App):
         self.games = w.HTML()
         self.lay_out(
             [
-                w.HTML(parts.subheading(f"Players, under the rules: {described(self._rules)}")),
+                w.HTML(
+                    templating.subheading(f"Players, under the rules: {described(self._rules)}")
+                ),
                 box("row", *boxes),
                 box("row", self.models, self.effort),
                 box("row", self.seeds, self.repeats, self.budget),
@@ -106,7 +107,7 @@ class RunPanel(App):
         """Say what is left to play, and show what the store holds."""
         self.forecast.value = ""
         batch = self._new_batch()
-        self.forecast.value = parts.paragraph(summarise(batch.forecast()))
+        self.forecast.value = templating.paragraph(summarise(batch.forecast()))
         self.games.value = progress.board(batch) if any(e.run for e in batch.entries) else ""
         begun = any(entry.run and entry.run.status != "finished" for entry in batch.entries)
         self.start_button.description = "Resume" if begun else "Start"

@@ -7,7 +7,7 @@ import logging
 import ipywidgets as w
 
 from santoto.stand.runs.cohort import Cohort
-from santoto.views import ending, parts
+from santoto.views import ending, templating
 from santoto.views.phrases import Words
 from santoto.views.play import consent_page
 from santoto.widgets.app import box
@@ -38,7 +38,7 @@ class Participant(Day):
         if str(error) in self.words.values():
             return super().complain(error)
         logging.getLogger(__name__).error("%s: %r", self.code, error)
-        self.status.value = parts.alert(self.words["trouble"])
+        self.status.value = templating.alert(self.words["trouble"])
 
     def _agree(self) -> None:
         self._cohort.record_consent(self.code)
@@ -54,7 +54,7 @@ class Participant(Day):
             self.lay_out([self._thanks(), self.status])
 
     def _thanks(self) -> w.HTML:
-        return w.HTML(parts.paragraph(self.words["thanks"].format(self.code)))
+        return w.HTML(templating.paragraph(self.words["thanks"].format(self.code)))
 
     def titles(self) -> tuple[str, str]:
         day, days = self.session.header.day, len(self._cohort.plan.seeds)
@@ -65,5 +65,5 @@ class Participant(Day):
         totals = w.HTML(ending.totals(*self.titles(), self.session.run, self.words))
         if self.session.header.day == len(self._cohort.plan.seeds):
             return self.lay_out([totals, self._thanks(), self.status])
-        pause = w.HTML(parts.paragraph(self.words["may_pause"]))
+        pause = w.HTML(templating.paragraph(self.words["may_pause"]))
         self.lay_out([totals, pause, box("row", self.next), self.status])

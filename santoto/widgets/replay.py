@@ -22,11 +22,9 @@ from santoto.store.runs import Runs
 from santoto.views import replay as replay_view
 from santoto.views.phrases import ENGLISH
 from santoto.views.timeline import Timeline
-from santoto.widgets.app import App
-from santoto.widgets.finder import Finder
+from santoto.widgets.app import App, View
+from santoto.widgets.finder import Finder, Viewer
 from santoto.widgets.game import Play
-from santoto.widgets.view import View
-from santoto.widgets.viewer import Viewer
 
 RunsLike: TypeAlias = Run | Sequence[Run] | str | Path | pd.DataFrame | pd.Series
 

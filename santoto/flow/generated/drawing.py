@@ -9,16 +9,14 @@ from contextlib import suppress
 from functools import lru_cache
 from random import Random
 
-from santoto.flow.checking.evidence import unseen_values
+from santoto.flow.checking.evidence import in_fewest_turns, unseen_values
 from santoto.flow.checking.trial import Trial
-from santoto.flow.checking.turns import in_fewest_turns
 from santoto.flow.generated.case import LEVELS, Answer, Case
 from santoto.flow.generated.expenses import Expenses
 from santoto.flow.generated.handbook import HOW_TO_READ, TODAY
 from santoto.flow.generated.twists import Author
 from santoto.flow.generated.warranty import Warranty
-from santoto.flow.players.baselines import Turn, idle
-from santoto.flow.players.crawler import crawler
+from santoto.flow.players.baselines import Turn, crawler, idle
 from santoto.flow.task import Task
 from santoto.flow.tools import fitting
 from santoto.stats.wording import joined

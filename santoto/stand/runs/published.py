@@ -9,8 +9,8 @@ from urllib.request import urlopen
 
 import pandas as pd
 
+from santoto.arguments import Folder, checked
 from santoto.bundled import DATA
-from santoto.files import checked_folder
 
 COMMIT = "7136acd94122edf905994b866239e5cdf0bc34e4"
 SOURCE = f"https://raw.githubusercontent.com/jechearte/santotobench/{COMMIT}/viewer/data"
@@ -38,24 +38,25 @@ def published() -> pd.DataFrame:
     ['GPT-5.2', np.float64(3497.75)]
     """
     table = _figures().rename(columns={"reported_cost": "cost_usd", "tool_calls": "calls"})
-    table = table.assign(rules="classic", repeat=0, status="finished", kind="published")
+    table = table.assign(rules="classic", repeat=0, status="finished")
     table["played_by"] = table["provider"].map(
         lambda name: "person" if name == "human" else "model"
     )
     table = table.assign(origin="published", start_turn=0, sampling_unit="seed")
     columns = ["player", "rules", "seed", "repeat", "status", "score", "cost_usd", "calls"]
-    columns += ["tokens_in", "tokens_out", "kind", "played_by", "origin", "start_turn"]
+    columns += ["tokens_in", "tokens_out", "played_by", "origin", "start_turn"]
     return table[[*columns, "sampling_unit"]].assign(ranked_within="rules")
 
 
-def download_published(folder: str | Path = "runs/published", source: str = SOURCE) -> Path:
+@checked
+def download_published(folder: Folder = "runs/published", source: str = SOURCE) -> Path:
     """Fetch the 11 published games (about 2 MB) into `folder`, and return it for `load`.
 
     They come from the original's repository at a pinned commit, and each must match its recorded
     SHA-256. `source` is the address of another copy. Games already there are kept, so an
     interrupted download continues.
     """
-    folder = checked_folder(folder, "folder")
+    folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
     for name, checksum in _figures()[["file", "sha256"]].itertuples(index=False):
         target = folder / name
