@@ -14,9 +14,9 @@ import pandas as pd
 import scipy.stats
 
 import santoto as st
-from santoto.stats import onesample, planning
+from santoto.stats import planning
 from santoto.stats.differences import differences, holm
-from santoto.stats.means import gaffke
+from santoto.stats.means import bootstrap, classical, gaffke
 from santoto.stats.samples import Floats
 
 MEANS = st.published()["score"].to_numpy()
@@ -31,8 +31,8 @@ def noise(rng: np.random.Generator, shape: tuple[int, ...], skewed: bool = False
 def mean_coverage(n: int, skewed: bool, trials: int, method: str | None = None) -> float:
     hits = 0
     for x in noise(np.random.default_rng(n), (trials, n), skewed):
-        found = onesample.bootstrap(x, ["mean"], method, 0.95, 1999, 0) if method else None
-        low, high, _ = found[0] if found else onesample.classical(x)
+        found = bootstrap(x, ["mean"], method, 0.95, 1999, 0) if method else None
+        low, high, _ = found[0] if found else classical(x)
         hits += low <= 0 <= high
     return hits / trials
 

@@ -16,7 +16,7 @@ from scipy import special
 
 import santoto as st
 from benchmarks.calibration import noise
-from santoto.stats.contrasts import contrast, for_pass_or_fail, half_widths
+from santoto.stats.effects import contrast, for_pass_or_fail, half_widths
 from santoto.stats.samples import Floats
 
 FACTORS = ["prompt", "effort", "rules"]

@@ -18,7 +18,7 @@ import pandas as pd
 
 import santoto as st
 from benchmarks.calibration import MEANS, TOLERANCE, error_rate, hard_means
-from santoto.stats import allocation, evidence
+from santoto.stats import allocation
 from santoto.stats.differences import strengths
 from santoto.stats.planning import GOALS
 from santoto.stats.samples import Floats
@@ -72,7 +72,7 @@ class Studies:
         self.counts = np.zeros((studies, players), dtype=int)
         self.sums, self.squares = np.zeros((2, studies, players))
         self.pair_sums, self.pair_squares = np.zeros((2, studies, players, players))
-        self.wealth = np.zeros((studies, players, players, len(evidence.STAKES) if width else 0))
+        self.wealth = np.zeros((studies, players, players, len(allocation.STAKES) if width else 0))
 
     def play(self, who: np.ndarray) -> None:
         before = np.minimum(self.counts[:, :, None], self.counts[:, None])
@@ -89,7 +89,7 @@ class Studies:
         self.pair_squares[study, a, b] += gaps**2
         if self.width:
             odds = (gaps + self.width) / (self.width - TOLERANCE) - 1
-            self.wealth[study, a, b] += np.log1p(evidence.STAKES * odds[:, None])
+            self.wealth[study, a, b] += np.log1p(allocation.STAKES * odds[:, None])
 
     def weigh(self, going: np.ndarray, goal: str) -> tuple[np.ndarray, Floats]:
         """Who plays next, and how strong each player looks, by `verdict`'s own steps."""
@@ -114,10 +114,10 @@ class Studies:
         pairs = rows[:, :, None], first, second
         if self.width:
             wealth = self.wealth[going[:, None, None], first, second]
-            found = np.logaddexp.reduce(wealth, axis=-1) - np.log(len(evidence.STAKES))
+            found = np.logaddexp.reduce(wealth, axis=-1) - np.log(len(allocation.STAKES))
         else:
             parts = (each[pairs] for each in (gaps + TOLERANCE, variance, freedom, size))
-            found = evidence.t_evidence(*parts)
+            found = allocation.t_evidence(*parts)
         is_open = allocation.still_open(np.broadcast_to(found, gaps.shape), goal)
         paired, costs = np.full(gaps.shape, self.paired), np.ones(n.shape)
         who = np.zeros(n.shape, dtype=bool)

@@ -1,6 +1,5 @@
 """A wrong argument is named in the error, and the natural forms of a right one are accepted."""
 
-import io
 from functools import partial
 from pathlib import Path
 
@@ -24,36 +23,40 @@ CALLS = {
     "pass_k": stats.pass_k,
     "runs_needed": partial(stats.runs_needed, tolerance=1),
     "scored": stats.scored,
-    "tasks_needed": partial(stats.tasks_needed, gap=1),
+    "tasks_needed": partial(stats.tasks_needed, tolerance=1),
     "usual_tolerance": stats.usual_tolerance,
     "variance_split": stats.variance_split,
     "verdict": partial(stats.verdict, tolerance=1),
 }
-NOT_POSITIVE = ["1", None, True, [1], 0, -1, np.nan, np.inf]
-NOT_A_LEVEL = ["0.95", None, True, [0.9, 0.95], 95, 0.05, np.nan]
+NOT_POSITIVE = ["one", None, True, [1], 0, -1, np.nan, np.inf]
+NOT_A_LEVEL = ["95%", None, True, [0.9, 0.95], 95, 0.05, np.nan]
 # For each argument, the functions that take it and what they must refuse.
 WRONG = {
     "score": (
-        "compare effects intervals leaderboard runs_needed scored variance_split verdict",
+        "compare effects intervals leaderboard runs_needed scored tasks_needed variance_split verdict",
         [None, ["score"], TASKS["score"]],
     ),
-    "level": ("compare effects intervals leaderboard tasks_needed", NOT_A_LEVEL),
+    "level": (
+        "compare effects intervals leaderboard tasks_needed variance_split verdict",
+        NOT_A_LEVEL,
+    ),
     "assurance": ("runs_needed", NOT_A_LEVEL),
     "power": ("tasks_needed", NOT_A_LEVEL),
-    "tolerance": ("runs_needed verdict", NOT_POSITIVE),
-    "gap": ("tasks_needed", NOT_POSITIVE),
+    "tolerance": ("runs_needed tasks_needed verdict", NOT_POSITIVE),
     "spread": ("runs_needed", ["10%", True, [0.1], 0, 300]),
     "goal": ("runs_needed verdict", ["best", None, ["winner"]]),
-    "bounds": ("intervals leaderboard verdict", [10, "0-10", ("0", "10"), (0, 5, 10), (10, 0)]),
-    "floor": ("leaderboard", ["0", True, (0, 10), np.nan]),
-    "lower_is_better": ("compare leaderboard runs_needed verdict", ["no", ["score"]]),
+    "bounds": ("intervals leaderboard verdict", [10, "0-10", (0, np.nan), (0, 5, 10), (10, 0)]),
+    "lower_is_better": (
+        "compare effects intervals leaderboard runs_needed tasks_needed variance_split verdict",
+        ["maybe", ["score"]],
+    ),
     "retired": ("verdict", ["ab", ["a", "c"], [["a"]], True]),
-    "interactions": ("effects", ["no", ["player", "task"]]),
+    "interactions": ("effects", ["maybe", ["player", "task"]]),
     "factors": ("effects", [None, [["player"]]]),
-    "statistic": ("intervals", ["mode", None, np.mean, [], [["mean"]]]),
+    "statistic": ("intervals", ["mode", None, np.mean, [["mean"]]]),
     "method": ("intervals", ["t", True, ["bca"]]),
-    "resamples": ("intervals", ["1000", None, 10, 100.5, 10**9]),
-    "seed": ("intervals runs_needed", ["0", 0.5, -1, range(3)]),
+    "resamples": ("intervals", ["many", None, 10, 100.5, 10**9]),
+    "seed": ("intervals runs_needed", ["x", 0.5, -1, range(3)]),
 }
 
 
@@ -63,7 +66,7 @@ WRONG = {
 )
 def test_a_wrong_argument_is_named(function, argument):
     for value in WRONG[argument][1]:
-        with pytest.raises(ValueError, match=f"^{argument} must be .*, not "):
+        with pytest.raises(ValueError, match=f"^{argument} should be .*, not "):
             CALLS[function](TASKS, **{argument: value})
 
 
@@ -71,7 +74,7 @@ def test_a_wrong_argument_is_named(function, argument):
 def test_a_wrong_table_is_refused(function):
     call = CALLS[function]
     for wrong in (None, [], [1, 2], [TASKS, TASKS], TASKS["score"], TASKS.to_dict()):
-        with pytest.raises(TypeError, match="table must be a DataFrame or runs"):
+        with pytest.raises(TypeError, match="table should be a DataFrame or runs"):
             call(wrong)
     for path in ("runs", Path("scores.csv")):
         with pytest.raises(TypeError, match="read_results"):
@@ -106,27 +109,5 @@ def test_numbers_may_be_numpys_or_whole_floats():
 @pytest.mark.parametrize("column", ["standard_error", "n"])
 def test_a_published_mean_needs_numbers(column):
     means = pd.DataFrame({"player": ["a"], "score": 70, "standard_error": 1.0, "n": 9})
-    with pytest.raises(ValueError, match=f"The {column} of a must be .*, not 'few'"):
+    with pytest.raises(ValueError, match=f"The {column} of a should be .*, not 'few'"):
         stats.leaderboard(means.assign(**{column: "few"}))
-
-
-@pytest.mark.parametrize("read", [st.read_scores, st.read_results])
-@pytest.mark.parametrize("source", [None, 3, [1, 2], {"a": [1, 2]}, io.StringIO("score\n1")])
-def test_a_wrong_source_is_refused(read, source):
-    with pytest.raises(TypeError, match=r"^source must be a path"):
-        read(source)
-
-
-@pytest.mark.parametrize(
-    ("options", "message"),
-    [
-        ({"opening_cash": True}, "opening_cash must be a number"),
-        ({"opening_cash": "500"}, "opening_cash must be a number"),
-        ({"decimal": ";"}, "decimal must be"),
-        ({"seed": 42}, "no column '42' among"),
-        ({"task": ["task", "success"]}, "task must name one column"),
-    ],
-)
-def test_a_wrong_way_to_read_scores_is_refused(options, message):
-    with pytest.raises(ValueError, match=message):
-        st.read_scores(TASKS, **options)

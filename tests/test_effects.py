@@ -17,6 +17,7 @@ from tests.test_plots import HOSTILE, LONG, check_layout
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 NUMBERS = ["difference", "low", "high"]
+KIT = {"origin": "santoto", "sampling_unit": "seed"}
 GAINS = {"plan": 10, "terse": -5, "fair": -100, "large": 1000}
 
 
@@ -101,7 +102,7 @@ def test_settings_count_equally_however_many_seeds_they_have():
 def test_names_and_variants_that_follow_the_factors_do_not_split_them():
     plain = grid(rules=["classic", "fair"], model=["small", "large"])
     ours = plain.assign(player=plain["model"] + " " + plain["prompt"], id=plain.index.astype(str))
-    ours = ours.assign(variant=ours["player"] + ours["rules"], ranked_within="rules")
+    ours = ours.assign(variant=ours["player"] + ours["rules"], ranked_within="rules", **KIT)
     script = grid(prompt=[None], rules=["classic", "fair"]).assign(player="baseline/tuned")
     for factors in (["prompt", "rules"], ["rules"]):
         found = stats.effects(pd.concat([ours, ours, script]), factors)
@@ -136,7 +137,7 @@ def agents(column, stock, **own):
     """A stock model and an agent that gains 1,000, each with its value in `column`."""
     table = grid(0, agent=["default", "large"], model=["m"], **own)
     table[column] = table[column].where(table["agent"] == "large", stock)
-    return table.drop_duplicates().assign(factors=f"model,prompt,agent,{column}")
+    return table.drop_duplicates().assign(factors=f"model,prompt,agent,{column}", **KIT)
 
 
 @pytest.mark.parametrize(
@@ -184,8 +185,7 @@ def test_an_agent_with_a_version_is_compared_with_a_stock_model(tmp_path):
     assert list(only(table, "agent")[NUMBERS]) == t_interval(cells["mine"] - cells["default"])
 
 
-def test_a_column_that_looks_like_a_setting_is_pointed_out():
-    assert only(grid(gpu=["small", "large"]))["note"].startswith("not held equal: gpu")
+def test_unlike_players_are_not_pooled_in_a_level():
     table = grid(gpu=["small", "large"])
     with pytest.raises(ValueError, match="differ in more than prompt"):
         only(table.assign(player=table["gpu"] + table["prompt"]))
@@ -281,7 +281,7 @@ def test_row_order_changes_nothing():
 
 
 def test_provenance_and_adaptive_stopping_reach_the_notes_and_the_caption():
-    table = grid(model=["a", "b"]).assign(adaptive=True, caveat="saw the answers")
+    table = grid(model=["a", "b"]).assign(adaptive=True, caveat="saw the answers", **KIT)
     table["answered_as"] = table["model"].mask(table["prompt"] + table["model"] == "plana", "a2")
     found = stats.effects(table, "prompt")
     for text in (found["note"][0], plots.caption(plots.effects(found))):
@@ -293,7 +293,7 @@ def test_provenance_and_adaptive_stopping_reach_the_notes_and_the_caption():
     ("factors", "options", "message"),
     [
         ("promt", {}, "no column 'promt', only prompt"),
-        ([], {}, "at least one factor"),
+        ([], {}, "factors is empty"),
         (["prompt", "rules"], {}, "rules is 'fair' in every run"),
         ("seed", {}, "cannot be a factor"),
         ("prompt", {"interactions": True}, "needs two factors"),

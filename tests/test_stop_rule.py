@@ -7,7 +7,7 @@ import scipy.stats
 from scipy.optimize import brentq
 
 from santoto import stats
-from santoto.stats.evidence import SCALES, STAKES, t_evidence
+from santoto.stats.allocation import SCALES, STAKES, t_evidence
 from tests.test_stats import table
 
 A, B = 150 + np.random.default_rng(0).uniform(-20, 20, (2, 8)) + np.array([[6], [0]])

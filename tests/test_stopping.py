@@ -10,7 +10,7 @@ from benchmarks import stopping
 from benchmarks.calibration import TOLERANCE, hard_means
 from santoto import stats
 from santoto.cli import main
-from santoto.stats.evidence import SCALES, betting_evidence, t_evidence
+from santoto.stats.allocation import SCALES, betting_evidence, t_evidence
 from santoto.store.loading import Store
 from tests.providers import Answer
 from tests.test_stats import table

@@ -14,7 +14,7 @@ from matplotlib import pyplot
 from santoto import plots, stats
 from santoto.flow.runs import tables
 from santoto.stand.analysis.yardstick import as_ranked
-from santoto.stats.tidying import tidy
+from santoto.stats.tables import tidy
 from santoto.store.run import Run
 from santoto.store.runs import Runs
 from santoto.views.templating import dollars, euros
@@ -52,8 +52,8 @@ class Board:
         if len(ranked):
             board = (tables if self.is_flow else stats).leaderboard(self.table)
             self.rows = [self._row(str(player), row) for player, row in board.iterrows()]
-            self.notes = board.attrs["notes"]
-            self.methods = [board.attrs["footer"], f"Ranks: {board.attrs['rank_method']}."]
+            method, *self.notes = board.attrs["notes"]
+            self.methods = [method, f"Ranks: {board.attrs['rank_method']}."]
 
     @property
     def players(self) -> list[str]:

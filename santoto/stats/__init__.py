@@ -6,9 +6,8 @@ from santoto.stats.effects import effects
 from santoto.stats.estimates import intervals, leaderboard, official
 from santoto.stats.planning import Plan, runs_needed, usual_tolerance
 from santoto.stats.samples import by_contest
-from santoto.stats.tasks import pass_k, tasks_needed
-from santoto.stats.tidying import scored
-from santoto.stats.variance import variance_split
+from santoto.stats.tables import scored
+from santoto.stats.tasks import pass_k, tasks_needed, variance_split
 
 __all__ = [
     "Plan",

@@ -3,24 +3,143 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Annotated, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
-from santoto.display import Readable
-from santoto.stats.arguments import check_flag, checked_level, checked_names
+from santoto.arguments import Probability, checked, listed, takes
 from santoto.stats.comparisons import NOMINAL_ONLY
-from santoto.stats.contrasts import Contrast, contrast, for_pass_or_fail, half_widths
-from santoto.stats.design import has_values
+from santoto.stats.differences import Flags
 from santoto.stats.factors import Experiment, experiment
-from santoto.stats.provenance import grouped_notes, has_our_prompt, provenance_notes
-from santoto.stats.samples import Floats, is_adaptive, unit_keys
-from santoto.stats.tidying import Table
-from santoto.stats.wording import as_percent, counted, joined, plural
+from santoto.stats.samples import Floats, Variance, is_adaptive, unit_keys
+from santoto.stats.tables import (
+    Column,
+    Table,
+    has_values,
+)
+from santoto.stats.wording import (
+    as_percent,
+    counted,
+    grouped_notes,
+    has_our_prompt,
+    joined,
+    noted,
+    plural,
+    provenance_notes,
+)
 
 CROSS = " × "
+UNKNOWN = Variance(np.nan, np.nan)
+Factors = Annotated[str | list[str], takes("the name of a column, or a list of names")]
+
+
+class Contrast(NamedTuple):
+    """An estimate, and what it rests on."""
+
+    estimate: float
+    error: Variance
+    used: Flags  # settings × cells × units: the scores that count
+    unpaired: bool = False  # whether the cells of some setting met different units
+    borrowed: bool = False  # whether some setting has one unit, and so no spread of its own
+
+    @property
+    def counts(self) -> Floats:
+        """The units in the thinnest cell of each setting that counts."""
+        counts = self.used.sum(axis=2).min(axis=1)
+        return np.asarray(counts[counts > 0], dtype=float)
+
+
+def contrast(scores: Floats, signs: Floats, like_terms: bool = False) -> Contrast:
+    """The mean over settings of the cells' means times `signs`, with errors clustered by unit.
+
+    `scores` is settings × cells × units. Without gaps this is the t test of each unit's own
+    contrast, and if no unit is shared it is Welch's. With `like_terms`, units are different
+    problems, and only shared ones are evidence.
+
+    >>> scores = np.array([[[5.0, 7, 12], [4, 5, 9]]])
+    >>> contrast(scores, np.array([1, -1])).estimate
+    2.0
+    """
+    used = np.isfinite(scores)
+    values: list[float] = []  # the contrast in each setting that has one
+    terms: list[Floats] = []  # the series whose means add up to those
+    lone: dict[int, int] = {}  # for each value that hangs on one unit, that unit
+    unpaired = False
+    for cells, present in zip(scores, used, strict=True):
+        shared, fewest = present.all(axis=0), present.sum(axis=1).min()
+        if shared.any() and (like_terms or shared.sum() >= fewest / 2):
+            own = (signs @ cells)[None]
+            present &= shared
+        elif fewest and not like_terms:
+            own, unpaired = signs[:, None] * cells, True
+        else:
+            present[:] = False
+            continue
+        sizes = np.isfinite(own).sum(axis=1)
+        if sizes.min() > 1:
+            terms += list(own)
+        else:
+            lone[len(values)] = int(np.isfinite(own[sizes.argmin()]).argmax())
+        values.append(float((np.nansum(own, axis=1) / sizes).sum()))
+    if not values:
+        return Contrast(np.nan, UNKNOWN, used)
+
+    # A setting with one unit is measured against those that do not hang on that unit, as a survey
+    # collapses strata. Real differences between settings then count as noise, which errs wide.
+    centres = [float(np.nanmean(term)) for term in terms]
+    for setting, unit in lone.items():
+        terms.append(np.where(np.arange(scores.shape[2]) == unit, values[setting], np.nan))
+        others = [value for i, value in enumerate(values) if lone.get(i) != unit]
+        centres.append(float(np.mean(others)) if others else np.nan)
+    error = UNKNOWN
+    if np.isfinite(centres).all() and not (unpaired and len(lone) == len(values)):
+        residuals = (np.array(terms) - np.array(centres)[:, None]) / len(values)
+        error = _jackknife(residuals, rounding=1e-12 * np.abs(scores[used]).max())
+    return Contrast(float(np.mean(values)), error, used, unpaired, bool(lone))
+
+
+def _jackknife(residuals: Floats, rounding: float) -> Variance:
+    """The variance of a sum of means, from their residuals: terms × units, with gaps.
+
+    The jackknife leaves out a whole unit at a time, so terms may be correlated in any way within
+    it. The degrees of freedom are Satterthwaite's, from each term's spread.
+    """
+    present = np.isfinite(residuals).astype(float)
+    n = present.sum(axis=1)
+    freedom, overlap = np.maximum(n - 1, 1), present @ present.T
+    linked = (overlap @ present > 0).sum(axis=1)  # its units, and those of the terms that it meets
+    scale = np.where(n > 1, np.sqrt(1 - 1 / linked) / freedom, 1)
+    scaled = np.nan_to_num(residuals) * scale[:, None]
+    by_unit, most = scaled.sum(axis=0), present.any(axis=0).sum() - 1
+    if np.abs(by_unit).max() <= rounding:
+        return Variance(0.0, most)
+    # For two terms, the trace of the product of the matrices that centre them.
+    centring = np.where(n > 1, 1 / n, 0)
+    traces = overlap * (1 - centring[:, None] - centring + overlap * np.outer(centring, centring))
+    spreads = (scaled**2).sum(axis=1) / freedom
+    satterthwaite = (spreads @ freedom) ** 2 / (spreads @ traces @ spreads)
+    return Variance(float(by_unit @ by_unit), min(satterthwaite, most))
+
+
+def for_pass_or_fail(found: Contrast, mark: float) -> Contrast:
+    """With a win and a loss added (Bonett and Price), so that a clean sweep has a variance too."""
+    if np.isnan(found.error.value):
+        return found
+    n = min(found.used.any(axis=0).sum(axis=1))
+    added = 2 * (mark / n) ** 2 + 2 * found.estimate**2 / (n * (n + 2))
+    variance = found.error.value * (n - 1) / n + added
+    return found._replace(error=Variance(variance, found.error.freedom + 2))
+
+
+def half_widths(found: list[Contrast], level: float) -> Floats:
+    """Of t intervals that all hold together (Bonferroni); NaN where no spread was seen."""
+    variance, freedom = np.array([each.error for each in found], dtype=float).T
+    variance[variance == 0] = np.nan
+    tail = (1 - level) / 2 / max(np.isfinite(variance).sum(), 1)
+    return np.asarray(special.stdtrit(freedom, 1 - tail) * np.sqrt(variance))
 
 
 class Effect(NamedTuple):
@@ -46,19 +165,22 @@ class Effect(NamedTuple):
         return np.array([1.0, -1] if len(self.factors) == 1 else [1.0, -1, -1, 1])
 
 
+@checked
 def effects(
     table: Table,
-    factors: str | Sequence[str],
-    score: str = "score",
+    factors: Factors,
+    score: Column = "score",
     *,
     interactions: bool = False,
-    level: float = 0.95,
+    level: Probability = 0.95,
+    lower_is_better: bool = False,
 ) -> pd.DataFrame:
     """Estimate what each factor, such as the prompt, does to the score with all else equal.
 
     `factors` names one column or several, and `score` the column that they act on. With
     `interactions`, rows such as `prompt × rules` say how much larger the effect of the first factor
     is at that level of the second. The argument `level` is the confidence level.
+    `lower_is_better` is said under the table, and changes no sign.
 
     The result has a row for each level of each factor, other than its first:
 
@@ -77,9 +199,8 @@ def effects(
     >>> effects(table.assign(score=[4, 5, 9, 5, 7, 12]), "prompt")["difference"].tolist()
     [2.0]
     """
-    names = list(dict.fromkeys(checked_names(factors, "factors")))
-    check_flag(interactions, "interactions")
-    study, level = experiment(table, names, score), checked_level(level)
+    names = list(dict.fromkeys(listed(factors, "factors")))
+    study = experiment(table, names, score, lower_is_better)
     if interactions and len(names) < 2:
         raise ValueError("An interaction needs two factors.")
     pairs = itertools.combinations(names, 2) if interactions else ()
@@ -108,25 +229,18 @@ def effects(
                     "note": "; ".join(notes),
                 }
             )
-    report, half = Readable(rows), half_widths(found, level)
+    report, half = pd.DataFrame(rows), half_widths(found, level)
     report["low"] = np.maximum(report["difference"] - half, report["low"])
     report["high"] = np.minimum(report["difference"] + half, report["high"])
     method = _method(study, sorted(held), found, level, int(np.isfinite(half).sum()))
-    notes = [study.left_out] if study.left_out else []
+    notes = [method, study.left_out]
     if not_held:
         notes.append(f"The effect of an agent includes that of its {joined(sorted(not_held))}")
     # From these a figure can tell what the score is measured in.
     declared = ["measure", "sampling_unit", "ranked_within", *study.design.ranked_within]
     example = study.runs.filter([*declared, study.design.unit]).iloc[0].dropna().to_dict()
-    report.attrs = {
-        "method": method,
-        "notes": notes,
-        "footer": " ".join(f"{sentence}." for sentence in [method, *notes]),
-        "level": level,
-        "score": score,
-        "unit": study.unit,
-        "example": example,
-    }
+    report = noted(report, *notes, method=method)
+    report.attrs |= {"score": score, "unit": study.unit, "example": example}
     return report
 
 
@@ -263,6 +377,8 @@ def _method(
         text += ", with Bonett and Price's adjustment for pass-or-fail scores"
     if tested > 1:
         text += f", Bonferroni-corrected to hold for all {tested} effects together"
+    if study.design.lower_is_better:
+        text += "; lower is better"
     if is_adaptive(study.runs):
         text += f"; {NOMINAL_ONLY}"
     return text

@@ -4,56 +4,61 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import Annotated, Literal
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
-from santoto.display import Readable
-from santoto.stats import balanced, onesample
-from santoto.stats.arguments import (
-    check_choice,
-    checked_level,
-    checked_names,
-    checked_seed,
-    checked_whole,
-    refusal,
-)
-from santoto.stats.comparisons import adaptive_caveat, rank_method
-from santoto.stats.control import where_it_helps
+from santoto.arguments import Probability, Whole, checked, listed, takes
+from santoto.stats import balanced
+from santoto.stats.comparisons import Standings, adaptive_caveat, rank_method
 from santoto.stats.differences import Flags
 from santoto.stats.means import (
     NO_INTERVAL,
+    STATISTICS,
     UNBOUNDED,
     Bounds,
-    checked_bounds,
+    Interval,
+    Range,
+    bootstrap,
+    classical,
     mean_interval,
+    range_of,
     unseen_collapse,
 )
-from santoto.stats.onesample import BOOTSTRAPS, STATISTICS, Interval
-from santoto.stats.provenance import grouped_notes
-from santoto.stats.samples import Sample, contests, is_constant, samples
-from santoto.stats.standings import Standings
-from santoto.stats.tidying import Table
-from santoto.stats.wording import as_percent, counted, joined, plural, split
+from santoto.stats.samples import Sample, contests, is_constant, samples, where_it_helps
+from santoto.stats.tables import (
+    Column,
+    Table,
+    column,
+    is_true,
+)
+from santoto.stats.wording import as_percent, counted, grouped_notes, joined, noted, plural, split
 
 REPRICING_LIMIT = 0.05  # of a score; a run that owes more than this to repricing is pointed out
 NOMINAL = "nominal interval, after adaptive stopping"
-MIN_RESAMPLES = 100  # with fewer, a tail of 2.5% rests on one or two
 MAX_RESAMPLED_VALUES = 50_000_000  # they are all held in memory: 400 MB
 BOOTSTRAP_NEEDS = 30  # runs; with fewer, the percentile and BCa intervals are too narrow
 _STATISTIC_NAMES = {"mean": "Means", "median": "Medians", "iqm": "Interquartile means"}
 _COLUMNS = [
     *("n", "mean", "low", "high", "adjusted", "median", "worst", "rank_best", "rank_worst", "tier"),
-    *("cost_usd", "runs", "unfinished", "repriced", "never_acted", "kind", "note"),
+    *("cost_usd", "runs", "unfinished", "repriced", "never_acted", "played_by", "origin", "note"),
 ]
+Statistic = Literal["mean", "median", "iqm"]
+Statistics = Annotated[
+    Statistic | list[Statistic], takes("'mean', 'median', 'iqm' or a list of these")
+]
+# With fewer, a tail of 2.5% rests on one or two.
+Resamples = Annotated[int, Field(ge=100), takes("a whole number, 100 or more")]
 
 
+@checked
 def leaderboard(
     table: Table,
-    score: str = "score",
+    score: Column = "score",
+    level: Probability = 0.95,
     *,
-    level: float = 0.95,
-    floor: float | None = None,
     bounds: Bounds | None = None,
     lower_is_better: bool = False,
 ) -> pd.DataFrame:
@@ -64,7 +69,7 @@ def leaderboard(
     - `score` names the column to rank by, and `lower_is_better` says which way.
     - `level` is the confidence level, for both the intervals and the ranks.
     - `bounds` are the lowest and highest possible scores. They give wider intervals, which allow
-      for very bad runs that have not yet been seen. `floor` is the lower bound alone.
+      for very bad runs that have not yet been seen. `(0, None)` is a lower bound alone.
 
     The result has a row for each player, best first:
 
@@ -80,7 +85,7 @@ def leaderboard(
     - `runs`, `unfinished`: the runs that have a score, and those that have none.
     - `repriced`: the runs that owe over 5% of their score to repricing.
     - `never_acted`: the runs in which a model made no tool call.
-    - `kind`: what sort of player it is, such as a model or a baseline.
+    - `played_by`, `origin`: whether a model, a script or a person played, and in whose engine.
     - `note`: what the numbers cannot say. Read it.
 
     `attrs["method"]` and `attrs["rank_method"]` say how the intervals and the ranks were made.
@@ -89,37 +94,30 @@ def leaderboard(
     >>> leaderboard(table)["rank_worst"].to_dict()
     {'a': 1, 'b': 2}
     """
-    found, level = samples(table, score, lower_is_better), checked_level(level)
-    bounds, groups = checked_bounds(bounds, found, floor), contests(found)
-    if bounds == UNBOUNDED:  # a controlled score can leave any bounds
+    found = samples(table, score, lower_is_better)
+    ends, groups = range_of(bounds, found), contests(found)
+    if ends == UNBOUNDED:  # a controlled score can leave any bounds
         groups = [where_it_helps(group) for group in groups]
     standings = [Standings.of(group) for group in groups]
-    rows = [row for each in standings for row in _rows(each, level, bounds, len(groups) > 1)]
-    board = Readable(rows).set_index("player")[_COLUMNS]
+    rows = [row for each in standings for row in _rows(each, level, ends, len(groups) > 1)]
+    board = pd.DataFrame(rows).set_index("player")[_COLUMNS]
     board = board.astype(dict.fromkeys(["rank_best", "rank_worst", "tier"], "Int64"))
     if not any(each.is_ragged for each in standings):
         board = board.drop(columns="adjusted")
     used = [sample for group in groups for sample in group]
-    collapse = unseen_collapse(used) if math.isinf(_worst_possible(found[0], bounds)) else ""
-    method = _method(used, level, bounds)
-    read_as = getattr(table, "attrs", {}).get("read_as", "") if score == "score" else ""
-    said = read_as.removesuffix("."), method, collapse
-    board.attrs = {
-        "method": method,
-        "rank_method": rank_method(used, level),
-        "level": level,
-        "notes": board_notes(board),
-        "footer": " ".join(f"{sentence}." for sentence in said if sentence),
-    }
-    return board
+    collapse = unseen_collapse(used) if math.isinf(_worst_possible(found[0], ends)) else ""
+    method = _method(used, level, ends)
+    read_as = table.attrs.get("read_as", "") if score == "score" else ""
+    notes = [method, read_as, collapse, *board_notes(board)]
+    return noted(board, *notes, method=method, rank_method=rank_method(used, level))
 
 
-def _worst_possible(sample: Sample, bounds: Bounds) -> float:
+def _worst_possible(sample: Sample, bounds: Range) -> float:
     return bounds[1] if sample.design.lower_is_better else bounds[0]
 
 
 def _rows(
-    standings: Standings, level: float, bounds: Bounds, among_others: bool
+    standings: Standings, level: float, bounds: Range, among_others: bool
 ) -> Iterator[dict[str, object]]:
     group, better = standings.players, standings.beaten(level)
     tiers = _tiers(better, list(np.isfinite(standings.p_values).sum(axis=1)))
@@ -136,7 +134,7 @@ def _rows(
         yield row | {"note": "; ".join(notes)}
 
 
-def _method(found: list[Sample], level: float, bounds: Bounds) -> str:
+def _method(found: list[Sample], level: float, bounds: Range) -> str:
     kind = "Student t intervals"
     if any(sample.pass_mark for sample in found):
         kind = "Clopper–Pearson intervals"
@@ -175,7 +173,7 @@ def _row(sample: Sample, interval: Interval) -> dict[str, object]:
     median = scores.median()
     if sample.participants:
         median = balanced.quantile(sample.finished, ["player"], "score").iloc[0]
-    gains = sample.runs.get("repricing_gain", sample.runs["score"] * 0).astype(float)
+    gains = column(sample.runs, "repricing_gain").astype(float)
     owed = gains > REPRICING_LIMIT * sample.runs.get("raw_score", sample.runs["score"]).abs()
     return {
         "player": sample.player,
@@ -189,8 +187,9 @@ def _row(sample: Sample, interval: Interval) -> dict[str, object]:
         "runs": len(scores),
         "unfinished": sample.unfinished,
         "repriced": int(owed.sum()),
-        "never_acted": int(sample.runs.reindex(columns=["never_acted"]).eq(True).sum().iloc[0]),
-        "kind": sample.first("kind"),
+        "never_acted": int(is_true(sample.runs, "never_acted").sum()),
+        "played_by": sample.first("played_by"),
+        "origin": sample.first("origin"),
     }
 
 
@@ -203,7 +202,7 @@ def _why_no_interval(sample: Sample) -> str:
     return f"{alike} scores, which is not certainty, so no interval"
 
 
-def _notes(sample: Sample, row: dict[str, object], bounds: Bounds) -> Iterator[str]:
+def _notes(sample: Sample, row: dict[str, object], bounds: Range) -> Iterator[str]:
     if pd.isna(row["low"]):
         yield _why_no_interval(sample)
     elif sample.n > 1 and is_constant(sample.array) and bounds == UNBOUNDED:
@@ -223,9 +222,9 @@ def _notes(sample: Sample, row: dict[str, object], bounds: Bounds) -> Iterator[s
     if row["repriced"]:
         limit = as_percent(REPRICING_LIMIT)
         yield f"repricing made over {limit} of the score in {row['repriced']} of {row['runs']} runs"
-    if "verified" in sample.runs and sample.runs["verified"].eq(False).any():
+    if column(sample.runs, "verified").eq(False).any():
         yield "not verified against our engine"
-    if "second_try" in sample.runs and sample.runs["second_try"].eq(True).any():
+    if is_true(sample.runs, "second_try").any():
         yield "played after seeing that day"
     yield from sample.provenance
     if sample.is_adaptive:
@@ -242,16 +241,18 @@ def board_notes(board: pd.DataFrame) -> list[str]:
     )
 
 
+@checked
 def intervals(
     table: Table,
-    statistic: str | Sequence[str] = "mean",
-    method: str | None = None,
+    statistic: Statistics = "mean",
+    method: Literal["percentile", "bca", "bootstrap-t"] | None = None,
     *,
-    score: str = "score",
-    level: float = 0.95,
-    resamples: int = 10_000,
-    seed: int = 0,
+    score: Column = "score",
+    level: Probability = 0.95,
+    resamples: Resamples = 10_000,
+    seed: Whole = 0,
     bounds: Bounds | None = None,
+    lower_is_better: bool = False,
 ) -> pd.DataFrame:
     """Estimate each player's mean, median or interquartile mean, with an interval.
 
@@ -260,41 +261,35 @@ def intervals(
       leaderboard's interval without a control, order statistics, and Yuen's t. For a bootstrap over
       seeds or tasks, give `"percentile"`, `"bca"` or `"bootstrap-t"`.
     - `resamples` and `seed` are for the bootstrap.
-    - `score`, `level` and `bounds` are as for `leaderboard`. Bounds widen the default interval of
-      the mean, and only cut any other one short.
+    - `score`, `level`, `bounds` and `lower_is_better` are as for `leaderboard`. Bounds widen the
+      default interval of the mean, and only cut any other one short.
 
     The result has a row for each player and statistic, with the columns `statistic`, `n`,
     `estimate`, `low`, `high`, `level` and `note`. `level` is what the interval really reaches: with
     fewer than six runs, no interval for a median reaches 95%. The method is named under the table,
     and in `attrs["method"]`.
     """
-    wanted = checked_names(statistic, "statistic")
-    for name in wanted or [statistic]:
-        check_choice(name, "statistic", STATISTICS)
-    rows, level, everyone = [], checked_level(level), samples(table, score)
-    bounds = checked_bounds(bounds, everyone)
-    if method is not None:
-        check_choice(method, "method", BOOTSTRAPS)
-        resamples, seed = checked_whole(resamples, "resamples", MIN_RESAMPLES), checked_seed(seed)
-        most = MAX_RESAMPLED_VALUES // max(1, *(sample.n for sample in everyone))
-        if resamples > most:
-            raise refusal("resamples", f"at most {most:,} for this many runs", resamples)
+    wanted, everyone = listed(statistic, "statistic"), samples(table, score, lower_is_better)
+    rows, ends = [], range_of(bounds, everyone)
+    most = MAX_RESAMPLED_VALUES // max(1, *(sample.n for sample in everyone))
+    if method and resamples > most:
+        raise ValueError(f"resamples should be at most {most:,} for these runs, not {resamples}.")
     units = {key for sample in everyone if sample.unit != "run" for key in sample.values.index}
     for sample in everyone:
         x = np.sort(sample.array)
         if sample.n < 2:
             found = [NO_INTERVAL] * len(wanted)
         elif method:
-            found = onesample.bootstrap(x, wanted, method, level, resamples, seed)
+            found = bootstrap(x, wanted, method, level, resamples, seed)
         else:
-            found = [onesample.classical(x, name, level) for name in wanted]
+            found = [classical(x, name, level) for name in wanted]
         for name, interval in zip(wanted, found, strict=True):
             is_known = sample.n and (name == "mean" or not sample.stated)
             estimate = float(STATISTICS[name][0](x)) if is_known else np.nan
             is_default_mean = name == "mean" and not method
             if is_default_mean:
-                interval = mean_interval(sample, level, bounds)
-            low, high = np.clip(interval[:2], *bounds)
+                interval = mean_interval(sample, level, ends)
+            low, high = np.clip(interval[:2], *ends)
             interval = interval._replace(low=low, high=high)
             if not interval.high - interval.low > 1e-9 * abs(estimate):
                 interval = NO_INTERVAL
@@ -306,27 +301,25 @@ def intervals(
             notes += sample.provenance
             rows.append([sample.player, name, sample.n, estimate, *interval, "; ".join(notes)])
     columns = ["player", "statistic", "n", "estimate", "low", "high", "level", "note"]
-    report = Readable(rows, columns=columns).set_index("player")
-    said = [_statistic_method(everyone, name, method, resamples, level, bounds) for name in wanted]
+    report = pd.DataFrame(rows, columns=columns).set_index("player")
+    said = [_statistic_method(everyone, name, method, resamples, level, ends) for name in wanted]
     if any("control_variate" in sample.runs for sample in everyone):
         said.append("The control is not used")
-    text = ". ".join(said)
-    report.attrs = {"method": text, "level": level, "footer": f"{text}."}
-    return report
+    return noted(report, *said, method=". ".join(said))
 
 
 def _statistic_method(
     found: list[Sample],
     statistic: str,
-    bootstrap: str | None,
+    method: str | None,
     resamples: int,
     level: float,
-    bounds: Bounds,
+    bounds: Range,
 ) -> str:
-    if statistic == "mean" and not bootstrap:
+    if statistic == "mean" and not method:
         return _method(found, level, bounds)
-    if bootstrap:
-        kind = f"bootstrap intervals ({bootstrap}, {resamples:,} resamples)"
+    if method:
+        kind = f"bootstrap intervals ({method}, {resamples:,} resamples)"
     else:
         kind = "intervals from order statistics" if statistic == "median" else "Yuen t intervals"
     text = f"{_STATISTIC_NAMES[statistic]} with {as_percent(level)} {kind}"
@@ -351,6 +344,7 @@ def _interval_notes(
         yield "nominal, after adaptive stopping"
 
 
+@checked
 def official(table: Table) -> pd.DataFrame:
     """Give the original SantotoBench's score: the median of a player's first three finished runs.
 
@@ -360,10 +354,10 @@ def official(table: Table) -> pd.DataFrame:
     rows = []
     for sample in samples(table):
         first = sample.runs["score"].dropna().head(3)
-        if len(first) == 3 or sample.first("kind") == "published":
+        if len(first) == 3 or sample.first("origin") == "published":
             median, notes = first.median(), []
         else:
             median, notes = np.nan, [f"needs three finished runs, and has {len(first)}"]
         rows.append([sample.player, median, "; ".join(notes + sample.provenance)])
-    board = Readable(rows, columns=["player", "median_of_three", "note"]).set_index("player")
-    return board.sort_values(["median_of_three", "player"], ascending=[False, True])
+    board = pd.DataFrame(rows, columns=["player", "median_of_three", "note"]).set_index("player")
+    return noted(board.sort_values(["median_of_three", "player"], ascending=[False, True]))

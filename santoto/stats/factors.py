@@ -9,24 +9,24 @@ import numpy as np
 import pandas as pd
 
 from santoto.models.model import EFFORTS
-from santoto.stats.arguments import check_column, checked_table
-from santoto.stats.design import Design, design_of, has_values
 from santoto.stats.samples import pass_mark_of, unit_keys
-from santoto.stats.tidying import Table, tidy
-from santoto.stats.wording import as_text, counted, joined, split
+from santoto.stats.tables import (
+    Design,
+    design_of,
+    has_values,
+    kit_column,
+    named_in,
+    require,
+    tidy,
+)
+from santoto.stats.wording import as_text, counted, joined
 from santoto.store.naming import DEFAULT, DIGESTS
 
 # Columns that say how a run was set up. They are held equal even if nobody names them.
 SETTINGS = (
     *("model", "effort", "prompt", "rules", "temperature", "agent", "memory", "language"),
-    *("max_tokens", "options", "start", "origin", "second_try"),
+    *("max_tokens", "options", "start", "origin"),
 )
-_NOT_SETTINGS = (
-    *("player", "variant", "id", "seed", "repeat", "run", "episode", "status", "reason", "score"),
-    *("cost_usd", "calls", "answered_as", "user_answered_as", "caveat", "adaptive", "never_acted"),
-    *("kind", "played_by", "start_turn", "sampling_unit", "ranked_within"),
-)
-_FEW = 10  # a column with more values than this is taken for a result, and not a setting
 
 
 @dataclass(frozen=True)
@@ -70,14 +70,18 @@ class Experiment:
         return [name for name in self.of_agents if not _varies(runs, name, ["agent"])]
 
 
-def experiment(table: Table, factors: Sequence[str], score: str) -> Experiment:
+def experiment(
+    table: pd.DataFrame, factors: Sequence[str], score: str, lower_is_better: bool
+) -> Experiment:
     """The experiment on these factors, or an error that says why there is none."""
-    runs = _tidied(table, score)
+    if "player" not in table and not table.columns.empty:
+        table = table.assign(player="")
+    runs = tidy(table, score, lower_is_better, also=[*factors, *SETTINGS])
+    # Players keep their plain names, since a label that named the rules would hide a pairing.
+    runs["player"] = table["player"].to_numpy()[runs.index]
     design = design_of(runs)
-    if not factors:
-        raise ValueError('Name at least one factor, such as ["prompt"].')
     for name in factors:
-        check_column(runs, name, "factors")
+        require(table, name)
         if name in ("score", score, design.unit):
             raise ValueError(f"{name} is the score or the sampling unit, and cannot be a factor.")
         if not has_values(runs, name):
@@ -90,8 +94,7 @@ def experiment(table: Table, factors: Sequence[str], score: str) -> Experiment:
         if len(found) < 2:
             raise ValueError(f"{name} is {found[0]!r} in every run, so it has no effect to show.")
 
-    stated = runs.reindex(columns=["factors"])["factors"].dropna().unique()
-    own = [*SETTINGS, *(name for cell in stated for name in split(cell, ","))]
+    own = [*SETTINGS, "second_try", *named_in(runs, "factors")]
     settings = [*(() if "player" in factors else own), *design.ranked_within]
     held = [name for name in dict.fromkeys(settings) if name in runs and name not in factors]
     held = [name for name in held if name != design.unit and _text(runs[name]).nunique() > 1]
@@ -104,9 +107,6 @@ def experiment(table: Table, factors: Sequence[str], score: str) -> Experiment:
     sources = [name for name in sources if has_values(runs, name)]
     varied = [name for name in sources if unit_keys(runs, name).nunique() > 1]
     notes = [f"holds for {n} {as_text(runs[n][0])} only" for n in sources if n not in varied]
-    known = [*factors, *SETTINGS, *design.ranked_within, design.unit, score]
-    if "factors" not in runs and (suspects := _suspects(runs, known, design)):
-        notes.append(f"not held equal: {joined(suspects)} (name any setting among the factors)")
     units = _text(unit_keys(runs, varied[0])) if varied else runs.index.to_series()
     return Experiment(
         runs=runs,
@@ -121,15 +121,6 @@ def experiment(table: Table, factors: Sequence[str], score: str) -> Experiment:
         notes=notes,
         left_out=left_out,
     )
-
-
-def _tidied(table: Table, score: str) -> pd.DataFrame:
-    """Players keep their plain names, since a label that named the rules would hide a pairing."""
-    table = checked_table(table)
-    if "player" not in table and not table.columns.empty:
-        table = table.assign(player="")
-    runs = tidy(table, score)
-    return runs.assign(player=table["player"].to_numpy()[runs.index])
 
 
 def _with_factors(runs: pd.DataFrame, factors: Sequence[str]) -> tuple[pd.DataFrame, str]:
@@ -150,7 +141,7 @@ def _with_factors(runs: pd.DataFrame, factors: Sequence[str]) -> tuple[pd.DataFr
 
 def _describes_agents(runs: pd.DataFrame, setting: str) -> bool:
     """Whether it is an agent's version, code or helper model, or an argument of its function."""
-    if "agent" not in runs or setting in SETTINGS:
+    if "agent" not in runs or setting in (*SETTINGS, "second_try"):
         return False
     if setting in ("version", *DIGESTS) or setting.startswith("roles."):
         return True
@@ -184,29 +175,12 @@ def _varies(runs: pd.DataFrame, column: str, within: Sequence[str]) -> bool:
 
 def _unlike(runs: pd.DataFrame, columns: list[str]) -> list[str]:
     """Players, or variants of one, that these columns would pool. Empty if there are none."""
-    identity = runs["player"]
-    if "variant" in runs:
-        identity = _text(runs["variant"]).where(runs["variant"].notna(), identity)
+    variants = kit_column(runs, "variant")
+    identity = _text(variants).where(variants.notna(), runs["player"])
     for _, cell in runs.groupby(columns):
         if identity[cell.index].nunique() > 1:
             names = cell["player"]
             if names.nunique() == 1:
-                names = names + " (#" + _text(cell["variant"]) + ")"
+                names = names + " (#" + _text(variants[cell.index]) + ")"
             return sorted(set(names))
     return []
-
-
-def _suspects(runs: pd.DataFrame, known: list[str], design: Design) -> list[str]:
-    """Other columns that look like settings: a few values, each in several runs."""
-    done, found = runs.dropna(subset="score"), []
-    for name in done.columns.difference([*known, *_NOT_SETTINGS], sort=False):
-        if not 1 < _text(done[name]).nunique() <= min(_FEW, len(done) / 2):
-            continue
-        if has_values(done, "variant"):  # which every setting is part of
-            is_setting = done["variant"].duplicated().any() and not _varies(done, name, ["variant"])
-        else:
-            is_setting = True
-        # What describes a task is held equal by pairing.
-        if is_setting and (design.is_seeded or _varies(done, name, [design.unit])):
-            found.append(str(name))
-    return found

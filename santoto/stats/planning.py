@@ -5,26 +5,31 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
-from santoto.stats.arguments import check_choice, check_positive, checked_level, checked_seed
-from santoto.stats.control import controlled, where_it_helps
+from santoto.arguments import Positive, Probability, Whole, checked, takes
+from santoto.stats.comparisons import Standings
 from santoto.stats.differences import own_spread
 from santoto.stats.samples import (
     Floats,
     Sample,
     Variance,
     as_array,
+    controlled,
     one_contest,
     provenance_of,
     samples,
     unit_keys,
+    where_it_helps,
 )
-from santoto.stats.standings import Standings
-from santoto.stats.tidying import Table
+from santoto.stats.tables import (
+    Column,
+    Table,
+)
 from santoto.stats.wording import as_percent, counted, plural
 
 GOALS = {
@@ -40,7 +45,12 @@ WHAT_IF_DRAWS = 40_000  # of luck alone, where the means and spreads are taken a
 MARGINS = {"winner": 0.16, "order": 0.68, ALONE: 1.0}
 CAUTIOUS_MARGIN = 0.5  # the same for the hardest case, where only the spreads are in doubt
 FINEST_TOLERANCE = 1e-3  # of the largest mean
-MAX_SPREAD = 10  # times the mean; a larger one was surely meant as a percentage, or in points
+
+Goal = Literal["winner", "order"]
+# No number of runs can order an exact tie, so a tolerance of 0 will not do.
+Tolerance = Annotated[Positive, takes("a number above 0: the largest gap that does not matter")]
+# One above 10 was surely meant as a percentage, or in points.
+Spread = Annotated[float, Field(gt=0, le=10), takes("a share of the mean, such as 0.1 for 10%")]
 
 
 @dataclass(frozen=True, repr=False)
@@ -91,7 +101,7 @@ class Plan:
             )
         if self.units < 3:
             lines.append(f"To show it with intervals, play at least {counted(3, self.unit)}.")
-        return "\n".join([*lines, f"{goal_sentence(self.goal, self.tolerance)} {self.method}."])
+        return "\n".join([*lines, f"{self.method}."])
 
 
 def _cost(dollars: float) -> str:
@@ -118,13 +128,6 @@ class Pilot(NamedTuple):
         return rng.normal(self.means, sds / np.sqrt(self.counts)), sds
 
 
-def checked_question(goal: str, tolerance: float) -> None:
-    """Refuse a question that has no answer."""
-    # No number of runs can order an exact tie, so a tolerance of 0 will not do.
-    check_positive(tolerance, "tolerance", "the largest gap in score that you do not care about")
-    check_choice(goal, "goal", GOALS)
-
-
 def odd_tolerance(tolerance: float, found: list[Sample]) -> Iterator[str]:
     """A note if it looks like points given for shares, or like a share given for euros."""
     largest = max((abs(sample.mean) for sample in found if sample.n), default=0)
@@ -136,11 +139,7 @@ def odd_tolerance(tolerance: float, found: list[Sample]) -> Iterator[str]:
         )
 
 
-def goal_sentence(goal: str, tolerance: float) -> str:
-    """Said with every answer, since the functions that take a goal differ in their default."""
-    return f'The goal is "{goal}", with a tolerance of {tolerance:g}.'
-
-
+@checked
 def usual_tolerance(table: Table) -> float:
     """Suggest a `tolerance`, for when you have none in mind.
 
@@ -153,15 +152,16 @@ def usual_tolerance(table: Table) -> float:
     return float(f"{max(steps) * power:g}")
 
 
+@checked
 def runs_needed(
     table: Table,
-    tolerance: float,
-    goal: str = "order",
+    tolerance: Tolerance,
+    goal: Goal = "winner",
     *,
-    spread: float | None = None,
-    assurance: float = 0.95,
-    score: str = "score",
-    seed: int = 0,
+    spread: Spread | None = None,
+    assurance: Probability = 0.95,
+    score: Column = "score",
+    seed: Whole = 0,
     lower_is_better: bool = False,
 ) -> Plan:
     """Plan how many runs each player needs for the ranking to come out right, and their cost.
@@ -169,9 +169,8 @@ def runs_needed(
     `table` is a pilot: two runs or more of each player, all from one contest. It returns a `Plan`.
 
     - `tolerance` is the largest gap in score that you do not care about.
-    - `goal` is `"order"`, for the order of all pairs that are further apart than that, or
-      `"winner"`. The default of `verdict` is the other one. For a single player, the plan is
-      instead to know its mean to within the tolerance.
+    - `goal` is `"winner"`, or `"order"` for the order of all pairs that are further apart than
+      that. For a single player, the plan is instead to know its mean to within the tolerance.
     - `spread` takes the place of a pilot. The table's means are then taken as true, and a run's
       standard deviation as this share of its mean: 0.1 for 10%.
     - `assurance` is how often the planned study should come out right.
@@ -182,13 +181,10 @@ def runs_needed(
     >>> runs_needed(means, tolerance=150, spread=0.1).runs
     12
     """
-    checked_question(goal, tolerance)
     everyone = samples(table, score, lower_is_better)
-    if len(everyone) == 1:
-        goal = ALONE
-    else:
+    if len(everyone) > 1:
         one_contest(everyone)
-    assurance, seed = checked_level(assurance, "assurance"), checked_seed(seed)
+    asked = goal if len(everyone) > 1 else ALONE
     found = [s for s in everyone if s.n > 1 or (s.n and (s.stated or spread is not None))]
     if len(found) < min(len(everyone), 2):
         raise ValueError(
@@ -197,17 +193,16 @@ def runs_needed(
         )
     saved = 0
     if spread is None:
-        aim = 1 - (1 - assurance) * MARGINS[goal]
+        aim = 1 - (1 - assurance) * MARGINS[asked]
         cautious_aim = 1 - (1 - assurance) * CAUTIOUS_MARGIN
-        needs, hardest, saved = _from_pilot(found, tolerance, goal, aim, seed)
+        needs, hardest, saved = _from_pilot(found, tolerance, asked, aim, seed)
         method = "Simulated from the pilot's posterior, with a margin, so ask again as runs arrive"
     else:
-        check_positive(spread, "spread", "a share of the mean, such as 0.1 for 10%", MAX_SPREAD)
         means = np.array([sample.design.sign * sample.mean for sample in found])
         sds, rng = spread * np.abs(means), np.random.default_rng(seed)
-        needs = needs_of(means, sds, tolerance, goal, rng)
+        needs = needs_of(means, sds, tolerance, asked, rng)
         hardest = hardest_needs(
-            np.broadcast_to(sds, (WHAT_IF_DRAWS, len(sds))), tolerance, goal, rng
+            np.broadcast_to(sds, (WHAT_IF_DRAWS, len(sds))), tolerance, asked, rng
         )
         aim = cautious_aim = assurance
         method = (
@@ -226,7 +221,7 @@ def runs_needed(
     return Plan(
         runs=units * repeats,
         cost_usd=units * repeats * round_cost,
-        goal=goal,
+        goal=asked,
         tolerance=tolerance,
         assurance=assurance,
         curve=curve,

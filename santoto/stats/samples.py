@@ -3,23 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy import special
 
-from santoto.stats.arguments import refusal
-from santoto.stats.design import Design, design_of, has_values
-from santoto.stats.provenance import grouped_notes, has_our_prompt, provenance_notes
-from santoto.stats.tidying import Table, tidy
-from santoto.stats.wording import as_text
+from santoto.arguments import checked
+from santoto.stats.tables import (
+    Design,
+    Table,
+    design_of,
+    has_values,
+    is_true,
+    labelled,
+    tidy,
+)
+from santoto.stats.wording import as_text, grouped_notes, has_our_prompt, provenance_notes
 
 Floats = NDArray[np.float64]
 LARGE = 1e6  # degrees of freedom at which Student's t is the normal distribution
 COLLAPSE = 0.5  # a run that makes less than this share of its player's usual score has collapsed
+FEWEST = 5  # scores; with fewer, a control's slope costs more than it saves
+SHOWN_AT = 0.01  # strict, since choosing a method by its result flatters the interval
 
 
 class Variance(NamedTuple):
@@ -61,6 +70,7 @@ class Sample:
     batches: Batches | None = None
     stated: Variance | None = None  # where its one value is a published mean with a standard error
     pass_mark: float | None = None  # 1 or 100, where the table's scores are mostly that or 0
+    is_share: bool = False  # whether the table is of tasks, and all its scores are from 0 to 1
     controlled: bool = False  # net of a control, whose slope took a degree of freedom
 
     @property
@@ -71,7 +81,8 @@ class Sample:
     @property
     def participants(self) -> int:
         """How many people have a score, if the player is a cohort; else 0."""
-        return int(self.finished["participant"].nunique()) if "participant" in self.runs else 0
+        is_cohort = "participant" in self.design.batches
+        return int(self.finished["participant"].nunique()) if is_cohort else 0
 
     @cached_property
     def array(self) -> Floats:
@@ -128,13 +139,16 @@ class Sample:
         return is_adaptive(self.runs)
 
 
-def samples(table: Table, score: str = "score", lower_is_better: bool = False) -> list[Sample]:
+def samples(
+    table: pd.DataFrame, score: str = "score", lower_is_better: bool = False
+) -> list[Sample]:
     """Each player's sample, best mean first and ties by name. Repeats on a unit count as one."""
     runs = tidy(table, score, lower_is_better)
     if runs.empty:
         raise ValueError("The table holds no runs.")
     design, beside_our_prompt = design_of(runs), has_our_prompt(runs)
     pass_mark = pass_mark_of(runs, design)
+    is_share = not design.is_seeded and bool(runs["score"].dropna().between(0, 1).all())
     runs = runs.assign(collapsed=False if pass_mark else _collapsed(runs, design))
     found = []
     for player, own in runs.groupby("player"):
@@ -153,6 +167,7 @@ def samples(table: Table, score: str = "score", lower_is_better: bool = False) -
                 batches=None if unit == "run" else _batches(done, design),
                 stated=stated,
                 pass_mark=None if stated else pass_mark,
+                is_share=is_share,
             )
         )
     return [found[place] for place in best_first(found, [sample.mean for sample in found])]
@@ -183,7 +198,7 @@ def pass_mark_of(runs: pd.DataFrame, design: Design) -> float | None:
 
 def is_adaptive(runs: pd.DataFrame) -> bool:
     """Whether the results decided how many of these runs were played."""
-    return "adaptive" in runs and bool(runs["adaptive"].eq(True).any())
+    return bool(is_true(runs, "adaptive").any())
 
 
 def _collapsed(runs: pd.DataFrame, design: Design) -> pd.Series:
@@ -254,9 +269,11 @@ def _stated(done: pd.DataFrame, player: str) -> Variance | None:
     given = done.reindex(columns=["standard_error", "n"]).iloc[0]
     error, n = pd.to_numeric(given, errors="coerce").astype(float)
     if not 0 <= error < np.inf:
-        raise refusal(f"The standard_error of {player}", "0 or more", given["standard_error"])
+        raise ValueError(
+            f"The standard_error of {player} should be 0 or more, not {given.iloc[0]!r}."
+        )
     if np.isnan(n) and pd.notna(given["n"]):
-        raise refusal(f"The n of {player}", "a number", given["n"])
+        raise ValueError(f"The n of {player} should be a number, not {given['n']!r}.")
     return Variance(float(error) ** 2, n - 1 if pd.notna(n) and n > 1 else LARGE)
 
 
@@ -269,18 +286,19 @@ def contests(found: list[Sample]) -> list[list[Sample]]:
     return list(groups.values())
 
 
+@checked
 def by_contest(table: Table) -> dict[str, pd.DataFrame]:
     """Split a table into its contests: the groups of runs that may be ranked together.
 
     It returns a dict of tables. Each key is what that contest's runs share, such as the name of
     their rules, or `"all runs"` if the table names nothing of the kind.
     """
-    parts = {}
+    parts, everything = {}, labelled(table)
     for group in contests(samples(table)):
         shared = (group[0].first(name) for name in group[0].design.ranked_within)
         parts_of_name = [as_text(value) for value in shared if value is not None]
         name = ", ".join(parts_of_name)
-        runs = pd.concat([sample.runs for sample in group]).drop(columns="collapsed").sort_index()
+        runs = everything.loc[sorted(place for sample in group for place in sample.runs.index)]
         for said in (name, *parts_of_name):  # which the labels need not repeat
             runs["player"] = runs["player"].str.replace(f" [{said}]", "", regex=False)
         parts[name or "all runs"] = runs
@@ -325,11 +343,46 @@ def provenance_of(found: Iterable[Sample]) -> list[str]:
     return grouped_notes({sample.player: sample.provenance for sample in found})
 
 
-def provenance_footer(table: Table) -> str:
-    """The same as sentences, for a table that has no column of notes."""
-    return " ".join(f"{note}." for note in provenance_of(samples(table)))
-
-
 def is_constant(values: Floats) -> bool:
     """Whether the scores differ by no more than rounding."""
     return bool(np.ptp(values) <= 1e-12 * np.abs(values).max())
+
+
+def controlled(group: list[Sample]) -> list[Sample] | None:
+    """The players, with scores net of the `control_variate` column where they can be; or None."""
+    fits = [_fit(sample) for sample in group]
+    if not any(fits):
+        return None
+    return [fit[0] if fit else sample for fit, sample in zip(fits, group, strict=True)]
+
+
+def where_it_helps(group: list[Sample]) -> list[Sample]:
+    """The same if a slope is clearly seen, and otherwise the players as they are."""
+    p_values = [fit[1] for fit in map(_fit, group) if fit]
+    is_shown = bool(p_values) and min(p_values) < SHOWN_AT / len(p_values)
+    return (controlled(group) or group) if is_shown else group
+
+
+def _fit(sample: Sample) -> tuple[Sample, float] | None:
+    """A regression on the control, which averages 0, and the p-value of its slope.
+
+    The new values have the intercept as their mean, and its standard error as theirs.
+    """
+    runs, n = sample.finished, sample.n
+    if n < FEWEST or sample.unit == "run" or sample.pass_mark or "control_variate" not in runs:
+        return None
+    by_unit = (
+        runs["control_variate"].astype(float).groupby(unit_keys(runs, sample.unit), sort=False)
+    )
+    control = by_unit.mean(skipna=False).to_numpy()
+    if not np.isfinite(control).all() or is_constant(control):
+        return None
+    centred = control - control.mean()
+    size = centred @ centred
+    slope = centred @ sample.array / size
+    residuals = sample.values - sample.mean - slope * centred
+    widening = np.sqrt((n - 1) / (n - 2) * (1 + n * control.mean() ** 2 / size))
+    values = sample.mean - slope * control.mean() + widening * residuals
+    error = np.sqrt(residuals @ residuals / (n - 2) / size)
+    p = 2 * special.stdtr(n - 2, -abs(slope) / max(error, 1e-300))
+    return replace(sample, values=values, controlled=True), float(p)

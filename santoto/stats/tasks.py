@@ -1,4 +1,4 @@
-"""Statistics for benchmarks whose units are different problems, such as tasks."""
+"""What several tasks, and repeats on them or on seeds, can show."""
 
 from __future__ import annotations
 
@@ -9,13 +9,17 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from santoto.display import Readable
-from santoto.stats.arguments import check_positive, checked_level, refusal
-from santoto.stats.design import design_of
+from santoto.arguments import Probability, checked
 from santoto.stats.differences import pairs_of
-from santoto.stats.samples import as_array, one_contest, provenance_footer, provenance_of, samples
-from santoto.stats.tidying import Table, tidy
-from santoto.stats.wording import as_percent, counted, plural
+from santoto.stats.planning import Tolerance
+from santoto.stats.samples import Sample, as_array, one_contest, provenance_of, samples
+from santoto.stats.tables import (
+    Column,
+    Table,
+    design_of,
+    tidy,
+)
+from santoto.stats.wording import as_percent, counted, noted, plural
 
 
 def task_column(runs: pd.DataFrame) -> str:
@@ -30,6 +34,7 @@ def task_column(runs: pd.DataFrame) -> str:
     return design.unit
 
 
+@checked
 def pass_k(table: Table) -> pd.DataFrame:
     """Estimate pass^k for each player: the chance that k attempts at one task all succeed.
 
@@ -56,18 +61,18 @@ def pass_k(table: Table) -> pd.DataFrame:
                 row[f"pass^{k} low"] = _all_succeed(tasks["won"], tasks["made"], k)
                 row[f"pass^{k} high"] = _all_succeed(tasks["won"] + unscored, tasks["made"], k)
         rows[player] = row
-    board = Readable(pd.DataFrame.from_dict(rows, orient="index").rename_axis("player"))
-    board.attrs = {"method": method, "footer": f"{method}. {provenance_footer(table)}".strip()}
+    board = pd.DataFrame.from_dict(rows, orient="index").rename_axis("player")
     everything = runs[task].nunique()
     notes = [_what_is_missing(tasks, everything, task) for _, tasks in counts.groupby("player")]
-    return board.assign(note=notes) if any(notes) else board
+    board = board.assign(note=notes) if any(notes) else board
+    return noted(board, method, *provenance_of(samples(table)), method=method)
 
 
 def _successes(runs: pd.DataFrame) -> tuple[pd.Series, str]:
     """Which runs passed, and the rule in words. Text such as "no" would count as true."""
     stated = runs["success"].dropna().astype(object)
     if wrong := [value for value in stated.unique() if value not in (True, False)]:
-        raise refusal("The `success` column", "True or False", wrong[0])
+        raise ValueError(f"The `success` column should be True or False, not {wrong[0]!r}.")
     return runs["success"].fillna(False).astype(bool), "A pass is a run whose `success` is true"
 
 
@@ -97,44 +102,117 @@ def _what_is_missing(tasks: pd.DataFrame, everything: int, unit: str) -> str:
     return "; ".join(notes)
 
 
-def tasks_needed(table: Table, gap: float, power: float = 0.8, level: float = 0.95) -> pd.DataFrame:
-    """Estimate, for each pair of players, how many tasks would show a true `gap` in score.
+@checked
+def tasks_needed(
+    table: Table,
+    tolerance: Tolerance,
+    power: Probability = 0.8,
+    level: Probability = 0.95,
+    *,
+    score: Column = "score",
+    lower_is_better: bool = False,
+) -> pd.DataFrame:
+    """Estimate, for each pair of players, how many tasks would show a true gap of `tolerance`.
 
-    `power` is how often a paired t test should find the gap, and `level` is that test's confidence
-    level. There is no correction for the number of pairs. The result is indexed by `player` and
-    `other`:
+    `power` is how often a paired t test should find that gap, and `level` is the test's confidence
+    level. There is no correction for the number of pairs. `score` and `lower_is_better` are as for
+    `leaderboard`. The result is indexed by `player` and `other`:
 
     - `shared`: the tasks that both have a score on in `table`.
     - `sd`: the standard deviation of their differences on those tasks.
     - `tasks`: how many are needed.
     - `note`: what the numbers cannot say.
     """
-    check_positive(gap, "gap", "a difference in score, such as 0.05")
-    power, level = checked_level(power, "power"), checked_level(level)
-    unit = task_column(tidy(table))
-    found = [sample for sample in one_contest(samples(table)) if sample.n]
+    unit = task_column(tidy(table, score))
+    found = [sample for sample in one_contest(samples(table, score, lower_is_better)) if sample.n]
     shared, _, variances = pairs_of(as_array(found))
     z = special.ndtri([(1 + level) / 2, power])
     rows = []
     for i, j in zip(*np.triu_indices(len(found), 1), strict=True):
         sd = math.sqrt(variances[i, j])
         # Guenther's correction turns the normal formula into the t test's.
-        needed = math.ceil((z.sum() * sd / gap) ** 2 + z[0] ** 2 / 2) if sd else None
+        needed = math.ceil((z.sum() * sd / tolerance) ** 2 + z[0] ** 2 / 2) if sd else None
         notes = []
         if shared[i, j] < 2:
             notes.append(f"they share fewer than two {plural(unit)}")
         elif not sd:
             notes.append("no spread was seen in their differences")
-        for column in sorted({s.batches.column for s in (found[i], found[j]) if s.batches}):
-            notes.append(f"for these {plural(column)} only: more tasks do not steady them")
+        for name in sorted({s.batches.column for s in (found[i], found[j]) if s.batches}):
+            notes.append(f"for these {plural(name)} only: more tasks do not steady them")
         note = "; ".join(notes + provenance_of([found[i], found[j]]))
         rows.append([found[i].player, found[j].player, int(shared[i, j]), sd, needed, note])
     columns = ["player", "other", "shared", "sd", "tasks", "note"]
-    pairs = Readable(rows, columns=columns).set_index(["player", "other"])
+    pairs = pd.DataFrame(rows, columns=columns).set_index(["player", "other"])
     pairs = pairs.astype({"tasks": "Int64"})
     method = (
-        f"The {plural(unit)} for a paired t test at {as_percent(level)} to find a gap of {gap:g}, "
-        f"{as_percent(power)} of the time, with no correction for the number of pairs"
+        f"The {plural(unit)} for a paired t test at {as_percent(level)} to find a gap of "
+        f"{tolerance:g}, {as_percent(power)} of the time, with no correction for the number of "
+        "pairs"
     )
-    pairs.attrs = {"method": method, "level": level, "power": power, "footer": f"{method}."}
-    return pairs
+    return noted(pairs, method, method=method)
+
+
+@checked
+def variance_split(
+    table: Table,
+    score: Column = "score",
+    level: Probability = 0.95,
+    *,
+    lower_is_better: bool = False,
+) -> pd.DataFrame:
+    """Split each player's variance into the part due to the day and the player's own part.
+
+    It needs repeats on several seeds, or on several tasks. `score`, `level` and
+    `lower_is_better` are as for `leaderboard`. The result has a row for each player:
+
+    - `seeds`, `runs`: how many have a score.
+    - `day_sd`, `player_sd`: the standard deviation between seeds, and between repeats on one seed.
+    - `day_share`, `share_low`, `share_high`: the day's share of the variance, with an interval.
+    - `seed_advantage`: how many times more a run on a new seed tightens the mean than a repeat.
+    - `buy`: what to buy next. A new seed costs the same as a repeat, and is never worse.
+    - `note`: what the numbers cannot say.
+    """
+    found = samples(table, score, lower_is_better)
+    rows = [_split(sample, level) for sample in found]
+    for sample, row in zip(found, rows, strict=True):
+        row["note"] = "; ".join(filter(None, [str(row["note"]), *sample.provenance]))
+    parts = pd.DataFrame(rows).set_index("player")
+    units = plural(found[0].design.unit)
+    method = f"One-way random-effects analysis of variance over {units}, by player"
+    return noted(
+        parts, method, f"The interval of the share is at {as_percent(level)}", method=method
+    )
+
+
+def _split(sample: Sample, level: float) -> dict[str, object]:
+    unit = sample.design.unit
+    runs = sample.runs.reindex(columns=[unit, "score"]).dropna()
+    days = runs.groupby(unit)["score"]
+    sizes, total = days.size().to_numpy(), len(runs)
+    figures = ["day_sd", "player_sd", "day_share", "share_low", "share_high", "seed_advantage"]
+    row = {"player": sample.player, "seeds": len(sizes), "runs": total}
+    row |= dict.fromkeys(figures, np.nan) | {"buy": f"a new {unit}", "note": ""}
+    if total == len(sizes):
+        return row | {"note": f"no {unit} was repeated, so the two cannot be told apart"}
+    within = ((runs["score"] - days.transform("mean")) ** 2).sum() / (total - len(sizes))
+    if within <= 1e-20 * (runs["score"] ** 2).max():  # only rounding
+        within = 0.0
+    row["player_sd"] = np.sqrt(within)
+    if len(sizes) == 1:
+        return row | {"note": f"one {unit} says nothing of how {plural(unit)} differ"}
+
+    between = (sizes * (days.mean() - runs["score"].mean()) ** 2).sum() / (len(sizes) - 1)
+    size = (total - (sizes**2).sum() / total) / (len(sizes) - 1)
+    day = max(0.0, (between - within) / size)
+    row["day_sd"] = np.sqrt(day)
+    if not within:
+        note = "repeats gave identical scores" if day else "all scores are identical"
+        return row | {"day_share": 1.0 if day else np.nan, "note": note}
+    tails = [(1 + level) / 2, (1 - level) / 2]
+    ratios = between / within / special.fdtri(len(sizes) - 1, total - len(sizes), tails)
+    low, high = np.clip((ratios - 1) / (ratios + size - 1), 0, 1)
+    # Doubling the seeds halves the mean's variance; doubling the repeats halves only one part.
+    advantage = 1 + day * size / within
+    row |= {"day_share": day / (day + within), "share_low": low, "share_high": high}
+    note = "" if day else f"no effect of the {unit} was seen, so a repeat may do as well"
+    return row | {"seed_advantage": advantage, "note": note}

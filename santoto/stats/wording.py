@@ -1,8 +1,16 @@
-"""Counts and lists in words, for notes and captions."""
+"""Notes on a result and on where its runs came from, and the words that they are made of."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+
+import pandas as pd
+
+from santoto.display import Readable
+
+ORIGINALS = ("published", "original")  # the origins of games in the original's file format
+OTHER_PROMPT = "played under the original's prompt, which differs from ours"
 
 
 def plural(noun: str) -> str:
@@ -46,3 +54,92 @@ def split(cell: object, separator: str) -> list[str]:
     """The distinct parts of a cell that holds a list."""
     parts = (part.strip() for part in str(cell).split(separator))
     return list(dict.fromkeys(part for part in parts if part))
+
+
+def noted(result: pd.DataFrame, *notes: str, **methods: str) -> pd.DataFrame:
+    """A result with its notes, as sentences to show under it, and the names of its methods."""
+    result = Readable(result)
+    sentences = dict.fromkeys(f"{note.removesuffix('.')}." for note in notes if note)
+    result.attrs = {"notes": list(sentences), **methods}
+    return result
+
+
+def has_our_prompt(runs: pd.DataFrame) -> bool:
+    """Whether a language model, or code that may be one, played any of the runs in this kit."""
+    ours = runs.reindex(columns=["played_by", "origin"])
+    return bool(
+        (ours["played_by"].isin(["model", "external"]) & ours["origin"].isin(["santoto"])).any()
+    )
+
+
+def provenance_notes(runs: pd.DataFrame, beside_our_prompt: bool) -> list[str]:
+    """The notes on one player's runs: a change of model, every caveat, and another prompt."""
+    notes = _changed_model(runs, "answered_as", "models")
+    notes += _changed_model(runs, "user_answered_as", "simulated users") + _caveats(runs)
+    notes += _hollow_passes(runs)
+    if "better_measure" in runs:
+        notes += list(runs["better_measure"].dropna().unique())
+    if beside_our_prompt and "origin" in runs:
+        original = int(runs["origin"].isin(ORIGINALS).sum())
+        if original:
+            notes.append(_with_count(OTHER_PROMPT, original, len(runs)))
+    return notes
+
+
+def _hollow_passes(runs: pd.DataFrame) -> list[str]:
+    if "strict_score" not in runs:
+        return []
+    passes = runs[runs["score"] > 0]
+    hollow = passes[pd.to_numeric(passes["strict_score"], errors="coerce") == 0]
+    if hollow.empty:
+        return []
+    kinds = hollow.reindex(columns=["failure"])["failure"].value_counts().index
+    why = f" ({', '.join(kinds)})" if len(kinds) else ""
+    return [f"{len(hollow):,} of its {len(passes):,} passes fail the strict score{why}"]
+
+
+def _changed_model(runs: pd.DataFrame, column: str, who: str) -> list[str]:
+    """Only runs with a score count, since only they are pooled."""
+    if column not in runs:
+        return []
+    by_run = [split(cell, ",") for cell in runs[column][runs["score"].notna()].dropna()]
+    counts = Counter(model for models in by_run for model in models)
+    # An agent's "a + b" and a plain "a" show no change in a.
+    teams = [set(split(model, " + ")) for model in counts]
+    if sum(not any(team < other for other in teams) for team in teams) < 2:
+        return []
+    shares = [f"{model} in {counted(count, 'run')}" for model, count in counts.most_common()]
+    note = f"pools different {who}, having answered as {joined(shares)}"
+    if midway := sum(len(models) > 1 for models in by_run):
+        note += f" (the model changed within {counted(midway, 'run')})"
+    return [note]
+
+
+def _caveats(runs: pd.DataFrame) -> list[str]:
+    if "caveat" not in runs:
+        return []
+    counts = Counter(caveat for cell in runs["caveat"].dropna() for caveat in split(cell, "; "))
+    return [_with_count(caveat, count, len(runs)) for caveat, count in counts.items()]
+
+
+def _with_count(note: str, count: int, total: int) -> str:
+    return note if count == total else f"{note} ({count:,} of {total:,} runs)"
+
+
+def grouped_notes(notes: Mapping[str, Iterable[str]]) -> list[str]:
+    """Each note once, with the players that it is about.
+
+    >>> grouped_notes({"a": ["one run"], "b": ["one run"], "c": []})
+    ['a, b: one run']
+    """
+    about: dict[str, list[str]] = {}
+    for player, own in notes.items():
+        for note in own:
+            about.setdefault(note, []).append(player)
+
+    def who(players: list[str]) -> str:
+        if len(players) == len(notes) > 2:
+            return "All players"
+        return ", ".join(players) if len(players) <= 5 else f"{len(players)} players"
+
+    return [f"{who(players)}: {note}" for note, players in about.items()]

@@ -7,8 +7,9 @@ from statistics import median
 import ipywidgets as w
 
 from santoto import stats
+from santoto.arguments import checked
 from santoto.stats.samples import one_contest, samples
-from santoto.stats.tidying import Table
+from santoto.stats.tables import Table
 from santoto.views import plan
 from santoto.views.charts import round_up
 from santoto.widgets.app import App, box, set_visible, sized
@@ -30,7 +31,7 @@ class PlanExplorer(App):
         self.tolerance = _slider(
             "Tolerance", tolerance, tolerance / 10, 4 * tolerance, tolerance / 10
         )
-        cost = stats.runs_needed(scores, tolerance, spread=spread / 100).cost_usd
+        cost = stats.runs_needed(scores, tolerance, "order", spread=spread / 100).cost_usd
         most = round_up(3 * cost) if cost > 0 else 0
         self.budget = _slider("Budget, $", most / 10, 0, most, most / 200 or 1)
         set_visible(self.budget, most > 0)
@@ -57,6 +58,7 @@ def _slider(label: str, value: float, low: float, high: float, step: float) -> w
     return w.FloatSlider(value, min=low, max=high, step=step, description=label, **style)
 
 
+@checked
 def plan_explorer(table: Table) -> PlanExplorer:
     """Return a widget with sliders that shows how many runs a ranking would need.
 

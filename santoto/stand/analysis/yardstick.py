@@ -18,8 +18,7 @@ from santoto.stand.rulesfile import as_rules
 from santoto.stand.runs.columns import turn_rows
 from santoto.stand.runs.conditions import SeveralRules, listed
 from santoto.stand.runs.episode import DirectDay
-from santoto.stats.design import design_of, has_values
-from santoto.stats.tidying import Table
+from santoto.stats.tables import Table, design_of, has_values, numbers_in
 from santoto.store.journal import Journal
 from santoto.store.loading import loaded
 from santoto.store.runs import Runs
@@ -62,7 +61,7 @@ def share_of_reference(table: Table, rules: SeveralRules | None = None) -> pd.Da
     `less_luck` belong to no one day, so they are divided by the reference's mean over all days.
     """
     table, contests = _by_rules(table, rules)
-    table["score"] = _scores_in(table)
+    table["score"] = numbers_in(table, "score")
     if "measure" in table and table["measure"].eq(SHARE).any():
         raise ValueError("These scores are shares of the reference's already.")
     best = pd.Series(math.nan, table.index)
@@ -150,15 +149,6 @@ def _by_rules(
             raise ValueError(f"A table does not hold its rules, {name}. Pass them as rules=.")
         contests.append((known[name], seeds))
     return table, contests
-
-
-def _scores_in(table: pd.DataFrame) -> pd.Series:
-    if "score" not in table:
-        raise ValueError(f"The table has no column 'score', only {', '.join(map(str, table))}.")
-    scores = pd.to_numeric(table["score"], errors="coerce")
-    if len(wrong := table["score"][table["score"].notna() & scores.isna()]):
-        raise ValueError(f"score holds {wrong.iloc[0]!r}, which is not a number.")
-    return scores
 
 
 def _as_seed(cell: Any) -> int:

@@ -5,17 +5,18 @@ from __future__ import annotations
 import dataclasses
 import itertools
 import math
-import numbers
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
+from typing import Annotated
 
 import pandas as pd
+from pydantic import Field, SkipValidation
 from tqdm.auto import tqdm
 
 from santoto import stats
-from santoto.files import checked_folder
+from santoto.arguments import Folder, Probability, checked, takes
 from santoto.harness import grid
 from santoto.harness.jobs import Job
 from santoto.harness.roster import Roster
@@ -28,14 +29,15 @@ from santoto.stand.rulesfile import RulesLike
 from santoto.stand.runs.conditions import Prompts, conditions
 from santoto.stand.runs.running import STORE, jobs_of
 from santoto.stats.allocation import PILOT, both_bounds
-from santoto.stats.control import FEWEST
 from santoto.stats.means import Bounds
-from santoto.stats.planning import checked_question
+from santoto.stats.planning import Goal, Tolerance
+from santoto.stats.samples import FEWEST
 from santoto.store.loading import Store
 from santoto.store.run import Run
 from santoto.store.runs import Runs
 
 LARGEST_SHARE = 10  # a bound beyond this was surely meant in euros or in points
+MaxSeeds = Annotated[int, Field(ge=PILOT), takes(f"a number of days, {PILOT} or more")]
 
 
 @dataclass(frozen=True, repr=False)
@@ -80,19 +82,21 @@ def _marked(table: pd.DataFrame, controls: Mapping[int, float] | None) -> pd.Dat
     return table.assign(control_variate=table["seed"].map(controls)) if controls else table
 
 
+@checked
 def settle(
     players: object,
-    tolerance: float,
-    goal: str = "winner",
+    tolerance: Tolerance,
+    goal: Goal = "winner",
     *,
-    budget: float | None,
-    rules: RulesLike = "classic",
-    store: str | Path = STORE,
-    max_seeds: int = 200,
+    budget: SkipValidation[float | None],
+    rules: SkipValidation[RulesLike] = "classic",
+    store: Folder = STORE,
+    max_seeds: MaxSeeds = 200,
+    level: Probability = 0.95,
     bounds: Bounds | None = None,
     language: str = "en",
-    prompt: Prompts = None,
-    concurrency: int | Mapping[str, int] = CONCURRENCY,
+    prompt: SkipValidation[Prompts] = None,
+    concurrency: SkipValidation[int | Mapping[str, int]] = CONCURRENCY,
     progress: bool = True,
 ) -> Study:
     """Buy games one round at a time, only where they matter, until the question is settled.
@@ -104,6 +108,7 @@ def settle(
     - `budget` is a cap in dollars on all that the store has cost, as for `run`. With `None`,
       the store's last cap holds, or else the forecast of the first round that is left.
     - `max_seeds` is the most days that any player is given.
+    - `level` is the confidence level of the verdict.
     - `bounds` is the lowest and highest possible score, for a verdict that allows for collapses.
       They are in the same unit as the tolerance.
     - The other arguments are as for `run`, with one set of rules.
@@ -113,15 +118,12 @@ def settle(
 
     Returns a `Study`, whose `sentence` says what was established and what was not.
     """
-    checked_question(goal, tolerance)
-    if not isinstance(max_seeds, numbers.Real) or not max_seeds >= PILOT:
-        raise ValueError(f"max_seeds is a number of days, {PILOT} or more, not {max_seeds!r}.")
     widest = max(map(abs, both_bounds(bounds, [])))
     studied, players = conditions(rules, prompt, language), grid.entrants(players, PLAYERS)
     if len({condition.rules.name for condition in studied}) > 1:
         raise ValueError("Players are ranked within one set of rules, so settle one at a time.")
 
-    store = checked_folder(store)
+    store = Path(store)
     stored = Store.at(store)
     roster = Roster(stored, store, may_replay=True)
 
@@ -131,7 +133,7 @@ def settle(
         marked = (dataclasses.replace(j, header=j.header.changed(adaptive=True)) for j in jobs)
         return {job.header.variant: job for job in marked}
 
-    ask = partial(stats.verdict, tolerance=tolerance, goal=goal, bounds=bounds)
+    ask = partial(stats.verdict, tolerance=tolerance, goal=goal, level=level, bounds=bounds)
     rules = studied[0].rules
     in_shares = rules.varied and tolerance < 1
     if in_shares and LARGEST_SHARE < widest < math.inf:

@@ -1,0 +1,308 @@
+"""Reading a table: the columns that count, what they declare, and the runs that can be ranked."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import numpy as np
+import pandas as pd
+from pydantic import AfterValidator
+
+from santoto.arguments import checked, described, takes
+from santoto.stats.wording import ORIGINALS, as_text, joined, plural, split
+from santoto.store.naming import contests_told_apart
+from santoto.store.run import Run
+from santoto.store.runs import Runs
+
+# `tidy` hands on these columns, and those that they name, so no other can change a result.
+COLUMNS = (
+    *("player", "score", "status", "seed", "task", "repeat", "run", "cost_usd", "strict_score"),
+    *("success", "standard_error", "n", "control_variate", "lower_is_better", "caveat"),
+    *("answered_as", "played_by", "origin", "sampling_unit", "ranked_within"),
+)
+# These too, but only in rows that the kit wrote. In other rows they may mean anything.
+KIT_COLUMNS = (
+    *("variant", "factors", "start_turn", "participant", "second_try", "adaptive", "verified"),
+    *("never_acted", "repricing_gain", "failure", "user_answered_as", "better_measure"),
+)
+# What is assumed of rows that declare nothing, such as those of a user's CSV.
+PLAIN_UNITS = ("task", "seed")
+PLAIN_RANKED_WITHIN = ("rules", "user")
+FINISHED = {"finished", "ok", "done", "complete", "completed", "success", "succeeded", "true"}
+SECOND_TRY = " (second try)"
+
+
+def as_table(given: Any) -> pd.DataFrame:
+    """A DataFrame, from itself, a run, a list of runs, or anything that has one as `.table`."""
+    several = given if isinstance(given, list | tuple) else [given]
+    if several and all(isinstance(each, Run) for each in several):
+        given = Runs(several)
+    table = given if isinstance(given, pd.DataFrame) else getattr(given, "table", None)
+    if not isinstance(table, pd.DataFrame):
+        advice = "Join several tables with pd.concat."
+        if isinstance(given, str | os.PathLike):
+            advice = "Open a path with st.read_results."
+        raise TypeError(f"table should be a DataFrame or runs, not {described(given)}. {advice}")
+    if len(doubled := table.columns[table.columns.duplicated()]):
+        raise ValueError(f"should not have two columns named {doubled[0]!r}. Rename one.")
+    return table
+
+
+Table = Annotated[Any, AfterValidator(as_table)]  # runs or a table, which arrives as a table
+Column = Annotated[str, takes("the name of a column")]
+
+
+@dataclass(frozen=True)
+class Design:
+    """The names of the columns that say how a table's runs relate. The table may lack them."""
+
+    unit: str  # runs that share its value are repeats, and count as one score
+    ranked_within: tuple[str, ...]  # runs that share all their values form a contest
+    batches: tuple[str, ...] = ()  # runs on different units that share one's value share its luck
+    lower_is_better: bool = False
+
+    @property
+    def sign(self) -> int:
+        """Times this, more is better."""
+        return -1 if self.lower_is_better else 1
+
+    @property
+    def is_seeded(self) -> bool:
+        """Whether units are random draws of one problem, and not different problems."""
+        return self.unit == "seed"
+
+    @property
+    def occasion(self) -> str:
+        """A reader's word for one unit."""
+        return "day" if self.is_seeded else self.unit
+
+    @property
+    def difference(self) -> str:
+        """What keeps contests apart, such as "different levels"."""
+        return "different " + " or ".join(map(plural, self.ranked_within))
+
+
+def design_of(table: pd.DataFrame) -> Design:
+    """The design that the `sampling_unit` and `ranked_within` columns declare.
+
+    >>> design = design_of(pd.DataFrame({"task": ["a", "b"], "seed": [1, 1]}))
+    >>> design.unit, design.batches
+    ('task', ('seed',))
+    """
+    unit = _unit(table)
+    # A run of unknown seed is just another draw. One of unknown task may be of anything.
+    if unit != "seed" and table[unit].isna().any():
+        raise ValueError(f"Only some rows name a {unit}. Analyse each benchmark by itself.")
+    ranked_within = named_in(table, "ranked_within")
+    if column(table, "ranked_within").isna().any():
+        ranked_within += PLAIN_RANKED_WITHIN
+    lower_is_better = is_true(table, "lower_is_better").any()
+    return Design(
+        unit, tuple(dict.fromkeys(ranked_within)), _batches(table, unit), bool(lower_is_better)
+    )
+
+
+def _unit(table: pd.DataFrame) -> str:
+    stated = column(table, "sampling_unit")
+    declared = sorted({str(name).strip() for name in stated.dropna().unique()} - {""})
+    if declared == ["seed"] and has_values(table[stated.isna()], "task"):
+        declared.append("task")  # the other rows' unit, which they leave unsaid
+    if len(declared) > 1:
+        raise ValueError(
+            f"These runs have different sampling units: {joined(declared)}. "
+            "Analyse each benchmark by itself, such as "
+            f"table[table['sampling_unit'] == {declared[0]!r}]."
+        )
+    if declared and declared[0] not in PLAIN_UNITS and not has_values(table, declared[0]):
+        raise ValueError(f"sampling_unit is {declared[0]!r}, but no column of that name is filled.")
+    return next((name for name in [*declared, *PLAIN_UNITS] if has_values(table, name)), "seed")
+
+
+def _batches(table: pd.DataFrame, unit: str) -> tuple[str, ...]:
+    is_batch = {
+        "run": has_values(table, "run"),
+        # Where a unit is declared, seeds are mere repeats of it.
+        "seed": has_values(table, "seed") and not has_values(table, "sampling_unit"),
+        "participant": kit_column(table, "participant").notna().any(),
+    }
+    return tuple(name for name in is_batch if is_batch[name] and name != unit)
+
+
+def column(table: pd.DataFrame, name: str) -> pd.Series:
+    """A column, which is empty if the table lacks it."""
+    return table[name] if name in table else pd.Series(np.nan, table.index)
+
+
+def kit_column(table: pd.DataFrame, name: str) -> pd.Series:
+    """The same, but empty in the rows that do not declare themselves to be the kit's."""
+    return column(table, name).where(_is_kits(table)) if name in table else column(table, name)
+
+
+def _is_kits(table: pd.DataFrame) -> pd.Series:
+    has_origin = column(table, "origin").isin(["santoto", *ORIGINALS])
+    return has_origin & column(table, "sampling_unit").notna()
+
+
+def has_values(table: pd.DataFrame, name: str) -> bool:
+    """Whether the table has this column, with anything in it."""
+    return name in table and bool(table[name].notna().any())
+
+
+def is_true(table: pd.DataFrame, name: str) -> pd.Series:
+    """The rows in which a column of flags, with or without gaps, is set."""
+    return column(table, name).eq(True).fillna(False).astype(bool)
+
+
+def named_in(table: pd.DataFrame, name: str) -> list[str]:
+    """The columns that a column such as `ranked_within` lists."""
+    return [each for cell in column(table, name).dropna().unique() for each in split(cell, ",")]
+
+
+def require(table: pd.DataFrame, name: str, advice: str = "") -> None:
+    """Refuse a table that lacks this column."""
+    if name not in table:
+        columns = ", ".join(map(str, table))
+        raise ValueError(f"The table has no column {name!r}, only {columns}. {advice}".strip())
+
+
+def numbers_in(table: pd.DataFrame, name: str) -> pd.Series:
+    """A column of scores, each of which is finite or missing."""
+    require(table, name, "st.read_scores reads tables of other shapes.")
+    values = pd.to_numeric(table[name], errors="coerce").astype(float)
+    if len(wrong := table[name][table[name].notna() & ~np.isfinite(values)]):
+        raise ValueError(f"{name} holds {wrong.iloc[0]!r}, which is not a number.")
+    return values
+
+
+def tidy(
+    table: pd.DataFrame,
+    score: str = "score",
+    lower_is_better: bool = False,
+    also: Iterable[str] = (),
+) -> pd.DataFrame:
+    """The rankable runs, by their places in the table, with only the columns that are read.
+
+    `score` is missing unless the run finished, and unlike players have different names. `also`
+    names more columns to keep.
+    """
+    runs = _declared(_scored_by(table, score), also)
+    if lower_is_better:
+        runs["lower_is_better"] = True
+    if column(runs, "measure").nunique(dropna=False) > 1:
+        raise ValueError("These scores are in different measures, such as euros and shares.")
+    is_taken_over = column(runs, "played_by").isin(["person"]) & (
+        kit_column(runs, "start_turn").astype(float) > 0
+    )
+    runs = contests_told_apart(runs[~is_taken_over])
+    if runs["player"].isna().any():
+        raise ValueError("Some rows name no player.")
+    if "status" in runs:
+        verdicts = are_verdicts(runs["status"].astype(str).str.lower(), runs["score"])
+        runs["score"] = runs["score"].where(is_finished(runs["status"]) | verdicts)
+    return runs.assign(player=_labels(runs))
+
+
+def _scored_by(table: pd.DataFrame, score: str) -> pd.DataFrame:
+    """The table with that column as its `score`, less what spoke of the one that it replaces."""
+    if table.columns.empty:
+        raise ValueError("The table holds no runs.")
+    require(table, "player", "st.read_scores reads tables of other shapes.")
+    runs = pd.DataFrame(table).reset_index(drop=True)
+    runs["score"] = numbers_in(runs, score)
+    if score == "score":
+        return runs
+    if "raw_caveat" in runs:  # what was said of the runs before they were rescored
+        runs["caveat"] = runs["raw_caveat"]
+    stale = ["repricing_gain", "raw_score", "standard_error", "better_measure"]
+    return runs.drop(columns=stale, errors="ignore")
+
+
+def _declared(table: pd.DataFrame, also: Iterable[str]) -> pd.DataFrame:
+    """The columns that are read, and no other."""
+    contest = [*PLAIN_RANKED_WITHIN, *named_in(table, "ranked_within")]
+    names = {*COLUMNS, *contest, *named_in(table, "sampling_unit"), *also}
+    if "raw_caveat" in table:  # which only the kit's rescoring adds, to anyone's table
+        names |= {"measure", "raw_score"}
+    runs = table[[name for name in table if name in names]]
+    if not (is_kits := _is_kits(table)).any():
+        return runs
+    more = [*KIT_COLUMNS, *named_in(table[is_kits], "factors"), *(f"{n}_id" for n in contest)]
+    own = table[[name for name in table if name in more and name not in names]]
+    return runs.join(own[is_kits])
+
+
+def is_finished(status: pd.Series) -> pd.Series:
+    """Which runs count: those with a word for finished, or with no status."""
+    return status.isna() | status.astype(str).str.lower().isin(FINISHED)
+
+
+def are_verdicts(words: pd.Series, scores: pd.Series) -> pd.Series:
+    """The rows whose "failure" is a mark: every "success" has one score, and these a lower one."""
+    passed = scores[words.isin(["success", "succeeded", "passed", "pass"])].dropna()
+    failed = words.isin(["failure", "failed", "fail"]) & (scores < passed.min())
+    return failed & (len(passed) > 1) & (passed.nunique() == 1)
+
+
+def _labels(runs: pd.DataFrame) -> pd.Series:
+    """Each run's row on a leaderboard. Labelling a labelled table changes nothing.
+
+    A store has told its own namesakes apart. That leaves a player's several contests, second
+    tries, and namesakes from tables that were joined afterwards.
+    """
+    labels = runs["player"].astype(str)
+    named = [name for name in design_of(runs).ranked_within if name in runs]
+    varying = [name for name in named if runs[name].nunique(dropna=name in PLAIN_RANKED_WITHIN) > 1]
+    if contest := [name for name in varying if name != "user"]:
+        suffixes = _suffixes(runs, contest)
+        has_suffix = [suffix in label for label, suffix in zip(labels, suffixes, strict=True)]
+        labels = labels.where(has_suffix, labels + suffixes)
+    if (published := column(runs, "origin").isin(["published"])).any():
+        labels = labels.mask(published & _differs(published, labels), labels + " (published)")
+    if (is_second := is_true(runs, "second_try")).any():  # at a day that the person had seen
+        has_suffix = labels.str.contains(SECOND_TRY, regex=False)
+        labels = labels.mask(is_second & ~has_suffix, labels + SECOND_TRY)
+    if (variants := kit_column(runs, "variant")).notna().any():
+        is_namesake = _differs(variants, labels) & variants.notna()
+        labels = labels.mask(is_namesake, labels + " (#" + variants.astype(str) + ")")
+    # Scripts and models usually meet different users, so the user is named only if it must be.
+    if "user" in varying:
+        labels = labels.mask(_differs(runs["user"], labels), labels + _suffixes(runs, ["user"]))
+    return labels
+
+
+def _differs(values: pd.Series, labels: pd.Series) -> pd.Series:
+    """The rows whose label comes with more than one of the values."""
+    return values.groupby(labels).transform("nunique") > 1
+
+
+def _suffixes(runs: pd.DataFrame, columns: list[str]) -> pd.Series:
+    """A run that lacks a column of some other runs' design, such as a start, has nothing to say."""
+
+    def text(name: str, value: object) -> str:
+        if pd.notna(value):
+            return as_text(value)
+        return f"unknown {name}" if name in PLAIN_RANKED_WITHIN else ""
+
+    texts = [[text(name, value) for value in runs[name]] for name in columns]
+    rows = (", ".join(filter(None, row)) for row in zip(*texts, strict=True))
+    return pd.Series([row and f" [{row}]" for row in rows], runs.index)
+
+
+def labelled(table: pd.DataFrame, score: str = "score") -> pd.DataFrame:
+    """`tidy`'s runs, with all of the table's columns."""
+    runs = tidy(table, score)
+    changed = runs.filter(["player", "score", *design_of(runs).ranked_within])
+    return _scored_by(table, score).loc[runs.index].assign(**changed)
+
+
+@checked
+def scored(table: Table, score: Column = "score") -> pd.DataFrame:
+    """Return a table of the finished runs, with players labelled as on the leaderboard.
+
+    The column that `score` names is copied to `score`. Use it for an analysis of your own that
+    should count the same runs as the kit's.
+    """
+    return labelled(table, score).dropna(subset="score")
