@@ -97,7 +97,7 @@ def test_the_cost_is_the_sum_of_the_bills_or_else_unknown(providers):
     assert f"costing ${len(providers.requests) / 100:.2f}," in study.sentence
     unpriced = providers.model("openai/unlisted")
     study = settle([unpriced, thrifty], 5, rules=ONE_TURN, max_seeds=3)
-    assert "costing an unknown amount" in study.sentence
+    assert "costing $0.00 and more for a model without a price" in study.sentence
 
 
 def test_one_request_without_a_bill_does_not_hide_the_cost_of_the_others(providers):
@@ -108,7 +108,9 @@ def test_one_request_without_a_bill_does_not_hide_the_cost_of_the_others(provide
     with pytest.warns(UserWarning, match="without its bill"):
         study = settle([priced, thrifty], 5, rules=ONE_TURN, max_seeds=3)
     billed = (len(providers.requests) - 1) / 100
-    assert f"costing ${billed:.2f} and 1 request of unknown cost," in study.sentence
+    estimated = study.table["cost_estimated_usd"].sum()
+    said = f"costing ${billed + estimated:.2f} (${estimated:.2f} of it estimated),"
+    assert estimated > 0 and said in study.sentence
 
 
 def test_the_sentence_names_the_defaults_that_were_used():

@@ -412,6 +412,7 @@ def test_planning_from_assumed_spread_matches_the_known_need():
         stats.runs_needed(table(a=X, b=Y), 0)
 
 
+@pytest.mark.slow
 def test_calibration_in_small():
     assert calibration.mean_coverage(3, False, 3000) >= 0.94
     assert calibration.mean_coverage(5, True, 3000) >= 0.91
