@@ -33,7 +33,8 @@ NOT_A_LEVEL = ["95%", None, True, [0.9, 0.95], 95, 0.05, np.nan]
 # For each argument, the functions that take it and what they must refuse.
 WRONG = {
     "score": (
-        "compare effects intervals leaderboard runs_needed scored tasks_needed variance_split verdict",
+        "compare effects intervals leaderboard runs_needed scored tasks_needed variance_split "
+        "verdict",
         [None, ["score"], TASKS["score"]],
     ),
     "level": (

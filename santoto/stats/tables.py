@@ -193,10 +193,7 @@ def tidy(
         runs["lower_is_better"] = True
     if column(runs, "measure").nunique(dropna=False) > 1:
         raise ValueError("These scores are in different measures, such as euros and shares.")
-    is_taken_over = column(runs, "played_by").isin(["person"]) & (
-        kit_column(runs, "start_turn").astype(float) > 0
-    )
-    runs = contests_told_apart(runs[~is_taken_over])
+    runs = contests_told_apart(runs[~_is_taken_over(runs)])
     if runs["player"].isna().any():
         raise ValueError("Some rows name no player.")
     if "status" in runs:
@@ -232,6 +229,14 @@ def _declared(table: pd.DataFrame, also: Iterable[str]) -> pd.DataFrame:
     more = [*KIT_COLUMNS, *named_in(table[is_kits], "factors"), *(f"{n}_id" for n in contest)]
     own = table[[name for name in table if name in more and name not in names]]
     return runs.join(own[is_kits])
+
+
+def _is_taken_over(runs: pd.DataFrame) -> pd.Series:
+    """The games that a person took over from another player, having seen how they went."""
+    is_late = kit_column(runs, "start_turn").astype(float) > 0
+    # From turn 0, only the store's name for the player shows it.
+    is_branch = runs["player"].astype(str).str.contains(" (branch)", regex=False, na=False)
+    return _is_kits(runs) & column(runs, "played_by").isin(["person"]) & (is_late | is_branch)
 
 
 def is_finished(status: pd.Series) -> pd.Series:
