@@ -1,17 +1,15 @@
 """Data that cannot be changed in place, so that a name or a version worked out from it stays true.
 
 The containers are subclasses of `dict` and `list`, because JSON, pandas and jsonschema accept
-nothing else as such. Their copies are plain, and may be edited.
+nothing else as such. Their deep copies are plain, and may be edited.
 """
 
 from __future__ import annotations
 
-import copy
 import difflib
-from collections.abc import Generator, Mapping
+from collections.abc import Mapping
 from typing import Any, NoReturn, Self, TypeVar, cast
 
-import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import PydanticCustomError
 
@@ -19,8 +17,7 @@ T = TypeVar("T")
 
 HOW_TO_CHANGE = (
     "Rules and tasks cannot be changed in place. Make a changed copy, such as "
-    'rules.model_copy(update={"costs": {"cider": 3}}) or task.model_copy(update={"max_turns": 9}). '
-    "A part's .copy(), such as task.state.copy(), is plain data to edit and pass as an update."
+    'rules.model_copy(update={"costs": {"cider": 3}}) or task.model_copy(update={"max_turns": 9}).'
 )
 
 
@@ -34,12 +31,6 @@ class FrozenDict(dict[Any, Any]):
     __slots__ = ()
     __setitem__ = __delitem__ = __ior__ = _refuse_change
     clear = pop = popitem = setdefault = update = _refuse_change
-
-    def copy(self) -> dict[Any, Any]:
-        """A plain dict, editable at every depth."""
-        return thaw(self)
-
-    __copy__ = copy
 
     def __deepcopy__(self, memo: object) -> dict[Any, Any]:
         return thaw(self)
@@ -55,24 +46,12 @@ class FrozenList(list[Any]):
     __setitem__ = __delitem__ = __iadd__ = __imul__ = _refuse_change
     append = clear = extend = insert = pop = remove = reverse = sort = _refuse_change
 
-    def copy(self) -> list[Any]:
-        """A plain list, editable at every depth."""
-        return thaw(self)
-
-    __copy__ = copy
-
     def __deepcopy__(self, memo: object) -> list[Any]:
         return thaw(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return FrozenList, (list(self),)
 
-
-# PyYAML looks a type up exactly. Its C dumpers exist only where libyaml does.
-for _name in ("Dumper", "SafeDumper", "CDumper", "CSafeDumper"):
-    if _dumper := getattr(yaml, _name, None):
-        _dumper.add_representer(FrozenDict, _dumper.represent_dict)
-        _dumper.add_representer(FrozenList, _dumper.represent_list)
 
 _SCALARS = frozenset({str, int, float, bool, type(None)})
 _READ_ONLY = _SCALARS | {FrozenDict, FrozenList}
@@ -108,9 +87,9 @@ def thaw(value: T) -> T:
     return cast("T", plain)
 
 
-def field_error(model: BaseModel, field: str, message: str, kind: str = "value_error") -> Exception:
+def field_error(model: BaseModel, field: str, message: str) -> Exception:
     """An error that names its field, which one raised by a model's validator would not."""
-    fault = PydanticCustomError(kind, "{message}", {"message": message})
+    fault = PydanticCustomError("value_error", "{message}", {"message": message})
     return ValidationError.from_exception_data(
         type(model).__name__,
         [{"type": fault, "loc": (field,), "input": getattr(model, field, None)}],
@@ -132,24 +111,11 @@ class FrozenModel(BaseModel):
             if type(value) not in _READ_ONLY:
                 fields[name] = freeze(value)
 
-    # pydantic lets a frozen model's cached properties be set and deleted.
-    def __setattr__(self, name: str, value: object) -> None:
-        raise field_error(self, name, HOW_TO_CHANGE, "frozen_instance")
-
-    def __delattr__(self, name: str) -> None:
-        raise field_error(self, name, HOW_TO_CHANGE, "frozen_instance")
-
-    def __iter__(self) -> Generator[tuple[str, Any], None, None]:
-        """For `dict(model)`: the fields as editable data, and nothing that is cached."""
-        for name in type(self).model_fields:
-            yield name, thaw(getattr(self, name))
+    # pydantic would let a cached name be set, and its old `copy` would keep one for changed fields.
+    __setattr__ = __delattr__ = copy = _refuse_change
 
     def __deepcopy__(self, memo: dict[int, Any] | None = None) -> Self:
-        copied = copy.copy(self)
-        for name, value in vars(copied).items():
-            if type(value) in (dict, list):  # only an editable copy has these; the rest is shared
-                vars(copied)[name] = thaw(value)
-        return copied
+        return self
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
         """Return a copy with some fields changed, which is validated and named as a new one.
@@ -160,25 +126,12 @@ class FrozenModel(BaseModel):
         if not isinstance(update, Mapping | None):
             raise ValueError(f"update maps the names of fields to new values; not {update!r:.80}.")
         if not update:
-            return super().model_copy(deep=deep)
+            return self
         fields = {name: getattr(self, name) for name in self.model_fields_set}
         for key, value in update.items():
             name = self._field_named(key)
             fields[name] = self._updated(name, value)
         return self.model_validate(fields, by_name=True)
-
-    def copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:  # type: ignore[override]
-        """The same as `model_copy`."""
-        # pydantic's own, which is deprecated, validates nothing.
-        return self.model_copy(update=update, deep=deep)
-
-    def editable_copy(self) -> Self:
-        """Return a copy whose dicts and lists can be edited. The model must cache nothing."""
-        copied = copy.copy(self)
-        for name, value in vars(copied).items():
-            if isinstance(value, dict | list):
-                vars(copied)[name] = thaw(value)
-        return copied
 
     def _updated(self, name: str, value: Any) -> Any:
         """What a field becomes in a changed copy. A part keeps the fields that are not named."""

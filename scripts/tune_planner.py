@@ -16,7 +16,7 @@ import numpy as np
 import santoto as st
 from santoto.stand.players.belief import TUNING, Knobs, Menu, tuned_knobs
 from santoto.stand.players.learner import Insider
-from santoto.stand.players.pricing import Floats
+from santoto.stand.players.policy import Floats
 from santoto.stand.rules import released
 
 FIRST_SEED = 1_000_000

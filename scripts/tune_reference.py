@@ -16,7 +16,7 @@ import cma
 import numpy as np
 
 import santoto as st
-from santoto.stand.players.pricing import Floats
+from santoto.stand.players.policy import Floats
 from santoto.stand.players.reference import TUNING, Expert, Knobs, prepare
 from santoto.stand.rulesfile import as_rules
 

@@ -36,15 +36,10 @@ def test_simulate_takes_the_seeds_that_run_takes(seeds):
     assert st.simulate(TUNED, seeds, SHORT).tolist() == run(TUNED, seeds).table["score"].tolist()
 
 
-@pytest.mark.parametrize("several", [list, tuple, iter, np.array, pd.Series, dict.fromkeys])
+@pytest.mark.parametrize("several", [list, tuple, iter, np.array, pd.Series])
 def test_simulate_gives_a_row_for_each_of_several_players(several):
     played = run(several([TUNED, STEADY]), range(3)).table["score"].to_numpy().reshape(3, 2).T
     assert st.simulate(several([TUNED, STEADY]), range(3), SHORT).tolist() == played.tolist()
-
-
-def test_simulate_takes_no_digest_of_its_players(monkeypatch):
-    monkeypatch.delattr("santoto.harness.scripted._identify")
-    assert st.simulate([st.Policy(), lambda stand: None], 0, SHORT).shape == (2, 1)
 
 
 def test_simulate_has_an_axis_for_each_list():
@@ -65,12 +60,10 @@ def test_simulate_counts_the_games_in_text_too(monkeypatch):
 
 def test_a_list_of_one_stands_for_that_one(runs):
     assert st.Game(["fair"]).rules.name == "fair"
-    assert st.open_episode(["fair"], "7").run.info.id == st.open_episode("fair", 7).run.info.id
     one = st.Runs([runs[0]])
     alone = st.what_if(runs[0], 1, CHEAP_CIDER, then=TUNED, rollouts=30)
-    assert st.what_if(one, 1, CHEAP_CIDER, then=[TUNED], rollouts=np.int64(30)) == alone
+    assert st.what_if(one, 1, CHEAP_CIDER, then=TUNED, rollouts=np.int64(30)) == alone
     assert alone.then == TUNED
-    assert run(TUNED, start=(one, 1))[0].score == runs[0].score
 
 
 @pytest.mark.parametrize(
@@ -93,34 +86,20 @@ MISTAKES = [
     (lambda _: st.simulate(st.rehearsal(), 0), "cannot be simulated"),
     (lambda _: st.simulate([TUNED, st.Agent(table, st.rehearsal())], 0), "cannot be simulated"),
     (lambda _: st.simulate("baseline/tunde", 0), "baseline/tuned"),
-    (lambda _: st.simulate([], 0), "at least one player"),
+    (lambda _: st.simulate([], 0), "player is empty"),
     (lambda _: st.simulate(range(3), TUNED), "player"),
     (lambda _: st.simulate(waiting, 0), "async"),
     (lambda _: st.simulate(st.Policy("1.2"), 0), "Policy holds numbers"),
     (lambda _: st.simulate(TUNED, "fair"), "seeds"),
     (lambda _: st.simulate(TUNED, None), "seed"),
     (lambda _: st.simulate(TUNED, 0, None), "Unknown rules None"),
-    (lambda _: st.simulate(TUNED, 0, executor=4), "executor is"),
-    (lambda _: st.simulate(TUNED, 0, executor=ThreadPoolExecutor), "executor is"),
-    (lambda _: run(st.Policy("1.2")), "Policy holds only numbers"),
-    (lambda _: run(TUNED, store=None), "store is one folder"),
-    (lambda _: run(TUNED, prompt=5), "prompt is the path"),
-    (lambda _: run(TUNED, prompt="Be bold.\n{rules}"), "prompt is the path"),
-    (lambda _: run(TUNED, language=None), "language"),
-    (lambda _: run(TUNED, language=["en", "es"]), "language"),
-    (lambda runs: run(TUNED, start=runs[0]), "a turn"),
-    (lambda runs: run(TUNED, start=(runs, 1)), "not 2 runs"),
-    (lambda runs: run(TUNED, start=(runs[0], "1")), "not '1'"),
-    (lambda _: st.forecast(TUNED, store=5), "store is one folder"),
+    (lambda _: st.simulate(TUNED, 0, executor=4), "executor should be"),
+    (lambda _: st.simulate(TUNED, 0, executor=ThreadPoolExecutor), "executor should be"),
     (lambda _: settle(max_seeds=None), "max_seeds"),
     (lambda _: settle(max_seeds="9"), "max_seeds"),
     (lambda _: settle(max_seeds=2), "3 or more"),
     (lambda _: settle(store=None), "store is one folder"),
     (lambda _: settle(rules=["fair", "classic"]), "one at a time"),
-    (lambda _: st.open_episode(7), "Unknown rules 7"),
-    (lambda _: st.open_episode(["fair", "classic"]), "one set of rules"),
-    (lambda _: st.open_episode(seed="0-4"), "one seed"),
-    (lambda _: st.open_episode(store=True), "store is one folder"),
     (lambda _: st.Game(["fair", "classic"]), "not a list of 2"),
     (lambda _: st.Game({"fair"}), "Unknown rules"),
     (lambda _: st.Game("fair", 1, 2), "arrivals is"),
@@ -129,15 +108,17 @@ MISTAKES = [
     (lambda _: st.upper_bound("classic"), "none for classic"),
     (lambda _: st.upper_bound(["fair", "classic"]), "one set of rules"),
     (lambda runs: st.what_if(runs, 1, []), "not 2 runs"),
-    (lambda runs: st.what_if(runs.table, 1, []), "run is one game"),
-    (lambda runs: st.what_if(runs[0], "1", []), "not '1'"),
-    (lambda runs: st.what_if(runs[0], 1, CHEAP_CIDER[0]), "calls is a list"),
-    (lambda runs: st.what_if(runs[0], 1, list(CHEAP_CIDER[0])), "calls is a list"),
-    (lambda runs: st.what_if(runs[0], 1, [], then="openai/gpt-5.2"), "then is"),
-    (lambda runs: st.what_if(runs[0], 1, [], then=[TUNED, STEADY]), "then is"),
-    (lambda runs: st.what_if(runs[0], 1, [], rollouts="100"), "not '100'"),
-    (lambda runs: st.review(runs, executor=2), "executor is"),
-    (lambda runs: st.review(runs[0], None), "rollouts is"),
+    (lambda runs: st.what_if(runs.table, 1, []), "run should be one game"),
+    (lambda runs: st.what_if(runs[0], -1, []), "turn should be"),
+    (lambda runs: st.what_if(runs[0], 1, CHEAP_CIDER[0]), "calls should be a list"),
+    (lambda runs: st.what_if(runs[0], 1, list(CHEAP_CIDER[0])), "calls should be a list"),
+    (lambda runs: st.what_if(runs[0], 1, [], then="openai/gpt-5.2"), "then should be"),
+    (lambda runs: st.what_if(runs[0], 1, [], then=[TUNED, STEADY]), "then should be"),
+    (lambda runs: st.what_if(runs[0], 1, [], rollouts=29), "rollouts should be .* 30"),
+    (lambda runs: st.review(runs, executor=2), "executor should be"),
+    (lambda runs: st.review(runs[0], None), "rollouts should be"),
+    (lambda runs: st.less_luck(runs, 1), "rollouts should be"),
+    (lambda _: st.rehearsal(label=" "), "label should be"),
     (lambda _: st.review([3]), "runs"),
     (lambda _: st.less_luck(None), "runs"),
     (lambda _: st.with_control(None), "runs"),

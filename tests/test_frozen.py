@@ -6,8 +6,7 @@ import pickle
 
 import pandas as pd
 import pytest
-import yaml
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 import santoto as st
 from conftest import DATA
@@ -17,7 +16,7 @@ from santoto.frozen import freeze
 from santoto.stand.players.seat import play_day
 
 PLAIN = {"rows": [{"id": 1, "tags": ["a"]}, {"id": 2.0, "tags": []}]}
-CACHED = ("changes", "briefing", "data", "paths", "json_schema")
+CACHED = ("changes", "data", "paths", "json_schema")
 COPIERS = {
     "same": lambda value: value,
     "copy": copy.copy,
@@ -28,7 +27,6 @@ COPIERS = {
 CHANGERS = {
     "model_copy": lambda value, **changes: value.model_copy(update=changes),
     "deep": lambda value, **changes: value.model_copy(update=changes, deep=True),
-    "copy": lambda value, **changes: value.copy(update=changes),
     "replace": lambda value, **changes: value.__replace__(**changes),  # copy.replace, from 3.13
 }
 
@@ -54,12 +52,12 @@ def containers(value):
 
 @pytest.mark.parametrize("copier", COPIERS.values(), ids=COPIERS)
 def test_nothing_within_rules_or_a_task_can_be_changed(task, copier):
-    for original in (st.Rules(base="fair", costs={"cider": 3}), task, task.seeded(1)):
+    for original in (st.Rules(costs={"cider": 3}), st.Game("varied").rules, task, task.seeded(1)):
         count = len(list(containers(original)))  # which fills the caches
         copied = copier(original)
         found = list(containers(copied))
         assert copied == original
-        assert len(found) == count > 20
+        assert len(found) == count > 10
         for container in found:
             with pytest.raises(TypeError, match="model_copy"):
                 container.clear()
@@ -82,9 +80,9 @@ def test_every_way_of_editing_is_refused(value, methods):
 
 @pytest.mark.parametrize("name", ["workers", "name", "changes"])
 def test_neither_a_field_nor_what_is_cached_can_be_set(name):
-    with pytest.raises(ValidationError, match="model_copy"):
+    with pytest.raises(TypeError, match="model_copy"):
         setattr(st.Rules(), name, 4)
-    with pytest.raises(ValidationError, match="model_copy"):
+    with pytest.raises(TypeError, match="model_copy"):
         delattr(st.Rules(), name)
 
 
@@ -98,17 +96,19 @@ def test_changing_what_was_passed_in_changes_nothing(task):
 def test_frozen_data_reads_as_plain_data():
     frozen = freeze(PLAIN)
     assert frozen == PLAIN
-    for write in (repr, json.dumps, yaml.dump, yaml.safe_dump):
+    for write in (repr, json.dumps):
         assert write(frozen) == write(PLAIN)
     assert pd.DataFrame(frozen["rows"]).equals(pd.DataFrame(PLAIN["rows"]))
 
 
-def test_copies_of_the_parts_are_plain_data(task):
-    state = task.state
-    copies = [state.copy(), copy.copy(state), copy.deepcopy(state), state["classes"].copy()]
-    dumps = [task.model_dump(), st.Rules().model_dump(), dict(task)["state"]]
-    assert {type(each) for each in containers([copies, dumps])} == {dict, list}
-    assert dict(task).keys() == Task.model_fields.keys()
+def test_dumps_and_deep_copies_of_the_parts_are_plain_data(task):
+    copies = [copy.deepcopy(task.state), task.model_dump(), st.Rules().model_dump()]
+    assert {type(each) for each in containers(copies)} == {dict, list}
+
+
+def test_pydantics_unchecked_copy_cannot_keep_a_name_for_other_rules():
+    with pytest.raises(TypeError, match="model_copy"):
+        st.Rules().copy(update={"workers": 4})
 
 
 @pytest.mark.parametrize("changed", CHANGERS.values(), ids=CHANGERS)
@@ -147,7 +147,7 @@ def test_a_partial_update_keeps_the_rest_of_this_object(task):
 
 
 def test_a_copy_can_leave_out_a_tool(task):
-    tools = task.tools.copy()
+    tools = dict(task.tools)
     del tools["listClasses"]
     assert list(task.model_copy(update={"tools": tools}).tools) == ["findBookings", "moveBooking"]
 

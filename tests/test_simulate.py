@@ -1,8 +1,5 @@
 """The fast path, the fair rules, the reference and reviews."""
 
-import ast
-import inspect
-import sys
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
@@ -16,7 +13,6 @@ from hypothesis import strategies as h
 import santoto as st
 from benchmarks.exploits import ODD
 from santoto.stand.players import baselines as players
-from santoto.stand.players import policy, reference
 from santoto.stand.players.baselines import PLAYERS
 from santoto.stand.players.reference import Reference
 from santoto.stand.players.seat import play_day
@@ -49,37 +45,6 @@ def test_the_compiled_generator_is_numpys_even_in_the_tails():
     for seed in (0, 2**62 + 5):
         expected = np.random.default_rng(seed).standard_normal(100_000)
         assert (draws(seed, np.empty(100_000)) == expected).all()
-
-
-def home_of(name, module):
-    """The module of ours that defines a global of `module`; None for another package's."""
-    for node in ast.parse(inspect.getsource(module)).body:
-        if isinstance(node, ast.ImportFrom) and name in [each.name for each in node.names]:
-            is_ours = node.module.startswith("santoto")
-            return home_of(name, sys.modules[node.module]) if is_ours else None
-    return module
-
-
-@pytest.mark.parametrize("name", ["kernel", "varied"])
-def test_a_kernel_is_compiled_again_for_exactly_the_modules_that_it_uses(name):
-    from santoto.stand.analysis import fast
-    from santoto.stand.analysis.fast import kernel, steps
-
-    own = getattr(fast, name)
-    modules = {sys.modules[kernel.World.__module__]}  # the types of its arguments
-    functions = [own._play_all.py_func, own._decide_by_type, policy.decide]
-    functions += [reference.decide] if own is kernel else [own.planner.decide, own.fair.draw_day]
-    functions += [steps.join, steps.serve, steps.observe]
-    for function in functions:
-        module = sys.modules[function.__module__]
-        modules.add(module)
-        for name, value in inspect.getclosurevars(function).globals.items():
-            if not inspect.ismodule(value) and (home := home_of(name, module)):
-                modules.add(home)
-                is_ours = inspect.isfunction(value) and value.__module__ == home.__name__
-                if is_ours and value not in functions:
-                    functions.append(value)
-    assert modules - {own} == {*steps.SOURCES, *own.SOURCES}
 
 
 cents = h.integers(1, 900).map(lambda n: n / 100)
@@ -122,6 +87,7 @@ def test_the_two_forms_of_the_rules_agree(changes, policy, seed):
         )
 
 
+@pytest.mark.slow
 def test_a_process_pool_and_a_dask_cluster_give_identical_results():
     distributed = pytest.importorskip("dask.distributed", reason="needs the dask extra")
     sweeps = [
@@ -214,6 +180,7 @@ def test_fair_tells_the_forecast_and_what_ran_out():
     assert 0.8 < np.corrcoef(outlooks[0], outlooks[2])[0, 1] < 0.99
 
 
+@pytest.mark.slow
 def test_the_reference_meets_its_target_and_nobody_beats_the_bound():
     assert st.simulate("baseline/reference", range(1000), less_repricing=True).mean() >= 4250
     bound, best = (
@@ -252,6 +219,7 @@ def test_a_review_adds_up_and_finds_a_planted_blunder(rules):
     assert "buy nothing (played: 30 bread" in table["advice"][38]
 
 
+@pytest.mark.slow
 def test_luck_averages_to_zero_and_removing_it_steadies_scores():
     table = st.less_luck(run("baseline/tuned", range(40), rules="fair"), rollouts=30)
     assert abs(table["luck"].mean()) < 2.5 * table["luck"].sem()

@@ -1,6 +1,5 @@
 """The `varied` rules: a fair drawn from the seed, which must be managed and not remembered."""
 
-import copy
 import pickle
 from collections import Counter
 from functools import partial
@@ -106,10 +105,9 @@ def test_those_who_give_up_keep_others_away():
 
 def test_the_reference_knows_no_event_before_it_is_announced():
     game, event = first_with(fair.CONCERT)
-    quiet = copy.deepcopy(st.Game("varied", game.seed))
-    events = game.rules.fair.events.copy()
+    quiet = st.Game("varied", game.seed)
+    events = quiet.rules.fair.events
     events[events[:, fair.KIND] == fair.CONCERT, fair.FACTOR] = 1
-    vars(quiet.rules)["_fair"] = fair.Fair(**vars(game.rules.fair) | {"events": events})
     days = [play_day(Reference(), each).history for each in (game, quiet)]
     announced = int(event[fair.ANNOUNCED])
     assert days[0][:announced] == days[1][:announced] and days[0] != days[1]
@@ -129,6 +127,7 @@ def test_the_compiled_path_plays_as_the_game_does(seed, player, changes):
     assert st.simulate(player, seed, rules)[0] == played.score
 
 
+@pytest.mark.slow
 def test_the_targets_in_small():
     seeds = range(25)
     learner, deaf = (benchmark.share(Learner(deaf), seeds) for deaf in (False, True))
@@ -202,6 +201,8 @@ def test_one_fairs_rules_are_still_the_released_ones():
     rules = st.Game("varied", 5).rules
     assert rules.name == "varied" and pickle.loads(pickle.dumps(rules)) == rules
     assert st.Game(rules, 6).rules == st.Game("varied", 6).rules != rules
+    assert rules.fair.figures.cash == rules.cash and st.Rules(base="varied").fair is None
+    assert rules.model_dump().keys() == st.Rules(base="varied").model_dump().keys()
     assert rules.model_copy(update={"workers": 6}) == st.Rules(base="varied", workers=6)
     with pytest.raises(ValueError, match="base: varied"):
         st.Rules(varied=True)
@@ -244,3 +245,10 @@ def test_another_column_of_a_table_of_shares_is_not_called_a_share():
     note = st.stats.leaderboard(shares, score="raw_score")["note"].iloc[0]
     assert "as a share" not in note
     assert "a script standing in for a model" in note
+
+
+def test_the_rehearsal_plays_the_same_game_with_full_reports():
+    rules = [{"base": "fair", "turns": 14, "full_reports": full} for full in (False, True)]
+    plain, full = run(st.rehearsal(), rules=rules)
+    assert [turn["prices"] for turn in plain.records] == [turn["prices"] for turn in full.records]
+    assert plain.score == full.score > 0

@@ -81,12 +81,13 @@ def test_a_continued_game_is_charged_only_for_its_own_turns():
     assert turns["turn"].tolist() == [15, 16, 17, 18, 19] and not turns["regret"].any()
     assert turns["expected"][0] + turns["luck"].sum() == pytest.approx(runs[0].score)
     assert "took the game over at 13:45" in turns["caveat"][0]
+    assert "Took the game over at 13:45." in st.review(runs[0], 20).attrs["notes"]
     assert runs.reference_turns["cash"].tolist() == runs.turns["cash"].tolist()
 
 
 def test_a_what_if_agrees_with_the_review_and_says_who_plays_on():
     blunder = ("set_prices", {"prices": {"pintxo": 1, "sandwich": 1, "cider": 1}})
-    found = st.what_if(blundering(), 12, [blunder], keep=True)
+    found = st.what_if(blundering(), 12, [blunder], keep=True, rollouts=10_000)
     turn = st.review(blundering(blunder)).loc[12]
     assert found.difference == pytest.approx(-turn["regret"], abs=4 * turn["regret_error"])
     assert found.difference - 3 < found.low < found.difference < found.high
@@ -142,6 +143,7 @@ def test_shoppers_coming_back_are_no_answer_to_a_queue():
     assert row["queues"] == row["queues_unanswered"] == 1
 
 
+@pytest.mark.slow
 def test_a_review_says_when_its_split_misleads():
     def raises_on_the_queue(stand):
         st.Policy()(stand)

@@ -12,6 +12,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from santoto.stand.names import INGREDIENTS, PRODUCTS, TASKS
+from santoto.types import Json
+
 Three = tuple[float, float, float]
 
 # A schedule has a row for each turn, and these columns.
@@ -67,15 +70,40 @@ class Fair:
     actual: Any
 
     @classmethod
-    def of(cls, seed: int, usual: Figures, turns: int) -> Fair:
-        """Draw it."""
-        key = seed % 2**63
-        figures = draw_figures(key, usual, turns)
+    def of(cls, seed: int, figures: Figures, turns: int) -> Fair:
+        """Draw the day that goes with a seed's figures."""
         schedule, events = np.empty((turns, COLUMNS)), np.empty((EVENTS, FACTOR + 1))
-        draw_day(key, figures, schedule, events)
+        draw_day(seed, figures, schedule, events)
         actual = schedule.copy()
         announce(actual, events, 0, turns)
-        return cls(figures, draw_forecast(key, figures, turns), schedule, events, actual)
+        return cls(figures, draw_forecast(seed, figures, turns), schedule, events, actual)
+
+    def capacity(self, turn: int) -> dict[str, float | None]:
+        """What one worker can do in a turn, by task."""
+        row = self.actual[turn, CAPACITY:RIVALS].tolist()
+        return {task: each or None for task, each in zip(TASKS, row, strict=True)}
+
+    def rival_prices(self, turn: int) -> dict[str, float]:
+        """What the rivals charge in a turn."""
+        return dict(zip(PRODUCTS, self.actual[turn, RIVALS:SUPPLY].tolist(), strict=True))
+
+    def sold_out(self, turn: int) -> list[str]:
+        """The ingredients that cannot be bought in a turn."""
+        supply = self.actual[turn, SUPPLY:]
+        return [name for name, is_sold in zip(INGREDIENTS, supply, strict=True) if not is_sold]
+
+    def notices(self, first_turn: int, last_turn: int) -> list[Json]:
+        """The events announced in these turns and not over by the last, as players are told."""
+        found = []
+        for kind, announced, start, end, first, _, factor in self.events.tolist():
+            if first_turn <= announced <= last_turn < end:
+                notice = {"kind": KINDS[int(kind)], "from_turn": int(start), "until_turn": int(end)}
+                if kind == SHORTAGE:
+                    notice["item"] = INGREDIENTS[int(first) - SUPPLY]
+                elif kind < IDLE_TALK:
+                    notice["factor"] = factor
+                found.append(notice)
+        return sorted(found, key=lambda notice: (notice["from_turn"], notice["kind"]))
 
 
 def uniform(seed: int, place: int, low: float, high: float) -> float:

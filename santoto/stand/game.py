@@ -7,13 +7,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from santoto.stand import fair, ledger, notices, tools
+from santoto.stand import service, tools
 from santoto.stand.demand import Crowd, Outlook, bill
-from santoto.stand.names import INGREDIENTS, NO_TASK, STATIONS, TASKS
-from santoto.stand.record import report_after
-from santoto.stand.rules import Briefing
+from santoto.stand.fair import GRUDGE_KEPT, Fair, goodwill
+from santoto.stand.names import INGREDIENTS, NO_TASK, STATIONS
+from santoto.stand.rules import Briefing, Rules
 from santoto.stand.rulesfile import RulesLike, as_rules
-from santoto.stand.service import TOLERANCE, Customer, capacities, needs, serve, shortages
+from santoto.stand.service import TOLERANCE, Customer, count, tidy, total
 from santoto.stand.tools import Refusal
 from santoto.types import Json, checked_seed
 
@@ -72,7 +72,7 @@ class Game:
         if not isinstance(arrivals, Sequence) or any(isinstance(turn, str) for turn in arrivals):
             raise ValueError(f"arrivals is a list of orders for each turn, not {arrivals!r:.80}.")
         self._recorded_arrivals = arrivals
-        self._needs = {order: needs(self.rules, order) for order in self.rules.orders}
+        self._needs = {order: service.needs(self.rules, order) for order in self.rules.orders}
 
     def __repr__(self) -> str:
         clock = "closed" if self.done else self.rules.time(self.turn)
@@ -91,7 +91,7 @@ class Game:
     @cached_property
     def briefing(self) -> Briefing:
         """The part of the rules that the player is told, as a copy that is safe to edit."""
-        return self.rules.briefing.editable_copy()
+        return self.rules.briefing
 
     @property
     def away(self) -> dict[int, int]:
@@ -148,14 +148,13 @@ class Game:
         """What one worker can do in this turn, by task. `None` means that it needs nobody."""
         if not self.rules.fair or self.done:
             return self.rules.capacity
-        now = self.rules.fair.actual[self.turn, fair.CAPACITY : fair.RIVALS].tolist()
-        return {task: each or None for task, each in zip(TASKS, now, strict=True)}
+        return self.rules.fair.capacity(self.turn)
 
     def _get_status(self, _: object) -> Json:
-        if not self.rules.fair:
-            return self._holdings()
-        today = notices.today(self.rules) | {"notices": notices.notices(self.rules, 0, self.turn)}
-        return self._holdings() | {"today": today}
+        status = self._holdings()
+        if fair := self.rules.fair:
+            status["today"] = _today(self.rules, fair) | {"notices": fair.notices(0, self.turn)}
+        return status
 
     def _holdings(self) -> Json:
         tasks: dict[str, list[int]] = {}
@@ -163,7 +162,7 @@ class Game:
             tasks.setdefault(task, []).append(worker)
         return {
             "cash": round(self.cash, 2),
-            "stock": {name: ledger.tidy(amount) for name, amount in self.stock.items()},
+            "stock": {name: tidy(amount) for name, amount in self.stock.items()},
             "deliveries": [self._describe(trip) for trip in self.trips],
             "tasks": tasks,
             "no_task": self._idle(),
@@ -184,9 +183,10 @@ class Game:
         items = dict.fromkeys(INGREDIENTS, 0)
         for row in arguments.items:
             items[row.ingredient] += row.quantity
-        sold_out = [name for name in self._sold_out() if items[name]]
+        unsold = rules.fair.sold_out(self.turn) if rules.fair else []
+        sold_out = [name for name in unsold if items[name]]
         items |= dict.fromkeys(sold_out, 0)
-        cost, weight = ledger.total(items, rules.costs), ledger.total(items, rules.weights)
+        cost, weight = total(items, rules.costs), total(items, rules.weights)
         if weight > rules.carry_kg * len(workers) + TOLERANCE:
             raise Refusal(
                 f"The order weighs {weight:g} kg, and {len(workers)} worker(s) can carry "
@@ -203,26 +203,20 @@ class Game:
         result: Json = {"cost": round(cost, 2), "back": rules.time(self.trips[-1].due)}
         return result | {"not_bought_sold_out": sold_out} if sold_out else result
 
-    def _sold_out(self) -> list[str]:
-        if not self.rules.fair:
-            return []
-        supply = self.rules.fair.actual[self.turn, fair.SUPPLY :]
-        return [name for name, is_sold in zip(INGREDIENTS, supply, strict=True) if not is_sold]
-
     def _assign_workers(self, arguments: tools.AssignWorkers) -> Json:
         self._check_present([row.employee_id for row in arguments.assignments])
         roster = {row.employee_id: row.task for row in arguments.assignments if row.task != NO_TASK}
-        for task, count in Counter(roster.values()).items():
-            if count > self.rules.max_per_task:
+        for task, crew in Counter(roster.values()).items():
+            if crew > self.rules.max_per_task:
                 raise Refusal(
-                    f"{count} workers on {task}; a task takes at most {self.rules.max_per_task}."
+                    f"{crew} workers on {task}; a task takes at most {self.rules.max_per_task}."
                 )
         self.roster = dict(sorted(roster.items()))
         return {"no_task": idle} if (idle := self._idle()) else {}
 
     def _end_turn(self, _: object) -> Json:
         rules, turn = self.rules, self.turn
-        orders = self._crowd.arrivals(turn, self.prices, fair.goodwill(self.grudge))
+        orders = self._crowd.arrivals(turn, self.prices, goodwill(self.grudge))
         if turn < len(self._recorded_arrivals):
             orders = self._recorded_arrivals[turn]
         bills = {order: bill(order, self.prices) for order in rules.orders}
@@ -230,10 +224,10 @@ class Game:
         gone = [customer for customer in queue if turn - customer.arrived >= rules.patience]
 
         if rules.fair:
-            self.grudge = self.grudge * fair.GRUDGE_KEPT + len(gone)
+            self.grudge = self.grudge * GRUDGE_KEPT + len(gone)
 
-        room = capacities(self.capacity, Counter(self.roster.values())) | self.stock
-        served, self.queue = serve(queue[len(gone) :], room, self._needs)
+        room = service.capacities(self.capacity, Counter(self.roster.values())) | self.stock
+        served, self.queue = service.serve(queue[len(gone) :], room, self._needs)
         revenue = 0.0
         for customer in served:
             revenue += customer.quoted if rules.pay_on_arrival else bills[customer.order]
@@ -257,37 +251,34 @@ class Game:
         """What happened in the turn just played: after its sales, before the next deliveries."""
         rules = self.rules
         new_trips = [trip for trip in self.trips if trip.due == self.turn + rules.trip_turns]
-        waiting = ledger.count(customer.held_by for customer in self.queue)
+        waiting = count(customer.held_by for customer in self.queue)
         unattended = [customer for customer in self.queue if customer.held_by in STATIONS]
         ran_out = [
-            name for name in INGREDIENTS if name in waiting or ledger.is_used_up(rules, room, name)
+            name for name in INGREDIENTS if name in waiting or service.is_used_up(rules, room, name)
         ]
         record: Json = {"turn": self.turn}
         if self.turn == 0 and self.forecast:
             record["forecast"] = self.forecast
         if rules.full_reports:
-            record["short"] = shortages(rules, Counter(self.roster.values()), self.queue)
+            record["short"] = service.shortages(rules, Counter(self.roster.values()), self.queue)
         if rules.fair:
-            record |= {
-                "passed": ledger.count(self._crowd.passed),
-                "goodwill": fair.goodwill(self.grudge),
-            }
+            record |= {"passed": count(self._crowd.passed), "goodwill": goodwill(self.grudge)}
         return record | {
             "prices": dict(self.prices),
             "roster": {str(worker): task for worker, task in self.roster.items()},
             "trips": [dict(vars(trip)) for trip in self.trips],
             "arrivals": arrivals,
-            "served": ledger.count(customer.order for customer in served),
+            "served": count(customer.order for customer in served),
             "waiting": waiting,
-            "waiting_for_staff": ledger.count(customer.order for customer in unattended),
-            "lost": ledger.count(customer.held_by for customer in gone),
+            "waiting_for_staff": count(customer.order for customer in unattended),
+            "lost": count(customer.held_by for customer in gone),
             "queue": len(self.queue),
             "revenue": round(revenue, 6),
-            "spent": round(sum(ledger.total(trip.items, rules.costs) for trip in new_trips), 6),
+            "spent": round(sum(total(trip.items, rules.costs) for trip in new_trips), 6),
             "cash": round(self.cash, 6),
-            "stock": {name: ledger.tidy(amount) for name, amount in self.stock.items()},
+            "stock": {name: tidy(amount) for name, amount in self.stock.items()},
             "ran_out": ran_out,
-            "spare": ledger.spare_workers(self.capacity, room),
+            "spare": service.spare_workers(self.capacity, room),
             # Adding 0.0 turns -0.0 into 0.0.
             "repricing_gain": round(revenue - sum(customer.quoted for customer in served), 6) + 0.0,
         }
@@ -301,10 +292,10 @@ class Game:
 
     def _check_present(self, workers: list[int]) -> None:
         away = self.away
-        for worker, count in Counter(workers).items():
+        for worker, times in Counter(workers).items():
             if not 1 <= worker <= self.rules.workers:
                 raise Refusal(f"There is no worker {worker}; use 1 to {self.rules.workers}.")
-            if count > 1:
+            if times > 1:
                 raise Refusal(f"Worker {worker} is listed twice; list each worker once.")
             if worker in away:
                 back = self.rules.time(away[worker])
@@ -317,3 +308,47 @@ class Game:
     def _describe(self, trip: Trip) -> Json:
         back = self.rules.time(trip.due)
         return {"back": back, "workers": list(trip.workers), "items": dict(trip.items)}
+
+
+def report_after(rules: Rules, records: Sequence[Json], forecast: Json | None = None) -> Json:
+    """What a player is told of the last of these turns. Not cash, and not stock."""
+    turn, last = len(records), records[-1] if records else {}
+    report = {
+        "time": rules.time(turn),
+        "queue": last.get("queue", 0),
+        "gave_up": sum(last.get("lost", {}).values()),
+        "served": dict(last.get("served", {})),
+        "waiting_for_staff": dict(last.get("waiting_for_staff", {})),
+    }
+    if rules.report_stock_outs:
+        report["ran_out"] = list(last.get("ran_out", []))
+    if rules.full_reports:
+        report["short"] = [dict(shortage) for shortage in last.get("short", [])]
+    if forecast and turn == 0:
+        report["forecast"] = forecast
+    if fair := rules.fair:
+        if turn == 0:
+            report["today"] = _today(rules, fair)
+        passed, joined = last.get("passed", {}), last.get("arrivals", [])
+        report |= {
+            "passed_by": sum(passed.values()),
+            "joined": len(joined),
+            "by_order": {order: [joined.count(order), passed[order]] for order in passed},
+            "rival_prices": fair.rival_prices(min(turn, rules.turns - 1)),
+            "goodwill": last.get("goodwill", 1.0),
+            "notices": fair.notices(turn, turn),
+        }
+    return report
+
+
+def _today(rules: Rules, fair: Fair) -> Json:
+    """The figures of a varied fair that are told in the morning."""
+    peak_crowd, peak_turn = fair.forecast
+    return {
+        "costs": dict(rules.costs),
+        "capacity": {task: each for task, each in rules.capacity.items() if each},
+        "patience": rules.patience,
+        "max_ratio": rules.max_ratio,
+        "peak_crowd": peak_crowd,
+        "peak_turn": peak_turn,
+    }

@@ -1,204 +1,26 @@
 """What a model reads: the system prompt, the tools and each turn's report, in two languages.
 
 They are written from the `Briefing` alone, so they cannot give away what players are not told.
+The phrases are in `words/`.
 """
 
 from __future__ import annotations
 
 import json
 import re
+import tomllib
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
-from santoto.stand import notices
-from santoto.stand.ledger import tidy
 from santoto.stand.names import INGREDIENTS, PRODUCTS, SPANISH, TASKS
 from santoto.stand.rules import MINUTES_PER_TURN, Briefing
+from santoto.stand.service import tidy
 from santoto.types import Json, Tool
 
-_ENGLISH = {
-    "system": """\
-You run a food stand at the Santo Tomás fair in San Sebastián from {opens} to {closes}: {turns} \
-turns of {minutes} minutes. Your goal is to close with as much cash as you can. You open with \
-{cash}. Stock left at closing is worth nothing.{score}
-
-Ingredients:
-{ingredients}
-
-Products, and what one uses:
-{recipes}
-
-You have {workers} workers, numbered from 1, who start without tasks. A worker has one task, and \
-a task takes at most {max_per_task} workers. In one turn, one worker can:
-{tasks}
-Unused capacity does not carry over. An order is served only whole, when there are both staff and \
-stock for it. Customers who are not served wait in a queue.{paying}{orders}
-
-To buy ingredients, send workers shopping. You pay at once, and each worker carries up to \
-{carry_kg:g} kg. They drop their task, and return with the goods {trip} minutes later. They then \
-have no task until you assign one.
-
-Rival stands sell the same products.{busy}
-
-{reports} Prices and tasks stay as they are until you change them.
-
-Act only through the tools; nobody reads your text. You may make several calls at once, and they \
-run in order. Finish every turn with end_turn.""",
-    "cash": "€{:g}",
-    "reports": """\
-Each turn you get a report: the time, the queue, how many customers gave up, the orders served, \
-and the orders left waiting for lack of staff. Orders waiting for stock are not \
-listed.{stock_outs} For cash and stock, call get_status.""",
-    "ingredient": "- {name} ({unit}): {stock:g} in stock; costs €{cost:g}, weighs {weight:g} kg",
-    "txistorra": "strips",
-    "bread": "loaves",
-    "cider": "bottles",
-    "serve": "attend to {} customers",
-    "fry": "fry {} strip(s) of txistorra",
-    "prepare": "assemble {} food items",
-    "open_cider": "open {} bottles",
-    "unlimited": "no limit is set",
-    "busy": " Sales start at opening; the busiest hours are: {}.",
-    "get_status": "Show cash, stock, deliveries under way with their workers, and tasks.",
-    "get_prices": "Show the current prices.",
-    "set_prices": "Change the prices, in euros, of the products named.",
-    "place_order": "Pay for ingredients and send workers to fetch them.",
-    "assign_workers": "Replace the whole roster. Anyone not listed has no task.",
-    "end_turn": "Finish this turn and let the time pass.",
-    "report": "{time}. Queue {queue}, gave up {gave_up}.",
-    "served": " Served: {}.",
-    "waiting_for_staff": " Waiting for staff: {}.",
-    "paying": " They pay the prices shown when they arrived.",
-    "stock_outs": " The report does say which ingredients ran out.",
-    "ran_out": " Ran out: {}.",
-    "forecast": " Today's forecast, which may be off: {crowd:.0%} of the usual crowd, {timing}.",
-    "usual": "at the usual hours",
-    "late": "{} minutes later than usual",
-    "early": "{} minutes earlier than usual",
-    "nudge": "No call was made. Use the tools, and finish the turn with end_turn.",
-    "forced": "Your last turn was ended for you. ",
-    "fresh": "The earlier conversation no longer fits; get_status shows where things stand. ",
-    "account": "You take over from another player. These were the day's reports and decisions:",
-    "now": "This is how things stand now:",
+PHRASES = {
+    file.stem: tomllib.loads(file.read_text("utf-8"))
+    for file in sorted(Path(__file__).with_name("words").glob("*.toml"))
 }
-
-_SPANISH = {
-    "system": """\
-Llevas un puesto en la feria de Santo Tomás de San Sebastián de {opens} a {closes}: {turns} \
-turnos de {minutes} minutos. Tu objetivo es cerrar con todo el dinero posible en caja. Abres con \
-{cash}. El género que sobre al cerrar no vale nada.{score}
-
-Ingredientes:
-{ingredients}
-
-Productos, y lo que gasta cada uno:
-{recipes}
-
-Tienes {workers} trabajadores, numerados desde el 1, que empiezan sin tarea. Cada uno hace una \
-sola tarea, y cada tarea admite {max_per_task} como máximo. En un turno, un trabajador puede:
-{tasks}
-La capacidad que no se usa no se acumula. Un pedido solo se sirve entero, si hay personal y género \
-para ello. Los clientes sin servir esperan en la cola.{paying}{orders}
-
-Para comprar ingredientes, manda trabajadores a por ellos. Pagas al momento, y cada uno carga \
-hasta {carry_kg:g} kg. Dejan su tarea y vuelven con el género {trip} minutos después. Entonces no \
-tienen tarea hasta que les des una.
-
-Hay puestos rivales que venden lo mismo.{busy}
-
-{reports} Precios y tareas se mantienen hasta que los cambies.
-
-Actúa solo con las herramientas; nadie lee tu texto. Puedes hacer varias llamadas a la vez, y se \
-ejecutan en orden. Termina cada turno con end_turn.""",
-    "cash": "{:g} €",
-    "reports": """\
-En cada turno recibes un parte: la hora, la cola, cuántos clientes se han ido, los pedidos \
-servidos y los que esperan por falta de personal. Los que esperan por falta de género no \
-figuran.{stock_outs} Para ver la caja y el género, llama a get_status.""",
-    "ingredient": "- {name} ({unit}): tienes {stock:g}; cuesta {cost:g} €, pesa {weight:g} kg",
-    "txistorra": "tiras",
-    "bread": "barras",
-    "cider": "botellas",
-    "serve": "atender a {} clientes",
-    "fry": "freír {} tira(s) de txistorra",
-    "prepare": "montar {} raciones",
-    "open_cider": "abrir {} botellas",
-    "unlimited": "sin límite fijado",
-    "busy": " Se vende desde la apertura; las horas de más venta son: {}.",
-    "get_status": "Muestra la caja, el género, las compras en camino y las tareas.",
-    "get_prices": "Muestra los precios actuales.",
-    "set_prices": "Cambia el precio, en euros, de los productos indicados.",
-    "place_order": "Paga ingredientes y manda trabajadores a por ellos.",
-    "assign_workers": "Sustituye todo el reparto de tareas. Quien no figure se queda sin tarea.",
-    "end_turn": "Termina este turno y deja pasar el tiempo.",
-    "report": "{time}. En cola {queue}, se han ido {gave_up}.",
-    "served": " Servido: {}.",
-    "waiting_for_staff": " Esperan por falta de personal: {}.",
-    "paying": " Pagan los precios que había cuando llegaron.",
-    "stock_outs": " El parte sí dice qué ingredientes se han agotado.",
-    "ran_out": " Agotado: {}.",
-    "forecast": " Previsión de hoy, que puede fallar: {crowd:.0%} de la gente habitual, {timing}.",
-    "usual": "a las horas de siempre",
-    "late": "{} minutos más tarde de lo normal",
-    "early": "{} minutos antes de lo normal",
-    "nudge": "No has hecho ninguna llamada. Usa las herramientas y termina con end_turn.",
-    "forced": "Tu último turno se ha terminado por ti. ",
-    "fresh": "La conversación anterior ya no cabe; get_status muestra la situación. ",
-    "account": "Relevas a otro jugador. Estos han sido los partes y las decisiones del día:",
-    "now": "Así están ahora las cosas:",
-}
-
-# What `full_reports` adds or replaces.
-_FULL_ENGLISH = {
-    "score": " Your score is closing cash minus opening cash.",
-    "orders": " An order may combine food and cider, as in pintxo+cider.",
-    "reports": """\
-The first report is a message, and end_turn returns each next one. It gives the time and the \
-queue; for the last turn, how many customers gave up, the orders served, those left waiting for \
-staff, and how many orders each task or ingredient held up. A task is short of hands, or at its \
-limit of workers; an order counts under all that it lacked.{stock_outs} Then come cash, stock, \
-deliveries, tasks and prices as they are now, so you need not call get_status or get_prices.""",
-    "end_turn": "Finish this turn, let the time pass, and get the next report.",
-    "fresh": "The earlier conversation no longer fits. ",
-    "short": " Held up: {}.",
-    "shortage": "{orders} by {name} ({why})",
-    "hands": "few hands",
-    "limit": "at limit",
-    "stock": "no stock",
-    "holdings": " Cash {cash}. Stock: {stock}.",
-    "delivery": " Due {back} with {workers}: {items}.",
-    "nothing": "nothing",
-    "tasks": " Tasks: {}.",
-    "no_task": " No task: {}.",
-    "prices": " Prices: {}.",
-}
-
-_FULL_SPANISH = {
-    "score": " Tu puntuación es la caja al cerrar menos la caja al abrir.",
-    "orders": " Un pedido puede combinar comida y sidra, como en pintxo+sidra.",
-    "reports": """\
-El primer parte es un mensaje, y end_turn devuelve cada uno de los siguientes. Da la hora y la \
-cola; del último turno, cuántos clientes se han ido, los pedidos servidos, los que esperan por \
-falta de personal y cuántos pedidos ha frenado cada tarea o ingrediente. A una tarea le faltan \
-manos, o está al límite de trabajadores; un pedido cuenta en todo lo que le faltó.{stock_outs} \
-Siguen la caja, el género, las compras en camino, las tareas y los precios tal como están ahora, \
-así que no hace falta llamar a get_status ni a get_prices.""",
-    "end_turn": "Termina este turno, deja pasar el tiempo y devuelve el siguiente parte.",
-    "fresh": "La conversación anterior ya no cabe. ",
-    "short": " Frenados: {}.",
-    "shortage": "{orders} por {name} ({why})",
-    "hands": "faltan manos",
-    "limit": "al límite",
-    "stock": "sin género",
-    "holdings": " Caja {cash}. Género: {stock}.",
-    "delivery": " Llega {back} con {workers}: {items}.",
-    "nothing": "nada",
-    "tasks": " Tareas: {}.",
-    "no_task": " Sin tarea: {}.",
-    "prices": " Precios: {}.",
-}
-
-PHRASES = {"en": _ENGLISH, "es": _SPANISH}
-_FULL_PHRASES = {"en": _ENGLISH | _FULL_ENGLISH, "es": _SPANISH | _FULL_SPANISH}
 _NAME = re.compile(rf"\b({'|'.join(SPANISH)})\b")
 
 
@@ -224,6 +46,10 @@ def _exact_amounts(amounts: Mapping[str, float]) -> str:
     return ", ".join(f"{amount} {name}" for name, amount in amounts.items())
 
 
+def _figures(values: Mapping[str, float]) -> str:
+    return ", ".join(f"{name} {value:g}" for name, value in values.items())
+
+
 class Wording:
     """The game's texts for one set of rules, in `en` or `es`."""
 
@@ -232,9 +58,14 @@ class Wording:
             raise ValueError(f"Unknown language {language!r}. Use one of: {', '.join(PHRASES)}.")
         self.rules = rules
         self.language = language
-        self.phrases = (_FULL_PHRASES if rules.full_reports else PHRASES)[language]
+        tables = PHRASES[language]
+        self._full: dict[str, str] = tables["full_reports"]
+        self._news: dict[str, str] = tables["news"]
+        self.phrases: dict[str, str] = dict(tables["always"])
+        if rules.full_reports:
+            self.phrases |= self._full
         if rules.varied:
-            self.phrases = self.phrases | notices.IN_THE_PROMPT[language]
+            self.phrases |= tables["varied"]
 
     def names(self, text: str) -> str:
         """`text` with products, ingredients and tasks named in this language."""
@@ -277,7 +108,7 @@ class Wording:
         )
         recipes = (f"- {product}: {_amounts(uses)}" for product, uses in rules.recipes.items())
         stock_outs = phrases["stock_outs"] if rules.report_stock_outs else ""
-        fields = dict(rules) | {
+        fields = rules.model_dump() | {
             "cash": phrases["cash"].format(rules.cash),
             "opens": rules.time(0),
             "closes": rules.time(rules.turns),
@@ -336,10 +167,31 @@ class Wording:
         """What a varied fair adds to a report."""
         if "notices" not in report:
             return ""
-        said = [notices.notice_in_words(self.rules, self.language, n) for n in report["notices"]]
-        return self.names(
-            notices.market_in_words(self.rules, self.language, report) + "".join(said)
-        )
+        return self.names(self.market(report) + "".join(map(self.notice, report["notices"])))
+
+    def market(self, report: Json) -> str:
+        """A varied fair's figures or its passers-by, and then the rivals."""
+        news = self._news
+        if "today" in report:
+            text = self.today(report["today"])
+        else:
+            counts = report["by_order"].items()
+            each = ", ".join(news["of"].format(order, *both) for order, both in counts)
+            text = news["passed"].format(**report | {"by_order": each and f" ({each})"})
+        rivals = _figures(report["rival_prices"])
+        return text + news["market"].format(rivals=rivals, goodwill=report["goodwill"])
+
+    def today(self, today: Json) -> str:
+        """What is told of a varied fair in the morning."""
+        figures = {name: _figures(today[name]) for name in ("costs", "capacity")}
+        figures["peak_time"] = self.rules.time(today["peak_turn"])
+        return (self._news["today"] + self._news["forecast"]).format(**today | figures)
+
+    def notice(self, notice: Json) -> str:
+        """One notice as a sentence."""
+        start, end = self.rules.time(notice["from_turn"]), self.rules.time(notice["until_turn"])
+        said = self._news[notice["kind"]].format(**notice, start=start, end=end)
+        return self._news["notice"].format(said)
 
     def shortages(self, report: Json) -> str:
         """What held orders up, as a sentence, if the report says."""
@@ -351,7 +203,7 @@ class Wording:
 
     def _position(self, position: Json) -> str:
         """All that `get_status` and `get_prices` give, in fewer characters."""
-        phrases, text = _FULL_PHRASES[self.language], ""
+        phrases, text = self._full, ""
         if "cash" in position:
             stock = _exact_amounts(position["stock"])
             text += phrases["holdings"].format(cash=tidy(position["cash"]), stock=stock)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import operator
 from collections.abc import Mapping
 from functools import cache, cached_property
@@ -10,6 +9,7 @@ from typing import Annotated, Any
 
 from pydantic import (
     AfterValidator,
+    BaseModel,
     BeforeValidator,
     ConfigDict,
     Field,
@@ -19,7 +19,7 @@ from pydantic import (
 )
 
 from santoto.frozen import FrozenModel, field_error, freeze
-from santoto.stand.fair import Fair, Figures
+from santoto.stand.fair import Fair, Figures, draw_figures
 from santoto.stand.names import (
     INGREDIENTS,
     PRODUCTS,
@@ -92,8 +92,10 @@ def _mix(from_turn: int, *shares: float) -> Mix:
     return Mix(from_turn=from_turn, shares=dict(zip(orders, shares, strict=True)))
 
 
-class Briefing(Data):
+class Briefing(BaseModel):
     """The part of the rules that a player is told."""
+
+    model_config = Data.model_config
 
     turns: Turns = 40
     cash: Amount = 500
@@ -136,13 +138,8 @@ class Briefing(Data):
         hours, minutes = divmod(OPENING_MINUTE + turn * MINUTES_PER_TURN, 60)
         return f"{hours % 24:02}:{minutes:02}"
 
-    def _updated(self, name: str, value: Any) -> Any:
-        if name in _MERGED_BY_KEY and isinstance(value, Mapping):
-            return {**getattr(self, name), **value}
-        return super()._updated(name, value)
 
-
-class Rules(Briefing):
+class Rules(Briefing, Data):
     """The rules of a game, which are the `classic` ones with whatever you name changed.
 
     >>> rules = Rules(workers=6, costs={"cider": 3})
@@ -229,44 +226,32 @@ class Rules(Briefing):
             raise field_error(self, "varied", why)
         return self
 
+    def _updated(self, name: str, value: Any) -> Any:
+        if name in _MERGED_BY_KEY and isinstance(value, Mapping):
+            return {**getattr(self, name), **value}
+        return super()._updated(name, value)
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
     def on(self, seed: int) -> Rules:
         """Return these rules with the cash, stock, costs and so on that a seed draws.
 
         They keep their name. Only `varied` rules draw anything; others are returned as they are.
         """
-        usual = self.undrawn
-        if not usual.varied:
-            return usual
-        _ = usual.name  # cached now, so that the copy has it too
-        fair, drawn = Fair.of(checked_seed(seed), usual.usual_fair, usual.turns), copy.copy(usual)
-        figures = fair.figures
-        fields = {
-            "cash": figures.cash,
-            "stock": dict(zip(INGREDIENTS, figures.stock, strict=True)),
-            "costs": dict(zip(INGREDIENTS, figures.costs, strict=True)),
-            "capacity": {t: each or None for t, each in zip(TASKS, figures.capacity, strict=True)},
-            "rival_prices": dict(zip(PRODUCTS, figures.rival_prices, strict=True)),
-        }
-        vars(drawn).pop("briefing", None)
-        vars(drawn).update(freeze(fields), _fair=fair, _undrawn=usual)
-        return drawn
+        return Drawn.of(self.undrawn, checked_seed(seed) % 2**63) if self.varied else self
 
     @property
     def fair(self) -> Fair | None:
         """The crowd and events that `on` drew for a seed, or `None` if nothing was drawn."""
-        return vars(self).get("_fair")
+        return None
 
     @property
     def undrawn(self) -> Rules:
         """These rules as they were before `on` gave them one seed's figures."""
-        undrawn: Rules = vars(self).get("_undrawn", self)
-        return undrawn
+        return self
 
-    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Rules:
-        """Return a copy with the fields in `update` changed, and without any seed's figures."""
-        return Briefing.model_copy(self.undrawn if update else self, update=update, deep=deep)
-
-    @property
+    @cached_property
     def usual_fair(self) -> Figures:
         """The figures around which a varied fair's are drawn."""
         usual = self.undrawn
@@ -275,13 +260,13 @@ class Rules(Briefing):
             return tuple(float(values[name] or 0) for name in names)
 
         return Figures(
-            cash=float(usual.cash),
+            cash=usual.cash,
             stock=figures(usual.stock, INGREDIENTS),
             costs=figures(usual.costs, INGREDIENTS),
             capacity=figures(usual.capacity, TASKS),
             rival_prices=figures(usual.rival_prices, PRODUCTS),
-            elasticity=figures(dict.fromkeys(PRODUCTS, usual.elasticity), PRODUCTS),
-            peak_crowd=float(max(usual.market)),
+            elasticity=(usual.elasticity,) * 3,
+            peak_crowd=max(usual.market),
             peak_turn=0,
         )
 
@@ -300,9 +285,9 @@ class Rules(Briefing):
                 return name
         return f"custom-{digest(self.changes)[:6]}"
 
-    @cached_property
+    @property
     def briefing(self) -> Briefing:
-        """The part of the rules that a player is told.
+        """The part of the rules that a player is told, as a copy of its own.
 
         The hint at the busy hours is left out if demand was changed and the hint was not.
         """
@@ -332,6 +317,46 @@ class Rules(Briefing):
     def mix_at(self, turn: int) -> dict[str, float]:
         """Return the probability of each order in this turn."""
         return self.mix[self.segment_at(turn)].shares
+
+
+class Drawn(Rules):
+    """Varied rules with one seed's figures in place of the usual ones."""
+
+    usual: Rules = Field(exclude=True, repr=False)
+    seed: int = Field(exclude=True)
+
+    @classmethod
+    def of(cls, usual: Rules, seed: int) -> Drawn:
+        """Draw the figures."""
+        figures = draw_figures(seed, usual.usual_fair, usual.turns)
+        fields: Json = {name: getattr(usual, name) for name in Rules.model_fields}
+        fields |= {
+            "cash": figures.cash,
+            "stock": dict(zip(INGREDIENTS, figures.stock, strict=True)),
+            "costs": dict(zip(INGREDIENTS, figures.costs, strict=True)),
+            "capacity": {t: each or None for t, each in zip(TASKS, figures.capacity, strict=True)},
+            "rival_prices": dict(zip(PRODUCTS, figures.rival_prices, strict=True)),
+        }
+        return cls.model_construct(usual=usual, seed=seed, **fields)
+
+    @cached_property
+    def fair(self) -> Fair:
+        """The seed's crowd and events."""
+        return Fair.of(self.seed, draw_figures(self.seed, self.usual_fair, self.turns), self.turns)
+
+    @property
+    def undrawn(self) -> Rules:
+        """The rules that these were drawn from."""
+        return self.usual
+
+    @property
+    def changes(self) -> Json:
+        """Those of the usual rules, so that every fair has their name."""
+        return self.usual.changes
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Any:
+        """A changed copy is of the usual rules, without this seed's figures."""
+        return self.usual.model_copy(update=update) if update else self
 
 
 # Released rules never change: a change is a new name here.

@@ -1,41 +1,60 @@
-"""Reviews of one game or many, each worked out once."""
+"""What each decision cost and what chance gave, by playing the rest of the day many times.
+
+With V the reference's expected score from the start of a turn, and Q the same after the player's
+decisions: regret = V − Q, and luck = the next V − Q. Summed over a day they telescope.
+"""
 
 from __future__ import annotations
 
+import copy
+import itertools
 import math
 import os
 import warnings
-from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import nullcontext
+from functools import lru_cache, partial
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
+from pydantic import SkipValidation
 from tqdm.auto import tqdm
 
+from santoto.arguments import checked
 from santoto.display import Readable
-from santoto.stand.rules import RELEASED
-from santoto.stand.runs.arguments import check_executor, check_rollouts
-from santoto.stand.runs.restore import decisions
+from santoto.stand.analysis.fast.world import Position
+from santoto.stand.analysis.simulation import expected_score
+from santoto.stand.analysis.whatif import differences
+from santoto.stand.demand import Outlook
+from santoto.stand.game import Game
+from santoto.stand.players.policy import Crew, Floats
+from santoto.stand.players.reference import Reference
+from santoto.stand.players.seat import Seat
+from santoto.stand.rules import RELEASED, Rules
+from santoto.stand.runs.arguments import ROLLOUTS, Pool, Rollouts
+from santoto.stand.runs.episode import END_TURN
+from santoto.stand.runs.restore import decisions, restore
+from santoto.stand.service import HALF_A_CENT
 from santoto.stats.estimates import REPRICING_LIMIT
 from santoto.store.loading import loaded
 from santoto.store.run import Run
 from santoto.store.runs import Runs
 from santoto.types import digest
 
-ROLLOUTS = 1_000
-FEWEST_ROLLOUTS = 2  # for a standard error
+LEVERS = ("pricing", "staffing", "shopping")
+LEFT_OPEN = (math.nan, math.nan, math.nan)  # prices that the kernel has the reference choose
 OUTPRICED = 0.01  # of the day's worth; less than this may be the simulation's noise
-MOST_KEPT = 5_000  # reviews, of about 15 KB each
-_KEPT: OrderedDict[tuple[str, int, bool], pd.DataFrame] = OrderedDict()
 
 
+@checked
 def review(
-    run: Run | Sequence[Run] | str | Path,
-    rollouts: int = ROLLOUTS,
+    run: SkipValidation[Run | Sequence[Run] | str | Path],
+    rollouts: Rollouts = ROLLOUTS,
     *,
-    executor: Executor | None = None,
+    executor: Pool | None = None,
     progress: bool = True,
 ) -> pd.DataFrame:
     """Find what each turn's decisions cost and what luck gave, as a chess engine reviews a game.
@@ -57,11 +76,10 @@ def review(
     A finished game's score is `expected`, less all its regret, plus all its luck. `expected` is a
     column for several games, and in `.attrs` for one.
     """
-    check_rollouts(rollouts, FEWEST_ROLLOUTS)
-    check_executor(executor)
     if isinstance(run, Run):
         turns = reviewed(run, rollouts, executor)
-        turns.attrs["footer"] = "; ".join([*run.doubts, *_caveats(run, turns)])
+        said = [*run.doubts, *_caveats(run, turns)]
+        turns.attrs["notes"] = [f"{note[0].upper()}{note[1:]}." for note in said]
         return turns
     runs = loaded(run)
     if len(runs) and all(each.info.benchmark != "stand" for each in runs):
@@ -78,11 +96,11 @@ def review(
         raise ValueError(left_out[0] if left_out else "There is no game to review.")
     turns = Readable(runs.by_turn(parts))
     earlier = turns.reindex(columns=["caveat"])["caveat"].astype("string").fillna("")
-    said = (earlier + "; " + turns.pop("on_review")).astype(object)
-    turns["caveat"], turns.attrs = said.str.strip("; ").replace("", None), {}
+    caveats = (earlier + "; " + turns.pop("on_review")).astype(object)
+    turns["caveat"], turns.attrs = caveats.str.strip("; ").replace("", None), {}
     if left_out:
-        turns.attrs["footer"] = f"{len(left_out)} run(s) were left out, such as {left_out[0]}"
-        warnings.warn(turns.attrs["footer"], stacklevel=2)
+        turns.attrs["notes"] = [f"{len(left_out)} run(s) were left out, such as {left_out[0]}"]
+        warnings.warn(turns.attrs["notes"][0], stacklevel=3)
     return turns
 
 
@@ -109,24 +127,24 @@ def reviewed(
     run: Run, rollouts: int, executor: Executor | None = None, split: bool = True
 ) -> pd.DataFrame:
     """One game's review. Without the `split` by lever it takes a third of the time."""
-    from santoto.stand.analysis.hindsight import annotate  # numba takes a second to load
-
     if run.info.benchmark != "stand" or not run.records:
         raise ValueError("review takes games at the stand with a turn played, such as runs[0].")
-    check_rollouts(rollouts, FEWEST_ROLLOUTS)
     calls = [[vars(call) for call in turn] for turn in decisions(run.log)]
-    key = digest([run.info.occasion_id, run.seed, run.records, calls]), rollouts, split
-    if key not in _KEPT:
+    known = _reviews_of(digest([run.info.occasion_id, run.seed, run.records, calls]))
+    if (rollouts, split) not in known:
         with nullcontext(executor) if executor else ThreadPoolExecutor(os.cpu_count()) as pool:
-            _KEPT[key] = annotate(run, rollouts, pool, split)
-        if len(_KEPT) > MOST_KEPT:
-            _KEPT.popitem(last=False)
-    turns = Readable(_KEPT[key].copy())
-    turns.attrs = dict(_KEPT[key].attrs)
-    return turns
+            known[rollouts, split] = _annotate(run, rollouts, pool, split)
+    return known[rollouts, split].copy()
 
 
-def luck_of(runs: Runs, rollouts: int) -> list[float]:
+@lru_cache(maxsize=5_000)
+def _reviews_of(game: str) -> dict[tuple[int, bool], pd.DataFrame]:
+    """Where a game's reviews are kept, by its digest. Each takes about 15 KB."""
+    return {}
+
+
+@checked
+def luck_of(runs: SkipValidation[Runs], rollouts: Rollouts) -> list[float]:
     """Each game's luck in its own turns; NaN if it has no score, or cannot be replayed."""
     return [
         reviewed(run, rollouts, split=False).loc[run.own_turns.index, "luck"].sum()
@@ -134,3 +152,128 @@ def luck_of(runs: Runs, rollouts: int) -> list[float]:
         else math.nan
         for run in runs
     ]
+
+
+def _annotate(run: Run, rollouts: int, executor: Executor, split: bool) -> pd.DataFrame:
+    """A row for each recorded turn. `.attrs["expected"]` is where the identity starts."""
+    day, records = restore(run, turn=0), run.records
+    game, rules = day.game, day.rules
+    expert = Reference().knowing(rules)
+    # Each game gets its own rollouts, so that their errors average out over many.
+    rng = np.random.default_rng(int(digest([run.seed, [record["cash"] for record in records]]), 16))
+    advice, choices = [], []
+    for record, calls in zip(records, decisions(run.log), strict=True):
+        best = _advised(game, expert)
+        day.step(calls)
+        advice.append(f"The reference would {differences(best, game) or 'do the same'}.")
+        choices.append([Position.of(each, decided=True) for each in (best, game)])
+        day.step([END_TURN])
+        if abs(game.cash - record["cash"]) > HALF_A_CENT:
+            raise ValueError(f"Turn {record['turn']} does not replay on our engine.")
+    if not game.done:
+        choices.append([Position.of(_advised(game, expert), decided=True)] * 2)
+    play_on = partial(_futures, rules, game.outlook, split=split)
+    pending = [executor.submit(play_on, rng.integers(2**62, size=rollouts), *c) for c in choices]
+    found = np.array([each.result() for each in pending])
+    start, after, *losses = found[: len(records)].swapaxes(0, 1)
+    last = np.full(rollouts, game.score) if game.done else found[-1, 0]
+    following = np.array([*start[1:], last])
+    expected, error = expected_score(rules)
+    by_lever = zip(LEVERS, losses, strict=True) if split else ()
+    table = Readable(
+        {
+            "turn": range(len(records)),
+            "time": map(rules.time, range(len(records))),
+            "regret": (start - after).mean(axis=1),
+            "regret_error": _errors(start - after),
+            "luck": (following - after).mean(axis=1),
+            "luck_error": np.hypot(_errors(following), _errors(after)),
+            "outlook": following.mean(axis=1),
+            "advice": advice,
+            **{f"regret_{lever}": loss.mean(axis=1) for lever, loss in by_lever},
+        }
+    )
+    # Rollouts know the kind of day, so having drawn that day is the first turn's luck.
+    table.loc[0, "luck"] += start[0].mean() - expected
+    table.attrs = {"expected": expected, "expected_error": error}
+    return table
+
+
+def _errors(rows: Floats) -> Floats:
+    return np.asarray(rows.std(axis=1, ddof=1) / np.sqrt(rows.shape[1]))
+
+
+def _advised(game: Game, expert: Any) -> Game:
+    """A copy of the game after the reference's calls for this turn."""
+    twin = copy.copy(game)
+    twin.prices, twin.trips = dict(game.prices), list(game.trips)
+    expert(Seat(twin, twin.call))
+    return twin
+
+
+def _futures(
+    rules: Rules, day: Outlook, seeds: Any, advised: Position, played: Position, split: bool
+) -> Floats:
+    """Rows of final scores: after the advice, after what was played, and then each lever's loss.
+
+    The turn is played in all eight ways, with each lever set as the player or the reference set it.
+    A lever's loss is its Shapley value: the loss from switching it to the player's setting,
+    averaged over the orders in which the three could be switched.
+
+    At a varied fair, one player's prices with the other's crew can be a disaster that neither
+    chose. So there pricing is switched last, and until then the reference prices for the crew.
+    """
+    from santoto.stand.analysis.fast import kernel  # numba takes a second to load
+
+    expert = Reference().knowing(rules)
+    known: dict[object, Floats] = {}
+
+    def scores(switched: tuple[str, ...]) -> Floats:
+        position = _mixed(rules, advised, played, switched)
+        key = position.prices, position.crew, position.deliveries.tobytes()
+        if key not in known:  # the two often agree on a lever
+            known[key] = kernel.play(rules, expert, position, seeds, day)[0]
+        return known[key]
+
+    losses = np.zeros((len(LEVERS), len(seeds)))
+    orders = list(itertools.permutations(LEVERS)) if split else []
+    orders = [order for order in orders if order[-1] == "pricing" or not rules.varied]
+    for order in orders:
+        for place, lever in enumerate(order):
+            loss = scores(order[:place]) - scores(order[: place + 1])
+            losses[LEVERS.index(lever)] += loss / len(orders)
+    return np.array([scores(()), scores(LEVERS), *losses])
+
+
+def _mixed(
+    rules: Rules, advised: Position, played: Position, switched: tuple[str, ...]
+) -> Position:
+    pricer, staffer, shopper = (played if lever in switched else advised for lever in LEVERS)
+    crew = staffer.crew
+    if shopper is not staffer:
+        crew = _refitted(
+            rules, crew, shopper.crew, _present(rules, shopper), _present(rules, staffer)
+        )
+    reprices = rules.varied and pricer is advised and crew != advised.crew
+    return shopper._replace(prices=LEFT_OPEN if reprices else pricer.prices, crew=crew)
+
+
+def _present(rules: Rules, position: Position) -> int:
+    return rules.workers - int(position.deliveries[position.turn + 1 :, 3].sum())
+
+
+def _refitted(rules: Rules, crew: Crew, other: Crew, present: int, was_present: int) -> Crew:
+    """A crew for the other's number of shoppers, gaining or losing the hands that the other did.
+
+    So a station left empty because its worker went shopping is charged to shopping.
+    """
+    hands, tasks = list(crew), range(len(crew))
+    is_needed = [each is not None for each in rules.capacity.values()]
+    for _ in range(present - was_present):
+        task = max(tasks, key=lambda task: (other[task] - hands[task]) * is_needed[task])
+        hands[task] += other[task] > hands[task]
+    while sum(hands) > present:
+        surplus = [task for task in tasks if hands[task] > other[task]]
+        hands[max(surplus, key=lambda task: (not is_needed[task], hands[task]))] -= 1
+    serve, fry, prepare, opener = hands
+    return serve, fry, prepare, opener

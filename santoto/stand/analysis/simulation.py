@@ -5,12 +5,16 @@ from __future__ import annotations
 import itertools
 import math
 import numbers
+import operator
 from collections.abc import Iterable
 from concurrent.futures import Executor
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
+from pydantic import SkipValidation
 
+from santoto.arguments import checked, is_several, listed
 from santoto.harness import grid
 from santoto.harness.scaffold import Agent
 from santoto.harness.scripted import code_of, fresh
@@ -19,28 +23,26 @@ from santoto.stand.analysis.fast.world import Position
 from santoto.stand.game import Game
 from santoto.stand.players.baselines import PLAYERS, idle
 from santoto.stand.players.learner import Insider
-from santoto.stand.players.policy import Policy
-from santoto.stand.players.pricing import Floats
+from santoto.stand.players.policy import Floats, Policy
 from santoto.stand.players.reference import Expert, Reference
 from santoto.stand.players.seat import informed, play_day
 from santoto.stand.rules import MAX_PRICE, Rules
 from santoto.stand.rulesfile import as_rules
-from santoto.stand.runs.arguments import check_executor
-from santoto.stand.runs.conditions import SeveralRules, is_several, listed
+from santoto.stand.runs.arguments import Pool, SeveralRules
 from santoto.types import checked_seed
 
 COMPILED_CHUNK, PYTHON_CHUNK = 25_000, 50
 MAX_GAMES = 100_000_000
 USUAL_DAYS = range(2**40, 2**40 + 20_000)  # enough to know the reference's mean to about €3
-_EXPECTED: dict[str, tuple[float, float]] = {}
 
 
+@checked
 def simulate(
     player: object,
-    seeds: Iterable[int] | int | str,
+    seeds: SkipValidation[Iterable[int] | int | str],
     rules: SeveralRules = "classic",
     *,
-    executor: Executor | None = None,
+    executor: Pool | None = None,
     less_repricing: bool = False,
 ) -> Floats:
     """Find a script's score on each seed, exactly as `run` would, but fast and saving nothing.
@@ -59,65 +61,57 @@ def simulate(
     >>> simulate("baseline/idle", seeds="0-2")
     array([0., 0., 0.])
     """
-    check_executor(executor)
     rule_sets = [as_rules(each) for each in listed(rules, "rules")]
-    players = scripts(player)
+    players = [_script(each) for each in listed(player, "player")]
     days = _checked_seeds(seeds, most=MAX_GAMES // (len(players) * len(rule_sets)))
     scores = np.array([_sweep(players, days, each, executor, less_repricing) for each in rule_sets])
-    if len(players) == 1 and not is_several(player):
+    if not is_several(player):
         scores = scores[:, 0]
     return scores if is_several(rules) else np.asarray(scores[0])
 
 
-def scripts(players: object) -> list[Any]:
-    """The code of one player or several, given as for `run`. None of them may need a model."""
-    # Not by `grid.entrants`: nothing is stored, and a digest of code can outlast its games.
-    found = []
-    for player in grid.as_list(players):
-        is_a_models_name = isinstance(player, str) and not player.startswith("baseline/")
-        if is_a_models_name or isinstance(player, Model | Agent):
-            raise ValueError(
-                f"{getattr(player, 'name', player)} cannot be simulated: models and agents cost "
-                f"money, and play through run. Give a function, a Policy or one of "
-                f"{', '.join(PLAYERS)}."
-            )
-        found.append(code_of(player, PLAYERS))
-    return found
+def _script(player: object) -> Any:
+    """The code of a player, given as for `run`. It may not need a model."""
+    is_a_models_name = isinstance(player, str) and not player.startswith("baseline/")
+    if is_a_models_name or isinstance(player, Model | Agent):
+        raise ValueError(
+            f"{getattr(player, 'name', player)} cannot be simulated: models and agents cost money, "
+            f"and play through run. Give a function, a Policy or one of {', '.join(PLAYERS)}."
+        )
+    return code_of(player, PLAYERS)
 
 
 def _sweep(
     players: list[Any], days: Any, rules: Rules, executor: Executor | None, less_repricing: bool
 ) -> Floats:
     """A row of scores for each player."""
-    players = [ready_to_compile(each, rules) for each in players]
-    scores, pending = np.zeros((len(players), len(days))), []
-    for row, each in zip(scores, players, strict=True):
-        if each is idle:  # it scores 0 on every seed
+    scores, tasks, places = np.zeros((len(players), len(days))), [], []
+    for row, player in zip(scores, players, strict=True):
+        if player is idle:  # it scores 0 on every seed
             continue
-        is_compiled = isinstance(each, Policy | Expert | Insider | Reference)
+        player = ready_to_compile(player, rules)
+        is_compiled = isinstance(player, Policy | Expert | Insider | Reference)
         size = COMPILED_CHUNK if is_compiled else PYTHON_CHUNK
         for start in range(0, len(days), size):
-            task = each, rules, days[start : start + size], less_repricing
-            if executor:
-                pending.append((row[start : start + size], executor.submit(_scores, *task)))
-            else:
-                row[start : start + size] = _scores(*task)
-    try:
-        for part, future in pending:
-            part[:] = future.result()
-    except BaseException:
-        for _, future in pending:
-            future.cancel()
-        raise
+            tasks.append(
+                partial(_scores, player, rules, days[start : start + size], less_repricing)
+            )
+            places.append(row[start : start + size])
+    found = executor.map(operator.call, tasks) if executor else map(operator.call, tasks)
+    for place, part in zip(places, found, strict=True):
+        place[:] = part
     return scores
 
 
 def expected_score(rules: Rules) -> tuple[float, float]:
     """The reference's mean over all days, and its standard error."""
-    if rules.name not in _EXPECTED:
-        scores = simulate("baseline/reference", USUAL_DAYS, rules)
-        _EXPECTED[rules.name] = float(scores.mean()), float(scores.std(ddof=1) / len(scores) ** 0.5)
-    return _EXPECTED[rules.name]
+    scores = _usual_scores(rules.undrawn)
+    return float(scores.mean()), float(scores.std(ddof=1) / len(scores) ** 0.5)
+
+
+@cache
+def _usual_scores(rules: Rules) -> Floats:
+    return simulate("baseline/reference", USUAL_DAYS, rules)
 
 
 def ready_to_compile(player: Any, rules: Rules) -> Any:

@@ -2,29 +2,46 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import AfterValidator, Field, Strict
 from scipy import special
 
+from santoto.arguments import Whole, checked, described, takes
 from santoto.harness.episode import as_reply
-from santoto.stand.analysis.advice import differences
 from santoto.stand.analysis.fast.world import Position
-from santoto.stand.analysis.simulation import ready_to_compile, scripts
+from santoto.stand.analysis.simulation import ready_to_compile
 from santoto.stand.game import Game
-from santoto.stand.names import english
+from santoto.stand.names import PRODUCTS, TASKS, english
 from santoto.stand.players.baselines import PLAYERS
 from santoto.stand.players.policy import Policy
 from santoto.stand.players.reference import Reference
 from santoto.stand.players.seat import informed
-from santoto.stand.runs.arguments import check_rollouts, is_whole, one_game
+from santoto.stand.runs.arguments import ROLLOUTS, OneGame, Rollouts
 from santoto.stand.runs.restore import decisions, restore
 from santoto.stats.estimates import REPRICING_LIMIT
 from santoto.store.run import Run
 from santoto.types import Call
 
 FEWEST_ROLLOUTS = 30  # for a t interval to hold
+
+
+def _as_calls(given: Any) -> list[Call]:
+    try:
+        return as_reply(given).calls
+    except TypeError as error:
+        raise ValueError from error
+
+
+Calls = Annotated[
+    list[Any],
+    Strict(),
+    AfterValidator(_as_calls),
+    takes('a list of (tool, arguments) pairs, such as [("set_prices", {"prices": {"cider": 8}})]'),
+]
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,14 +66,15 @@ class WhatIf:
         return self.sentence
 
 
+@checked
 def what_if(
-    run: Run,
-    turn: int,
-    calls: list[Any],
+    run: OneGame,
+    turn: Whole,
+    calls: Calls,
     *,
     keep: bool = False,
-    then: str | Policy = "baseline/reference",
-    rollouts: int = 10_000,
+    then: object = "baseline/reference",
+    rollouts: Annotated[Rollouts, Field(ge=FEWEST_ROLLOUTS)] = ROLLOUTS,
 ) -> WhatIf:
     """Find what other decisions in one turn would have been worth, by simulating the later turns.
 
@@ -74,13 +92,11 @@ def what_if(
     """
     from santoto.stand.analysis.fast import kernel  # numba takes a second to load
 
-    run = one_game(run, "run")
-    if not is_whole(turn, 0, len(run.records) - 1):
+    if turn >= len(run.records):
         raise ValueError(f"That game has turns 0 to {len(run.records) - 1}, not {turn!r}.")
-    check_rollouts(rollouts, FEWEST_ROLLOUTS)
     name, player = _successor(then)
-    own, new = decisions(run.log)[turn], _checked_calls(calls)
-    played, changed = _after(run, turn, own), _after(run, turn, own + new if keep else new)
+    own = decisions(run.log)[turn]
+    played, changed = _after(run, turn, own), _after(run, turn, own + calls if keep else calls)
     player = informed(ready_to_compile(player, run.rules), run.rules)
     seeds = np.random.default_rng(turn).integers(2**62, size=rollouts)
     (before, repriced_before), (after, repriced_after) = (
@@ -107,27 +123,13 @@ def what_if(
 
 def _successor(then: object) -> tuple[str, Policy | Reference]:
     """The name of whoever plays the later turns, and that player."""
-    wanted = f"then is baseline/reference, tuned or steady, or a Policy; not {then!r:.80}."
-    try:
-        (player,) = scripts(then)
-    except (TypeError, ValueError):
-        raise ValueError(wanted) from None
-    if not isinstance(player, Policy | Reference):
-        raise ValueError(wanted)
-    return next((name for name in PLAYERS if PLAYERS[name] is player), "that Policy"), player
-
-
-def _checked_calls(calls: object) -> list[Call]:
-    wanted = (
-        "calls is a list of (tool, arguments) pairs, such as "
-        f'[("set_prices", {{"prices": {{"cider": 8}}}})], not {calls!r:.80}.'
+    if isinstance(then, Policy):
+        return "that Policy", then
+    if isinstance(then, str) and isinstance(PLAYERS.get(then), Policy | Reference):
+        return then, PLAYERS[then]
+    raise ValueError(
+        f"then should be baseline/reference, tuned or steady, or a Policy, not {described(then)}."
     )
-    if not isinstance(calls, list):
-        raise ValueError(wanted)
-    try:
-        return as_reply(calls).calls
-    except TypeError:
-        raise TypeError(wanted) from None
 
 
 def _after(run: Run, turn: int, calls: list[Call]) -> Game:
@@ -141,3 +143,33 @@ def _after(run: Run, turn: int, calls: list[Call]) -> Game:
         if game.turn != turn:
             raise ValueError("what_if changes one turn, so no call may follow end_turn.")
     return game
+
+
+def differences(other: Game, played: Game) -> str:
+    """What the other did in this turn, where the player did otherwise."""
+    parts = []
+    for describe in (_prices, _crew, _shopping):
+        ours, theirs = describe(other), describe(played)
+        if ours != theirs:
+            parts.append(f"{ours[0]} {ours[1]} (played: {theirs[1]})")
+    return "; ".join(parts)
+
+
+def _prices(game: Game) -> tuple[str, str]:
+    return f"price {'/'.join(PRODUCTS)} at", "/".join(f"€{game.prices[p]:,.2f}" for p in PRODUCTS)
+
+
+def _crew(game: Game) -> tuple[str, str]:
+    on_task = Counter(game.roster.values())
+    needed = [task for task in TASKS if game.rules.capacity[task]]
+    return f"staff {'/'.join(needed)} with", "/".join(str(on_task[task]) for task in needed)
+
+
+def _shopping(game: Game) -> tuple[str, str]:
+    trips = [trip for trip in game.trips if trip.due == game.turn + game.rules.trip_turns]
+    items = sum((Counter(trip.items) for trip in trips), Counter())
+    bought = ", ".join(f"{count} {name}" for name, count in items.items()) or "nothing"
+    carriers = sum(len(trip.workers) for trip in trips)
+    if carriers:
+        bought += " with 1 shopper" if carriers == 1 else f" with {carriers} shoppers"
+    return "buy", bought

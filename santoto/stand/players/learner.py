@@ -8,14 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from santoto.stand import fair
-from santoto.stand.names import PRODUCTS
-from santoto.stand.notices import as_event
-from santoto.stand.players import planner
+from santoto.stand.names import INGREDIENTS, PRODUCTS
 from santoto.stand.players.belief import Belief, Menu, mixes, survey
-from santoto.stand.players.plan import Notes
+from santoto.stand.players.planner import Notes, decide
 from santoto.stand.players.policy import Decision, Told, View, act, three
 from santoto.stand.players.seat import Seat
 from santoto.stand.rules import Rules, released
+from santoto.types import Json
 
 # What the learner thinks possible before it has seen anything.
 ELASTICITIES = np.geomspace(2.7, 8.5, 9)
@@ -52,7 +51,7 @@ def _by_order(items: Any, elasticity: Any, prices: Any) -> Any:
 def _decide(menu: Menu, stand: Seat, belief: Belief, notes: Notes, view: View) -> Decision:
     goodwill, told = stand.report.get("goodwill", 1.0), Told.of(stand.rules)
     survey(told, belief, view.turn)
-    return planner.decide(menu, told, belief, view, goodwill, notes)
+    return decide(menu, told, belief, view, goodwill, notes)
 
 
 class Learner:
@@ -99,11 +98,11 @@ class Learner:
         self._forecast = today["peak_crowd"], today["peak_turn"]
         self._wanted = np.ones(len(usual.orders))
         earlier = [notice for notice in today["notices"] if notice not in stand.report["notices"]]
-        self._events += [] if self.deaf else map(as_event, earlier)
+        self._events += [] if self.deaf else map(_as_event, earlier)
 
     def _hear(self, report: Any, turn: int) -> None:
         assert self._rules is not None
-        self._events += [] if self.deaf else map(as_event, report["notices"])
+        self._events += [] if self.deaf else map(_as_event, report["notices"])
         if unknown := report.get("by_order", {}).keys() - self._rules.orders:
             raise ValueError(f"baseline/learner knows only the released orders, not {min(unknown)}")
         if self._charged is not None:
@@ -151,6 +150,19 @@ class Learner:
         if abs(surprise) > 2.5 * COUNT_ERROR:  # something is going on
             crowd = crowd + surprise * SURPRISE_KEPT ** np.maximum(turns - now, 0)
         return np.exp(crowd)
+
+
+def _as_event(notice: Json) -> list[float]:
+    """A notice as a row of events, counted as announced from the start."""
+    first = last = fair.CROWD
+    if notice["kind"] == "shortage":
+        first = last = fair.SUPPLY + INGREDIENTS.index(notice["item"])
+    elif notice["kind"] == "grill":
+        first = last = fair.CAPACITY + 1
+    elif notice["kind"] == "rivals":
+        first, last = fair.RIVALS, fair.RIVALS + 2
+    factor = notice.get("factor", 0 if "item" in notice else 1)
+    return [0, 0, notice["from_turn"], notice["until_turn"], first, last, factor]
 
 
 def _posterior(log_likelihood: Any) -> Any:

@@ -10,11 +10,15 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
+from santoto.stand.fair import Three
 from santoto.stand.names import INGREDIENTS, PRODUCTS
 from santoto.stand.players.seat import Seat, carry_out, coming, present
 from santoto.stand.rules import Briefing
 
-Three = tuple[float, float, float]
+Floats = NDArray[np.float64]
 Crew = tuple[int, int, int, int]  # serve, fry, prepare, open_cider
 Decision = tuple[Three, tuple[int, int, int], int, Crew]  # prices, basket, shoppers, crew
 

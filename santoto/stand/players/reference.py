@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import json
 import math
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,12 +17,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from santoto.stand.demand import FORECAST_STEPS
+from santoto.stand.fair import Three
+from santoto.stand.names import INGREDIENTS, PRODUCTS
 from santoto.stand.players.belief import Menu
 from santoto.stand.players.learner import Insider
 from santoto.stand.players.policy import (
     Crew,
     Decision,
-    Three,
+    Floats,
     Told,
     View,
     act,
@@ -30,23 +32,17 @@ from santoto.stand.players.policy import (
     dot,
     marked_up,
 )
-from santoto.stand.players.pricing import (
-    BREAD,
-    CIDER,
-    CIDER_LEVELS,
-    CUSTOMERS,
-    GRILL_LEVELS,
-    ITEMS,
-    TXISTORRA,
-    Floats,
-    price_table,
-)
 from santoto.stand.players.seat import Seat
 from santoto.stand.rules import Rules
-from santoto.types import Json, digest
+from santoto.stand.service import needs
+from santoto.types import Json
 
 TUNING = Path(__file__).with_name("reference.json")  # written by scripts/tune_reference.py
 CROWD_LEVELS = 48  # steps of the forecast; more than any rules can reach
+GRILL_LEVELS, CIDER_LEVELS = 32, 9
+CIDER_STEP = 0.5  # each level adds this share of a bottle's cost; level 2 is the cost itself
+# The columns of a price table: three prices, then what one passer-by takes on average.
+CUSTOMERS, TXISTORRA, BREAD, CIDER, ITEMS = range(3, 8)
 
 
 class Knobs(NamedTuple):
@@ -94,6 +90,46 @@ class Expert(NamedTuple):
         act(stand, partial(decide, self))
 
 
+def price_table(rules: Rules, mix: dict[str, float], customer_weight: float) -> Floats:
+    """For each cider level and grill level, the prices that earn most, and the demand at them.
+
+    A level is a shadow price: what using a little more of that resource is taken to cost. The
+    grill's is charged for each strip, and `customer_weight` times for each customer's staff.
+    """
+    shares = np.array(list(mix.values()))
+    items = np.array([[order.split("+").count(product) for product in PRODUCTS] for order in mix])
+    columns = ("server", *INGREDIENTS, "preparer")
+    uses = np.array([[needs(rules, order).get(name, 0) for name in columns] for order in mix])
+    rivals = np.array([rules.rival_prices[product] for product in PRODUCTS])
+
+    scarce = uses[:, 1] + customer_weight * uses[:, 0]
+    unit = (shares @ items @ rivals) / max(shares @ scarce, 1e-9)
+    grill = (np.geomspace(0.25, 3, GRILL_LEVELS) - 0.25) * unit
+    cider = np.arange(CIDER_LEVELS) * CIDER_STEP * rules.costs["cider"]
+    food = uses[:, 1] * rules.costs["txistorra"] + uses[:, 2] * rules.costs["bread"]
+    costs = food + grill[:, None] * scarce + cider[:, None, None] * uses[:, 3]
+
+    def joining(prices: Floats) -> Floats:
+        ratio = np.maximum(prices @ items.T, 1e-6) / (items @ rivals)
+        if not rules.fixed_crowd:
+            ratio = (prices @ (shares @ items) / (shares @ items @ rivals))[..., None]
+        within_reach = (ratio <= rules.max_ratio) | (not rules.fixed_crowd)
+        return np.asarray(shares * within_reach / (1 + rules.rivals * ratio**rules.elasticity))
+
+    prices = np.broadcast_to(rivals, (CIDER_LEVELS, GRILL_LEVELS, 3))
+    # Where only the mean ticket matters, prices keep the rivals' proportions.
+    directions = [np.ones(3)]
+    if rules.fixed_crowd:
+        directions.extend(np.eye(3))
+    for reach in (3.0, 1.5, 1.3, 1.15, 1.07, 1.03, 1.01):
+        for direction in directions:
+            factors = np.geomspace(1 / reach, reach, 13)[:, None, None, None] ** direction
+            tried = prices * factors
+            profit = (joining(tried) * (tried @ items.T - costs)).sum(axis=-1)
+            prices = np.take_along_axis(tried, profit.argmax(axis=0)[None, ..., None], 0)[0]
+    return np.concatenate([prices, joining(prices) @ uses], axis=-1)
+
+
 def prepare(rules: Rules, knobs: Knobs, tweaks: list[float]) -> Expert:
     """Work out the tables that `decide` looks things up in."""
     hours = range(rules.turns + rules.peak_shift + 1)
@@ -135,21 +171,14 @@ def prepare(rules: Rules, knobs: Knobs, tweaks: list[float]) -> Expert:
 
 def used(expert: Expert, view: View, turns: float) -> Three:
     """What the day's plan uses in the next so many turns."""
-    shift = view.shift_forecast + expert.peak_shift
     crowd = int(view.crowd_forecast * FORECAST_STEPS + 0.5)
-    usage, now = expert.usage, view.turn
+    usage, now = expert.usage[view.shift_forecast + expert.peak_shift, crowd], view.turn
     end = min(now + max(turns, 0.0), expert.told.turns - 1e-9)
     whole, part = int(end), end - int(end)
     return (
-        usage[shift, crowd, whole, 0] * (1 - part)
-        + usage[shift, crowd, whole + 1, 0] * part
-        - usage[shift, crowd, now, 0],
-        usage[shift, crowd, whole, 1] * (1 - part)
-        + usage[shift, crowd, whole + 1, 1] * part
-        - usage[shift, crowd, now, 1],
-        usage[shift, crowd, whole, 2] * (1 - part)
-        + usage[shift, crowd, whole + 1, 2] * part
-        - usage[shift, crowd, now, 2],
+        usage[whole, 0] * (1 - part) + usage[whole + 1, 0] * part - usage[now, 0],
+        usage[whole, 1] * (1 - part) + usage[whole + 1, 1] * part - usage[now, 1],
+        usage[whole, 2] * (1 - part) + usage[whole + 1, 2] * part - usage[now, 2],
     )
 
 
@@ -243,22 +272,22 @@ def cider_level(expert: Expert, view: View, rest: Three) -> int:
 
 def decide(expert: Expert, view: View) -> Decision:
     """This turn's prices, shopping and crew."""
-    knobs, told, each, tables = expert.knobs, expert.told, expert.capacity, expert.tables
+    knobs, told, each = expert.knobs, expert.told, expert.capacity
     hour, rest = max(view.turn - view.shift_forecast, 0), used(expert, view, float(told.turns))
     market = max(expert.market[hour] * view.crowd_forecast, 1e-9)
-    mix, cider = expert.segment[hour], cider_level(expert, view, rest)
+    table = expert.tables[expert.segment[hour], cider_level(expert, view, rest)]
 
     # The work that the best price would bring, as far as a full grill could feed it.
-    joiners = tables[mix, cider, 0, CUSTOMERS]
-    strips = max(tables[mix, cider, 0, TXISTORRA] / joiners, 1e-9)
-    items = max(tables[mix, cider, 0, ITEMS] / joiners, 1e-9)
+    joiners = table[0, CUSTOMERS]
+    strips = max(table[0, TXISTORRA] / joiners, 1e-9)
+    items = max(table[0, ITEMS] / joiners, 1e-9)
     fullest = told.max_per_task * each[1] / strips
     people = min(joiners * market + view.queue, fullest) + 1e-3
     work = (
         people / each[0] + knobs.serve_slack,
         people * strips / each[1] + knobs.fry_slack,
         people * items / each[2] + knobs.prepare_slack,
-        people * tables[mix, cider, 0, CIDER] / joiners / each[3] + 0.1,
+        people * table[0, CIDER] / joiners / each[3] + 0.1,
     )
     busy = hands(told, 0, work[0]) + hands(told, 1, work[1]) + hands(told, 2, work[2])
     order, shoppers = shopping(expert, view, view.workers - busy - hands(told, 3, work[3]), rest)
@@ -276,7 +305,7 @@ def decide(expert: Expert, view: View) -> Decision:
         max(crew[2], 1 - told.needed[2]) * each[2] / items,
     )
     grill = min(max(crew[1], 1 - told.needed[1]) * each[1], view.stock[0] + view.due[0])
-    txistorra, bread = tables[mix, cider, 0, TXISTORRA], tables[mix, cider, 0, BREAD]
+    txistorra, bread = table[0, TXISTORRA], table[0, BREAD]
     strips_with_bread = (view.stock[1] + view.due[1]) * txistorra / max(bread, 1e-9)
     if bread == 0:  # no recipe takes any, so it sets no limit
         strips_with_bread += 1e9
@@ -288,22 +317,27 @@ def decide(expert: Expert, view: View) -> Decision:
     for level in range(GRILL_LEVELS):
         before = over
         over = max(
-            tables[mix, cider, level, CUSTOMERS] / most_people,
-            tables[mix, cider, level, TXISTORRA] / most_strips,
+            table[level, CUSTOMERS] / most_people,
+            table[level, TXISTORRA] / most_strips,
         )
         if over <= 1:
             break
     lower = max(level - 1, 0)
     back = (1 - over) / (before - over) if level and over <= 1 else 0.0
     prices = (
-        tables[mix, cider, level, 0] * (1 - back) + tables[mix, cider, lower, 0] * back,
-        tables[mix, cider, level, 1] * (1 - back) + tables[mix, cider, lower, 1] * back,
-        tables[mix, cider, level, 2] * (1 - back) + tables[mix, cider, lower, 2] * back,
+        table[level, 0] * (1 - back) + table[lower, 0] * back,
+        table[level, 1] * (1 - back) + table[lower, 1] * back,
+        table[level, 2] * (1 - back) + table[lower, 2] * back,
     )
     return marked_up(prices, expert.tweaks[hour]), order, shoppers, crew
 
 
-_PREPARED: dict[str, Expert] = {}
+@cache
+def _tuned_for(rules: Rules) -> Expert:
+    rules = rules.model_copy(update={"full_reports": False})  # which leave the stand as it is
+    tuning: Json = json.loads(TUNING.read_bytes())
+    tuned = tuning["fair" if rules.fixed_crowd else "classic"]
+    return prepare(rules, Knobs(**tuned["knobs"]), tuned["tweaks"] if rules.name in tuning else [])
 
 
 class Reference:
@@ -313,17 +347,7 @@ class Reference:
 
     def knowing(self, rules: Rules) -> Expert | Insider:
         """The player for these rules."""
-        if rules.varied:
-            return Insider(Menu.of(rules), rules)
-        key = rules.name if rules.name in ("classic", "fair") else digest(rules.changes)
-        if key not in _PREPARED:
-            if rules.full_reports:  # the stand is the same, so its tuning holds
-                rules = rules.model_copy(update={"full_reports": False})
-            tuning: Json = json.loads(TUNING.read_bytes())
-            tuned = tuning["fair" if rules.fixed_crowd else "classic"]
-            tweaks = tuned["tweaks"] if rules.name in tuning else []
-            _PREPARED[key] = prepare(rules, Knobs(**tuned["knobs"]), tweaks)
-        return _PREPARED[key]
+        return Insider(Menu.of(rules), rules) if rules.varied else _tuned_for(rules)
 
     def __call__(self, stand: Seat) -> None:
         """Games call `knowing` instead."""
