@@ -1,13 +1,12 @@
 """Can `varied` be memorised, and is its reference a ceiling?
 
-Usage: python -m benchmarks.varied [shares ceiling exploits seeds speed]
+Usage: python -m benchmarks.varied [shares ceiling exploits seeds]
 Whatever is chosen here is chosen on seeds from 10,000 up, and scored on seeds 0 to 499.
 """
 
 from __future__ import annotations
 
 import sys
-import time
 from collections.abc import Callable, Sequence
 
 import cma
@@ -18,7 +17,7 @@ from benchmarks.exploits import ODD
 from santoto.stand.analysis.fast import kernel
 from santoto.stand.analysis.fast.world import Position
 from santoto.stand.players.learner import Learner
-from santoto.stand.players.pricing import Floats
+from santoto.stand.players.policy import Floats
 from santoto.stand.players.reference import Reference
 from santoto.stand.players.seat import Seat, play_day
 
@@ -155,14 +154,6 @@ def report_seeds() -> None:
         print(f"{name}: differences have SD {100 * gaps.std():.0f} points, so {seeds:.0f} seeds")
 
 
-def report_speed() -> None:
-    for player in ("baseline/reference", "baseline/tuned"):
-        st.simulate(player, range(2), "varied")
-        start = time.process_time()
-        st.simulate(player, range(20_000), "varied")
-        print(f"{player}: {20_000 / (time.process_time() - start):,.0f} games a second")
-
-
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["shares", "ceiling", "exploits", "seeds", "speed"]:
+    for part in sys.argv[1:] or ["shares", "ceiling", "exploits", "seeds"]:
         globals()[f"report_{part}"]()
