@@ -21,12 +21,11 @@ from santoto.harness.forecasts import summarise
 from santoto.harness.jobs import Job
 from santoto.harness.runner import CONCURRENCY, Batch, warn_of_trouble
 from santoto.models.model import Model
-from santoto.scores.results import holds_runs
-from santoto.scores.scorefile import read_scores
+from santoto.scores.reading import holds_runs, read_scores
 from santoto.stand.analysis.yardstick import as_ranked
 from santoto.stand.runs.gridfile import read_grid
 from santoto.stand.runs.running import STORE, stand_jobs
-from santoto.stats.design import design_of
+from santoto.stats.tables import design_of
 from santoto.store.loading import load
 from santoto.store.runs import Runs
 from santoto.store.verifying import verify
@@ -34,6 +33,7 @@ from santoto.store.verifying import verify
 _MODEL_FLAGS = ("effort", "max_tokens", "memory", "base_url", "price", "options", "label")
 _GRID_FLAGS = ("seeds", "repeats")
 _STAND_FLAGS = ("rules", "language", "prompt")
+_TABLE_FLAGS = ("score", "player", "seed", "task", "decimal", "opening_cash", "count_failures")
 _FLOW_FLAGS = ("flow", "tasks", "level", "count", "user")
 
 
@@ -94,10 +94,10 @@ def run(args: argparse.Namespace) -> int:
 
 def leaderboard(args: argparse.Namespace) -> int:
     path = Path(args.store)
-    named = {name: getattr(args, name) for name in ("score", "player", "seed", "task")}
+    named = _given(args, *_TABLE_FLAGS)
     is_store = holds_runs(path)
-    if is_store and path.exists() and any(named.values()):
-        raise ValueError("--score, --player, --seed and --task are for other tools' files")
+    if is_store and path.exists() and named:
+        raise ValueError(f"--{min(named)} is for other tools' files, and this is a store.")
     if not is_store:
         _print_board(read_scores(path, **named), is_store)
         return 0
@@ -115,16 +115,12 @@ def leaderboard(args: argparse.Namespace) -> int:
 def _print_board(table: pd.DataFrame, is_store: bool) -> None:
     if is_store and "measure" in table:
         print("Scores are shares of baseline/reference's on the same seed.", end="\n\n")
-    if "read_as" in table.attrs:
-        print(table.attrs["read_as"], end="\n\n")
     is_flow = (is_store or "strict_score" in table) and design_of(table).unit == "task"
     board = (tables if is_flow else stats).leaderboard(table)
-    in_the_notes = ["repriced", "never_acted", "kind", "note"]
-    aliases = board.attrs.get("alias", {})
-    shown = board.drop(columns=[*in_the_notes, *aliases], errors="ignore").round(2)
+    in_the_notes = ["repriced", "never_acted", "played_by", "origin", "note"]
+    shown = board.drop(columns=in_the_notes, errors="ignore").round(2)
     print(shown.astype(object).where(shown.notna(), "-").to_string(), end="\n\n")
-    print(*(board.attrs[name] + "." for name in ("method", "rank_method")), sep="\n")
-    print(*board.attrs["notes"], sep="\n")
+    print(*board.attrs["notes"], board.attrs["rank_method"] + ".", sep="\n")
 
 
 def publish(args: argparse.Namespace) -> int:

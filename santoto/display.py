@@ -21,7 +21,7 @@ class Readable(pd.DataFrame):  # type: ignore[misc]
 
     @property
     def _footer(self) -> str:
-        return self.attrs.get("footer") or " ".join(self.attrs.get("notes", []))
+        return " ".join(self.attrs.get("notes", []))
 
     def __repr__(self) -> str:
         with pd.option_context(*_WHOLE):

@@ -34,13 +34,6 @@ def decode(data: bytes) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def checked_folder(given: object, argument: str = "store") -> Path:
-    """An argument as a folder's path, with `~` expanded."""
-    if not isinstance(given, str | os.PathLike):
-        raise TypeError(f'{argument} is one folder, such as "runs/mine", not {given!r:.80}.')
-    return Path(given).expanduser()
-
-
 def read_text(path: str | Path, max_bytes: int) -> str:
     """A user's text file, refused unread if it is larger than `max_bytes`."""
     path = Path(path).expanduser()

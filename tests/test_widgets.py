@@ -148,13 +148,13 @@ def test_a_take_over_starts_where_the_game_stood_and_counts_only_its_own_turns(t
     assert Session.taking_over(parent, turn, "me", "store").game.turn == turn
 
 
-def test_a_take_over_is_ranked_only_with_those_who_start_there():
+def test_a_take_over_is_a_start_and_stays_off_leaderboards():
     parent = run("baseline/idle", rules={"turns": 3})[0]
     mine = Session.taking_over(parent, 2, "me", "store")
     mine.call("end_turn")
     script = run("baseline/tuned", rules=None, start=(parent, 2))[0]
     assert mine.run.row["start_id"] == script.row["start_id"]
-    assert st.stats.leaderboard(st.load("store")).loc["baseline/idle", "rank_worst"] == 1
+    assert not st.stats.leaderboard(st.load("store")).index.str.contains("human").any()
 
 
 def test_a_take_over_renames_nobody_and_makes_that_day_a_second_try():

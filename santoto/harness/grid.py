@@ -64,14 +64,6 @@ def entrant(player: object, baselines: Mapping[str, object]) -> Entrant:
     return player if isinstance(player, Entrant) else Scripted.of(player, baselines)
 
 
-def as_list(players: Any) -> list[Any]:
-    """One player or several, as a list."""
-    several = isinstance(players, Iterable) and not (isinstance(players, str) or callable(players))
-    if not (found := list(players) if several else [players]):
-        raise ValueError("Name at least one player.")
-    return found
-
-
 def entrants(players: Any, baselines: Mapping[str, object]) -> list[Entrant]:
     """The entrant for each of one player or several."""
     found = [entrant(player, baselines) for player in listed(players, "players")]

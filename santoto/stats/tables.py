@@ -234,9 +234,7 @@ def _declared(table: pd.DataFrame, also: Iterable[str]) -> pd.DataFrame:
 def _is_taken_over(runs: pd.DataFrame) -> pd.Series:
     """The games that a person took over from another player, having seen how they went."""
     is_late = kit_column(runs, "start_turn").astype(float) > 0
-    # From turn 0, only the store's name for the player shows it.
-    is_branch = runs["player"].astype(str).str.contains(" (branch)", regex=False, na=False)
-    return _is_kits(runs) & column(runs, "played_by").isin(["person"]) & (is_late | is_branch)
+    return is_late & column(runs, "played_by").isin(["person"])
 
 
 def is_finished(status: pd.Series) -> pd.Series:

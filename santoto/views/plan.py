@@ -5,12 +5,13 @@ from __future__ import annotations
 import numpy as np
 
 from santoto import stats
-from santoto.stats.tidying import Table
+from santoto.stats.planning import Goal
+from santoto.stats.tables import Table
 from santoto.views.charts import Axis, Chart, Series, round_up
 from santoto.views.templating import dollars, render
 
 STEPS = 100
-GOALS = {"winner": "Name the winner", "order": "Order all pairs beyond the tolerance"}
+GOALS: dict[Goal, str] = {"winner": "Name the winner", "order": "Order all pairs beyond the tolerance"}
 TITLE = "Chance of a right answer (%), by runs for each player"
 
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from santoto.stand import ledger, notices
+from santoto.stand import service
+from santoto.stand.prompts import Wording
 from santoto.stand.prompts import Wording
 from santoto.stand.rules import MINUTES_PER_TURN, Briefing
 from santoto.types import Json
@@ -69,7 +70,7 @@ class Screen:
     def outlook(self, status: Json, forecast: Json | None) -> str:
         """The forecast, or a varied fair's figures."""
         if self.rules.varied:
-            text = notices.today_in_words(self.rules, self.words.language, status["today"])
+            text = Wording(self.rules, self.words.language).today(status["today"])
         else:
             text = self._wording.forecast(forecast)
         return templating.note(self._plain(text))
@@ -81,9 +82,9 @@ class Screen:
         lines, news = [sales and self.words["last_turn"] + sales], []
         if rules.varied:
             market = {name: value for name, value in report.items() if name != "today"}
-            lines.append(notices.market_in_words(rules, language, market))
+            lines.append(Wording(rules, language).market(market))
             in_force = status["today"]["notices"]
-            news = [notices.notice_in_words(rules, language, each) for each in in_force]
+            news = [Wording(rules, language).notice(each) for each in in_force]
         said = [templating.status(self._plain(notice)) for notice in news]
         said += [templating.paragraph(self._plain(line)) for line in lines if line]
         return "".join(said)
@@ -109,7 +110,7 @@ class Screen:
         rules, words = self.rules, self.words
         if not items:
             return templating.note(words["carry"].format(rules.carry_kg))
-        cost, weight = (ledger.total(items, each) for each in (rules.costs, rules.weights))
+        cost, weight = (service.total(items, each) for each in (rules.costs, rules.weights))
         carriers = words["carriers"].format(needed, free)
         return templating.paragraph(f"{euros(cost, 2)} · {weight:g} kg · {carriers}")
 

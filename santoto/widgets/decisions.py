@@ -8,7 +8,7 @@ from functools import partial
 
 import ipywidgets as w
 
-from santoto.stand import ledger
+from santoto.stand import service
 from santoto.stand.names import INGREDIENTS, PRODUCTS, TASKS
 from santoto.stand.rules import MAX_PRICE
 from santoto.stand.service import TOLERANCE
@@ -153,7 +153,7 @@ class Shopping(Card):
         return {name: amount for name, amount in items.items() if amount}
 
     def _shoppers(self, items: dict[str, int]) -> int:
-        weight = ledger.total(items, self._rules.weights)
+        weight = service.total(items, self._rules.weights)
         return max(math.ceil((weight - TOLERANCE) / self._rules.carry_kg), 1)
 
     def _add_up(self) -> None:
@@ -179,7 +179,7 @@ class Shopping(Card):
             return self.refuse(words["is_empty"])
         if (needed := self._shoppers(items)) > len(free):
             return self.refuse(words["too_heavy"].format(needed, len(free)))
-        if ledger.total(items, self._rules.costs) > self._position["cash"] + ledger.HALF_A_CENT:
+        if service.total(items, self._rules.costs) > self._position["cash"] + service.HALF_A_CENT:
             return self.refuse(words["too_dear"])
         result = self._act("place_order", {"items": items, "workers": free[-needed:]})
         if result["ok"]:

@@ -90,8 +90,8 @@ def replay(
       `st.search`, or one of them, it opens each at its turn.
     - `beside`: runs to show alongside, in any of the same forms.
     - `turn`: the turn of a game to open at, counted from 0.
-    - `name`: a game that you take over is saved as the player `human/<name>`. It is ranked only
-      among games that go on from the same position, as with `start=`.
+    - `name`: a game that you take over is saved as the player `human/<name>`. Only your own turns
+      count as yours, and it stays off leaderboards.
     - `store`: where that game is saved. By default it goes beside the game that you took over, or
       to `runs/stand` if that one is bundled or published.
 

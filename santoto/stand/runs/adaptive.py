@@ -27,7 +27,8 @@ from santoto.stand.players.baselines import PLAYERS
 from santoto.stand.rules import Rules
 from santoto.stand.rulesfile import RulesLike
 from santoto.stand.runs.conditions import Prompts, conditions
-from santoto.stand.runs.running import STORE, jobs_of
+from santoto.stand.runs.running import STORE
+from santoto.stand.runs.playing import Contest
 from santoto.stats.allocation import PILOT, both_bounds
 from santoto.stats.means import Bounds
 from santoto.stats.planning import Goal, Tolerance
@@ -129,7 +130,7 @@ def settle(
 
     @cache
     def jobs_on(seed: int) -> dict[str, Job]:
-        jobs = roster.identified(jobs_of(players, [(seed, 0)], studied))
+        jobs = roster.identified(grid.jobs_of(players, [(seed, 0)], [Contest(c, {}) for c in studied]))
         marked = (dataclasses.replace(j, header=j.header.changed(adaptive=True)) for j in jobs)
         return {job.header.variant: job for job in marked}
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from santoto.stand.ledger import total
+from santoto.stand.service import total
 from santoto.stand.names import CAUSES, INGREDIENTS, PRODUCTS
 from santoto.stand.rules import Rules
 from santoto.stand.runs import conduct

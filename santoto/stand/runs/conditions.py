@@ -9,6 +9,8 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from santoto.arguments import listed
+from santoto.stand.runs.arguments import SeveralRules
 from santoto.files import read_text
 from santoto.stand.prompts import Wording
 from santoto.stand.rules import RELEASED, Briefing, Rules, released
@@ -26,7 +28,6 @@ _PLACEHOLDER = re.compile(
     r"|^[ \t]*[\[(]+ ?\w+ ?[\])]+[ \t]*$",
     re.MULTILINE,
 )
-SeveralRules = RulesLike | Iterable[RulesLike]
 Prompts = str | Path | None | Iterable[str | Path | None]
 
 
@@ -95,20 +96,6 @@ def _is_told(key: str) -> bool:
 
 def _name(base: str, changes: Collection[str]) -> str:
     return f"{base} with {', '.join(changes)}" if changes else base
-
-
-def is_several(given: object) -> bool:
-    """Whether this is a list of things, and not one that happens to be iterable."""
-    is_one = isinstance(given, str | dict | Briefing) or callable(given)  # a Policy is a tuple
-    return isinstance(given, Iterable) and not is_one
-
-
-def listed(given: Any, what: str) -> list[Any]:
-    """One thing or several, as a list."""
-    found = list(given) if is_several(given) else [given]
-    if not found:
-        raise ValueError(f"The list given as {what} is empty.")
-    return found
 
 
 def _stems(given: list[Any]) -> list[str | None]:

@@ -14,7 +14,7 @@ from santoto.harness.episode import (
 )
 from santoto.stand.game import Game
 from santoto.stand.prompts import Wording
-from santoto.stand.record import report_after
+from santoto.stand.game import report_after
 from santoto.stand.runs.header import StandHeader
 from santoto.store.events import CallEvent, Event, TurnEvent, only, records_in
 from santoto.store.journal import Journal

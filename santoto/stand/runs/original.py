@@ -9,8 +9,8 @@ import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
-from santoto.stand import ledger
-from santoto.stand.ledger import HALF_A_CENT
+from santoto.stand import service
+from santoto.stand.service import HALF_A_CENT
 from santoto.stand.names import INGREDIENTS, NO_TASK, PRODUCTS, english
 from santoto.stand.rules import Rules
 from santoto.stand.runs.columns import run_columns
@@ -125,7 +125,7 @@ def _repeat_call(day: DirectDay, call: CallEvent) -> None:
 def _matches(ours: Json, theirs: Json) -> bool:
     amounts = [(ours[name], theirs[name]) for name in ("cash", "revenue", "queue")]
     amounts += [(ours["stock"][name], theirs["stock"][name]) for name in INGREDIENTS]
-    served = ledger.count(_sorted(o) for o, n in ours["served"].items() for _ in range(n))
+    served = service.count(_sorted(o) for o, n in ours["served"].items() for _ in range(n))
     return served == theirs["served"] and all(
         math.isclose(a, b, abs_tol=HALF_A_CENT) for a, b in amounts
     )
@@ -158,7 +158,7 @@ def _as_recorded(turn: Json) -> Json:
         "prices": _translated(after["prices"]),
         "roster": {worker: task for worker, task in roster.items() if task != NO_TASK},
         "trips": list(trips.values()),
-        "served": ledger.count(
+        "served": service.count(
             _sorted("+".join(name for name, n in order.items() for _ in range(int(n))))
             for order in orders
         ),

@@ -18,7 +18,8 @@ from santoto.harness.runner import CONCURRENCY, Batch, warn_of_trouble
 from santoto.stand.players.baselines import PLAYERS
 from santoto.stand.rules import released
 from santoto.stand.runs.arguments import one_game
-from santoto.stand.runs.conditions import Condition, Prompts, SeveralRules, conditions
+from santoto.stand.runs.conditions import Prompts, conditions
+from santoto.stand.runs.arguments import OneGame, SeveralRules
 from santoto.stand.runs.episode import Day
 from santoto.stand.runs.header import stand_header
 from santoto.stand.runs.playing import Contest
@@ -29,7 +30,7 @@ from santoto.store.runs import Runs
 STORE = "runs/stand"
 USUAL_SEED, USUAL_RULES = 42, "classic"
 Position = Annotated[
-    tuple[Annotated[Run, PlainValidator(partial(one_game, argument="run"))], Whole],
+    tuple[OneGame, Whole],
     takes("one game at the stand and a turn, such as (runs[0], 12)"),
 ]
 
@@ -155,8 +156,3 @@ def open_episode(
     return Day(open_journal(header, store))
 
 
-def jobs_of(
-    entrants: list[grid.Entrant], occasions: list[tuple[int, int]], studied: list[Condition]
-) -> list[Job]:
-    """The same for entrants, whose code is not looked at again."""
-    return grid.jobs_of(entrants, occasions, [Contest(each, {}) for each in studied])
