@@ -5,8 +5,8 @@ from .bundled import DATA as DATA
 from .display import if_possible as if_possible
 from .harness.scaffold import Agent as Agent
 from .models.model import Model as Model
-from .scores.results import read_results as read_results
-from .scores.scorefile import read_scores as read_scores
+from .scores.reading import read_results as read_results
+from .scores.reading import read_scores as read_scores
 from .site.writing import publish as publish
 from .stand.analysis.bound import upper_bound as upper_bound
 from .stand.analysis.reviews import review as review

@@ -1,5 +1,6 @@
 """Exports whose player, unit or score is easy to mistake."""
 
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -46,18 +47,18 @@ def test_a_column_per_run():
 
 def test_a_column_per_task():
     text = "model,sums,maps,average a,60,30,45 b,50,,50"
-    with pytest.warns(UserWarning, match="sums, maps are read as tasks"):
-        table = read(text)
+    with pytest.raises(FileError, match=r"score=\['sums', 'maps'\]"):
+        read(text)
+    table = read(text, score=["sums", "maps"])
     assert counted(table) == {"a": [60, 30], "b": [50]}
     assert list(table.task) == ["sums", "maps"] * 2
-    assert counted(read(text, score=["sums", "maps"])) == counted(table)
 
 
 @pytest.mark.parametrize(
     "text, options, expected",
     [
         (",win_rate,standard_error,n_total a,70,1.5,400 b,60,2,400", {}, [70, 1.5]),
-        ("Country,Mean_score,S.E. a,500,2.1 b,490,3", {}, [500, 2.1]),
+        ("Country,Mean_score,S.E. a,500,2.1 b,490,3", {"player": "Country"}, [500, 2.1]),
         ("model,mean,std,n a,70,4,16", {}, [70, 1]),
         ("model,f1,acc,f1_stderr,acc_stderr a,0.5,0.7,0.01,0.02", {"score": "acc"}, [0.7, 0.02]),
         ("model,wins,se,controlled,lc_se a,70,1.2,65,0.5", {"score": "controlled"}, [65, 0.5]),
@@ -97,36 +98,54 @@ def test_episodes_keep_their_run():
     [("completed", "True", "False"), ("crashed", "0", "1"), ("State", "finished", "running")],
 )
 def test_unfinished_rows_do_not_count(title, good, bad):
-    with pytest.warns(UserWarning, match="1 run.*not used"):
-        table = read(f"model,{title},score a,{good},200 a,{bad},1000")
+    table = read(f"model,{title},score a,{good},200 a,{bad},1000")
     assert list(table.status) == ["finished", "unfinished"]
     assert counted(table) == {"a": [200]}
+    assert "have a score, which is not used" in table.attrs["read_as"]
+
+
+@pytest.mark.parametrize(
+    "title, good, bad",
+    [
+        ("timed_out", "false", "true"),
+        ("exit_status", "submitted", "api_error"),
+        ("status", "success", "failure"),
+        ("valid", "yes", "no"),
+        ("completed", "True", "False"),
+    ],
+)
+def test_a_score_beside_a_sign_of_trouble_is_the_callers_choice(title, good, bad):
+    text = f"model,{title},score a,{good},1 a,{bad},0"
+    with pytest.raises(FileError, match=f"line 3: {title} is '{bad}'.*count_failures="):
+        read(text)
+    assert counted(read(text, count_failures=True)) == {"a": [1, 0]}
+    assert counted(read(text, count_failures=False)) == {"a": [1]}
 
 
 def test_a_flag_is_no_player():
     assert counted(read("a,b,completed 5,7,True 6,8,False")) == {"a": [5], "b": [7]}
 
 
-def test_only_the_stands_own_title_loses_the_stands_cash():
-    with pytest.warns(UserWarning, match="nothing is taken.*opening_cash="):
-        assert read("model,final_cash a,900").score[0] == 900
-    with pytest.warns(UserWarning, match="the stand's 500"):
-        assert read("model,cash_final a,900").score[0] == 400
+def test_no_opening_cash_is_assumed():
+    with pytest.raises(FileError, match="opening_cash=500"):
+        read("model,cash_final a,900")
+    assert read("model,cash_final a,900", opening_cash=0).score[0] == 900
+    assert read("model,final_cash a,900").score[0] == 900
     assert read("model,final_cash a,900", opening_cash=500).score[0] == 400
 
 
 @pytest.mark.parametrize(
     "text, options, message",
     [
-        ("Step,a,a__MIN,a__MAX 100,1,0,2 250,3,2,4", {}, "'Step' makes this a learning curve"),
-        ("x,a,a__MIN,a__MAX 100,1,0,2 250,3,2,4", {}, "'x' makes this a learning curve"),
+        ("Step,a,a__MIN,a__MAX 100,1,0,2 250,3,2,4", {}, "learning curve"),
+        ("x,a,a__MIN,a__MAX 100,1,0,2 250,3,2,4", {}, "learning curve"),
         ("episode,a,b 100,1,2 200,2,3 300,3,4 400,5,6", {}, "learning curve"),
         ("x,a " + " ".join(f"{n}00,{n}" for n in range(1, 9)), {}, "learning curve"),
         ("model,seed,step,return a,0,1,1 a,0,2,2", {}, "learning curve"),
         ("model,checkpoint,score a,2,1 a,1,2 a,3,1 b,3,1 b,1,2 b,2,1", {}, "learning curve"),
-        ("model,1k,2k a,1,2 b,2,3", {}, "may measure different things; pass score="),
-        ("model,acc,latency a,0.5,0.2", {}, "may measure different things; pass score="),
-        ("Name,Runtime,algo,score x,1,a,1 y,2,a,2 z,2,b,3", {}, "pass player='algo'"),
+        ("model,1k,2k a,1,2 b,2,3", {}, "pass score="),
+        ("model,acc,latency a,0.5,0.2", {}, "pass score="),
+        ("Name,Runtime,algo,score x,1,a,1 y,2,a,2 z,2,b,3", {}, "pass player="),
         ("model,agent,score m,react,1 m,plain,2", {}, r"player=\['model', 'agent'\]"),
         ("model,metric,value a,acc,0.5 a,loss,2", {}, "must not be pooled"),
         ("model,score a,70±1", {}, "'standard_error'"),
@@ -144,24 +163,34 @@ RISING = [f"{n},{n * n}" for n in range(1, 13)]
 
 
 @pytest.mark.parametrize(
-    "text, message",
+    "text, option, rows",
     [
-        ("episode,a " + " ".join(RISING), "'episode' is the axis"),
-        ("model,turn,score a," + " a,".join(RISING), "'turn' is the axis"),
-        ("model,task,epoch,score a,x,1,0.1 a,x,2,0.5", "'epoch' is read as a repeat"),
-        ("model,env,seed,score a,x,1,5 a,y,1,90 a,x,2,6 a,y,2,80", "pass task='env'"),
-        ("model,question,score a,x,1 a,x,0 a,y,1", "pass task='question'"),
-        ("model,task_id,score a,u,1 b,v,0", "no two players share"),
-        ("model,exit_status,score a,submitted,1 a,api_error,0", "although 'exit_status'"),
-        ("model,timed_out,score a,False,1 a,True,0", "although 'timed_out'"),
-        ("model,run1,run2,score a,1,3,2", "numbered runs"),
-        ("run1,run2 5,7", "'run1' is read as a player"),
-        ("model,score,std a,70,4", "without the number of runs"),
+        ("episode,a " + " ".join(RISING), {"seed": "episode"}, 12),
+        ("model,turn,score a," + " a,".join(RISING), {"seed": "turn"}, 12),
+        ("model,task,epoch,score a,x,1,0.1 a,x,2,0.5", {"seed": "epoch"}, 2),
+        ("n_th,a 1,5 2,9 3,4", {"seed": "n_th"}, 3),
+        ("model,env,seed,score a,x,1,5 a,y,1,90 a,x,2,6 a,y,2,80", {"task": "env"}, 4),
+        ("model,question,score a,x,1 a,x,0 a,y,1", {"task": "question"}, 3),
+        ("model,task_id,score a,u,1 b,v,0", {"task": "task_id"}, 2),
+        ("model,variant,score m,x,1 m,y,0", {"player": ["model", "variant"]}, 2),
+        ("model,run1,run2,score a,1,3,2", {"score": ["run1", "run2"]}, 2),
+        ("model,env,run1,run2 a,x,1,2 a,y,3,4 b,x,5,7 b,y,6,9", {"task": "env"}, 8),
+        ("model,score mean,1 b,2", {"player": "model"}, 2),
     ],
 )
-def test_lesser_doubt_is_a_warning(text, message):
-    with pytest.warns(UserWarning, match=message):
+def test_a_refusal_names_the_option_that_settles_it(text, option, rows):
+    ((name, value),) = option.items()
+    with pytest.raises(FileError, match=re.escape(f"{name}={value!r}")):
         read(text)
+    assert read(text, **option).score.count() == rows
+
+
+@pytest.mark.parametrize("title", ["run", "run_id", "trial", "replica"])
+def test_whatever_names_the_run_of_some_episodes_becomes_the_run(title):
+    rows = [f"a,{run},{n},{40 * run + n}" for run in range(3) for n in range(4)]
+    table = read(" ".join([f"model,{title},episode,score", *rows]))
+    assert list(table.run.astype(int)) == [0] * 4 + [1] * 4 + [2] * 4
+    assert st.stats.leaderboard(table).loc["a", "n"] == 3
 
 
 @pytest.mark.parametrize(

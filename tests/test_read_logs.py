@@ -8,10 +8,10 @@ import pytest
 import santoto as st
 from santoto.cli import main
 from santoto.files import FileError
-from santoto.scores.logs import finding, inspect_ai, log
+from santoto.scores import tools
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
-zipfile = inspect_ai.zipfile
+zipfile = tools.zipfile
 DATE = "2030-01-01T00-00-00.000001"
 
 
@@ -70,21 +70,20 @@ def test_inspect_samples_are_tasks_and_epochs_are_repeats(save, name):
 
 def test_errors_and_samples_that_never_ran_have_no_score():
     record = inspect_log("C!", status="cancelled", dataset={"sample_ids": [1, 2, 3]})
-    with pytest.warns(UserWarning, match="has the status 'cancelled'"):
-        table = st.read_scores(write("log.json", record))
+    table = st.read_scores(write("log.json", record))
+    assert "has the status 'cancelled'" in table.attrs["read_as"]
     assert list(table.status) == ["finished", "failed", "unfinished"]
     assert list(table.reason[1:]) == ["boom", "never run"]
-    assert "2 of 3 rows did not finish" in table.attrs["footer"]
+    assert "2 of 3 rows did not finish" in table.attrs["read_as"]
 
 
 def test_a_killed_eval_is_read_from_its_journal():
-    record = inspect_log("CI", dataset={"samples": 4})
+    record = inspect_log("CI", dataset={"sample_ids": [1, 2, 3, 4]})
     members = {
         "_journal/start.json": {"eval": record["eval"]},
         "_journal/summaries/1.json": record["samples"],
     }
-    with pytest.warns(UserWarning, match="'started'"):
-        table = st.read_scores(archive("log.eval", members))
+    table = st.read_scores(archive("log.eval", members))
     assert list(table.status) == ["finished", "finished", "unfinished", "unfinished"]
     assert means(table) == {"alder": 0.5}
 
@@ -118,10 +117,10 @@ def test_evals_are_pooled_only_if_every_player_ran_them_all():
     assert board["mean"].to_dict() == {"alder [sums]": 1, "birch [sums]": 0.5, "alder [maps]": 0}
 
 
-def test_ids_given_to_other_questions_are_pointed_out():
+def test_ids_given_to_other_questions_are_refused():
     shuffled = inspect_log("CI", model="birch")
     shuffled["samples"][0]["input"] = "another question"
-    with pytest.warns(UserWarning, match="one id to different questions"):
+    with pytest.raises(FileError, match="one id to different questions"):
         st.read_scores([write("a.json", inspect_log("CI")), write("b.json", shuffled)])
 
 
@@ -137,12 +136,30 @@ def test_several_scorers_need_a_choice():
         st.read_scores("log.json", score="verdict")
 
 
-def test_a_mean_unlike_the_tools_own_is_pointed_out():
-    reported = {"scores": [{"name": "match", "metrics": {"accuracy": {"value": 0.9}}}]}
-    with pytest.warns(UserWarning, match=r"averages 0\.5, but Inspect reported 0\.9"):
-        st.read_scores(write("log.json", inspect_log("CI") | {"results": reported}))
-    with pytest.warns(UserWarning, match="reduced them by max"):
-        st.read_scores(write("log.json", inspect_log("CI", config={"epochs_reducer": ["max"]})))
+def reporting(record, mean):
+    scores = [{"name": "match", "metrics": {"accuracy": {"value": mean}}}]
+    return write("log.json", record | {"results": {"scores": scores}})
+
+
+def test_a_mean_unlike_the_tools_own_is_refused():
+    with pytest.raises(FileError, match=r"averages 0\.5, but Inspect reported 0\.9.*score='match'"):
+        st.read_scores(reporting(inspect_log("CI!"), 0.9))
+    assert means(st.read_scores("log.json", score="match")) == {"alder": 0.5}
+    table = st.read_scores(reporting(inspect_log("C", "I", config={"epochs_reducer": ["max"]}), 1))
+    assert "reduced them by max" in table.attrs["read_as"]
+
+
+def test_a_sample_that_inspect_scored_despite_an_error_counts():
+    record = inspect_log("CIII")
+    for sample in record["samples"][1:]:
+        sample["error"] = {"message": "boom"}
+    assert means(st.read_scores(reporting(record, 0.25))) == {"alder": 0.25}
+
+
+def test_models_that_met_other_settings_of_an_eval_say_so():
+    write("logs/a.json", inspect_log("CC", task_args={"shots": 5}))
+    write("logs/b.json", inspect_log("CI", model="birch", task_args={"shots": 0}))
+    assert means(st.read_scores("logs")) == {"alder (shots=5)": 1, "birch (shots=0)": 0.5}
 
 
 def tau2(trials, user="elm"):
@@ -155,8 +172,8 @@ def tau2(trials, user="elm"):
     return {"info": info, "tasks": [{"id": "a"}, {"id": "b"}], "simulations": simulations}
 
 
-def test_tau2_counts_the_agents_own_failures_only():
-    trials = [("a", 0, "user_stop", 1), ("a", 1, "too_many_errors", 0)]
+def test_tau2_leaves_out_only_infrastructure_errors():
+    trials = [("a", 0, "user_stop", 1), ("a", 1, "user_error", 0)]
     table = st.read_scores(write("r.json", tau2([*trials, ("b", 0, "infrastructure_error", 0)])))
     assert list(table.status) == ["finished", "finished", "failed", "unfinished"]
     assert means(table) == {"alder": 0.5}
@@ -168,6 +185,38 @@ def test_tau2_runs_against_different_users_are_ranked_apart():
     write("logs/2.json", tau2([("a", 0, "user_stop", 0)], user="oak"))
     board = st.stats.leaderboard(st.read_scores("logs"))
     assert board["mean"].to_dict() == {"alder [elm]": 1, "alder [oak]": 0}
+
+
+def test_tau2_settings_tell_players_and_users_apart():
+    one, other = tau2([("a", 0, "user_stop", 1)]), tau2([("a", 0, "user_stop", 0)])
+    other["info"]["retrieval_config"] = "bm25"
+    table = st.read_scores([write("1.json", one), write("2.json", other)])
+    assert means(table) == {"alder": 1, "alder (retrieval_config=bm25)": 0}
+    one["info"]["user_info"]["llm_args"] = {"reasoning_effort": "high"}
+    table = st.read_scores([write("1.json", one), "2.json"])
+    assert set(table.user) == {"elm", "elm (reasoning_effort=high)"}
+    assert set(table.ranked_within) == {"user"}
+
+
+def test_lm_evals_older_samples_list_each_filter_in_turn():
+    values = {"acc,strict": 0.5, "acc,loose": 1}
+    write(f"logs/results_{DATE}.json", {"results": {"sums": values}, "model_name": "m"})
+    lines = [{"doc_id": n % 2, "resps": [], "acc": acc} for n, acc in enumerate([1, 0, 1, 1])]
+    write(f"logs/samples_sums_{DATE}.jsonl", *lines)
+    assert means(st.read_scores("logs")) == {"m [strict]": 0.5, "m [loose]": 1}
+
+
+def test_lm_eval_settings_tell_players_apart():
+    for date, acc in enumerate([0.25, 0.75]):
+        record = {"results": {"sums": {"acc,none": acc}}, "model_name": "m"}
+        write(f"logs/results_{date}.json", record | {"fewshot_as_multiturn": bool(date)})
+    assert list(st.read_scores("logs").player) == ["m", "m (fewshot_as_multiturn=true)"]
+
+
+def test_lm_eval_declares_that_lower_is_better():
+    record = {"results": {"wiki": {"perplexity,none": 9}}, "model_name": "m"}
+    write("results.json", record | {"higher_is_better": {"wiki": {"perplexity": False}}})
+    assert list(st.read_scores("results.json").lower_is_better) == [True]
 
 
 def lm_results(model, mean=0.5):
@@ -207,8 +256,9 @@ def test_lm_eval_results_alone_are_published_means():
     table = st.read_scores("logs")[["player", "score", "standard_error", "n"]]
     assert table.to_numpy().tolist() == [["alder", 0.7, 0.02, 2], ["birch", 0.4, 0.02, 2]]
     lm_samples("birch", none=[0.8, 0])
-    with pytest.warns(UserWarning, match=r"alder.*sums left out.*--log_samples"):
-        assert means(st.read_scores("logs")) == {"birch": 0.4}
+    table = st.read_scores("logs")
+    assert means(table) == {"birch": 0.4}
+    assert "alder on sums left out" in table.attrs["read_as"]
 
 
 def test_a_saved_table_reads_back_the_same():
@@ -241,12 +291,11 @@ def test_limits(monkeypatch):
     with pytest.raises(FileError, match="limit of 2,000,000 attempts"):
         spec = {"config": {"epochs": 10**9}, "dataset": {"sample_ids": [1]}}
         st.read_scores(write("logs/huge.json", inspect_log("C", **spec)))
-    for module in (inspect_ai, log):
-        monkeypatch.setattr(module, "MAX_BYTES", 50)
+    monkeypatch.setattr(tools, "MAX_BYTES", 50)
     for name in (as_eval("log.eval", inspect_log("C")), "logs/huge.json"):
         with pytest.raises(FileError, match="limit of 50 bytes"):
             st.read_scores(name)
-    monkeypatch.setattr(finding, "MAX_FILES", 0)
+    monkeypatch.setattr(tools, "MAX_FILES", 0)
     with pytest.raises(FileError, match="limit of 0 files"):
         st.read_scores("logs")
 
@@ -274,7 +323,7 @@ def test_the_command_ranks_logs_and_named_columns(capsys):
     "pattern, tasks, mean",
     [("*.eval", 2, 0.75), ("inspect_*.json", 3, 2 / 3), ("samples_*", 10, 0), ("results_*", 10, 0)],
 )
-def test_real_logs(scores, recwarn, pattern, tasks, mean):
+def test_real_logs(scores, pattern, tasks, mean):
     (path,) = (scores / "logs").glob(pattern)
     board = st.stats.leaderboard(st.read_scores(path))
     assert board[["n", "mean"]].to_numpy().tolist() == [[tasks, pytest.approx(mean)]]

@@ -11,10 +11,11 @@ from hypothesis import strategies as some
 
 import santoto as st
 from conftest import DATA, ROOT
+from santoto import read_scores
 from santoto.files import FileError, decode
-from santoto.scores import cells, sheets
-from santoto.scores.scorefile import read_scores
+from santoto.scores import sheets
 
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 RUNS = [("Zoë", 3497.75), ("Zoë", -12.5), ("b", 1200.0)]
 LONG = "player,score\nZoë,3497.75\nZoë,-12.5\nb,1200\n"
 
@@ -47,6 +48,7 @@ def workbook(**pages):
         f"```csv\n{LONG}```\n",
         "Results, March, final\n\n" + LONG + ",\n,\n",
         "Exported,2025\nModel,all\n" + LONG,
+        LONG.replace("b,", "# the second day\nb,"),
         LONG.replace("b,", "player,score\nb,"),
         LONG.replace("score\n", "score\n,(€)\n"),
         ",player,score\n0,Zoë,3497.75\n1,Zoe\u0308,-12.5\n2,b,1200\n",
@@ -54,7 +56,7 @@ def workbook(**pages):
         "sep=;\nagent;reward\nZoë;3\xa0497,75\nZoë;(12,5)\nb;1,2E3\n",
         'player,score\nZoë,"€3,497.75"\nZoë,-€12.50\nb,"€1,200"\n',
         "Zoë,b\n3497.75,1200\n-12.5,\n",
-        "My scores, by player\n\nZoë;b\n3497,75;1.200\n-12,5\n",
+        "My scores, by player\n\nZoë;b\n3497,75;1.200,0\n-12,5\n",
         '"","Zoë","b"\n"1",3497.75,1200\n"2",-12.5,NA\n',
         '{"Zoë": 3497.75, "b": 1200}\n\n{"Zoë": -12.5}\n',
         '[{"model": "Zoë", "score": 3497.75},\n{"score": "-12.5", "model": "Zoë"},\n'
@@ -101,13 +103,15 @@ def test_dataframes():
     for frame in long, long.set_index("model"), long.set_index("model").rename_axis(None), wide:
         assert pairs(read_scores(frame)) == RUNS
     assert list(read_scores(wide.rename_axis("seed")).seed) == [0, 1, 0]
+    assert pairs(read_scores(long.reindex([0, 1, 9, 2]))) == RUNS
+    assert pairs(read_scores(wide, score=wide.columns)) == RUNS
     assert list(long) == ["model", "score"]
 
 
 @given(some.integers(-(10**11), 10**11), some.sampled_from([",.", ".,", " ,", "'."]))
 def test_formatted_money_reads_back(cents, marks):
     typed = f"{cents / 100:,.2f} €".translate(str.maketrans(",.", marks))
-    assert cells.number(typed, None) == cents / 100
+    assert read_scores(pd.DataFrame({"score": [typed]})).score[0] == cents / 100
 
 
 @pytest.mark.parametrize(
@@ -120,7 +124,20 @@ def test_ambiguous_numbers_need_evidence_or_the_keyword(typed, point, comma):
     assert read(text, decimal=".").score[1] == point
     assert read(text, decimal=",").score[1] == comma
     assert read(text + "a;0.125\n").score[1] == point
-    assert read(f"player;score;cost\na;{typed};0,5\n").score[0] == comma
+
+
+def test_another_columns_commas_never_make_thousands():
+    assert read('model,score,gpus\na,71.234,"0,1"\n').score[0] == 71.234
+    assert read("model;score;cost\na;71,234;0,5\n").score[0] == 71.234
+    for text in "model;score;cost\na;71.234;0,5\n", "a;b\n71.234;0,5\n":
+        with pytest.raises(FileError, match="decimal="):
+            read(text)
+
+
+def test_names_that_differ_in_case_are_one_player():
+    table = read("model,score\nGPT-5,90\ngpt-5,40\ngpt-5,50\n")
+    assert set(table.player) == {"gpt-5"}
+    assert "'GPT-5' is read as 'gpt-5'" in table.attrs["read_as"]
 
 
 def test_a_version_is_no_evidence_of_the_decimal_mark():
@@ -164,8 +181,7 @@ grid,xai,solo,low,1,1,500,10,0.5,ok,
 
 
 def test_the_originals_summary():
-    with pytest.warns(match="1 run.*not used"), pytest.warns(match="the stand's 500"):
-        table = read(SUMMARY)
+    table = read(SUMMARY, opening_cash=500)
     assert list(table.player) == [
         *["m (effort=low)", "m (effort=high)", "m (effort=high)"],
         *["n (provider=openai)", "n (provider=xai)", "solo"],
@@ -199,6 +215,12 @@ def test_our_own_table_round_trips(index):
     pd.testing.assert_frame_equal(read_scores(ours), ours, check_like=True)
 
 
+def test_namesakes_in_our_saved_tables_stay_apart():
+    row = st.load(DATA / "format-1" / "scripted.jsonl").table.assign(player="mine")
+    table = read_scores([row.assign(variant="aa"), row.assign(variant="bb")])
+    assert list(table.player) == ["mine (variant=aa)", "mine (variant=bb)"]
+
+
 def test_the_leaderboard_round_trips():
     path = ROOT / "data" / "leaderboard.csv"
     table = read_scores(path).drop(columns="status")
@@ -211,7 +233,7 @@ def test_a_file_without_players_is_named_after_itself(tmp_path):
         (tmp_path / folder).mkdir()
         read("score\n1\n", f"{folder}/out.csv")
     assert list(read_scores(["a/out.csv", "b/out.csv"]).player) == ["a/out", "b/out"]
-    with pytest.warns(UserWarning, match="if 'team' names players"):
+    with pytest.raises(FileError, match="player='team'"):
         read("team,score\nx,1\ny,2\n")
 
 
@@ -230,9 +252,10 @@ def test_the_score_keyword():
     assert (table.score[0], table.file_score[0]) == (1500, 1)
 
 
-def test_totals_are_left_out_with_a_warning():
-    with pytest.warns(UserWarning, match="line 5 is left out"):
-        assert pairs(read(LONG + "Total,4685.25\n")) == RUNS
+def test_totals_are_left_out_and_that_is_said():
+    table = read(LONG + "Total,4685.25\n")
+    assert pairs(table) == RUNS
+    assert "line 5 is left out" in repr(table)
 
 
 @pytest.mark.parametrize(
@@ -243,18 +266,19 @@ def test_totals_are_left_out_with_a_warning():
         ("1,2\n3,4\n", "line 1: no header"),
         ("player,score\na,about 5\n", "line 2: score: 'about 5' is not a number"),
         ("player,score\na,inf\n", "line 2: score: 'inf' is not a number"),
-        ("player,score\na,1,5\n", "line 2: 3 cells under a header of 2"),
-        ('player,score\n"a,1\nb,2\n', "line 2: a quote is never closed"),
+        ("player,score\na,1,5\n", "line 2: .*put quotes"),
+        ('player,score\n"a,1\nb,2\n', "never closed"),
         ("player,score\na,1\n,2\n", "line 3: player is empty"),
         ("player,score,Score\na,1,2\n", "two columns are named"),
         ("player,elo\na,1\n", "no score column.*score="),
         ("team,elo\na,1\n", "no score column.*'team'"),
         ("player,reward,accuracy\na,1,2\n", "could be the score"),
-        ("player,score,status\na,1,odd\n", "line 2: .*'odd' finished or failed"),
+        ("player,score,status\na,1,odd\n", "line 2: status is 'odd'.*count_failures="),
         ('{"score": 1}\n{"score": ', "line 2: not valid JSON"),
-        ('{"score": [1, 2]}', "line 1: score: .* is not a number"),
+        ('{"score": [1, 2]}', "row 1: score: .* is not a number"),
         ("\x01\x02\x03", "not CSV"),
-        ("PK\x03\x04 torn", "not a readable .xlsx"),
+        ("player,score\na,71%\nb,65\n", "line 3: 65 stands beside 71%"),
+        ("a,b\n71%,65\n", "65 stands beside 71%"),
     ],
 )
 def test_messages_name_the_cause(text, message):
@@ -268,6 +292,8 @@ def test_wrong_kinds_of_file():
     for path in DATA / "format-1", DATA / "format-1" / "scripted.jsonl":
         with pytest.raises(FileError, match=r"st\.load"):
             read_scores(path)
+    with pytest.raises(FileError, match=r"not a readable \.xlsx"):
+        read("PK\x03\x04 torn", "torn.xlsx")
     with pytest.raises(FileError, match="no such file"):
         read_scores("absent.csv")
     with pytest.raises(FileError, match="listed twice"):
@@ -330,12 +356,11 @@ def test_the_manuals_examples_run():
     ],
 )
 def test_summaries_and_counters_are_not_runs(text):
-    with pytest.warns(UserWarning, match="is left out"):
-        assert pairs(read(text)) == [("a", 30), ("a", 31), ("a", 35)]
+    assert pairs(read(text)) == [("a", 30), ("a", 31), ("a", 35)]
 
 
-def test_a_row_that_may_be_a_summary_is_pointed_out():
-    with pytest.raises(FileError, match=r"line 4.*'Typical' stands among numbers"):
+def test_a_row_that_may_be_a_summary_is_refused():
+    with pytest.raises(FileError, match=r"line 4.*'Typical'"):
         read("seed,a\n1,30\n2,31\nTypical,30\n")
-    with pytest.warns(UserWarning, match="'Mean' is read as a player"):
+    with pytest.raises(FileError, match=r"line 4.*'Mean'.*player='model'"):
         read("model,score\na,1\na,3\nMean,2\nb,5\nb,7\nMean,6\n")

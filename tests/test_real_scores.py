@@ -188,18 +188,9 @@ def test_a_users_own_columns_change_nothing():
     assert stats.leaderboard(means, "latency")["low"].isna().all()
 
 
-@pytest.mark.parametrize("read", [st.read_scores, pd.DataFrame])
-def test_a_failure_is_a_verdict_if_it_follows_the_score(read):
-    runs = by_task(a=[1, 1, 0]).assign(status=["success", "success", "failure"])
-    assert stats.leaderboard(read(runs)).loc["a", "mean"] == pytest.approx(2 / 3)
-    trials = table(a=np.arange(8.0)).assign(trial=[0] * 4 + [1] * 4, episode=[2, 0, 3, 1] * 2)
-    assert stats.leaderboard(read(trials)).loc["a", "n"] == 2
-
-
 def test_a_column_for_each_player_is_paired_and_its_spreads_are_no_players():
     wide = pd.DataFrame({"question_id": range(12), "a": X, "a_std": Y, "n_items": 9, "b": X + 1})
-    with pytest.warns(UserWarning, match="left out"):
-        pairs = stats.compare(st.read_scores(wide))
+    pairs = stats.compare(st.read_scores(wide))
     assert pairs["paired"].to_dict() == {("b", "a"): True, ("a", "b"): True}
 
 

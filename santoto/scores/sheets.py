@@ -1,4 +1,4 @@
-"""Rows of cells from delimited text, JSON Lines, Excel workbooks and DataFrames."""
+"""The table in a text file, a workbook or a DataFrame, without what surrounds it."""
 
 from __future__ import annotations
 
@@ -8,206 +8,227 @@ import json
 import re
 import warnings
 import zipfile
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from santoto.files import FileError, decode
-from santoto.scores import cells, headers
+from santoto.files import FileError, read_text
+from santoto.scores import cells
+from santoto.scores.table import SUMMARY, Table, key, usual_role
 
 MAX_BYTES = 20_000_000
 MAX_UNZIPPED_BYTES = 50_000_000
 MAX_CELLS = 2_000_000
-SAMPLE_ROWS = 60
-_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+_HEAD = 60  # the rows in which to look for the header
 _UNCALCULATED = re.compile(
     rb'<c r="(\w+)"(?![^<>]*t="str")[^<>]*><f[^<>]*>[^<]*</f>(<v ?/>|<v></v>)?</c>'
 )
 
 
-class Row(NamedTuple):
-    line: int
-    cells: list[Any]
-
-
-@dataclass(frozen=True)
-class Sheet:
-    """Rows that are not blank. An empty cell is None."""
-
-    source: str
-    rows: list[Row]
-    counted_in: str = "line"
-    starts_with_header: bool = False
-
-    def error(self, line: int, problem: str) -> FileError:
-        return FileError(f"{self.source}, {self.counted_in} {line}: {problem}")
-
-
-def read_sheets(path: Path) -> list[Sheet]:
-    """The file's sheets; only a workbook has several. The content decides the format."""
-    if not path.is_file():
-        why = "a folder without logs; list its files, or open a store with st.load"
-        raise FileError(f"{path}: {why if path.is_dir() else 'no such file'}")
-    if path.stat().st_size > MAX_BYTES:
-        raise FileError(f"{path}: larger than the limit of {MAX_BYTES:,} bytes")
-    data = path.read_bytes()
-    if data.startswith(_OLD_EXCEL):
-        raise FileError(f"{path}: an old .xls or password-protected file; save it as .xlsx or CSV")
-    if data.startswith(b"PK\x03\x04"):
-        return _workbook(str(path), data)
+def file_table(path: Path) -> Table:
+    """The table in a CSV, TSV, JSON Lines or Excel file."""
+    if path.is_dir():
+        raise FileError(f"{path}: holds no logs; list its files, or open a store with st.load")
+    if path.suffix.lower() == ".xls":
+        raise FileError(f"{path}: an old .xls file; save it as .xlsx or CSV")
+    if path.suffix.lower() in (".xlsx", ".xlsm") and path.is_file():
+        return _workbook(path)
     # Pasting from a chat brings code fences along.
-    text = re.sub(r"(?m)^```\w*$", "", decode(data))
+    text = re.sub(r"(?m)^```\w*$", "", read_text(path, MAX_BYTES))
     if re.search(r"[\x01-\x08]", text[:2000]):
-        raise FileError(f"{path}: not CSV, TSV, Excel or JSON Lines")
-    is_json = path.suffix.lower() in (".jsonl", ".ndjson", ".json")
-    if is_json or re.match(r"\s*(\[\s*)?\{", text):
-        return [_json(str(path), text)]
-    return [_delimited(str(path), text)]
+        raise FileError(f"{path}: not CSV, TSV, JSON Lines or .xlsx")
+    if path.suffix.lower() not in (".json", ".jsonl") and not re.match(r"\s*(\[\s*)?\{", text):
+        return _delimited(path, text)
+    if not (records := json_records(path, text)):
+        raise FileError(f"{path}: empty")
+    if records[0].get("type") in ("header", "meta") or "state_before" in records[0]:
+        raise FileError(f"{path}: a journal of one run; use st.load({str(path)!r}).table")
+    _check_size(path, len(records) * len({title for record in records for title in record}))
+    return frame_table(pd.DataFrame(records, dtype=object), str(path))
 
 
-def frame_sheet(frame: pd.DataFrame) -> Sheet:
-    """A DataFrame as a sheet. Its index is a column, unless it only numbers the rows."""
+def frame_table(frame: pd.DataFrame, source: str = "the DataFrame") -> Table:
+    """A DataFrame's table. Its index is a column, unless it only numbers the rows."""
     if frame.columns.nlevels > 1:
-        raise FileError("the DataFrame has several levels of column names; keep one")
+        raise FileError(f"{source} has several levels of column names; keep one")
     names = [name or "" for name in frame.index.names]
-    numbered = names == [""] and pd.api.types.is_integer_dtype(frame.index)
-    if not numbered and not set(names) <= set(frame.columns):
+    is_numbered = names == [""] and pd.api.types.is_integer_dtype(frame.index)
+    if not is_numbered and not set(names) <= set(frame.columns):
         frame = frame.reset_index(names=names, allow_duplicates=True)
-    values = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
-    plain = ([cell.item() if isinstance(cell, np.generic) else cell for cell in v] for v in values)
-    rows = [Row(line, row) for line, row in enumerate(plain, 1)]
-    return _titled("the DataFrame", list(frame.columns), rows, "row")
+    body = _cleaned(source, frame)
+    if body.shape[1] > 1:  # in a lone column, a gap is a run without a score
+        body = body[(body != "").any(axis=1)]
+    return Table(source, list(frame.columns), body, "row")
 
 
-def _titled(source: str, titles: list[Any], rows: list[Row], counted_in: str) -> Sheet:
-    # In a lone column, a missing value is a run without a score and not a blank row.
-    rows = [Row(line, ["NA"] if row == [None] else row) for line, row in rows]
-    return Sheet(
-        source, _without_blank_rows([Row(0, titles), *rows]), counted_in, starts_with_header=True
-    )
+def json_records(path: Path, text: str) -> list[dict[str, Any]]:
+    """The objects in a JSON list, or in JSON Lines."""
+    records = []
+    is_list = text.lstrip().startswith("[")
+    for number, line in enumerate([text] if is_list else text.split("\n")):
+        try:
+            if line.strip():
+                records += json.loads(line if is_list else f"[{line}]")
+        except (ValueError, RecursionError) as error:
+            place = f"line {number + getattr(error, 'lineno', 1)}"
+            why = getattr(error, "msg", "too long or too deeply nested")
+            raise FileError(f"{path}, {place}: not valid JSON: {why}") from None
+    if not all(isinstance(record, dict) for record in records):
+        raise FileError(f'{path}: every row must be an object, such as {{"score": 1}}')
+    return records
 
 
-def check_cells(source: str, count: int) -> None:
-    if count > MAX_CELLS:
-        raise FileError(f"{source}: more than the limit of {MAX_CELLS:,} cells")
-
-
-def _without_blank_rows(rows: list[Row]) -> list[Row]:
-    stripped = (
-        Row(line, [cell.strip() or None if isinstance(cell, str) else cell for cell in row])
-        for line, row in rows
-    )
-    return [row for row in stripped if any(cell is not None for cell in row.cells)]
-
-
-def _delimited(source: str, text: str) -> Sheet:
-    if declared := re.match(r'"?sep=(.)"?\n', text, re.IGNORECASE):
-        separator, text = declared[1], text[declared.end() - 1 :]
-    else:
-        separator = _separator(text)
-    if separator not in text:
-        text = re.sub(r'(?m)^""$', "NA", text)  # how pandas saves a gap in a lone column
-    check_cells(source, text.count(separator) + text.count("\n"))
-    reader = csv.reader(io.StringIO(text + "\n\0"), delimiter=separator, skipinitialspace=True)
-    rows, line = [], 1
+def _delimited(path: Path, text: str) -> Table:
+    text = re.sub(r'(?i)^"?sep=."?\n', "\n", text)  # a hint for Excel
+    text = re.sub(r'(?m)^""$', "NA", text)  # how pandas saves a gap in a lone column
     try:
-        for row in reader:
-            rows.append(Row(line, row))
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise FileError(f"{source}, line {line}: {error}; is a quote left open?") from None
-    # An open quote swallows the rest of the file, and with it the NUL that was added above.
-    if (last := rows.pop()).cells != ["\0"]:
-        raise FileError(f"{source}, line {last.line}: a quote is never closed")
-    return Sheet(source, _without_blank_rows(rows))
+        separator = _separator(text)
+        width = max(map(len, _head(text, separator)), default=1)
+        _check_size(path, width * text.count("\n"))
+        grid = pd.read_csv(
+            io.StringIO(text.replace("\0", "")),
+            sep=separator,
+            names=range(width),
+            dtype=object,
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+        )
+    except (pd.errors.ParserError, csv.Error) as error:
+        why = str(error).strip().rpartition("C error: ")[2]
+        raise FileError(f"{path}: a quote is missing or never closed ({why})") from None
+    table = _under_header(str(path), _cleaned(path, grid), "line")
+    table.expects_points = separator == ","
+    return table
+
+
+def _head(text: str, separator: str) -> list[list[str]]:
+    rows = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    return list(islice(filter(None, rows), _HEAD))
 
 
 def _separator(text: str) -> str:
-    """The separator that lays bare the most known titles and then the most numbers."""
-    filled = (line[:10_000] for line in io.StringIO(text) if line.strip())
-    lines = list(islice(filled, SAMPLE_ROWS))
-    # One column, perhaps with decimal commas.
-    lone_column = lines and "," not in lines[0] and all(map(cells.readings, lines[1:]))
-    candidates, fallback = ("\t;|", ";") if lone_column else ("\t;|,", ",")
-    merits = {}
-    for separator in candidates:
-        rows = [[cell.strip(' "\n') for cell in line.split(separator)] for line in lines]
-        if sum(len(row) > 1 for row in rows) >= min(2, len(rows)):
-            merits[separator] = (
-                max((sum(bool(headers.role(cell)) for cell in row) for row in rows), default=0),
-                sum(len(cell) for row in rows for cell in row if cells.readings(cell)),
-            )
-    return max(merits, key=merits.__getitem__, default=fallback)
+    """The one that lays bare the most known titles. Commas come last, as numbers hold them too."""
+    first, *others = text[:10_000].strip().split("\n")[:_HEAD]
+    if usual_role(first) and all(map(cells.readings, others)):
+        return ";"  # a lone column, perhaps with decimal commas
+    known = {}
+    for separator in "\t;|,":
+        rows = _head(text[:100_000], separator)
+        if separator == "," or 2 * sum(len(row) > 1 for row in rows) >= max(len(rows), 3):
+            known[separator] = max(map(_known_titles, rows), default=0)
+    return max(known, key=known.__getitem__)
 
 
-def _json(source: str, text: str) -> Sheet:
-    """Objects one after another, however they are spread over lines, or in one list."""
-    records: list[tuple[int, dict[str, Any]]] = []
-    titles: dict[str, None] = {}
-    decoder = json.JSONDecoder(parse_constant=str)
-    between = re.compile(r"(?:[\s,\[\]\ufeff]|(?:#|//).*)*+")
-    end, counted, line = 0, 0, 1
-    while (gap := between.match(text, end)) and (start := gap.end()) < len(text):
-        line, counted = line + text.count("\n", counted, start), start
-        try:
-            record, end = decoder.raw_decode(text, start)
-        except (ValueError, RecursionError) as error:
-            why = getattr(error, "msg", "too long or too deeply nested")
-            raise FileError(f"{source}, line {line}: not valid JSON: {why}") from None
-        if not isinstance(record, dict):
-            raise FileError(f'{source}, line {line}: expected an object, such as {{"score": 1}}')
-        if record.get("type") in ("header", "meta") or "state_before" in record:
-            raise FileError(f"{source}: a journal of one run; use st.load({source!r}).table")
-        records.append((line, record))
-        titles.update(dict.fromkeys(record))
-        check_cells(source, len(records) * max(len(titles), 1))
-    rows = [Row(line, [record.get(title) for title in titles]) for line, record in records]
-    return _titled(source, list(titles), rows, "line")
-
-
-def _workbook(source: str, data: bytes) -> list[Sheet]:
+def _workbook(path: Path) -> Table:
+    """The one visible sheet with numbers; a workbook often has notes beside it."""
     try:
-        _check_archive(source, data)
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", module="openpyxl")  # about styles it cannot keep
-            return _visible_sheets(source, data)
+        _check_workbook(path)
+        with warnings.catch_warnings(action="ignore"), pd.ExcelFile(path, "openpyxl") as book:
+            names = [page.title for page in book.book.worksheets if page.sheet_state == "visible"]
+            pages = book.parse(names, header=None, dtype=object, na_filter=False)
     except FileError:
         raise
     except Exception as error:  # zipfile, the XML parser and openpyxl each have their own kinds
-        raise FileError(f"{source}: not a readable .xlsx workbook ({error})") from None
+        raise FileError(f"{path}: not a readable .xlsx workbook ({error})") from None
+    if len(names) > 1:
+        names = [n for n in names if any(map(cells.readings, pages[n].to_numpy().flat))]
+    if len(names) != 1:
+        raise FileError(
+            f"{path}: {f'several sheets hold numbers, {names}' if names else 'no numbers'}; "
+            f"choose a sheet with read_scores(pd.read_excel({str(path)!r}, sheet_name=...))"
+        )
+    source, grid = f"{path}, sheet {names[0]!r}", pages[names[0]].fillna("#ERROR!")
+    return _under_header(source, _cleaned(source, grid), "row")
 
 
-def _check_archive(source: str, data: bytes) -> None:
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+def _check_workbook(path: Path) -> None:
+    if path.stat().st_size > MAX_BYTES:
+        raise FileError(f"{path}: larger than the limit of {MAX_BYTES:,} bytes")
+    with zipfile.ZipFile(path) as archive:
         if sum(part.file_size for part in archive.infolist()) > MAX_UNZIPPED_BYTES:
-            raise FileError(f"{source}: unzips past the limit of {MAX_UNZIPPED_BYTES:,} bytes")
+            raise FileError(f"{path}: unzips past the limit of {MAX_UNZIPPED_BYTES:,} bytes")
         for part in archive.namelist():
             # Such a cell would read as empty, and its run as failed.
             if "worksheets/" in part and (formula := _UNCALCULATED.search(archive.read(part))):
                 raise FileError(
-                    f"{source}, cell {formula[1].decode()}: a formula that was never calculated; "
+                    f"{path}, cell {formula[1].decode()}: a formula that was never calculated; "
                     "open the workbook in a spreadsheet program and save it"
                 )
 
 
-def _visible_sheets(source: str, data: bytes) -> list[Sheet]:
-    import openpyxl
+def _check_size(source: object, count: int) -> None:
+    if count > MAX_CELLS:
+        raise FileError(f"{source}: more than the limit of {MAX_CELLS:,} cells")
 
-    book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-    sheets, count = [], 0
-    for page in book.worksheets:
-        if page.sheet_state == "visible":
-            page.reset_dimensions()  # the stated size is often wrong
-            rows = []
-            for line, row in enumerate(page.iter_rows(values_only=True), 1):
-                count += len(row) or 1
-                check_cells(source, count)
-                rows.append(Row(line, list(row)))
-            sheets.append(
-                Sheet(f"{source}, sheet {page.title!r}", _without_blank_rows(rows), "row")
-            )
-    return sheets
+
+def _cleaned(source: object, grid: pd.DataFrame) -> pd.DataFrame:
+    """The cells with their text in one spelling, "" for a gap, and rows numbered from 1."""
+    _check_size(source, grid.size)
+    rows = grid.astype(object).where(grid.notna(), "").to_numpy().tolist()
+    cleaned = [[cells.text(c) if isinstance(c, str) else c for c in row] for row in rows]
+    return pd.DataFrame(cleaned, range(1, len(rows) + 1), range(grid.shape[1]), dtype=object)
+
+
+def _known_titles(row: list[Any]) -> int:
+    return sum(usual_role(cell) not in (None, "error") for cell in row)
+
+
+def _under_header(source: str, grid: pd.DataFrame, counted_in: str) -> Table:
+    """The table without the title above it, its row of units, or the summaries among its rows."""
+    grid = grid[(grid != "").any(axis=1)]
+    start = _header(source, grid, counted_in)
+    titles, body = grid.loc[start].tolist(), grid.loc[start + 1 :]
+    body = body[(body != titles).any(axis=1)]  # files joined end to end repeat their header
+    remarks = body[body[0].astype(str).str.startswith("# ")]
+    body = body.drop(
+        [line for line, row in remarks.iterrows() if not any(map(cells.readings, row))]
+    )
+    first = body.head(1).to_numpy().ravel()
+    if any(map(cells.is_unit, first)) and not any(map(cells.readings, first)):
+        body = body.iloc[1:]
+    summaries = _summaries(titles, body)
+    table = Table(source, titles, body.drop(summaries), counted_in)
+    table.notes += [f"{counted_in} {line} is left out as a summary" for line in summaries]
+    return table
+
+
+def _header(source: str, grid: pd.DataFrame, counted_in: str) -> int:
+    """Of the rows above the numbers, the one with the most known titles, or else the most words."""
+    if grid.empty:
+        raise FileError(f"{source}: empty")
+    merits: dict[int, tuple[int, ...]] = {}
+    rows_of_numbers = 0
+    for line, *row in grid.head(_HEAD).itertuples():
+        filled = [c for c in row if not (cells.is_blank(c) or cells.is_unit(c))]
+        known, numbers = _known_titles(filled), sum(bool(cells.readings(c)) for c in filled)
+        if not known and (numbers > 1 or (merits and numbers and numbers == len(filled))):
+            break
+        if known or not (numbers or all(map(cells.is_failure, filled))):
+            merits[line] = (known if known > 1 else 0, len(filled), known, -rows_of_numbers, line)
+        rows_of_numbers += numbers > 0
+    if not merits:
+        raise FileError(
+            f"{source}, {counted_in} {grid.index[0]}: no header; "
+            "add a row that names the columns, such as player,score, or the players"
+        )
+    return max(merits, key=merits.__getitem__)
+
+
+def _summaries(titles: list[Any], body: pd.DataFrame) -> list[int]:
+    """The rows such as `Total`: in place of a seed's number, or at the foot of the table."""
+
+    def is_summary(cell: object) -> bool:
+        return isinstance(cell, str) and SUMMARY.fullmatch(key(cell)) is not None
+
+    counters = [at for at, title in enumerate(titles) if usual_role(title) in ("seed", "repeat")]
+    found = {line for at in counters for line, cell in body[at].items() if is_summary(cell)}
+    for line in body.index[:0:-1]:
+        at = (body.loc[line] != "").idxmax()
+        label = body.loc[line, at]
+        if not is_summary(label) or (body[at] == label).sum() > 1:
+            break
+        found.add(line)
+    return sorted(found)

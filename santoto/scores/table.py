@@ -1,284 +1,223 @@
-"""The table within a sheet: its header, its rows of data, and typed columns."""
+"""A table of anyone's cells: what its titles stand for, and its columns as text or numbers."""
 
 from __future__ import annotations
 
-import math
 import re
-import warnings
 from collections.abc import Iterable
-from functools import cached_property
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import pandas as pd
 
 from santoto.files import FileError
-from santoto.scores import cells, headers
-from santoto.scores.sheets import SAMPLE_ROWS, Row, Sheet, check_cells
+from santoto.scores import cells
 
-# Labels that may look like numbers: model 4.5, task 1.10, id 12e345.
+# The titles of each role, the preferred one first.
+_TITLES = {
+    "player": "player player_name model model_name agent agent_name llm algorithm method system "
+    "policy name jugador modelo display_name",
+    "score": "score profit final_score puntuación puntuacion beneficio",
+    "other_score": "reward return points accuracy result value",
+    "cash_final": "cash_final final_cash cash_end ending_cash closing_cash",
+    "cash_initial": "cash_initial initial_cash cash_start starting_cash opening_cash",
+    "seed": "seed seeds random_seed semilla",
+    "repeat": "repeat replica replicate repetition rep trial replica_index replica_id run",
+    "task": "task task_id task_name",
+    "rules": "rules",
+    "status": "status run_status state",
+    "error": "error error_message error_msg exception",
+    "cost_usd": "cost_usd total_cost_usd cost_total_usd estimated_cost_usd cost total_cost "
+    "cost_total estimated_cost",
+    "tokens_in": "tokens_in input_tokens tokens_input prompt_tokens total_input_tokens",
+    "tokens_out": "tokens_out output_tokens tokens_output completion_tokens total_output_tokens",
+    "provider": "provider",
+    "effort": "effort reasoning_effort",
+}
+_ROLES = {title: role for role, titles in _TITLES.items() for title in titles.split()}
+_AMOUNTS = ("score", "other_score", "cash_final", "cash_initial")
+# Names that may look like numbers: model 4.5, version 1.10, id 12e345.
 _LABEL = re.compile(r"(\w+_)?(id|variant|version|sha\d*|hash|date|time)")
-_LABEL_ROLES = ("player", "task", "rules", "kind", "provider")
-STANDARD = ("seed", "repeat", "task", "rules", "cost_usd", "tokens_in", "tokens_out", "kind")
+_ROW_NUMBER = re.compile(r"|unnamed_\d+|index|level_0|row|no")
+SUMMARY = re.compile(
+    r"(grand_|sub_?)?totals?|sum|mean|average|avg|median|overall|media|promedio"
+    r"|(std?|standard)_?(dev(iation)?|err(or)?)|std|sd|sem|variance"
+)
+
+
+@dataclass
+class Reading:
+    """A source's runs, and in words what was taken for the player, the unit and the score."""
+
+    runs: pd.DataFrame
+    player: str
+    unit: str
+    score: str
+    notes: list[str]
+
+
+@lru_cache(maxsize=4096)
+def key(title: str) -> str:
+    """A title in one spelling.
+
+    >>> key("Cost ($)"), key("cashFinal")
+    ('cost_usd', 'cash_final')
+    """
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", title[:200]).lower()
+    return "_".join(re.findall(r"[^\W_]+", words.replace("€", " eur").replace("$", " usd")))
+
+
+def without_unit(title: str) -> str:
+    return re.sub(r"_(eur|euros|usd|points|pts)$", "", key(title))
+
+
+def usual_role(title: object) -> str | None:
+    """What a column with this title holds, if the title is a known one."""
+    role = _ROLES.get(without_unit(str(title)))
+    return role if role in _AMOUNTS else _ROLES.get(key(str(title)))
 
 
 class Table:
-    """`columns` maps each title to its cells, and `lines` says where each row came from."""
+    """`columns` holds the cells under each title. Their index is the line or row in the source."""
 
-    def __init__(self, sheet: Sheet, decimal: str | None) -> None:
-        if not sheet.rows:
-            raise FileError(f"{sheet.source}: empty")
-        self.sheet, self.decimal = sheet, decimal
-        start = 0 if sheet.starts_with_header else _header_position(sheet)
-        self.header = sheet.rows[start]
-        rows = self._data_rows(sheet.rows[start + 1 :])
-        if not rows:
-            raise self.error("a header with no rows below it")
-        self.lines = [row.line for row in rows]
-        self.columns = self._columns(rows)
+    def __init__(self, source: str, titles: list[Any], body: pd.DataFrame, counted_in: str) -> None:
+        self.source, self.counted_in, self.lines = source, counted_in, body.index
+        self.columns: dict[str, pd.Series[Any]] = {}
         self.named: dict[str, list[str]] = {}  # roles that are settled, whatever the titles suggest
+        self._texts: dict[str | None, pd.Series[str]] = {None: pd.Series("", self.lines)}
+        self.notes: list[str] = []
+        self.decimal: str | None = None
+        self.expects_points = True  # false of text that is not separated by commas
+        if body.empty:
+            raise self.error("a header with no rows below it")
+        for position, title in enumerate(titles):
+            self._add(cells.text(title), body[position])
 
-    def error(self, problem: str) -> FileError:
-        """An error about the table as a whole."""
-        if self.sheet.starts_with_header:
-            return FileError(f"{self.sheet.source}: {problem}")
-        return self.sheet.error(self.header.line, problem)
+    def _add(self, title: str, column: pd.Series[Any]) -> None:
+        is_index = _ROW_NUMBER.fullmatch(key(title)) and not self.columns
+        if is_index and column.map(cells.text).str.fullmatch(r"\d*").all():
+            return
+        if not title and (column == "").all():
+            return
+        if not title and self.columns and self.counted_in == "line":
+            raise self.error(
+                "a cell has no title above it; name its column, or put quotes around a value that "
+                "holds the separator, such as a decimal comma",
+                column != "",
+            )
+        title = title or f"unnamed_{len(self.columns) + 1}"
+        if title in self.columns or (usual_role(title) and self.find(title)):
+            raise self.error(f"two columns are named {title!r}; rename or remove one")
+        self.columns[title] = column
 
-    def warn(self, message: str) -> None:
-        warnings.warn(f"{self.sheet.source}: {message}", stacklevel=2)
+    def error(self, problem: str, rows: pd.Series[bool] | None = None) -> FileError:
+        """An error about the table, or about the first of these rows."""
+        place = "" if rows is None else f", {self.counted_in} {rows.idxmax()}"
+        return FileError(f"{self.source}{place}: {problem}")
+
+    def listed(self) -> str:
+        return ", ".join(self.columns)[:300]
+
+    def find(self, *names: str) -> str | None:
+        """The first of these columns that the table has, however it is spelled."""
+        spelled = {key(title): title for title in self.columns}
+        found = (name if name in self.columns else spelled.get(key(name)) for name in names)
+        return next(filter(None, found), None)
+
+    def matching(self, pattern: str) -> list[str]:
+        """The columns without a role whose titles fit the pattern."""
+        return [t for t in self.columns if not self.role(t) and re.fullmatch(pattern, key(t))]
+
+    def role(self, title: str) -> str | None:
+        return next((r for r, titles in self.named.items() if title in titles), usual_role(title))
 
     def titles(self, role: str) -> list[str]:
         """The columns that could have this role, the likeliest first."""
         if role in self.named:
             return self.named[role]
-        return sorted((t for t in self.columns if self.role(t) == role), key=headers.preference)
-
-    def role(self, title: str) -> str | None:
-        for role, titles in self.named.items():
-            if title in titles:
-                return role
-        return headers.role(title)
-
-    def find(self, *names: str) -> str | None:
-        """The first of these columns that the table has, however it is spelled."""
-        for name in names:
-            for spell in (str, headers.key):
-                for title in self.columns:
-                    if spell(title) == spell(name):
-                        return title
-        return None
-
-    def listed(self) -> str:
-        return ", ".join(self.columns)[:300]
-
-    def texts(self, title: str) -> pd.Series[str]:
-        return pd.Series([cells.name(cell) for cell in self.columns[title]], dtype=str)
-
-    def holds_scores(self, title: str) -> bool:
-        """Whether the column has numbers, or true and false."""
-        return any(cells.readings(c) or cells.truth(c) is not None for c in self.columns[title])
-
-    def words(self, title: str) -> set[str]:
-        """The column's different values that are not numbers."""
-        column = self.columns[title]
-        return {cell for cell in column if isinstance(cell, str) and not cells.readings(cell)}
+        usual = _TITLES[role].split()
+        found = [title for title in self.columns if self.role(title) == role]
+        return sorted(
+            found, key=lambda t: usual.index(key(t) if key(t) in usual else without_unit(t))
+        )
 
     def title(self, role: str) -> str | None:
         return next(iter(self.titles(role)), None)
 
-    def numbers(self, title: str, whole: bool = False) -> list[Any]:
+    def texts(self, title: str | None) -> pd.Series[str]:
+        """The column as text. A column that the table lacks is empty."""
+        if title and title not in self._texts:
+            self._texts[title] = self.columns[title].map(cells.text).astype(str)
+        return self._texts[title]
+
+    def words(self, title: str | None) -> pd.Series[str]:
+        """The column as keywords: in lower case, and empty where it says `NA`."""
+        words = self.texts(title).str.normalize("NFKC").str.lower()
+        words = words.str.replace(r"\.0?$", "", regex=True)
+        return words.mask(words.map(cells.is_blank), "")
+
+    def groups(self, titles: Iterable[str | None]) -> pd.Series[int]:
+        """A number for each row, which is shared by the rows that agree in these columns."""
+        return self.texts(None).groupby([self.texts(t) for t in (None, *titles)]).ngroup()
+
+    def varies(self, title: str, within: Iterable[str | None]) -> bool:
+        """Whether rows that agree in some columns differ in this one."""
+        values = self.texts(title)
+        return bool(values.where(values != "").groupby(self.groups(within)).nunique().max() > 1)
+
+    def holds_scores(self, title: str) -> bool:
+        """Whether the column has numbers, or true and false."""
+        column = self.columns[title]
+        return any(cells.readings(c) or str(c).lower() in ("true", "false") for c in column)
+
+    def numbers(self, title: str, whole: bool = False) -> pd.Series[Any]:
         """The column's numbers, with NaN for cells that are blank or report an error."""
-        marks = cells.decimal_marks(self.columns[title]) or self._marks_elsewhere
-        mark = self.decimal or (next(iter(marks)) if len(marks) == 1 else None)
-        values = []
-        for line, cell in zip(self.lines, self.columns[title], strict=True):
+        mark, values = self._decimal_mark(title, whole), []
+        for line, cell in self.columns[title].items():
             try:
                 values.append(cells.number(cell, mark, whole))
-            except ValueError as error:
-                if not (cells.is_blank(cell) or cells.is_failure(cell)):
-                    raise self.sheet.error(line, f"{title}: {error}") from None
-                values.append(math.nan)
-        return values
+            except ValueError as why:
+                raise self.error(f"{title}: {why}", pd.Series(True, [line])) from None
+        return pd.Series(values, self.lines, dtype=object)
 
     def scores(self, title: str) -> pd.Series[float]:
-        """Like `numbers`, and a column of true and false counts as 1 and 0."""
-        if (truths := self._truths(title)) is not None:
-            return pd.Series(truths, dtype=float)
-        if headers.key(title).startswith("score_") or self.find("epoch"):  # as Inspect exports them
-            column = self.columns[title]
-            if all(cells.is_blank(cell) or cells.grade(cell) is not None for cell in column):
-                return pd.Series(map(cells.grade, column), dtype=float)
-        return pd.Series(self.numbers(title), dtype=float)
+        """The column's numbers, or the worth of its grades."""
+        column = self.columns[title]
+        if all(cells.is_blank(cell) or cells.grade(cell) is not None for cell in column):
+            return column.map(cells.grade).astype(float)
+        return self.numbers(title).astype(float)
 
     def passed_on(self, title: str) -> pd.Series[Any]:
-        """A column that we only pass on: numbers or booleans if all its cells are, else as is."""
-        column, role = self.columns[title], self.role(title)
-        if all(cell is None for cell in column):
-            return pd.Series(math.nan, index=range(len(column)))
-        if (truths := self._truths(title)) is not None:
-            return pd.Series(truths)
-        whole = role in ("seed", "repeat", "tokens_in", "tokens_out")
-        counts = role == "task" and all(re.fullmatch(r"\d*", cells.text(c)) for c in column)
-        padded = any(isinstance(cell, str) and re.match(r"0\d", cell) for cell in column)
-        if (counts or self._is_numeric(title)) and (whole or not padded):
-            try:
-                values = self.numbers(title, whole)
-            except FileError:
-                return pd.Series(column)
-            return _whole_numbers(values) if role in ("seed", "repeat") else pd.Series(values)
-        return pd.Series(column)
+        """A column that is only kept: booleans or numbers if all its cells are, or else as is."""
+        column, role, texts = self.columns[title], self.role(title), self.texts(title)
+        if (texts == "").all():
+            return pd.Series(float("nan"), self.lines)
+        if texts.str.lower().isin(["true", "false", ""]).all():
+            return texts.str.lower().map({"true": True, "false": False})
+        if role in ("seed", "repeat") and texts.str.fullmatch(r"(-?\d{1,18}(\.0+)?)?").all():
+            # Not by way of floats, which would round a long seed.
+            whole = [int(text.partition(".")[0]) if text else None for text in texts]
+            return pd.Series(whole, self.lines, dtype="Int64" if None in whole else int)
+        is_label = role in ("player", "task", "rules") or bool(_LABEL.fullmatch(key(title)))
+        if role == "task" and texts.str.fullmatch(r"\d*").all():
+            is_label = False
+        is_numeric = all(cells.readings(cell) or cells.is_blank(cell) for cell in column)
+        if is_numeric and not is_label and not texts.str.match(r"0\d").any():
+            with suppress(FileError):
+                return self.numbers(title).infer_objects()
+        return column.mask(texts == "").infer_objects()
 
-    def other_columns(self, titles: list[str]) -> dict[str, pd.Series[Any]]:
-        """These columns, under our names for those that we know."""
-        renamed = {self.title(role): role for role in STANDARD}
-        cost = self.title("cost_usd")
-        if cost and any("eur" in headers.key(cell) for cell in self.columns[cost]):
-            del renamed[cost]  # euros are not dollars
-        taken = {"player", "score", *(role for title, role in renamed.items() if title)}
-        columns = {}
-        for title in titles:
-            name = renamed.get(title, f"file_{title}" if title in taken else title)
-            if name in ("cost_usd", "tokens_in", "tokens_out"):
-                columns[name] = pd.Series(self.numbers(title, whole=name != "cost_usd"))
-            else:
-                columns[name] = self.passed_on(title)
-            if title in renamed and headers.role(title) != name:
-                columns.setdefault(f"file_{title}" if title in taken else title, columns[name])
-        return columns
-
-    def unit(self) -> str:
-        """In words, what makes rows independent."""
-        if declared := self.find("sampling_unit"):
-            return f"as {declared!r} declares"
-        units = [f"the {role} ({t!r})" for role in ("task", "seed") if (t := self.title(role))]
-        return " and ".join(units) or "the row"
-
-    def _truths(self, title: str) -> list[bool | None] | None:
+    def _decimal_mark(self, title: str, whole: bool) -> str | None:
+        """The caller's mark, or the column's own, or else that of the other scores and costs."""
         column = self.columns[title]
-        if all(cells.is_blank(cell) or cells.truth(cell) is not None for cell in column):
-            truths = [cells.truth(cell) for cell in column]
-            return truths if set(truths) != {None} else None
-        return None
-
-    def _is_numeric(self, title: str) -> bool:
-        if self.role(title) in _LABEL_ROLES or _LABEL.fullmatch(headers.key(title)):
-            return False
-        filled = [cell for cell in self.columns[title] if not cells.is_blank(cell)]
-        return bool(filled) and all(map(cells.readings, filled))
-
-    @cached_property
-    def _marks_elsewhere(self) -> set[str]:
-        numeric = filter(self._is_numeric, self.columns)
-        return {mark for title in numeric for mark in cells.decimal_marks(self.columns[title])}
-
-    def _data_rows(self, rows: list[Row]) -> list[Row]:
-        if self.sheet.starts_with_header:
-            return rows
-        # Files that were joined end to end repeat their header.
-        rows = [row for row in rows if row.cells != self.header.cells and not _is_comment(row)]
-        if rows and _is_units(rows[0].cells):
-            rows = rows[1:]
-        for at, title in enumerate(self.header.cells):
-            if headers.role(title) in ("seed", "repeat"):
-                rows = self._numbered_rows(rows, at)
-        while len(rows) > 1 and (label := _summary_label(rows)):
-            self._leave_out(rows.pop(), label)
-        return rows
-
-    def _leave_out(self, row: Row, label: str) -> None:
-        place = f"{self.sheet.counted_in} {row.line}"
-        self.warn(f"{place} is left out, because {label!r} marks it as a summary")
-
-    def _numbered_rows(self, rows: list[Row], at: int) -> list[Row]:
-        """Among numbered seeds or repeats, a word marks a row that is no run."""
-        labels = [row.cells[at] if at < len(row.cells) else None for row in rows]
-        if not any(map(cells.readings, labels)):
-            return rows
-        kept = []
-        for row, label in zip(rows, labels, strict=True):
-            is_word = not (cells.is_blank(label) or cells.is_failure(label)) and re.fullmatch(
-                r"\D+|.*%.*", cells.text(label)
-            )
-            if not is_word:
-                kept.append(row)
-            elif headers.is_summary(label):
-                self._leave_out(row, str(label))
-            else:
-                raise self.sheet.error(
-                    row.line,
-                    f"{self.header.cells[at]}: {cells.text(label)[:60]!r} stands among numbers; "
-                    "remove the row if it is a summary, or else give it a number",
-                )
-        return kept
-
-    def _columns(self, rows: list[Row]) -> dict[str, list[Any]]:
-        titles = [cells.name(cell) for cell in self.header.cells]
-        for line, row in rows:
-            if self.sheet.counted_in == "line" and any(row[len(titles) :]):
-                raise self.sheet.error(
-                    line,
-                    f"{len(row)} cells under a header of {len(titles)}; "
-                    "put quotes around a value that holds the separator, such as a decimal comma",
-                )
-        width = max(len(row.cells) for row in [self.header, *rows])
-        check_cells(self.sheet.source, width * len(rows))
-        columns: dict[str, list[Any]] = {}
-        seen: set[str] = set()
-        for position, title in enumerate(titles + [""] * (width - len(titles))):
-            column = [row[position] if position < len(row) else None for _, row in rows]
-            if not title and all(cell is None for cell in column):
-                continue
-            numbering = all(re.fullmatch(r"\d*", cells.text(cell)) for cell in column)
-            if headers.is_row_number(title) and numbering and (title or not seen):
-                seen.add(title)
-                continue
-            title = title or f"unnamed_{position + 1}"
-            spelled = headers.key(title) if headers.role(title) else title
-            if spelled in seen:
-                raise self.error(f"two columns are named {title!r}; rename or remove one")
-            seen.add(spelled)
-            columns[title] = column
-        return columns
-
-
-def _header_position(sheet: Sheet) -> int:
-    """Of the rows above the numbers, the one most like a header."""
-    merits = {}
-    for position, (line, row) in enumerate(sheet.rows[:SAMPLE_ROWS]):
-        filled = [cell for cell in row if not cells.is_blank(cell)]
-        numbers = sum(bool(cells.readings(cell)) for cell in filled)
-        known = sum(bool(headers.role(cell)) for cell in filled)
-        words = sum(not (cells.is_unit(c) or cells.is_failure(c)) for c in filled) - numbers
-        if not known and (numbers > 1 or (numbers and not words and position)):
-            break
-        if words and (known or not numbers):
-            after_gap = position > 0 and line > sheet.rows[position - 1].line + 1
-            merits[position] = (known if known > 1 else 0, words + numbers, known, after_gap)
-    if not merits:
-        raise sheet.error(
-            sheet.rows[0].line,
-            "no header; add a row that names the columns, such as player,score, or the players",
-        )
-    return max(merits, key=merits.__getitem__)
-
-
-def _is_comment(row: Row) -> bool:
-    first, *others = row.cells
-    return str(first).startswith("# ") and not any(map(cells.readings, others))
-
-
-def _is_units(row: list[Any]) -> bool:
-    return any(map(cells.is_unit, row)) and not any(map(cells.readings, row))
-
-
-def _summary_label(rows: list[Row]) -> str | None:
-    """The label of a last row such as `Total`, unless a player above has that name too."""
-    position, label = next((i, c) for i, c in enumerate(rows[-1].cells) if c is not None)
-    above = (row.cells[position : position + 1] for row in rows[:-1])
-    return label if headers.is_summary(label) and [label] not in above else None
-
-
-def _whole_numbers(values: Iterable[int | float]) -> pd.Series[Any]:
-    """Integers stay exact beside a gap, where floats would round a long seed."""
-    known = [None if math.isnan(v) else int(v) if v == int(v) else v for v in values]
-    fits = all(v is None or (isinstance(v, int) and abs(v) < 2**63) for v in known)
-    return pd.Series(known, dtype="Int64" if fits and None in known else None)
+        marks = {self.decimal} if self.decimal else cells.decimal_marks(column)
+        is_ambiguous = (len(set(cells.readings(cell).values())) > 1 for cell in column)
+        if not marks and not whole and any(is_ambiguous):
+            amounts = [t for t in self.columns if self.role(t) in (*_AMOUNTS, "cost_usd")]
+            marks = cells.decimal_marks(cell for t in amounts for cell in self.columns[t])
+            if any("." in cell for cell in column if isinstance(cell, str)):
+                if "," in marks:  # another column's commas never turn 71.234 into 71234
+                    return None
+                return "." if marks or self.expects_points else None
+        return marks.pop() if len(marks) == 1 else None

@@ -1,1 +1,0 @@
-"""The logs of Inspect, tau2-bench and lm-evaluation-harness."""
