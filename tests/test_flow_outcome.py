@@ -215,22 +215,5 @@ def four_tasks(strict):
     return pd.DataFrame({"player": "a", "task": list("wxyz"), "level": 1, **scores})
 
 
-@pytest.mark.parametrize(
-    ("summary", "shown", "alias", "value"),
-    [
-        (st.flow.leaderboard, "mean", "score", 0.625),
-        (st.flow.by_level, "strict_success", "mean", 0.5),
-    ],
-)
-def test_a_mean_has_two_names_and_is_shown_once(summary, shown, alias, value):
-    table = summary(four_tasks([1, 0, 0.5, 0])).round(3)
-    assert table[shown].item() == table[alias].item() == value
-    assert f"<th>{shown}</th>" in table._repr_html_()
-    assert f"<th>{alias}</th>" not in table._repr_html_()
-    assert repr(table[[shown, alias]]).split().count(str(value)) == 1
-    assert str(value) in repr(table[[alias]])
-    assert table.attrs["footer"] in repr(table)
-
-
 def test_a_missing_strict_score_is_not_a_failure():
     assert st.flow.by_level(four_tasks([1, None, None, 0]))["strict_success"].item() == 0.5

@@ -59,7 +59,7 @@ def test_the_episodes_of_a_run_are_one_score():
 def test_a_pilot_with_repeats_plans_for_single_runs():
     scores = np.random.default_rng(0).normal([[3200], [3000]], 600, (2, 1600))
     pilot = table(np.arange(400).repeat(4), a=scores[0], b=scores[1]).assign(cost_usd=1.0)
-    plan = stats.runs_needed(pilot, 100)
+    plan = stats.runs_needed(pilot, 100, "order")
     assert 45 <= plan.runs <= 90  # 49 if the means were known
     assert (plan.unit, plan.units, plan.repeats) == ("seed", plan.runs, 1)
     assert plan.cost_usd == 2 * plan.runs
@@ -95,7 +95,7 @@ def test_pass_or_fail_tasks():
 
 def test_intervals_stay_within_bounds_and_cover_any_shape():
     runs = table(a=[5, 10, 300])
-    assert 0 <= stats.leaderboard(runs, floor=0).loc["a", "low"] < 10
+    assert 0 <= stats.leaderboard(runs, bounds=(0, None)).loc["a", "low"] < 10
     found = stats.intervals(runs, ["mean", "median", "iqm"], bounds=(0, 400))
     assert found["low"].min() >= 0 and found["high"].max() <= 400
     for population in calibration.POPULATIONS.values():
@@ -118,7 +118,7 @@ def test_lower_can_be_better():
 
 
 def test_a_second_try_has_a_row_of_its_own():
-    runs = table([1, 2, 1], ane=[100, 200, 900]).assign(second_try=[None, False, True])
+    runs = table([1, 2, 1], ane=[100, 200, 900]).assign(second_try=[None, False, True], origin="santoto", sampling_unit="seed")
     assert stats.leaderboard(runs)["mean"].to_dict() == {"ane (second try)": 900, "ane": 150}
 
 

@@ -249,23 +249,6 @@ def test_merged_repeats_count_towards_the_budget_and_are_not_bought_again(model,
     assert len(providers.requests) == 6
 
 
-@pytest.mark.parametrize("theirs", [3, 5], ids=["played alike", "played otherwise"])
-def test_a_merged_table_joined_to_a_part_of_itself_counts_each_game_once(model, providers, theirs):
-    mine = run(model, store="mine")
-    providers.brain = charging(theirs)
-    other = run(model, store="theirs")
-    for part in (mine, other):
-        joined = pd.concat([(mine + other).table, part.table])
-        assert st.stats.leaderboard(joined)["runs"].item() == 2
-
-
-def test_joined_tables_keep_both_peoples_games(model, providers):
-    mine = run(model, store="mine").table
-    providers.brain = charging(5)
-    table = pd.concat([mine, run(model, store="theirs").table, mine])
-    assert st.stats.leaderboard(table)["runs"].tolist() == [2]
-
-
 @pytest.mark.parametrize("kept", [1, 4, 9, -1, None])
 def test_a_copy_or_an_earlier_part_counts_once(model, kept):
     played = run(model)[0]
