@@ -5,20 +5,15 @@ on your own Axes, pass `ax=`, and make its figure with `layout="constrained"`. `
 figure at the width of a paper's column, with its numbers, a table and a caption.
 """
 
-from santoto.plots.benchmarks import benchmarks
-from santoto.plots.cash import cash
 from santoto.plots.chart import caption, numbers
-from santoto.plots.day import day
+from santoto.plots.day import cash, day
 from santoto.plots.effects import effects
 from santoto.plots.export import save
-from santoto.plots.frontier import cost
-from santoto.plots.losses import lost
-from santoto.plots.matrix import pairwise
-from santoto.plots.noise import reliability, variance
-from santoto.plots.palette import colours
-from santoto.plots.profile import profile
-from santoto.plots.ranking import leaderboard, ranks
-from santoto.plots.regret import regret
+from santoto.plots.frontier import benchmarks, cost
+from santoto.plots.losses import lost, regret
+from santoto.plots.noise import profile, reliability, variance
+from santoto.plots.players import colours
+from santoto.plots.ranking import leaderboard, pairwise, ranks
 
 __all__ = [
     "benchmarks",

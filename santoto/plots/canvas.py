@@ -1,29 +1,29 @@
-"""The parts that figures share: rows of players, axes of numbers, legends and sizes."""
-
-from __future__ import annotations
+"""The parts that figures share: rows and panels of players, scales, legends and sizes."""
 
 import math
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
+from matplotlib.text import Annotation
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 from matplotlib.transforms import Bbox, ScaledTranslation
 
 from santoto.plots import labels
-from santoto.plots.players import Player
+from santoto.plots.players import Player, signs_in_use
 from santoto.plots.text import for_matplotlib, tick
-from santoto.stats.wording import plural
 
 INK, GREY, FAINT, STRIPE = "#222222", "#6b6b6b", "#dddddd", "#f3f3f3"
 SPREAD = "#cccccc"  # stands in a legend for the bands that show how runs vary
-NARROW = 340  # points; less than this is laid out as one column of a paper
+MEAN: dict[str, Any] = {"marker": "|", "ms": 7, "mew": 1.2, "color": INK, "lw": 1}
+DASHED: dict[str, Any] = {"color": GREY, "lw": 0.7, "ls": "--", "zorder": 1}
+_NARROW = 340  # points; less than this is laid out as one column of a paper
+_PANEL_GAP = 7
 Legend = dict[str, Artist]
 
 
@@ -32,47 +32,23 @@ def symbol(**style: Any) -> Line2D:
     return Line2D([], [], **{"color": GREY, "lw": 0.8, "ms": 4, "mew": 0, **style})
 
 
-def sign_entries(players: Sequence[Player], markers: bool = True) -> Legend:
-    """Legend entries for the markers and signs in use."""
-    kinds = {
-        "†": ("scripted", "s"),
-        "‡": ("published game", "D"),
-        "§": ("repriced", ""),
-        "¶": ("never acted", ""),
-    }
-    key: Legend = {}
-    for sign, (text, marker) in kinds.items():
-        having = [player for player in players if sign in player.facts]
-        if not having:
-            continue
-        if sign in having[0].signs:
-            text = f"{sign} {text}"
-        elif len(having) == len(players):
-            text = f"all {plural(text) if sign == '‡' else text}"
-        elif not markers:
-            text = f"others: {plural(text)}"
-        key[text] = symbol(marker=marker if markers else "", ls="", ms=3.6)
-    return key
-
-
 class Canvas:
     """Axes that know how much room they have. All lengths are in points.
 
     Everything is set on the axes themselves, so the global style is never touched.
     """
 
-    def __init__(self, ax: Axes, own: bool) -> None:
+    def __init__(self, ax: Axes, own: bool, players: Sequence[Player] = ()) -> None:
         figure = ax.get_figure(root=True)
         assert figure is not None
-        self.ax, self.own = ax, own
-        self.figure: Figure = figure
+        self.ax, self.figure, self.own, self.players = ax, figure, own, players
         slot = ax.get_subplotspec()
         share = len(slot.colspan) / slot.get_gridspec().ncols if slot else ax.get_position().width
         self.width = float(ax.figure.bbox.width * share * 72 / figure.dpi)
-        self.narrow = self.width < NARROW
+        self.narrow = self.width < _NARROW
         self.font = 7.0 if self.narrow else 8.0
         self.small = self.font - 0.5 if self.narrow else self.font - 1
-        self._legend_height = 0.0
+        self._legend_height = self._rows_height = 0.0
         ax.grid(False)
         ax.set_axisbelow(True)
         ax.spines[["top", "right"]].set_visible(False)
@@ -80,9 +56,10 @@ class Canvas:
         ax.tick_params(which="both", labelsize=self.font, color=GREY, width=0.6, pad=2)
         ax.tick_params(length=2.5)
 
-    def fit(self, height: float) -> None:
-        """Give the plot this height, unless the figure is the user's, and lay it out."""
+    def fit(self, height: float = 0) -> None:
+        """Lay the figure out. One of our own is made tall enough for this plot, or its rows."""
         if self.own:
+            height = max(height, self._rows_height)
             self.figure.set_figheight((height + self._legend_height + 4 * self.font) / 72)
         engine = self.figure.get_layout_engine()
         if isinstance(engine, ConstrainedLayoutEngine):
@@ -114,48 +91,55 @@ class Canvas:
         axis.set_major_formatter(FuncFormatter(tick))
         axis.grid(True, color=FAINT, linewidth=0.4)
 
-    def names(self, players: Sequence[Player], share: float = 0.4, lines: int = 2) -> list[str]:
-        """Players' labels, fitted into a share of the width, or a little more to spare a wrap."""
-        longest = max(labels.width(player.label, self.font) for player in players)
-        share *= 1.15 if longest < 1.15 * share * self.width else 1
-        return labels.names(players, share * self.width, self.font, lines)
+    def write(
+        self, text: str, at: Any, offset: Any = (3, 0), coordinates: Any = "data", **style: Any
+    ) -> Annotation:
+        """Small plain text, at an offset from a point."""
+        style = {"va": "center", "size": self.small, "linespacing": 1.0} | style
+        text, offset = for_matplotlib(text), tuple(offset)
+        return self.ax.annotate(text, tuple(at), offset, coordinates, "offset points", **style)
 
-    def rows(self, players: Sequence[Player], names: list[str] | None = None) -> float:
-        """Put player i at y = i, the first on top. Returns the height that the rows need."""
-        ax, names = self.ax, names or self.names(players)
+    def names(self, share: float = 0.4, lines: int = 2) -> list[str]:
+        """Players' labels, fitted into a share of the width, or a little more to spare a wrap."""
+        longest = max(labels.width(player.label, self.font) for player in self.players)
+        share *= 1.15 if longest < 1.15 * share * self.width else 1
+        return labels.names(self.players, share * self.width, self.font, lines)
+
+    def rows(self, names: list[str] | None = None, striped: bool = True) -> None:
+        """Put player i at y = i, the first on top, with a line between contests."""
+        ax, names = self.ax, names or self.names()
         texts = [for_matplotlib(name) for name in names]
         ax.set_yticks(range(len(names)), texts, linespacing=1.0, usetex=False)
         ax.set_ylim(len(names) - 0.5, -0.5)
         ax.tick_params(axis="y", length=0, pad=3)
         ax.spines["left"].set_visible(False)
-        for row in range(1, len(players)):
-            if players[row].contest != players[row - 1].contest:
+        for row, player in enumerate(self.players):
+            if row and player.contest != self.players[row - 1].contest:
                 ax.axhline(row - 0.5, color=INK, lw=0.6, zorder=2.5)
+            if striped and row % 2 == 0:
+                ax.axhspan(row - 0.5, row + 0.5, color=STRIPE, lw=0, zorder=0)
         tall = len(names) <= 10 or any("\n" in name for name in names)
-        return len(names) * self.font * (2.25 if tall else 1.7)
+        self._rows_height = len(names) * self.font * (2.25 if tall else 1.7)
 
-    def stripes(self, count: int) -> None:
-        """Shade every other row, to lead the eye from a name to its marks."""
-        for row in range(0, count, 2):
-            self.ax.axhspan(row - 0.5, row + 0.5, color=STRIPE, lw=0, zorder=0)
+    def interval(self, low: float, high: float, row: float) -> None:
+        """A black bar along a row. Without ends it draws nothing."""
+        self.ax.plot([low, high], [row, row], color=INK, lw=1, solid_capstyle="butt")
 
-    def swatches(self, players: Sequence[Player]) -> None:
-        """Show each player's marker by its name, where the rows' colours mean something else."""
-        self.ax.tick_params(axis="y", pad=11)
-        beside = self.ax.get_yaxis_transform() + self.shift(-5.5, 0)
-        for row, player in enumerate(players):
-            self.ax.plot(0, row, **player.dot(), transform=beside, clip_on=False)
-
-    def column(self, heading: str, cells: Sequence[str]) -> None:
+    def column(self, heading: str, cells: Iterable[str]) -> None:
         """Write a value to the right of each row."""
         offset = 4 + max(labels.width(text, self.small) for text in [heading, *cells])
-        style: dict[str, Any] = {"textcoords": "offset points", "ha": "right", "size": self.small}
-        across = self.ax.get_yaxis_transform()
         for row, text in enumerate(cells):
-            self.ax.annotate(text, (1, row), (offset, 0), across, va="center", **style)
-        self.ax.annotate(
-            heading, (1, 1), (offset, 1), "axes fraction", va="bottom", color=GREY, **style
+            self.write(text, (1, row), (offset, 0), self.ax.get_yaxis_transform(), ha="right")
+        self.write(
+            heading, (1, 1), (offset, 1), "axes fraction", ha="right", va="bottom", color=GREY
         )
+
+    def signs(self, markers: bool = True) -> Legend:
+        """Legend entries for the players' signs, with their markers if those are drawn."""
+        return {
+            f"{who} {sign.word}": symbol(marker=sign.marker if markers else "", ls="", ms=3.6)
+            for who, sign in signs_in_use(self.players)
+        }
 
     def legend(self, key: Legend, below: bool = False, overhang: float = 0, note: str = "") -> None:
         """A legend in as few lines as fit, ending `overhang` past the plot's right edge.
@@ -202,3 +186,62 @@ class Canvas:
             columnspacing=1,
             labelspacing=0.3,
         )
+
+    def panels(self) -> list[Axes]:
+        """Lay the figure out, with a named panel for each player. Set the scales and legend first.
+
+        The panels share the Axes' scales, so that limits which the user sets on it reach them all.
+        """
+        ax, count = self.ax, len(self.players)
+        self._hide_all_but_labels()
+        columns = self._panel_columns(count)
+        rows = math.ceil(count / columns)
+        each = min(max(0.5 * self.width / columns, 52), 150)
+        self.fit(rows * (each + self.small))
+        area = self.area
+        width = (area.width + _PANEL_GAP) / columns - _PANEL_GAP
+        names = labels.names(self.players, width, self.small, 2 if area.height > 45 * rows else 1)
+        title = self.small * (1.3 + max(name.count("\n") for name in names)) + 1
+        step = (area.height + _PANEL_GAP) / rows
+        size = width / area.width, max(step - _PANEL_GAP - title, step / 4) / area.height
+        found = []
+        for place, name in enumerate(names):
+            row, column = divmod(place, columns)
+            corner = (
+                column * (width + _PANEL_GAP) / area.width,
+                (rows - 1 - row) * step / area.height,
+            )
+            panel = ax.inset_axes((*corner, *size), sharex=ax, sharey=ax)
+            panel.set_in_layout(False)  # or laying out again would move what was measured
+            Canvas(panel, own=False)  # for its style
+            panel.tick_params(
+                labelsize=self.small, labelleft=column == 0, labelbottom=place + columns >= count
+            )
+            panel.set_title(
+                for_matplotlib(name), size=self.small, loc="left", y=1, pad=2.5, linespacing=1.0
+            )
+            found.append(panel)
+        return found
+
+    def _panel_columns(self, count: int) -> int:
+        """As many as give the largest panels in the user's Axes, or evenly filled rows in ours."""
+        if not self.own:
+            width, height = self.area.size
+            return max(
+                range(1, count + 1),
+                key=lambda n: min(width / n, 1.4 * height / math.ceil(count / n)),
+            )
+        most = 2 if self.narrow else 4
+        if count > 12:
+            most += 1
+        return math.ceil(count / math.ceil(count / most))
+
+    def _hide_all_but_labels(self) -> None:
+        """The labels stand off far enough to leave room for the panels' ticks."""
+        ax = self.ax
+        ticks = ax.yaxis.get_major_formatter().format_ticks(list(ax.get_yticks()))
+        ax.yaxis.labelpad = 8 + max(labels.width(text, self.small) for text in ticks)
+        ax.xaxis.labelpad = 8 + self.small
+        ax.grid(False)
+        ax.spines[:].set_visible(False)
+        ax.tick_params(which="both", left=False, bottom=False, labelleft=False, labelbottom=False)

@@ -1,127 +1,82 @@
-"""A chart is a way to draw, plus what is exported with it. It stays attached to its axes."""
+"""A chart: a way to draw, and the table and caption that go with it. It stays on its Axes."""
 
-from __future__ import annotations
-
-import os
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeAlias
+from typing import Annotated, Any
 
 import matplotlib as mpl
 import matplotlib.pyplot as plt
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from pydantic import AfterValidator
 
+from santoto.arguments import checked, takes
 from santoto.plots.canvas import Canvas
-from santoto.plots.players import Player, footnotes
+from santoto.plots.players import signs_in_use
+from santoto.plots.results import Subject
 from santoto.plots.text import one_line
-from santoto.stats.design import design_of
-from santoto.stats.tidying import is_finished
-from santoto.store.run import Run
-from santoto.store.runs import as_runs
 
 WIDTHS = {"one": 3.25, "two": 6.75}  # inches
-NOTHING_FINISHED = "No run has finished, so there is nothing to draw."
+CAPTION_WORDS = 60
+_MORE = "See also the table's notes."
+_ADVICE = re.compile(r"[,;] [^,;:]*\bst\.\w.*")  # which function to call is nothing to a reader
 _EDITABLE = ("title", "xlabel", "ylabel", "xscale", "yscale", "xlim", "ylim")
-
-
-class HasTable(Protocol):
-    """What `run` and `load` return."""
-
-    @property
-    def table(self) -> pd.DataFrame: ...
-
-
-class HasTurns(Protocol):
-    """What `run` and `load` return."""
-
-    @property
-    def turns(self) -> pd.DataFrame: ...
-
-
-Table: TypeAlias = pd.DataFrame | HasTable
-
-
-def frame(data: object, attribute: str = "table") -> pd.DataFrame:
-    """A DataFrame, from itself or from the runs that hold it."""
-    if isinstance(data, pd.DataFrame):
-        return data
-    if isinstance(data, str | os.PathLike):
-        raise TypeError(
-            f"Expected runs or a DataFrame, not {data!r}. Open a store with st.load, or a file of "
-            "scores with st.read_scores."
-        )
-    runs = as_runs(data) if isinstance(data, Run | list | tuple) else data
-    found = getattr(runs, attribute, None)
-    if not isinstance(found, pd.DataFrame):
-        raise TypeError(
-            f"Expected a DataFrame or runs with .{attribute}, not {type(data).__name__}."
-        )
-    return found
-
-
-def require(table: pd.DataFrame, columns: list[str], source: str) -> None:
-    """Refuse a table that has no finished run, or lacks the stand's columns."""
-    if table.empty or ("status" in table and not is_finished(table["status"]).any()):
-        raise ValueError(NOTHING_FINISHED)
-    if missing := [name for name in columns if name not in table]:
-        raise ValueError(f"The table has no {', '.join(missing)}; pass {source} of the stand.")
-
-
-def score_label(table: pd.DataFrame, score: str = "score") -> str:
-    """In euros only where the table shows that it is of the stand."""
-    if score != "score":
-        return one_line(score)
-    if "measure" in table:
-        return one_line(table["measure"].iloc[0])
-    design = design_of(table)
-    has_rules = "rules" in table and "rules" in design.ranked_within
-    return "Score (€)" if design.is_seeded and (has_rules or "cash_final" in table) else "Score"
-
-
-def unit_of(table: pd.DataFrame, score: str = "score") -> str:
-    """What to put after a heading in the score's unit."""
-    return " (€)" if score_label(table, score).endswith(" (€)") else ""
-
-
-def sentences(*parts: object) -> str:
-    """A caption from its parts, leaving out the empty ones."""
-    texts = [one_line(part) for part in parts if part]
-    return " ".join(text if text.endswith(".") else text + "." for text in texts)
+Where = Annotated[Axes | None, takes("one matplotlib Axes (give other arguments by name)")]
 
 
 @dataclass
 class Chart:
-    """Everything about one figure except its size."""
+    """Everything about one figure except its size. An empty or false remark is left out."""
 
+    subject: Subject
     draw: Callable[[Canvas], None]
     numbers: pd.DataFrame  # unrounded, for the CSV
-    columns: Mapping[str, Iterable[str]]  # a table for readers; the first column names the row
-    caption: str
-    players: Sequence[Player] = ()
+    columns: Mapping[str, Iterable[str]]  # the table for readers, less the players' names
+    shows: str  # what is drawn, in one short sentence
+    method: str
+    caveats: Sequence[object] = ()  # what changes the reading, the weightiest first
+    details: Sequence[object] = ()  # what only the table's notes say
     runs: pd.DataFrame | None = None  # the single runs, where they are drawn
-    method: str = ""  # with caveats, under the table, which may be printed without the caption
 
     @property
     def table(self) -> pd.DataFrame:
         """The table for readers, as text."""
-        return pd.DataFrame({name: list(cells) for name, cells in self.columns.items()})
+        names = [player.label for player in self.subject.players]
+        columns = {name: list(cells) for name, cells in self.columns.items()}
+        return pd.DataFrame({"Player": names} | columns if names else columns)
 
     @property
-    def notes(self) -> list[str]:
-        """What the signs after the names mean."""
-        return footnotes(self.players)
+    def caption(self) -> str:
+        """The benchmark, what is drawn, n, the method, and as many caveats as fit."""
+        wanted = _sentences([self.subject.setting, self.shows, *self._evidence])
+        if _words(wanted) <= CAPTION_WORDS:
+            return " ".join(wanted)
+        kept: list[str] = []
+        for sentence in wanted:
+            if _words([*kept, sentence, _MORE]) <= CAPTION_WORDS:
+                kept.append(sentence)
+        return " ".join([*kept, _MORE])
+
+    @property
+    def notes(self) -> str:
+        """All that there is to say, for under the table, which may be printed by itself."""
+        about = self.subject
+        whose = {"all": "Every player:", "others": "Every player without †:"}
+        signs = [f"{whose.get(who, who)} {s.meaning}" for who, s in signs_in_use(about.players)]
+        remarks = [about.setting, *self._evidence, *self.details, *about.details, *signs]
+        return " ".join(_sentences(remarks))
+
+    @property
+    def _evidence(self) -> list[object]:
+        return [self.subject.size, self.method, *self.caveats, *self.subject.caveats]
 
     def show(self, ax: Axes | None) -> Axes:
         """Draw on `ax`, or on a new figure two columns wide, and stay attached for `save`."""
         own = ax is None
         if ax is None:
             ax = plt.figure(figsize=(WIDTHS["two"], 3), dpi=130, layout="constrained").subplots()
-        elif not isinstance(ax, Axes):
-            raise TypeError(
-                f"ax is one matplotlib Axes, not {ax!r:.60}. Give any other argument by its name."
-            )
         self._draw_on(ax, own)
         vars(ax)["santoto"] = Drawn(self, _settings(ax, _EDITABLE))
         return ax
@@ -133,9 +88,18 @@ class Chart:
         return figure
 
     def _draw_on(self, ax: Axes, own: bool) -> None:
-        canvas = Canvas(ax, own)
+        canvas = Canvas(ax, own, self.subject.players)
         with mpl.rc_context({"font.size": canvas.font, "text.usetex": False}):
             self.draw(canvas)
+
+
+def _sentences(remarks: Iterable[object]) -> list[str]:
+    texts = (_ADVICE.sub("", one_line(remark)) for remark in remarks if remark)
+    return list(dict.fromkeys(text.removesuffix(".") + "." for text in texts))
+
+
+def _words(sentences: Iterable[str]) -> int:
+    return len(" ".join(sentences).split())
 
 
 @dataclass
@@ -146,13 +110,11 @@ class Drawn:
     settings: dict[str, Any]
 
     @staticmethod
-    def on(ax: Axes) -> Drawn:
+    def on(ax: Axes) -> "Drawn":
         """What was drawn on `ax`."""
-        drawn = getattr(ax, "santoto", None)
+        drawn = vars(ax).get("santoto")
         if not isinstance(drawn, Drawn):
-            raise TypeError(
-                f"Expected the Axes that a figure of santoto.plots returned, not {ax!r:.60}."
-            )
+            raise ValueError("It holds no figure of st.plots.")
         return drawn
 
     def edits(self, ax: Axes) -> dict[str, Any]:
@@ -165,7 +127,18 @@ def _settings(ax: Axes, names: Iterable[str]) -> dict[str, Any]:
     return {name: getattr(ax, f"get_{name}")() for name in names}
 
 
-def numbers(ax: Axes) -> pd.DataFrame:
+def _with_chart(ax: Axes) -> Axes:
+    Drawn.on(ax)
+    return ax
+
+
+Plotted = Annotated[
+    Axes, AfterValidator(_with_chart), takes("the Axes that a figure of st.plots returned")
+]
+
+
+@checked
+def numbers(ax: Plotted) -> pd.DataFrame:
     """Return the unrounded numbers behind a figure, as `save` writes them to CSV.
 
     `ax` is the Axes that a figure of `st.plots` returned. The columns depend on the figure.
@@ -173,10 +146,12 @@ def numbers(ax: Axes) -> pd.DataFrame:
     return Drawn.on(ax).chart.numbers.copy()
 
 
-def caption(ax: Axes) -> str:
-    """Return a figure's caption as plain text: what is drawn, n, the method and any caveats.
+@checked
+def caption(ax: Plotted) -> str:
+    """Return a figure's caption, as plain text of at most 60 words.
 
-    `ax` is the Axes that a figure of `st.plots` returned.
+    `ax` is the Axes that a figure of `st.plots` returned. The caption names the benchmark, what is
+    drawn, n, the method and the caveats. Any that do not fit are under the table that `save`
+    writes, and the caption says so.
     """
-    chart = Drawn.on(ax).chart
-    return sentences(chart.caption, *chart.notes)
+    return Drawn.on(ax).chart.caption

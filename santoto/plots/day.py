@@ -1,8 +1,5 @@
-"""The figure of one measure through the day, in a panel for each player."""
+"""Figures through the day at the stand: everyone's cash, and a panel of one measure for each."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -10,20 +7,18 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike
 
-from santoto.plots.canvas import FAINT, INK, SPREAD, Canvas, Legend, sign_entries, symbol
-from santoto.plots.chart import Chart, sentences
-from santoto.plots.clock import OPENING_HOUR, hour_after, time_axis
-from santoto.plots.panels import panels
-from santoto.plots.players import Player, as_players, sample_size
-from santoto.plots.regret import MEANING
-from santoto.plots.standings import standings
-from santoto.plots.text import number_format
-from santoto.plots.turns import a_row_a_run, finished_turns, runs_or_table
-from santoto.stats import balanced
-from santoto.stats.samples import provenance_of, samples
-from santoto.store.run import Run
+from santoto.arguments import checked
+from santoto.plots import labels
+from santoto.plots.canvas import FAINT, INK, SPREAD, Canvas, Legend, symbol
+from santoto.plots.chart import Chart, Where
+from santoto.plots.losses import REGRET
+from santoto.plots.players import Player
+from santoto.plots.results import Games, Results, balanced, has_values
+from santoto.plots.text import intervals, number_format
 
+OPENING_HOUR, TURNS_AN_HOUR = 10, 4
 _TASKS = {
     "workers_serve": ("serving", "#6f9bd1"),
     "workers_fry": ("frying", "#e58f8f"),
@@ -38,7 +33,7 @@ class Measure(NamedTuple):
 
     columns: list[str]
     label: str
-    meaning: str
+    shows: str
     average: str = "median"  # the mean where parts or turns must add up
     has_outliers: bool = False
     is_logarithmic: bool = False  # above 1
@@ -49,7 +44,7 @@ _MEASURES = {
     "price": Measure(
         ["price_level"],
         "Price ÷ rival's",
-        "Price as a multiple of the rival's, averaged over the products, in each turn",
+        "Price as a multiple of the rival's, averaged over the products",
         has_outliers=True,
         is_decision=True,
     ),
@@ -57,25 +52,87 @@ _MEASURES = {
     "stock": Measure(
         ["stock_cover"],
         "Stock cover (turns)",
-        "The turns for which the scarcest ingredient would meet the latest turn's orders. It is "
-        "high and unsteady while orders are few",
+        "Turns until the scarcest ingredient runs out, on a scale that is logarithmic above 1",
         is_logarithmic=True,
     ),
-    "crew": Measure(
-        list(_TASKS), "Workers", "Workers on each task in each turn", "mean", is_decision=True
-    ),
-    "regret": Measure(["regret"], "Regret so far (€)", f"Regret since opening. {MEANING}", "mean"),
+    "crew": Measure(list(_TASKS), "Workers", "Workers on each task", "mean", is_decision=True),
+    "regret": Measure(["regret"], "Regret so far (€)", f"Regret so far {REGRET}", "mean"),
 }
+_CASH = Measure(["cash"], "Cash (€)", "Cash after each turn")
 _REFERENCE: dict[str, Any] = {"color": "#8a8a8a", "lw": 0.7}
 _OFF_SCALE: dict[str, Any] = {"marker": "^", "ms": 3, "ls": "", "mew": 0}
 _OUTLYING = 2  # times the usual high
 _LOG_TICKS = (0, 1, 3, 10, 30, 100, 1_000, 10_000)
+_SCRIPT = (0, (4, 1.2))  # the dashes of a script's line
 
 
+@checked
+def cash(runs: Results, ax: Where = None) -> Axes:
+    """Draw each player's median cash through the day, in a band that holds the middle 80% of runs.
+
+    `runs` is runs at the stand, or their table `runs.turns`. The band shows how runs vary, and not
+    how sure the median is. A single run has none. Every seed weighs the same, however often it was
+    played.
+
+    Returns the Axes, which is `ax` if you give one.
+    """
+    games = Games(runs, "turns", _CASH.columns)
+    found = games.standings(games.turns.groupby("game")["cash"].last(), of_means=False)
+    numbers = _by_turn(games.turns.assign(value=games.turns["cash"]), _CASH)
+    closing = numbers.groupby("player").tail(1).set_index("player").loc[found.board.index]
+
+    def draw(canvas: Canvas) -> None:
+        ax, shade = canvas.ax, min(0.2, 1 / len(closing))
+        for player in found.players:
+            own = numbers[numbers["player"] == player.name].set_index("hour")
+            colour, style = player.colour, _SCRIPT if player.scripted else "-"
+            ax.fill_between(own.index, own["p10"], own["p90"], color=colour, alpha=shade, lw=0)
+            ax.plot(own.index, own["median"], color=colour, lw=1.2, ls=style)
+        canvas.scale("y", _CASH.label)
+        end = numbers["hour"].max()
+        step = np.ceil((end - OPENING_HOUR) / (2 if canvas.narrow else 5))
+        _time_axis(canvas, end, np.arange(OPENING_HOUR, end + 0.01, step))
+        key: Legend = {"median": symbol(lw=1.2)}
+        if has_values(numbers, "p10"):
+            key["middle 80% of runs"] = Patch(color=SPREAD, lw=0)
+        for kind, entry in canvas.signs().items():
+            key[kind] = symbol(lw=1.2, ls=_SCRIPT) if "scripted" in kind else entry
+        _name_lines(canvas, closing[["hour", "median"]].to_numpy(float), key)
+
+    write = number_format(closing[["median", "p10", "p90"]])
+    columns = {
+        "Runs": closing["runs"].map("{:,}".format),
+        "At close (€)": closing["median"].map(write),
+        "Middle 80%": intervals(closing[["p10", "p90"]], write),
+    }
+    return Chart(found, draw, numbers, columns, _CASH.shows, _method(numbers, _CASH)).show(ax)
+
+
+def _name_lines(canvas: Canvas, ends: np.ndarray, key: Legend) -> None:
+    """Lay the figure out, with each player's name to the right of where its line ends."""
+    ax, names = canvas.ax, canvas.names(0.32, lines=2 if len(ends) <= 12 else 1)
+    canvas.legend(key, overhang=max(labels.width(name, canvas.font) for name in names))
+    heights = np.array([canvas.font * (1.3 + 1.05 * name.count("\n")) for name in names])
+    texts = [
+        canvas.write(name, (1, 0.5), (14, 0), ax.transAxes, size=canvas.font) for name in names
+    ]
+    canvas.fit(max(130 if canvas.narrow else 180, heights.sum() + 6))
+    (low, high), room = ax.get_ylim(), canvas.area.height
+    spots = labels.spread((ends[:, 1] - low) / (high - low) * room, heights, room) / room
+    # Pale, so that a long one, from a short day, is not read as data.
+    leader = {"arrowstyle": "-", "color": "#bbbbbb", "lw": 0.5, "ls": ":", "shrinkA": 0}
+    beside = ax.transAxes + canvas.shift(10, 0)
+    for player, text, spot, end in zip(canvas.players, texts, spots, ends, strict=True):
+        text.xy = (1, spot)
+        ax.annotate("", tuple(end), (1, spot), "data", beside, leader, in_layout=False)
+        ax.plot(1, spot, **player.dot(4), transform=beside, clip_on=False, in_layout=False)
+
+
+@checked
 def day(
-    runs: Sequence[Run] | Run | pd.DataFrame,
+    runs: Results,
     measure: Literal["price", "queue", "stock", "crew", "regret"] = "price",
-    ax: Axes | None = None,
+    ax: Where = None,
 ) -> Axes:
     """Draw one measure through the day, in a panel for each player.
 
@@ -95,11 +152,9 @@ def day(
     Returns the Axes that holds the panels, which is `ax` if you give one. Limits that you set on it
     reach every panel.
     """
-    if not isinstance(measure, str) or measure not in _MEASURES:
-        raise ValueError(f"measure must be one of {', '.join(_MEASURES)}, not {measure!r}.")
-    what, runs = _MEASURES[measure], runs_or_table(runs)
-    turns = finished_turns(runs, "review" if measure == "regret" else "turns", what.columns)
-    turns = turns.sort_values(["game", "turn"])
+    what = _MEASURES[measure]
+    games = Games(runs, "review" if measure == "regret" else "turns", what.columns)
+    turns = games.turns
     turns["value"] = turns[what.columns].astype(float).sum(axis=1, skipna=False)
     if turns["value"].isna().all():
         raise ValueError(f"No finished run records its {what.columns[0]}.")
@@ -111,25 +166,23 @@ def day(
         at_the_stand = [name for name in what.columns if name != "workers_shopping"]
         turns["reference"] = _reference(runs, turns, at_the_stand)
         merit = turns.get("cash", 0 * turns["turn"])
-    whole = a_row_a_run(turns, score=merit.groupby(turns["game"]).last())
-    board, _ = standings(whole)
-    players, found = as_players(board), _by_turn(turns, what)
-    days = [found[found["player"] == player.name].set_index("hour") for player in players]
-    drawn = [name for name in (what.average, "p10", "p90", "reference") if name in found]
-    highest = found[drawn].max(axis=None)
-    top = _top(days, what.average, found[drawn]) if what.has_outliers else highest
-    has_band = "p10" in found and found["p10"].notna().any()
-    has_line = found["reference"].notna().any()
-    note = ""
-    if isinstance(runs, pd.DataFrame) and not has_line:
-        note = "A table has no reference line; pass the runs for one."
+    found = games.standings(merit.groupby(turns["game"]).last(), of_means=False)
+    numbers = _by_turn(turns, what)
+    days = [numbers[numbers["player"] == name].set_index("hour") for name in found.board.index]
+    drawn = numbers.filter([what.average, "p10", "p90", "reference"])
+    highest, has_line = drawn.max(axis=None), has_values(numbers, "reference")
+    top = _top(numbers) if what.has_outliers else highest
+    is_table = isinstance(runs, pd.DataFrame)
+    note = (
+        "A table has no reference line; pass the runs for one." if is_table and not has_line else ""
+    )
 
     def draw(canvas: Canvas) -> None:
-        _scale_values(canvas, what, min(found[drawn].min(axis=None), 0), top)
-        end = hour_after(found["turn"]).max()
+        _scale_values(canvas, what, min(drawn.min(axis=None), 0), top)
+        end = _hour_after(numbers["turn"]).max()
         # Ticks keep off the ends, where panels meet.
-        shares = np.linspace(0.2, 0.8, 3 if canvas.width > 100 * min(len(players), 5) else 2)
-        time_axis(canvas, end, OPENING_HOUR + shares * (end - OPENING_HOUR))
+        shares = np.linspace(0.2, 0.8, 3 if canvas.width > 100 * min(len(days), 5) else 2)
+        _time_axis(canvas, end, OPENING_HOUR + shares * (end - OPENING_HOUR))
         key: Legend = {}
         if measure == "crew":
             key |= {name: Patch(color=colour) for name, colour in _TASKS.values()}
@@ -138,50 +191,42 @@ def day(
                 key["reference, less shoppers"] = symbol(color=INK, lw=0.7)
             else:
                 key["reference"] = symbol(**_REFERENCE)
-        if has_band:
+        if has_values(numbers, "p10"):
             key["middle 80% of runs"] = Patch(color=SPREAD, lw=0)
         if top < highest:
             key["off the scale"] = symbol(**_OFF_SCALE)
-        canvas.legend(key | sign_entries(players, markers=False), note=note)
-        for panel, player, own in zip(panels(canvas, players), players, days, strict=True):
+        canvas.legend(key | canvas.signs(markers=False), note=note)
+        for panel, player, own in zip(canvas.panels(), found.players, days, strict=True):
             panel.yaxis.grid(True, color=FAINT, linewidth=0.4)
             if measure == "crew":
                 _draw_crew(panel, own)
             else:
                 _draw_line(panel, player, own, what.average, top)
 
-    over_the_day = found.groupby("player")[[what.average, "reference"]].mean().loc[board.index]
-    heading = "Mean of turns"
-    if measure == "regret":
-        over_the_day, heading = found.groupby("player").last().loc[board.index], "At close (€)"
-    write = number_format(over_the_day[[what.average, "reference"]].to_numpy(float).ravel())
-    readable = {
-        "Player": [player.label for player in players],
-        "Runs": board["runs"].map("{:,}".format),
-        heading: over_the_day[what.average].map(write),
-        "Reference": over_the_day["reference"].map(write),
+    lines = numbers.groupby("player")[[what.average, "reference"]]
+    summary = (lines.last() if measure == "regret" else lines.mean()).loc[found.board.index]
+    heading, write = (
+        "At close (€)" if measure == "regret" else "Mean of turns",
+        number_format(summary),
+    )
+    columns = {
+        "Runs": found.board["runs"].map("{:,}".format),
+        heading: summary[what.average].map(write),
+        "Reference": summary["reference"].map(write),
     }
     is_unseeded = measure != "regret" and "seed" in turns and turns["seed"].isna().any()
-    notes = [*provenance_of(samples(whole)), turns.attrs.get("footer")]
-    caption = sentences(
-        what.meaning,
-        what.is_logarithmic and "The scale is logarithmic above 1",
-        f"Each panel has the {what.average} of one player's finished runs",
-        has_band
-        and "A band runs from the 10th to the 90th percentile, so it shows how runs vary and is "
-        "not a confidence interval",
-        has_line
-        and "The thin line is baseline/reference, on that player's own rules, seeds and starts",
-        has_line and measure == "crew" and "It leaves out those who shop",
-        note or (is_unseeded and "The reference cannot play a day whose seed is unknown"),
-        top < highest
-        and f"A triangle marks a line above the scale; the highest value is {write(highest)}",
-        board["contest"].nunique() > 1 and "Not all panels are under the same rules and start",
-        sample_size(board["runs"], whole),
-        *notes,
-    )
-    method = sentences(what.meaning, *notes)
-    return Chart(draw, found, readable, caption, players, method=method).show(ax)
+    caveats = [
+        top < highest and f"The highest value, off the scale, is {write(highest)}",
+        is_unseeded and not is_table and "The reference cannot play a day whose seed is unknown",
+    ]
+    details = [has_line and "The reference played each player's own rules, seeds and starts"]
+    method = _method(numbers, what)
+    return Chart(found, draw, numbers, columns, what.shows, method, caveats, details).show(ax)
+
+
+def _method(numbers: pd.DataFrame, what: Measure) -> str:
+    band = "; bands show how runs vary, not confidence" if has_values(numbers, "p10") else ""
+    return f"{what.average.capitalize()}s, with seeds weighed alike{band}"
 
 
 def _reference(runs: object, turns: pd.DataFrame, columns: list[str]) -> np.ndarray | float:
@@ -206,17 +251,37 @@ def _by_turn(turns: pd.DataFrame, what: Measure) -> pd.DataFrame:
     else:
         for name, share in ("p10", 0.1), ("p90", 0.9):
             found[name] = balanced.quantile(turns, by, "value", share).where(found["runs"] > 1)
-    found = found.assign(reference=average(turns, by, "reference")).reset_index()
-    found.insert(2, "hour", hour_after(found["turn"] - what.is_decision))
+    if "reference" in turns:
+        found["reference"] = average(turns, by, "reference")
+    found = found.reset_index()
+    found.insert(2, "hour", _hour_after(found["turn"] - what.is_decision))
     return found
 
 
-def _top(days: list[pd.DataFrame], average: str, drawn: pd.DataFrame) -> float:
-    """The highest value that is no outlier, judged by the middle line's usual high."""
-    lines = [own[average] for own in days] + [pd.concat(days)["reference"]]
-    highs = pd.Series([line.quantile(0.9) for line in lines])
+def _top(numbers: pd.DataFrame) -> float:
+    """The highest price that is no outlier, judged by the players' usual high.
+
+    The reference turns customers away with spikes, so only its usual price counts.
+    """
+    highs = numbers.groupby("player")["median"].quantile(0.9)
     limit = _OUTLYING * highs[highs > 0].quantile(0.5, interpolation="lower")
-    return float(drawn.mask(drawn > limit).max(axis=None))
+    own = numbers[["median", "p90"]]
+    usual = numbers.groupby("player")["reference"].median()
+    return float(np.nanmax([own.mask(own > limit).max(axis=None), _OUTLYING**0.5 * usual.max()]))
+
+
+def _hour_after(turns: pd.Series) -> pd.Series:
+    """The clock at the end of each turn."""
+    return OPENING_HOUR + (turns + 1) / TURNS_AN_HOUR
+
+
+def _time_axis(canvas: Canvas, end: float, hours: ArrayLike) -> None:
+    """The day from opening to `end`, with ticks at the turns nearest to these hours."""
+    turns = np.unique(np.round(np.asarray(hours) * TURNS_AN_HOUR)).astype(int)
+    clock = [divmod(turn * 60 // TURNS_AN_HOUR, 60) for turn in turns]
+    canvas.ax.set_xticks(turns / TURNS_AN_HOUR, [f"{h % 24}:{m:02}" for h, m in clock])
+    canvas.ax.set_xlim(OPENING_HOUR, end)
+    canvas.ax.set_xlabel("Time of day", fontsize=canvas.font)
 
 
 def _scale_values(canvas: Canvas, what: Measure, bottom: float, top: float) -> None:
@@ -237,7 +302,8 @@ def _draw_line(panel: Axes, player: Player, own: pd.DataFrame, average: str, top
     panel.fill_between(own.index, own["p10"], own["p90"], color=player.colour, alpha=0.22, lw=0)
     alone = "." if len(own) == 1 else ""
     for column, style in ("reference", _REFERENCE), (average, {"color": player.colour, "lw": 1.2}):
-        panel.plot(own.index, own[column], marker=alone, **style)
+        # The line breaks off, since its way up and down again would hatch the panel.
+        panel.plot(own.index, own[column].mask(own[column] > top), marker=alone, **style)
         # At the top of the panel, where a line that is wholly off the scale would leave no trace.
         above, edge = own.index[own[column] > top], panel.get_xaxis_transform()
         panel.plot(above, [0.97] * len(above), **_OFF_SCALE, color=style["color"], transform=edge)
@@ -247,6 +313,6 @@ def _draw_line(panel: Axes, player: Player, own: pd.DataFrame, average: str, top
 
 def _draw_crew(panel: Axes, own: pd.DataFrame) -> None:
     colours = [colour for _, colour in _TASKS.values()]
-    own = pd.concat([own, own.tail(1).set_index(hour_after(own["turn"].tail(1)))])  # to closing
+    own = pd.concat([own, own.tail(1).set_index(_hour_after(own["turn"].tail(1)))])  # to closing
     panel.stackplot(own.index, own[list(_TASKS)].T, colors=colours, step="post", lw=0)
     panel.step(own.index, own["reference"], where="post", color=INK, lw=0.7)

@@ -1,51 +1,106 @@
-"""The figure of score against what it costs."""
-
-from __future__ import annotations
+"""Figures in which a player is a named point: score against cost, or against another score."""
 
 import math
-from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.transforms import Bbox
 
-from santoto import stats
+from santoto.arguments import checked
 from santoto.plots import labels
-from santoto.plots.canvas import GREY, INK, Canvas, Legend, sign_entries, symbol
-from santoto.plots.chart import Chart, Table, frame, score_label, sentences
-from santoto.plots.players import Player, as_players, played_by, sample_size
-from santoto.plots.standings import standings
-from santoto.plots.text import dollars, for_matplotlib, number_format
-from santoto.stats.design import PLAIN_RANKED_WITHIN, design_of
-from santoto.stats.estimates import board_notes
-from santoto.stats.provenance import ORIGINAL_KINDS
+from santoto.plots.canvas import DASHED, GREY, INK, Canvas, Legend, symbol
+from santoto.plots.chart import Chart, Where
+from santoto.plots.results import Standings, Subject, Table, count_of, has_values
+from santoto.plots.text import dollars, intervals, number_format
 
 _AXES = {"cost_usd": "Cost per run (USD)", "tokens": "Tokens per run"}
+# Pale and underneath, since its risers run along the points' intervals.
+_FRONTIER: dict[str, Any] = {"color": "#cfcfcf", "lw": 2.2, "zorder": 1.2}
+_UNCACHED = _FRONTIER | {"ls": (0, (1, 0.8))}
 
 
-def _spending(table: pd.DataFrame, board: pd.DataFrame, x: str) -> pd.Series:
+@checked
+def cost(table: Table, x: Literal["cost_usd", "tokens"] = "cost_usd", ax: Where = None) -> Axes:
+    """Draw each player's mean score against the cost of a run, with the best score at each cost.
+
+    - `table`: runs, or a table of them, all under the same rules.
+    - `x`: `"cost_usd"` for dollars, or `"tokens"` for tokens in and out, which suits free models.
+
+    Where the table has language models, only they are drawn, and the best scripted player is a
+    dashed line. A player whose cost is unknown is left out, and named in the caption. The
+    original's costs ignore caching, so its games have a frontier of their own.
+
+    Returns the Axes, which is `ax` if you give one.
+    """
+    found = Standings(table)
+    if found.board["contest"][found.board["contest"] != "not stated"].nunique() > 1 or (
+        has_values(found.runs, "start") and found.runs["start"].isna().any()
+    ):  # a table that does not state its rules may join any, but a whole day is no position
+        raise ValueError(f"These runs have {found.design.difference}. Draw a frontier for each.")
+    found.board = board = found.board.assign(**{x: _spending(found, x)})
+    points = _contenders(board, x, -1 if found.lower_is_better else 1)
+    script = next((player.name for player in found.players if player.scripted), None)
+    # A script that spends, such as the rehearsal, may be a point itself.
+    levels = [] if script is None or script in points.index else [board["mean"][script]]
+    found.keep([*points.index, *board.index[board[x].isna()]])
+    found.keep(points.index, "as the amount is unknown")
+
+    def draw(canvas: Canvas) -> None:
+        ax = canvas.ax
+        _draw_points(canvas, points[x], points, rings=points["frontier"])
+        ax.margins(y=0.1)
+        key: Legend = {}
+        for level in levels:
+            ax.axhline(level, **DASHED)
+            key["best script"] = symbol(**DASHED)
+        _scale_spending(canvas, points[x], _AXES[x])
+        canvas.scale("y", found.measure)
+        lines = [np.array([[end, level] for end in ax.get_xlim()]) for level in levels]
+        for uncached, front in points[points["frontier"]].sort_values(x).groupby("uncached"):
+            style = _UNCACHED if uncached else _FRONTIER
+            xs, ys = [*front[x], ax.get_xlim()[1]], [*front["mean"], front["mean"].iloc[-1]]
+            corners = ax.step(xs, ys, where="post", **style)[0].get_path().vertices
+            lines += [np.asarray(corners)[i : i + 2] for i in range(2 * len(front))]
+            key["frontier, without caching" if uncached else "frontier"] = symbol(**style)
+        _name_points(canvas, points[x], points, key, lines)
+
+    write = number_format(points["mean"])
+    columns = {
+        found.measure: points["mean"].map(write),
+        "Interval": intervals(points[["low", "high"]], write),
+        _AXES[x]: points[x].map("{:,.0f}".format if x == "tokens" else dollars),
+        "Frontier": ["yes" if on else "no" for on in points["frontier"]],
+    }
+    shows = f"Score against {'cost' if x == 'cost_usd' else 'tokens'}; the frontier is not a test"
+    caching = "The original's costs ignore caching"
+    if not points["uncached"].all():
+        caching += ", so have their own frontier"
+    details = [
+        "No player on the same frontier had a better mean for less than a ringed one",
+        levels and f"The dashed line is the mean of the best scripted player, {script}",
+        len(points) < board[x].count() and "Scripts and people do not compete with models",
+    ]
+    numbers = points[["n", "runs", "mean", "low", "high", x, "frontier", "played_by"]].reset_index()
+    caveats = [points["uncached"].any() and caching]
+    return Chart(found, draw, numbers, columns, shows, found.mean_method, caveats, details).show(ax)
+
+
+def _spending(found: Standings, x: str) -> pd.Series:
     """Each player's mean per finished run. One unknown amount makes it unknown."""
     if x == "cost_usd":
-        return board["cost_usd"].astype(float)
-    runs = stats.scored(table)
+        return found.board["cost_usd"].astype(float)
+    runs = found.runs
     parts = runs.reindex(columns=["tokens"] if "tokens" in runs else ["tokens_in", "tokens_out"])
-    tokens = parts.astype(float).sum(axis=1, skipna=False)
-    return tokens.groupby(runs["player"]).mean(skipna=False).reindex(board.index)
-
-
-def _is_model(board: pd.DataFrame, x: str) -> pd.Series:
-    """The language models. Where the original's games do not say, a model is one that spent."""
-    who = played_by(board)
-    return who.isin(["model"]) | (who.isna() & board["kind"].isin(ORIGINAL_KINDS) & (board[x] > 0))
+    return parts.astype(float).sum(axis=1, skipna=False).groupby(runs["player"]).mean(skipna=False)
 
 
 def _contenders(board: pd.DataFrame, x: str, sign: int) -> pd.DataFrame:
-    """The players to draw, and whether each is on the frontier."""
-    drawn = _is_model(board, x)
+    """The players to draw, whether each one's cost is `uncached`, and if it is on its frontier."""
+    drawn = board["played_by"].isin(["model"])
     if not drawn.any():
-        drawn = ~played_by(board).isin(["script", "person"]) | (board[x] > 0)
+        drawn = ~board["played_by"].isin(["script", "person"]) | (board[x] > 0)
     points = board[drawn & board[x].notna()]
     if not (points[x] > 0).any():
         needs = "cost_usd" if x == "cost_usd" else "tokens_in and tokens_out"
@@ -57,96 +112,9 @@ def _contenders(board: pd.DataFrame, x: str, sign: int) -> pd.DataFrame:
     price, score = points[x].to_numpy(), sign * points["mean"].to_numpy()
     saves, gains = price[:, None] - price, score - score[:, None]  # by switching to the column
     beaten = (saves >= 0) & (gains >= 0) & ((saves > 0) | (gains > 0))
-    return points.assign(frontier=~beaten.any(axis=1))
-
-
-def cost(
-    table: Table, x: Literal["cost_usd", "tokens"] = "cost_usd", ax: Axes | None = None
-) -> Axes:
-    """Draw each player's mean score against the cost of a run, with the best score at each cost.
-
-    - `table`: runs, or a table of them, all under the same rules.
-    - `x`: `"cost_usd"` for dollars, or `"tokens"` for tokens in and out, which suits free models.
-
-    Where the table has language models, only they are drawn, and the best scripted player is a
-    dashed line. A player whose cost is unknown is left out, and named in the caption.
-
-    Returns the Axes, which is `ax` if you give one.
-    """
-    if not isinstance(x, str) or x not in _AXES:
-        raise ValueError(f'x must be "cost_usd" or "tokens", not {x!r}.')
-    data = frame(table)
-    design = design_of(data)
-    board, _ = standings(data)
-    # A table that does not state its rules may join any. A run without a start is a whole day.
-    stated = [name for name in design.ranked_within if name in data]
-    if any(data[name].nunique(dropna=name in PLAIN_RANKED_WITHIN) > 1 for name in stated):
-        raise ValueError(f"These runs have {design.difference}. Draw a frontier for each.")
-    board = board.assign(**{x: _spending(data, board, x)})
-    points = _contenders(board, x, design.sign)
-    script = next((player for player in as_players(board) if player.scripted), None)
-    if script and script.name in points.index:  # one that spends, such as the rehearsal
-        script = None
-    players, others = as_players(points), board.drop(points.index)
-    front = points[points["frontier"]].sort_values(x)
-
-    def draw(canvas: Canvas) -> None:
-        ax = canvas.ax
-        for player, (_, line) in zip(players, points.iterrows(), strict=True):
-            ax.plot([line[x]] * 2, [line["low"], line["high"]], color=player.colour, lw=0.9)
-            ring = 0.8 if line["frontier"] else 0
-            ax.plot(line[x], line["mean"], **player.dot(5.5, mec=INK, mew=ring), zorder=3)
-        key: Legend = {"frontier": symbol(color=INK)}
-        levels = []
-        if script:
-            levels.append(float(others["mean"][script.name]))
-            ax.axhline(levels[0], color=GREY, lw=0.7, ls="--", zorder=1)
-            key["best script"] = symbol(ls="--")
-        ax.margins(y=0.1)
-        _scale_spending(canvas, points[x], _AXES[x])
-        canvas.scale("y", score_label(data))
-        xs, ys = [*front[x], ax.get_xlim()[1]], [*front["mean"], front["mean"].iloc[-1]]
-        (steps,) = ax.step(xs, ys, where="post", color=INK, lw=0.8, zorder=1.8)
-        names = canvas.names(players, 0.3)
-        crowded = sum(labels.width(name, canvas.small) for name in names) > 2.6 * canvas.width
-        if crowded:
-            names = [str(i + 1) for i in range(len(players))]
-            key |= _numbered(canvas, players)
-        canvas.legend(key | sign_entries(players), below=crowded)
-        canvas.fit(150 if canvas.narrow else 200)
-        corners = np.asarray(steps.get_path().vertices)
-        name_points(
-            canvas, points[[x, "mean", "low", "high"]].to_numpy(float), names, corners, levels
-        )
-
-    write = number_format(points["mean"])
-    readable = {
-        "Player": [player.label for player in players],
-        score_label(data): points["mean"].map(write),
-        ("Tokens per run" if x == "tokens" else "USD per run"): [
-            f"{value:,.0f}" if x == "tokens" else dollars(value) for value in points[x]
-        ],
-        "Frontier": ["yes" if on else "no" for on in points["frontier"]],
-    }
-    unknown = ", ".join(map(str, others.index[others[x].isna()]))
-    if _is_model(board, x).any():
-        left_off = "Players not known to be language models are left off the frontier"
-    else:
-        left_off = "Scripts and people that spent nothing are left off the frontier"
-    notes = board_notes(board[board.index.isin([*points.index, script and script.name])])
-    caption = sentences(
-        f"Mean score against mean {'cost' if x == 'cost_usd' else 'tokens (in and out)'} per run",
-        "The line is the frontier of observed means: no player did better for less than the "
-        "ringed ones. It is not a test",
-        points["low"].notna().any() and f"Bars are intervals for the mean. {board.attrs['method']}",
-        script and f"The dashed line is the mean of the best scripted player, {script.name}",
-        others[x].notna().any() and left_off,
-        unknown and f"Left out because the amount is unknown: {unknown}",
-        sample_size(points["runs"]),
-        *notes,
-    )
-    found = points[["n", "runs", "mean", "low", "high", x, "frontier", "kind"]].reset_index()
-    return Chart(draw, found, readable, caption, players, method=sentences(*notes)).show(ax)
+    uncached = points["origin"].isin(["published", "original"]).to_numpy() & (x == "cost_usd")
+    beaten &= uncached[:, None] == uncached
+    return points.assign(uncached=uncached, frontier=~beaten.any(axis=1))
 
 
 def _scale_spending(canvas: Canvas, amounts: pd.Series, label: str) -> None:
@@ -168,44 +136,87 @@ def _scale_spending(canvas: Canvas, amounts: pd.Series, label: str) -> None:
     ax.set(xticks=[0, *powers], xlim=(-0.3 * powers[0], high * margin))
 
 
-def _numbered(canvas: Canvas, players: Sequence[Player]) -> Legend:
-    room = canvas.width / (2 if canvas.narrow else 3) - 40
-    names = labels.names(players, room, canvas.small, lines=1)
-    return {
-        f"{i}  {name}": symbol(**player.dot())
-        for i, (player, name) in enumerate(zip(players, names, strict=True), 1)
-    }
+@checked
+def benchmarks(stand: Table, flow: Table, ax: Where = None) -> Axes:
+    """Draw each player's mean at the stand against its mean on Agent Flow, with both intervals.
+
+    `stand` and `flow` are each benchmark's runs, or tables of their scores. Players are matched by
+    name. One who is in only one of them is left out, and named in the caption.
+
+    Returns the Axes, which is `ax` if you give one.
+    """
+    if has_values(stand, "strict_score"):
+        raise ValueError("stand holds scores of Agent Flow. The order is benchmarks(stand, flow).")
+    if has_values(flow, "cash_final") or has_values(flow, "lost_server"):
+        raise ValueError("flow holds scores at the stand. The order is benchmarks(stand, flow).")
+    across, up = Standings(stand), Standings(flow)
+    both = across.board.join(up.board.add_suffix("_flow"), how="inner")
+    if both.empty:
+        raise ValueError("No player has a score in both tables. Names must be the same in each.")
+    alone = ", ".join(across.board.index.symmetric_difference(up.board.index))
+    across.keep(both.index)
+    up.keep(both.index)
+
+    def draw(canvas: Canvas) -> None:
+        colours = [player.colour for player in across.players]
+        canvas.ax.hlines(both["mean_flow"], both["low"], both["high"], colours, lw=0.9)
+        _draw_points(canvas, both["mean"], up.board.loc[both.index])
+        canvas.ax.margins(x=0.12, y=0.12)
+        canvas.scale("x", across.measure.replace("Score", "Score at the stand"))
+        canvas.scale("y", "Agent Flow score")
+        _name_points(canvas, both["mean"], up.board.loc[both.index], {}, [])
+
+    columns: dict[str, Any] = {}
+    for title, suffix in (f"Stand{across.in_euros}", ""), ("Agent Flow", "_flow"):
+        write = number_format(both[f"mean{suffix}"])
+        columns[title] = both[f"mean{suffix}"].map(write)
+        columns[f"{title}, interval"] = intervals(both[[f"low{suffix}", f"high{suffix}"]], write)
+    subject = Subject(
+        f"{across.setting or 'The stand'}, against {up.setting or 'Agent Flow'}",
+        f"n = {count_of(both['runs'], 'run')} and {count_of(both['runs_flow'], 'run')} per player",
+        [alone and f"Left out, having played only one: {alone}", *across.caveats, *up.caveats],
+        [*across.details, *up.details],
+        across.players,
+    )
+    method = f"Across: {across.mean_method}. Up: {up.mean_method}"
+    names = [name + suffix for suffix in ("", "_flow") for name in ("n", "mean", "low", "high")]
+    return Chart(subject, draw, both[names].reset_index(), columns, "", method).show(ax)
 
 
-def name_points(
-    canvas: Canvas, points: np.ndarray, names: list[str], corners: np.ndarray, levels: list[float]
+def _draw_points(canvas: Canvas, xs: pd.Series, board: pd.DataFrame, rings: Any = None) -> None:
+    """Each mean and its interval, with caps wider than the marker so that a short one shows."""
+    for player, x, line in zip(canvas.players, xs, board.itertuples(), strict=True):
+        caps = {"marker": "_", "ms": 8, "mew": 0.9, "lw": 0.9, "color": player.colour}
+        canvas.ax.plot([x, x], [line.low, line.high], **caps)
+        ring = 0.8 if rings is not None and rings[player.name] else 0
+        canvas.ax.plot(x, line.mean, **player.dot(4.5, mec=INK, mew=ring), zorder=3)
+
+
+def _name_points(
+    canvas: Canvas, xs: pd.Series, board: pd.DataFrame, key: Legend, lines: list[np.ndarray]
 ) -> None:
-    """Name each point (x, mean, low, high), off the lines if there is room."""
-    ax, size = canvas.ax, canvas.small
+    """Lay the figure out, and name each point clear of `lines`. A crowd is numbered instead."""
+    ax, size, names = canvas.ax, canvas.small, canvas.names(0.3)
+    if crowded := sum(labels.width(name, size) for name in names) > 2.6 * canvas.width:
+        room = canvas.width / (2 if canvas.narrow else 3) - 40
+        short = labels.names(canvas.players, room, size, lines=1)
+        names = [str(i + 1) for i in range(len(names))]
+        for number, name, player in zip(names, short, canvas.players, strict=True):
+            key[f"{number}  {name}"] = symbol(**player.dot())
+    canvas.legend(key | canvas.signs(), below=crowded)
+    canvas.fit(150 if canvas.narrow else 200)
 
     def at(xy: np.ndarray) -> np.ndarray:
         return np.asarray(ax.transData.transform(xy) * 72 / canvas.figure.dpi)
 
-    lines = [corners[i : i + 2] for i in range(len(corners) - 1)]
-    lines += [np.array([[x, low], [x, high]]) for x, _, low, high in points if not np.isnan(low)]
-    lines += [np.array([[x, level] for x in ax.get_xlim()]) for level in levels]
-    spots = at(points[:, :2])
+    bars = board.assign(x=xs).dropna(subset="low")
+    lines = [*lines, *bars[["x", "low", "x", "high"]].to_numpy(float).reshape(-1, 2, 2)]
+    points = np.column_stack([xs, board["mean"]])
     sizes = [(labels.width(name, size), size * (1.05 * name.count("\n") + 1)) for name in names]
-    boxes = labels.place(spots, sizes, canvas.area, [Bbox(at(line)) for line in lines])
-    for point, spot, name, box in zip(points, spots, names, boxes, strict=True):
-        xy, centre = tuple(point[:2]), box.get_points().mean(axis=0) - spot
-        ax.annotate(
-            for_matplotlib(name),
-            xy,
-            tuple(centre),
-            textcoords="offset points",
-            size=size,
-            ha="center",
-            va="center",
-            linespacing=1.0,
-            in_layout=False,
-        )
+    boxes = labels.place(at(points), sizes, canvas.area, [Bbox(at(line)) for line in lines])
+    for point, spot, name, box in zip(points, at(points), names, boxes, strict=True):
+        canvas.write(name, point, (box.min + box.max) / 2 - spot, ha="center", in_layout=False)
         nearest = np.clip(spot, box.min, box.max) - spot
         if np.hypot(*nearest) > 7:
             leader = {"arrowstyle": "-", "color": GREY, "lw": 0.4, "shrinkA": 0.5, "shrinkB": 3}
-            ax.annotate("", xy, tuple(nearest), "data", "offset points", leader, in_layout=False)
+            canvas.write("", point, nearest, arrowprops=leader, in_layout=False)

@@ -1,11 +1,9 @@
 """Fitting names into the room that there is, and keeping them off each other."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
+from functools import cache
 
 import numpy as np
 from matplotlib.font_manager import FontProperties, findfont, get_font
@@ -16,10 +14,13 @@ from scipy.optimize import isotonic_regression
 from santoto.plots.players import Player
 from santoto.plots.text import one_line
 
-_WORD = re.compile(r"[^/ _=(-]+[/ _=(-]*|[/ _=(-]+")
+# Where a line may break: best after a space or a slash, and never inside a version such as 4-5.
+_PHRASE = re.compile(r"[^/ ]+[/ ]*|.")
+_WORD = re.compile(r"\(?(?:\d-(?=\d\d?\b)|[^/ _=(…-])+(?:[/ _=…-]|(?<! )\()*|.")
+_SEPARATORS = "/ _=(-"
 
 
-@lru_cache(maxsize=4096)
+@cache
 def _ems(char: str) -> float:
     font = get_font(findfont(FontProperties(family=["DejaVu Sans"], weight="normal")))
     font.set_size(100, 72)
@@ -32,82 +33,56 @@ def width(text: str, size: float) -> float:
     return size * max(sum(map(_ems, line)) for line in text.split("\n"))
 
 
-def _head(text: str, room: float) -> str:
-    """As much of the start as fits into `room` ems."""
-    return text[: int(np.searchsorted(np.cumsum([_ems(c) for c in text]), room, side="right"))]
+def _wrapped(text: str, room: float, piece: re.Pattern[str]) -> list[str]:
+    """Lines of whole pieces. One that is wider than `room` ems by itself overflows."""
+    lines = [""]
+    for each in piece.findall(text):
+        if lines[-1] and width((lines[-1] + each).rstrip(), 1) > room:
+            lines.append("")
+        lines[-1] += each
+    return [line.rstrip() for line in lines]
 
 
-def _tail(text: str, room: float) -> str:
-    return _head(text[::-1], room)[::-1]
+def _shortenings(name: str, others: Sequence[str]) -> Iterator[str]:
+    """The name with ever fewer words, but always one that each of the others lacks.
+
+    The provider and date go first, then the most widely shared words, and the first word last.
+    """
+    yield name
+    words = _WORD.findall(name)
+    bare = [word.strip(_SEPARATORS) for word in words]
+    theirs = [{word.strip(_SEPARATORS) for word in _WORD.findall(other)} for other in others]
+    provider = re.match(r"[^ (]*/|", name)
+    first = min(len(_WORD.findall(provider[0] if provider else "")), len(words) - 1)
+
+    def dullness(at: int) -> tuple[bool, bool, int, int]:
+        is_filler = at < first or bool(re.search(r"/|\d{8}", words[at]))
+        return is_filler, at != first, sum(bare[at] in each for each in theirs), at
+
+    kept, rivals = set(range(len(words))), [each for each in theirs if set(bare) - each]
+    for at in sorted(kept, key=dullness, reverse=True):
+        rest = {bare[i] for i in kept - {at}}
+        if rest and all(rest - each for each in rivals):
+            kept.remove(at)
+            short = "".join(word if i in kept else "…" for i, word in enumerate(words))
+            yield re.sub(r"[/ _=(-]*…+", "…", short)
 
 
-def _awkwardness(text: str, at: int) -> int:
-    """How badly a line break before `at` reads. The worst is inside a version, such as 4-5."""
-    if re.fullmatch(r"\d-\d", text[at - 2 : at + 1]):
-        return 3
-    return {"/": 0, " ": 0, "=": 1}.get(text[at - 1], 2)
-
-
-def _fitted(text: str, room: float, lines: int) -> str:
-    """Wrap between words; failing that, drop the middle, as names mostly differ at their ends."""
-    if width(text, 1) <= room:
-        return text
-    if lines == 1:
-        return _head(text, 0.4 * room - 1) + "…" + _tail(text, 0.6 * room)
-    first = _head(text, room)
-    breaks = [found.end() for found in re.finditer(r"[/ _=-]|(?<=.)…", first)]
-    if text[len(first)] == " ":  # a space at the end of a line takes no room
-        breaks.append(len(first) + 1)
-    for at in sorted(breaks, key=lambda at: (_awkwardness(text, at), -at)):
-        if width(text[at:], 1) <= room:
-            return f"{text[:at].rstrip()}\n{text[at:]}"
-    at = max(breaks, default=len(first))
-    return f"{text[:at].rstrip()}\n{_fitted(text[at:], room, lines=1)}"
-
-
-def _telling_words(name: str, others: Sequence[str], room: float) -> str:
-    """A name less its provider, date and most widely shared words, while the rest is its own."""
-    if width(name, 1) <= room:
-        return name
-    words, theirs = _WORD.findall(name), [set(_WORD.findall(other)) for other in others]
-    kept = set(words)
-    dullness = {
-        word: (bool(re.search(r"/|\d{8}", word)), sum(word in each for each in theirs), at)
-        for at, word in enumerate(words)
-    }
-    for word in sorted(dullness, key=dullness.__getitem__, reverse=True):
-        if any(dullness[word][:2]) and not any(kept - {word} <= each for each in theirs):
-            kept.discard(word)
-            short = re.sub(r"[/ _=(-]*…[…]*", "…", "".join(w if w in kept else "…" for w in words))
-            if width(short, 1) <= room:
-                return short
-    return name
+def _fitted(player: Player, others: Sequence[str], room: float, lines: int) -> str:
+    """Whole words are dropped. Letters are cut only where the last of them is still too wide."""
+    for short in _shortenings(one_line(player.name), others):
+        for piece in _PHRASE, _WORD:
+            text = "\n".join(_wrapped(short + player.signs, room, piece))
+            if text.count("\n") < lines and width(text, 1) <= room:
+                return text
+    letters = _wrapped(short, room - 1 - width(player.signs, 1), re.compile("."))
+    return "\n".join(letters[:lines]) + ("…" if len(letters) > lines else "") + player.signs
 
 
 def names(players: Sequence[Player], room: float, size: float, lines: int = 2) -> list[str]:
     """Labels no wider than `room` points. Different players never get the same label."""
     whole = [one_line(player.name) for player in players]
-    labels = [_fitted(player.label, room / size, lines) for player in players]
-    bare = [label.removesuffix(p.signs) for label, p in zip(labels, players, strict=True)]
-    cut = [(text[:8], text[-8:]) if "…" in text else text for text in bare]
-    for shared in [ends for ends, count in Counter(cut).items() if count > 1]:
-        twins = [i for i, ends in enumerate(cut) if ends == shared]
-        texts = [whole[i] for i in twins]
-        columns = enumerate(zip(*texts, strict=False))
-        start = max(next((at for at, chars in columns if len(set(chars)) > 1), 0) - 5, 0)
-        for i, text in zip(twins, texts, strict=True):  # show where they part
-            part = _head(text[start:], lines * room / size - 1 - len(players[i].signs) - lines**2)
-            if part != text[start:]:
-                part += "…"
-            if start > 0:
-                part = "…" + part
-            labels[i] = _fitted(part + players[i].signs, room / size, lines)
-    for i, player in enumerate(players):
-        if "…" in labels[i]:
-            space = 0.8 ** (lines - 1) * lines * room / size - len(player.signs)
-            short = _telling_words(whole[i], whole[:i] + whole[i + 1 :], space)
-            if short != whole[i]:
-                labels[i] = _fitted(short + player.signs, room / size, lines)
+    labels = [_fitted(player, whole, room / size, lines) for player in players]
     counts = Counter(labels)
     return [f"{text} #{i}" if counts[text] > 1 else text for i, text in enumerate(labels, 1)]
 

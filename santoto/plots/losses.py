@@ -1,20 +1,17 @@
-"""The figure of why customers left."""
+"""Figures of why a player lost: the customers who left, and the euros that decisions cost."""
 
-from __future__ import annotations
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
-from santoto import stats
-from santoto.plots.canvas import Canvas, Legend, sign_entries
-from santoto.plots.chart import Chart, Table, frame, require, sentences
-from santoto.plots.players import as_players, sample_size
-from santoto.plots.standings import best_first, dividers, standings
-from santoto.plots.text import number_format
-from santoto.stats import balanced
-from santoto.stats.samples import provenance_of, samples
+from santoto.arguments import checked
+from santoto.plots.canvas import GREY, INK, MEAN, Canvas, Legend, symbol
+from santoto.plots.chart import Chart, Where
+from santoto.plots.results import Games, Results, Standings, Table, balanced, has_values
+from santoto.plots.text import intervals, number_format
 
 # Blues are a lack of hands, greys a station that may take no more, and oranges a lack of stock.
 _STATIONS = {
@@ -24,10 +21,58 @@ _STATIONS = {
     "opener": ("opener", "#c6dbef", "#dadada"),
 }
 _STOCK = {"txistorra": "#8c2d04", "bread": "#f58b33", "cider": "#fdd9a8"}
+_LEVERS = {"pricing": "#9e7bb5", "staffing": "#8fc3e4", "shopping": "#f7a65e"}
+REGRET = "against the reference player, assuming that it plays on after each turn"
+Bars = dict[str, tuple[pd.Series, str]]  # each part's lengths and colour, by its name in the legend
 
 
-def _bars(means: pd.DataFrame) -> dict[str, tuple[pd.Series, str]]:
-    """The counts and colour of each cause that lost anyone, by its name in the legend."""
+@checked
+def lost(table: Table, ax: Where = None) -> Axes:
+    """Draw how many customers each player lost in a run, by what was lacking.
+
+    `table` is runs at the stand, or their table with its `lost_` columns. Blue is too few workers,
+    and orange is no stock. Grey is a station that already had the most workers allowed. Every seed
+    weighs the same, however often it was played.
+
+    Returns the Axes, which is `ax` if you give one.
+    """
+    found = Standings(table, of_means=False)
+    causes = [f"lost_{cause}" for cause in [*_STATIONS, *_STOCK] if f"lost_{cause}" in table]
+    runs = found.runs.dropna(subset=causes)
+    if runs.empty or not causes:
+        raise ValueError("No run records why customers left; pass runs or runs.table of the stand.")
+    found.keep(runs["player"], "as no causes are recorded")
+    limits = runs.reindex(columns=[f"lost_{station}_at_limit" for station in _STATIONS])
+    counts = runs[causes].join(limits).astype(float)
+    rows = counts.join(runs.filter(["player", "seed"]))
+    means = pd.DataFrame({name: balanced.mean(rows, ["player"], name) for name in counts})
+    means = means.mask(counts.isna().groupby(runs["player"]).any()).reindex(found.board.index)
+    numbers = means.assign(lost=means[causes].sum(axis=1), runs=runs.groupby("player").size())
+    bars, write = _causes(means), number_format([numbers["lost"].max(), 10])
+
+    def draw(canvas: Canvas) -> None:
+        key = _stack(canvas, bars)
+        canvas.ax.set_xlim(0, max(numbers["lost"].max() * 1.02, 1))
+        canvas.scale("x", "Customers lost per run")
+        canvas.column("All", numbers["lost"].map(write))
+        canvas.legend(key | canvas.signs())
+        canvas.fit()
+
+    columns = {name.capitalize(): lengths.map(write) for name, (lengths, _) in bars.items()}
+    columns["All"] = numbers["lost"].map(write)
+    shows = "Customers who gave up, by what was first lacking, with players in order of score"
+    method = "Bars are means, with seeds weighed alike"
+    caveats = [limits.isna().any(axis=None) and "Some runs do not record if a station was full"]
+    details = [
+        "Each customer is counted once. Those put off by prices never came, and are not counted",
+        "At its limit, a station had the most workers allowed; if unknown, it counts as too few",
+    ]
+    chart = Chart(found, draw, numbers.reset_index(), columns, shows, method, caveats, details)
+    return chart.show(ax)
+
+
+def _causes(means: pd.DataFrame) -> Bars:
+    """Each cause that lost anyone."""
     bars = {}
     for station, (worker, blue, grey) in _STATIONS.items():
         counts = means.reindex(columns=[f"lost_{station}", f"lost_{station}_at_limit"]).fillna(0)
@@ -39,67 +84,73 @@ def _bars(means: pd.DataFrame) -> dict[str, tuple[pd.Series, str]]:
     return {name: bar for name, bar in bars.items() if bar[0].any()}
 
 
-def lost(table: Table, ax: Axes | None = None) -> Axes:
-    """Draw how many customers each player lost in a run, by what was lacking.
+@checked
+def regret(runs: Results, ax: Where = None) -> Axes:
+    """Draw the euros that each player's decisions cost, split into pricing, staffing and shopping.
 
-    `table` is runs at the stand, or their table with its `lost_` columns. Blue is too few workers,
-    and orange is no stock. Grey is a station that already had the most workers allowed. Every seed
-    weighs the same, however often it was played.
+    `runs` is one run at the stand, several, or the table from `st.review(runs)`. Runs are reviewed
+    first, which may take a few seconds a game.
+
+    Regret is measured against the reference player, assuming that it plays on after each turn. The
+    bars are means for a finished run, with the least regret on top. A part in which the player did
+    better than the reference lies left of zero.
 
     Returns the Axes, which is `ax` if you give one.
     """
-    data = frame(table)
-    columns = [f"lost_{cause}" for cause in [*_STATIONS, *_STOCK] if f"lost_{cause}" in data]
-    require(data, columns or ["lost_server"], "runs.table")
-    board, _ = standings(data)
-    runs = stats.scored(data).dropna(subset=columns)
-    known = board.index.isin(runs["player"])
-    if not known.any():
-        raise ValueError("No finished run records why its customers were lost.")
-    limits = runs.reindex(columns=[f"lost_{station}_at_limit" for station in _STATIONS])
-    counts = runs[columns].join(limits).astype(float)
-    rows = counts.join(runs.filter(["player", "seed"]))
-    means = pd.DataFrame({name: balanced.mean(rows, ["player"], name) for name in counts})
-    means = means.mask(counts.isna().groupby(runs["player"]).any()).reindex(board.index[known])
-    found = means.assign(lost=means[columns].sum(axis=1), runs=runs.groupby("player").size())
-    bars, players = _bars(means), as_players(board[known])
-    write = number_format([max(found["lost"].max(), 10)])
+    parts = [f"regret_{lever}" for lever in _LEVERS]
+    games = Games(runs, "review", ["regret", *parts])
+    sums = games.turns.groupby("game")[["regret", *parts]].sum(skipna=False)
+    found = games.standings(sums["regret"], lower_is_better=True)
+    numbers = found.board[["n", "runs", "mean", "low", "high"]].rename(columns={"mean": "regret"})
+    for part in parts:  # averaged as the total is, so that the parts add up to it
+        numbers[part] = games.standings(sums[part]).board["mean"]
+    bars = {lever: (numbers[f"regret_{lever}"], colour) for lever, colour in _LEVERS.items()}
+    write, has_interval = number_format(numbers[["regret", *parts]]), has_values(numbers, "low")
 
     def draw(canvas: Canvas) -> None:
-        ax, rows = canvas.ax, np.arange(len(players))
-        height = canvas.rows(players)
-        canvas.swatches(players)
-        left = np.zeros(len(players))
-        for counts, colour in bars.values():
-            ax.barh(rows, counts, 0.68, left=left, color=colour, ec="white", lw=0.3)
-            left = left + counts.to_numpy()
-        ax.set_xlim(0, max(left.max() * 1.02, 1))
-        canvas.scale("x", "Customers lost per run")
-        canvas.column("All", [write(total) for total in found["lost"]])
-        key: Legend = {name: Patch(color=colour) for name, (_, colour) in bars.items()}
-        canvas.legend(key | sign_entries(players))
-        canvas.fit(height)
+        ax, key, rows = canvas.ax, _stack(canvas, bars), range(len(numbers))
+        ax.use_sticky_edges = False
+        ax.margins(x=0.03)
+        ax.axvline(0, color=GREY, lw=0.7)
+        ax.hlines(rows, numbers["low"], numbers["high"], color=INK, lw=1)
+        ax.plot(numbers["regret"], rows, **MEAN, ls="")
+        canvas.scale("x", f"Regret {'in the chosen turns' if games.is_partial else 'per run'} (€)")
+        canvas.column("All", numbers["regret"].map(write))
+        key["all, interval" if has_interval else "all"] = symbol(**MEAN)
+        canvas.legend(key | canvas.signs())
+        canvas.fit()
 
-    readable = {
-        "Player": [player.label for player in players],
-        **{name.capitalize(): counts.map(write) for name, (counts, _) in bars.items()},
-        "All": found["lost"].map(write),
+    columns: dict[str, Any] = {
+        f"{lever.capitalize()} (€)": euros.map(write) for lever, (euros, _) in bars.items()
     }
-    notes = provenance_of(sample for sample in samples(data) if sample.player in found.index)
-    absent = ", ".join(map(str, board.index[~known]))
-    caption = sentences(
-        "Mean number of customers who gave up in a finished run. Players are in order of score, "
-        + best_first(board[known]),
-        "Each customer is counted once, under the first thing that was lacking at their last "
-        "chance, in the order of the bars. Those put off by prices never came, and are not counted",
-        limits.any(axis=None) and "At its limit, a station had the most workers allowed",
-        limits.isna().any(axis=None)
-        and "Some runs do not record whether a station had the most workers allowed; their "
-        "players' losses there are shown as too few workers",
-        dividers(board[known]),
-        sample_size(found["runs"]),
-        *notes,
-        absent and f"Left out because no causes are recorded: {absent}",
-    )
-    method = sentences(*notes)
-    return Chart(draw, found.reset_index(), readable, caption, players, method=method).show(ax)
+    columns["All (€)"] = numbers["regret"].map(write)
+    if has_interval:
+        columns["Interval"] = intervals(numbers[["low", "high"]], write)
+    details = ["Regret is negative where the player did better", _simulation_error(games.turns)]
+    shows, method = f"Regret {REGRET}", found.mean_method
+    return Chart(found, draw, numbers.reset_index(), columns, shows, method, (), details).show(ax)
+
+
+def _simulation_error(turns: pd.DataFrame) -> str:
+    """Each turn has rollouts of its own, so the variances of a game's turns add up."""
+    if "regret_error" not in turns:
+        return ""
+    worst = np.sqrt(turns["regret_error"].pow(2).groupby(turns["game"]).sum().max())
+    return f"Simulation adds a standard error of at most €{np.ceil(worst):,.0f} to a run's total"
+
+
+def _stack(canvas: Canvas, bars: Bars) -> Legend:
+    """A row of bars for each player, with gains left of zero, and its marker by its name."""
+    ax, count = canvas.ax, len(canvas.players)
+    canvas.rows(striped=False)
+    ax.tick_params(axis="y", pad=11)
+    beside = ax.get_yaxis_transform() + canvas.shift(-5.5, 0)
+    for row, player in enumerate(canvas.players):
+        ax.plot(0, row, **player.dot(), transform=beside, clip_on=False)
+    right, left = np.zeros((2, count))
+    for part, colour in bars.values():
+        lengths = part.to_numpy()
+        start = np.where(lengths < 0, left, right)
+        ax.barh(range(count), lengths, 0.68, left=start, color=colour, ec="white", lw=0.3)
+        right, left = right + lengths.clip(min=0), left + lengths.clip(max=0)
+    return {name: Patch(color=colour) for name, (_, colour) in bars.items()}

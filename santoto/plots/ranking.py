@@ -1,6 +1,4 @@
-"""Figures of who is ahead: scores and ranks."""
-
-from __future__ import annotations
+"""Figures of who is ahead: scores, ranks, and every player against every other."""
 
 import itertools
 from collections.abc import Sequence
@@ -9,20 +7,129 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.collections import QuadMesh
+from matplotlib.colors import LinearSegmentedColormap, ListedColormap
+from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from santoto import stats
-from santoto.plots.canvas import GREY, INK, Canvas, Legend, sign_entries, symbol
-from santoto.plots.chart import Chart, Table, frame, score_label, sentences, unit_of
-from santoto.plots.players import Player, as_players
-from santoto.plots.standings import best_first, dividers, standings, why_untested
-from santoto.plots.text import MISSING, intervals, number_format, span
-from santoto.stats.design import design_of, has_values
-from santoto.stats.wording import joined, plural
+from santoto.arguments import Probability, checked
+from santoto.plots import labels
+from santoto.plots.canvas import DASHED, GREY, INK, MEAN, Canvas, Legend, symbol
+from santoto.plots.chart import Chart, Where
+from santoto.plots.players import Player
+from santoto.plots.results import Standings, Table, has_values, plural
+from santoto.plots.text import MISSING, intervals, number_format, percent, span
 
 _VECTOR_DOTS = 500  # for one player; more would make a PDF slow to open
 _ADJUSTED: dict[str, Any] = {"marker": "x", "ms": 4.5, "mew": 1.1, "color": INK, "ls": ""}
 _STRICT: dict[str, Any] = {"marker": "D", "ms": 3.8, "mew": 0.9, "color": INK, "mfc": "w"}
+_MOST_TIES = 5  # more dots on one score would merge into a block
+_UNTESTED, _EVEN = "#e4e4e4", "#f7f7f7"
+_SHADES = LinearSegmentedColormap.from_list("wins", ["#f0a04b", _EVEN, "#5ba3cf"])
+
+
+@checked
+def leaderboard(
+    table: Table,
+    ax: Where = None,
+    *,
+    score: str = "score",
+    level: Probability = 0.95,
+    lower_is_better: bool = False,
+    **options: Any,
+) -> Axes:
+    """Draw every run as a dot, with each player's mean and its interval, and the best on top.
+
+    `table` is runs, or a table with a row for each run and the columns `player` and `score`. The
+    keywords, with others such as `bounds=(0, None)`, go to `st.stats.leaderboard`.
+
+    Scripted players are squares, and a dashed line follows the best of them. Published games are
+    diamonds. Where many runs tie, each score has one dot, whose area counts them. If the table has
+    a `strict_score`, its mean is drawn beside the score's.
+
+    Returns the Axes, which is `ax` if you give one.
+    """
+    options |= {"level": level, "lower_is_better": lower_is_better}
+    found = Standings(table, score, **options)
+    board, runs, players = found.board, found.runs, found.players
+    if has_strict := score == "score" and has_values(table, "strict_score"):
+        strict = stats.leaderboard(table, "strict_score", **options)
+        board = board.assign(
+            strict=strict["mean"], strict_low=strict["low"], strict_high=strict["high"]
+        )
+    is_adjusted, ranked_by = "adjusted" in board, board.get("adjusted", board["mean"])
+    write = number_format(board[["mean", "low", "high"]])
+    moved = (ranked_by.map(write) != board["mean"].map(write)).to_numpy()
+    ties = runs.groupby(["player", "score"]).size().max()
+
+    def draw(canvas: Canvas) -> None:
+        ax = canvas.ax
+        canvas.rows()
+        key: Legend = {}
+        for row, (player, line) in enumerate(zip(players, board.itertuples(), strict=True)):
+            canvas.interval(line.low, line.high, row)
+            _draw_runs(canvas, player, runs["score"][runs["player"] == player.name], row, ties)
+            if line.runs > 1:
+                ax.plot(line.mean, row, **MEAN)
+                key["mean, interval" if has_values(board, "low") else "mean"] = symbol(**MEAN)
+            elif pd.notna(line.low):
+                key["interval"] = symbol(color=INK, lw=1)
+            if has_strict:
+                canvas.interval(line.strict_low, line.strict_high, row + 0.3)
+                ax.plot(line.strict, row + 0.3, **_STRICT, zorder=3)
+                key["strict"] = symbol(**_STRICT, lw=1)
+        if moved.any():
+            ax.plot(ranked_by[moved], np.flatnonzero(moved), **_ADJUSTED)
+            key["adjusted"] = symbol(**_ADJUSTED)
+        for row, rows in _best_scripts(players).items():
+            ax.plot([ranked_by.iloc[row]] * 2, [rows.start - 0.5, rows.stop - 0.5], **DASHED)
+            key["best script"] = symbol(**DASHED)
+        canvas.scale("x", found.measure + (", lower is better" if found.lower_is_better else ""))
+        title, means = "Adjusted" if is_adjusted else "Mean", ranked_by.map(write)
+        if has_strict:
+            title, means = f"{title} / strict", means + " / " + board["strict"].map(write)
+        canvas.column(title, means)
+        canvas.legend(key | canvas.signs())
+        canvas.fit()
+
+    columns = {
+        "n": board["n"].map("{:,}".format),
+        f"Mean{found.in_euros}": board["mean"].map(write),
+        "Interval": intervals(board[["low", "high"]], write),
+        **({"Adjusted": ranked_by.map(write)} if is_adjusted else {}),
+        "Rank": _rank_ranges(board),
+    }
+    if has_strict:
+        columns["Strict"] = board["strict"].map(write)
+        columns["Strict, interval"] = intervals(board[["strict_low", "strict_high"]], write)
+    shows = "Dots are " + ("reported means" if found.is_stated.all() else "runs")
+    if ties > _MOST_TIES:
+        shows = "A dot's area counts the runs with that score"
+    missed = f"Order is by means adjusted for missed {plural(found.design.occasion)}"
+    shown = runs.filter(dict.fromkeys(["player", "seed", found.design.unit, "repeat", "score"]))
+    remarks = [is_adjusted and missed], [f"Ranks: {found.rank_method}"]
+    chart = Chart(
+        found, draw, board.reset_index(), columns, shows, found.mean_method, *remarks, shown
+    )
+    return chart.show(ax)
+
+
+def _draw_runs(canvas: Canvas, player: Player, scores: pd.Series, row: int, ties: int) -> None:
+    """One player's dots. `ties` is the most runs that any player has on one score."""
+    count = len(scores)
+    if ties > _MOST_TIES:
+        for score, tied in scores.value_counts().items():
+            size = max(1.6 * canvas.font * (tied / ties) ** 0.5, 1.5)
+            canvas.ax.plot(score, row, **player.dot(size), alpha=0.6, zorder=1.9)
+    elif count == 1:
+        canvas.ax.plot(scores, [row], **player.dot(5))
+    else:
+        # Golden-ratio steps keep close scores apart, and use no random numbers.
+        offsets = 0.68 * ((0.5 + 0.618 * np.arange(count)) % 1 - 0.5)
+        size = 3.4 if count <= 15 else 2.7 if count <= 100 else 1.5
+        dots = player.dot(size, alpha=0.7, zorder=1.9, rasterized=count > _VECTOR_DOTS)
+        canvas.ax.plot(np.sort(scores), row + offsets, **dots)
 
 
 def _best_scripts(players: Sequence[Player]) -> dict[int, range]:
@@ -36,190 +143,186 @@ def _best_scripts(players: Sequence[Player]) -> dict[int, range]:
     return found
 
 
-def _dot_size(count: int) -> float:
-    if count <= 15:
-        return 3.4
-    return 2.7 if count <= 100 else 1.5
-
-
 def _rank_ranges(board: pd.DataFrame) -> list[str]:
-    pairs = zip(board["rank_best"], board["rank_worst"], strict=True)
-    return [MISSING if pd.isna(a) else span(int(a), int(b)) for a, b in pairs]
+    return [span(ends) for ends in board[["rank_best", "rank_worst"]].to_numpy(float)]
 
 
-def _with_strict(board: pd.DataFrame, table: pd.DataFrame, options: dict[str, Any]) -> pd.DataFrame:
-    if options.get("score", "score") != "score" or not has_values(table, "strict_score"):
-        return board
-    options = options | {"score": "strict_score"}
-    strict = stats.leaderboard(table, **options)
-    return board.assign(strict=strict["mean"], strict_low=strict["low"], strict_high=strict["high"])
-
-
-def leaderboard(table: Table, ax: Axes | None = None, **options: Any) -> Axes:
-    """Draw every run as a dot, with each player's mean and its interval, and the best on top.
-
-    `table` is runs, or a table with a row for each run and the columns `player` and `score`. Other
-    keywords, such as `score="revenue"` or `floor=0`, go to `st.stats.leaderboard`.
-
-    Scripted players are squares, and a dashed line follows the best of them. Published games are
-    diamonds. If the table has a `strict_score`, its mean is drawn beside the score's.
-
-    Returns the Axes, which is `ax` if you give one.
-    """
-    data, score = frame(table), options.get("score", "score")
-    board, facts = standings(data, **options)
-    runs = stats.scored(data, score=score)
-    players = as_players(board)
-    scripts = _best_scripts(players)
-    is_adjusted, ranked_by = "adjusted" in board, board.get("adjusted", board["mean"])
-    is_stated = (board["runs"] == 1) & board["low"].notna()
-    measure = score_label(data, score)
-    lower_is_better = options.get("lower_is_better") or design_of(runs).lower_is_better
-    write = number_format(board[["mean", "low", "high"]].to_numpy(float).ravel())
-    moved = (ranked_by.map(write) != board["mean"].map(write)).to_numpy()
-
-    board = _with_strict(board, data, options)
-    has_strict = "strict" in board
-
-    def draw(canvas: Canvas) -> None:
-        ax = canvas.ax
-        height = canvas.rows(players)
-        canvas.stripes(len(players))
-        for row, (player, (_, line)) in enumerate(zip(players, board.iterrows(), strict=True)):
-            if has_strict:
-                ends, below = [line["strict_low"], line["strict_high"]], row + 0.27
-                ax.plot(ends, [below, below], color=INK, lw=1, zorder=3, solid_capstyle="butt")
-                ax.plot(line["strict"], below, **_STRICT, zorder=3)
-            scores = np.sort(runs.loc[runs["player"] == player.name, "score"].to_numpy(float))
-            if len(scores) == 1:
-                # A published mean may come with a standard error.
-                ax.plot([line["low"], line["high"]], [row, row], color=INK, lw=1)
-                ax.plot(scores, [row], **player.dot(5))
-                continue
-            # Golden-ratio steps keep close scores apart, and use no random numbers.
-            offsets = 0.68 * ((0.5 + 0.618 * np.arange(len(scores))) % 1 - 0.5)
-            dots = player.dot(_dot_size(len(scores)))
-            ax.plot(scores, row + offsets, **dots, alpha=0.7, rasterized=len(scores) > _VECTOR_DOTS)
-            ax.plot([line["low"], line["high"]], [row, row], color=INK, lw=1, solid_capstyle="butt")
-            ax.plot(line["mean"], row, marker="|", ms=7, mew=1.2, color=INK)
-        key: Legend = {}
-        if board["runs"].max() > 1:
-            key["mean, interval" if board["low"].notna().any() else "mean"] = symbol(
-                color=INK, marker="|", ms=6, mew=1.2, lw=1
-            )
-        if has_strict:
-            key["strict"] = symbol(**_STRICT, lw=1)
-        if is_stated.any():
-            key["interval"] = symbol(color=INK, lw=1)
-        if moved.any():
-            ax.plot(ranked_by[moved], np.flatnonzero(moved), **_ADJUSTED)
-            key["adjusted"] = symbol(**_ADJUSTED)
-        for row, rows in scripts.items():
-            ends = [rows.start - 0.5, rows.stop - 0.5]
-            ax.plot([ranked_by.iloc[row]] * 2, ends, color=GREY, lw=0.7, ls="--", zorder=1)
-            key["best script"] = symbol(ls="--")
-        canvas.scale("x", f"{measure}, lower is better" if lower_is_better else measure)
-        title, means = "Adjusted" if is_adjusted else "Mean", ranked_by.map(write)
-        if has_strict:
-            title, means = f"{title} / strict", means + " / " + board["strict"].map(write)
-        canvas.column(title, list(means))
-        canvas.legend(key | sign_entries(players))
-        canvas.fit(height)
-
-    readable = {
-        "Player": [player.label for player in players],
-        "n": [f"{n:,}" for n in board["n"]],
-        f"Mean{unit_of(data, score)}": board["mean"].map(write),
-        "Interval": intervals(board[["low", "high"]].to_numpy(float), write),
-        **({"Adjusted": ranked_by.map(write)} if is_adjusted else {}),
-        "Rank": _rank_ranges(board),
-    }
-    if has_strict:
-        readable["Strict"] = board["strict"].map(write)
-        ends = board[["strict_low", "strict_high"]].to_numpy(float)
-        readable["Strict, interval"] = intervals(ends, write)
-    dot = "run, or a reported mean with its interval" if is_stated.any() else "run"
-    method = board["low"].notna().any() and board.attrs["method"]
-    caption = sentences(
-        f"{measure} of each player, {best_first(board)}",
-        f"Each dot is one {'reported mean, and a bar its interval' if is_stated.all() else dot}",
-        board["runs"].max() > 1 and "A black tick is the mean, and a black bar its interval",
-        has_strict and "A white diamond is the mean strict score, with its own bar",
-        moved.any()
-        and f"A cross is the mean adjusted for the {plural(design_of(runs).occasion)} missed",
-        dividers(board),
-        scripts
-        and f"The dashed line is the {'adjusted ' if is_adjusted else ''}mean of the best scripted "
-        f"player{' in its group' if dividers(board) else ''}, "
-        + joined([players[row].name for row in scripts]),
-        method,
-        *facts,
-    )
-    columns = dict.fromkeys(["player", "seed", design_of(runs).unit, "repeat", "score"])
-    shown = runs[[name for name in columns if name in runs]]
-    method = sentences(method, *board.attrs["notes"])
-    return Chart(draw, board.reset_index(), readable, caption, players, shown, method).show(ax)
-
-
-def ranks(table: Table, ax: Axes | None = None, **options: Any) -> Axes:
+@checked
+def ranks(
+    table: Table,
+    ax: Where = None,
+    *,
+    score: str = "score",
+    level: Probability = 0.95,
+    lower_is_better: bool = False,
+    **options: Any,
+) -> Axes:
     """Draw the ranks that each player may hold as a bar, and its observed rank as a marker.
 
-    `table` is runs, or a table with a row for each run and the columns `player` and `score`. Other
-    keywords go to `st.stats.leaderboard`. A player whose spread is unknown, such as one with a
-    single run, gets a dotted line.
+    `table` and the keywords are as for `leaderboard`. A player whose spread is unknown, such as one
+    with a single run, gets a dotted line.
 
     Returns the Axes, which is `ax` if you give one.
     """
-    data = frame(table)
-    board, facts = standings(data, **options)
-    players = as_players(board)
-    merit = board.get("adjusted", board["mean"])
-    ascending = bool(options.get("lower_is_better") or design_of(data).lower_is_better)
-    observed = merit.groupby(board["contest"]).rank(ascending=ascending, method="min").astype(int)
-    found = board.assign(rank=observed)
-    found = found[["n", "runs", "mean", "rank", "rank_best", "rank_worst", "tier", "kind"]]
+    found = Standings(table, score, level=level, lower_is_better=lower_is_better, **options)
+    board = found.board
+    merit = board.get("adjusted", board["mean"]).groupby(board["contest"])
+    board = board.assign(rank=merit.rank(ascending=found.lower_is_better, method="min").astype(int))
     measured = board["low"].notna() | board["tier"].notna()
-    note = "" if board["tier"].notna().any() else why_untested(board)
+    note = "" if has_values(board, "tier") else found.why_untested
 
     def draw(canvas: Canvas) -> None:
         ax = canvas.ax
-        height = canvas.rows(players)
-        canvas.stripes(len(players))
-        for row, (player, (_, line)) in enumerate(zip(players, found.iterrows(), strict=True)):
-            best, worst = line["rank_best"], line["rank_worst"]
+        canvas.rows()
+        key: Legend = {}
+        for row, (player, line) in enumerate(zip(found.players, board.itertuples(), strict=True)):
+            best, worst = line.rank_best, line.rank_worst
             if measured.iloc[row]:
                 ax.barh(row, worst - best + 0.8, 0.5, left=best - 0.4, color=player.colour, lw=0)
-                ax.plot(line["rank"], row, **player.dot(mfc="w", mec=INK, mew=0.6))
+                ax.plot(line.rank, row, **player.dot(mfc="w", mec=INK, mew=0.6))
+                key["possible ranks"] = symbol(lw=4, solid_capstyle="butt")
             else:
                 ax.plot([best, worst], [row, row], color=player.colour, lw=1, ls=":")
-                ax.plot(line["rank"], row, **player.dot())
+                ax.plot(line.rank, row, **player.dot())
+                key["spread unknown"] = symbol(ls=":", lw=1)
         canvas.scale("x", "Rank (1 is best)")
-        last = found["rank_worst"].max()
+        last = board["rank_worst"].max()
         steps = MaxNLocator(7 if canvas.narrow else 20, integer=True, steps=[1, 2, 5, 10])
         ax.set_xticks([1, *(at for at in steps.tick_values(1, last + 0.1) if 1 < at <= last)])
         ax.set_xlim(0.4, last + 0.6)
         canvas.column("Ranks", _rank_ranges(board))
-        key: Legend = (
-            {"possible ranks": symbol(lw=4, solid_capstyle="butt")} if measured.any() else {}
-        )
-        if not measured.all():
-            key["spread unknown"] = symbol(ls=":", lw=1)
-        canvas.legend(key | sign_entries(players), note=note)
-        canvas.fit(height)
+        canvas.legend(key | canvas.signs(), note=note)
+        canvas.fit()
 
-    readable = {
-        "Player": [player.label for player in players],
-        "n": [f"{n:,}" for n in board["n"]],
-        "Observed rank": observed.map(str),
+    columns = {
+        "n": board["n"].map("{:,}".format),
+        "Observed rank": board["rank"].map(str),
         "Possible ranks": _rank_ranges(board),
     }
-    caption = sentences(
-        "The ranks that each player may hold (bar), and the rank of its mean (marker)",
-        note,
-        dividers(board),
-        not measured.all() and "A dotted line marks a player whose spread is unknown",
-        board.attrs["rank_method"],
-        *facts,
-    )
-    method = sentences(board.attrs["rank_method"], *board.attrs["notes"])
-    return Chart(draw, found.reset_index(), readable, caption, players, method=method).show(ax)
+    numbers = board[["n", "runs", "mean", "rank", "rank_best", "rank_worst", "tier", "played_by"]]
+    shows = "The ranks that each player may hold, and that of its mean (marker)"
+    method = note or found.rank_method
+    return Chart(found, draw, numbers.reset_index(), columns, shows, method).show(ax)
+
+
+@checked
+def pairwise(
+    table: Table,
+    ax: Where = None,
+    *,
+    score: str = "score",
+    level: Probability = 0.95,
+    lower_is_better: bool = False,
+) -> Axes:
+    """Draw a matrix of how often a run of the row's player beats a run of the column's.
+
+    `table` is as for `leaderboard`, and the keywords go to `st.stats.compare`, whose numbers these
+    are. A triangle marks a pair whose means are shown to differ, after correcting for all the
+    comparisons. A pair that cannot be tested, such as two single games, is grey.
+
+    Returns the Axes, which is `ax` if you give one.
+    """
+    found = Standings(table, score, level=level, lower_is_better=lower_is_better)
+    board, count = found.board, len(found.board)
+    if count < 2:
+        raise ValueError("A pairwise matrix needs finished runs of two players or more.")
+    pairs = stats.compare(table, score, level=level, lower_is_better=lower_is_better)
+    if pairs.empty:
+        raise ValueError(found.why_untested)
+
+    def square(column: str) -> pd.DataFrame:
+        return pairs[column].astype(float).unstack().reindex(board.index, columns=board.index)
+
+    beats = square("beats").where(square("p_holm").notna()).to_numpy()
+    ahead = np.sign(square("difference") * square("separated")).fillna(0).to_numpy()
+    ahead = -ahead if found.lower_is_better else ahead
+    contest = board["contest"].to_numpy()
+    rivals = (contest[:, None] == contest) & ~np.eye(count, dtype=bool)
+    untested = rivals & square("p_holm").isna().to_numpy()
+    means_only = rivals & ~untested & np.isnan(beats)  # tested, but with no runs to count
+    note = found.why_untested if (untested == rivals).all() else ""
+    if np.isnan(beats).all() and not note:
+        note = "Only means are known, so no runs won can be counted."
+
+    def draw(canvas: Canvas) -> None:
+        ax = canvas.ax
+        canvas.rows(canvas.names(0.33), striped=False)
+        ax.tick_params(axis="y", pad=6 + labels.width(str(count), canvas.font))
+        for row, player in enumerate(found.players):
+            canvas.write(str(row + 1), (-0.5, row), (-2, 0), ha="right", color=GREY)
+            ax.plot(row, row, **player.dot(4 if count > 15 else 5))
+        edges = np.arange(count + 1) - 0.5
+        lines: dict[str, Any] = {"edgecolors": "white", "linewidth": 0.5 if count < 15 else 0.2}
+        mesh = ax.pcolormesh(edges, edges, beats, cmap=_SHADES, vmin=0, vmax=1, **lines)
+        for cells, colour in (untested, _UNTESTED), (means_only, _EVEN):
+            flat = ListedColormap([colour])
+            ax.pcolormesh(edges, edges, np.where(cells, 1, np.nan), cmap=flat, **lines)
+        ax.spines[:].set_visible(False)
+        ax.tick_params(axis="x", length=0, labelcolor=GREY)
+        ax.set(xlim=(-0.5, count - 0.5), ylim=(count - 0.5, -0.5))
+        ax.set_xticks(range(count), [str(i + 1) for i in range(count)])
+        ax.set_xlabel("Opponent", fontsize=canvas.font)
+        if not note:
+            _colour_bar(canvas, mesh)
+        key: Legend = {}
+        if ahead.any():
+            key["shown ahead"] = symbol(marker="^", ls="", color=INK)
+            key["shown behind"] = symbol(marker="v", ls="", color=INK)
+        if untested.any():
+            key["no test"] = Patch(color=_UNTESTED)
+        canvas.legend(key | canvas.signs(), note=note)
+        canvas.fit(56)
+        _fill_cells(canvas, beats, ahead)
+
+    last = board.index[-1]  # it has no next player, so its row is empty
+    steps = pairs.reindex([*itertools.pairwise(board.index), (last, last)])
+    write = number_format(steps[["difference", "low", "high"]])
+    columns = {
+        f"Less the next{found.in_euros}": steps["difference"].map(write),
+        "Interval": intervals(steps[["low", "high"]], write),
+        "Holm p": steps["p_holm"].map(_p_value),
+    }
+    shows = "How often the row's run beats the column's"
+    method = note if (untested == rivals).all() else pairs.attrs["method"]
+    remarks = [note], [pairs.attrs.get("interval_method")]
+    return Chart(found, draw, pairs.reset_index(), columns, shows, method, *remarks).show(ax)
+
+
+def _fill_cells(canvas: Canvas, beats: np.ndarray, ahead: np.ndarray) -> None:
+    """As many triangles, shares and opponents' numbers as there is room for."""
+    ax, count = canvas.ax, len(beats)
+    cell, tall = canvas.area.width / count, canvas.area.height / count
+    step = next(s for s in (1, 2, 5, 10, count) if s * cell > 1.5 * canvas.font or s == count)
+    shown = [i for i in range(count) if (i + 1) % step == 0 or (i == 0 and step > 2)]
+    ax.set_xticks(shown, [str(i + 1) for i in shown])
+    beside = cell > 5 * canvas.small
+    written = beside or (cell > 2.1 * canvas.small and tall > 2.1 * canvas.small)
+    if beside:  # the triangle, then the number
+        mark_dx, mark_dy, text_dx, text_dy = -10 / cell, 0.0, 2 / cell, 0.04
+    elif written:  # the triangle above the number
+        mark_dx, mark_dy, text_dx, text_dy = 0.0, -0.27, 0.0, 0.17
+    else:
+        mark_dx = mark_dy = text_dx = text_dy = 0.0
+    for sign, marker in (1, "^"), (-1, "v"):
+        rows, columns = np.nonzero(ahead == sign)
+        size = min(3.4, 0.7 * cell)
+        ax.plot(columns + mark_dx, rows + mark_dy, marker, ms=size, color=INK, mew=0)
+    for row, column in np.argwhere(~np.isnan(beats) & written):
+        text = percent(beats[row, column]).removesuffix("%")
+        at = column + text_dx, row + text_dy
+        ax.text(*at, text, ha="center", va="center", size=canvas.small, color=INK)
+
+
+def _colour_bar(canvas: Canvas, mesh: QuadMesh) -> None:
+    beside = canvas.ax.inset_axes((1.025, 0, 0.025, 1))
+    scale = canvas.figure.colorbar(mesh, cax=beside, ticks=[0, 0.5, 1])
+    scale.set_ticklabels(["0", "50", "100"])
+    scale.set_label("Runs won (%)", fontsize=canvas.small, labelpad=0)
+    scale.ax.tick_params(labelsize=canvas.small, length=0, pad=1.5)
+    scale.ax.spines[:].set_visible(False)
+
+
+def _p_value(p: float) -> str:
+    if np.isnan(p):
+        return MISSING
+    return "<0.001" if p < 0.001 else f"{p:.3f}"

@@ -1,36 +1,43 @@
 """Numbers written to suit their scale, and users' text made safe for each output format."""
 
-from __future__ import annotations
-
 import math
 import re
-import unicodedata
 from collections.abc import Callable, Iterable
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pylatexenc import latexencode
 
 MISSING = "–"
 
-# Maths mode and \char need no font that pdflatex would embed as a bitmap.
+# Letters and signs that pdflatex sets without a package. Others are named by their code point.
+_SETTABLE = re.compile(r"(?![«»ÐÞðþĄąĐđĘęĦħĮįĸŊŋŦŧŲų])[ -žΑ-Ρα-ω–—‘’“”…→−≤≥]")
 _LATEX = {
-    **{char: "\\" + char for char in "&%#_"},
-    **{char: f"${char}$" for char in "<>|"},
-    **{char: f"{{{char}}}" for char in "[]*`"},
-    **{"{": r"$\{$", "}": r"$\}$", "\\": r"$\backslash$", "$": r"{\char36}", '"': r'\texttt{"}'},
-    **{"~": r"\~{}", "^": r"\^{}", "€": "EUR", "–": "--", "—": "---", "−": "$-$", "…": r"\dots{}"},
-    **{"†": r"$^\dagger$", "‡": r"$^\ddagger$", "§": r"$^\mathsection$"},
-    **{"¶": r"$^\mathparagraph$", "×": r"$\times$"},
-    **{"±": r"$\pm$", "≤": r"$\le$", "≥": r"$\ge$", "÷": r"$\div$", "α": r"$\alpha$"},
-    **{"‘": "`", "’": "'", "“": "``", "”": "''", "ß": r"\ss{}", "ø": r"\o{}", "ł": r"\l{}"},
+    chr(code): command
+    for code, command in latexencode.get_builtin_uni2latex_dict().items()
+    if _SETTABLE.match(chr(code))
 }
-_ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", "`'^~\"rvc", strict=True))
+_LATEX |= {char: f"{{{char}}}" for char in "[]*`"}  # or they are read as part of a command
+# The library's forms of these need a font that pdflatex may embed as a bitmap.
+_LATEX |= {"€": "EUR", "$": r"{\char36}", "|": "$|$", "×": r"$\times$", "†": r"$^\dagger$"}
+_LATEX |= {"‡": r"$^\ddagger$", "§": r"$^\mathsection$", "¶": r"$^\mathparagraph$"}
+_ENCODER = latexencode.UnicodeToLatexEncoder(
+    conversion_rules=[
+        latexencode.UnicodeToLatexConversionRule(latexencode.RULE_DICT, str.maketrans(_LATEX))
+    ],
+    unknown_char_policy="unihex",
+    unknown_char_warning=False,
+)
 
 
-def number_format(values: Iterable[float]) -> Callable[[float], str]:
+def number_format(values: ArrayLike) -> Callable[[float], str]:
     """One way to write all of `values`, with about three digits for the largest.
 
     >>> number_format([3497.75, -12])(-1234.4), number_format([0.5, 1])(0.456)
     ('−1,234', '0.46')
     """
-    largest = max((abs(value) for value in values if math.isfinite(value)), default=0) or 1
+    sizes = np.abs(np.asarray(values, dtype=float))
+    largest = sizes[np.isfinite(sizes)].max(initial=0) or 1
     decimals = 2 - math.floor(math.log10(largest))
     if 0.1 <= largest < 1:  # shares read best as 0.46
         decimals -= 1
@@ -64,14 +71,16 @@ def percent(share: float) -> str:
     return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 
-def span(low: object, high: object) -> str:
-    """A range, or one value where its ends are the same."""
-    return str(low) if low == high else f"{low}–{high}"
+def span(counts: Iterable[float]) -> str:
+    """The range of some whole numbers, or one where they are all the same."""
+    ends = min(counts), max(counts)
+    return "–".join(f"{end:,.0f}" for end in dict.fromkeys(ends))
 
 
-def intervals(ends: Iterable[Iterable[float]], write: Callable[[float], str]) -> list[str]:
+def intervals(ends: ArrayLike, write: Callable[[float], str]) -> list[str]:
     """Pairs of ends for a table, with a dash where there is no interval."""
-    return [MISSING if math.isnan(a) else f"[{write(a)}, {write(b)}]" for a, b in ends]
+    pairs = np.asarray(ends, dtype=float)
+    return [MISSING if math.isnan(a) else f"[{write(a)}, {write(b)}]" for a, b in pairs]
 
 
 def dollars(amount: float) -> str:
@@ -104,22 +113,10 @@ def for_markdown(text: str) -> str:
 
 
 def for_latex(text: str) -> str:
-    r"""Text for pdflatex without any package. What it cannot set is named by its code point.
+    r"""Text for pdflatex without any package.
 
     >>> print(for_latex("50% of Tomás_2"))
-    50\% of Tom\'{a}s\_2
+    50\% of Tom\'as\_2
     """
-    text = re.sub(r"€(?=\d)", "€ ", unicodedata.normalize("NFC", one_line(text)))
-    return "".join(map(_latex_character, re.sub(r"-(?=-)", "-\0", text)))
-
-
-def _latex_character(char: str) -> str:
-    if char == "\0":  # keeps two hyphens from becoming a dash
-        return "{}"
-    if char in _LATEX or char.isascii():
-        return _LATEX.get(char, char)
-    parts = unicodedata.normalize("NFD", char)
-    letter, accent = parts[0], parts[1:]
-    if letter.isascii() and letter.isalpha() and accent in _ACCENTS:
-        return f"\\{_ACCENTS[accent]}{{{letter}}}"
-    return f"{{[}}U+{ord(char):04X}{{]}}"
+    spaced = re.sub(r"€(?=\d)", "€ ", one_line(text))
+    return re.sub(r"-(?=-)", "-{}", _ENCODER.unicode_to_latex(spaced))  # -- would be a dash
