@@ -14,14 +14,12 @@ from matplotlib.text import Text
 
 import santoto as st
 from santoto import plots, stats
-from santoto.plots import labels
 from santoto.plots.chart import Drawn
-from santoto.plots.palette import PALETTE
-from santoto.plots.players import as_players
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
 HOSTILE = ["=1+$\\bad_x$ 50%", "[a]|<b>&c\x07 {ñ}~^#"]
+ODD = "(_ & % € † ñ 通义千问 🚀 Яндекс ąþ)"
 LONG = [f"provider/a-very-long-model-name-{i}-instruct-2026 (effort=high)" for i in range(28)]
 FIGURES = {
     "leaderboard": plots.leaderboard,
@@ -50,7 +48,7 @@ def made_up(names):
     rng = np.random.default_rng(0)
     table = pd.DataFrame(
         {"player": name, "seed": seed, "repeat": repeat, "cost_usd": 1.3 ** (7 * i % 31)}
-        | {"score": rng.normal(3500 - 100 * i, 80), "kind": "model"}
+        | {"score": rng.normal(3500 - 100 * i, 80), "played_by": "model"}
         for (i, name), seed, repeat in itertools.product(enumerate(names), range(3), range(2))
     )
     for cause in ("server", "grill", "preparer", "opener", "txistorra", "bread", "cider"):
@@ -81,6 +79,17 @@ def legend_of(ax):
     return [text.get_text() for text in ax.get_legend().get_texts()]
 
 
+def notes_of(ax):
+    return Drawn.on(ax).chart.notes
+
+
+def names_drawn(names, width=3.25):
+    """The labels of a leaderboard of these players, in their order."""
+    ax = plt.figure(figsize=(width, 3)).subplots()
+    table = pd.DataFrame({"player": names, "score": -np.arange(len(names))})
+    return names_on(plots.leaderboard(table, ax))
+
+
 def names_on(ax):
     return [text.get_text() for text in ax.get_yticklabels()]
 
@@ -107,7 +116,9 @@ def check_layout(figure):
     assert figure.get_figheight() < 9
 
 
-@pytest.mark.parametrize("names", [HOSTILE, HOSTILE + LONG], ids=["2", "30"])
+@pytest.mark.parametrize(
+    "names", [HOSTILE, pytest.param(HOSTILE + LONG, marks=pytest.mark.slow)], ids=["2", "30"]
+)
 @pytest.mark.parametrize("name", FIGURES)
 def test_one_column_holds_every_text_apart_and_global_style_is_untouched(name, names):
     before = dict(mpl.rcParams)
@@ -127,14 +138,14 @@ def test_a_given_ax_is_used_and_its_figure_keeps_its_size(runs):
 def test_leaderboard_draws_each_finished_run_and_no_interval_for_one_game(runs):
     table = pd.concat([runs.table, st.published().head(1)], ignore_index=True)
     table.loc[0, "status"] = "failed"
-    ax = plots.leaderboard(table, floor=0)
+    ax = plots.leaderboard(table, bounds=(0, None))
     drawn = np.concatenate([line.get_xdata() for line in dots(ax, "s") + dots(ax, "D")])
     assert sorted(drawn) == sorted(table["score"][1:])
     found = plots.numbers(ax).set_index("player")
-    assert found["low"].equals(stats.leaderboard(table, floor=0)["low"])
+    assert found["low"].equals(stats.leaderboard(table, bounds=(0, None))["low"])
     assert np.isnan(found["low"]["GPT-5.2"]) and len(dots(ax, "|")) == 2
     assert {"baseline/tuned†", "GPT-5.2‡"} < {text.get_text() for text in ax.get_yticklabels()}
-    assert "having no score" in plots.caption(ax)
+    assert "having no score" in notes_of(ax)
 
 
 def test_rank_bars_span_the_rank_intervals():
@@ -162,6 +173,41 @@ def test_only_models_of_known_cost_are_on_the_frontier(runs):
     assert not {"Human", "GPT-5", "baseline/tuned"} & set(found.index)
     assert "unknown: GPT-5." in plots.caption(ax) and "baseline/random" not in plots.caption(ax)
     assert plots.numbers(plots.cost(published, x="tokens"))["tokens"][0] == 2662706 + 20502
+
+
+def test_published_costs_share_no_frontier_with_cached_bills():
+    ours = made_up("a").table.assign(rules="classic", cost_usd=0.01, score=9000)
+    alone = plots.numbers(plots.cost(st.published())).query("frontier")["player"]
+    ax = plots.cost(pd.concat([ours, st.published()]))
+    assert set(plots.numbers(ax).query("frontier")["player"]) == {"a", *alone}
+    assert {"frontier", "frontier, without caching"} < set(legend_of(ax))
+    assert "ignore caching" in plots.caption(ax)
+    by_tokens = plots.cost(
+        pd.concat([ours.assign(tokens_in=1, tokens_out=1), st.published()]), "tokens"
+    )
+    assert list(plots.numbers(by_tokens).query("frontier")["player"]) == ["a"]
+
+
+def test_intervals_lie_over_the_frontier_and_have_caps():
+    ax = plots.cost(made_up("abc"))
+    (frontier,) = [line for line in ax.lines if line.get_drawstyle() == "steps-post"]
+    bars = dots(ax, "_")
+    assert np.allclose(
+        [bar.get_ydata() for bar in bars], plots.numbers(ax)[["low", "high"]], equal_nan=True
+    )
+    assert all(bar.get_zorder() > frontier.get_zorder() for bar in bars)
+
+
+def test_tied_runs_are_one_dot_whose_area_counts_them():
+    table = pd.DataFrame({"player": "a", "task": range(50), "score": [1] * 40 + [0] * 10})
+    areas = {dot.get_xdata()[0]: dot.get_ms() ** 2 for dot in dots(plots.leaderboard(table), "o")}
+    assert len(areas) == 2 and areas[1] == pytest.approx(4 * areas[0])
+
+
+def test_a_triangle_points_up_for_the_lower_mean_where_lower_is_better():
+    table = pd.DataFrame({"player": list("aaabbb"), "score": [1, 2, 3, 91, 92, 93]})
+    ax = plots.pairwise(table, lower_is_better=True)
+    assert names_on(ax) == ["a", "b"] and dots(ax, "^")[0].get_xydata().round().tolist() == [[1, 0]]
 
 
 def test_a_free_model_stays_in_view():
@@ -206,17 +252,15 @@ def test_task_scores_have_decimals_and_no_euros():
 def test_players_have_their_own_colours_and_keep_them_in_subsets():
     table = made_up("abcdefghi").table
     everyone = [line.get_color() for line in dots(plots.leaderboard(table), "o")]
-    assert sorted(everyone) == sorted(PALETTE)
+    assert len(set(everyone)) == 9
     last = stats.leaderboard(table).index[-2:]
     ax = plots.cost(table[table["player"].isin(last)])
     assert [line.get_color() for line in dots(ax, "o")] == everyone[-2:]
 
 
 def test_shortened_names_still_differ():
-    players = as_players(pd.DataFrame(index=[*LONG, "a b", "a\nb"]))
-    names = labels.names(players, room=90, size=7)
-    assert len(set(names)) == 30 and "-17-" in names[17]
-    assert max(labels.width(name, 7) for name in names) <= 90
+    names = names_drawn([*LONG, "a b", "a\nb"])
+    assert len(set(names)) == 30 and "17" in names[17]
 
 
 @pytest.mark.parametrize(
@@ -224,11 +268,16 @@ def test_shortened_names_still_differ():
     [
         (plots.cost, "No player has a known cost"),
         (lambda runs: plots.cost(runs.table[["player", "score"]]), "No player has a known cost"),
-        (lambda runs: plots.cost(runs, x="euros"), "x must be"),
+        (lambda runs: plots.cost(runs, x="euros"), "x should be"),
+        (lambda runs: plots.ranks("scores.csv"), "table should be runs .*st.read_scores"),
+        (lambda runs: plots.ranks(runs, "revenue"), "ax should be one matplotlib Axes"),
+        (lambda runs: plots.pairwise(runs, level=95), "level should be a probability"),
+        (lambda runs: plots.effects(runs.table), "st.stats.effects"),
+        (lambda runs: plots.caption(runs), "ax should be the Axes that"),
         (lambda runs: plots.cash(runs.table), "runs.turns"),
         (lambda runs: plots.lost(st.published()), "runs.table"),
         (lambda runs: plots.variance(st.published()), "repeats=2"),
-        (lambda runs: plots.day(runs, "mood"), "one of price, queue"),
+        (lambda runs: plots.day(runs, "mood"), "measure should be 'price', 'queue'"),
         (lambda runs: plots.day(runs.table), "runs.turns"),
         (lambda runs: plots.day(runs.turns, "regret"), "st.review"),
         (lambda runs: plots.day(runs.turns.assign(stock_cover=np.nan), "stock"), "records its"),
@@ -274,19 +323,24 @@ def test_a_title_clears_the_legend(runs):
     check_layout(figure)
 
 
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:Glyph")  # the figures' font lacks Chinese
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_tables_and_captions_compile_within_one_column(tmp_path):
-    data, body = made_up([*HOSTILE, LONG[0], "W" * 40, "*a--b → ç"]), ""
+    data, body = made_up([*HOSTILE, LONG[0], "W" * 40, "*a--b → ç", ODD]), ""
     for name in ("leaderboard", "lost", "variance", "regret", "day", "profile"):
         plots.save(FIGURES[name](data), tmp_path / name)
         body += rf"\begin{{table}}\caption{{\protect\input{{{name}.caption.tex}}}}"
         body += rf"\input{{{name}.tex}}\end{{table}}"
-    start = r"\documentclass[twocolumn]{article}\usepackage{booktabs}\textwidth=6.75in"
+    start = r"\documentclass[twocolumn]{article}\usepackage{booktabs,graphicx}\textwidth=6.75in"
     page = start + r"\columnsep=0.25in\begin{document}" + body + r"Text.\end{document}"
     (tmp_path / "page.tex").write_text(page, encoding="utf-8")
     command = ["pdflatex", "-interaction=nonstopmode", "-no-shell-escape", "page.tex"]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 0 and "Overfull" not in result.stdout, result.stdout
+    assert ".pk>" not in result.stdout.replace("\n", "")  # a bitmap font
+    table = (tmp_path / "lost.tex").read_text("utf-8")
+    assert table.count(r"\toprule") == 1 and "U+1F680" in table
 
 
 def test_repeats_never_pass_for_seeds_in_a_caption_or_table():
@@ -327,7 +381,7 @@ def test_figures_speak_of_the_declared_unit_and_rank_within_each_level():
 
 
 @pytest.mark.parametrize("name", [*FIGURES, "benchmarks"])
-def test_every_caption_counts_the_runs_of_each_model_and_caveat(name):
+def test_every_figure_counts_the_runs_of_each_model_and_caveat(name):
     data = made_up("ab")
     for table in (data.table, data.turns):
         swapped = (table["player"] == "a") & (table["seed"] == 2)
@@ -335,50 +389,49 @@ def test_every_caption_counts_the_runs_of_each_model_and_caveat(name):
         table["caveat"] = swapped.map({True: "saw the answers"})
     flow = data.table.drop(columns="lost_server")
     ax = plots.benchmarks(data, flow) if name == "benchmarks" else FIGURES[name](data)
-    assert "a: pools different models, having answered as small in 4 runs and large in 2 runs" in (
-        plots.caption(ax)
-    )
-    assert "a: saw the answers (2 of 6 runs)" in plots.caption(ax)
+    for said in (
+        "a: pools different models, having answered as small in 4 runs and large in 2 runs",
+        "a: saw the answers (2 of 6 runs)",
+    ):
+        assert said in notes_of(ax)
+        assert said in plots.caption(ax) or plots.caption(ax).endswith("table's notes.")
 
 
 def test_signs_and_the_frontier_follow_who_played():
     table = made_up(["model", "rehearsal", "imported", "person"]).table
-    kinds = {"model": "model", "rehearsal": "scripted"}
     who = {"rehearsal": "script", "person": "person"}
-    table["kind"] = [kinds.get(name, "imported") for name in table["player"]]
     table["played_by"] = [who.get(name, "model") for name in table["player"]]
     table = pd.concat([table, st.published().head(1).drop(columns="rules")])
     shown = {text.get_text() for text in plots.leaderboard(table).get_yticklabels()}
     assert shown == {"model", "rehearsal†", "imported", "person", "GPT-5.2‡"}
     assert set(plots.numbers(plots.cost(table))["player"]) == {"model", "imported", "GPT-5.2"}
     alone = plots.cost(table[table["player"] == "rehearsal"])
-    assert "† scripted player, not a language model" in plots.caption(alone)
+    assert "† scripted player, not a language model" in notes_of(alone)
     turns = made_up("ab").turns.assign(played_by="script")
-    assert "Every player: scripted" in plots.caption(plots.cash(turns))
+    assert "Every player: scripted" in notes_of(plots.cash(turns))
 
 
 @pytest.mark.parametrize(
-    ("name", "room", "label"),
+    ("name", "label"),
     [
-        ("openai/gpt-5.2 (effort=high)", 90, "openai/gpt-5.2\n(effort=high)"),
-        ("anthropic/claude-sonnet-4-5-20250929", 100, "anthropic/claude-sonnet-\n4-5-20250929"),
-        ("careful planner agents", 45, "careful\npla… agents"),
+        ("openai/gpt-5.2 (effort=medium)", "openai/gpt-5.2\n(effort=medium)"),
+        ("anthropic/claude-sonnet-4-5-20250929", "anthropic/claude-sonnet-\n4-5-20250929"),
+        ("together/meta-llama/Llama-3.3-70B-Instruct-Turbo", "…Llama-3.3-70B-Instruct-\nTurbo"),
     ],
 )
-def test_names_wrap_between_words(name, room, label):
-    assert labels.names(as_players(pd.DataFrame(index=[name])), room, 7) == [label]
+def test_names_wrap_between_words_and_lose_their_provider_first(name, label):
+    assert names_drawn([name]) == [label]
 
 
 def test_a_shortened_agent_keeps_its_own_name():
     model = "local/SmolLM2-135M-Instruct-Q8-0"
-    players = as_players(pd.DataFrame(index=[model, f"scratchpad({model})"]))
-    assert labels.names(players, 60, 7)[1].startswith("scratchpad…\nSmolLM2")
+    assert names_drawn([model, f"scratchpad({model})"], width=2)[1].startswith("scratchpad")
 
 
 def test_a_shortened_name_keeps_the_words_that_tell_it_apart():
     sides = list(itertools.product(["opus", "sonnet"], ["low", "high"]))
     long = [f"anthropic/claude-{model}-4-5-20251101 (effort={effort})" for model, effort in sides]
-    short = labels.names(as_players(pd.DataFrame(index=long)), 80, 7, lines=1)
+    short = names_drawn(long, width=2)
     assert all(a in name and b in name for (a, b), name in zip(sides, short, strict=True))
 
 
@@ -390,24 +443,28 @@ def test_figures_take_the_same_words_for_finished_as_the_statistics():
 
 
 def test_no_two_players_of_a_figure_share_a_colour_unless_the_user_says_so():
+    def colours_of(names):
+        table = pd.DataFrame({"player": names, "score": -np.arange(len(names))})
+        return [line.get_color() for line in dots(plots.leaderboard(table), "o")]
+
     names = [f"p{i}" for i in range(40)]
-    for name in names:  # met one by one, they pick from the same nine
-        as_players(pd.DataFrame(index=[name]))
-    drawn = [line.get_color() for line in dots(plots.leaderboard(made_up(names)), "o")]
+    colours_of(names[:20])
+    colours_of(names[20:])  # met apart, they pick from the same twenty
+    drawn = colours_of(names)
     assert len(set(drawn)) == 40 and set(drawn) == set(plots.colours.values())
     plots.colours.update(p1="black", p2="black", p3=plots.colours["p0"])
-    chosen = [player.colour for player in as_players(pd.DataFrame(index=names[:4]))]
+    chosen = colours_of(names[:4])
     assert chosen[1:3] == ["black", "black"] and chosen[0] != chosen[3] == plots.colours["p3"]
 
 
 def test_a_sign_that_would_be_on_every_name_is_said_once(runs):
     ax = plots.leaderboard(st.published())
     assert names_on(ax) == list(st.published()["player"])
-    assert "all published games" in legend_of(ax)
-    assert "Every player: single published game" in plots.caption(ax)
+    assert "all published" in legend_of(ax)
+    assert "Every player: single published game" in notes_of(ax)
     ax = plots.leaderboard(pd.concat([runs.table, st.published()]))
     assert "‡" not in "".join(names_on(ax)) and "baseline/tuned†" in names_on(ax)
-    assert "Every player without †: single published game" in plots.caption(ax)
+    assert "Every player without †: single published game" in notes_of(ax)
     ax = plots.leaderboard(runs)
     assert "†" not in "".join(names_on(ax)) and "all scripted" in legend_of(ax)
 
@@ -419,7 +476,7 @@ def test_losses_at_a_full_station_are_no_lack_of_hands():
     expected = {"too few fryers": 20, "fryers at limit": 30, "no bread": 7}
     assert dict(zip(legend_of(ax), widths, strict=True)) == expected
     assert plots.numbers(ax)["lost"][0] == 57
-    assert "do not record whether" in plots.caption(plots.lost(table))
+    assert "do not record" in plots.caption(plots.lost(table))
 
 
 def test_opus_lacked_no_fryer(published):
@@ -435,17 +492,16 @@ def test_opus_lacked_no_fryer(published):
 )
 def test_each_contest_has_its_own_order_and_best_script(contests):
     table = pd.DataFrame({"player": list("mmss"), "seed": [0, 1] * 2, "cost_usd": 1})
-    table["kind"] = ["model"] * 2 + ["baseline"] * 2
+    table["played_by"] = ["model"] * 2 + ["script"] * 2
     scores = [90, 92, 10, 12], [40, 42, 60, 62]
     both = pd.concat(table.assign(score=s, **c) for s, c in zip(scores, contests, strict=True))
     ax = plots.leaderboard(both)
     dashed = [line.get_xydata().tolist() for line in ax.lines if line.get_linestyle() == "--"]
     assert dashed == [[[11, -0.5], [11, 1.5]], [[61, 1.5], [61, 3.5]]]
-    assert "best first within each group" in plots.caption(ax)
     for draw in (plots.leaderboard, plots.ranks, plots.pairwise):
         ax = draw(both)
         assert [1.5, 1.5] in [list(line.get_ydata()) for line in ax.lines]
-        assert "scores cannot be compared" in plots.caption(ax)
+        assert "cannot be compared" in plots.caption(ax)
     with pytest.raises(ValueError, match="Draw a frontier for each"):
         plots.cost(both)
     with pytest.raises(ValueError, match="No player has a rival"):
@@ -470,7 +526,7 @@ def test_a_leaderboard_shows_the_adjusted_means_that_order_it(lower_is_better):
     assert names_on(ax) == (["easy", "all"] if lower_is_better else ["all", "easy"])
     assert dots(ax, "x")[0].get_xdata() == pytest.approx([20])
     assert {"Adjusted", "25", "20"} == {text.get_text().removesuffix(".0") for text in ax.texts}
-    assert "best first by adjusted mean" in plots.caption(ax)
+    assert "adjusted for missed tasks" in plots.caption(ax)
     assert ("lower is better" in ax.get_xlabel()) == lower_is_better
 
 

@@ -1,6 +1,7 @@
 """The figures of regret, of the day, and of the spread of scores."""
 
 from functools import partial
+from types import SimpleNamespace
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -11,7 +12,16 @@ from scipy.stats import binomtest
 import santoto as st
 from santoto import plots
 from santoto.plots.chart import Drawn
-from tests.test_plots import LONG, check_layout, dots, fresh, legend_of, made_up, panels_of
+from tests.test_plots import (
+    LONG,
+    check_layout,
+    dots,
+    fresh,
+    legend_of,
+    made_up,
+    notes_of,
+    panels_of,
+)
 
 __all__ = ["fresh"]
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -41,7 +51,7 @@ def test_regret_stacks_gains_to_the_left_and_counts_each_finished_seed_once():
     assert found.to_numpy().tolist() == [["b", 1, 12, 2, 4, 6], ["a", 3, 40, -60, 20, 80]]
     bars = [(lever[1].get_x(), lever[1].get_width()) for lever in ax.containers]
     assert bars == [(0, -60), (0, 20), (20, 80)]
-    assert "assuming that the reference plays on" in plots.caption(ax)
+    assert "assuming that it plays on" in plots.caption(ax)
 
 
 def test_two_games_that_share_a_name_and_seed_are_not_added_together():
@@ -49,6 +59,7 @@ def test_two_games_that_share_a_name_and_seed_are_not_added_together():
     assert plots.numbers(plots.regret(table))[["runs", "regret"]].to_numpy().tolist() == [[2, 4]]
 
 
+@pytest.mark.slow
 def test_runs_and_their_reviews_draw_the_same_regret():
     runs = st.run(["baseline/idle"], seeds=[0], rules=SHORT, progress=False)
     total = st.review(runs[0])["regret"].sum()
@@ -58,6 +69,7 @@ def test_runs_and_their_reviews_draw_the_same_regret():
         assert plots.numbers(plots.day(given, "regret"))["mean"].iloc[-1] == pytest.approx(total)
 
 
+@pytest.mark.slow
 def test_opus_lost_on_prices_and_gpt_on_operations(published):
     runs = [run for run in st.load(published) if run.row["player"] in ("Opus-4.5", "GPT-5.1")]
     found = plots.numbers(plots.regret(st.review(runs, 100))).set_index("player")
@@ -81,10 +93,11 @@ def test_each_panel_has_the_reference_on_its_own_rules_seeds_and_start(reference
     own = found[found["player"].str.contains("reference")]
     assert own["player"].nunique() == 3 and len(own) == 6 + 6 + 3
     np.testing.assert_allclose(own["reference"], own["median"])
-    for panel, player in zip(panels_of(ax), Drawn.on(ax).chart.players, strict=True):
+    for panel, player in zip(panels_of(ax), Drawn.on(ax).chart.subject.players, strict=True):
         day = found[found["player"] == player.name]
         lines = [line.get_ydata() for line in panel.lines if line.get_marker() != "^"]
-        np.testing.assert_allclose(lines, day[["reference", "median"]].T)
+        expected = day[["reference", "median"]]
+        np.testing.assert_allclose(lines, expected.mask(expected > ax.get_ylim()[1]).T)
 
 
 def test_the_crew_is_stacked_by_task(references):
@@ -100,7 +113,6 @@ def test_a_table_of_turns_has_no_reference_and_says_so(references):
     ax = plots.day(references.turns, "queue")
     assert "reference" not in legend_of(ax) and plots.numbers(ax)["reference"].isna().all()
     assert "no reference line" in ax.get_legend().get_title().get_text()
-    assert "no reference line" in plots.caption(ax)
 
 
 @pytest.mark.parametrize("turns", [[7], range(40)], ids=["one turn", "all day"])
@@ -111,10 +123,18 @@ def test_an_outlying_price_is_marked_and_flattens_nothing(turns):
     ax = plots.day(table)
     assert all(1 < panel.get_ylim()[1] < 1.6 for panel in panels_of(ax))
     marked = [sum(len(line.get_xdata()) for line in dots(panel, "^")) for panel in panels_of(ax)]
-    assert marked == [0, len(turns)] and "highest value is 500" in plots.caption(ax)
+    assert marked == [0, len(turns)] and "off the scale, is 500" in plots.caption(ax)
 
 
-@pytest.mark.parametrize("count", [1, 5, 20])
+def test_the_references_spikes_do_not_set_the_scale_of_prices():
+    turns = pd.DataFrame({"player": "a", "seed": 0, "turn": range(40), "price_level": 1.0})
+    spiky = turns.assign(price_level=[0.9, 1.1, 1.1, 5] * 10)
+    ax = plots.day(SimpleNamespace(table=None, turns=turns, reference_turns=spiky))
+    assert 1.1 < ax.get_ylim()[1] < 1.3
+    assert sum(len(line.get_xdata()) for line in dots(panels_of(ax)[0], "^")) == 10
+
+
+@pytest.mark.parametrize("count", [1, 5, pytest.param(20, marks=pytest.mark.slow)])
 def test_panels_fit_either_width_or_a_given_ax_and_follow_its_limits(count):
     figure, ax = plt.subplots(figsize=(6, 5), layout="constrained")
     assert plots.day(made_up(LONG[:count]), ax=ax) is ax
@@ -152,9 +172,9 @@ def test_a_profiles_ticks_fit_when_they_fall_on_the_extreme_scores(width):
 
 
 def test_a_profiles_table_counts_no_score_as_beating_itself():
-    table = pd.DataFrame({"player": "a", "task": list("wxyz"), "score": [0, 0.1, 0.3, 0.4]})
+    table = pd.DataFrame({"player": "a", "task": list("wxyz"), "score": [0.2, 0.25, 0.3, 0.4]})
     cells = Drawn.on(plots.profile(table, lower_is_better=True)).chart.table.iloc[0]
-    assert cells["Below 0.3"].startswith("50%")
+    assert cells["Below 0.3"] == "50%"
 
 
 def test_a_quiet_turns_stock_cover_is_in_view_and_flattens_nothing():
@@ -186,12 +206,12 @@ def test_the_new_figures_export_their_numbers_and_keep_names_as_text(draw, tmp_p
 def test_the_cash_figure_says_when_players_met_different_days():
     play = partial(st.run, rules={"turns": 2}, store="cash", progress=False)
     tuned = play("baseline/tuned", [0, 1])
-    for seeds, differ in ([0, 1], False), ([1], True):
+    for seeds, differ in ([0, 1], False), ([2], True):
         caption = st.plots.caption(st.plots.cash(tuned + play("baseline/steady", seeds)))
-        assert ("Not everyone met the same days" in caption) == differ
+        assert ("not everyone met the same days" in caption) == differ
 
 
 def test_the_errors_of_a_games_turns_add_as_variances():
     run = st.run("baseline/steady", rules={"turns": 2}, store="noise", progress=False)
     turns = st.review(run, rollouts=2, progress=False).assign(regret_error=[30.0, 40.0])
-    assert "standard error of at most €50 " in plots.caption(plots.regret(turns))
+    assert "standard error of at most €50 " in notes_of(plots.regret(turns))

@@ -95,7 +95,7 @@ class Canvas:
         self, text: str, at: Any, offset: Any = (3, 0), coordinates: Any = "data", **style: Any
     ) -> Annotation:
         """Small plain text, at an offset from a point."""
-        style = {"va": "center", "size": self.small, "linespacing": 1.0} | style
+        style = {"va": "center", "size": self.small, "linespacing": 1.0, **style}
         text, offset = for_matplotlib(text), tuple(offset)
         return self.ax.annotate(text, tuple(at), offset, coordinates, "offset points", **style)
 

@@ -61,7 +61,7 @@ _MEASURES = {
 _CASH = Measure(["cash"], "Cash (€)", "Cash after each turn")
 _REFERENCE: dict[str, Any] = {"color": "#8a8a8a", "lw": 0.7}
 _OFF_SCALE: dict[str, Any] = {"marker": "^", "ms": 3, "ls": "", "mew": 0}
-_OUTLYING = 2  # times the usual high
+_OUTLYING = 3  # times the usual high
 _LOG_TICKS = (0, 1, 3, 10, 30, 100, 1_000, 10_000)
 _SCRIPT = (0, (4, 1.2))  # the dashes of a script's line
 
@@ -219,7 +219,7 @@ def day(
         top < highest and f"The highest value, off the scale, is {write(highest)}",
         is_unseeded and not is_table and "The reference cannot play a day whose seed is unknown",
     ]
-    details = [has_line and "The reference played each player's own rules, seeds and starts"]
+    details = [what.shows, has_line and "The reference met the same rules, seeds and starts"]
     method = _method(numbers, what)
     return Chart(found, draw, numbers, columns, what.shows, method, caveats, details).show(ax)
 
@@ -261,13 +261,14 @@ def _by_turn(turns: pd.DataFrame, what: Measure) -> pd.DataFrame:
 def _top(numbers: pd.DataFrame) -> float:
     """The highest price that is no outlier, judged by the players' usual high.
 
-    The reference turns customers away with spikes, so only its usual price counts.
+    The reference turns customers away with spikes, so it may stretch the scale only a little.
     """
     highs = numbers.groupby("player")["median"].quantile(0.9)
     limit = _OUTLYING * highs[highs > 0].quantile(0.5, interpolation="lower")
-    own = numbers[["median", "p90"]]
-    usual = numbers.groupby("player")["reference"].median()
-    return float(np.nanmax([own.mask(own > limit).max(axis=None), _OUTLYING**0.5 * usual.max()]))
+    own, reference = numbers[["median", "p90"]], numbers["reference"]
+    top = own.mask(own > limit).max(axis=None)
+    reach = 1.25 * np.fmax(top, reference.median())
+    return float(np.fmax(top, reference[reference <= reach].max()))
 
 
 def _hour_after(turns: pd.Series) -> pd.Series:

@@ -108,8 +108,10 @@ def _latex(table: pd.DataFrame, notes: str, inches: float) -> str:
     size, leading = (8, 9.5) if natural * 8.5 < inches * 72 else (7, 8)
     room = inches * 72 / (size / 2 + 4.5)  # in ems; small Computer Modern is wider than its size
     names = _column_ems(table[first])
-    is_turned = natural - names + min(names, _NAME_ROOM) > 1.1 * room
-    used = sum(_column_ems(table[name], is_turned) + _GAP for name in others)
+    upright = natural - names - _GAP
+    turned = sum(_column_ems(table[name], is_turned=True) + _GAP for name in others)
+    is_turned = upright + min(names, _NAME_ROOM) > 1.1 * room and turned < 0.75 * upright
+    used = turned if is_turned else upright
     left = max(room - used, _NAME_ROOM)
     layout = rf"p{{{left:.1f}em}}" if names > left else "l"
     headings = [first, *(_heading(name, is_turned) for name in others)]

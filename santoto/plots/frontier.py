@@ -35,9 +35,7 @@ def cost(table: Table, x: Literal["cost_usd", "tokens"] = "cost_usd", ax: Where 
     Returns the Axes, which is `ax` if you give one.
     """
     found = Standings(table)
-    if found.board["contest"][found.board["contest"] != "not stated"].nunique() > 1 or (
-        has_values(found.runs, "start") and found.runs["start"].isna().any()
-    ):  # a table that does not state its rules may join any, but a whole day is no position
+    if found.board["contest"].nunique() > 1:
         raise ValueError(f"These runs have {found.design.difference}. Draw a frontier for each.")
     found.board = board = found.board.assign(**{x: _spending(found, x)})
     points = _contenders(board, x, -1 if found.lower_is_better else 1)
@@ -164,7 +162,8 @@ def benchmarks(stand: Table, flow: Table, ax: Where = None) -> Axes:
         canvas.ax.margins(x=0.12, y=0.12)
         canvas.scale("x", across.measure.replace("Score", "Score at the stand"))
         canvas.scale("y", "Agent Flow score")
-        _name_points(canvas, both["mean"], up.board.loc[both.index], {}, [])
+        bars = both[["low", "mean_flow", "high", "mean_flow"]].dropna().to_numpy(float)
+        _name_points(canvas, both["mean"], up.board.loc[both.index], {}, [*bars.reshape(-1, 2, 2)])
 
     columns: dict[str, Any] = {}
     for title, suffix in (f"Stand{across.in_euros}", ""), ("Agent Flow", "_flow"):
@@ -186,7 +185,13 @@ def benchmarks(stand: Table, flow: Table, ax: Where = None) -> Axes:
 def _draw_points(canvas: Canvas, xs: pd.Series, board: pd.DataFrame, rings: Any = None) -> None:
     """Each mean and its interval, with caps wider than the marker so that a short one shows."""
     for player, x, line in zip(canvas.players, xs, board.itertuples(), strict=True):
-        caps = {"marker": "_", "ms": 8, "mew": 0.9, "lw": 0.9, "color": player.colour}
+        caps: dict[str, Any] = {
+            "marker": "_",
+            "ms": 8,
+            "mew": 0.9,
+            "lw": 0.9,
+            "color": player.colour,
+        }
         canvas.ax.plot([x, x], [line.low, line.high], **caps)
         ring = 0.8 if rings is not None and rings[player.name] else 0
         canvas.ax.plot(x, line.mean, **player.dot(4.5, mec=INK, mew=ring), zorder=3)
@@ -215,7 +220,9 @@ def _name_points(
     sizes = [(labels.width(name, size), size * (1.05 * name.count("\n") + 1)) for name in names]
     boxes = labels.place(at(points), sizes, canvas.area, [Bbox(at(line)) for line in lines])
     for point, spot, name, box in zip(points, at(points), names, boxes, strict=True):
-        canvas.write(name, point, (box.min + box.max) / 2 - spot, ha="center", in_layout=False)
+        canvas.write(
+            name, point, box.get_points().mean(axis=0) - spot, ha="center", in_layout=False
+        )
         nearest = np.clip(spot, box.min, box.max) - spot
         if np.hypot(*nearest) > 7:
             leader = {"arrowstyle": "-", "color": GREY, "lw": 0.4, "shrinkA": 0.5, "shrinkB": 3}

@@ -43,20 +43,24 @@ def _wrapped(text: str, room: float, piece: re.Pattern[str]) -> list[str]:
     return [line.rstrip() for line in lines]
 
 
+def _words(name: str) -> list[str]:
+    """A provider, such as `together/meta-llama/`, counts as one."""
+    return re.findall(rf"^[^ (]*/|{_WORD.pattern}", name)
+
+
 def _shortenings(name: str, others: Sequence[str]) -> Iterator[str]:
     """The name with ever fewer words, but always one that each of the others lacks.
 
     The provider and date go first, then the most widely shared words, and the first word last.
     """
     yield name
-    words = _WORD.findall(name)
+    words = _words(name)
     bare = [word.strip(_SEPARATORS) for word in words]
-    theirs = [{word.strip(_SEPARATORS) for word in _WORD.findall(other)} for other in others]
-    provider = re.match(r"[^ (]*/|", name)
-    first = min(len(_WORD.findall(provider[0] if provider else "")), len(words) - 1)
+    theirs = [{word.strip(_SEPARATORS) for word in _words(other)} for other in others]
+    first = int(words[0].endswith("/"))
 
     def dullness(at: int) -> tuple[bool, bool, int, int]:
-        is_filler = at < first or bool(re.search(r"/|\d{8}", words[at]))
+        is_filler = bool(re.search(r"/|\d{8}", words[at]))
         return is_filler, at != first, sum(bare[at] in each for each in theirs), at
 
     kept, rivals = set(range(len(words))), [each for each in theirs if set(bare) - each]

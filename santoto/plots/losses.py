@@ -126,8 +126,12 @@ def regret(runs: Results, ax: Where = None) -> Axes:
     columns["All (€)"] = numbers["regret"].map(write)
     if has_interval:
         columns["Interval"] = intervals(numbers[["low", "high"]], write)
-    details = ["Regret is negative where the player did better", _simulation_error(games.turns)]
     shows, method = f"Regret {REGRET}", found.mean_method
+    details = [
+        f"Regret is measured {REGRET}, and is negative where the player did better",
+        _simulation_error(games.turns),
+        "status" not in games.turns and "The table has no status, so its runs count as finished",
+    ]
     return Chart(found, draw, numbers.reset_index(), columns, shows, method, (), details).show(ax)
 
 

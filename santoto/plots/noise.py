@@ -277,4 +277,4 @@ def reliability(
     subject = Subject(setting, f"Reaching {target} takes n = {answer}")
     shows = f"The chance of the right {chosen.goal}, ignoring gaps under {chosen.tolerance:,g}"
     method, *caveats = chosen.method.split(". ")
-    return Chart(subject, draw, curve, columns, shows, method, caveats).show(ax)
+    return Chart(subject, draw, curve, columns, shows, method, caveats, [shows]).show(ax)

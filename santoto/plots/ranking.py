@@ -90,7 +90,7 @@ def leaderboard(
         if has_strict:
             title, means = f"{title} / strict", means + " / " + board["strict"].map(write)
         canvas.column(title, means)
-        canvas.legend(key | canvas.signs())
+        canvas.legend(key | canvas.signs(markers=ties <= _MOST_TIES))
         canvas.fit()
 
     columns = {
@@ -121,7 +121,7 @@ def _draw_runs(canvas: Canvas, player: Player, scores: pd.Series, row: int, ties
     if ties > _MOST_TIES:
         for score, tied in scores.value_counts().items():
             size = max(1.6 * canvas.font * (tied / ties) ** 0.5, 1.5)
-            canvas.ax.plot(score, row, **player.dot(size), alpha=0.6, zorder=1.9)
+            canvas.ax.plot(score, row, **player.dot(size, marker="o"), alpha=0.6, zorder=1.9)
     elif count == 1:
         canvas.ax.plot(scores, [row], **player.dot(5))
     else:
@@ -200,7 +200,7 @@ def ranks(
         "Possible ranks": _rank_ranges(board),
     }
     numbers = board[["n", "runs", "mean", "rank", "rank_best", "rank_worst", "tier", "played_by"]]
-    shows = "The ranks that each player may hold, and that of its mean (marker)"
+    shows = "Possible ranks, with observed ones marked"
     method = note or found.rank_method
     return Chart(found, draw, numbers.reset_index(), columns, shows, method).show(ax)
 

@@ -25,7 +25,7 @@ __all__ = ["balanced", "counted", "plural"]
 
 _NOTHING_FINISHED = "No run has finished, so there is nothing to draw."
 # A leaderboard's notes that a figure shows by itself, and those that concern only its means.
-_EVIDENT = re.compile(r"one run, so no interval|ranked only among|only a mean and its standard")
+_EVIDENT = re.compile(r"one run, so no|ranked only among|only a mean and its|is an exact bound")
 _ABOUT_MEANS = re.compile(r"(so no|so the|and the) interval|not by its mean")
 
 

@@ -11,7 +11,7 @@ from pylatexenc import latexencode
 MISSING = "–"
 
 # Letters and signs that pdflatex sets without a package. Others are named by their code point.
-_SETTABLE = re.compile(r"(?![«»ÐÞðþĄąĐđĘęĦħĮįĸŊŋŦŧŲų])[ -žΑ-Ρα-ω–—‘’“”…→−≤≥]")
+_SETTABLE = re.compile(r"(?![«»ÐÞðþĄąĐđĘęĦħĮįĸŉŊŋŦŧŲų])[ -žΑ-Ρα-ω–—‘’“”…→−≤≥]")
 _LATEX = {
     chr(code): command
     for code, command in latexencode.get_builtin_uni2latex_dict().items()
