@@ -2,6 +2,7 @@ import itertools
 import re
 import shutil
 import subprocess
+import warnings
 from types import SimpleNamespace
 from xml.etree import ElementTree
 
@@ -324,9 +325,9 @@ def test_a_title_clears_the_legend(runs):
 
 
 @pytest.mark.slow
-@pytest.mark.filterwarnings("ignore:Glyph")  # the figures' font lacks Chinese
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_tables_and_captions_compile_within_one_column(tmp_path):
+    warnings.filterwarnings("ignore", "Glyph")  # the figures' font lacks Chinese
     data, body = made_up([*HOSTILE, LONG[0], "W" * 40, "*a--b → ç", ODD]), ""
     for name in ("leaderboard", "lost", "variance", "regret", "day", "profile"):
         plots.save(FIGURES[name](data), tmp_path / name)

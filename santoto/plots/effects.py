@@ -96,7 +96,7 @@ def effects(effects: Effects, ax: Where = None) -> Axes:
     if "rules" in example and ("rules" in method or found["factor"].eq("rules").any()):
         levels = found.loc[found["factor"] == "rules", ["level", "against"]].to_numpy().ravel()
         example = example.assign(rules=[list(levels) or ["several"]]).explode("rules")
-    subject = Subject(setting_of(example), size, [*about.get("notes", []), *_notes(found)])
+    subject = Subject(setting_of(example), size, [*about.get("notes", []), *_notes(found, method)])
     details = [
         found["factor"].str.contains("×").any()
         and "A row with × is an interaction: how much larger the first factor's effect is at that "
@@ -105,13 +105,14 @@ def effects(effects: Effects, ax: Where = None) -> Axes:
     return Chart(subject, draw, found, columns, "", method, details=details).show(ax)
 
 
-def _notes(found: pd.DataFrame) -> list[str]:
-    """Each note once, after the effects that it is about."""
+def _notes(found: pd.DataFrame, method: str) -> list[str]:
+    """Each note that the method does not make, after the effects that it is about unless all."""
     about: dict[str, list[str]] = {}
     for row in found.reindex(columns=["factor", "level", "note"]).dropna().itertuples():
-        for note in filter(None, row.note.split("; ")):
+        for note in row.note.split("; "):
             about.setdefault(note, []).append(f"{row.factor} {row.level}")
     return [
-        f"{'All effects' if len(rows) == len(found) > 1 else 'For ' + ', '.join(rows)}: {note}"
+        f"{'Throughout,' if len(rows) == len(found) else 'For ' + ', '.join(rows) + ':'} {note}"
         for note, rows in about.items()
+        if note not in method
     ]

@@ -42,6 +42,7 @@ def cost(table: Table, x: Literal["cost_usd", "tokens"] = "cost_usd", ax: Where 
     script = next((player.name for player in found.players if player.scripted), None)
     # A script that spends, such as the rehearsal, may be a point itself.
     levels = [] if script is None or script in points.index else [board["mean"][script]]
+    on_script = [note for note in found.caveats if levels and str(script) in note]
     found.keep([*points.index, *board.index[board[x].isna()]])
     found.keep(points.index, "as the amount is unknown")
 
@@ -78,6 +79,7 @@ def cost(table: Table, x: Literal["cost_usd", "tokens"] = "cost_usd", ax: Where 
     details = [
         "No player on the same frontier had a better mean for less than a ringed one",
         levels and f"The dashed line is the mean of the best scripted player, {script}",
+        *on_script,
         len(points) < board[x].count() and "Scripts and people do not compete with models",
     ]
     numbers = points[["n", "runs", "mean", "low", "high", x, "frontier", "played_by"]].reset_index()
