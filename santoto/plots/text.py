@@ -11,7 +11,7 @@ from pylatexenc import latexencode
 MISSING = "–"
 
 # Letters and signs that pdflatex sets without a package. Others are named by their code point.
-_SETTABLE = re.compile(r"(?![«»ÐÞðþĄąĐđĘęĦħĮįĸŉŊŋŦŧŲų])[ -žΑ-Ρα-ω–—‘’“”…→−≤≥]")
+_SETTABLE = re.compile(r"(?![«»ÐÞðþĄąĐđĘęĦħĮįĸŉŊŋŦŧŲų])[ -žΑ-Ρα-ω–—‘’“”…−≤≥]")
 _LATEX = {
     chr(code): command
     for code, command in latexencode.get_builtin_uni2latex_dict().items()
@@ -20,12 +20,12 @@ _LATEX = {
 _LATEX |= {char: f"{{{char}}}" for char in "[]*`"}  # or they are read as part of a command
 # The library's forms of these need a font that pdflatex may embed as a bitmap.
 _LATEX |= {"€": "EUR", "$": r"{\char36}", "|": "$|$", "×": r"$\times$", "†": r"$^\dagger$"}
-_LATEX |= {"‡": r"$^\ddagger$", "§": r"$^\mathsection$", "¶": r"$^\mathparagraph$"}
+_LATEX |= {"‡": r"$^\ddagger$", "§": r"$^\mathsection$", "¶": r"$^\mathparagraph$", "→": r"$\to$"}
 _ENCODER = latexencode.UnicodeToLatexEncoder(
     conversion_rules=[
         latexencode.UnicodeToLatexConversionRule(latexencode.RULE_DICT, str.maketrans(_LATEX))
     ],
-    unknown_char_policy="unihex",
+    unknown_char_policy=lambda char: rf"{{[}}U+{ord(char):04X}{{]}}\allowbreak{{}}",
     unknown_char_warning=False,
 )
 
