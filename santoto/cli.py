@@ -106,7 +106,11 @@ def parser() -> argparse.ArgumentParser:
     board.add_argument("--task", help="the column that names tasks")
     board.add_argument("--decimal", choices=(".", ","), help="the file's decimal mark")
     board.add_argument("--opening-cash", type=float, help="to take from a column of final cash")
-    board.add_argument("--count-failures", action=argparse.BooleanOptionalAction, help="whether the scores of failed rows count")
+    board.add_argument(
+        "--count-failures",
+        action=argparse.BooleanOptionalAction,
+        help="whether the scores of failed rows count",
+    )
 
     proof = commands.add_parser("verify", help="check that runs' calls give their scores")
     proof.set_defaults(action="santoto.commands:verify_stores")

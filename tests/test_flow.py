@@ -297,9 +297,7 @@ def test_a_users_invention_is_asked_again_and_never_charged_to_the_agent(provide
     with pytest.warns(UserWarning, match="invalid"):
         runs = run("baseline/reference", "move.yml", repeats=2, user=user)
     assert (runs[1].score, runs[1].row["blame"]) == (None, "user")
-    assert st.flow.leaderboard(runs)[["mean", "runs", "invalid"]].to_numpy().tolist() == [
-        [1, 1, 1]
-    ]
+    assert st.flow.leaderboard(runs)[["mean", "runs", "invalid"]].to_numpy().tolist() == [[1, 1, 1]]
 
 
 @pytest.mark.parametrize("thought", ["<think>Not BK-9999.</think>\n", "Not BK-9999.</think>"])

@@ -118,7 +118,9 @@ def test_lower_can_be_better():
 
 
 def test_a_second_try_has_a_row_of_its_own():
-    runs = table([1, 2, 1], ane=[100, 200, 900]).assign(second_try=[None, False, True], origin="santoto", sampling_unit="seed")
+    runs = table([1, 2, 1], ane=[100, 200, 900]).assign(
+        second_try=[None, False, True], origin="santoto", sampling_unit="seed"
+    )
     assert stats.leaderboard(runs)["mean"].to_dict() == {"ane (second try)": 900, "ane": 150}
 
 

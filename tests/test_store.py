@@ -9,7 +9,6 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 
-import pandas as pd
 import pytest
 
 import santoto as st

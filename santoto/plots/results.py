@@ -16,7 +16,7 @@ from santoto.arguments import described
 from santoto.plots.players import Player, as_players
 from santoto.plots.text import one_line, span
 from santoto.stats import balanced
-from santoto.stats.design import design_of
+from santoto.stats.tables import design_of
 from santoto.stats.wording import counted, joined, plural
 from santoto.store.run import Run
 from santoto.store.runs import Runs

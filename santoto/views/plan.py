@@ -11,7 +11,10 @@ from santoto.views.charts import Axis, Chart, Series, round_up
 from santoto.views.templating import dollars, render
 
 STEPS = 100
-GOALS: dict[Goal, str] = {"winner": "Name the winner", "order": "Order all pairs beyond the tolerance"}
+GOALS: dict[Goal, str] = {
+    "winner": "Name the winner",
+    "order": "Order all pairs beyond the tolerance",
+}
 TITLE = "Chance of a right answer (%), by runs for each player"
 
 

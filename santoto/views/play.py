@@ -6,7 +6,6 @@ from collections.abc import Mapping
 
 from santoto.stand import service
 from santoto.stand.prompts import Wording
-from santoto.stand.prompts import Wording
 from santoto.stand.rules import MINUTES_PER_TURN, Briefing
 from santoto.types import Json
 from santoto.views import templating

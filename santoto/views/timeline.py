@@ -10,10 +10,9 @@ from typing import NamedTuple
 import pandas as pd
 
 from santoto.stand.analysis.reviews import review
-from santoto.stand.game import Game
+from santoto.stand.game import Game, report_after
 from santoto.stand.names import STATIONS
 from santoto.stand.prompts import Wording
-from santoto.stand.game import report_after
 from santoto.stand.runs.header import StandHeader
 from santoto.stats.wording import joined
 from santoto.store.events import AskEvent, CallEvent, MessageEvent, ReplyEvent, TurnPart, only

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from santoto.arguments import listed
 from santoto.stand.analysis.reviews import luck_of
 from santoto.stand.analysis.simulation import expected_score, simulate
 from santoto.stand.players.policy import Floats
@@ -15,9 +16,8 @@ from santoto.stand.players.reference import Reference
 from santoto.stand.players.seat import play_day
 from santoto.stand.rules import RELEASED, Rules
 from santoto.stand.rulesfile import as_rules
-from santoto.stand.runs.columns import turn_rows
 from santoto.stand.runs.arguments import SeveralRules
-from santoto.arguments import listed
+from santoto.stand.runs.columns import turn_rows
 from santoto.stand.runs.episode import DirectDay
 from santoto.stats.tables import Table, design_of, has_values, numbers_in
 from santoto.store.journal import Journal

@@ -27,8 +27,8 @@ from santoto.stand.players.baselines import PLAYERS
 from santoto.stand.rules import Rules
 from santoto.stand.rulesfile import RulesLike
 from santoto.stand.runs.conditions import Prompts, conditions
-from santoto.stand.runs.running import STORE
 from santoto.stand.runs.playing import Contest
+from santoto.stand.runs.running import STORE
 from santoto.stats.allocation import PILOT, both_bounds
 from santoto.stats.means import Bounds
 from santoto.stats.planning import Goal, Tolerance
@@ -130,7 +130,9 @@ def settle(
 
     @cache
     def jobs_on(seed: int) -> dict[str, Job]:
-        jobs = roster.identified(grid.jobs_of(players, [(seed, 0)], [Contest(c, {}) for c in studied]))
+        jobs = roster.identified(
+            grid.jobs_of(players, [(seed, 0)], [Contest(c, {}) for c in studied])
+        )
         marked = (dataclasses.replace(j, header=j.header.changed(adaptive=True)) for j in jobs)
         return {job.header.variant: job for job in marked}
 

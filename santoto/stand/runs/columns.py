@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from santoto.stand.service import total
 from santoto.stand.names import CAUSES, INGREDIENTS, PRODUCTS
 from santoto.stand.rules import Rules
 from santoto.stand.runs import conduct
+from santoto.stand.service import total
 from santoto.types import Json
 
 # The per-turn columns whose sum is also a column of the run.

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from santoto.arguments import listed
-from santoto.stand.runs.arguments import SeveralRules
 from santoto.files import read_text
 from santoto.stand.prompts import Wording
 from santoto.stand.rules import RELEASED, Briefing, Rules, released
-from santoto.stand.rulesfile import RulesLike, as_rules
+from santoto.stand.rulesfile import as_rules
+from santoto.stand.runs.arguments import SeveralRules
 from santoto.stats.wording import as_text
 from santoto.store.naming import DEFAULT, flattened
 from santoto.types import Json, digest

@@ -12,9 +12,8 @@ from santoto.harness.episode import (
     Observation,
     Recall,
 )
-from santoto.stand.game import Game
+from santoto.stand.game import Game, report_after
 from santoto.stand.prompts import Wording
-from santoto.stand.game import report_after
 from santoto.stand.runs.header import StandHeader
 from santoto.store.events import CallEvent, Event, TurnEvent, only, records_in
 from santoto.store.journal import Journal

@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from santoto.stand import service
-from santoto.stand.service import HALF_A_CENT
 from santoto.stand.names import INGREDIENTS, NO_TASK, PRODUCTS, english
 from santoto.stand.rules import Rules
 from santoto.stand.runs.columns import run_columns
@@ -18,6 +17,7 @@ from santoto.stand.runs.episode import END_TURN, DirectDay
 from santoto.stand.runs.header import StandHeader
 from santoto.stand.runs.published import checksums
 from santoto.stand.runs.restore import DECIDING_TOOLS
+from santoto.stand.service import HALF_A_CENT
 from santoto.store.events import CallEvent, EndEvent, Event, ReplyEvent, StopEvent, TurnEvent, only
 from santoto.store.journal import Journal
 from santoto.store.journalfile import naming

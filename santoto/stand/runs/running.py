@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import pandas as pd
-from pydantic import PlainValidator
 
 from santoto.arguments import Count, Folder, Label, Whole, checked, takes
 from santoto.harness import grid
@@ -17,9 +15,8 @@ from santoto.harness.outside import open_journal, outsider
 from santoto.harness.runner import CONCURRENCY, Batch, warn_of_trouble
 from santoto.stand.players.baselines import PLAYERS
 from santoto.stand.rules import released
-from santoto.stand.runs.arguments import one_game
-from santoto.stand.runs.conditions import Prompts, conditions
 from santoto.stand.runs.arguments import OneGame, SeveralRules
+from santoto.stand.runs.conditions import Prompts, conditions
 from santoto.stand.runs.episode import Day
 from santoto.stand.runs.header import stand_header
 from santoto.stand.runs.playing import Contest
@@ -154,5 +151,3 @@ def open_episode(
     setup = outsider(name, language=language) | condition.told
     header = stand_header(setup, condition.rules, seed, repeat, **condition.rules_names)
     return Day(open_journal(header, store))
-
-
