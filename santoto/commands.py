@@ -11,7 +11,6 @@ from typing import Any
 import pandas as pd
 
 from santoto import stats
-from santoto.cli import UNFINISHED
 from santoto.flow import reader
 from santoto.flow.checking import checker
 from santoto.flow.runs import running as flow
@@ -30,6 +29,7 @@ from santoto.store.loading import load
 from santoto.store.runs import Runs
 from santoto.store.verifying import verify
 
+UNFINISHED = 1
 _MODEL_FLAGS = ("effort", "max_tokens", "memory", "base_url", "price", "options", "label")
 _GRID_FLAGS = ("seeds", "repeats")
 _STAND_FLAGS = ("rules", "language", "prompt")

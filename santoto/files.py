@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -29,7 +30,12 @@ def decode(data: bytes) -> str:
     """Text from bytes as editors save them: UTF-8, UTF-16 or Windows-1252."""
     from bs4 import UnicodeDammit  # slow to import, and loading sealed journals does without
 
-    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    text = (
+        UnicodeDammit(
+            data, user_encodings=[json.detect_encoding(data), "windows-1252"]
+        ).unicode_markup
+        or ""
+    )
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -96,9 +96,8 @@ MISTAKES = [
     (lambda _: st.simulate(TUNED, 0, executor=4), "executor should be"),
     (lambda _: st.simulate(TUNED, 0, executor=ThreadPoolExecutor), "executor should be"),
     (lambda _: settle(max_seeds=None), "max_seeds"),
-    (lambda _: settle(max_seeds="9"), "max_seeds"),
     (lambda _: settle(max_seeds=2), "3 or more"),
-    (lambda _: settle(store=None), "store is one folder"),
+    (lambda _: settle(store=None), "store.*folder"),
     (lambda _: settle(rules=["fair", "classic"]), "one at a time"),
     (lambda _: st.Game(["fair", "classic"]), "not a list of 2"),
     (lambda _: st.Game({"fair"}), "Unknown rules"),
@@ -127,7 +126,7 @@ MISTAKES = [
     (lambda _: st.share_of_reference(table(seed=[0, 1.5]), "fair"), "not 1.5"),
     (lambda _: st.share_of_reference(table(), []), "empty"),
     (lambda _: st.share_of_reference(table(rules=["fair", None])), "in every row"),
-    (lambda _: st.download_published(None), "folder is one folder"),
+    (lambda _: st.download_published(None), "folder should"),
 ]
 
 

@@ -12,13 +12,12 @@ from tests.providers import KEY, Answer
 from tests.test_flow import EXAMPLE
 from tests.test_widgets import HOSTILE
 
+pytestmark = pytest.mark.slow
 SCREEN = 650  # the pixels that a notebook shows in a window of 1366×768
 RESTART_TURN = 5
 # Until the restart each turn waits out the guard against double clicks. The rest need not.
 A_DAY = """\
 import os, santoto.widgets.app
-
-pytestmark = pytest.mark.slow
 if os.path.exists("day"):
     santoto.widgets.app.DOUBLE_CLICK_SECONDS = 0
 st.play(seed=5, name="Maite", store="day")

@@ -280,11 +280,11 @@ def test_row_order_changes_nothing():
     assert first.equals(second) and first.attrs == second.attrs
 
 
-def test_provenance_and_adaptive_stopping_reach_the_notes_and_the_caption():
+def test_provenance_and_adaptive_stopping_reach_the_notes():
     table = grid(model=["a", "b"]).assign(adaptive=True, caveat="saw the answers", **KIT)
     table["answered_as"] = table["model"].mask(table["prompt"] + table["model"] == "plana", "a2")
     found = stats.effects(table, "prompt")
-    for text in (found["note"][0], plots.caption(plots.effects(found))):
+    for text in (found["note"][0], " ".join(found.attrs["notes"])):
         assert "a: pools different models, having answered as a in 5 runs and a2 in 5" in text
         assert "b: pools" not in text and "saw the answers" in text and "adaptive stopping" in text
 
@@ -339,7 +339,7 @@ def test_the_figure_draws_the_tables_numbers():
     assert plots.numbers(ax)[NUMBERS].equals(found[NUMBERS])
     assert "n = 5 seeds" in plots.caption(ax)
     assert "all 3 effects" in plots.caption(plots.effects(found[found["factor"] == "rules"]))
-    with pytest.raises(TypeError, match=r"st\.stats\.effects"):
+    with pytest.raises(ValueError, match=r"st\.stats\.effects"):
         plots.effects(table)
 
 

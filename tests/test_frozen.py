@@ -61,7 +61,7 @@ def test_nothing_within_rules_or_a_task_can_be_changed(task, copier):
         for container in found:
             with pytest.raises(TypeError, match="model_copy"):
                 container.clear()
-    assert copier(task.seeded(1)).version == task.version
+    assert copier(task.seeded(1)).data == task.seeded(1).data
 
 
 @pytest.mark.parametrize(
@@ -123,7 +123,7 @@ def test_a_changed_copy_is_a_new_one(task, changed):
     assert seeded.paths[0][0].tool == seeded.data["goal"][0]["tool"] == "moveBooking"
     other = changed(seeded, goal=[{"tool": "listClasses"}])
     assert other.paths[0][0].tool == other.data["goal"][0]["tool"] == "listClasses"
-    assert other.version != seeded.version == task.version
+    assert other.data != seeded.data
 
 
 @pytest.mark.parametrize("changed", CHANGERS.values(), ids=CHANGERS)
@@ -191,5 +191,5 @@ def test_unseeded_undoes_seeded(seed):
         recorded = Task.model_validate(json.loads(json.dumps(task.seeded(seed).data)))
         restored = recorded.unseeded(seed)
         assert recorded != task
-        assert (restored, restored.version) == (task, task.version)
+        assert restored == task
         assert json.dumps(restored.data) == json.dumps(task.data)

@@ -262,7 +262,7 @@ def test_a_set_up_that_makes_no_sense_is_refused(providers):
         run(twins)
     with pytest.raises(ValueError, match="not an address"):
         run(providers.model("local", base_url="http://127.0.0.1:port/v1"))
-    with pytest.raises(ValueError, match="mapping"):
+    with pytest.raises(ValueError, match="options"):
         providers.model("local", options=[1])
     with pytest.warns(UserWarning, match="in English"):
         assert run(st.rehearsal(), language="es")[0].status == "failed"

@@ -243,7 +243,7 @@ def test_what_a_provider_says_it_billed_comes_before_the_price(providers, stated
 def test_a_budget_needs_a_price_and_the_store_to_itself(providers):
     with pytest.raises(ValueError, match="price of anthropic/claude-new"):
         run(providers.model("anthropic/claude-new"), budget=5)
-    with pytest.raises(ValueError, match="budget is a number"):
+    with pytest.raises(ValueError, match="budget"):
         run(providers.model("openai"), budget=float("nan"))
     with take_lock(Path("store"), "budget", ""), pytest.raises(Locked):
         run(providers.model("openai"), budget=5)

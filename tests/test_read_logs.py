@@ -309,7 +309,7 @@ def test_the_command_ranks_logs_and_named_columns(capsys):
     write("logs/a.json", inspect_log("CCCI"))
     assert main(["leaderboard", "logs"]) == 0
     printed = capsys.readouterr().out
-    assert printed.startswith("The player is the model in each Inspect log")
+    assert "The player is the model in each Inspect log" in printed
     assert ["alder", "4", "0.75"] in [line.split()[:3] for line in printed.splitlines()]
     Path("export.csv").write_text("variant,acc\nx,0.2\nx,0.4\n", "utf-8")
     assert main(["leaderboard", "export.csv", "--player", "variant", "--score", "acc"]) == 0

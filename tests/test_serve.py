@@ -96,12 +96,15 @@ def test_a_cohort_is_one_player_with_its_participants_as_n():
     assert "3 participants" in st.plots.caption(st.plots.leaderboard(runs))
 
 
+KIT = {"origin": "santoto", "sampling_unit": "seed"}
+
+
 def test_a_day_left_unfinished_does_not_lift_the_cohort():
     """The script beats every person on both days. The rich day has one game more."""
     scores = [("people", "a", 0, 351), ("people", "b", 0, 351), ("people", "c", 0, 279)]
     scores += [("people", "a", 1, 70), ("people", "b", 1, 72)]
     scores += [("script", None, 0, 357), ("script", None, 1, 81)]
-    table = pd.DataFrame(scores, columns=["player", "participant", "seed", "score"])
+    table = pd.DataFrame(scores, columns=["player", "participant", "seed", "score"]).assign(**KIT)
     board = st.stats.leaderboard(table)
     assert board.loc["people", "median"] < board.loc["script", "median"] == 219
     assert "collapsed" not in board.loc["people", "note"]
@@ -130,7 +133,9 @@ def test_a_cohorts_interval_allows_for_who_took_part(days):
     for _ in range(100):
         scores = rng.normal(3000, 400, (12, 1)) + rng.normal(0, 40, (12, days))
         table = pd.DataFrame(scores).stack().rename_axis(["participant", "seed"])
-        row = st.stats.leaderboard(table.reset_index(name="score").assign(player="people")).iloc[0]
+        row = st.stats.leaderboard(
+            table.reset_index(name="score").assign(player="people", **KIT)
+        ).iloc[0]
         covered.append(row["low"] < 3000 < row["high"])
     assert row["n"] == 12 and np.mean(covered) >= 0.9
 

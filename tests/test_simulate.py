@@ -240,7 +240,7 @@ def test_rescoring_keeps_zeros_and_never_mixes_measures():
         st.share_of_reference(runs.table[["player", "seed", "score"]], {"turns": 3})["score"].sum()
         == 0
     )
-    with pytest.raises(TypeError, match="not runs"):
+    with pytest.raises(ValueError, match="not runs"):
         st.less_luck(runs.table)
 
 

@@ -129,8 +129,11 @@ def test_beside_takes_whatever_the_first_argument_does():
 def test_stock_outs_are_not_known_in_an_unverified_game():
     played = run("baseline/idle", rules=SHORT)[0]
     unknown = ("lost", "waiting", "ran_out")
-    events = [{k: v for k, v in event.items() if k not in unknown} for event in played.events]
-    view = st.replay(Run(played.header, played.events[-1], None, events))
+    events = [
+        type(event)(**{k: v for k, v in event.as_json().items() if k not in unknown})
+        for event in played.log
+    ]
+    view = st.replay(Run(played.info, played.last, None, events))
     view.jump("Next stock-out")
     assert "Not known" in view.status.value
 

@@ -86,8 +86,8 @@ def _calls_meeting(
     if not task.in_order:
         return pair_up(options)
     met: dict[int, int] = {}
-    for step, calls in enumerate(options):
-        later = [index for index in calls if index > max(met, default=-1)]
+    for step, places in enumerate(options):
+        later = [index for index in places if index > max(met, default=-1)]
         if later:
             met[later[0]] = step
     return met

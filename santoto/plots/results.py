@@ -119,7 +119,9 @@ class Standings(Subject):
         table, beside_published = _without_published_days(table)
         board = stats.leaderboard(table, score, **options)
         self.method, self.rank_method = board.attrs["method"], board.attrs["rank_method"]
-        notes = [note for note in board.attrs["notes"] if of_means or not _ABOUT_MEANS.search(note)]
+        notes = [
+            note for note in board.attrs["notes"][1:] if of_means or not _ABOUT_MEANS.search(note)
+        ]
         self.caveats = [*beside_published, *(note for note in notes if not _EVIDENT.search(note))]
         self.details = [note for note in notes if _EVIDENT.search(note)]
         columns = ["played_by", "origin", "standard_error", *self.design.ranked_within]
@@ -233,7 +235,7 @@ class Games:
         turns["game"] = turns.groupby([*keys, copy], dropna=False, sort=False).ngroup()
         self.turns = turns.sort_values(["game", "turn"])
         self._first = self.turns.drop_duplicates("game").set_index("game")
-        self._caveats = data.attrs.get("notes") or [data.attrs.get("footer", "")]
+        self._caveats = data.attrs.get("notes", [])
         if (unfinished := len(data.drop_duplicates(keys)) - len(self._first)) > 0:
             self._caveats = [
                 f"{counted(unfinished, 'run')} left out, having no score",

@@ -1,4 +1,4 @@
-"""What follows from a run's events: which requests stand, what they cost, and its columns."""
+"""What follows from a run's events: its requests, what they cost, and its columns."""
 
 from __future__ import annotations
 

@@ -12,7 +12,6 @@ from markupsafe import Markup, escape
 from santoto.store.events import AskEvent
 from santoto.store.run import Run
 from santoto.types import compact
-from santoto.views import templating as formats
 
 PREVIEW_CHARACTERS = 70
 
@@ -116,9 +115,9 @@ _ENVIRONMENT = jinja2.Environment(
 )
 _ENVIRONMENT.filters.update(
     compact=compact,
-    euros=formats.euros,
-    preview=formats.preview,
-    short_number=formats.short_number,
+    euros=euros,
+    preview=preview,
+    short_number=short_number,
 )
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any
 
+from santoto.arguments import Label, checked
 from santoto.harness.budget import CHARACTERS_PER_TOKEN
 from santoto.models.access import Access
 from santoto.models.adapter import Adapter, Charges, Request
@@ -141,7 +142,8 @@ class Rehearsal(Model):
         return _Script(self, Access())
 
 
-def rehearsal(price: Any = 0, label: str | None = None) -> Model:
+@checked
+def rehearsal(price: Any = 0, label: Label | None = None) -> Model:
     """Make a stand-in `Model` that needs no key, for trying out a study before paying for it.
 
     It is `baseline/tuned` behind a model's interface. Requests, journals and budgets work as for a

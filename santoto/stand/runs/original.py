@@ -12,6 +12,7 @@ from pathlib import Path
 from santoto.stand import service
 from santoto.stand.names import INGREDIENTS, NO_TASK, PRODUCTS, english
 from santoto.stand.rules import Rules
+from santoto.stand.runs import conduct
 from santoto.stand.runs.columns import run_columns
 from santoto.stand.runs.episode import END_TURN, DirectDay
 from santoto.stand.runs.header import StandHeader
@@ -58,6 +59,7 @@ def read_game(path: Path, lines: list[Json], rules: Rules) -> tuple[StandHeader,
         if len(turns) < rules.turns:
             return header, [*events, StopEvent(status="unfinished", reason=reason)]
         summary = activity(events) | {"verified": not reason} | run_columns(rules, records)
+        summary |= conduct.run_columns(rules, records)
         summary["score"] = round(records[-1]["cash"] - turns[0]["state_before"]["cash"], 2)
         return header, [*events, EndEvent(status="finished", reason=reason, summary=summary)]
 
