@@ -29,6 +29,10 @@ class Benchmark(ABC, Generic[SomeHeader]):
     """The column whose values are independent evidence."""
     ranked_within: tuple[str, ...] = ()
     """The columns that runs must share to be ranked together. `columns` may leave one out."""
+    bounds: tuple[float, float] | None = None
+    """The lowest and highest possible score, where they are known."""
+    ranked_by = "score"
+    """The column that ranks and verdicts go by."""
     first_columns: tuple[str, ...] = ("player", "seed", "repeat", "status", "score", "cost_usd")
     rounding: Mapping[str, float] = {}
     """How far a recorded column may be from `outcome`'s, if more than rounding error."""

@@ -215,6 +215,10 @@ class Run:
             "sampling_unit": benchmark.unit,
             "ranked_within": ",".join(name for name in benchmark.ranked_within if name in own),
         }
+        if benchmark.bounds:
+            row["lowest_score"], row["highest_score"] = benchmark.bounds
+        if benchmark.ranked_by != "score":
+            row["ranked_by"] = benchmark.ranked_by
         for cost, estimate in zip(COSTS, ESTIMATES, strict=True):
             if cost in row:
                 row.setdefault(estimate, None if row[cost] is None else 0.0)

@@ -62,6 +62,8 @@ class Flow(Benchmark[FlowHeader]):
     header = FlowHeader
     unit = "task"
     ranked_within = ("user",)
+    bounds = (0, 1)
+    ranked_by = "strict_score"
     first_columns = (
         *("player", "task", "seed", "repeat", "status", "success", "turns", "score"),
         *("strict_score", "cost_usd", "user_cost_usd", "user", "family", "domain"),
