@@ -16,6 +16,7 @@ from hypothesis import given
 from hypothesis import strategies as some
 
 import santoto as st
+from conftest import DATA
 from santoto.cli import main
 from santoto.store import journalfile
 from santoto.store.journal import FileJournal
@@ -418,3 +419,10 @@ def test_the_bill_keeps_to_the_budget_and_to_the_table_whatever_happens(monkeypa
 
     with Meter() as server:
         holds()
+
+
+def test_a_stored_run_with_every_kind_of_bill_keeps_its_cost():
+    """Four parts at a cent each, once repriced; one request turned away, and one that timed out."""
+    row = st.load(DATA / "bills")[0].row
+    assert (row["cost_usd"], row["cost_estimated_usd"], row["requests"]) == (0.08, 0.04, 2)
+    assert st.verify(DATA / "bills")["ok"].all()

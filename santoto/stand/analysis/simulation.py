@@ -18,6 +18,7 @@ from santoto.arguments import checked, is_several, listed
 from santoto.harness import grid
 from santoto.harness.scaffold import Agent
 from santoto.harness.scripted import code_of, fresh
+from santoto.models.access import PROVIDERS
 from santoto.models.model import Model
 from santoto.stand.analysis.fast.world import Position
 from santoto.stand.game import Game
@@ -72,7 +73,7 @@ def simulate(
 
 def _script(player: object) -> Any:
     """The code of a player, given as for `run`. It may not need a model."""
-    is_a_models_name = isinstance(player, str) and not player.startswith("baseline/")
+    is_a_models_name = isinstance(player, str) and player.partition("/")[0] in PROVIDERS
     if is_a_models_name or isinstance(player, Model | Agent):
         raise ValueError(
             f"{getattr(player, 'name', player)} cannot be simulated: models and agents cost money, "

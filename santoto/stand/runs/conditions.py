@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import os
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from santoto.arguments import listed
-from santoto.files import read_text
+from santoto.files import FileError, read_text
 from santoto.stand.prompts import Wording
 from santoto.stand.rules import RELEASED, Briefing, Rules, released
 from santoto.stand.rulesfile import as_rules
@@ -120,8 +121,9 @@ def _refuse_twins(given: list[Any], contents: list[str], what: str) -> None:
 
 
 def _read_prompt(path: object) -> str:
-    if not isinstance(path, str | Path) or "\n" in str(path):
-        raise ValueError(f'prompt is the path of a file, such as "plan.txt", not {path!r:.80}.')
+    # Unlike Path.is_file, this takes a whole prompt for no file, and not for too long a name.
+    if not isinstance(path, str | Path) or not os.path.isfile(os.path.expanduser(path)):  # noqa: PTH111, PTH113
+        raise FileError(f'{path!s:.200}: no such file. prompt is a file\'s path, such as "plan.txt".')
     text = read_text(path, MAX_PROMPT_BYTES).strip()
     if not text:
         raise ValueError(f"{path} is empty.")
