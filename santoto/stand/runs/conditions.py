@@ -123,7 +123,7 @@ def _refuse_twins(given: list[Any], contents: list[str], what: str) -> None:
 def _read_prompt(path: object) -> str:
     # Unlike Path.is_file, this takes a whole prompt for no file, and not for too long a name.
     if not isinstance(path, str | Path) or not os.path.isfile(os.path.expanduser(path)):  # noqa: PTH111, PTH113
-        raise FileError(f'{path!s:.200}: no such file. prompt is a file\'s path, such as "plan.txt".')
+        raise FileError(f'{path!s:.200}: no such file. prompt is a file, such as "plan.txt".')
     text = read_text(path, MAX_PROMPT_BYTES).strip()
     if not text:
         raise ValueError(f"{path} is empty.")
