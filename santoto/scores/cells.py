@@ -10,7 +10,9 @@ from functools import lru_cache
 
 import numpy as np
 
-GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0, "yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
+GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
+GRADES |= dict.fromkeys(["true", "yes", "pass", "passed"], 1.0)
+GRADES |= dict.fromkeys(["false", "no", "fail", "failed"], 0.0)
 _BLANKS = {"", "-", "--", "–", "—", "na", "n/a", "#n/a", "<na>", "nan", "none", "null"}
 _FAILURE = re.compile(r"^#.*[!?]$|error|exception|fail|crash|abort|cancel|time[d _-]*out|^dnf$")
 _UNIT = r"(?:€|us\$|\$|euros?|eur|usd|points|pts|tokens)"
@@ -51,7 +53,7 @@ def is_unit(cell: object) -> bool:
 
 
 def grade(cell: object) -> float | None:
-    """The worth of true and false, yes and no, and Inspect's grades."""
+    """The worth of true and false, yes and no, pass and fail, and Inspect's grades."""
     return GRADES.get(str(cell), GRADES.get(str(cell).lower()))
 
 

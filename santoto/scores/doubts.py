@@ -1,27 +1,17 @@
-"""Which of a table's rows count, and the refusal of those that would be ranked wrongly."""
+"""The refusal of tables that would be ranked wrongly."""
 
 from __future__ import annotations
 
 import re
+from itertools import permutations
 
+import numpy as np
 import pandas as pd
 import scipy.stats
 
 from santoto.scores import cells
-from santoto.scores.table import SUMMARY, Table, key
-
-_SUCCEEDED = ["success", "succeeded"]
-_FINISHED = ["", "finished", "ok", "done", "complete", "completed", "true", *_SUCCEEDED]
-_PASSED, _FAILED = ["pass", "passed"], ["fail", "failed", "failure"]
-_STOPPED = ["paused", "unfinished", "pending"]
-_UNDER_WAY = ["running", "started", "scheduled", "queued", "in progress", "incomplete", "killed"]
-_YES, _NO = ["true", "yes", "y", "1"], ["false", "no", "n", "0"]
-_SAYS_FINISHED = r"((is|has|was|run|trial|episode|game)_)?(completed?|finished|done)"
-_SAYS_UNFINISHED = (
-    r"((is|has|was)_)?(incomplete|unfinished|crashed|errored|aborted|cancell?ed|interrupted|error)"
-)
-_SAYS_FAILED = r"(is_)?(failed|timed_out|timeout|invalid)"
-FLAG = f"{_SAYS_FINISHED}|{_SAYS_UNFINISHED}|{_SAYS_FAILED}|(is_)?valid"
+from santoto.scores.statuses import ENDING, FLAG
+from santoto.scores.table import SUMMARY, Table, key, usual_role
 
 _AXIS = (
     r"(?!(best|final|last|max|end|stop\w*)_)(\w+_)?(step|timestep|epoch|checkpoint|ckpt)"
@@ -36,60 +26,10 @@ STEP = f"{_AXIS}|{_COUNTER}"
 _NAMES_A_RUN = r"id|run(_id|_name|_uuid)?|trial_id|eval_id"
 _NUMBERS_A_REPEAT = r"(\w+_)?(episode|ep|attempt|try|sample|run)(_id|_index|_idx)?"
 _NAMES_A_TASK = r"id|(question|problem|prompt|item|example|puzzle|case|scenario)(_id)?"
-_BY_CHANCE = 0.003  # how often independent scores are taken for a trend
-
-
-def statuses(table: Table, scores: pd.Series[float], count_failures: bool | None) -> pd.Series[str]:
-    """Each row's status. A score that may or may not count is left to `count_failures`."""
-    stated, errors = table.words(table.title("status")), table.words(table.title("error"))
-    failed = scores.isna() | (stated == "false")
-    failed |= stated.map(cells.is_failure) & ~stated.isin(_FAILED)
-    if not errors.str.fullmatch(r"\d*[.,]\d+").any():  # which would be a margin of error
-        failed |= ~errors.isin(["", "ok", "no error", *_NO])
-    # tau2-bench leaves out these runs, and counts every other ending.
-    failed |= table.words(table.find("termination_reason")) == "infrastructure_error"
-    if not stated.isin(_PASSED + _SUCCEEDED).any():  # beside those, "failed" may be a grade
-        failed |= stated.isin(_FAILED)
-    status = pd.Series("finished", table.lines).mask(failed, "failed")
-    status = status.mask(stated.isin(_UNDER_WAY), "unfinished").mask(stated.isin(_STOPPED), stated)
-    doubts = _signs_of_trouble(table)
-    for title in table.matching(f"{_SAYS_FINISHED}|{_SAYS_UNFINISHED}"):
-        words = table.words(title)
-        unfinished = words.isin(_NO if re.fullmatch(_SAYS_FINISHED, key(title)) else _YES)
-        if scores.eq(~unfinished).all():  # the flag may as well mean "solved"
-            doubts[title] = unfinished
-        elif words.isin(["", *_YES, *_NO]).all():
-            status = status.mask(unfinished & (status == "finished"), "unfinished")
-    for title, rows in doubts.items():
-        rows = rows & (status == "finished")
-        if rows.any() and count_failures is None:
-            raise table.error(
-                f"{title} is {table.texts(title)[rows].iloc[0][:60]!r} beside a score; pass "
-                "count_failures=True if such scores count, or count_failures=False if such runs "
-                "did not finish",
-                rows,
-            )
-        if not count_failures:
-            status = status.mask(rows, "failed")
-    return status
-
-
-def _signs_of_trouble(table: Table) -> dict[str, pd.Series[bool]]:
-    """For each column that hints at it, the rows that were either marked down or cut short."""
-    signs = {title: table.words(title).isin(_YES) for title in table.matching(_SAYS_FAILED)}
-    signs |= {title: table.words(title).isin(_NO) for title in table.matching("(is_)?valid")}
-    if status := table.title("status"):
-        words = table.words(status)
-        grades = _PASSED + _FAILED if words.isin(_PASSED).any() else []
-        signs[status] = ~words.isin(_FINISHED + grades)
-    if not table.find("sampling_unit"):  # in the kit's own tables, the status says it all
-        for title in table.matching(r"(?!termination)(\w+_)?(status|state|outcome|reason|subtype)"):
-            words = table.words(title)
-            is_trouble = words.map(cells.is_failure) | words.isin(_UNDER_WAY + _STOPPED)
-            signs[title] = is_trouble & ~words.isin(_FAILED)
-        for title in table.matching("error_(type|code|kind|class|name|reason)"):
-            signs[title] = ~table.words(title).isin(["", "ok", *_NO])
-    return signs
+_NOTE = rf"(\w+_)?(notes?|comments?|remarks?|date|time|timestamp)|{ENDING}"
+_MENTIONS_A_SUMMARY = rf"(.*[ _(])?({SUMMARY.pattern}|all)([ _).:].*)?"
+_AGGREGATE = r"totals?|overall|average|avg\.?|mean"
+_BY_CHANCE = 0.003  # how often independent scores are taken for a trend, or for a mean
 
 
 def describing(table: Table) -> list[str]:
@@ -103,15 +43,15 @@ def _units(table: Table) -> list[str]:
 
 
 def refuse_curve(table: Table, scores: pd.Series[float]) -> None:
-    """No run may have a score at several steps."""
+    """No run may have a score at several steps, whatever counts them."""
     names = [*table.matching(_NAMES_A_RUN), table.find("name")]
     run = table.groups([*describing(table), *_units(table), *names])
-    for title in table.matching(STEP):
-        steps = table.columns[title].map(lambda c: max(cells.readings(c).values(), default=None))
+    for title in [] if run.is_unique else table.matching(f"(?!({_NAMES_A_TASK}|rank)$).*"):
         if re.fullmatch(_AXIS, key(title)):
             is_curve = table.texts(title).groupby(run).nunique().max() > 1
         else:
-            is_curve = _is_curve(scores, steps.astype(float), run)
+            is_counter = re.fullmatch(_COUNTER, key(title)) is not None
+            is_curve = _is_curve(scores, table.rough_numbers(title), run, is_counter)
         if is_curve:
             raise table.error(
                 f"{title!r} makes this a learning curve, whose points are not independent runs; "
@@ -120,20 +60,22 @@ def refuse_curve(table: Table, scores: pd.Series[float]) -> None:
             )
 
 
-def _is_curve(scores: pd.Series[float], steps: pd.Series[float], run: pd.Series[int]) -> bool:
-    """Whether the steps sample each run at intervals, or the scores rise or fall with them."""
+def _is_curve(
+    scores: pd.Series[float], steps: pd.Series[float], run: pd.Series[int], is_counter: bool
+) -> bool:
+    """Whether a counter samples each run at intervals, or the scores follow the steps."""
     pairs = pd.DataFrame({"score": scores, "step": steps}).dropna()
-    gaps = pairs["step"].groupby(run).diff().dropna()
+    gaps = pairs["step"].groupby(run).diff().dropna().round(9)
     if len(gaps) < 3 or not ((gaps > 0).all() or (gaps < 0).all()):
         return False
-    if gaps.nunique() == 1 and gaps.abs().max() > 1:
+    if is_counter and gaps.nunique() == 1 and gaps.abs().max() > 1:
         return True
-    if len(gaps) < 5 or gaps.groupby(run).size().max() < 4:  # too few points to show a trend
-        return False
     ranks = pairs.groupby(run).rank()
     ranks -= ranks.groupby(run).transform("mean")
-    if not ranks["score"].any():
-        return False
+    if len(gaps) < 5 or gaps.groupby(run).size().max() < 4 or not ranks["score"].any():
+        return False  # too little to show a trend
+    if not is_counter and gaps.nunique() > 1 and pairs["score"].corr(pairs["step"]) > 0.9999:
+        return False  # the score in another unit, in a sorted table
     return bool(scipy.stats.pearsonr(ranks["score"], ranks["step"]).pvalue < _BY_CHANCE)
 
 
@@ -147,22 +89,100 @@ def refuse_mixed_scales(table: Table, titles: list[str]) -> None:
         raise table.error(f"{bare} stands beside {percent}; write % on all or none", is_bare)
 
 
-def refuse_labels(table: Table, role: str) -> None:
-    """A summary's label must not pass for a player or a seed."""
-    if (title := table.title(role)) is None:
-        return
-    names = table.texts(title)
+def refuse_summaries(table: Table, scores: pd.DataFrame, given: set[str]) -> None:
+    """No row may sum up others, by its label or by its numbers."""
+    labels = [*table.named["player"], *_units(table)]
+    labels += [title for title in table.matching(".*")[:1] if not table.holds_scores(title)]
+    titles: list[str | None] = [*labels]
+    for title in titles or [None]:
+        texts, role = table.texts(title), title and table.role(title)
+        others = [other for other in labels if other != title]
+        # Naming a column vouches for its labels, unless that was needed to find it at all.
+        may_vouch = role in ("player", "seed", "task") and usual_role(title) == role
+        is_odd = (texts == "") & (texts != "").any()
+        if not (may_vouch and role in given):
+            is_odd |= texts.str.lower().str.fullmatch(_MENTIONS_A_SUMMARY)
+        adds_up = _chance(table, scores, is_odd, others) < 1
+        found = adds_up & (adds_up.groupby(texts).transform("mean") >= 0.5)
+        has_option = may_vouch and (texts[found] != "").all()
+        if not found.any() and role not in given:
+            found, has_option = _may_be_summaries(table, scores, title, others), bool(title)
+        if found.any():
+            label = f"{title} is {texts[found].iloc[0][:60]!r}, and it" if title else "it"
+            option = f"pass {role if role in ('player', 'seed') else 'task'}={title!r}"
+            raise table.error(
+                f"{label} looks like a summary of other rows; remove the row, or else "
+                + (option if has_option else "give it a name or a seed of its own"),
+                found,
+            )
+
+
+def _may_be_summaries(
+    table: Table, scores: pd.DataFrame, title: str | None, others: list[str]
+) -> pd.Series[bool]:
+    """The rows with one strong sign: a summary's label, or the last place and a total's numbers."""
+    words, role = table.words(title), title and table.role(title)
+    is_number = words.map(cells.readings).astype(bool) & ~words.str.contains("%")
+    is_end = ~table.groups(others).duplicated(keep="last")
+    closing = (words == words.iloc[-1]) & ~is_number if title else is_end
+    chance = _chance(table, scores, closing & is_end, others)[closing]
+    found = closing & bool(chance.max() < 1 and chance.prod() < _BY_CHANCE)
     if role == "player":
-        odd = names.map(lambda name: bool(SUMMARY.fullmatch(key(name))))
-    else:
-        odd = names.str.fullmatch(r"\D+|.*%.*") & (table.words(title) != "")
-        odd &= table.holds_scores(title)
-    if odd.any():
-        raise table.error(
-            f"{title} is {names[odd].iloc[0][:60]!r}; remove the row if it is a summary, "
-            f"or else pass {role}={title!r}",
-            odd,
+        found |= words.map(lambda word: bool(SUMMARY.fullmatch(key(word))))
+    elif role == "task":
+        found |= words.str.fullmatch(f"{_AGGREGATE}|all")
+        found |= is_end & words.str.fullmatch(rf"(\S+ )?({_AGGREGATE})( \S+| \(.*\))?")
+    elif role == "seed" and is_number.mean() >= 0.5:
+        found |= ~is_number & (words != "")
+    return found
+
+
+def _chance(
+    table: Table, scores: pd.DataFrame, rows: pd.Series[bool], within: list[str]
+) -> pd.Series[float]:
+    """For these rows, how often a run would be as near the others' sum or mean; 1 if it is not."""
+    chance = pd.Series(1.0, table.lines)
+    if not rows.any():
+        return chance
+    own, rest = scores[rows], scores.mask(rows, axis=0)
+    slack = own.map(_rounding)
+    block = (rows.shift(fill_value=False) & ~rows).cumsum()
+    for group in table.groups([]), table.groups(within), block:
+        total, mean, low, high = (
+            rest.groupby(group).transform(how)[rows] for how in ("sum", "mean", "min", "max")
         )
+        terms = (rest.fillna(0) != 0).groupby(group).transform("sum")[rows]
+        of_sum = (0.1**terms).where(((own - total).abs() <= slack / 10) & (terms > 1))
+        of_mean = (2 * slack.mask(own % 1 == 0, 0.5) / (high - low)).clip(0.1 ** (terms - 1), 0.5)
+        of_mean = of_mean.where(((own - mean).abs() <= slack) & (high > low))
+        for each in of_sum, of_mean:
+            fits = (each.notna() | own.isna()).all(axis=1)
+            chance[rows] = np.minimum(chance[rows], each.prod(axis=1).where(fits, 1))
+    return chance
+
+
+def _rounding(value: float) -> float:
+    """How far rounding may have moved it. A small whole number is taken as exact."""
+    decimals = len(f"{value:.9f}".rstrip("0").partition(".")[2])
+    return 0.501 / 10**decimals if decimals or abs(value) >= 10 else 1e-9
+
+
+def derived_column(scores: pd.DataFrame) -> str | None:
+    """A column that is the difference, ratio, sum or mean of columns before it."""
+    scores = scores.dropna().iloc[:20, :20]
+    for at, title in enumerate(scores):
+        own, before = scores[title], scores.iloc[:, :at]
+        if at < 2 or own.nunique() < 3:
+            continue
+        slack, guesses = own.map(_rounding).min(), [before.sum(axis=1).to_numpy()]
+        if before.std(axis=1).mean() > 10 * slack:  # among close players, any is near the mean
+            guesses.append(before.mean(axis=1).to_numpy())
+        with np.errstate(all="ignore"):
+            for a, b in permutations(before.to_numpy().T, 2):
+                guesses += [a - b, abs(a - b), a / b] if b.any() else []
+        if (abs(np.array(guesses) - own.to_numpy()) <= slack).all(axis=1).any():
+            return str(title)
+    return None
 
 
 def refuse_pooling(table: Table) -> None:
@@ -177,25 +197,44 @@ def refuse_pooling(table: Table) -> None:
                 f"{title!r} has several values, whose scores must not be pooled; "
                 f"keep the rows of one, or pass task={title!r} to average over them"
             )
-    units = [*_units(table), *table.matching("run_id|run_name")]
+    units = [*_units(table), *table.named.get("suite", []), *table.matching("run_id|run_name")]
     group = table.groups([*describing(table), *units, *map(table.find, contests)])
     if group.is_unique:
         return
-    has_units_in_columns = len(table.named["score"]) > 1 and table.named["player"]
-    for title in table.matching(f"(?!({_NUMBERS_A_REPEAT}|{FLAG})$).*"):
-        values = table.words(title)
-        counts = values.groupby([group, values]).size()
-        if len(counts) == group.nunique() or values.isin(["", *_YES, *_NO]).all():
+    has_units = bool(units or (len(table.named["score"]) > 1 and table.named["player"]))
+    ignored = f"{_NUMBERS_A_REPEAT}|{FLAG}"
+    if any(usual_role(title) == "player" for title in table.named["player"]):
+        ignored += "|variant"  # the caller was asked about it, and chose to pool
+    for title in table.matching(f"(?!({ignored})$).*"):
+        if table.words(title).groupby(group).nunique().max() == 1:
             continue
-        # What is measured comes in uneven numbers. What is set by design fills most of a grid.
-        is_grid = counts.nunique() == 1 and len(counts) >= 0.8 * group.nunique() * values.nunique()
-        if units or has_units_in_columns:
-            is_condition = is_grid and group.nunique() > 1
-        else:
-            is_task = re.fullmatch(_NAMES_A_TASK, key(title)) is not None
-            is_condition = counts.max() > 1 and (is_grid or is_task)
-        if is_condition:
+        if _is_condition(table, title, group, has_units):
+            average = "" if table.title("task") else f", pass task={title!r} if it names tasks"
             raise table.error(
-                f"rows that differ in {title!r} would be pooled; pass task={title!r} if it names "
-                "tasks, or list it in player= to rank its values apart"
+                f"rows that differ in {title!r} would be pooled; list it in player= to rank its "
+                f"values apart{average}, or remove the column if it only describes a run"
             )
+
+
+def _is_condition(table: Table, title: str, group: pd.Series[int], has_units: bool) -> bool:
+    """Whether a column that varies within these groups was set by design, and not measured."""
+    values, player = table.words(title), table.groups(describing(table))
+    if values.isin(["", "true", "false", "yes", "no", "0", "1"]).all():
+        if not has_units or not table.varies(table.named["score"][0], [title]):
+            return False  # a verdict
+    elif not table.holds_scores(title) and not re.fullmatch(_NOTE, key(title)):
+        if has_units:  # a text that never recurs, on any unit, is an answer or a path
+            same = values.groupby([group, table.groups(table.matching(_NUMBERS_A_REPEAT))])
+            may_recur = not values.is_unique or group.nunique() == player.nunique()
+            if may_recur and same.nunique().max() > 1:
+                return True
+        elif values.groupby(player).nunique().min() == 1 and not values.is_unique:
+            return True
+    # What is measured comes in uneven numbers. What is set by design fills most of a grid.
+    for own in values, *(own for _, own in values.groupby(player) if has_units):
+        counts, groups = own.groupby([group, own]).size(), group[own.index].nunique()
+        is_grid = counts.nunique() == 1 and len(counts) >= 0.8 * groups * own.nunique()
+        if has_units and is_grid and len(counts) > groups > 1:
+            return True
+    is_task = re.fullmatch(_NAMES_A_TASK, key(title)) is not None
+    return not has_units and counts.max() > 1 and (is_grid or is_task)

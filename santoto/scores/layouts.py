@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from santoto.scores import cells, doubts
+from santoto.scores.statuses import FLAG, statuses
 from santoto.scores.table import SUMMARY, Reading, Table, key, usual_role, without_unit
 
 STANDARD = ("seed", "repeat", "task", "rules", "cost_usd", "tokens_in", "tokens_out")
@@ -27,9 +28,11 @@ _COUNT = (
     r"(samples|runs|seeds|trials|episodes|tasks|questions|examples|items|games|obs)"
 )
 _DERIVED = rf"{SUMMARY.pattern}|min|max|range|rank|\w+_(std|sd|sem?|stderr|ci|ci95|var)|{_COUNT}"
-_MEASURE = (
-    r"((train|val|test|eval|total)_)?(acc|accuracy|f1|win_rate|loss|reward|return|latency"
-    r"|duration|tokens)(_m?s)?"
+_MEASURE = r"((train|val|test|eval|total)_)?(acc|accuracy|f1|win_rate|loss|reward|return)"
+# What a run used up, known by the quantity or by its unit.
+_EXPENSE = (
+    r"(\w+_)?((run|wall)?time|latency|duration|tokens|cost|ms|secs?|seconds|minutes|hours|[mg]b)"
+    r"(_\w+)?|\w{4,}_s"
 )
 
 
@@ -49,19 +52,19 @@ def read_table(
                 raise table.error(f"column {title!r} is named twice")
             table.named.setdefault(role, []).append(title)
     _settle_units(table)
-    for role in sorted({"player", "seed"} - given.keys()):
-        doubts.refuse_labels(table, role)
     players = table.named["player"] = table.named.get("player") or _player_titles(table)
     titles = table.named.get("score") or _score_titles(table)
     are_players = not players and len(titles) != 1
     titles = table.named["score"] = titles or _columns_of_players(table)
     doubts.refuse_mixed_scales(table, titles)
+    cells_of = pd.DataFrame({title: table.scores(title) for title in titles})
+    doubts.refuse_summaries(table, cells_of, set(given))
     names = _names(table, name)
 
     def runs_of(title: str) -> pd.DataFrame:
-        scores = table.scores(title)
+        scores = cells_of[title]
         doubts.refuse_curve(table, scores)
-        status = doubts.statuses(table, scores, count_failures)
+        status = statuses(table, scores, count_failures)
         if unused := scores[status != "finished"].count():
             table.notes.append(f"{unused} unfinished run(s) have a score, which is not used")
         scores = scores.where(status == "finished")
@@ -70,6 +73,7 @@ def read_table(
     parts = {title: runs_of(title) for title in titles}
     player = " and ".join(map(repr, players)) or "named after the source"
     reading = Reading(parts[titles[0]], player, _unit(table), repr(titles[0]), table.notes)
+    reading.in_percent = any(table.texts(title).str.contains("%").any() for title in titles)
     if are_players or len(titles) > 1:
         _stack(table, reading, parts, are_players)
     else:
@@ -131,7 +135,7 @@ def _names(table: Table, default: str) -> pd.Series[str]:
             raise table.error(f"{titles[0]} {problem}", first == "")
         return first.str.cat(others, sep=" / ") if others else first
     units = [table.title(role) for role in _SHARED_BY_A_ROW]
-    for title in table.matching(f"eval_id|(?!({_REMARK}|{doubts.FLAG})$).*"):
+    for title in table.matching(f"eval_id|(?!({_REMARK}|{FLAG})$).*"):
         if not table.holds_scores(title) and table.varies(title, units):
             raise table.error(
                 f"no column is known to name players; pass player={title!r} if it does, "
@@ -178,7 +182,7 @@ def _columns_of_players(table: Table) -> list[str]:
     """Every column that does not describe its row, or sum it up."""
     derived = table.matching(_DERIVED)
     table.notes += [f"column {title!r} is left out as a summary" for title in derived]
-    others = derived + table.matching(f"{_REMARK}|{doubts.STEP}|{doubts.FLAG}")
+    others = derived + table.matching(f"{_REMARK}|{doubts.STEP}|{FLAG}")
     titles = [
         title
         for title in table.columns
@@ -189,26 +193,24 @@ def _columns_of_players(table: Table) -> list[str]:
     advice = "pass score= and player=, or score= with a list of the players' columns"
     if any(title.endswith(("__MIN", "__MAX")) for title in titles):  # as W&B exports a panel
         raise table.error("this is a learning curve; export each run's final score instead")
+    expenses = [title for title in titles if re.fullmatch(_EXPENSE, key(title))]
+    if len(titles) > 1 and len({key(title).partition("_")[2] or title for title in titles}) == 1:
+        expenses = []  # all measure the same, as ppo_seconds and sac_seconds do
     for title in titles:
         words = filter(None, table.words(title))
         is_numeric = table.holds_scores(title) or all(map(cells.is_failure, words))
-        if (
-            table.role(title)
-            or not is_numeric
-            or re.fullmatch(f"{_MEASURE}|unnamed_.*", key(title))
-        ):
+        is_measure = re.fullmatch(f"{_MEASURE}|unnamed_.*", key(title)) or title in expenses
+        if table.role(title) or not is_numeric or is_measure:
             raise table.error(f"no score column, and {title!r} is not a player's scores; {advice}")
     if not titles:
         raise table.error(f"no scores among the columns {table.listed()}")
-    steps = pd.to_numeric(table.texts(titles[0]), errors="coerce").diff().iloc[1:]
-    is_first = titles[0] == next(iter(table.columns))
-    if (
-        is_first
-        and len(titles) > 1
-        and len(steps) > 1
-        and steps.nunique() == 1
-        and steps.min() >= 1
-    ):
+    numbers = pd.DataFrame({title: table.rough_numbers(title) for title in titles})
+    if made := doubts.derived_column(numbers):
+        rest = [title for title in titles if title != made]
+        raise table.error(f"{made!r} follows from other columns; name the players: score={rest}")
+    steps = numbers[titles[0]].diff().iloc[1:].round(9)
+    is_even = steps.nunique() == 1 and len(steps) > (1 if steps.min() >= 1 else 4)
+    if is_even and steps.min() > 0 and len(titles) > 1 and titles[0] == next(iter(table.columns)):
         raise table.error(
             f"{titles[0]!r} counts the rows, as in a learning curve; pass seed={titles[0]!r} if "
             f"each row is a run, or score={titles} if all these are players"
@@ -326,6 +328,7 @@ def _check_units(table: Table, reading: Reading, is_task_given: bool) -> None:
         suites = [t for t in map(table.find, _SUITES) if t and table.varies(t, [task])]
         for suite in [t for t in suites if t not in players and not table.find("sampling_unit")]:
             runs["task"] = table.texts(suite) + "/" + runs["task"].astype(str)
+            table.named.setdefault("suite", []).append(suite)
             reading.notes.append("tasks are named with their eval, whose ids are not unique")
         # Inspect's task_id is shared by a log's retries.
         same = [*players, task, *suites, table.find("task_id") if table.find(*_SUITES) else None]

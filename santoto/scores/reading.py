@@ -79,6 +79,11 @@ def read_scores(
         raise FileError(f"{unused[0]}= names a column of a table; logs name their own {unused[0]}s")
     if logs:
         readings.append(joined(logs, given.get("score", [])))
+    bare = [r.runs["score"].abs().max() for r in readings if not r.in_percent]
+    if len(bare) < len(readings) and (large := [value for value in bare if value > 1]):
+        raise FileError(
+            f"one source has percentages, and another {large[0]:g}; write % on all or none"
+        )
     runs = pd.concat([reading.runs for reading in readings], ignore_index=True)
     runs["player"] = _told_apart(runs, _in_one_case(runs["player"], readings[0].notes))
     first = ["player", "score", "status", *(name for name in layouts.STANDARD if name in runs)]

@@ -100,7 +100,7 @@ def _delimited(path: Path, text: str) -> Table:
         why = str(error).strip().rpartition("C error: ")[2]
         raise FileError(f"{path}: a quote is missing or never closed ({why})") from None
     table = _under_header(str(path), _cleaned(path, grid), "line")
-    table.expects_points = separator == ","
+    table.separator = separator
     return table
 
 
@@ -129,6 +129,8 @@ def _workbook(path: Path) -> Table:
         with warnings.catch_warnings(action="ignore"), pd.ExcelFile(path, "openpyxl") as book:
             names = [page.title for page in book.book.worksheets if page.sheet_state == "visible"]
             pages = book.parse(names, header=None, dtype=object, na_filter=False)
+            for name in names:
+                _unmerge(pages[name], path, book.book[name]._worksheet_path)
     except FileError:
         raise
     except Exception as error:  # zipfile, the XML parser and openpyxl each have their own kinds
@@ -142,6 +144,19 @@ def _workbook(path: Path) -> Table:
         )
     source, grid = f"{path}, sheet {names[0]!r}", pages[names[0]].fillna("#ERROR!")
     return _under_header(source, _cleaned(source, grid), "row")
+
+
+def _unmerge(grid: pd.DataFrame, path: Path, part: str) -> None:
+    """Repeat a label in each row that its merged cell spans. Labels come first in a row."""
+    from openpyxl.utils import range_boundaries
+
+    # openpyxl lists merged cells only after building each cell, which has no limit.
+    xml = zipfile.Path(path, part).read_text(encoding="utf-8")
+    is_empty = (grid == "").to_numpy()
+    for span in re.findall(r'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"', xml):
+        left, top, right, bottom = range_boundaries(span)
+        if left == right <= grid.shape[1] and top < len(grid) and is_empty[top, :left].all():
+            grid.iloc[top:bottom, left - 1] = grid.iloc[top - 1, left - 1]
 
 
 def _check_workbook(path: Path) -> None:
@@ -181,18 +196,47 @@ def _under_header(source: str, grid: pd.DataFrame, counted_in: str) -> Table:
     grid = grid[(grid != "").any(axis=1)]
     start = _header(source, grid, counted_in)
     titles, body = grid.loc[start].tolist(), grid.loc[start + 1 :]
-    body = body[(body != titles).any(axis=1)]  # files joined end to end repeat their header
-    remarks = body[body[0].astype(str).str.startswith("# ")]
-    body = body.drop(
-        [line for line, row in remarks.iterrows() if not any(map(cells.readings, row))]
-    )
+    repeats = (body == titles).all(axis=1)  # files joined end to end repeat their header
+    remarks = _remarks(source, titles, body, repeats, counted_in)
+    body = body[~repeats & ~remarks]
     first = body.head(1).to_numpy().ravel()
     if any(map(cells.is_unit, first)) and not any(map(cells.readings, first)):
         body = body.iloc[1:]
     summaries = _summaries(titles, body)
     table = Table(source, titles, body.drop(summaries), counted_in)
     table.notes += [f"{counted_in} {line} is left out as a summary" for line in summaries]
+    table.notes += [f"{counted_in} {n} is left out as a remark" for n in remarks.index[remarks][:9]]
     return table
+
+
+def _remarks(
+    source: str, titles: list[Any], body: pd.DataFrame, repeats: pd.Series[bool], counted_in: str
+) -> pd.Series[bool]:
+    """The comments and footnotes. A heading between rows is refused: it may be a condition."""
+    is_filled = body != ""
+    remarks = body[0].astype(str).str.startswith("# ")
+    for line, row in body[remarks].iterrows():
+        remarks[line] = not any(map(cells.readings, row))
+    units = [at for at, title in enumerate(titles) if usual_role(title) in ("seed", "task")]
+    is_lone = (is_filled.sum(axis=1) == 1) & (len(titles) > 1)
+    for line in body.index[is_lone][::-1][:_HEAD]:
+        at = is_filled.loc[line].idxmax()
+        label, below = body.loc[line, at], body.index > line
+        if cells.readings(label) or cells.is_unit(label) or cells.is_failure(label):
+            continue
+        is_title = repeats[below].head(1).any()
+        # A run without a score still has its seed or task, and no prose for a name.
+        is_prose = is_filled[units].drop(columns=at, errors="ignore").any(axis=None)
+        is_prose = is_prose or ": " in str(label)
+        if (body[at] == label).sum() > 1 or not (is_title or (is_prose and not remarks[line])):
+            continue
+        if not remarks[below].all():
+            raise FileError(
+                f"{source}, {counted_in} {line}: {str(label)[:60]!r} heads a block of rows; put "
+                "what it says in a column, or remove it if the blocks may be pooled"
+            )
+        remarks[line] = True
+    return remarks
 
 
 def _header(source: str, grid: pd.DataFrame, counted_in: str) -> int:
@@ -224,7 +268,10 @@ def _summaries(titles: list[Any], body: pd.DataFrame) -> list[int]:
         return isinstance(cell, str) and SUMMARY.fullmatch(key(cell)) is not None
 
     counters = [at for at, title in enumerate(titles) if usual_role(title) in ("seed", "repeat")]
-    found = {line for at in counters for line, cell in body[at].items() if is_summary(cell)}
+    found = set()
+    for at in counters:
+        labels = body[at].astype(str).str.replace(r"\(.*", "", regex=True)  # as in Mean (n=3)
+        found |= {line for line, label in labels.items() if is_summary(label)}
     for line in body.index[:0:-1]:
         at = (body.loc[line] != "").idxmax()
         label = body.loc[line, at]

@@ -55,6 +55,7 @@ class Reading:
     unit: str
     score: str
     notes: list[str]
+    in_percent: bool = False
 
 
 @lru_cache(maxsize=4096)
@@ -88,7 +89,7 @@ class Table:
         self._texts: dict[str | None, pd.Series[str]] = {None: pd.Series("", self.lines)}
         self.notes: list[str] = []
         self.decimal: str | None = None
-        self.expects_points = True  # false of text that is not separated by commas
+        self.separator: str | None = None  # of a text file
         if body.empty:
             raise self.error("a header with no rows below it")
         for position, title in enumerate(titles):
@@ -167,9 +168,14 @@ class Table:
         return bool(values.where(values != "").groupby(self.groups(within)).nunique().max() > 1)
 
     def holds_scores(self, title: str) -> bool:
-        """Whether the column has numbers, or true and false."""
-        column = self.columns[title]
-        return any(cells.readings(c) or str(c).lower() in ("true", "false") for c in column)
+        """Whether the column has numbers or verdicts."""
+        verdicts = ("true", "false", "pass", "passed", "fail")
+        return any(cells.readings(c) or str(c).lower() in verdicts for c in self.columns[title])
+
+    def rough_numbers(self, title: str) -> pd.Series[float]:
+        """The column's numbers, for seeing a pattern, with NaN for whatever is none."""
+        values = (max(cells.readings(cell).values(), default=None) for cell in self.columns[title])
+        return pd.Series(list(values), self.lines, dtype=float)
 
     def numbers(self, title: str, whole: bool = False) -> pd.Series[Any]:
         """The column's numbers, with NaN for cells that are blank or report an error."""
@@ -184,8 +190,12 @@ class Table:
     def scores(self, title: str) -> pd.Series[float]:
         """The column's numbers, or the worth of its grades."""
         column = self.columns[title]
-        if all(cells.is_blank(cell) or cells.grade(cell) is not None for cell in column):
-            return column.map(cells.grade).astype(float)
+        if all(
+            cells.is_blank(c) or cells.is_failure(c) or cells.grade(c) is not None for c in column
+        ):
+            words = self.words(title)
+            crashed = (words == "failed") & ~words.isin(["pass", "passed"]).any()
+            return column.map(cells.grade).astype(float).mask(crashed)
         return self.numbers(title).astype(float)
 
     def passed_on(self, title: str) -> pd.Series[Any]:
@@ -216,8 +226,17 @@ class Table:
         if not marks and not whole and any(is_ambiguous):
             amounts = [t for t in self.columns if self.role(t) in (*_AMOUNTS, "cost_usd")]
             marks = cells.decimal_marks(cell for t in amounts for cell in self.columns[t])
-            if any("." in cell for cell in column if isinstance(cell, str)):
-                if "," in marks:  # another column's commas never turn 71.234 into 71234
-                    return None
-                return "." if marks or self.expects_points else None
+            pointed = [cell for cell in column if isinstance(cell, str) and "." in cell]
+            if pointed and "," in marks:  # another column's commas never turn 71.234 into 71234
+                return None
+            # A program writes bare numbers, but 1.512 € was formatted for a person, of any country.
+            is_bare = all(
+                re.fullmatch(r"[-+($\d.%) ]*[\d%)]", c.replace("−", "-")) for c in pointed
+            )
+            if (
+                not marks
+                and is_bare
+                and (self.separator == "," or (pointed and not self.separator))
+            ):
+                return "."
         return marks.pop() if len(marks) == 1 else None
