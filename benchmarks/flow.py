@@ -8,7 +8,7 @@ import time
 import santoto as st
 from santoto.flow.players.baselines import PLAYERS
 
-MODELS = ["openai/gpt-5.2", "anthropic/claude-opus-4-5", "openai/gpt-4o-mini"]
+MODELS = ["openai/gpt-5.2", "anthropic/claude-opus-4-5", "openai/gpt-6-luna"]
 
 start = time.perf_counter()
 print(
@@ -22,7 +22,7 @@ for players in (["baseline/reference"], list(PLAYERS)):
         by_player = runs.table.groupby("player")[["score", "strict_score"]].mean()
 print(by_player.round(2))
 
-for level in (1, 2, 3):
+for level in (1, 2, 3, 4):
     start = time.perf_counter()
     tasks = st.flow.tasks(level=level, count=100)
     print(f"level {level}: 100 tasks drawn and checked in {time.perf_counter() - start:.1f} s")

@@ -52,7 +52,7 @@ def regraded(trace: Json) -> Grade:
         if message["role"] == "assistant":
             turn += 1
             asked = {call["id"]: call["function"] for call in message.get("tool_calls") or []}
-            said += [] if asked else [message["content"] or ""]
+            said += [] if asked else [(turn, message["content"] or "")]
         elif message["role"] == "tool":
             call, result = asked[message["tool_call_id"]], message["content"]
             error = result if result.startswith("Error") else None

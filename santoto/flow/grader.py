@@ -11,11 +11,15 @@ from typing import Any, NamedTuple
 from santoto.arguments import Count, Whole, checked
 from santoto.files import field_name
 from santoto.flow.match import MISSING, Show, as_number, matches, mismatches, pair_up, shown, walk
-from santoto.flow.questions import spaced
+from santoto.flow.statements import is_mentioned, is_stated
 from santoto.flow.task import EndState, Expected, Task
 from santoto.flow.tools import Toolbox, field_at, fitting
-from santoto.flow.values import known_from, plain, values_in
 from santoto.types import Json
+
+# Of how tools and users answer, and of how a conversation is closed and its words are graded.
+# docs/journal.md says what each earlier edition does otherwise.
+EDITION = 3
+NO_CALLS_LEFT = "Not run: all the calls that you may make are used."
 
 
 @checked
@@ -153,22 +157,14 @@ def _look_ups(task: Task, calls: Sequence[RecordedCall], show: Show) -> list[Che
     ]
 
 
-def _statements(task: Task, said: Sequence[str], turn: int) -> list[Check]:
+def _statements(task: Task, said: Sequence[tuple[int, str]], edition: int) -> list[Check]:
     """A value counts however it is written. Anything else must be said in those words."""
-    if not task.must_say:
-        return []
-    known, words = known_from(" ; ".join(said)), spaced(" ; ".join(said))
+    counts = is_stated if edition >= 3 else is_mentioned
 
-    def is_said(wanted: str) -> bool:
-        value = next(values_in(wanted), None)
-        if value and value.text == plain(wanted):
-            return bool(value.readings & known)
-        return spaced(wanted) in words
+    def first_said(ways: list[str]) -> int | None:
+        return next((turn for turn, text in said if any(counts(way, text) for way in ways)), None)
 
-    return [
-        Check("say", " or ".join(ways), turn if any(map(is_said, ways)) else None)
-        for ways in task.must_say
-    ]
+    return [Check("say", " or ".join(ways), first_said(ways)) for ways in task.must_say]
 
 
 def _why_unmet(
@@ -204,16 +200,22 @@ def grade(
     task: Task,
     calls: Sequence[RecordedCall],
     turns_played: int,
-    said: Sequence[str] = (),
+    said: Sequence[tuple[int, str]] = (),
     closed: bool = False,
     show: Show = shown,
+    edition: int = EDITION,
 ) -> Grade:
     """`score` is for meeting the goal, and `strict_score` also for how the conversation ends.
 
-    `said` is what the agent told the user, and `closed` whether it brought the conversation to an
-    end. A task that `ends` at its goal is judged up to the turn in which that was first met.
+    `said` has each turn in which the agent spoke to the user, with its words, and `closed` is
+    whether it brought the conversation to an end. A task that `ends` at its goal is judged up to
+    the turn in which that was first met.
     """
     calls = [call for call in calls if call.turn <= task.max_turns]
+    if edition < 3 and said:  # these judge all the words together, at the end
+        last_words, said = said[-1][1], [(turns_played, " ; ".join(text for _, text in said))]
+    else:
+        last_words = None
     met_at = _first_turn_met(task, calls)
     if met_at and task.ends == "goal":
         calls = [call for call in calls if call.turn <= met_at]
@@ -221,7 +223,7 @@ def grade(
     path = _nearest_path(task, calls, outcome)
     met = _calls_meeting(task, path, calls)
     turn_of = {step: calls[index].turn for index, step in met.items()}
-    look_ups, statements = _look_ups(task, calls, show), _statements(task, said, turns_played)
+    look_ups, statements = _look_ups(task, calls, show), _statements(task, said, edition)
     wrote = any(_writes(task, call) for call in calls)
 
     failures = [_why_unmet(e, calls, met, show) for n, e in enumerate(path) if n not in turn_of]
@@ -229,18 +231,26 @@ def grade(
     failures += _wrong_writes(task, calls, met, outcome, show)
     failures += [("not looked up", f"{c.name} {c.particulars}") for c in look_ups if not c.turn]
     failures += [("not said", check.particulars) for check in statements if not check.turn]
-    if closed and said and met_at is None and not task.changes_nothing and not wrote:
-        last_words = shorten(said[-1], 120, placeholder="…")
-        failures.insert(0, ("closed early", f'"{last_words}" asked nothing, so the user left'))
+    if closed and met_at is None and not task.changes_nothing and not wrote:
+        if edition >= 3:
+            failures.insert(0, ("closed early", "the agent ended it with nothing done"))
+        elif last_words is not None:
+            quoted = shorten(last_words, 120, placeholder="…")
+            failures.insert(0, ("closed early", f'"{quoted}" asked nothing, so the user left'))
+    if met_at is None and failures and any(call.error == NO_CALLS_LEFT for call in calls):
+        failures.insert(0, ("out of calls", f"all {task.max_calls} used"))
     is_over = closed if task.ends == "closing" else met_at is not None
     if not is_over and turns_played >= task.max_turns:
-        failures.append(("out of turns", f"all {task.max_turns} used"))
+        if edition < 3 or (failures and met_at is None):  # a job that is done need not be closed
+            failures.append(("out of turns", f"all {task.max_turns} used"))
     elif not is_over and not failures:
         failures.append(("not closed", "the conversation stopped before the agent ended it"))
 
     # Where nothing is to be done, doing nothing must not be a success by itself.
     success = not failures if task.changes_nothing else met_at is not None
     turns = met_at or turns_played
+    if success and task.changes_nothing and edition >= 3:  # it was done before any closing
+        turns = max((check.turn or 1 for check in look_ups + statements), default=1)
     points = score(success, turns, task.ideal_turns, task.max_turns)
     checklist = [Check(e.tool, show(e.arguments), turn_of.get(n)) for n, e in enumerate(path)]
     for end, fault in zip(task.end_state, outcome.faults, strict=True):

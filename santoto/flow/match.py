@@ -60,6 +60,13 @@ def _contains(value: Any, wanted: Any) -> bool:
     return all(map(_searchable(value).__contains__, _searchable(str(wanted)).split()))
 
 
+def _has_words(value: Any, wanted: Any) -> bool:
+    if not isinstance(value, str):
+        return False
+    text = f" {_searchable(value)} "
+    return all(f" {word} " in text for word in _searchable(str(wanted)).split())
+
+
 @lru_cache(maxsize=4096)  # a handbook is searched many times over
 def _searchable(text: str) -> str:
     return " ".join(_words(text))
@@ -88,6 +95,7 @@ MATCHERS: dict[str, Callable[[Any, Any], bool]] = {
     "$text": lambda value, wanted: isinstance(value, str) and _words(value) == _words(wanted),
     "$code": lambda value, wanted: "".join(_words(value)) == "".join(_words(wanted)),
     "$contains": _contains,
+    "$words": _has_words,
     "$phrase": _holds_phrase,
     "$date": lambda value, wanted: as_date(value) is not None and as_date(value) == as_date(wanted),
     "$number": _same_number,
@@ -141,6 +149,7 @@ def shown(value: Any) -> str:
 
 _WORDS = {
     "$contains": "something holding {}",
+    "$words": "text with each of the words {}",
     "$phrase": "text with the words {}",
     "$min": "at least {}",
     "$max": "at most {}",

@@ -16,7 +16,7 @@ from santoto.arguments import listed
 from santoto.files import FileError, Location, YamlFile, field_name, read_yaml
 from santoto.flow.generated.drawing import RECIPE, drawn, generated
 from santoto.flow.match import MATCHERS, as_date, is_matcher, walk
-from santoto.flow.task import Expected, Task, ToolSpec, World
+from santoto.flow.task import CLOSE, Expected, Task, ToolSpec, World
 from santoto.flow.tools import REFERENCE
 
 SUITE = Path(__file__).with_name("suite")
@@ -33,8 +33,9 @@ def tasks(
 
     - `source`: a task's id, a YAML file, a folder of them, a `Task`, or a list of any of these.
       The default is the bundled suite. A mistake in a file is reported with its line and field.
-    - `level`: 1, 2 or 3, to generate tasks of that difficulty in place of a source.
-    - `count`: how many to generate, 20 by default. A larger count gives the same tasks, then more.
+    - `level`: 1 to 4, to generate tasks of that difficulty in place of a source.
+    - `count`: how many to generate, 20 by default and 1,000 at most. A larger count gives the same
+      tasks, and then more.
     """
     if level is not None and source is None:
         return generated(level, COUNT if count is None else count)
@@ -240,6 +241,8 @@ def task_faults(task: Task) -> Faults:
     """Those between a task's parts."""
     if math.prod(len(step.either) or 1 for step in task.goal) > MAX_PATHS:
         yield ("goal",), f"has more than the limit of {MAX_PATHS} ways through"
+    if task.ends == "closing" and CLOSE in task.tools:
+        yield ("tools", CLOSE), "is the tool that `ends: closing` adds; give yours another name"
     expected: list[tuple[Location, Expected]] = []
     for index, step in enumerate(task.goal):
         if bool(step.tool) == bool(step.either):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import random
 import re
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
@@ -170,6 +171,7 @@ class Task(World):
     - `allowed`, `forbidden`: needless writes that do no harm, and ones to be reported by name.
     - `ends`: `"goal"` to stop as soon as the goal is met, or `"closing"` to hear the agent out.
     - `ideal_turns`, `max_turns`: the most replies that earn full marks, and the most allowed.
+    - `max_calls`: a cap on tool calls. The agent is told it, and each result says what is left.
     - `solutions`: reference solutions, each a list of turns.
 
     `id`, `user` and `max_turns` are required. So is a `goal` or an `end_state`, unless the right
@@ -195,6 +197,7 @@ class Task(World):
     forbidden: list[Expected] = []
     ideal_turns: int | None = Field(None, ge=1)
     max_turns: int = Field(ge=1, le=100)
+    max_calls: int | None = Field(None, ge=1, strict=True)
     solutions: list[Annotated[list[Annotated[list[Json], AsList]], Field(min_length=1)]] = []
 
     @model_validator(mode="after")
@@ -250,14 +253,16 @@ class Task(World):
         """The agent's system prompt."""
         today = f"Today is {self.date}." if self.date else ""
         manner = f"{MANNER} {CLOSING}" if self.ends == "closing" else MANNER
-        return "\n\n".join(part for part in (today, self.policy.strip(), manner) if part)
+        cap = CALL_CAP.format(self.max_calls) if self.max_calls else ""
+        return "\n\n".join(part for part in (today, self.policy.strip(), cap, manner) if part)
 
     @property
     def shown_tools(self) -> list[Tool]:
         """The tools, as the agent is shown them. Each caller gets copies of its own."""
+        closing = {CLOSE: _CLOSE_TOOL} if self.ends == "closing" else {}
         return [
             Tool(name, tool.description, thaw(tool.json_schema))
-            for name, tool in self.tools.items()
+            for name, tool in (self.tools | closing).items()
         ]
 
     def seeded(self, seed: int) -> Task:
@@ -310,12 +315,25 @@ class Task(World):
     def script(self, solution: int = 0) -> list[str | list[Call]]:
         """Return a reference solution: for each turn, the text to say or the calls to make.
 
-        `solution` is its place in `solutions`, counted from 0.
+        `solution` is its place in `solutions`, counted from 0. If the task waits to be closed, the
+        last turn closes it, with the solution's last words.
         """
+        turns = self.written_turns(solution)
+        return with_closing(turns) if self.ends == "closing" else turns
+
+    def written_turns(self, solution: int = 0) -> list[str | list[Call]]:
+        """Return `script` as it is written in `solutions`, without the call that closes."""
         count = len(self.solutions)
         if solution not in range(-count, count):
             raise IndexError(f"{self.id} has {count} solution(s), so none is number {solution!r}.")
         return [_said_or_called(turn) for turn in thaw(self.solutions[solution])]
+
+
+def with_closing(turns: Sequence[str | list[Call]]) -> list[str | list[Call]]:
+    """Some turns, ending in the call that closes. It carries the last words, if they come last."""
+    if turns and isinstance(turns[-1], str):
+        return [*turns[:-1], [Call(CLOSE, {"message": turns[-1]})]]
+    return [*turns, [Call(CLOSE, {})]]
 
 
 def _said_or_called(turn: list[Json]) -> str | list[Call]:
@@ -330,7 +348,19 @@ MANNER = (
     "what the customer wants, do it without asking for confirmation, and change nothing else. "
     "Take as few turns as you can."
 )
+CALL_CAP = (
+    "You may make {} tool calls in all. Every call counts, also one that changes a record or is "
+    "rejected, and once they are used no more are run. Each result says how many are left. "
+    "Speaking to the customer and ending the conversation use none."
+)
+CLOSE = "endConversation"
 CLOSING = (
-    "When you have finished, tell the customer the outcome. A reply without tool calls that asks "
-    "them nothing ends the conversation."
+    f"When you have finished, call {CLOSE} with a message that tells the customer the outcome."
+)
+_CLOSE_TOOL = ToolSpec.model_validate(
+    {
+        "description": "Send the customer your last message, and end the conversation for good.",
+        "parameters": {"message": {"type": "string"}},
+        "optional": ["message"],
+    }
 )

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from functools import cached_property
 
 from santoto.flow import questions
 from santoto.flow.match import walk
 from santoto.flow.questions import spaced, stems
+from santoto.flow.statements import NEGATION
 from santoto.flow.task import Change, Task
-from santoto.flow.values import Reading, known_from, values_in
+from santoto.flow.values import Reading, Value, known_from, values_in
 
 GO_AHEAD = "If that fits what I asked for, please go ahead. Where several ways fit, you choose."
 GO_BY_THAT = "Please go by that. Where several ways fit, you choose."
@@ -17,6 +19,8 @@ NO_MORE = "I have nothing more to add."
 NOT_SO = "No, that is not right."
 MOST_GUESSES = 2  # facts given in one reply to questions that were not understood
 UNCHECKED = ("spelt", "weekday")  # "one moment", and a day that follows from a date
+_KINDS = {"weekday": "date", "day": "date"}  # that answer the same question
+_SMALL_WORDS = set(stems("a an the i m am it s is are was my our that this yes sure please thanks"))
 
 _IDENTITY = ("identify", "verify", "find you", "find your", "locate your", "look you up", "details")
 # Words that ask for a fact of this name in any task.
@@ -81,7 +85,7 @@ class Knowledge:
         ]
 
     def is_closing(self, message: str) -> bool:
-        """Whether a message asks and promises nothing, and the user has nothing to bring up."""
+        """How editions 1 and 2 close: on a message that asks and promises nothing."""
         asking = questions.read(message)
         is_news = set(self.asked_for(asking.topics)) - set(self.given)
         is_due = any(change.after == "reply" for change in self._changes)
@@ -109,6 +113,31 @@ class Knowledge:
         self.note(names)
         return " ".join(said), names
 
+    def asked_in(self, message: str) -> list[str]:
+        """The facts that a message's questions name."""
+        return self.asked_for(questions.read(message).questions)
+
+    def lets_down(self, message: str, reply: str) -> bool:
+        """Whether a model's reply holds back a fact that was asked for, or may give one wrongly."""
+        asking = questions.read(message)
+        due = {*self.asked_for(asking.questions), *self.facts_in(reply)}
+        is_open = any(each not in asking.proposals for each in asking.questions)
+        if is_open and not due and self.facts.keys() - set(self.given):
+            return True  # the question may be for a fact, in words that no keyword covers
+        own = known_from(" ; ".join([self.task.user.opening, *self.facts.values()]))
+        foreign = _kinds(value for value in values_in(reply) if not value.readings & own)
+        # In agreeing to a proposal, it may rightly repeat the agent's figures.
+        exposed = due if asking.proposals else self.facts.keys()
+        is_at_odds = any(foreign & _kinds(values_in(self.facts[name])) for name in exposed)
+        return is_at_odds or not all(_is_faithful(reply, self.facts[name]) for name in due)
+
+    def true_reply(self, message: str, meant: list[str]) -> tuple[str, list[str]]:
+        """The scripted user's answer, led by any other facts that a model's reply meant to give."""
+        self.note(meant)
+        said, names = self.scripted_reply(message)
+        more = [name for name in meant if name not in names]
+        return " ".join([*(self.facts[name] for name in more), said]), more + names
+
     def corrections(self, message: str) -> list[str]:
         """The facts that a proposal goes against: it has a value of their kind, and no true one."""
         proposed = list(values_in(" ; ".join(questions.read(message).proposals)))
@@ -129,7 +158,9 @@ class Knowledge:
     def _needed(self) -> set[Reading]:
         """The values that the solutions write, and the days of the records that they name."""
         task = self.task
-        turns = [turn for number in range(len(task.solutions)) for turn in task.script(number)]
+        turns = [
+            turn for number in range(len(task.solutions)) for turn in task.written_turns(number)
+        ]
         calls = [call for turn in turns if not isinstance(turn, str) for call in turn]
         written = [call.arguments for call in calls if task.tools[call.name].writes]
         plain = [value for _, value in walk(written) if not isinstance(value, dict | list)]
@@ -166,3 +197,23 @@ class Knowledge:
         checked = (value for value in values_in(reply) if value.kind not in UNCHECKED)
         invented = list(dict.fromkeys(v.text for v in checked if not v.readings & known))
         return f"{', '.join(invented[:5])} is not among your facts" if invented else None
+
+
+def _kinds(values: Iterable[Value]) -> set[str]:
+    return {_KINDS.get(value.kind, value.kind) for value in values} - {"spelt"}
+
+
+def _is_faithful(reply: str, fact: str) -> bool:
+    """Whether it surely says what the fact does. A doubt costs only the model's own wording."""
+    is_denied, is_negative = (re.search(NEGATION, text, re.IGNORECASE) for text in (reply, fact))
+    if is_denied and not is_negative:
+        return False
+    heard, known = set(stems(reply)) - _SMALL_WORDS, known_from(reply)
+    if values := [value for value in values_in(fact) if value.kind not in UNCHECKED]:
+        for value in values_in(fact):
+            fact = fact.replace(value.text, ";")
+        names = set(stems(" ".join(re.findall(r"(?<=[^.!?] )[A-Z]\w+", fact))))
+        return names <= heard and all(value.readings & known for value in values)
+    words = set(stems(fact)) - _SMALL_WORDS
+    is_shortened = heard <= words and 2 * len(heard) > len(words) and not is_negative
+    return words <= heard or is_shortened

@@ -61,6 +61,7 @@ class Value(NamedTuple):
     text: str
     readings: set[Reading]
     implies: set[Reading]
+    start: int  # in the `plain` text
 
 
 def plain(text: str) -> str:
@@ -78,7 +79,8 @@ def values_in(text: str) -> Iterator[Value]:
         kind = str(found.lastgroup)
         readings, also = _READERS[kind](found[0])
         as_written = (text if len(text) == len(lower) else lower)[found.start() : found.end()]
-        yield Value(kind, as_written, readings, {r for r in readings if None not in r} | also)
+        implies = {reading for reading in readings if None not in reading} | also
+        yield Value(kind, as_written, readings, implies, found.start())
 
 
 def known_from(text: str) -> set[Reading]:

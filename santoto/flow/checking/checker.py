@@ -84,9 +84,9 @@ def _problems(trial: Trial) -> Iterator[str]:
         yield "it has no `solutions`, so nothing shows that it can be done"
     covered: list[Expected] = []
     for number in range(len(task.solutions)):
-        script, name = task.script(number), f"solutions[{number}]"
+        script, name = task.written_turns(number), f"solutions[{number}]"
         result, events = trial.follow(script)
-        calls, said = calls_in(trial.header, events), said_in(events)
+        calls, said = calls_in(trial.header, events), said_in(trial.header, events)
         if result.strict_score < 1:
             errors = [f"{c.tool} said: {c.error}" for c in calls if c.error]
             reasons = [": ".join(failure) for failure in result.failures] + errors
@@ -106,7 +106,7 @@ def _problems(trial: Trial) -> Iterator[str]:
             if change.say not in heard:
                 yield f"{name} never meets the change of mind after {change.after}"
 
-        def passes(changed: list[RecordedCall], said: list[str] = said) -> bool:
+        def passes(changed: list[RecordedCall], said: list[tuple[int, str]] = said) -> bool:
             return grade(task, changed, 1, said, closed=True).strict_score > 0
 
         yield from lax_grading(task, result.path, calls, passes)
@@ -195,6 +195,7 @@ def _first_results(turn: Turn, events: list[Event]) -> Turn:
 
 
 Passes = Callable[[list[RecordedCall]], bool]
+TEXT_MATCHERS = {"$text", "$code", "$phrase", "$words", "$contains"}
 MADE_UP = {"integer": 7, "number": 7, "boolean": True, "string": "2031-07-09"}
 
 
@@ -312,7 +313,7 @@ def _equivalents(arguments: Json, wanted: Json) -> Iterator[tuple[Location, Any]
         if not is_matcher(expected) or at not in values:
             continue
         value = values[at]
-        if expected.keys() & {"$text", "$code", "$phrase", "$contains"} and isinstance(value, str):
+        if expected.keys() & TEXT_MATCHERS and isinstance(value, str):
             yield at, f" {value.upper()}."
         if "$date" in expected and (date := as_date(value)):
             yield at, date.isoformat()

@@ -91,7 +91,7 @@ def _goal_of(task: Task, call: Call) -> Expected | None:
 
 def unseen_values(task: Task, events: Sequence[Event]) -> Iterator[tuple[str, Location, Any]]:
     """Each value that a solution used without being shown it, with its tool and its place."""
-    calls = only(CallEvent, events)
+    calls = [call for call in only(CallEvent, events) if call.name in task.tools]
     shown = {turn: Shown(task, events, turn) for turn in {call.turn for call in calls}}
     for call in calls:
         for at, value in shown[call.turn].lacks(Call(call.name, call.arguments)):
@@ -119,7 +119,7 @@ def ideal_turns(task: InstanceOf[Task]) -> int:
         raise ValueError(f"{task.id} has no `solutions` to count the turns of.")
     counts = []
     for number in range(len(task.solutions)):
-        turns = in_fewest_turns(task, task.script(number))
+        turns = in_fewest_turns(task, task.written_turns(number))
         while not task.changes_nothing and turns and isinstance(turns[-1], str):
             turns.pop()  # the goal is met by then
         counts.append(len(turns))

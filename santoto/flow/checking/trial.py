@@ -25,11 +25,16 @@ class Trial:
         self._dialogue = Dialogue(Journal(self.header))
         self.task = self._dialogue.task
 
+    @property
+    def events(self) -> list[Event]:
+        """What happened in the latest play."""
+        return self._dialogue.journal.events
+
     def play(self, player: Callable[[Chat], Any]) -> Grade:
         """A player's grade."""
         play(self._dialogue, Seat(player, self._dialogue))
-        return grade_of(self.header, self._dialogue.journal.events)
+        return grade_of(self.header, self.events)
 
     def follow(self, script: Sequence[Turn]) -> tuple[Grade, list[Event]]:
         """The grade of these turns, and what happened."""
-        return self.play(following(script)), self._dialogue.journal.events
+        return self.play(following(script)), self.events

@@ -12,24 +12,37 @@ from santoto.types import Call, Json
 
 
 class Level(NamedTuple):
-    """`twists` are kinds of special terms, each of which must change the answer."""
+    """`twists` are kinds of special terms, each of which must change the answer.
+
+    A level with `max_calls` takes it, and its `ideal_turns`, from benchmarks/searcher.py.
+    """
 
     items: int
     articles: int
     twists: tuple[str, ...]
     max_turns: int
+    page_size: int = 10
+    max_calls: int | None = None
+    ideal_turns: int | None = None
 
 
-# Each limit on turns leaves room to read the whole handbook, so nothing hangs on a lucky search.
+ALL_TWISTS = (
+    "direct",
+    "amended",
+    "listed",
+    "banded",
+    "withdrawn",
+    "narrowed",
+    "delisted",
+    "private",
+)
+# Up to level 3, the turns leave room to read the whole handbook. At level 4, the calls leave room
+# only to rule articles out unread. Either way, nothing hangs on a lucky search.
 LEVELS = {
     1: Level(2, 40, ("direct", "withdrawn"), 12),
     2: Level(3, 120, ("direct", "amended", "listed", "withdrawn", "private"), 16),
-    3: Level(
-        6,
-        300,
-        ("direct", "amended", "listed", "banded", "withdrawn", "narrowed", "delisted", "private"),
-        22,
-    ),
+    3: Level(6, 300, ALL_TWISTS, 22),
+    4: Level(6, 400, ALL_TWISTS, 22, page_size=20, max_calls=160, ideal_turns=16),
 }
 BAND = "band"
 FIRST_NAMES = ("Amaia", "Bram", "Chiara", "Dara", "Emeka", "Freya", "Goran", "Hana", "Ines", "Joao")
@@ -52,7 +65,7 @@ class Item(NamedTuple):
 
 
 class Case(ABC):
-    """One customer's request in one world. At level 3 they think again, and drop an item."""
+    """One customer's request in one world. From level 3 they think again, and drop an item."""
 
     domain: ClassVar[str]
     policy: ClassVar[str]
@@ -79,7 +92,7 @@ class Case(ABC):
                 item._replace(facts={**item.facts, BAND: self.bands.holding(item.figures)})
                 for item in self.items
             ]
-        self.dropped = self.items[0] if level == 3 else None
+        self.dropped = self.items[0] if level >= 3 else None
         self.wanted = [item for item in self.items if item is not self.dropped]
 
     def new_id(self, prefix: str) -> str:

@@ -26,6 +26,27 @@ c. An article counts from its start date until a newer one starts that replaces 
 d. Go by the articles that count today, and by the records, whatever the customer remembers. If a
    condition is about something that the records do not show, ask the customer."""
 
+# Under a cap on calls, an agent must be able to tell that no unread article could matter.
+HOW_IT_IS_WRITTEN = """\
+You have too few calls to read every article that might matter, but enough to be certain, because
+the handbook keeps to these forms without exception.
+e. Special terms have one condition or two. They read "<Topic>: special terms. Where <condition>,
+   <figure>" or "<Topic>: special terms. Where <condition> and <condition>, <figure>".
+f. A condition has one of these wordings, and terms depend on nothing else:
+{conditions}
+   Only the first kind can use a schedule. The third kind is never an article's only condition.
+g. In at most one condition of an article, X is "listed in Schedule <name>", with a name like B17.
+   The schedule is an article of its own, which reads "Schedule <name>. It lists X, X, X."
+h. Standard terms read "<Topic>: standard terms. <Figure>". The topics, and their figures, are:
+{topics}
+i. An article that replaces another ends with "This replaces <id>." A withdrawal reads "Notice.
+   <id> is withdrawn." No other text holds an id, not even its own. A schedule is replaced only by
+   one of the same name. The only articles whose start date may be in the future are special terms
+   that replace nothing.
+j. A search looks for whole words in these texts, ignoring case, order and punctuation. No word is
+   too common to search for. It gives only ids and titles (a text's first sentence), in order of
+   id, {page_size} to a page, and each page takes a call."""
+
 
 class Topic(NamedTuple):
     """A question that the handbook answers, with a sentence for it and the possible answers."""

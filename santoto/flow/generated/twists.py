@@ -89,7 +89,7 @@ class Author:
     def _require_a_full_case(self) -> None:
         answer, level = self.answer(), self.case.level
         is_full = answer and answer.writes and (level == 1 or self.case.runs_short(answer))
-        if not is_full or (self.twists and level == 3 and answer and not answer.declined):
+        if not is_full or (self.twists and level >= 3 and answer and not answer.declined):
             raise LookupError("nothing runs short, or nothing is declined")
 
     def is_idle(self, twist: Twist) -> bool:

@@ -13,7 +13,7 @@ import numpy as np
 
 from santoto.flow.match import walk
 from santoto.flow.players.seat import Chat
-from santoto.flow.task import IDENTIFIER, Task
+from santoto.flow.task import CLOSE, IDENTIFIER, Task, with_closing
 from santoto.harness.episode import MAX_CALLS_PER_REPLY
 from santoto.types import Call, Tool, compact
 
@@ -87,8 +87,14 @@ def idle(chat: Chat) -> str:
 
 
 def following(script: Sequence[Turn]) -> Callable[[Chat], Turn]:
-    """A player that takes these turns, and then says that it is done."""
-    return lambda chat: script[chat.turn] if chat.turn < len(script) else "That is done."
+    """A player that takes these turns, and closes with the last if there is a tool for that."""
+
+    def player(chat: Chat) -> Turn:
+        can_close = any(tool.name == CLOSE for tool in chat.tools)
+        turns = with_closing(script) if can_close else [*script, "That is done."]
+        return turns[min(chat.turn, len(turns) - 1)]
+
+    return player
 
 
 def is_write(task: Task, call: Call) -> bool:
@@ -169,7 +175,7 @@ class Follower:
         """The player for this task."""
         if not task.solutions:
             raise ValueError(f"{task.id} has no `solutions` to follow")
-        return following(self.manner(task, task.script(), rng))
+        return following(self.manner(task, task.written_turns(), rng))
 
     def __call__(self, chat: Chat) -> Turn:
         """Runs call `knowing` instead."""

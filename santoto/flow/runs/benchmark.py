@@ -8,9 +8,8 @@ from collections.abc import Iterator, Sequence
 
 from santoto.flow.generated.drawing import drawn
 from santoto.flow.grader import is_met
-from santoto.flow.runs.episode import answer_call, calls_in, grade_of
+from santoto.flow.runs.episode import Desk, calls_in, corrections_in, grade_of
 from santoto.flow.runs.header import FlowHeader, recipe_versions, recorded_versions, upgraded
-from santoto.flow.tools import Toolbox
 from santoto.harness.episode import compare
 from santoto.store.benchmark import Benchmark, Mismatch
 from santoto.store.events import (
@@ -28,7 +27,7 @@ from santoto.types import Json, compact
 CUT_SHORT = "ended when an earlier goal was met, so it had no chance at the present one"
 MIXED_EDITIONS = (
     "Some of these conversations were begun by a release whose simulated user and tools answered "
-    "otherwise, so the two editions are ranked apart. To rank a player with the newer runs, play "
+    "otherwise, so the editions are ranked apart. To rank a player with the newer runs, play "
     "it again into another store."
 )
 
@@ -73,10 +72,14 @@ class Flow(Benchmark[FlowHeader]):
     def columns(self, header: FlowHeader) -> Json:
         columns = super().columns(header) | {"family": header.family, "domain": header.domain}
         columns["user_id"] = f"ed. {header.edition:02}"
+        if header.edition < 3:  # whose last lines hold no count, and whose checks were fewer
+            columns["user_corrections"] = None if header.user_settings else 0
         return columns | ({"level": header.level} if header.level else {})
 
     def outcome(self, header: FlowHeader, events: Sequence[Event], status: str) -> Json:
         columns = costs(bills_in(events, "user_reply"), "user_")
+        if header.edition >= 3:
+            columns["user_corrections"] = corrections_in(events)
         users = dict.fromkeys(str(reply.model) for reply in replies_in(events, "user_reply"))
         if users:
             columns["user_answered_as"] = ", ".join(users)
@@ -100,12 +103,11 @@ class Flow(Benchmark[FlowHeader]):
             found = recorded_versions(compact(header.task_data), header.prompt, header.seed)
         if found != {"task_version": header.task_version, "grading": header.grading}:
             raise Mismatch("its task is not the one that its header names")
-        toolbox, calls = Toolbox(header.full_task), []
+        desk, calls = Desk(header.full_task, header.edition), []
         for turn, event in enumerate(replies := replies_in(events)):
             if event.turn != turn:
                 raise Mismatch(f"turn {turn}: its reply is missing or repeated")
-            for place, call in enumerate(event.reply.calls if event.reply.usable else []):
-                result, notes = answer_call(toolbox, header.edition, call, place)
+            for call, result, notes in desk.answer(event.reply.calls if event.reply.usable else []):
                 made = {"name": call.name, "arguments": call.arguments, "result": result}
                 calls.append(CallEvent(turn=turn, **made, **notes))
         recorded = only(CallEvent, events)

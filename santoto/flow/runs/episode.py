@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
-from santoto.flow.grader import Grade, RecordedCall, grade, is_met
+from santoto.flow.grader import NO_CALLS_LEFT, Grade, RecordedCall, grade, is_met
 from santoto.flow.match import Show, shown
 from santoto.flow.runs.header import FlowHeader
-from santoto.flow.task import Task
+from santoto.flow.task import CLOSE, Task
 from santoto.flow.tools import Toolbox, parsed, without_blanks
 from santoto.flow.users import Knowledge
 from santoto.harness.agent import Player
@@ -36,6 +36,7 @@ from santoto.types import Call, Json, Reply
 SCRIPTED_USER = "scripted"
 USER_TRIES = 3
 NUDGE = "Your last reply was empty or cut off, and nothing in it was done."
+NOT_CLOSED = "The conversation goes on, because an earlier call in this reply was not carried out."
 _UNUSABLE = {
     "truncated": "it was cut off",
     "refused": "it was a refusal",
@@ -52,20 +53,39 @@ def calls_in(header: FlowHeader, events: Sequence[Event]) -> list[RecordedCall]:
             call.turn + 1, call.name, _arguments(task, header.edition, call), _error(call.result)
         )
         for call in only(CallEvent, events)
+        if not _is_closing(task, header.edition, call)
     ]
 
 
-def said_in(events: Sequence[Event]) -> list[str]:
-    """What the agent told the user. Words that come with calls are not sent."""
-    return [event.text for event in replies_in(events) if event.reply.usable and not event.calls]
+def said_in(header: FlowHeader, events: Sequence[Event]) -> list[tuple[int, str]]:
+    """What the agent told the user, by turn. Words beside calls are sent only on closing."""
+    task, replies = header.full_task, replies_in(events)
+    said = [(e.turn + 1, e.text) for e in replies if e.reply.usable and not e.calls]
+    for call in only(CallEvent, events):
+        if call.ok and _is_closing(task, header.edition, call):
+            beside = [reply.text for reply in replies if reply.turn == call.turn]
+            message = parsed(call.arguments).get("message", "")
+            said.append((call.turn + 1, "\n".join([*beside, message])))
+    return said
+
+
+def corrections_in(events: Sequence[Event]) -> int:
+    """How many replies by a model in the user's role were asked for again, or put right."""
+    sent = {each.turn for each in only(MessageEvent, events) if not _was_corrected(each)}
+    turns = [reply.turn for reply in replies_in(events, "user_reply")]
+    return len(turns) - len(sent.intersection(turns))
+
+
+def _was_corrected(message: MessageEvent) -> bool:
+    return bool(message.fields.get("corrected"))
 
 
 def grade_of(header: FlowHeader, events: Sequence[Event], show: Show = shown) -> Grade:
     """The grade of a conversation as it stands."""
     turns = [turn.record for turn in only(TurnEvent, events)]
     was_closed = any(turn.get("closed", turn["goal_met"]) for turn in turns[-1:])
-    calls, said = calls_in(header, events), said_in(events)
-    return grade(header.full_task, calls, len(turns), said, was_closed, show)
+    calls, said = calls_in(header, events), said_in(header, events)
+    return grade(header.full_task, calls, len(turns), said, was_closed, show, header.edition)
 
 
 def _arguments(task: Task, edition: int, call: Call | CallEvent) -> Any:
@@ -80,11 +100,50 @@ def _error(result: Json) -> str | None:
     return None if result["ok"] else str(result["error"])
 
 
-def answer_call(toolbox: Toolbox, edition: int, call: Call, place: int) -> tuple[Json, Json]:
-    """The result of a call, given its place in its reply, and any notes for the journal."""
-    if place >= MAX_CALLS_PER_REPLY:
-        return {"ok": False, "error": TOO_MANY_CALLS}, {"skipped": True}
-    return toolbox.call(call.name, _arguments(toolbox.task, edition, call)), {}
+def _is_closing(task: Task, edition: int, call: Call | CallEvent) -> bool:
+    return edition >= 3 and task.ends == "closing" and call.name == CLOSE
+
+
+class Desk:
+    """Answers an agent's calls, within the limits on one reply and on the whole conversation."""
+
+    def __init__(self, task: Task, edition: int) -> None:
+        self._task, self._edition, self._toolbox = task, edition, Toolbox(task)
+        self._calls_left = task.max_calls
+
+    def answer(self, calls: Sequence[Call]) -> Iterator[tuple[Call, Json, Json]]:
+        """Each of one reply's calls, with its result and any notes for the journal."""
+        all_went_well = True
+        for place, call in enumerate(calls):
+            notes: Json = {}
+            if _is_closing(self._task, self._edition, call):
+                result = _closed(parsed(call.arguments), all_went_well)
+            elif place >= MAX_CALLS_PER_REPLY or self._calls_left == 0:
+                error = NO_CALLS_LEFT if self._calls_left == 0 else TOO_MANY_CALLS
+                result, notes = {"ok": False, "error": error}, {"skipped": True}
+            else:
+                result = self._toolbox.call(call.name, _arguments(self._task, self._edition, call))
+                if self._calls_left:
+                    self._calls_left -= 1
+            all_went_well &= result["ok"]
+            left = {} if self._calls_left is None else {"callsLeft": self._calls_left}
+            yield call, result | left, notes
+
+
+def _closed(arguments: Any, all_went_well: bool) -> Json:
+    """An agent that closes before it has seen an error gets the chance to mend it."""
+    is_valid = isinstance(arguments, dict) and arguments.keys() <= {"message"}
+    if not (is_valid and isinstance(arguments.get("message", ""), str)):
+        return {"ok": False, "error": "Invalid arguments: give only a message, as text."}
+    return {"ok": True} if all_went_well else {"ok": False, "error": NOT_CLOSED}
+
+
+class Answer(NamedTuple):
+    """What the user says, the names of the facts in it, and whether it replaces a model's words."""
+
+    text: str
+    facts: list[str]
+    is_corrected: bool = False
 
 
 class Dialogue(Episode):
@@ -97,7 +156,8 @@ class Dialogue(Episode):
         self._edition = journal.header.edition
 
     def begin(self) -> Message:
-        self._knowledge, self._toolbox = Knowledge(self.task), Toolbox(self.task)
+        self._knowledge, self._desk = Knowledge(self.task), Desk(self.task, self._edition)
+        self._is_closed = False
         self._calls: list[RecordedCall] = []
         self._transcript = [self.task.user.opening]  # what the two have said to each other
         self._unheard: list[str] = []  # what a model in the user's role has yet to be told
@@ -105,9 +165,11 @@ class Dialogue(Episode):
 
     def carry_out(self, calls: Sequence[Call]) -> list[Json]:
         results = []
-        for place, call in enumerate(calls):
-            result, notes = answer_call(self._toolbox, self._edition, call, place)
+        for call, result, notes in self._desk.answer(calls):
             results.append(self.record(self.turn, call, result, **notes))
+            if _is_closing(self.task, self._edition, call):
+                self._is_closed |= result["ok"]
+                continue
             arguments = _arguments(self.task, self._edition, call)
             self._calls.append(RecordedCall(self.turn + 1, call.name, arguments, _error(result)))
         return results
@@ -116,8 +178,10 @@ class Dialogue(Episode):
         """Count the turn; then the harness ends the conversation, or the user speaks."""
         record: Json = {"turn": self.turn, "goal_met": is_met(self.task, self._calls)}
         if self.task.ends == "closing":  # whether or not the goal is met, which would be a hint
-            has_spoken = reply.usable and not reply.calls
-            record["closed"] = has_spoken and self._knowledge.is_closing(reply.text)
+            by_words = self._edition < 3 and reply.usable and not reply.calls
+            record["closed"] = (
+                self._knowledge.is_closing(reply.text) if by_words else self._is_closed
+            )
         recorded = self.journal.once(TurnEvent.model_validate(record)).record
         self.turn += 1
         is_over = recorded.get("closed", record["goal_met"])
@@ -130,17 +194,18 @@ class Dialogue(Episode):
             self._transcript.append(reply.text)
             self._unheard.append(reply.text)
         if reply.calls:
-            said, facts = "", list[str]()
+            answer = Answer("", [])
             moments = [c.tool for c in self._calls if c.turn == self.turn and c.error is None]
         else:
-            (said, facts), moments = self._answer(reply.text), ["reply"]
+            answer, moments = self._answer(reply.text), ["reply"]
         changes = [change.say for change in self._knowledge.changes_after(moments)]
         self._unheard += [f'(You changed your mind, and said: "{say}")' for say in changes]
-        text = " ".join(filter(None, [said, *changes]))
+        text = " ".join(filter(None, [answer.text, *changes]))
         self._transcript.append(text)
-        return Message(text, new_turn=True, notes={"facts": facts}) if text else None
+        notes = {"facts": answer.facts} | ({"corrected": True} if answer.is_corrected else {})
+        return Message(text, new_turn=True, notes=notes) if text else None
 
-    def _answer(self, question: str) -> tuple[str, list[str]]:
+    def _answer(self, question: str) -> Answer:
         """On resuming, what was recorded stands, even if the user would now be heard otherwise."""
         events, knowledge = self.journal.events, self._knowledge
         told = [message for message in only(MessageEvent, events) if message.turn == self.turn]
@@ -148,12 +213,12 @@ class Dialogue(Episode):
         # A model user would often agree to a wrong proposal, so the harness corrects it.
         if self._user is None or (not tries and (told or knowledge.corrections(question))):
             if told:
-                said, facts = told[0].text, told[0].facts
-                knowledge.note(facts)
-            else:
-                said, facts = knowledge.scripted_reply(question)
-            self._unheard.append(f'(You answered: "{said}")')
-            return said, facts
+                knowledge.note(told[0].facts)
+                return self._in_its_place(told[0].text, told[0].facts)
+            return self._in_its_place(*knowledge.scripted_reply(question))
+        is_guarded = self._edition >= 3
+        is_job_done = is_guarded and is_met(self.task, self._calls)
+        was_sent = bool(told) and not _was_corrected(told[0])
         heard, self._unheard = "\n\n".join(self._unheard), []
         for attempt in range(1, USER_TRIES + 1):
             reply = self._ask(self._user, Observation(self.turn, text=heard, new_turn=True))
@@ -161,15 +226,30 @@ class Dialogue(Episode):
             objection = _UNUSABLE.get(reply.outcome) or knowledge.objection(text, self._transcript)
             if attempt < tries:
                 objection = objection or "it did not fit your facts"
-            elif told or not objection:
+            elif is_job_done and not text and not knowledge.asked_in(question):
+                return self._in_its_place(*knowledge.scripted_reply(question))  # nothing to add
+            elif was_sent or not objection:
+                if is_guarded and not was_sent and knowledge.lets_down(question, text):
+                    return self._corrected(question, knowledge.facts_in(text))
                 knowledge.note(facts := knowledge.facts_in(text))
-                return text, facts
+                return Answer(text, facts)
             heard = (
                 f"(That reply was not sent, because {objection}. Answer again, from your facts.)"
             )
+        if is_job_done or (is_guarded and knowledge.asked_in(question)):
+            return self._corrected(question, [])
         self.done = True
         self.invalid = f"the simulated user failed {USER_TRIES} times, last because {objection}"
-        return "", []
+        return Answer("", [])
+
+    def _in_its_place(self, said: str, facts: list[str]) -> Answer:
+        self._unheard.append(f'(You answered: "{said}")')
+        return Answer(said, facts)
+
+    def _corrected(self, question: str, meant: list[str]) -> Answer:
+        self._unheard.append("(Your last reply was not sent.)")
+        said, facts = self._knowledge.true_reply(question, meant)
+        return self._in_its_place(said, facts)._replace(is_corrected=True)
 
     def _ask(self, user: Player, observation: Observation) -> Reply:
         recorded: ReplyEvent | None = self.journal.replayed("user_reply")

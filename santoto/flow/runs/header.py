@@ -6,7 +6,8 @@ import json
 from functools import lru_cache
 from typing import Any
 
-from santoto.flow.task import Task
+from santoto.flow.grader import EDITION
+from santoto.flow.task import CLOSING, Task
 from santoto.store.header import Header, identity
 from santoto.types import Json, compact, digest
 
@@ -14,9 +15,12 @@ from santoto.types import Json, compact, digest
 MET = ("id", "tools", "state", "flaky", "user", "max_turns")
 GRADING = ("goal", "in_order", "allowed", "forbidden", "ideal_turns")
 LATER_GRADING = ("end_state", "look_ups", "must_say")  # in the digest only if they are used
-# Of how tools and users answer. In edition 1 a blank argument was a value, the scripted user gave
-# facts away, and a model user's dates and sums were checked as bare numbers.
-EDITION = 2
+# The edition is no part of a run's identity, so that a new one buys no stored run again. These
+# words stand in an identity for however the agent is told to close.
+CLOSING_IN_IDS = (
+    "When you have finished, tell the customer the outcome. A reply without tool calls that asks "
+    "them nothing ends the conversation."
+)
 
 
 class FlowHeader(Header):
@@ -73,6 +77,9 @@ def versions(task: Task, prompt: str) -> Json:
     met = {name: task.data.get(name) for name in MET}
     for name in ("state", "flaky"):  # the order of tables is never shown; that of fields is
         met[name] = sorted((met[name] or {}).items())
+    if task.max_calls:
+        met["max_calls"] = task.max_calls
+    prompt = prompt.replace(CLOSING, CLOSING_IN_IDS)
     graded = [task.data.get(name) for name in GRADING]
     graded += [{name: task.data[name]} for name in LATER_GRADING if name in task.data]
     grading = json.dumps(graded, sort_keys=True)
@@ -103,16 +110,17 @@ class Occasion:
 
     def header(self, setup: Json, repeat: int, **notes: Any) -> FlowHeader:
         """A header for a conversation that starts now."""
-        task = self.task
+        task, tools = self.task, [vars(tool) for tool in self.task.shown_tools]
         occasion = {
             "benchmark": "flow",
             "task": task.id,
             "task_version": self._versions["task_version"],
             "seed": self.seed,
             "repeat": repeat,
-            "prompt": task.system,
-            "tools": [vars(tool) for tool in task.shown_tools],
+            "prompt": task.system.replace(CLOSING, CLOSING_IN_IDS),
+            "tools": [tool for tool in tools if tool["name"] in task.tools],
         }
+        notes |= {"prompt": task.system, "tools": tools}
         notes |= {"family": task.family, "domain": task.domain, "task_data": task.data}
         extras = {"edition": EDITION, "level": task.level, "recipe": task.recipe}
         notes |= {name: value for name, value in extras.items() if value}

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from functools import cache
-
 from santoto.flow.grader import RecordedCall, is_met
 from santoto.flow.players.baselines import Follower
 from santoto.flow.players.seat import Seat, chance_for
+from santoto.flow.runs.casting import Casting
 from santoto.flow.runs.episode import SCRIPTED_USER, Dialogue
 from santoto.flow.runs.header import FlowHeader, Occasion
 from santoto.flow.task import Task
@@ -23,23 +22,25 @@ from santoto.models.model import Model
 from santoto.store.events import bills_in
 from santoto.types import compact, digest
 
-DEFAULT_USER = "openai/gpt-4o-mini"
 USER_ADVICE = (
     ' That model plays the simulated user; user="scripted" (or --user scripted) needs no key.'
 )
 
-USER_WORKLOAD = 2, 300, 60, 40  # requests; tokens of the prompt, and heard and said in each
+USER_WORKLOAD = 2, 300, 60, 150  # requests; tokens of the prompt, and heard and said in each
 TOKENS_HEARD, TOKENS_SAID = 250, 200  # in each request of a written task
-# By generated level: requests, and the tokens heard and written in each. Blind play gave the first
-# two; the last allows as much again for reasoning as its calls took, and 200 more.
-GENERATED_WORKLOADS = {1: (6, 450, 400), 2: (8, 800, 500), 3: (11, 1_300, 600)}
+# By generated level: the requests of a run, and its calls. Those of levels 1 to 3 are the medians
+# of blind play, and an agent is taken to use all the calls that a cap allows.
+GENERATED_REQUESTS = {1: 6, 2: 8, 3: 11, 4: 14}
+GENERATED_CALLS = {1: 46, 2: 112, 3: 221}
+TOKENS_OF_A_RESULT, TOKENS_OF_A_PAGE = 65, 125  # means; the second where most calls are searches
+TOKENS_OF_A_CALL = 40  # half of them for reasoning
 
 
 class Contest:
-    """One task, against one user or the default ones. It is a `grid.Condition`."""
+    """One task, against one user. It is a `grid.Condition`."""
 
-    def __init__(self, task: Task, user: Model | str | None) -> None:
-        self._task, self._user = task, user
+    def __init__(self, task: Task, casting: Casting) -> None:
+        self._task, self._casting = task, casting
         self._occasion: Occasion | None = None  # the latest, which the next player shares
 
     def header(self, player: grid.Entrant, seed: int, repeat: int) -> FlowHeader:
@@ -47,18 +48,11 @@ class Contest:
         if self._occasion is None or self._occasion.seed != seed:
             self._occasion = Occasion(self._task, seed)
             self._occasion.called_off = _is_broken(self._occasion.task)
-        setup, user = player.setup, self._user_for(player)
+        setup, user = player.setup, self._casting.model
         setup["settings"] = setup["settings"] | {"user": user.name if user else SCRIPTED_USER}
         if user:
             setup["user_settings"] = user.setup["settings"] | {"prompt": digest(PROMPT)}
         return self._occasion.header(setup, repeat, **player.header_notes(setup))
-
-    def _user_for(self, player: grid.Entrant) -> Model | None:
-        """The model that plays the user against this player, or None for the scripted user."""
-        user = self._user or (SCRIPTED_USER if isinstance(player, Scripted) else DEFAULT_USER)
-        if isinstance(user, Model):
-            return user
-        return None if user == SCRIPTED_USER else _named(user)
 
     def workloads(self, player: grid.Entrant, header: FlowHeader) -> list[Workload]:
         """The likely size of the part of each of the player's models, and last of the user's."""
@@ -68,12 +62,15 @@ class Contest:
         task = self._occasion.task
         requests, heard, said = (task.ideal_turns or task.max_turns) + 1, TOKENS_HEARD, TOKENS_SAID
         if task.recipe and task.level:
-            requests, heard, said = GENERATED_WORKLOADS[task.level]
+            requests = GENERATED_REQUESTS[task.level]
+            calls = (task.max_calls or GENERATED_CALLS[task.level]) / requests
+            heard = round(calls * (TOKENS_OF_A_PAGE if task.max_calls else TOKENS_OF_A_RESULT))
+            said += round(calls * TOKENS_OF_A_CALL)
         loads = []
         for model in grid.models_of(player):
             prompt_tokens = len(compact([header.prompt, header.tools])) / CHARACTERS_PER_TOKEN
             loads.append(Workload(model, requests, prompt_tokens, heard, said))
-        if user := self._user_for(player):
+        if user := self._casting.model:
             loads.append(Workload(user, *USER_WORKLOAD, advice=USER_ADVICE))
         return loads
 
@@ -91,18 +88,16 @@ class Contest:
             play(dialogue := _dialogue(context), Seat(None, dialogue, session))
 
         if isinstance(player, Agent):
-            player.play(context, converse)
+            player.play(self._casting.guarded(context), converse)
         elif isinstance(player, Model):
-            play(dialogue := _dialogue(context), context.conversation(dialogue))
+            dialogue = _dialogue(context)
+            play(dialogue, self._casting.guarded(context).conversation(dialogue))
         elif isinstance(follower := player.source, Follower):
             task = self._task.seeded(header.seed)  # the header's may have an outdated solution
             dialogue = _dialogue(context)
             play(dialogue, Seat(follower.knowing(task, chance_for(header)), dialogue))
         else:
             play(dialogue := _dialogue(context), Seat(context.fresh(player.source), dialogue))
-
-
-_named = cache(Model)  # so that its runs share one connection
 
 
 def _dialogue(context: JobContext) -> Dialogue:
@@ -119,7 +114,9 @@ def _is_broken(task: Task) -> bool:
     if not task.solutions:
         return False
     toolbox, made = Toolbox(task), []
-    for call in (call for turn in task.script() if not isinstance(turn, str) for call in turn):
+    for call in (
+        call for turn in task.written_turns() if not isinstance(turn, str) for call in turn
+    ):
         error = toolbox.call(call.name, call.arguments).get("error")
         made.append(RecordedCall(1, call.name, call.arguments, error))
-    return not is_met(task, made)
+    return not is_met(task, made[: task.max_calls])

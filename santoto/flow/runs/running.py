@@ -12,9 +12,10 @@ from pydantic import Field, InstanceOf, SkipValidation
 from santoto.arguments import Count, Folder, Label, Whole, checked, takes
 from santoto.flow import reader
 from santoto.flow.players.baselines import PLAYERS
+from santoto.flow.runs.casting import DEFAULT_USER, cast
 from santoto.flow.runs.episode import SCRIPTED_USER, Dialogue
 from santoto.flow.runs.header import Occasion
-from santoto.flow.runs.playing import DEFAULT_USER, Contest
+from santoto.flow.runs.playing import Contest
 from santoto.flow.task import Task
 from santoto.harness import grid
 from santoto.harness.jobs import Job
@@ -54,12 +55,13 @@ def run(
     - `budget`: a cap in dollars on all that the store has cost, including earlier calls and the
       simulated user. It can be passed by one request for each conversation in play. The store
       remembers it. If none was ever given, spending pauses at the top of the forecast.
-    - `user`: who plays the customer: a `Model`, a model's name or `"scripted"`. By default, models
-      and agents meet `openai/gpt-4o-mini`, and scripts meet the scripted user, which is free.
+    - `user`: who plays the customer: a `Model`, a model's name or `"scripted"`. All the players
+      meet the same one. By default, it is the one that the store began with. In a new store, it is
+      `openai/gpt-6-luna` if a player is a hosted model, and else the scripted user, which is free.
     - `concurrency`: conversations at once for each provider, or a mapping such as `{"local": 1}`.
     - `progress`: whether to show the forecast and a progress bar.
     """
-    jobs = flow_jobs(players, tasks, seeds, repeats, user)
+    jobs = flow_jobs(players, tasks, seeds, repeats, user, store)
     return warn_of_trouble(Batch(jobs, store, budget, concurrency).play(progress))
 
 
@@ -82,7 +84,7 @@ def forecast(
     - `basis`, `assumes`: whether that comes from finished runs or a typical one, and what it takes
       for granted.
     """
-    return Batch(flow_jobs(players, tasks, seeds, repeats, user), store).forecast()
+    return Batch(flow_jobs(players, tasks, seeds, repeats, user, store), store).forecast()
 
 
 @checked
@@ -99,6 +101,7 @@ def open_episode(
     `task` is a `Task`, an id or a file. Call `reset()` on the result, and then `step(action)` until
     the observation is `done`. An action is text for the user, or a list of `(tool, arguments)`
     pairs. The episode's `prompt` and `tools` are what a model is shown, and `run` has the score.
+    A task that waits to be closed has the tool `endConversation`.
 
     Without a `store`, nothing is saved. With one, the run is saved as the player `name`, and
     opening it again continues it. Give another `repeat` for another attempt.
@@ -123,10 +126,9 @@ def flow_jobs(
     seeds: grid.Seeds = 0,
     repeats: Count = 1,
     user: User | None = None,
+    store: Folder | None = None,
 ) -> list[Job]:
     """The jobs for the arguments of `run`."""
-    return grid.jobs_of(
-        grid.entrants(players, PLAYERS),
-        grid.occasions(seeds, repeats),
-        [Contest(task, user) for task in reader.tasks(tasks)],
-    )
+    entrants, occasions = grid.entrants(players, PLAYERS), grid.occasions(seeds, repeats)
+    casting = cast(user, entrants, Path(store) if store else None)
+    return grid.jobs_of(entrants, occasions, [Contest(t, casting) for t in reader.tasks(tasks)])
