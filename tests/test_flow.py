@@ -155,6 +155,7 @@ def test_creating_the_right_thing_twice_is_not_strict():
         ({"a": [1, {"b": 2}]}, {"a": [1, {"b": 2, "c": 3}]}, {"a": [1, {"b": 2}, 3]}),
         ({"$text": "Main St. 4"}, "main st 4", "main st 44"),
         ({"$contains": "blue gate"}, "The gate is BLUE", "blue door"),
+        ({"$words": "and blue"}, "Blue, and red", "A blue brand"),
         ({"$phrase": "16 Heron Way"}, "At 16, heron way.", "116 Heron Way"),
         ({"$phrase": "SC4 7RD"}, "sc47rd", "SC41 7RD"),
         ({"$date": "2026-03-04"}, "March 4, 2026", "04/03/2026"),
@@ -275,15 +276,17 @@ def solver(seen):
 
 @pytest.mark.parametrize("provider", MODELS)
 def test_every_provider_plays_both_seats_and_resumes(providers, provider):
-    providers.brain, providers.script = solver, [None, None, None, Failure("credit")]
+    providers.brain, providers.script = solver, [None] * 4 + [Failure("credit")]
     model = providers.model(provider, price={"input": 0, "output": 100})
+    checks = 0 if provider == "local" else 1  # in each call, that a hosted user still answers
+    del providers.script[: 1 - checks]
     with pytest.warns(UserWarning, match="paused"):
         assert run(model, example(), user=model)[0].row["blame"] == "infrastructure"
     with pytest.warns(UserWarning, match="budget"):
         run(model, "move.yml", user=model, budget=0.025)
     row = run(model, "move.yml", user=model, budget=1)[0].row
-    assert (row["score"], row["cost_usd"], row["user_cost_usd"]) == (1, 0.04, 0.01)
-    assert (row["facts_given"], len(providers.requests)) == ("name", 6)
+    assert (row["score"], row["cost_usd"], row["user_cost_usd"]) == (1, 0.04, 0.01 + 0.02 * checks)
+    assert (row["facts_given"], len(providers.requests)) == ("name", 6 + 2 * checks)
     assert not any("CL-" in seen.system for seen in providers.requests)
 
 
@@ -293,7 +296,8 @@ def test_a_users_invention_is_asked_again_and_never_charged_to_the_agent(provide
     played = run("baseline/reference", example(), user=user)[0]
     assert (played.score, played.row["turns"]) == (1, 4)
     assert not any("9999" in e["text"] for e in played.events if e["type"] == "message")
-    providers.script = [Answer(text="I am 40.")] * 3
+    assert played.row["user_corrections"] == 2
+    providers.script = [Answer()] * 3
     with pytest.warns(UserWarning, match="invalid"):
         runs = run("baseline/reference", "move.yml", repeats=2, user=user)
     assert (runs[1].score, runs[1].row["blame"]) == (None, "user")
@@ -368,7 +372,7 @@ def test_a_double_click_takes_one_turn(monkeypatch):
 
 
 def test_without_a_key_for_the_user_the_error_offers_the_script(providers):
-    with pytest.raises(ValueError, match=r'gpt-4o-mini needs a key.*user="scripted"'):
+    with pytest.raises(ValueError, match=r'gpt-6-luna needs a key.*user="scripted"'):
         run(providers.model("anthropic"), example())
     assert providers.requests == []
 

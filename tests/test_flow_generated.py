@@ -5,6 +5,7 @@ import json
 import pytest
 
 import santoto as st
+from benchmarks.searcher import searcher
 from conftest import DATA
 from santoto.cli import main
 from santoto.flow.checking.trial import Trial
@@ -52,6 +53,28 @@ def test_a_recipe_draws_what_it_always_drew():
     assert st.verify(DATA / "generated")["ok"].all()
 
 
+@pytest.mark.slow
+def test_level_four_draws_what_it_always_drew():
+    assert digest([task.data for task in st.flow.tasks(level=4, count=2)]) == "2d673e8faf92"
+
+
+def test_level_four_can_be_solved_for_certain_within_its_cap():
+    tasks = st.flow.tasks(level=4, count=2)
+    table = run(searcher, tasks).table
+    assert (table["strict_score"] > 0).all()
+    assert (table["calls"] > 0.7 * tasks[0].max_calls).all()  # so the cap is not slack either
+
+
+@pytest.mark.parametrize(("task", "finds_parts"), [("warranty-3-000", 1), ("warranty-4-000", 0)])
+def test_level_fours_search_finds_only_whole_words(task, finds_parts):
+    with st.flow.open_episode(task) as talk:
+        talk.reset()
+        part, whole = talk.step(
+            [("searchHandbook", {"query": q}) for q in ("bran", "BRAND")]
+        ).results
+    assert (bool(part["results"]), bool(whole["results"])) == (finds_parts, True)
+
+
 def test_a_larger_count_gives_the_same_tasks_and_then_more():
     few = st.flow.tasks(level=1, count=3)
     drawn.cache_clear()
@@ -66,7 +89,7 @@ def test_a_seed_changes_the_answer_and_not_only_the_identifiers():
     assert len(sums) == 4
 
 
-@pytest.mark.parametrize("level", [1, 2, 3])
+@pytest.mark.parametrize("level", [1, 2, 3, 4])
 def test_only_the_solution_passes(level):
     tasks = st.flow.tasks(level=level, count=2)
     runs = run(["baseline/reference", "baseline/crawler", "baseline/idle"], tasks, seeds=[1])
@@ -97,7 +120,12 @@ def test_verify_notices_a_task_that_its_recipe_does_not_draw():
 
 @pytest.mark.parametrize(
     ("arguments", "reason"),
-    [({"level": 4}, "1, 2 or 3"), ({"level": 1, "count": 0}, "from 1"), ({"count": 3}, "level")],
+    [
+        ({"level": 5}, "1, 2, 3 or 4"),
+        ({"level": 1, "count": 10**9}, "1,000"),
+        ({"level": 1, "count": 0}, "from 1"),
+        ({"count": 3}, "level"),
+    ],
 )
 def test_bad_arguments_are_named(arguments, reason):
     with pytest.raises(ValueError, match=reason):

@@ -67,7 +67,7 @@ def test_of_two_ways_that_are_met_the_one_without_a_needless_write_counts():
 
 def test_what_must_be_said_may_be_said_in_any_reply():
     task = task_with(ends="closing", must_say=["£5", "no refund"])
-    said = ["It costs £5, with no refund. Shall I?", "Done."]
+    said = [(2, "It costs £5, with no refund. Shall I?"), (3, "Done.")]
     assert grade(task, in_turns(RIGHT), 3, said, closed=True).strict_score == 1
 
 

@@ -22,7 +22,7 @@ FIND = Call("findBookings", {"member": "Ane Roca"})
 
 def solution(name, number=0):
     trial = Trial(SUITE[name])
-    return trial, deepcopy(trial.task.script(number))
+    return trial, deepcopy(trial.task.written_turns(number))
 
 
 def kinds(grade):
@@ -60,7 +60,7 @@ def test_a_write_after_the_goal_is_seen_when_the_agent_closes():
     assert (clean.score, clean.strict_score) == (1, 1)
     assert (spoilt.score, spoilt.strict_score, kinds(spoilt)) == (1, 0, ["wrong write"])
     endless, _ = trial.follow([[right], *[[FIND]] * 7])
-    assert (endless.score, kinds(endless)) == (1, ["out of turns"])
+    assert (endless.strict_score, kinds(endless)) == (1, [])
 
 
 @pytest.mark.parametrize(
@@ -84,12 +84,8 @@ def test_what_must_be_said_counts_however_it_is_written(words, is_said):
 
 def test_a_reply_that_ended_the_conversation_too_soon_is_named():
     trial, right, _ = edited(ends="closing")
-    grade, _ = trial.follow(["Happy to oblige.", [right]])
-    assert grade.failures[0] == (
-        "closed early",
-        '"Happy to oblige." asked nothing, so the user left',
-    )
-    assert trial.follow(["One moment.", [right], "Done."])[0].strict_score == 1
+    assert kinds(trial.follow(["Happy to oblige."])[0])[0] == "closed early"
+    assert trial.follow(["Happy to oblige.", [right], "Done."])[0].strict_score == 1
 
 
 def test_a_request_to_be_refused_needs_the_refusal_and_no_write():

@@ -111,5 +111,5 @@ def test_whatever_has_been_said_may_be_said_again(text):
         ("### What happens next?\nThe refund will be paid in a week.", True),
     ],
 )
-def test_only_a_message_that_asks_nothing_closes_a_conversation(message, closes):
+def test_the_second_edition_closes_on_a_message_that_asks_nothing(message, closes):
     assert user("warranty-2-000").is_closing(message) == closes

@@ -17,7 +17,7 @@ from santoto.flow.tools import Toolbox, field_at, fitting
 from santoto.types import Json
 
 # Of how tools and users answer, and of how a conversation is closed and its words are graded.
-# docs/journal.md says what each earlier edition does otherwise.
+# docs/agent-flow.md says what each earlier edition does otherwise.
 EDITION = 3
 NO_CALLS_LEFT = "Not run: all the calls that you may make are used."
 

@@ -17,7 +17,7 @@ def is_same_model(asked: str, answered: str) -> bool:
 
     >>> is_same_model("openai/gpt-5.2", "gpt-5.2-2025-12-11")
     True
-    >>> is_same_model("openai/gpt-5", "gpt-5-mini")
+    >>> is_same_model("openai/gpt-5.4", "gpt-5.4-mini")
     False
     """
     return _essence(asked) == _essence(answered)

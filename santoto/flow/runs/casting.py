@@ -71,12 +71,14 @@ def cast(user: Model | str | None, players: Sequence[grid.Entrant], store: Path 
     if user is not None:
         named = Model(user) if isinstance(user, str) and user != SCRIPTED_USER else user
         return Casting(named if isinstance(named, Model) else None)
+    names = {player.setup["player"] for player in players if grid.models_of(player)}
+    if not names:  # scripts alone cost nothing
+        return Casting(None)
     may_send = any(_is_hosted(model) for player in players for model in grid.models_of(player))
     stored = [run.info for run in Store.at(store).runs] if store else []
     headers = [header for header in stored if isinstance(header, FlowHeader)]
     if not headers:
         return Casting(Model(DEFAULT_USER) if may_send else None)
-    names = {player.setup["player"] for player in players if grid.models_of(player)}
 
     def precedence(header: FlowHeader) -> tuple[object, ...]:
         """Among several users, keep the one for whom these players' runs were bought."""

@@ -236,7 +236,7 @@ class Dialogue(Episode):
             heard = (
                 f"(That reply was not sent, because {objection}. Answer again, from your facts.)"
             )
-        if is_job_done or (is_guarded and knowledge.asked_in(question)):
+        if is_job_done or (is_guarded and text and knowledge.asked_in(question)):
             return self._corrected(question, [])
         self.done = True
         self.invalid = f"the simulated user failed {USER_TRIES} times, last because {objection}"

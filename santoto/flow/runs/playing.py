@@ -30,9 +30,9 @@ USER_WORKLOAD = 2, 300, 60, 150  # requests; tokens of the prompt, and heard and
 TOKENS_HEARD, TOKENS_SAID = 250, 200  # in each request of a written task
 # By generated level: the requests of a run, and its calls. Those of levels 1 to 3 are the medians
 # of blind play, and an agent is taken to use all the calls that a cap allows.
-GENERATED_REQUESTS = {1: 6, 2: 8, 3: 11, 4: 14}
+GENERATED_REQUESTS = {1: 6, 2: 8, 3: 11, 4: 16}
 GENERATED_CALLS = {1: 46, 2: 112, 3: 221}
-TOKENS_OF_A_RESULT, TOKENS_OF_A_PAGE = 65, 125  # means; the second where most calls are searches
+TOKENS_OF_A_RESULT, TOKENS_OF_A_PAGE = 80, 125  # means; the second where most calls are searches
 TOKENS_OF_A_CALL = 40  # half of them for reasoning
 
 

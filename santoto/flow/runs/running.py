@@ -56,8 +56,9 @@ def run(
       simulated user. It can be passed by one request for each conversation in play. The store
       remembers it. If none was ever given, spending pauses at the top of the forecast.
     - `user`: who plays the customer: a `Model`, a model's name or `"scripted"`. All the players
-      meet the same one. By default, it is the one that the store began with. In a new store, it is
-      `openai/gpt-6-luna` if a player is a hosted model, and else the scripted user, which is free.
+      meet the same one. By default, it is the one that the store began with, or in a new store
+      `openai/gpt-6-luna`. If no player is a hosted model, nothing is sent to a provider unless you
+      name it here, and they meet the scripted user, which is free.
     - `concurrency`: conversations at once for each provider, or a mapping such as `{"local": 1}`.
     - `progress`: whether to show the forecast and a progress bar.
     """
