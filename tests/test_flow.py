@@ -186,11 +186,11 @@ def test_the_scripted_players_fail_in_their_known_ways():
     best, wasteful, hasty, careless, idle = (
         st.flow.leaderboard(runs).loc[f"baseline/{n}"] for n in names
     )
-    assert (best["score"], best["strict"], idle["success"], best["n"]) == (1, 1, 0, 60)
+    assert (best["mean"], best["strict"], idle["success"], best["n"]) == (1, 1, 0, 60)
     assert best["low"] < 1
     assert "knows" in best["note"]
-    assert 0.5 < wasteful["score"] < 1
-    assert wasteful["strict"] == pytest.approx(wasteful["score"])
+    assert 0.5 < wasteful["mean"] < 1
+    assert wasteful["strict"] == pytest.approx(wasteful["mean"])
     assert hasty["strict"] < 0.9 < hasty["success"]
     assert careless["success"] < 0.9
     assert st.flow.by_family(runs)["tasks"].sum() == 60
