@@ -25,7 +25,7 @@ PLAY = """turns => { window.day = (async () => {
     for (let turn = 0; turn < turns; turn++) {
         await pause(2000 + 4000 * Math.random());
         const before = heading(), start = performance.now();
-        document.querySelector('.top > button').click();
+        document.querySelector('.finish > button').click();
         while (heading() === before && performance.now() - start < 30000) await pause(10);
         delays.push(performance.now() - start);
     }
@@ -35,7 +35,7 @@ PLAY = """turns => { window.day = (async () => {
 rules = sys.argv[1] if len(sys.argv) > 1 else "varied"
 with tempfile.TemporaryDirectory() as store, launched() as browser:
     flags = f"--participants={PEOPLE}", "--seeds=1", f"--rules={rules}", f"--store={store}"
-    with served(*flags) as (server, links):
+    with served("--port=0", *flags) as (server, links):
         start, pages = time.perf_counter(), [browser.new_page() for _ in links]
         for page, link in zip(pages, links.values(), strict=True):
             page.goto(link, wait_until="commit", timeout=0)

@@ -53,8 +53,8 @@ def _add_serve_flags(command: argparse.ArgumentParser) -> None:
     add("--rules", help="a released name or a YAML file (default: classic)")
     add("--consent", type=Path, metavar="FILE", help="plain text that each must agree to")
     add("--language", choices=("en", "es"), help="default: en")
-    add("--host", default="127.0.0.1", help="where to listen (default: this machine only)")
-    add("--port", type=int, default=8866, help="default: 8866")
+    add("--host", help="where to listen (default: as last time, or this machine only)")
+    add("--port", type=int, help="default: as last time, or 8866")
 
 
 def parser() -> argparse.ArgumentParser:
@@ -124,6 +124,11 @@ def parser() -> argparse.ArgumentParser:
     _add_mcp_flags(commands.add_parser("mcp", help="let an MCP client play one run, over stdio"))
 
     _add_serve_flags(commands.add_parser("serve", help="let people play by link, in a browser"))
+
+    leave = commands.add_parser("withdraw", help="end a participant's link, and delete their data")
+    leave.set_defaults(action="santoto.serve.command:withdraw")
+    leave.add_argument("code", help="such as P-7KX2M")
+    leave.add_argument("--store", type=Path, default="runs/stand", help="default: %(default)s")
 
     site = commands.add_parser("publish", help="write a leaderboard and replays as a static site")
     site.set_defaults(action="santoto.commands:publish")

@@ -16,7 +16,7 @@ from urllib.request import urlopen
 import nbformat
 from playwright.sync_api import expect, sync_playwright
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=int(os.environ.get("I28T", 60_000)))
 SETTINGS = {
     "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
     "notebook-extension/tracker": {"windowingMode": "none"},
@@ -35,6 +35,25 @@ def launched():
     flags = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium(), args=flags)
+
+
+IS_IN_VIEW = """part => {
+    const box = part.getBoundingClientRect(), x = box.left + box.width / 2;
+    return [box.top + 2, box.bottom - 2].every(y => part.contains(document.elementFromPoint(x, y)));
+}"""
+
+
+def assert_in_view(locator):
+    """All of each part is on the screen: not scrolled away, cut off or covered."""
+    expect(locator.first).to_be_visible()
+    for part in locator.all():
+        part.page.wait_for_function(IS_IN_VIEW, arg=part.element_handle(), timeout=5_000)
+
+
+def picture(page, name):
+    """Keep a screenshot, for a person to look at, if SANTOTO_PICTURES names a folder."""
+    if folder := os.environ.get("SANTOTO_PICTURES"):
+        page.screenshot(path=Path(folder, f"{name}.png"))
 
 
 class Lab(ExitStack):

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 import santoto as st
 from santoto.types import Call
 from santoto.widgets.app import DOUBLE_CLICK_SECONDS
+from tests.lab import assert_in_view, picture
 from tests.providers import KEY, Answer
 from tests.test_flow import EXAMPLE
 from tests.test_widgets import HOSTILE
@@ -56,9 +57,20 @@ def test_scrubbing_a_replay(lab, providers):
     assert view.locator("img, script, mjx-container").count() == 0
     together = (".clock", ".scene", ".chart", ".log")
     assert_on_one_screen(view, *together)
+    picture(lab.page, "replay")
+    notebook = "jupyterapp.shell.currentWidget"
+    assert lab.page.evaluate(f"{notebook}.model.dirty")
+    lab.page.keyboard.press("ControlOrMeta+s")
+    lab.page.wait_for_function(f"!{notebook}.model.dirty", timeout=10_000)
+    view.get_by_label("Chart", exact=True).press("r")
+    expect(view.get_by_label("Chart", exact=True)).to_have_value("Revenue and spending, €")
+    view.get_by_label("Beside").press("r")
     view.get_by_label("Beside").select_option(index=1)
     expect(view.locator("h3")).to_have_text(["Alocal/tiny", "Bbaseline/idle"])
     assert_on_one_screen(view, *together)
+    assert lab.page.evaluate(f"{notebook}.model.cells.get(0).type") == "code"
+    view.get_by_label("Chart", exact=True).select_option("Lost customers")
+    picture(lab.page, "replay-two")
 
     view.get_by_label("Turn", exact=True).fill("20")
     view.get_by_role("button", name="Play", exact=True).click()
@@ -67,7 +79,7 @@ def test_scrubbing_a_replay(lab, providers):
     view.get_by_role("button", name="Play", exact=True).click()
     paused = clock.inner_text()
     view.get_by_role("button", name="Take over A from here").click()
-    expect(view).to_contain_text(f"taking over from local/tiny at {paused}")
+    expect(view).to_contain_text(f"taking over at {paused} from local/tiny")
     assert_on_one_screen(view, ".tiles")
 
 
@@ -83,6 +95,7 @@ def test_a_whole_day_by_hand_with_a_restart(lab):
     game.get_by_role("button", name="Send").click()
     expect(game.locator(".shopping")).to_contain_text("Order less")
     assert_on_one_screen(game, ".tiles", "text=End turn", ".scene", ".card")
+    picture(lab.page, "game")
     game.locator(".shopping").get_by_label("cider").fill("8")
     game.get_by_role("button", name="Send").click()
     expect(game.locator(".stores")).to_contain_text("10:30: 8 cider")
@@ -98,7 +111,10 @@ def test_a_whole_day_by_hand_with_a_restart(lab):
         if engine.turn < RESTART_TURN:
             time.sleep(DOUBLE_CLICK_SECONDS + 0.1)
         elif engine.turn == RESTART_TURN:
+            expect(game.locator(".cut-off")).to_be_hidden()
             lab.restart_kernel()
+            assert_in_view(game.get_by_text("run the cell again"))
+            picture(lab.page, "game-restarted")
             lab.run_all()
         expect(clock).to_have_text(engine.report["time"])
         end.dblclick() if engine.turn == 3 else end.press("Enter")
@@ -107,6 +123,7 @@ def test_a_whole_day_by_hand_with_a_restart(lab):
             expect(clock).to_have_text(engine.report["time"])
     expect(game).to_contain_text("Published players")
     assert_on_one_screen(game)
+    picture(lab.page, "ending")
     assert st.load(lab.root / "day")[0].score == engine.score > 0
     game.get_by_role("button", name="Open the replay").click()
     expect(game.locator(".clock:visible")).to_have_text("10:00")
@@ -130,6 +147,7 @@ def test_stopping_and_resuming_a_run(lab, providers, how):
     expect(panel).to_contain_text("All runs finished")
     assert len(providers.requests) == 160
     assert_on_one_screen(panel, "table")
+    picture(lab.page, "panel")
 
 
 def test_play_testing_a_task_and_reading_the_conversation(lab):
@@ -146,13 +164,10 @@ def test_play_testing_a_task_and_reading_the_conversation(lab):
         time.sleep(DOUBLE_CLICK_SECONDS)
         seat.get_by_role("button", name="Call", exact=True).click()
         expect(seat.locator(".turns .used")).to_have_count(number)
-        if number == 2:
-            seat.locator(".log .call summary").first.click()
-        elif number == 3:
-            expect(seat.locator(".log .call details").first).to_have_attribute("open", "")
+        if number < 4:
+            assert_in_view(seat.locator(".log .call").last.locator(".tree code").first)
             assert_on_one_screen(seat, ".log", ".controls")
-            left = "log => log.scrollHeight - log.scrollTop - log.clientHeight"
-            assert seat.locator(".log").evaluate(left) < 2
+            picture(lab.page, "play-task")
 
     view = lab.run("st.replay('talk')")
     expect(view).to_contain_text("✓ turn 4")

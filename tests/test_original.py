@@ -138,3 +138,24 @@ def test_download_checks_sums_and_continues(site):
     (folder / "a.jsonl").unlink()
     (folder / "b.jsonl").write_bytes(b"second")
     assert (st.download_published("games", url) / "b.jsonl").read_bytes() == b"second"
+
+
+def test_a_download_that_breaks_off_continues_and_gives_games_that_replay(site, monkeypatch):
+    folder, url = site
+    path = Path(original_format.save(original_format.game(seed=7), folder / "game.jsonl"))
+    figures = {"file": [path.name], "sha256": [hashlib.sha256(path.read_bytes()).hexdigest()]}
+    monkeypatch.setattr(source, "_figures", lambda: pd.DataFrame(figures))
+
+    def break_off(handler):
+        handler.wfile.write(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\nff\r\n{")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(SimpleHTTPRequestHandler, "do_GET", break_off)
+        with pytest.raises(ConnectionError, match=r"game\.jsonl"):
+            st.download_published("games", url)
+    assert not list(Path("games").iterdir())
+    games = st.download_published("games", f"{url}/").absolute()
+    monkeypatch.undo()
+    runs = st.load(games)
+    assert runs[0].score == original_format.played(seed=7).score and st.verify(runs)["ok"].all()
+    assert "A script's plan." in st.replay(runs).view.html

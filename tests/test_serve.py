@@ -10,6 +10,7 @@ from urllib.request import urlopen
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 from playwright.sync_api import expect
 
@@ -20,7 +21,8 @@ from santoto.stand.rules import Rules
 from santoto.stand.runs.cohort import Cohort
 from santoto.widgets.app import DOUBLE_CLICK_SECONDS
 from santoto.widgets.participant import Participant
-from tests.served import served
+from tests.lab import assert_in_view, picture
+from tests.served import Proxy, served
 from tests.test_widget_use import finish, quick_clicks, text_of  # noqa: F401
 from tests.test_widgets import HOSTILE
 
@@ -66,11 +68,14 @@ def test_a_participant_consents_practises_and_plays_with_no_hint(monkeypatch):
     seen = []
     for title in ("Practice day", "Day 1 of 2", "Day 2 of 2"):
         screen = Participant(Cohort("store", "people").read(), secret)
+        if seen:  # a reload keeps the score in view
+            assert text_of(screen) == seen[-1] and "Your score" in seen[-1]
+            screen.next.click()
         assert title in text_of(screen)
         seen.append(text_of(screen))
         finish(screen)
         seen.append(text_of(screen))
-    assert "Thank you" in seen[-1] and "Thank you" in text_of(Participant(people, secret))
+    assert "Thank you" in seen[-1] and text_of(Participant(people, secret)) == seen[-1]
     assert not re.search(r"77\d|reference|baseline|[Rr]egret", " ".join(seen))
     runs = st.load("store")
     rows = runs.table[["player", "participant", "seed", "day"]].to_numpy().tolist()
@@ -79,12 +84,61 @@ def test_a_participant_consents_practises_and_plays_with_no_hint(monkeypatch):
     assert st.verify(runs)["ok"].all()
 
 
-def test_a_failure_tells_a_participant_of_no_file():
+def test_a_failure_tells_a_participant_of_no_file(caplog):
     people = cohort()
     screen = Participant(people, next(iter(people.plan.links.values())))
     screen.session.path.mkdir()
     screen.end.click()
     assert "could not be saved" in screen.status.value and "771" not in screen.status.value
+    assert screen.code in caplog.text and screen.session.path.name in caplog.text
+
+
+def test_a_turn_that_was_not_saved_is_not_shown_as_played(monkeypatch):
+    def full(*_):
+        raise OSError("No space left on device")
+
+    people = cohort()
+    screen = Participant(people, next(iter(people.plan.links.values())))
+    with monkeypatch.context() as patch:
+        patch.setattr("santoto.store.journal.FileJournal._put", full)
+        screen.end.click()
+    assert "could not be saved" in screen.status.value and "10:00" in screen.heading.value
+    screen.end.click()
+    assert screen.status.value == "" and "10:15" in screen.heading.value
+
+
+def test_one_command_withdraws_a_participant_wholly(capsys):
+    people = cohort(practice=770, consent="Yes?")
+    (gone, secret), (stays, its_secret), (last, _) = people.plan.links.items()
+    screen, other = Participant(people, secret), Participant(people, its_secret)
+    for each in (screen, other):
+        each.agree.click()
+        finish(each)
+        each.next.click()
+        each.end.click()
+    screen.session.path.rename("store/renamed.jsonl")
+    days = [people.next_game(code).header.key for code in (stays, last)]
+
+    assert main(["withdraw", gone.lower(), "--store=store"]) == 0
+    assert "2 game(s)" in capsys.readouterr().out
+    screen.end.click()
+    assert "no game here" in screen.status.value
+    files = [path for path in Path("store").rglob("*") if path.is_file()]
+    assert not [path for path in files if gone in path.name + path.read_text("utf-8")]
+    people = Cohort("store", "people").prepare(3)  # the first command, given again
+    assert list(people.plan.links) == [stays, last] and people.code_for(secret) is None
+    assert [people.next_game(code).header.key for code in (stays, last)] == days
+    assert people.next_game(stays).game.turn == 1
+    assert main(["withdraw", gone, "--store=store"]) == 2
+
+
+def test_a_secret_typed_by_hand_is_no_link():
+    people = cohort()
+    file = people.folder / "cohort.json"
+    code, secret = next(iter(people.plan.links.items()))
+    file.write_text(file.read_text("utf-8").replace(secret, "withdrawn"), "utf-8")
+    assert people.read().code_for("withdrawn") is None
+    assert main(["withdraw", code, "--store=store"]) == 0
 
 
 def test_a_cohort_is_one_player_with_its_participants_as_n():
@@ -186,7 +240,8 @@ def test_in_a_browser_through_a_reload_and_a_restart(browser):
         end.click()
         expect(page.locator(".santoto")).to_contain_text(until)
 
-    with served(*flags.split()) as (server, links):
+    terminal = Path("terminal").open("ab")
+    with served("--port=0", *flags.split(), terminal=terminal) as (server, links):
         (code, link), (_, other) = links.items()
         home = f"http://{urlsplit(link).netloc}"
         assert urlsplit(link).hostname == "127.0.0.1"
@@ -202,17 +257,89 @@ def test_in_a_browser_through_a_reload_and_a_restart(browser):
         page.reload()
         expect(clock).to_have_text("10:15")
         assert not Path("ran").exists()
+        kernels = psutil.Process(server.pid).children
+        for _ in range(4):  # as a chat app does, to preview it
+            assert urlopen(link).status == 200
         stranger = browser.new_page()
         stranger.goto(other)
         expect(stranger.locator(".consent")).to_be_visible()
         assert code not in stranger.content()
+        picture(stranger, "consent")
         stranger.close()
-        server.terminate()
-        expect(page.locator("#cut-off")).to_be_visible()
-    with served("--store=store", f"--port={urlsplit(link).port}") as (_, again):
-        assert again == links
-        page.reload()
+        assert urlopen(f"{link}?play").read()  # a preview that runs scripts
         end_turn("10:30")
+        for _ in range(100):
+            if len(kernels()) <= 2:  # the owner's, and that preview's
+                break
+            page.wait_for_timeout(300)
+        assert len(kernels()) == 2
+        server.terminate()
+        assert_in_view(page.locator(".cut-off button"))
+    with served("--store=store", terminal=terminal) as (_, again), terminal:
+        assert again == links
+        page.wait_for_timeout(5_000)  # in which the old page asks for its kernel
+        page.get_by_role("button", name="Reload").click()
         end_turn("Thank you")
+    assert Path("terminal").read_text("utf-8") == ""
     assert all(url.startswith((home, "data:", "blob:")) for url in requests)
     assert st.load("store").table[["participant", "calls"]].to_numpy().tolist() == [[code, 3]]
+
+
+@pytest.mark.slow
+def test_on_a_phone_behind_a_proxy_with_https(browser):
+    flags = "--port=0 --participants=1 --seeds=4 --rules=varied --language=es --store=store"
+    phone = {"viewport": {"width": 390, "height": 664}, "is_mobile": True, "has_touch": True}
+    page = browser.new_page(ignore_https_errors=True, **phone)
+    end, clock = page.get_by_role("button", name="Terminar turno"), page.locator(".tiles b").first
+    with (
+        Path("terminal").open("wb") as terminal,
+        served(*flags.split(), terminal=terminal) as (_, links),
+    ):
+        ((code, link),) = links.items()
+        session = Cohort("store", "people").read().next_game(code)
+        fair = session.rules.fair
+        busiest = max(
+            range(1, 30), key=lambda t: (bool(fair.notices(t, t)), len(fair.notices(0, t)))
+        )
+        for _ in range(busiest - 1):
+            session.call("end_turn")
+        with Proxy(urlsplit(link).port) as proxy:
+            page.goto(proxy.url + urlsplit(link).path)
+            assert_in_view(end)
+            assert page.evaluate("document.documentElement.scrollWidth") == 390
+            for button in page.locator(".santoto button:visible").all():
+                assert min(button.bounding_box()[side] for side in ("width", "height")) >= 44
+
+            for station in range(3):  # the last of which asks for more workers than are free
+                page.locator(".staff .line").nth(station).get_by_role("button", name="3").tap()
+            assert_in_view(page.locator(".staff .alert"))
+            picture(page, "phone-refusal")
+            page.locator(".shopping").get_by_label("pan").fill("2")
+            end.tap()
+            assert_in_view(page.locator(".finish .alert"))
+            picture(page, "phone-unsent")
+            page.get_by_role("button", name="Vaciar").tap()
+            end.tap()
+            expect(clock).to_have_text(session.rules.time(busiest))
+            assert_in_view(page.locator(".report > :first-child p, .tiles, .finish button"))
+            expect(page.locator(".tiles")).to_contain_text(re.compile(r"\d,\d\d\s€\s*Fama"))
+            picture(page, "phone-turn")
+
+            proxy.passes_sockets = False
+            assert_in_view(page.get_by_role("button", name="Recargar"))
+            picture(page, "phone-cut")
+            page.wait_for_timeout(4_500)
+            expect(page.locator(".cut-off")).to_be_visible()
+            proxy.passes_sockets = True
+            expect(page.locator(".cut-off")).to_be_hidden()
+
+            page.set_viewport_size({"width": 1366, "height": 650})
+            page.get_by_text("Cómo se juega").click()
+            page.get_by_text("Las reglas completas").scroll_into_view_if_needed()
+            assert_in_view(page.locator(".report > :first-child p"))
+            picture(page, "served-laptop")
+            session.path.rename("moved")
+            session.path.mkdir()
+            end.click()
+            assert_in_view(page.locator(".finish .alert", has_text="No se ha podido guardar"))
+    assert re.search(f"could not save for {code}: .*directory", Path("terminal").read_text("utf-8"))

@@ -63,6 +63,8 @@ def test_a_site_of_both_benchmarks_in_a_browser(browser, providers, tmp_path):
     page.wait_for_url("**#0")
     page.keyboard.press("ArrowRight")
     expect(page.locator(".clock:visible")).to_have_text("10:15")
+    page.evaluate("location.hash = '#2'")
+    expect(page.locator(".clock:visible")).to_have_text("10:30")
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     assert trouble == []
 

@@ -54,6 +54,19 @@ def test_what_a_model_writes_stays_text_in_both_benchmarks(providers):
     assert_stays_text(conversation.page([talk], [AWKWARD]))
 
 
+def test_reasoning_is_markdown_that_loads_nothing_and_leads_nowhere():
+    text = "**Plan**\n\n- ![a](http://127.0.0.1/a.png) [b](javascript:x) <http://127.0.0.1>\n\n"
+    html = render("parts.html", "reasoning", text=text + AWKWARD)
+    assert_stays_text(html)
+    assert {tag.name for tag in parse(html).select(".markdown *")} == {
+        "p",
+        "strong",
+        "ul",
+        "li",
+        "span",
+    }
+
+
 def test_nested_data_stays_text():
     html = render("conversation.html", "tree", data={AWKWARD: [{AWKWARD: AWKWARD}, [], None]})
     assert_stays_text(html)

@@ -80,8 +80,11 @@ def test_a_continued_game_is_charged_only_for_its_own_turns():
     turns = st.review(runs, 20)
     assert turns["turn"].tolist() == [15, 16, 17, 18, 19] and not turns["regret"].any()
     assert turns["expected"][0] + turns["luck"].sum() == pytest.approx(runs[0].score)
+    alone = st.review(runs[0], 20)
     assert "took the game over at 13:45" in turns["caveat"][0]
-    assert "Took the game over at 13:45." in st.review(runs[0], 20).attrs["notes"]
+    assert "Took the game over at 13:45 from baseline/idle, seed 42." in alone.attrs["notes"]
+    assert alone["turn"].tolist() == turns["turn"].tolist()
+    assert alone.attrs["expected"] == turns["expected"][0]
     assert runs.reference_turns["cash"].tolist() == runs.turns["cash"].tolist()
 
 
@@ -203,3 +206,21 @@ def test_a_hit_opens_in_the_replay(providers):
     assert st.replay(hits.loc[0]).clock.value == 2
     assert set(st.search(runs, re.compile(r"assign_workers .*fry"))["where"]) == {"call"}
     assert st.search(runs, "nowhere").empty
+
+
+def test_there_is_no_cover_without_stock_even_if_nobody_asks_for_it():
+    for cider in (0, 1):
+        quiet = {"turns": 6, "market": [6], "stock": {"cider": cider}}
+        turns = run("baseline/idle", rules=quiet).turns
+        assert turns["stock_cover"].max() == cider
+
+
+def test_a_price_that_nobody_pays_is_put_as_stopping_its_sale():
+    game = run("baseline/tuned", rules={"base": "fair", "turns": 3})[0]
+
+    def said(price):
+        change = ("set_prices", {"prices": {"cider": price}})
+        return st.what_if(game, 1, [change], keep=True, rollouts=30).sentence
+
+    assert "stop selling cider, and price pintxo/sandwich at" in said(102)
+    assert "€102" not in said(102) and "€12.00" in said(12)

@@ -1,5 +1,6 @@
 """What people do with the widgets: type numbers, click twice, run a cell again, look for a run."""
 
+import re
 import unicodedata
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 import santoto as st
+from conftest import DATA
 from santoto.store.runs import Run
 from santoto.widgets.app import App
 from santoto.widgets.conversation import Field
@@ -32,13 +34,24 @@ def finish(game):
 
 @pytest.mark.parametrize(
     ("typed", "price"),
-    [("3,5", 3.5), ("€ 4.25", 4.25), ("0", 0), ("-2", None), ("1,000", None), ("", None)],
+    [("3,5", 3.5), ("€ 4.25", 4.25), ("9.979", 9.979), ("0", 0), ("-2", None), ("", None)],
 )
 def test_a_price_is_taken_as_it_was_meant_or_refused(typed, price):
     game = st.play()
     game.prices.fields["cider"].value = typed
     assert game.session.game.prices["cider"] == (6 if price is None else price)
     assert ("not a price" in game.prices.refusal.value) == (price is None)
+
+
+@pytest.mark.parametrize(
+    ("language", "unclear", "clear"), [("en", "1,250", "1.250"), ("es", "1.250", "1,250")]
+)
+def test_a_number_that_could_be_read_two_ways_is_said_to_be(language, unclear, clear):
+    game = st.play(language=language)
+    game.prices.fields["cider"].value = unclear
+    assert f"1250 {'or' if language == 'en' else 'o'} {clear[:-1]}" in game.prices.refusal.value
+    game.prices.fields["cider"].value = clear
+    assert game.session.game.prices["cider"] == 1.25
 
 
 def test_a_budget_may_have_a_decimal_comma():
@@ -78,7 +91,7 @@ def test_a_basket_is_neither_skipped_nor_left_looking_unsent():
     game = st.play()
     game.shopping.fields["bread"].value = "5"
     game.end.click()
-    assert "has not been sent" in game.shopping.refusal.value
+    assert "has not been sent" in game.status.value
     assert game.session.game.turn == 0
     game.shopping.send.click()
     assert game.shopping.fields["bread"].value == ""
@@ -89,7 +102,8 @@ def test_a_basket_is_neither_skipped_nor_left_looking_unsent():
 def test_the_game_speaks_spanish_and_names_its_rules():
     shown = text_of(st.play(rules="fair", language="es"))
     assert "reglas fair" in shown and "Un bocadillo de txistorra" in shown
-    assert "worker" not in shown
+    assert "human/you, semilla 42" in shown and "500,00 €" in shown and "0,4 kg" in shown
+    assert not re.search(r"worker|€\d|\d\.\d", shown)
     with pytest.raises(ValueError, match="en, es"):
         st.play(language="eu")
 
@@ -108,6 +122,7 @@ def test_a_game_taken_over_is_saved_beside_it_and_shows_the_gain():
     view.take_over()
     game = view.inside
     assert "saved in store" in text_of(game)
+    assert "taking over at 10:15 from baseline/idle, seed 42" in text_of(game)
     game.staff.crews["serve"].value = game.staff.crews["fry"].value = 1
     finish(game)
     assert f"Your gain over it€{game.session.run.score - original.score:,.2f}" in text_of(game)
@@ -196,7 +211,7 @@ def test_a_refused_call_stays_in_the_form():
     seat.tool.value = "listParcels"
     seat.form.fields["customerId"].control.value = "nothing"
     seat.call.click()
-    assert "Rejected" in seat.view.html and not seat.form.is_blank
+    assert "Rejected" in seat.view.html and seat.form.read() == {"customerId": "nothing"}
 
 
 def test_a_form_is_built_from_a_nested_schema():
@@ -210,3 +225,103 @@ def test_a_form_is_built_from_a_nested_schema():
     lines.rows[0].fields["kg"].control.value = "4,5"
     lines.rows[1].fields["cold"].control.value = False
     assert form.read() == {"lines": [{"kg": 4.5}, {"cold": False}]}
+
+
+def test_a_queued_call_is_followed_by_one_without_arguments_only_if_that_is_chosen():
+    seat = st.play_task("office-design-review")
+    for second in ("listRooms", None):
+        seat.tool.value = "listRooms"
+        seat.add.click()
+        if second:
+            seat.tool.value = second
+        seat.call.click()
+    assert seat.test.run.turns["calls"].tolist() == [2, 1] and seat.status.value == ""
+    results = BeautifulSoup(seat.view.html, "html.parser").select(".call > details")
+    assert [result.has_attr("open") for result in results] == [False, False, True]
+    seat.send.click()
+    assert "Write something" in seat.unsent.value
+
+
+@pytest.mark.parametrize(("played", "taken"), [(0, 0), (0, 2), (1, 0), (1, 2)])
+def test_an_open_day_becomes_a_second_try_once_it_is_taken_over(played, taken):
+    rules = {"turns": 3}
+    game = st.play(rules=rules, store="store")
+    for _ in range(played):
+        game.end.click()
+    st.replay(run("baseline/idle", rules=rules), turn=taken).take_over()
+    finish(game)
+    assert game.session.run.row["second_try"] and st.verify("store")["ok"].all()
+    assert "human/you" not in st.stats.leaderboard(st.load("store")).index
+
+
+def taken_over():
+    view = st.replay(run("baseline/scripted-moody", rules={"turns": 12}), turn=9)
+    view.take_over()
+    view.inside.prices.fields["cider"].value = "7"
+    finish(view.inside)
+    lost = view.inside.session.run.turns["lost"][9:].sum()
+    assert f"Gave up{lost} " in text_of(view.inside)
+    return view.inside.session.run
+
+
+def old_branch():
+    return st.load(DATA / "format-1" / "branch.jsonl")[0]
+
+
+@pytest.mark.parametrize("make", [taken_over, old_branch])
+def test_a_take_over_shows_only_its_own_turns_and_whose_game_it_was(make):
+    mine = make()
+    first, whose = mine.info.start_turn, mine.row["start"].partition(", from")[0]
+    assert first and st.review(mine, 20)["turn"].tolist() == list(range(first, len(mine.records)))
+    hits = st.search(mine, re.compile("."))
+    assert hits["turn"].min() == first and set(hits["start"]) == {mine.row["start"]}
+    view = st.replay(mine)
+    page = BeautifulSoup(view.view.html, "html.parser")
+    assert f"took over at {mine.rules.time(first)} from {whose}" in page.header.get_text()
+    assert view.clock.value == int(page.select_one(".slider")["min"]) == first
+    assert not any(log.get_text().strip() for log in page.select(".log")[:first])
+    assert len(page.select(".scene")) == len(mine.records) - first
+    assert all(turn >= first for jump in view.timelines[0].jumps() for turn, _ in jump.stops)
+
+
+def varied_day_at(kind):
+    """A person's game, in the first turn of this kind of trouble."""
+    fairs = ((seed, st.Game("varied", seed).rules.fair) for seed in range(9))
+    notices = (
+        (seed, each) for seed, fair in fairs for t in range(40) for each in fair.notices(t, t)
+    )
+    seed, notice = next((seed, each) for seed, each in notices if each["kind"] == kind)
+    session = st.play(seed, rules="varied").session
+    for _ in range(notice["from_turn"]):
+        session.call("end_turn")
+    return st.play(seed, rules="varied"), notice
+
+
+def test_a_failed_burner_halves_what_fry_shows():
+    game, notice = varied_day_at("grill")
+    whole = game.session.rules.capacity["fry"]
+    game.staff.crews["fry"].value = 1
+    assert f"{whole / 2:g} strip" in game.picture.value
+    assert f"{whole / 2:g} strip" in text_of(game.staff.box)
+    game.end.click()
+    page = BeautifulSoup(st.replay(game.session.run).view.html, "html.parser")
+    assert f"{whole / 2:g} strip" in page.select(".moment")[notice["from_turn"]].get_text()
+
+
+def test_a_wasted_trip_is_warned_of_before_it_is_made():
+    sold_out, notice = varied_day_at("shortage")
+    for game, why in [(sold_out, "Sold out"), (st.play(rules=SHORT), "before closing")]:
+        game.shopping.fields[notice["item"]].value = "2"
+        assert why in game.shopping.refusal.value
+        game.shopping.send.click()
+        assert why in game.shopping.refusal.value and not game.session.game.trips
+        game.shopping.send.click()
+        assert game.session.game.trips
+
+
+def test_end_turn_says_why_a_bad_price_held_it_up(monkeypatch):
+    monkeypatch.setattr("santoto.widgets.app.DOUBLE_CLICK_SECONDS", 1e4)
+    game = st.play()
+    game.prices.fields["cider"].value = "dear"
+    game.end.click()
+    assert "price was not taken" in game.status.value and game.session.game.turn == 0

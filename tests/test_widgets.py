@@ -1,6 +1,8 @@
 """The widgets' logic, without a browser. Callbacks hide exceptions, so these assert on state."""
 
 import re
+import threading
+import time
 from functools import partial
 
 import pytest
@@ -9,7 +11,7 @@ import santoto as st
 from santoto.stand.rules import Rules
 from santoto.stand.runs.session import Session
 from santoto.types import Call
-from tests.providers import Answer
+from tests.providers import Answer, Failure
 
 run = partial(st.run, store="store", progress=False)
 HOSTILE = '<img src=x onerror="alert(1)"><script>alert(2)</script>'
@@ -182,7 +184,7 @@ def test_the_run_panel_starts_once_stops_and_resumes(providers):
     panel.start_button.click()
     panel.start_button.click()
     assert "already" in panel.status.value
-    assert st.run_panel(store="store") is panel
+    assert st.run_panel(budget=9, store="store") is panel and panel.budget.value == "5"
     panel.stop_button.click()
     assert panel.wait().table["score"].count() == 0
     providers.latency = 0
@@ -190,6 +192,50 @@ def test_the_run_panel_starts_once_stops_and_resumes(providers):
     assert panel.wait().table["score"].count() == 2
     assert len(providers.requests) == 40
     assert "2 of 2" in panel.games.value
+
+
+def wait_until(condition):
+    for _ in range(1000):
+        if condition():
+            return
+        time.sleep(0.02)
+    raise TimeoutError
+
+
+def test_running_the_panels_cell_again_applies_a_lower_budget(providers):
+    normal, may_answer = providers.brain, threading.Event()
+    providers.brain = lambda seen: may_answer.wait(30) and normal(seen)
+    cell = partial(st.run_panel, providers.model("openai"), [1], store="store")
+    panel = cell(budget=5)
+    panel.start()
+    wait_until(lambda: providers.requests)
+    assert cell(budget=0.01) is panel and panel.budget.value == "0.01"
+    may_answer.set()
+    (paused,) = panel.wait()
+    assert "budget of $0.01" in paused.reason and 0.01 <= paused.row["cost_usd"] < 0.015
+    assert "allows no more" in panel.status.value and not panel.start_button.disabled
+
+
+def test_the_run_panel_against_a_provider_that_refuses_and_then_hangs(providers):
+    panel = st.run_panel(providers.model("openai"), [1], 5, Rules(turns=2), "store")
+    providers.script = [Failure("key")]
+    panel.start_button.click()
+    panel.wait()
+    assert "Incorrect API key" in panel.status.value and "5ecret" not in everything_shown(panel)
+
+    normal, may_answer = providers.brain, threading.Event()
+    providers.brain = lambda seen: may_answer.wait(30) and normal(seen)
+    providers.script = [Failure("overloaded")]
+    panel.start_button.click()
+    wait_until(lambda: len(providers.requests) == 3 and "playing" in panel.games.value)
+    panel.stop_button.click()
+    assert "Waiting for replies" in panel.status.value and panel.start_button.disabled
+    may_answer.set()
+    assert panel.wait().table["requests"].tolist() == [1]  # the slow reply is kept
+    assert "stopped by you" in panel.status.value and panel.start_button.description == "Resume"
+    panel.start_button.click()
+    (finished,) = panel.wait()
+    assert finished.status == "finished" and finished.row["requests"] == len(providers.requests) - 2
 
 
 def test_the_run_panel_explains_bad_input():

@@ -15,9 +15,9 @@ from jupyter_server.services.kernels.kernelmanager import AsyncMappingKernelMana
 from tornado import httpserver, ioloop, web
 from traitlets.config import Config
 
-from santoto.stand.runs.cohort import Cohort
+from santoto.stand.runs.cohort import SECRET, Cohort
 from santoto.views.phrases import Words
-from santoto.views.play import disconnection_notice
+from santoto.views.play import doorway
 
 try:
     from voila.app import Voila
@@ -27,10 +27,11 @@ except ImportError as error:
 
 # Voilà tells a kernel the path of its page as SCRIPT_NAME.
 CELL = """\
-import os
+import logging, os, sys
 from santoto.stand.runs.cohort import Cohort
 from santoto.widgets.participant import Participant
 
+logging.basicConfig(stream=sys.__stderr__, format="santoto: %(message)s")  # the server's terminal
 Participant(Cohort({store!r}, {name!r}).read(), os.environ["SCRIPT_NAME"].rpartition("/")[2])
 """
 # Of Voilà's routes, these serve a kernel to whoever knows its random id, and installed assets.
@@ -43,46 +44,78 @@ ROUTES = (
 )
 # None of these runs code.
 MESSAGES = ["comm_open", "comm_close", "comm_msg", "comm_info_request", "kernel_info_request"]
-EXTENSIONS = ["@voila-dashboards/widgets-manager8", "@jupyter-widgets/jupyterlab-manager"]
-IDLE_SECONDS = 1800  # after which a kernel whose page has gone is stopped
+EXTENSIONS = [
+    "@voila-dashboards/widgets-manager8",
+    "@jupyter-widgets/jupyterlab-manager",
+    "anywidget",
+]
+KERNEL_FLAGS = [
+    "--IPKernelApp.log_level=ERROR",  # or it warns that its loopback connection is not encrypted
+    "--IPKernelApp.capture_fd_output=False",  # or the page would be sent what is logged
+]
+MOST_PAGES = 3  # of one link, so that reloading cannot fill the memory
+RECONNECT_SECONDS = 10  # that a kernel waits for a page that has gone
+LOADING_SECONDS = 300  # that it waits for one that has yet to connect
 
 
 class Kernels(AsyncMappingKernelManager):
-    """One for each link, so that reloading cannot fill the memory."""
+    """One for each open page."""
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
-        self._by_link: dict[str, str] = {}
+        self._links: dict[str, str] = {}  # by kernel, from the oldest
 
     async def start_kernel(self, **options: Any) -> str:  # type: ignore[override]
-        # The kernel would warn, on each page, that its connection on loopback is not encrypted.
-        options["extra_arguments"] = ["--IPKernelApp.log_level=ERROR"]
-        new: str = await super().start_kernel(**options)
-        link = options["env"]["SCRIPT_NAME"].rpartition("/")[2]
-        old, self._by_link[link] = self._by_link.get(link), new
-        if old and old in self:
-            with suppress(web.HTTPError):  # its page may have just stopped it
-                await self.shutdown_kernel(old, now=True)
+        new: str = await super().start_kernel(**options, extra_arguments=KERNEL_FLAGS)
+        link = options["env"]["SCRIPT_NAME"]
+        self._links = {kernel: own for kernel, own in self._links.items() if kernel in self}
+        others = [kernel for kernel, own in self._links.items() if own == link]
+        self._links[new] = link
+        if len(others) >= MOST_PAGES:
+            await self._stop(min(others, key=self._is_watched))
         return new
+
+    def notify_disconnect(self, kernel_id: str) -> None:
+        super().notify_disconnect(kernel_id)
+        ioloop.IOLoop.current().call_later(RECONNECT_SECONDS, self._stop_if_left, kernel_id)
+
+    def _is_watched(self, kernel: str) -> bool:
+        return bool(self._kernel_connections.get(kernel))
+
+    async def _stop_if_left(self, kernel: str) -> None:
+        if not self._is_watched(kernel):
+            await self._stop(kernel)
+
+    async def _stop(self, kernel: str) -> None:
+        if self._links.pop(kernel, None):
+            with suppress(web.HTTPError):  # its page may have just stopped it
+                await self.shutdown_kernel(kernel, now=True)
+
+
+def _refuse(handler: web.RequestHandler) -> None:
+    handler.set_status(404)
+    handler.set_header("Content-Type", "text/plain; charset=utf-8")
+    handler.finish(handler.settings["words"]["no_game"])
 
 
 class NoGame(web.RequestHandler):
     """Any other address."""
 
     def prepare(self) -> None:
-        self.set_status(404)
-        self.set_header("Content-Type", "text/plain; charset=utf-8")
-        self.finish(self.settings["words"]["no_game"])
+        _refuse(self)
 
 
 class Page(TornadoVoilaHandler):  # type: ignore[misc]
-    """A participant's game."""
+    """A participant's game. A chat app's preview runs no script, so it gets only the doorway."""
 
-    async def get(self, path: str | None = None) -> None:
-        self.request.arguments.clear()  # which could name a template or a theme
+    async def get(self, secret: str) -> None:
+        if not self.settings["cohort"].read().code_for(secret):  # they may have just withdrawn
+            return _refuse(self)
         self.set_header("Referrer-Policy", "no-referrer")
+        if self.request.query != "play":
+            return self.write(doorway(self.settings["words"]))  # type: ignore[no-any-return]
+        self.request.arguments.clear()
         await super().get()
-        self.write(disconnection_notice(self.settings["words"]))
 
 
 class Server(Voila):  # type: ignore[misc]
@@ -98,12 +131,14 @@ class Server(Voila):  # type: ignore[misc]
         self.kernel_manager.allowed_message_types = MESSAGES
         self.template_paths.insert(0, str(files("santoto.serve")))
         words = Words(self.cohort.plan.language)
-        return {**settings, "words": words, "default_handler_class": NoGame}
+        ours = {"cohort": self.cohort, "words": words, "default_handler_class": NoGame}
+        # A proxy may change the host's name. What admits a page is its kernel's id, not a cookie.
+        return {**settings, **ours, "allow_origin": "*"}
 
     def init_handlers(self) -> list[Any]:
         *others, (_, _, options) = super().init_handlers()
-        pages = [(f"/play/{secret}", Page, options) for secret in self.cohort.plan.links.values()]
-        return [*(route for route in others if route[0].startswith(ROUTES)), *pages]
+        page = (f"/play/({SECRET})", Page, options)
+        return [*(route for route in others if route[0].startswith(ROUTES)), page]
 
     def listen(self) -> None:
         self.listener.setblocking(False)
@@ -122,7 +157,8 @@ def serve(cohort: Cohort, listener: socket.socket) -> None:
     with tempfile.TemporaryDirectory() as folder:
         cell = nbformat.v4.new_code_cell(CELL.format(store=str(cohort.store), name=cohort.name))
         kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
-        notebook = nbformat.v4.new_notebook(cells=[cell], metadata={"kernelspec": kernel})
+        about = {"kernelspec": kernel, "title": Words(cohort.plan.language)["fair"]}
+        notebook = nbformat.v4.new_notebook(cells=[cell], metadata=about)
         nbformat.write(notebook, path := Path(folder, "santoto.ipynb"))
         settings = {
             "VoilaConfiguration": {
@@ -131,7 +167,7 @@ def serve(cohort: Cohort, listener: socket.socket) -> None:
                 "allow_theme_override": "NO",
                 "extension_allowlist": EXTENSIONS,
             },
-            "MappingKernelManager": {"cull_idle_timeout": IDLE_SECONDS},
+            "MappingKernelManager": {"cull_idle_timeout": LOADING_SECONDS, "cull_interval": 60},
         }
         server = Server(config=Config(settings), log_level="ERROR", root_dir=folder)
         server.cohort, server.listener = cohort, listener

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from santoto.models.access import known_secrets
-from santoto.stand.runs.cohort import FOLDER, Cohort
+from santoto.stand.runs.cohort import Cohort
 from santoto.stand.runs.header import StandHeader
 from santoto.store import journalfile
 from santoto.store.events import REASONING_FIELDS
@@ -186,11 +186,10 @@ def outstanding(runs: Runs) -> Outstanding:
     people = {run.info.participant for run in runs if run.status != "finished"}
     days: set[tuple[int | None, bool]] = set()
     for store in {run.file.parent for run in runs if run.file}:
-        plans = list(store.glob(f"{FOLDER}/*/cohort.json"))
+        plans = [cohort.plan for cohort in Cohort.all_in(store)]
         stored = Store.at(store).runs if plans else []
         done = {(run.info.participant, run.seed) for run in stored if run.status == "finished"}
-        for file in plans:
-            plan = Cohort(store, file.parent.name).read().plan
+        for plan in plans:
             for code in plan.links:
                 left = [seed for seed in plan.seeds if (code, seed) not in done]
                 if left == plan.seeds and plan.practice is not None:

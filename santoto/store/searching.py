@@ -18,7 +18,7 @@ from santoto.types import compact
 
 CONTEXT = 70  # characters on each side
 LONGEST_MATCH = 300  # characters shown of it
-_SHOWN = ("player", "rules", "task", "seed", "repeat")
+_SHOWN = ("player", "rules", "task", "seed", "repeat", "start")
 Words = Annotated[
     Annotated[str, Field(pattern=r"\S")] | InstanceOf[re.Pattern],  # type: ignore[type-arg]
     takes("some words, or a pattern from re.compile"),
@@ -36,7 +36,8 @@ def search(runs: Any, text: Words) -> pd.DataFrame:
     It returns a table with a row for each piece of reasoning, reply or call that holds the words.
     Beside the run's `player`, `rules` or `task`, `seed` and `repeat`, it has the `turn`, `where`
     the words were found, the `text` around them, and the `run` itself. `st.replay(hits)` steps
-    through the rows, and `st.replay(hits.loc[3])` opens one.
+    through the rows, and `st.replay(hits.loc[3])` opens one. In a run that took another's over,
+    only its own turns are searched, and `start` says whose it was and when.
     """
     runs = loaded(runs)
     about = runs.table.filter(_SHOWN)

@@ -86,12 +86,16 @@ class Strip(NamedTuple):
     label: str
     total: float
     base: float
+    top: float  # the y of the scale's `high`
     points: list[tuple[float, float]]
 
 
 @dataclass(frozen=True)
 class Strips:
-    """A labelled row of bars for each series, so that no colour has to tell them apart."""
+    """A labelled row of bars for each series, so that no colour has to tell them apart.
+
+    Every row has the same scale, from 0 to `high`.
+    """
 
     title: str
     note: str
@@ -116,7 +120,8 @@ class Strips:
                 for step, value in enumerate(series.values)
                 if value > 0
             ]
-            rows.append(Strip(series.label, sum(series.values), base, points))
+            total = sum(value for value in series.values if not math.isnan(value))
+            rows.append(Strip(series.label, total, base, base - tallest_bar, points))
         return rows
 
 

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import count
 from typing import NamedTuple
 
-from santoto.flow.grader import Check
-from santoto.flow.match import in_words
-from santoto.flow.runs.episode import grade_of
+from santoto.files import field_name
+from santoto.flow.grader import Check, Grade, RecordedCall
+from santoto.flow.match import in_words, mismatches
+from santoto.flow.runs.episode import calls_in, grade_of
 from santoto.flow.runs.header import FlowHeader
 from santoto.flow.task import Task
 from santoto.flow.tools import parsed
@@ -44,12 +47,17 @@ class AgentRequest(NamedTuple):
 
 
 class ToolCall(NamedTuple):
-    """A call, with its `answer` or else the `error` that rejected it."""
+    """A call, with its `answer` or else the `error` that rejected it.
+
+    `blame` has the kinds of failure that it caused, and `is_newest` marks the last turn's calls.
+    """
 
     tool: str
     arguments: str
     answer: Json
     error: str | None
+    blame: list[str]
+    is_newest: bool
     kind: str = "call"
 
 
@@ -91,12 +99,13 @@ def _talk(run: Run, label: str) -> Talk:
     result = grade_of(run.info, run.log, in_words)
     failures = result.failures if run.status == "finished" else []
     problems = [f"{kind.capitalize()}: {why}" for kind, why in failures]
+    blame = _blame(calls_in(run.info, run.log), result) if failures else {}
     return Talk(
         label=label,
         outcome=outcome(run),
         about=[str(part) for part in [*about, row.get("caveat")] if part],
         task=task,
-        entries=_log_entries(run.log),
+        entries=_log_entries(run.log, blame, len(run.records) - 1),
         turns_used=len(run.records),
         is_finished=run.status == "finished",
         checklist=result.checklist,
@@ -104,8 +113,35 @@ def _talk(run: Run, label: str) -> Talk:
     )
 
 
-def _log_entries(events: list[Event]) -> list[tuple[object, ...]]:
+def _blame(calls: list[RecordedCall], grade: Grade) -> dict[int, list[str]]:
+    """By a call's place, the kinds of failure that name it. Of like calls, the last is meant."""
+    blame: dict[int, list[str]] = defaultdict(list)
+    for kind, why in grade.failures:
+        for place, call in reversed(list(enumerate(calls))):
+            if kind not in blame[place] and _is_meant(call, kind, why, grade):
+                blame[place].append(kind)
+                break
+    return blame
+
+
+def _is_meant(call: RecordedCall, kind: str, why: str, grade: Grade) -> bool:
+    if kind in ("wrong write", "forbidden write"):
+        what = f"{call.tool} {in_words(call.arguments)}"
+        return call.error is None and f"{why}: ".startswith(f"{what}: ")
+    goals = [goal for goal in grade.path if goal.tool == call.tool]
+    faults = [list(mismatches(call.arguments, goal.arguments)) for goal in goals]
+    if kind == "wrong argument" and all(faults):
+        firsts = (found[0] for found in faults)
+        said = ((f"{call.tool}.{field_name(at)}".rstrip("."), value) for at, value, _ in firsts)
+        return any(why.startswith(f"{name} was {in_words(value)},") for name, value in said)
+    return kind == "out of order" and why == call.tool and not all(faults)
+
+
+def _log_entries(
+    events: list[Event], blame: dict[int, list[str]], last_turn: int
+) -> list[tuple[object, ...]]:
     entries: list[tuple[object, ...]] = []
+    places = count()
     for event in events:
         if isinstance(event, MessageEvent):
             entries.append(UserMessage(event.text))
@@ -116,7 +152,7 @@ def _log_entries(events: list[Event]) -> list[tuple[object, ...]]:
         elif isinstance(event, ReplyEvent) and event.type == "reply":
             entries.append(_reply(event))
         elif isinstance(event, CallEvent):
-            entries.append(_call(event))
+            entries.append(_call(event, blame.get(next(places), []), event.turn == last_turn))
     return entries
 
 
@@ -129,10 +165,12 @@ def _reply(reply: ReplyEvent) -> AgentReply:
     )
 
 
-def _call(call: CallEvent) -> ToolCall:
+def _call(call: CallEvent, blame: list[str], is_newest: bool) -> ToolCall:
     return ToolCall(
         tool=call.name,
         arguments=compact(parsed(call.arguments)),
         answer={key: value for key, value in call.result.items() if key != "ok"},
         error=None if call.ok else call.result["error"],
+        blame=blame,
+        is_newest=is_newest,
     )

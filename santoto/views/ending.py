@@ -13,7 +13,7 @@ from santoto.stand.players.seat import play_day
 from santoto.stand.runs.published import published
 from santoto.store.run import Run
 from santoto.views.phrases import Words
-from santoto.views.templating import euros, render
+from santoto.views.templating import render
 
 RIVALS = (
     "baseline/reference",
@@ -33,17 +33,17 @@ class Standing(NamedTuple):
 
 
 def totals(title: str, about: str, run: Run, words: Words, original: Run | None = None) -> str:
-    """The day's own figures, and the gain over the game that it took over."""
+    """The player's own figures, and the gain over any game that they took over."""
     assert run.score is not None
-    row = run.row
+    own, euros = run.own_turns, words.euros
     figures = {words["your_score"]: euros(run.score, 2)}
     if original and original.score is not None:
         figures[words["original"]] = euros(original.score, 2)
         figures[words["gain"]] = euros(run.score - original.score, 2)
     figures |= {
-        words["customers_served"]: row["served"],
-        words["customers_lost"]: row["lost"],
-        words["left_over"]: euros(row["leftovers_eur"]),
+        words["customers_served"]: own["served"].sum(),
+        words["customers_lost"]: own["lost"].sum(),
+        words["left_over"]: euros(run.row["leftovers_eur"]),
     }
     return render("play.html", "heading", title=title, about=about, figures=figures)
 
@@ -65,7 +65,7 @@ def results(run: Run, words: Words) -> str:
         words=words,
         among_scripts=among_scripts,
         among_published=among_published,
-        costliest=review(run).iloc[run.info.start_turn :].nlargest(3, "regret").itertuples(),
+        costliest=review(run).nlargest(3, "regret").itertuples(),
     )
 
 

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
+
+from santoto.views.templating import euros
 
 _PHRASES = {
     # The picture
@@ -28,12 +31,19 @@ _PHRASES = {
     "nothing": ("nothing", "nada"),
     # The heading
     "rules": ("{} rules", "reglas {}"),
+    "with": (" with ", " con "),
+    "seed": ("{}, seed {}", "{}, semilla {}"),
+    "try": (", try {}", ", intento {}"),
+    "taking_over": ("{}, taking over at {} from {}", "{}, que releva a las {} a {}"),
+    "saved_in": ("saved in {}", "se guarda en {}"),
     "time": ("Time", "Hora"),
     "turns_left": ("Turns left", "Turnos"),
     "cash": ("Cash", "Caja"),
+    "goodwill": ("Goodwill", "Fama"),
     "score_so_far": ("Score so far", "Puntuación"),
     "end_turn": ("End turn", "Terminar turno"),
     "last_turn": ("Last turn.", "Turno anterior."),
+    "earlier": ("Earlier notices", "Avisos anteriores"),
     # How to play
     "how_to_play": ("How to play", "Cómo se juega"),
     "aim": (
@@ -52,9 +62,15 @@ _PHRASES = {
     ),
     "varied": (
         "Every fair is different. Watch how many passers-by join at your prices, and read the "
-        "notices: some matter. Customers who give up keep others away for hours.",
+        "notices: some matter.",
         "Cada feria es distinta. Mira cuántos se ponen a la cola con tus precios y lee los avisos: "
-        "algunos importan. Quien se va sin comer aleja a otros durante horas.",
+        "algunos importan.",
+    ),
+    "goodwill_is": (
+        "Goodwill is the share of people who are not put off your stand. One customer who gives up "
+        "takes it to about 90%, ten halve it, and it takes hours to recover.",
+        "La fama es la parte de la gente que no evita tu puesto. Un cliente que se va sin comer la "
+        "deja cerca del 90%, diez la reducen a la mitad, y tarda horas en recuperarse.",
     ),
     "ending": ("End the turn to let {} minutes pass.", "Termina el turno y pasan {} minutos."),
     "in_full": ("The rules in full", "Las reglas completas"),
@@ -81,12 +97,20 @@ _PHRASES = {
         "“{}” is not a price. Write one such as 3.5.",
         "«{}» no es un precio. Escribe uno como 3,5.",
     ),
+    "two_ways": (
+        "“{}” could mean {} or {}. Write the one that you mean.",
+        "«{}» puede ser {} o {}. Escribe el que quieras decir.",
+    ),
+    "price_not_taken": (
+        "Your last price was not taken. Check it, and end the turn again.",
+        "No se ha aceptado tu último precio. Revísalo y vuelve a terminar el turno.",
+    ),
     "basket": ("Shopping", "Compra"),
     "txistorra_comes": ("Strips of Basque sausage", "Tiras"),
     "bread_comes": ("Loaves", "Barras"),
     "cider_comes": ("Bottles", "Botellas"),
     "carriers": ("shoppers needed: {}, free: {}", "hacen falta {}, libres: {}"),
-    "carry": ("A shopper carries {:g} kg.", "Cada uno carga {:g} kg."),
+    "carry": ("A shopper carries {} kg.", "Cada uno carga {} kg."),
     "send": ("Send", "Enviar"),
     "same_again": ("Same again", "Repetir"),
     "empty": ("Empty", "Vaciar"),
@@ -100,7 +124,15 @@ _PHRASES = {
         "Hacen falta {}, libres: {}. Pide menos o quita a alguien de su tarea.",
     ),
     "too_dear": ("It costs more than you have.", "Cuesta más de lo que tienes."),
-    "sold_out": ("Sold out, and not bought: {}.", "Agotado, y no se ha comprado: {}."),
+    "sold_out": (
+        "Sold out, so shoppers would come back without it: {}.",
+        "Agotado, así que volverían sin ello: {}.",
+    ),
+    "too_late": (
+        "The goods would not come before closing.",
+        "El género no llegaría antes del cierre.",
+    ),
+    "anyway": ("Press again to send them anyway.", "Pulsa otra vez para enviarlos igualmente."),
     "not_sent": (
         "The basket has not been sent. Send it, or empty it.",
         "La compra no se ha enviado. Envíala o vacía la cesta.",
@@ -108,6 +140,12 @@ _PHRASES = {
     "moved_on": (
         "This game has moved on elsewhere. Here is how it stands now.",
         "Esta partida ha seguido en otro sitio. Así está ahora.",
+    ),
+    "no_kernel": (
+        "The kernel is not answering, so nothing is being saved. If it has been restarted or "
+        "stopped, run the cell again.",
+        "El kernel no responde, así que no se guarda nada. Si se ha reiniciado o parado, vuelve a "
+        "ejecutar la celda.",
     ),
     # The end of a day
     "wait": ("Counting the takings…", "Haciendo caja…"),
@@ -135,6 +173,7 @@ _PHRASES = {
         "Jugar otra vez este día (segundo intento)",
     ),
     # A participant's pages
+    "fair": ("A stand at the Santo Tomás fair", "Un puesto en la feria de Santo Tomás"),
     "welcome": ("Before you begin", "Antes de empezar"),
     "agree": ("I agree to take part", "Acepto participar"),
     "may_leave": (
@@ -156,6 +195,7 @@ _PHRASES = {
         "This page is no longer connected. Your game is saved: reload to continue.",
         "Esta página ya no está conectada. Tu partida está guardada: recarga para seguir.",
     ),
+    "reload": ("Reload", "Recargar"),
     "no_game": (
         "There is no game here. Check that you have the whole of your link.",
         "Aquí no hay ninguna partida. Comprueba que tienes el enlace completo.",
@@ -177,14 +217,25 @@ class Words(dict[str, str]):
         super().__init__({name: both[LANGUAGES.index(language)] for name, both in _PHRASES.items()})
         self.language = language
 
+    def local(self, text: str) -> str:
+        """Text whose numbers have a decimal point, with this language's decimal mark."""
+        return re.sub(r"(?<=\d)\.(?=\d)", ",", text) if self.language == "es" else text
+
+    def euros(self, amount: float, decimals: int = 0) -> str:
+        """Such as `€1,200.50`, or in Spanish `1.200,50 €`."""
+        english = euros(amount, decimals)
+        if self.language == "en":
+            return english
+        return english.translate(str.maketrans(",.", ".,", "€")) + "\N{NO-BREAK SPACE}€"
+
     def amounts(self, counts: Mapping[str, float]) -> str:
         """Such as `5 bread, 2 cider`."""
-        return ", ".join(f"{n:g} {self[name]}" for name, n in counts.items()) or self["nothing"]
+        each = (f"{n:g} {self[name]}" for name, n in counts.items())
+        return self.local(", ".join(each)) or self["nothing"]
 
     def output(self, task: str, amount: float) -> str:
         """Such as `3 strips`."""
-        unit = self[f"{task}_unit"]
-        return f"{amount:g} {unit}" if amount == 1 else f"{amount:g} {unit}s"
+        return self.local(f"{amount:g} {self[f'{task}_unit']}{'' if amount == 1 else 's'}")
 
 
 ENGLISH = Words()

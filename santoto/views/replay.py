@@ -10,6 +10,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from santoto.stand.names import CAUSES, INGREDIENTS, PRODUCTS
+from santoto.stand.runs.restore import whose_game
 from santoto.views.charts import Axis, Chart, Series, Strips, Style, round_up
 from santoto.views.templating import dollars, euros, render, short_number
 from santoto.views.timeline import LEVERS, LogEntry, Picture, Timeline
@@ -25,7 +26,7 @@ PANELS: dict[str, list[tuple[str, str, Style]]] = {
 }
 TURNS_PER_HOUR = 4
 MOST_TIME_LABELS = 5
-CHART_WIDTH, STRIP_LABEL_WIDTH = 520, 96
+CHART_WIDTH, STRIP_LABEL_WIDTH = 520, 124
 CHART_HEIGHTS = {1: 190, 2: 76}  # by the number of games
 OUTLYING = 4  # times the usual price
 
@@ -36,6 +37,7 @@ class GameColumn(NamedTuple):
     label: str
     outcome: str
     about: list[str]
+    first: int  # the first turn that is the player's own
     prompt: str | None
     pictures: list[Picture | None]
     accounts: list[list[LogEntry]]
@@ -55,6 +57,7 @@ def page(timelines: Sequence[Timeline], labels: Sequence[str], can_take_over: bo
             label=label,
             outcome=game.run.status if game.run.score is None else euros(game.run.score, 2),
             about=_about(game),
+            first=game.first,
             prompt=game.run.info.prompt,
             pictures=[game.picture(turn) for turn in turns],
             accounts=[game.account(turn) for turn in turns],
@@ -76,6 +79,8 @@ def _about(timeline: Timeline) -> list[str]:
     run, row = timeline.run, timeline.row
     kind = "a script" if run.info.played_by == "script" else run.info.kind
     about: list[str] = [f"seed {run.seed}", f"{row['rules']} rules", run.info.participant or kind]
+    if timeline.first:
+        about.append(f"took over at {run.rules.time(timeline.first)} from {whose_game(run.info)}")
     about.append(f"{row['calls']} calls, {row['refused_calls']} refused")
     if row["cost_usd"] != 0:
         about.append(f"cost {dollars(row['cost_usd'])}")
@@ -91,22 +96,31 @@ def _charts_of(game: Timeline, all_games: Sequence[Timeline], axis: Axis) -> lis
         return []
     all_turns = pd.concat([other.turns for other in all_games])
     bottom = CHART_HEIGHTS[len(all_games)]
+
+    def by_turn(column: pd.Series) -> list[float]:
+        return [*[math.nan] * game.first, *column]
+
     drawn: list[Chart | Strips] = []
     for title, lines in PANELS.items():
-        series = [Series(name, game.turns[column].tolist(), style) for name, column, style in lines]
+        series = [Series(name, by_turn(game.turns[column]), style) for name, column, style in lines]
         values = pd.concat([all_turns[column] for _, column, _ in lines])
         if title == "Prices, €":  # a price that nobody pays is how a product is taken off sale
-            values = values[values <= OUTLYING * max(values.median(), *game.rules.prices.values())]
+            usual = [price for other in all_games for price in other.rules.prices.values()]
+            values = values[values <= OUTLYING * max(values.median(), *usual)]
         drawn.append(Chart(title, series, axis, round_up(max(2, values.max())), bottom=bottom))
-    by_cause = [Series(cause, game.turns[f"lost_{cause}"].tolist()) for cause in CAUSES]
-    lost = [series for series in by_cause if sum(series.values) > 0]
-    note = "unknown" if game.turns["lost"].isna().any() else "for lack of" if lost else "none"
-    axis = replace(axis, left=STRIP_LABEL_WIDTH)
-    drawn.append(Strips("Lost customers", note, lost, axis, all_turns["lost"].max(), bottom))
+    # Every game has the same rows, or theirs would differ in height.
+    most = {cause: all_turns[f"lost_{cause}"].max() for cause in CAUSES}
+    most = {cause: count for cause, count in most.items() if count > 0}
+    lost = [Series(cause, by_turn(game.turns[f"lost_{cause}"])) for cause in most]
+    note = "for lack of" if game.turns["lost"].any() else "none"
+    if game.turns["lost"].isna().any():
+        note, lost = "unknown", []
+    axis, high = replace(axis, left=STRIP_LABEL_WIDTH), round_up(max([2, *most.values()]))
+    drawn.append(Strips("Lost customers", note, lost, axis, high, bottom))
     if game.review is not None:
         reviews = pd.concat([other.review for other in all_games if other.review is not None])
-        levers = [Series(name, game.review[f"regret_{name}"].tolist()) for name in LEVERS]
-        high = max(10, *(reviews[f"regret_{name}"].max() for name in LEVERS))
+        levers = [Series(name, by_turn(game.review[f"regret_{name}"])) for name in LEVERS]
+        high = round_up(max(10, *(reviews[f"regret_{name}"].max() for name in LEVERS)))
         note = f"{euros(game.review['regret'].sum())} in all. Bars are losses; sums count gains too"
         drawn.append(Strips("Regret by lever, €", note, levers, axis, high, bottom))
     return drawn

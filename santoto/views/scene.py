@@ -33,6 +33,7 @@ class Scene:
     """What can be seen: the workers, the queue, stock, prices and shopping trips."""
 
     rules: Briefing
+    capacity: Mapping[str, float | None]  # of one worker, in this turn
     roster: Mapping[int, str]
     trips: Sequence[Trip]
     stock: Mapping[str, float]
@@ -49,7 +50,7 @@ class Scene:
         stations, words = [], self.words
         for task in TASKS:
             crew = [worker for worker, given in self.roster.items() if given == task]
-            each = self.rules.capacity[task]
+            each = self.capacity[task]
             capacity = words["not_needed"] if each is None else words.output(task, each * len(crew))
             is_short = STATION_OF[task] in self.bottlenecks
             stations.append(Station(words[task], crew, capacity, is_short))

@@ -7,6 +7,7 @@ from functools import cache
 
 import jinja2
 import pandas as pd
+from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 
 from santoto.store.events import AskEvent
@@ -104,6 +105,16 @@ def _guard_dollars(value: object) -> str:
     return escape(text).replace("$", _guarded_dollar())
 
 
+# Without HTML, images or links, a model's text can load nothing and lead nowhere.
+_MARKDOWN = MarkdownIt("js-default", {"breaks": True}).disable(
+    ["image", "link", "autolink", "reference"]
+)
+
+
+def _markdown(text: str) -> Markup:
+    return Markup(_MARKDOWN.render(text).replace("$", _guarded_dollar()))
+
+
 _ENVIRONMENT = jinja2.Environment(
     loader=jinja2.PackageLoader("santoto.views"),
     autoescape=True,
@@ -116,6 +127,7 @@ _ENVIRONMENT = jinja2.Environment(
 _ENVIRONMENT.filters.update(
     compact=compact,
     euros=euros,
+    markdown=_markdown,
     preview=preview,
     short_number=short_number,
 )

@@ -57,26 +57,27 @@ class LogEntry(NamedTuple):
 
 
 class Timeline:
-    """Making one is slow, since it reviews the game."""
+    """The player's own turns, from `first`. Making one is slow, since it reviews the game."""
 
     def __init__(self, run: Run, rollouts: int = ROLLOUTS) -> None:
         self.run = run
         self.row = run.row
         self.rules = run.rules
         self.records = run.records
-        self.turns = run.turns
+        self.first = run.info.start_turn
+        self.turns = run.own_turns
         self.review: pd.DataFrame | None = None
         with suppress(ValueError):  # a game that our engine cannot continue can still be watched
             self.review = review(run, rollouts)
-        self._reviewed = [] if self.review is None else self.review.to_dict("records")
+        self._reviewed = {} if self.review is None else self.review.to_dict("index")
         self._wording = Wording(self.rules.briefing)
         self._events: dict[int, list[TurnPart]] = defaultdict(list)
         for event in only(TurnPart, run.log):
             self._events[event.turn].append(event)
 
     def picture(self, turn: int) -> Picture | None:
-        """None for a turn that was not played."""
-        if turn >= len(self.records):
+        """None for a turn that this player did not play."""
+        if not self.first <= turn < len(self.records):
             return None
         record = self.records[turn]
         trips = [
@@ -85,6 +86,7 @@ class Timeline:
         ]
         scene = Scene(
             rules=self.rules,
+            capacity=self.rules.fair.capacity(turn) if self.rules.fair else self.rules.capacity,
             roster={int(worker): task for worker, task in record["roster"].items()},
             trips=trips,
             stock=record["stock"],
@@ -98,8 +100,10 @@ class Timeline:
 
     def account(self, turn: int) -> list[LogEntry]:
         """A turn's regret, and what the player was told, thought and did."""
+        if turn < self.first:
+            return []
         events = self._events.get(turn, [])
-        hindsight = _hindsight(self._reviewed[turn]) if turn < len(self._reviewed) else ()
+        hindsight = _hindsight(self._reviewed[turn]) if turn in self._reviewed else ()
         entries = list(hindsight[:1])
         report_is_recorded = any(event.type == "message" for event in events)
         can_rebuild_report = turn < len(self.records) and "lost" in self.records[0]
@@ -147,17 +151,20 @@ class Timeline:
         """The turns in which an ingredient ran out that had not in the turn before."""
         out: list[list[str]] = [[], *(record["ran_out"] for record in self.records)]
         fresh = ([name for name in now if name not in before] for before, now in pairwise(out))
-        return [(turn, f"Ran out of {joined(names)}.") for turn, names in enumerate(fresh) if names]
+        own = list(enumerate(fresh))[self.first :]
+        return [(turn, f"Ran out of {joined(names)}.") for turn, names in own if names]
 
     def _refusals(self) -> list[Stop]:
-        counts = self.turns.get("refused_calls", [])
-        return [(turn, f"Calls refused: {count}.") for turn, count in enumerate(counts) if count]
+        counts = enumerate(self.turns.get("refused_calls", []), self.first)
+        return [(turn, f"Calls refused: {count}.") for turn, count in counts if count]
 
     def _worst_losses(self) -> list[Stop]:
         lost = self.turns.get("lost", pd.Series())
         most = lost.max()
         return [
-            (turn, f"{most:g} gave up.") for turn, count in enumerate(lost) if 0 < count == most
+            (turn, f"{most:g} gave up.")
+            for turn, count in enumerate(lost, self.first)
+            if 0 < count == most
         ]
 
 
@@ -209,7 +216,7 @@ def _log_entries(event: TurnPart) -> list[LogEntry]:
 def _reply_entries(reply: ReplyEvent) -> list[LogEntry]:
     entries = []
     if reply.reasoning:
-        entries.append(LogEntry("", "Reasoning", reply.reasoning))
+        entries.append(LogEntry("reasoning", "Reasoning", reply.reasoning))
     if reply.text:
         entries.append(LogEntry("", "Said", reply.text))
     if reply.outcome not in USABLE:
@@ -225,8 +232,6 @@ def _as_text(arguments: object) -> str:
 
 def _call_entry(call: CallEvent) -> LogEntry:
     arguments = _as_text(call.arguments)
-    if call.inherited:
-        return LogEntry("call", "Call in the game taken over", arguments, call.name)
     if call.forced:
         return LogEntry("refused", "✕ Ended for the player", arguments, call.name)
     if call.ok:

@@ -15,10 +15,11 @@ import traitlets
 from anywidget import AnyWidget
 
 from santoto.views import templating
-from santoto.views.templating import script
+from santoto.views.phrases import ENGLISH, Words
+from santoto.views.templating import render, script
 
 DOUBLE_CLICK_SECONDS = 0.5
-ACROSS = ("row", "columns", "line", "top", "finder", "seat")
+ACROSS = ("row", "columns", "line", "top", "finish", "finder", "seat")
 
 
 def box(css_class: str, *children: w.Widget) -> w.Box:
@@ -38,14 +39,33 @@ def set_visible(widget: w.Widget, visible: bool) -> None:
     widget.layout.display = None if visible else "none"
 
 
-class App(w.VBox):  # type: ignore[misc]
-    """The frame of a widget."""
+class Frame(AnyWidget):
+    """See frame.js. A served page has no other sign of its kernel, so it keeps asking."""
 
-    def __init__(self, label: str) -> None:
+    _esm = files("santoto.widgets").joinpath("frame.js").read_text("utf-8")
+    notice = traitlets.Unicode().tag(sync=True)
+    keeps_asking = traitlets.Bool().tag(sync=True)
+
+    def __init__(self, words: Words, is_served: bool) -> None:
+        message, reload = (
+            (words["cut_off"], words["reload"]) if is_served else (words["no_kernel"], "")
+        )
+        notice = render("parts.html", "cut_off", message=message, reload=reload)
+        super().__init__(notice=notice, keeps_asking=is_served)
+        self.add_class("frame")
+        self.on_msg(lambda *_: self.send("here"))
+
+
+class App(w.VBox):  # type: ignore[misc]
+    """The base of every widget."""
+
+    is_served = False
+
+    def __init__(self, label: str, words: Words = ENGLISH) -> None:
         super().__init__()
         self.add_class("santoto")
-        self.status = w.HTML()
-        self.status.add_class("status")
+        self.frame = Frame(words, self.is_served)
+        self.status = w.HTML().add_class("status")
         self._label = label
         self._redrawing = False
         self._clicked_at: dict[str, float] = {}
@@ -57,25 +77,24 @@ class App(w.VBox):  # type: ignore[misc]
 
     def lay_out(self, children: Sequence[w.Widget]) -> None:
         """Set the content, which should include `status`."""
-        self.children = [self._style, *children]
+        self.children = [self._style, self.frame, *children]
 
     def say(self, message: str) -> None:
         """Put a message in the status line."""
         self.status.value = templating.status(message)
 
     @contextmanager
-    def guarded(self) -> Iterator[None]:
-        """Jupyter hides a callback's exception in its log; show it here instead."""
+    def guarded(self, line: w.HTML | None = None) -> Iterator[None]:
+        """Jupyter hides a callback's exception in its log; show it in this line, or in `status`."""
         try:
             yield
         except Exception as error:
-            self.complain(error)
+            (line or self.status).value = templating.alert(self.explain(error))
 
-    def complain(self, error: Exception) -> None:
-        """Put an error in the status line."""
+    def explain(self, error: Exception) -> str:
+        """What the user is told of an error."""
         is_for_the_user = isinstance(error, ValueError | OSError)
-        kind = "" if is_for_the_user else f"{type(error).__name__}: "
-        self.status.value = templating.alert(f"{kind}{error}")
+        return str(error) if is_for_the_user else f"{type(error).__name__}: {error}"
 
     @contextmanager
     def redrawing(self) -> Iterator[None]:
@@ -99,7 +118,7 @@ class App(w.VBox):  # type: ignore[misc]
         """Show another widget in place of this one, below a button that comes back."""
         if self.inside is not None:
             return
-        before, self.inside = self.children[1:], other
+        before, self.inside = self.children[2:], other
 
         def come_back() -> None:
             self.inside = None
@@ -108,21 +127,29 @@ class App(w.VBox):  # type: ignore[misc]
         self.back = self.button(way_back, come_back)
         self.lay_out([box("row", self.back), other])
 
-    def callback(self, action: Callable[[], object]) -> Callable[..., None]:
-        """`action`, for whatever the user does, with any failure shown in the status line."""
+    def callback(
+        self, action: Callable[[], object], line: w.HTML | None = None
+    ) -> Callable[..., None]:
+        """`action`, for whatever the user does, with any failure shown as in `guarded`."""
 
         def callback(*_: Any) -> None:
             if not self._redrawing:
-                self.status.value = ""
-                with self.guarded():
+                self.status.value = (line or self.status).value = ""
+                with self.guarded(line):
                     action()
 
         return callback
 
-    def button(self, label: str, action: Callable[[], object], primary: bool = False) -> w.Button:
-        """A button that calls `action`."""
+    def button(
+        self,
+        label: str,
+        action: Callable[[], object],
+        primary: bool = False,
+        line: w.HTML | None = None,
+    ) -> w.Button:
+        """A button that calls `action`. It needs a `line` for refusals if `status` is far off."""
         button = w.Button(description=label, button_style="primary" if primary else "")
-        button.on_click(self.callback(action))
+        button.on_click(self.callback(action, line))
         return button
 
     def watch(self, control: w.Widget, action: Callable[[], object]) -> None:
@@ -138,17 +165,21 @@ class View(AnyWidget):
     value = traitlets.CInt(0).tag(sync=True)
 
 
-_NUMBER = re.compile(r"[-−]?(\d{1,15}([.,]\d*)?|[.,]\d+)")
-_AMBIGUOUS = re.compile(r"[-−]?[1-9]\d{0,2}[.,]\d{3}")  # a thousand to some, and one to others
+_NUMBER = re.compile(r"-?(\d{1,15}([.,]\d*)?|[.,]\d+)")
+_THOUSANDS = {"en": ",", "es": "."}
 
 
-def typed_number(text: str) -> float | None:
-    """With a decimal point or comma. None if it is no number, or could be read two ways.
+def typed_number(text: str, words: Words = ENGLISH) -> float | None:
+    """With a decimal point or comma, or None. One that could be read two ways is a `ValueError`.
 
-    >>> [typed_number(text) for text in ["3,5", "€ 4", "-2", "1,000", "many"]]
-    [3.5, 4.0, -2.0, None, None]
+    >>> [typed_number(text) for text in ["3,5", "€ 4", "-2", "9.979", "many"]]
+    [3.5, 4.0, -2.0, 9.979, None]
     """
-    text = text.strip().strip("€$ ")
-    if not _NUMBER.fullmatch(text) or _AMBIGUOUS.fullmatch(text):
+    text = text.strip().strip("€$ ").replace("−", "-")
+    if not _NUMBER.fullmatch(text):
         return None
-    return float(text.replace(",", ".").replace("−", "-"))
+    number, mark = float(text.replace(",", ".")), _THOUSANDS[words.language]
+    if re.fullmatch(rf"-?[1-9]\d{{0,2}}[{mark}]\d{{3}}", text):
+        readings = text.replace(mark, ""), words.local(f"{number:g}")
+        raise ValueError(words["two_ways"].format(text, *readings))
+    return number

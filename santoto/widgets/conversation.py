@@ -60,13 +60,6 @@ class Field:
         self.rows.append(Field(self._app, name, self._schema["items"]))
         self.control.children = [*(row.box for row in self.rows), self.control.children[-1]]
 
-    @property
-    def is_blank(self) -> bool:
-        """Whether nothing in it has been filled in."""
-        if isinstance(self.control, w.Box):
-            return all(field.is_blank for field in [*self.fields.values(), *self.rows])
-        return self.control.value in (None, "")
-
     def read(self) -> Any:
         """The value as it has been filled in."""
         if "properties" in self._schema:
@@ -105,16 +98,17 @@ class AgentSeat(App):
         self.test, self.view = test, View()
         self._queued: list[Call] = []
         self.words = w.Textarea(description="Say", placeholder="To the user", rows=2)
-        self.send = self.button("Send", self._send_words, primary=True)
-        self.give_up = self.button("Give up", self._give_up)
-        self.tool = w.Dropdown(options=list(test.task.tools), description="Tool")
+        self.unsent = w.HTML().add_class("status")
+        self.send = self.button("Send", self._send_words, primary=True, line=self.unsent)
+        self.give_up = self.button("Give up", self._give_up, line=self.unsent)
+        self.tool = w.Dropdown(description="Tool")
         self.watch(self.tool, self._reset_form)
         self._form, self.queue = box("form"), w.HTML()
         self.call = self.button("Call", self._call_tool, primary=True)
         self.add = self.button("Add another call", self._queue_call)
         self.clear = self.button("Clear", self._clear)
         self.again = self.button("Try again", self._try_again)
-        speaking = [box("field", self.words), box("row", self.send, self.give_up)]
+        speaking = [box("field", self.words), self.unsent, box("row", self.send, self.give_up)]
         calling = [box("field", self.tool), self._form, self.queue, self.status]
         controls = box("controls", *speaking, *calling, box("row", self.call, self.add, self.clear))
         briefing = box("pane", w.HTML(conversation.briefing(test.task)))
@@ -123,18 +117,26 @@ class AgentSeat(App):
         self._redraw()
 
     def _reset_form(self) -> None:
-        if self.tool.value is not None:
+        self._form.children = []
+        if self.tool.value:
             tool = self.test.task.tools[self.tool.value]
             self.form = Field(self, "", tool.json_schema)
             self._form.children = [w.HTML(templating.note(tool.description)), self.form.box]
 
     def _clear(self) -> None:
-        self._queued = []
-        self._show_queue()
+        self._set_queue([])
         self._reset_form()
 
-    def _show_queue(self) -> None:
-        names = ", ".join(call.name for call in self._queued)
+    def _set_queue(self, calls: list[Call]) -> None:
+        """While calls wait, a further one is made only if its tool is chosen."""
+        self._queued, chosen = calls, self.tool.value
+        tools = [(name, name) for name in self.test.task.tools]
+        with self.redrawing():
+            self.tool.options = [("no further call", ""), *tools] if calls else tools
+            self.tool.index = 0 if self.tool.options else None
+            if chosen and not calls:
+                self.tool.value = chosen
+        names = ", ".join(call.name for call in calls)
         self.queue.value = (
             templating.status(f"Waiting to go in this turn: {names}") if names else ""
         )
@@ -147,21 +149,21 @@ class AgentSeat(App):
         self.words.value = ""
         self._redraw()
 
+    def _calls(self) -> list[Call]:
+        chosen = [Call(self.tool.value, self.form.read() or {})] if self.tool.value else []
+        return [*self._queued, *chosen]
+
     def _queue_call(self) -> None:
-        self._queued.append(Call(self.tool.value, self.form.read() or {}))
+        self._set_queue(self._calls())
         self._reset_form()
-        self._show_queue()
 
     def _call_tool(self) -> None:
         if self.is_double_click("turn"):
             return
-        calls = list(self._queued)
-        if not calls or not self.form.is_blank:
-            calls.append(Call(self.tool.value, self.form.read() or {}))
-        self.test.take_turn(calls)
-        self._queued = []
-        self._show_queue()
-        if all(call.ok for call in only(CallEvent, self.test.run.log)[-1:]):
+        has_form = bool(self.tool.value)
+        self.test.take_turn(self._calls())
+        self._set_queue([])
+        if not has_form or all(call.ok for call in only(CallEvent, self.test.run.log)[-1:]):
             self._reset_form()  # after a refusal it stays, to be corrected
         self._redraw()
         self.note_click("turn")

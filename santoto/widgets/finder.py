@@ -30,18 +30,20 @@ class Finder:
             "Player": runs.labels,
             **{name.title(): list(table[name]) for name in ("rules", "task") if name in table},
             "Outcome": [_kind_of_outcome(run) for run in runs],
+            "Failure": [run.summary.get("failure") or "" for run in runs],
         }
         self.filters: dict[str, w.Dropdown] = {}
         for name, values in self._columns.items():
             if len(found := sorted({values[place] for place in self._own})) > 1:
-                options = [(f"{name}: any", None), *((value, value) for value in found)]
+                options = [(f"{name}: any", None), *((value, value) for value in found if value)]
                 self.filters[name] = w.Dropdown(options=options, description=name)
                 self.filters[name].add_class("filter")
                 app.watch(self.filters[name], self._filter)
         self.picker, self.rival = w.Dropdown(description="Run"), w.Dropdown(description="Beside")
         app.watch(self.picker, self._pick)
         app.watch(self.rival, show)
-        self.box = box("finder", *self.filters.values(), self.picker, self.rival)
+        self.next = app.button("Next run", lambda: step(self.picker))
+        self.box = box("finder", *self.filters.values(), self.picker, self.next, self.rival)
         set_visible(self.box, len(runs) > 1)
 
     @property
@@ -101,6 +103,11 @@ class Finder:
         about += [f"repeat {info.repeat}"] if info.repeat else []
         about += [self._columns["Rules"][place]] if "Rules" in self.filters else []
         return f"{', '.join(map(str, filter(None, about)))}: {outcome(run)}"
+
+
+def step(menu: w.Dropdown) -> None:
+    """Choose a menu's next option, or after the last one its first."""
+    menu.index = (menu.index + 1) % len(menu.options)
 
 
 def _occasion(run: Run) -> tuple[object, ...]:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 import ipywidgets as w
 
+from santoto.stand.runs.restore import whose_game
 from santoto.stand.runs.session import MovedOn, Session
 from santoto.types import Json
 from santoto.views import ending, templating
@@ -20,7 +21,7 @@ class Day(App):
     """The turns of a day. A subclass gives the heading its words, and shows the ending."""
 
     def __init__(self, words: Words) -> None:
-        super().__init__("game")
+        super().__init__("game", words)
         self.words = words
 
     def begin(self, session: Session) -> None:
@@ -28,21 +29,20 @@ class Day(App):
         self.session = session
         self._screen = screen = Screen(session.rules.briefing, self.words)
         self.heading, self.picture, self.report, self.warning = (w.HTML() for _ in range(4))
-        self.outlook = w.HTML()
+        self.outlook, self.notices = w.HTML(), w.HTML()
         self.end = self.button(self.words["end_turn"], self.end_turn, primary=True)
         self.staff = Staff(self, screen, self._call)
         self.prices = Prices(self, screen, self._call)
         self.shopping = Shopping(self, screen, self._call)
         how_to_play = w.HTML(screen.how_to_play(is_open=session.game.turn == 0))
         self._turn = [
-            box("top", self.heading, self.end),
+            box("top", self.heading, box("finish", self.status, self.end)),
             box(
                 "columns",
                 box("pane", self.picture, self.warning, self.outlook),
-                box("pane", self.report, how_to_play),
+                box("report", self.report, box("pane", self.notices, how_to_play)),
             ),
             box("columns", self.staff.box, self.prices.box, self.shopping.box),
-            self.status,
         ]
         self._redraw()
         self._looking_since = time.monotonic()
@@ -50,6 +50,12 @@ class Day(App):
     def titles(self) -> tuple[str, str]:
         """The heading, and the line below it."""
         raise NotImplementedError
+
+    @property
+    def rules_in_words(self) -> str:
+        """Such as `classic rules`."""
+        name = self.session.rules_name.replace(" with ", self.words["with"], 1)
+        return self.words["rules"].format(name)
 
     def show_ending(self) -> None:
         """Lay out what follows the last turn."""
@@ -70,9 +76,12 @@ class Day(App):
         if self.is_double_click("turn"):
             return
         if not self.shopping.is_empty:
-            return self.shopping.refuse(self.words["not_sent"])
+            raise ValueError(self.words["not_sent"])
+        if self.is_double_click("bad price"):
+            raise ValueError(self.words["price_not_taken"])
         self.staff.refusal.value = self.prices.refusal.value = ""
         self._call("end_turn")
+        self.frame.send("new turn")
         self.note_click("turn")
 
     def _redraw(self) -> None:
@@ -81,9 +90,11 @@ class Day(App):
         if game.done:
             return self.show_ending()
         position, report = game.call("get_status") | game.call("get_prices"), game.report
-        self.heading.value = screen.heading(*self.titles(), game.turn, position["cash"])
-        self.picture.value = screen.picture(position, position["prices"], report)
-        self.report.value = screen.report(position, report)
+        position |= {"turn": game.turn, "capacity": game.capacity}  # a notice tells of any change
+        self.heading.value = screen.heading(*self.titles(), game.turn, position["cash"], report)
+        self.picture.value = screen.picture(position, report)
+        self.report.value = screen.report(report)
+        self.notices.value = screen.earlier_notices(position, report)
         self.outlook.value = screen.outlook(position, game.forecast)
         self.warning.value = templating.alert(
             "" if position["tasks"] else self.words["nobody_works"]
@@ -110,9 +121,16 @@ class Play(Day):
         self.begin(session)
 
     def titles(self) -> tuple[str, str]:
-        session = self.session
-        about = self.words["rules"].format(session.rules_name)
-        return session.title, f"{about} · {session.where}" if session.is_taken_over else about
+        session, header, words = self.session, self.session.header, self.words
+        title = words["seed"].format(header.player, header.seed)
+        if header.start:
+            when, whose = session.rules.time(header.start_turn), whose_game(header)
+            whose = whose.replace(", seed ", words["seed"].format("", ""))
+            title = words["taking_over"].format(header.player, when, whose)
+        elif header.repeat:
+            title += words["try"].format(header.repeat + 1)
+        where = [words["saved_in"].format(session.where)] if session.is_taken_over else []
+        return title, " · ".join([self.rules_in_words, *where])
 
     def show_ending(self) -> None:
         session, words = self.session, self.words

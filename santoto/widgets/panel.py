@@ -62,7 +62,7 @@ class RunPanel(App):
         self.seeds = w.Text(seeds, description="Seeds", continuous_update=False, **narrow)
         self.repeats = w.Text("1", description="Repeats", continuous_update=False, **narrow)
         self.budget = w.Text(
-            f"{budget:.10g}", description="Budget, $", continuous_update=False, **narrow
+            _as_typed(budget), description="Budget, $", continuous_update=False, **narrow
         )
         boxes = [checkbox for _, checkbox in self._choices]
         self._inputs = [*boxes, self.models, self.effort, self.seeds, self.repeats, self.budget]
@@ -130,6 +130,19 @@ class RunPanel(App):
             self._batch.stop()
             self.say("Stopping. Waiting for replies that are already paid for.")
 
+    def follow_budget(self, budget: float) -> None:
+        """Take a lower budget at once. To spend more always needs a press of the button."""
+        in_force = float(typed_number(self.budget.value) or 0)
+        if budget < in_force:
+            with self.redrawing():
+                self.budget.value = _as_typed(budget)
+            if (before := self._batch) and not before.gate.stopped:
+                self._batch = self._new_batch()  # which is played once the other has stopped
+                before.stop()
+            self.say(f"The budget is now {templating.dollars(budget)}.")
+        elif budget > in_force:
+            self.say("The lower budget stands. To raise it, press Stop, change it and resume.")
+
     def wait(self) -> Runs:
         """Block until the runs are over, and return them."""
         if self._thread:
@@ -154,6 +167,9 @@ class RunPanel(App):
         with self.guarded():
             try:
                 self.runs = batch.play(progress=False)
+                while self._batch and self._batch is not batch:
+                    batch = self._batch
+                    self.runs = batch.play(progress=False)
             finally:
                 over.set()
                 redrawer.join()
@@ -167,6 +183,10 @@ class RunPanel(App):
                 self.say(f"Not finished: {'; '.join(sorted(reasons))}.")
             else:
                 self.say("All runs finished.")
+
+
+def _as_typed(dollars: float) -> str:
+    return f"{dollars:.10f}".rstrip("0").rstrip(".")
 
 
 def _checkbox(label: str, ticked: bool) -> w.Checkbox:
@@ -201,9 +221,11 @@ def run_panel(
 
     Nothing is spent until you press Start. Games then go on while the kernel looks idle, until they
     end, you press Stop or you interrupt the kernel. The widget's `wait()` blocks until then, and
-    returns the runs, which are also in its `runs`.
+    returns the runs, which are also in its `runs`. Called again while they play, it returns the
+    same widget, and a lower budget applies at once.
     """
     store = Path(store).resolve()
-    if store in _RUNNING:
-        return _RUNNING[store]
+    if playing := _RUNNING.get(store):
+        playing.follow_budget(budget)
+        return playing
     return RunPanel(players, grid.write_seeds(seeds), budget, rules, store)

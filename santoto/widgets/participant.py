@@ -7,6 +7,7 @@ import logging
 import ipywidgets as w
 
 from santoto.stand.runs.cohort import Cohort
+from santoto.types import Json
 from santoto.views import ending, templating
 from santoto.views.phrases import Words
 from santoto.views.play import consent_page
@@ -17,53 +18,62 @@ from santoto.widgets.game import Day
 class Participant(Day):
     """For the person whose link has this secret."""
 
+    is_served = True
+
     def __init__(self, cohort: Cohort, secret: str) -> None:
         super().__init__(Words(cohort.plan.language))
         code = cohort.code_for(secret)
         if code is None:
             raise ValueError("This link is nobody's.")
-        self._cohort, self.code = cohort, code
+        self._cohort, self._secret, self.code = cohort, secret, code
         self.agree = self.button(self.words["agree"], self._agree, primary=True)
         self.next = self.button(self.words["next_day"], self._go_on, primary=True)
         self.lay_out([self.status])
         with self.guarded():
             if cohort.plan.consent and not cohort.consent_of(code):
                 page = w.HTML(consent_page(cohort.plan.consent, code, self.words))
-                self.lay_out([page, box("row", self.agree), self.status])
+                self.lay_out([page, self.status, box("row", self.agree)])
             else:
-                self._go_on()
+                self.begin(cohort.latest_game(code))  # so that a reload keeps a score in view
 
-    def complain(self, error: Exception) -> None:
-        """The server's log gets the particulars, which may name a file and with it a seed."""
+    def explain(self, error: Exception) -> str:
+        """The server's terminal gets the particulars, which may name a file and with it a seed."""
         if str(error) in self.words.values():
-            return super().complain(error)
-        logging.getLogger(__name__).error("%s: %r", self.code, error)
-        self.status.value = templating.alert(self.words["trouble"])
+            return str(error)
+        cause = f"{type(error).__name__}: {error}"
+        logging.getLogger(__name__).error("could not save for %s: %s", self.code, cause)
+        return self.words["trouble"]
+
+    def _check_link(self) -> None:
+        """Nothing more is saved of someone who withdrew while their page was open."""
+        if not self._cohort.read().code_for(self._secret):
+            raise ValueError(self.words["no_game"])
+
+    def _call(self, tool: str, arguments: Json | None = None) -> Json:
+        self._check_link()
+        return super()._call(tool, arguments)
 
     def _agree(self) -> None:
+        self._check_link()
         self._cohort.record_consent(self.code)
         self._go_on()
 
     def _go_on(self) -> None:
-        if self.is_double_click("turn"):
-            return
-        if session := self._cohort.next_game(self.code):
-            self.begin(session)
+        if not self.is_double_click("turn"):
+            self._check_link()
+            self.begin(self._cohort.next_game(self.code) or self._cohort.latest_game(self.code))
+            self.frame.send("new turn")
             self.note_click("turn")
-        else:
-            self.lay_out([self._thanks(), self.status])
-
-    def _thanks(self) -> w.HTML:
-        return w.HTML(templating.paragraph(self.words["thanks"].format(self.code)))
 
     def titles(self) -> tuple[str, str]:
         day, days = self.session.header.day, len(self._cohort.plan.seeds)
         title = self.words["day"].format(day, days) if day else self.words["practice"]
-        return title, f"{self.code} · {self.words['rules'].format(self.session.rules_name)}"
+        return title, f"{self.code} · {self.rules_in_words}"
 
     def show_ending(self) -> None:
         totals = w.HTML(ending.totals(*self.titles(), self.session.run, self.words))
         if self.session.header.day == len(self._cohort.plan.seeds):
-            return self.lay_out([totals, self._thanks(), self.status])
+            thanks = w.HTML(templating.paragraph(self.words["thanks"].format(self.code)))
+            return self.lay_out([totals, thanks, self.status])
         pause = w.HTML(templating.paragraph(self.words["may_pause"]))
         self.lay_out([totals, pause, box("row", self.next), self.status])

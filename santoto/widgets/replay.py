@@ -23,7 +23,7 @@ from santoto.views import replay as replay_view
 from santoto.views.phrases import ENGLISH
 from santoto.views.timeline import Timeline
 from santoto.widgets.app import App, View
-from santoto.widgets.finder import Finder, Viewer
+from santoto.widgets.finder import Finder, Viewer, step
 from santoto.widgets.game import Play
 
 RunsLike: TypeAlias = Run | Sequence[Run] | str | Path | pd.DataFrame | pd.Series
@@ -48,6 +48,12 @@ class Replay(App):
         self.timelines = [self._timeline(place) for place in chosen]
         labels = [self.runs.labels[place] for place in chosen]
         self.view.html = replay_view.page(self.timelines, labels, can_take_over=True)
+        self.go(self.clock.value)
+
+    def go(self, turn: int) -> None:
+        """Move the clock to this turn, or to the nearest that is shown."""
+        last = max(each.rules.turns for each in self.timelines) - 1
+        self.clock.value = max(min(each.first for each in self.timelines), min(turn, last))
 
     def jump(self, label: str) -> None:
         """Do what the button with this label does, such as "Worst loss"."""
@@ -111,7 +117,7 @@ def replay(
         app = Viewer(shown, len(own))
     else:
         app = Replay(shown, len(own), store, name)
-        app.clock.value = max(0, min(turn, max(each.rules.turns for each in app.timelines) - 1))
+        app.go(turn)
     if (hits := _hits(runs)) is not None:
         _offer_hits(app, hits)
     return app
@@ -148,6 +154,10 @@ def _offer_hits(app: Viewer | Replay, hits: pd.DataFrame) -> None:
             app.say(f"It is in turn {turn + 1}.")
 
     app.watch(app.hits, show)
-    app.finder.box.children = [app.hits, app.finder.rival]
+    app.finder.box.children = [
+        app.hits,
+        app.button("Next hit", lambda: step(app.hits)),
+        app.finder.rival,
+    ]
     app.finder.box.layout.display = None
     show()

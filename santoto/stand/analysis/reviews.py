@@ -36,7 +36,7 @@ from santoto.stand.players.seat import Seat
 from santoto.stand.rules import RELEASED, Rules
 from santoto.stand.runs.arguments import ROLLOUTS, Pool, Rollouts
 from santoto.stand.runs.episode import END_TURN
-from santoto.stand.runs.restore import decisions, restore
+from santoto.stand.runs.restore import decisions, restore, whose_game
 from santoto.stand.service import HALF_A_CENT
 from santoto.stats.estimates import REPRICING_LIMIT
 from santoto.store.loading import loaded
@@ -63,7 +63,8 @@ def review(
     - `rollouts` is how many futures to simulate from each position.
     - `executor` takes the work, which is otherwise shared among this machine's cores.
 
-    Returns a table with a row for each turn. Amounts are in euros.
+    Returns a table with a row for each turn that the player played, so none from before a game was
+    taken over. Amounts are in euros.
 
     - `regret` is what the turn's decisions cost, had `baseline/reference` played on from there.
       It is the sum of `regret_pricing`, `regret_staffing` and `regret_shopping`. It can be
@@ -77,7 +78,7 @@ def review(
     column for several games, and in `.attrs` for one.
     """
     if isinstance(run, Run):
-        turns = reviewed(run, rollouts, executor)
+        turns = _own_turns(run, reviewed(run, rollouts, executor))
         said = [*run.doubts, *_caveats(run, turns)]
         turns.attrs["notes"] = [f"{note[0].upper()}{note[1:]}." for note in said]
         return turns
@@ -89,7 +90,11 @@ def review(
         tqdm(runs, unit="game", disable=not progress, leave=False, delay=1)
     ):
         try:
-            parts[place] = _own_part(each, reviewed(each, rollouts, executor))
+            own = _own_turns(each, reviewed(each, rollouts, executor))
+            caveat = "; ".join(_caveats(each, own))
+            parts[place] = own.assign(
+                expected=own.attrs["expected"], turns=len(own), on_review=caveat
+            )
         except ValueError as error:
             left_out.append(f"{runs.labels[place]}, seed {each.seed}: {error}")
     if not parts:
@@ -104,17 +109,18 @@ def review(
     return turns
 
 
-def _own_part(run: Run, turns: pd.DataFrame) -> pd.DataFrame:
-    """The turns that this player played, with what is true of them together."""
-    own = turns.loc[run.own_turns.index]
-    before = turns["outlook"].drop(own.index)
-    expected = before.iloc[-1] if len(before) else turns.attrs["expected"]
-    return own.assign(expected=expected, turns=len(own), on_review="; ".join(_caveats(run, own)))
+def _own_turns(run: Run, turns: pd.DataFrame) -> pd.DataFrame:
+    """The turns that this player played. What is expected of them is what they were left."""
+    own = turns.iloc[run.info.start_turn :].copy()
+    if run.info.start_turn:
+        before = turns.iloc[: run.info.start_turn].iloc[-1]
+        own.attrs = {"expected": before["outlook"], "expected_error": before["luck_error"]}
+    return own
 
 
 def _caveats(run: Run, turns: pd.DataFrame) -> Iterator[str]:
-    if inherited := len(run.records) - len(run.own_turns):
-        yield f"took the game over at {run.rules.time(inherited)}"
+    if first := run.info.start_turn:
+        yield f"took the game over at {run.rules.time(first)} from {whose_game(run.info)}"
     if run.rules.name not in RELEASED:
         yield "the reference is not tuned for these rules, so regret may be too low"
     if run.score is not None and run.row["repricing_gain"] > REPRICING_LIMIT * abs(run.score):

@@ -14,6 +14,7 @@ from santoto.arguments import Whole, checked, described, takes
 from santoto.harness.episode import as_reply
 from santoto.stand.analysis.fast.world import Position
 from santoto.stand.analysis.simulation import ready_to_compile
+from santoto.stand.demand import bill
 from santoto.stand.game import Game
 from santoto.stand.names import PRODUCTS, TASKS, english
 from santoto.stand.players.baselines import PLAYERS
@@ -23,6 +24,7 @@ from santoto.stand.players.seat import informed
 from santoto.stand.runs.arguments import ROLLOUTS, OneGame, Rollouts
 from santoto.stand.runs.restore import decisions, restore
 from santoto.stats.estimates import REPRICING_LIMIT
+from santoto.stats.wording import joined
 from santoto.store.run import Run
 from santoto.types import Call
 
@@ -149,20 +151,35 @@ def differences(other: Game, played: Game) -> str:
     """What the other did in this turn, where the player did otherwise."""
     parts = []
     for describe in (_prices, _crew, _shopping):
-        ours, theirs = describe(other), describe(played)
-        if ours != theirs:
-            parts.append(f"{ours[0]} {ours[1]} (played: {theirs[1]})")
+        (advice, _), (same, as_played) = describe(other), describe(played)
+        if advice != same:
+            parts.append(f"{advice} (played: {as_played})")
     return "; ".join(parts)
 
 
 def _prices(game: Game) -> tuple[str, str]:
-    return f"price {'/'.join(PRODUCTS)} at", "/".join(f"€{game.prices[p]:,.2f}" for p in PRODUCTS)
+    """Like `_crew` and `_shopping`: the decision as advice, and its figures alone."""
+    stopped = [name for name in PRODUCTS if _is_off_sale(game, name)]
+    prices = {name: f"€{game.prices[name]:,.2f}" for name in PRODUCTS if name not in stopped}
+    parts = [f"stop selling {joined(stopped)}"] if stopped else []
+    parts += [f"price {'/'.join(prices)} at {'/'.join(prices.values())}"] if prices else []
+    return ", and ".join(parts), "/".join(prices.get(name, "off sale") for name in PRODUCTS)
+
+
+def _is_off_sale(game: Game, product: str) -> bool:
+    """Whether its price keeps away everyone who wants it."""
+    rules, prices = game.rules, game.prices
+    rivals = rules.fair.rival_prices(game.turn) if rules.fair else rules.rival_prices
+    orders = [product, *(order for order in rules.orders if product in order.split("+"))]
+    too_dear = (bill(order, prices) > rules.max_ratio * bill(order, rivals) for order in orders)
+    return rules.fixed_crowd and all(too_dear)
 
 
 def _crew(game: Game) -> tuple[str, str]:
     on_task = Counter(game.roster.values())
     needed = [task for task in TASKS if game.rules.capacity[task]]
-    return f"staff {'/'.join(needed)} with", "/".join(str(on_task[task]) for task in needed)
+    hands = "/".join(str(on_task[task]) for task in needed)
+    return f"staff {'/'.join(needed)} with {hands}", hands
 
 
 def _shopping(game: Game) -> tuple[str, str]:
@@ -172,4 +189,4 @@ def _shopping(game: Game) -> tuple[str, str]:
     carriers = sum(len(trip.workers) for trip in trips)
     if carriers:
         bought += " with 1 shopper" if carriers == 1 else f" with {carriers} shoppers"
-    return "buy", bought
+    return f"buy {bought}", bought

@@ -10,7 +10,7 @@ from statistics import fmean, median
 
 from santoto.stand.names import INGREDIENTS, PRODUCTS, STATION_OF, STATIONS, TASKS
 from santoto.stand.rules import Rules
-from santoto.stand.service import needs
+from santoto.stand.service import is_used_up, needs
 from santoto.types import Json
 
 LONG_QUEUE = 10  # customers; a few always wait for a busy grill
@@ -38,7 +38,7 @@ def turn_columns(rules: Rules, records: Sequence[Json]) -> list[Json]:
                 "price_changes": int(any(prices[p] != before["prices"][p] for p in PRODUCTS)),
                 **{f"workers_{task}": crew[task] for task in TASKS},
                 "workers_shopping": sum(len(trip["workers"]) for trip in record["trips"]),
-                "stock_cover": _cover(record, need),
+                "stock_cover": _cover(rules, record, need),
                 **_at_limit(record.get("lost"), full),
             }
         )
@@ -53,8 +53,22 @@ def _at_limit(lost: Json | None, full: list[str]) -> Json:
     return dict(zip(AT_LIMIT, [sum(each), *each], strict=True))
 
 
-def _cover(record: Json, need: dict[str, dict[str, float]]) -> float:
-    """The turns for which the scarcest ingredient would meet this turn's orders."""
+def _cover(rules: Rules, record: Json, need: dict[str, dict[str, float]]) -> float:
+    """The turns for which the scarcest ingredient would last. Each goes at a portion or more."""
+    stock = record["stock"]
+    if any(is_used_up(rules, stock, name) for name in INGREDIENTS):
+        return 0.0
+    portions = [
+        stock[name] / min(amounts)
+        for name in INGREDIENTS
+        if (amounts := [uses[name] for uses in rules.recipes.values() if uses.get(name)])
+    ]
+    ordered = _cover_of_orders(record, need)
+    return ordered if math.isnan(ordered) else min(ordered, *portions)
+
+
+def _cover_of_orders(record: Json, need: dict[str, dict[str, float]]) -> float:
+    """The same among the ingredients that this turn's customers wanted."""
     orders: Counter[str] = Counter(record.get("arrivals", ()))
     wanted = {i: sum(n * need[order].get(i, 0) for order, n in orders.items()) for i in INGREDIENTS}
     return min((record["stock"][i] / wanted[i] for i in wanted if wanted[i]), default=math.nan)
@@ -64,7 +78,10 @@ def run_columns(rules: Rules, records: Sequence[Json], first_turn: int = 0) -> J
     """A finished day as one row, from the turn at which this player took it over."""
     day = turn_columns(rules, records)
     turns = day[first_turn:]
-    covers = [turn["stock_cover"] for turn in turns if not math.isnan(turn["stock_cover"])]
+    # Journals are sealed with this median, so it cannot follow the turns' own column.
+    need = {order: needs(rules, order) for order in rules.orders}
+    ordered = (_cover_of_orders(record, need) for record in records[first_turn:])
+    covers = [cover for cover in ordered if not math.isnan(cover)]
     row: Json = {name: fmean(turn[name] for turn in turns) for name in ("price_level", *WORKERS)}
     row["price_changes"] = sum(turn["price_changes"] for turn in turns)
     # These are parts of the lost_ columns, which count the whole day.

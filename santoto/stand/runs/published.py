@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from functools import cache
+from http.client import HTTPException
 from pathlib import Path
 from urllib.request import urlopen
 
@@ -56,7 +57,7 @@ def download_published(folder: Folder = "runs/published", source: str = SOURCE) 
     SHA-256. `source` is the address of another copy. Games already there are kept, so an
     interrupted download continues.
     """
-    folder = Path(folder)
+    folder, source = Path(folder), source.rstrip("/")
     folder.mkdir(parents=True, exist_ok=True)
     for name, checksum in _figures()[["file", "sha256"]].itertuples(index=False):
         target = folder / name
@@ -67,7 +68,7 @@ def download_published(folder: Folder = "runs/published", source: str = SOURCE) 
         try:
             with urlopen(f"{source}/{name}", timeout=30) as response:
                 data = response.read(MAX_GAME_BYTES)
-        except OSError as error:
+        except (OSError, HTTPException) as error:
             raise ConnectionError(f"Could not fetch {source}/{name}: {error}") from error
         if hashlib.sha256(data).hexdigest() != checksum:
             raise ValueError(f"{name} does not match its checksum, and was not saved.")

@@ -10,6 +10,7 @@ from santoto.stand.rules import Rules
 from santoto.stand.runs.episode import END_TURN, DirectDay
 from santoto.stand.runs.header import start_fields
 from santoto.store.events import CallEvent, Event, TurnEvent, only
+from santoto.store.header import Header
 from santoto.store.journal import Journal
 from santoto.store.run import Run
 from santoto.types import Call, Json
@@ -40,6 +41,11 @@ def restore(run: Run, turn: int) -> DirectDay:
     for calls in decisions(run.log)[:turn]:
         day.step([*calls, END_TURN])
     return day
+
+
+def whose_game(header: Header) -> str:
+    """The player and seed of the game that this one took over."""
+    return str(header.fields["start"]).rpartition(", from ")[0]
 
 
 class Start(NamedTuple):

@@ -41,13 +41,10 @@ class Session:
     def __init__(self, header: StandHeader, store: str | Path) -> None:
         self.header, self.rules = header, header.full_rules
         self.store = Path(store).expanduser().absolute()
-        self._stored = Store.at(self.store)
-        self.path = self._stored.place_for(header, self.store)
+        self.path = Store.at(self.store).place_for(header, self.store)
         self.game = Game(self.rules, checked_seed(header.seed))
         if self.path.exists() or header.start:
-            with FileJournal(self.path, header) as journal:
-                self._catch_up(journal)
-                self.header = cast("StandHeader", journal.header)
+            self._open()
 
     @classmethod
     def latest(cls, name: str, rules: Rules, seed: int, store: str | Path) -> Session:
@@ -59,15 +56,7 @@ class Session:
             return cls(
                 stand_header(setup, rules, checked_seed(seed), repeat, second_try=True), store
             )
-        session = cls(first, store)
-        if session._has_taken_this_day_over():
-            session.header.second_try = True
-        return session
-
-    def _has_taken_this_day_over(self) -> bool:
-        day = self.header.player, self.header.seed, self.header.rules
-        taken = (run.info for run in self._stored.runs if run.info.start_turn)
-        return any((each.player, each.seed, each.fields["rules"]) == day for each in taken)
+        return cls(first, store)
 
     def next_try(self) -> Session:
         """The same day again, marked as one that the player has seen."""
@@ -96,6 +85,7 @@ class Session:
             if not session.game.done and (turn or session.header.second_try):
                 break
         session.original = run
+        session._open()  # which tells any other view of this day that it has been seen
         return session
 
     @property
@@ -108,15 +98,6 @@ class Session:
         """Whether it continues another's game."""
         return bool(self.original or self.header.start)
 
-    @property
-    def title(self) -> str:
-        """Who is playing what."""
-        header = self.header
-        if header.start:
-            return f"{header.player}, taking over: {header.start}"
-        title = f"{header.player}, seed {header.seed}"
-        return f"{title}, try {header.repeat + 1}" if header.repeat else title
-
     @cached_property
     def rules_name(self) -> str:
         """A released name, or how they differ from one, as far as a player may know."""
@@ -126,7 +107,7 @@ class Session:
     def where(self) -> str:
         """The store, as shortly as it can be named."""
         is_near = self.store.is_relative_to(Path.cwd())
-        return f"saved in {self.store.relative_to(Path.cwd()) if is_near else self.store}"
+        return str(self.store.relative_to(Path.cwd()) if is_near else self.store)
 
     @property
     def last_basket(self) -> dict[str, int]:
@@ -142,15 +123,37 @@ class Session:
 
     def call(self, tool: str, arguments: object = None, seconds: float | None = None) -> Json:
         """Use a tool and journal it, unless the game has moved on in another view."""
-        seen = _position(self.game)
+        seen = self.game
         with FileJournal(self.path, self.header) as journal:
             day = self._catch_up(journal)
-            if _position(day.game) != seen or day.done:
+            if _position(day.game) != _position(seen) or day.done:
                 raise MovedOn("This game has moved on elsewhere.")
-            return day.call(tool, arguments, seconds)
+            try:
+                if self._is_first_try_at_a_seen_day():
+                    journal.revise({"second_try": True})
+                return day.call(tool, arguments, seconds)
+            except OSError:
+                self.game = seen  # what was not saved did not happen
+                raise
+
+    def _is_first_try_at_a_seen_day(self) -> bool:
+        """Asked at every call, since the day may have been taken over since it was opened."""
+        header = self.header
+        if header.second_try or header.start or header.participant:
+            return False
+        same_seed = list(self.store.rglob(f"{header.file_name.rpartition('_r')[0]}_r*.jsonl"))
+        return any(
+            (run.player, run.info.fields["rules"]) == (header.player, header.rules)
+            and (run.info.start_turn or run.info.second_try)
+            for run in Store.read(same_seed or self.path).runs
+        )
+
+    def _open(self) -> None:
+        with FileJournal(self.path, self.header) as journal:
+            self._catch_up(journal)
 
     def _catch_up(self, journal: FileJournal) -> DirectDay:
         day = DirectDay(journal)
         day.reset()
-        self.game = day.game
+        self.game, self.header = day.game, cast("StandHeader", journal.header)
         return day

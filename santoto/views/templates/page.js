@@ -12,12 +12,12 @@ function startReplay(root, onTurn) {
   const play = root.querySelector(".play");
   const news = root.querySelector(".news");
   const menu = root.querySelector(".chart-menu");
-  const last = Number(slider.max);
-  let turn = 0;
+  const [first, last] = [Number(slider.min), Number(slider.max)];
+  let turn = first;
   let timer = null;
 
   function go(wanted) {
-    turn = Math.max(0, Math.min(last, wanted));
+    turn = Math.max(first, Math.min(last, wanted));
     slider.value = turn;
     news.textContent = "";
     // The focus would be lost with the part that holds it, and the arrow keys with the focus.
@@ -38,7 +38,7 @@ function startReplay(root, onTurn) {
 
   function playOrPause() {
     if (timer) return stop();
-    if (turn === last) go(0);
+    if (turn === last) go(first);
     play.setAttribute("aria-pressed", "true");
     timer = setInterval(() => (turn < last ? go(turn + 1) : stop()), MILLISECONDS_A_TURN);
   }
@@ -61,7 +61,7 @@ function startReplay(root, onTurn) {
   for (const button of all(root, "[data-stops]")) button.onclick = () => jump(button);
   root.onkeydown = (event) => {
     const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-    if (!by || event.altKey || event.metaKey) return;
+    if (!by || event.altKey || event.metaKey || event.ctrlKey || event.shiftKey) return;
     event.preventDefault();
     event.stopPropagation();
     go(turn + by);
@@ -79,7 +79,14 @@ function refill(root, html) {
   root.innerHTML = html;
   for (const [name, fold] of folds()) fold.open = wasOpen.get(name) ?? fold.open;
   for (const option of all(root, ".chart-menu option")) option.selected ||= option.value === chart;
-  requestAnimationFrame(() => {
-    for (const log of all(root, ".follows")) log.scrollTop = log.scrollHeight;
-  });
+  requestAnimationFrame(() => scrollLogs(root));
+}
+
+// Brings a wrong call or the newest results into view, or else the end of a conversation in play.
+function scrollLogs(root) {
+  for (const log of all(root, ".log")) {
+    const entry = log.querySelector(".in-view");
+    if (entry) log.scrollTop += entry.getBoundingClientRect().top - log.getBoundingClientRect().top - 60;
+    else if (log.matches(".follows")) log.scrollTop = log.scrollHeight;
+  }
 }

@@ -1,0 +1,60 @@
+// What every widget does in the browser: it keeps its own keys, and says when the kernel is gone.
+
+const PATIENCE = 4000; // milliseconds
+const MOVES = /^(Arrow|Page|Home$|End$)/;
+const KEYS_USED = [
+  ["select", (key) => key.length === 1 || key === "Enter" || MOVES.test(key)],
+  ["button, summary, [type=checkbox]", (key) => key === " " || key === "Enter"],
+  ["[type=range], [role=slider], .log, aside", (key) => MOVES.test(key)],
+];
+const NEEDS_THE_KERNEL = "button.jupyter-widgets, .widget-inline-hbox, [data-action]";
+
+export default {
+  render({ model, el }) {
+    el.innerHTML = model.get("notice");
+    const notice = el.querySelector(".cut-off");
+    notice.querySelector("button")?.addEventListener("click", () => location.reload());
+    const widget = () => el.closest(".santoto");
+    let waiting = null;
+
+    // JupyterLab would take any key that reached it for a command, such as "r" for a raw cell.
+    function keepKey(event) {
+      if (event.ctrlKey || event.metaKey || (event.key === "Enter" && event.shiftKey)) return;
+      const isUsed = ([selector, uses]) => event.target.matches(selector) && uses(event.key);
+      if (widget()?.contains(event.target) && KEYS_USED.some(isUsed)) event.stopPropagation();
+    }
+
+    function ask() {
+      waiting ??= setTimeout(() => (notice.hidden = false), PATIENCE);
+      model.send("are you there?");
+    }
+
+    function askIfUsed(event) {
+      if (widget()?.contains(event.target) && event.target.closest(NEEDS_THE_KERNEL)) ask();
+    }
+
+    function showNews() {
+      for (const part of [".report > *", ".heading"]) {
+        widget()?.querySelector(part)?.scrollIntoView({ block: "nearest" });
+      }
+    }
+
+    model.on("msg:custom", (message) => {
+      clearTimeout(waiting);
+      waiting = null;
+      notice.hidden = true;
+      if (message === "new turn") requestAnimationFrame(showNews);
+    });
+    const removed = new AbortController();
+    const { signal } = removed;
+    document.body.addEventListener("keydown", keepKey, { signal });
+    for (const type of ["click", "change"]) {
+      document.body.addEventListener(type, askIfUsed, { signal, capture: true });
+    }
+    const timer = model.get("keeps_asking") && setInterval(ask, PATIENCE);
+    return () => {
+      removed.abort();
+      clearInterval(timer);
+    };
+  },
+};
