@@ -52,14 +52,14 @@ class Proxy:
 
     def __init__(self, port):
         self.port, self.passes_sockets, self._loop = port, True, asyncio.new_event_loop()
-        context = self_signed(Path("proxy.pem"))
-        listening = asyncio.start_server(self._connect, "127.0.0.1", 0, ssl=context)
-        self._server = self._loop.run_until_complete(listening)
-        self.url = f"https://127.0.0.1:{self._server.sockets[0].getsockname()[1]}"
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
 
     def __enter__(self):
         self._thread.start()
+        context = self_signed(Path("proxy.pem"))
+        listening = asyncio.start_server(self._connect, "127.0.0.1", 0, ssl=context)
+        self._server = asyncio.run_coroutine_threadsafe(listening, self._loop).result()
+        self.url = f"https://127.0.0.1:{self._server.sockets[0].getsockname()[1]}"
         return self
 
     def __exit__(self, *_):

@@ -54,17 +54,15 @@ def test_a_conversation_between_two_models_opens_at_its_wrong_call(browser, prov
     task = st.flow.tasks(example())[0]
     question, *turns = task.seeded(0).script()
     (right,) = turns[-1]
-    other = next(
-        each
-        for each in re.findall(r"CL-\d+", str(task.seeded(0).state))
-        if each not in right.arguments.values()
-    )
+    classes = task.seeded(0).state["classes"]
+    other = classes[0]["id"]  # the one for experts
     wrong = Call(right.name, right.arguments | {"classId": other})
     thinking = "**Plan**\n\n- find the booking\n- move it"
     agent = [Answer(text="Take your time. " * 90 + question, thinking=thinking)]
     agent += [Answer(calls) for calls in [*turns[:-1], [wrong]]]
     words = Answer(text="I'm Ane Roca, as I said.")
-    providers.brain = lambda seen: agent.pop(0) if seen.tools and agent else words
+    agent += [Answer(text="Is that all?")] * 4
+    providers.brain = lambda seen: agent.pop(0) if seen.tools else words
     options = {"user": providers.model("local"), "store": "talk", "progress": False}
     st.flow.run(providers.model("openai"), task, **options)
     st.flow.run(
@@ -79,7 +77,7 @@ def test_a_conversation_between_two_models_opens_at_its_wrong_call(browser, prov
     page = shown(browser, view)
     marked = page.locator(".log .refused")
     expect(marked).to_have_count(1)
-    expect(marked).to_contain_text(re.compile(f"Wrong argument.*{other}", re.DOTALL))
+    expect(marked).to_contain_text(re.compile(f"Wrong argument, wrong write.*{other}", re.DOTALL))
     assert_in_view(marked)
     picture(page, "conversation")
     expect(page.locator("header")).to_contain_text("user: local/tiny")

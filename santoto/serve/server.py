@@ -25,13 +25,13 @@ try:
 except ImportError as error:
     raise ImportError('This command needs Voilà: pip install "santoto[serve]"') from error
 
-# Voilà tells a kernel the path of its page as SCRIPT_NAME.
+# Voilà tells a kernel the path of its page as SCRIPT_NAME. `__stderr__` is the server's terminal.
 CELL = """\
 import logging, os, sys
 from santoto.stand.runs.cohort import Cohort
 from santoto.widgets.participant import Participant
 
-logging.basicConfig(stream=sys.__stderr__, format="santoto: %(message)s")  # the server's terminal
+logging.basicConfig(stream=sys.__stderr__, format="santoto: %(message)s", level="ERROR")
 Participant(Cohort({store!r}, {name!r}).read(), os.environ["SCRIPT_NAME"].rpartition("/")[2])
 """
 # Of Voilà's routes, these serve a kernel to whoever knows its random id, and installed assets.

@@ -44,14 +44,14 @@ class Frame(AnyWidget):
 
     _esm = files("santoto.widgets").joinpath("frame.js").read_text("utf-8")
     notice = traitlets.Unicode().tag(sync=True)
-    keeps_asking = traitlets.Bool().tag(sync=True)
+    is_served = traitlets.Bool().tag(sync=True)
 
     def __init__(self, words: Words, is_served: bool) -> None:
         message, reload = (
             (words["cut_off"], words["reload"]) if is_served else (words["no_kernel"], "")
         )
         notice = render("parts.html", "cut_off", message=message, reload=reload)
-        super().__init__(notice=notice, keeps_asking=is_served)
+        super().__init__(notice=notice, is_served=is_served)
         self.add_class("frame")
         self.on_msg(lambda *_: self.send("here"))
 

@@ -15,6 +15,7 @@ export default {
     const notice = el.querySelector(".cut-off");
     notice.querySelector("button")?.addEventListener("click", () => location.reload());
     const widget = () => el.closest(".santoto");
+    const isServed = model.get("is_served");
     let waiting = null;
 
     // JupyterLab would take any key that reached it for a command, such as "r" for a raw cell.
@@ -25,7 +26,7 @@ export default {
     }
 
     function ask() {
-      waiting ??= setTimeout(() => (notice.hidden = false), PATIENCE);
+      waiting ??= setTimeout(() => (isServed ? notice.showModal() : (notice.open = true)), PATIENCE);
       model.send("are you there?");
     }
 
@@ -42,7 +43,7 @@ export default {
     model.on("msg:custom", (message) => {
       clearTimeout(waiting);
       waiting = null;
-      notice.hidden = true;
+      notice.close();
       if (message === "new turn") requestAnimationFrame(showNews);
     });
     const removed = new AbortController();
@@ -51,7 +52,7 @@ export default {
     for (const type of ["click", "change"]) {
       document.body.addEventListener(type, askIfUsed, { signal, capture: true });
     }
-    const timer = model.get("keeps_asking") && setInterval(ask, PATIENCE);
+    const timer = isServed && setInterval(ask, PATIENCE);
     return () => {
       removed.abort();
       clearInterval(timer);
