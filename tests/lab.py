@@ -16,7 +16,7 @@ from urllib.request import urlopen
 import nbformat
 from playwright.sync_api import expect, sync_playwright
 
-expect.set_options(timeout=int(os.environ.get("I28T", 60_000)))
+expect.set_options(timeout=60_000)
 SETTINGS = {
     "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
     "notebook-extension/tracker": {"windowingMode": "none"},

@@ -1,6 +1,7 @@
 """`santoto serve` as a process on loopback, and a proxy to put in front of it."""
 
 import asyncio
+import os
 import re
 import ssl
 import subprocess
@@ -16,10 +17,13 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 
 @contextmanager
-def served(*flags, terminal=None):
+def served(*flags, terminal=os.devnull):
     """Yields the process, and each participant's link by code. `terminal` is a file for stderr."""
     command = [sys.executable, "-m", "santoto", "serve", *map(str, flags)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=terminal, text=True) as server:
+    with (
+        Path(terminal).open("ab") as errors,
+        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, text=True) as server,
+    ):
         try:
             lines = iter(lambda: server.stdout.readline().split(), [])
             links = {}

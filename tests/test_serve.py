@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import signal
 from pathlib import Path
 from urllib.error import HTTPError
 from urllib.parse import urlsplit
@@ -240,8 +241,7 @@ def test_in_a_browser_through_a_reload_and_a_restart(browser):
         end.click()
         expect(page.locator(".santoto")).to_contain_text(until)
 
-    terminal = Path("terminal").open("ab")
-    with served("--port=0", *flags.split(), terminal=terminal) as (server, links):
+    with served("--port=0", *flags.split(), terminal="terminal") as (server, links):
         (code, link), (_, other) = links.items()
         home = f"http://{urlsplit(link).netloc}"
         assert urlsplit(link).hostname == "127.0.0.1"
@@ -273,9 +273,9 @@ def test_in_a_browser_through_a_reload_and_a_restart(browser):
                 break
             page.wait_for_timeout(300)
         assert len(kernels()) == 2
-        server.terminate()
+        server.send_signal(signal.SIGINT)  # Ctrl+C
         assert_in_view(page.locator(".cut-off button"))
-    with served("--store=store", terminal=terminal) as (_, again), terminal:
+    with served("--store=store", terminal="terminal") as (_, again):
         assert again == links
         page.wait_for_timeout(5_000)  # in which the old page asks for its kernel
         page.get_by_role("button", name="Reload").click()
@@ -291,10 +291,7 @@ def test_on_a_phone_behind_a_proxy_with_https(browser):
     phone = {"viewport": {"width": 390, "height": 664}, "is_mobile": True, "has_touch": True}
     page = browser.new_page(ignore_https_errors=True, **phone)
     end, clock = page.get_by_role("button", name="Terminar turno"), page.locator(".tiles b").first
-    with (
-        Path("terminal").open("wb") as terminal,
-        served(*flags.split(), terminal=terminal) as (_, links),
-    ):
+    with served(*flags.split(), terminal="terminal") as (_, links):
         ((code, link),) = links.items()
         session = Cohort("store", "people").read().next_game(code)
         fair = session.rules.fair

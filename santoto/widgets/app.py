@@ -40,18 +40,18 @@ def set_visible(widget: w.Widget, visible: bool) -> None:
 
 
 class Frame(AnyWidget):
-    """See frame.js. A served page has no other sign of its kernel, so it keeps asking."""
+    """See frame.js. It asks for the kernel when a control is used, or else `keeps_asking`."""
 
     _esm = files("santoto.widgets").joinpath("frame.js").read_text("utf-8")
     notice = traitlets.Unicode().tag(sync=True)
-    is_served = traitlets.Bool().tag(sync=True)
+    keeps_asking = traitlets.Bool().tag(sync=True)
 
     def __init__(self, words: Words, is_served: bool) -> None:
         message, reload = (
             (words["cut_off"], words["reload"]) if is_served else (words["no_kernel"], "")
         )
         notice = render("parts.html", "cut_off", message=message, reload=reload)
-        super().__init__(notice=notice, is_served=is_served)
+        super().__init__(notice=notice)
         self.add_class("frame")
         self.on_msg(lambda *_: self.send("here"))
 
@@ -135,8 +135,10 @@ class App(w.VBox):  # type: ignore[misc]
         def callback(*_: Any) -> None:
             if not self._redrawing:
                 self.status.value = (line or self.status).value = ""
+                self.frame.send("working")
                 with self.guarded(line):
                     action()
+                self.frame.send("here")
 
         return callback
 

@@ -96,6 +96,7 @@ class AgentSeat(App):
     def __init__(self, test: PlayTest) -> None:
         super().__init__("play-test")
         self.test, self.view = test, View()
+        self.frame.keeps_asking = True
         self._queued: list[Call] = []
         self.words = w.Textarea(description="Say", placeholder="To the user", rows=2)
         self.unsent = w.HTML().add_class("status")

@@ -5,7 +5,7 @@ const MOVES = /^(Arrow|Page|Home$|End$)/;
 const KEYS_USED = [
   ["select", (key) => key.length === 1 || key === "Enter" || MOVES.test(key)],
   ["button, summary, [type=checkbox]", (key) => key === " " || key === "Enter"],
-  ["[type=range], [role=slider], .log, aside", (key) => MOVES.test(key)],
+  ["[type=range], [role=slider], .log, .markdown, aside", (key) => MOVES.test(key)],
 ];
 const NEEDS_THE_KERNEL = "button.jupyter-widgets, .widget-inline-hbox, [data-action]";
 
@@ -13,10 +13,11 @@ export default {
   render({ model, el }) {
     el.innerHTML = model.get("notice");
     const notice = el.querySelector(".cut-off");
-    notice.querySelector("button")?.addEventListener("click", () => location.reload());
+    const reload = notice.querySelector("button"); // which only a served page has
+    reload?.addEventListener("click", () => location.reload());
     const widget = () => el.closest(".santoto");
-    const isServed = model.get("is_served");
     let waiting = null;
+    let isWorking = false; // on something that this widget asked for
 
     // JupyterLab would take any key that reached it for a command, such as "r" for a raw cell.
     function keepKey(event) {
@@ -26,8 +27,13 @@ export default {
     }
 
     function ask() {
-      waiting ??= setTimeout(() => (isServed ? notice.showModal() : (notice.open = true)), PATIENCE);
+      waiting ??= setTimeout(() => (reload ? notice.showModal() : (notice.open = true)), PATIENCE);
       model.send("are you there?");
+    }
+
+    // A notebook's kernel answers when it is free, but a network may have lost the question.
+    function keepAsking() {
+      if (!document.hidden && (reload || !(waiting || isWorking))) ask();
     }
 
     function askIfUsed(event) {
@@ -43,6 +49,7 @@ export default {
     model.on("msg:custom", (message) => {
       clearTimeout(waiting);
       waiting = null;
+      isWorking = message === "working";
       notice.close();
       if (message === "new turn") requestAnimationFrame(showNews);
     });
@@ -52,7 +59,7 @@ export default {
     for (const type of ["click", "change"]) {
       document.body.addEventListener(type, askIfUsed, { signal, capture: true });
     }
-    const timer = isServed && setInterval(ask, PATIENCE);
+    const timer = model.get("keeps_asking") && setInterval(keepAsking, PATIENCE);
     return () => {
       removed.abort();
       clearInterval(timer);

@@ -22,7 +22,7 @@ class Day(App):
 
     def __init__(self, words: Words) -> None:
         super().__init__("game", words)
-        self.words = words
+        self.words, self.frame.keeps_asking = words, True
 
     def begin(self, session: Session) -> None:
         """Show this game, as it stands."""
