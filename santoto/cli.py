@@ -80,7 +80,7 @@ def parser() -> argparse.ArgumentParser:
         "--flow", action="store_const", const=True, help="run Agent Flow instead of the stand"
     )
     run.add_argument("--tasks", nargs="+", help="for --flow: ids, files or folders (default: all)")
-    run.add_argument("--level", type=int, help="for --flow: generate tasks, of level 1, 2 or 3")
+    run.add_argument("--level", type=int, help="for --flow: generate tasks, of level 1 to 4")
     run.add_argument("--count", type=int, help="how many to generate")
     run.add_argument("--user", help="for --flow: scripted, or a model")
     run.add_argument("--store", help="the folder for the runs (default: runs/stand or runs/flow)")

@@ -69,7 +69,10 @@ class Talk(NamedTuple):
     about: list[str]
     task: Task
     entries: list[tuple[object, ...]]
+    prompt: str
+    tools: list[Json]
     turns_used: int
+    calls_left: int | None
     is_finished: bool
     checklist: list[Check]
     problems: list[str]
@@ -86,9 +89,9 @@ def in_play(run: Run) -> str:
     return render("conversation.html", "in_play", talk=_talk(run, ""), name=run.info.repeat)
 
 
-def briefing(task: Task) -> str:
+def briefing(run: Run) -> str:
     """All that the agent is told at the start."""
-    return render("conversation.html", "briefing", task=task)
+    return render("conversation.html", "briefing", talk=_talk(run, ""))
 
 
 def _talk(run: Run, label: str) -> Talk:
@@ -100,12 +103,17 @@ def _talk(run: Run, label: str) -> Talk:
     failures = result.failures if run.status == "finished" else []
     problems = [f"{kind.capitalize()}: {why}" for kind, why in failures]
     blame = _blame(calls_in(run.info, run.log), result) if failures else {}
+    calls = [event for event in run.log if isinstance(event, CallEvent)]
+    left = [call.result["callsLeft"] for call in calls if task.max_calls]
     return Talk(
         label=label,
         outcome=outcome(run),
         about=[str(part) for part in [*about, row.get("caveat")] if part],
         task=task,
         entries=_log_entries(run.log, blame, len(run.records) - 1),
+        prompt=run.info.prompt or "",
+        tools=run.info.tools or [],
+        calls_left=left[-1] if left else task.max_calls,
         turns_used=len(run.records),
         is_finished=run.status == "finished",
         checklist=result.checklist,

@@ -12,7 +12,7 @@ from pydantic import SkipValidation
 from santoto.arguments import Folder, Label, Whole, checked
 from santoto.flow.runs.running import STORE, one_task
 from santoto.flow.runs.session import PlayTest
-from santoto.flow.task import Task
+from santoto.flow.task import CLOSE, Task
 from santoto.store.events import CallEvent, only
 from santoto.types import Call
 from santoto.views import conversation, templating
@@ -102,6 +102,8 @@ class AgentSeat(App):
         self.unsent = w.HTML().add_class("status")
         self.send = self.button("Send", self._send_words, primary=True, line=self.unsent)
         self.give_up = self.button("Give up", self._give_up, line=self.unsent)
+        self.finish = self.button("Send and end", self._send_last_words, line=self.unsent)
+        set_visible(self.finish, any(tool["name"] == CLOSE for tool in test.run.info.tools or []))
         self.tool = w.Dropdown(description="Tool")
         self.watch(self.tool, self._reset_form)
         self._form, self.queue = box("form"), w.HTML()
@@ -109,10 +111,11 @@ class AgentSeat(App):
         self.add = self.button("Add another call", self._queue_call)
         self.clear = self.button("Clear", self._clear)
         self.again = self.button("Try again", self._try_again)
-        speaking = [box("field", self.words), self.unsent, box("row", self.send, self.give_up)]
+        buttons = box("row", self.send, self.finish, self.give_up)
+        speaking = [box("field", self.words), self.unsent, buttons]
         calling = [box("field", self.tool), self._form, self.queue, self.status]
         controls = box("controls", *speaking, *calling, box("row", self.call, self.add, self.clear))
-        briefing = box("pane", w.HTML(conversation.briefing(test.task)))
+        briefing = box("pane", w.HTML(conversation.briefing(test.run)))
         self._seat = box("seat", briefing, self.view, controls)
         self._clear()
         self._redraw()
@@ -153,6 +156,13 @@ class AgentSeat(App):
     def _calls(self) -> list[Call]:
         chosen = [Call(self.tool.value, self.form.read() or {})] if self.tool.value else []
         return [*self._queued, *chosen]
+
+    def _send_last_words(self) -> None:
+        if not self.words.value.strip():
+            raise ValueError("Write your last message to the user first.")
+        self.test.take_turn([Call(CLOSE, {"message": self.words.value})])
+        self.words.value = ""
+        self._redraw()
 
     def _queue_call(self) -> None:
         self._set_queue(self._calls())
