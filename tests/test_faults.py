@@ -210,6 +210,15 @@ def test_a_conversation_without_calls_is_scored_only_if_tools_work(providers, br
     assert [each.score is not None for each in runs] == [is_scored] * 3
 
 
+def test_an_opening_question_costs_no_check_where_a_server_gives_no_counts(providers):
+    providers.bill = lambda seen, sent: sent | {"usage": None}
+    providers.script = [Answer(text="What is your name?")]
+    providers.brain = lambda seen: Answer([Call("endConversation", {"message": "Goodbye."})])
+    task = st.flow.tasks(level=1, count=1)
+    played = st.flow.run(providers.model("local"), task, user="scripted", progress=False)[0]
+    assert (played.status, len(providers.requests)) == ("finished", 2)
+
+
 def pinned_at(window):
     return lambda seen: habits.counting(seen, read=min(habits.tokens_in(seen), window))
 

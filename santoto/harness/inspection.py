@@ -90,12 +90,13 @@ class Inspector:
     ) -> bool:
         if not request.tools or reply.outcome not in ("text_only", "empty"):
             return False
-        last_turn = self._header.last_turn
+        last_turn, late = self._header.last_turn, (self._first_turn or 0) + TURNS_WITHOUT_A_CALL - 1
+        is_late = turn >= (late if last_turn is None else min(late, last_turn))
+        is_doubtful = _shows_tools_lost(request, reply, size) or (size is None and is_late)
         if last_turn is None:  # words may do
-            return _shows_tools_lost(request, reply, size)
-        is_late = turn >= min((self._first_turn or 0) + TURNS_WITHOUT_A_CALL - 1, last_turn)
+            return is_doubtful
         may_be_told_not_to = self._header.kind == "agent" and reply.outcome != "empty"
-        return is_late and (not may_be_told_not_to or _shows_tools_lost(request, reply, size))
+        return is_late and (not may_be_told_not_to or is_doubtful)
 
     def _check_tools(self, request: Request, turn: int) -> None:
         messages = [self._adapter.user("Call note with n = 3.")]
@@ -121,10 +122,12 @@ class Inspector:
 
 
 def _shows_tools_lost(request: Request, reply: Reply, size: PromptSize | None) -> bool:
-    """Whether a reply has a call in its text, or no count that shows that the tools were read."""
+    """Whether a reply has a call in its text, or a count too low to hold the tools."""
     names = "|".join(re.escape(tool.name) for tool in request.tools)
-    if size is None or re.search(rf"""["'=<>\[]({names})\b|\b({names})\s*[({{]""", reply.text):
+    if re.search(rf"""["'=<>\[]({names})\b|\b({names})\s*[({{]""", reply.text):
         return True
+    if size is None:
+        return False
     sent = size.characters + len(compact([vars(tool) for tool in request.tools]))
     is_low = size.fewest <= (reply.usage["tokens_in"] or 0) < sent / SPARSE_CHARACTERS_PER_TOKEN
     return is_low and len(request.messages) == 1
