@@ -42,7 +42,7 @@ LEVELS = {
     1: Level(2, 40, ("direct", "withdrawn"), 12),
     2: Level(3, 120, ("direct", "amended", "listed", "withdrawn", "private"), 16),
     3: Level(6, 300, ALL_TWISTS, 22),
-    4: Level(6, 400, ALL_TWISTS, 24, page_size=20, max_calls=100, ideal_turns=18),
+    4: Level(6, 800, ALL_TWISTS, 24, page_size=40, max_calls=120, ideal_turns=18),
 }
 BAND = "band"
 FIRST_NAMES = ("Amaia", "Bram", "Chiara", "Dara", "Emeka", "Freya", "Goran", "Hana", "Ines", "Joao")
