@@ -14,9 +14,8 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-import santoto as st
-from benchmarks.calibration import noise
-from santoto.stats.effects import contrast, for_pass_or_fail, half_widths
+from benchmarks.real import made_up
+from santoto.stats.effects import contrast, for_pass_or_fail, judged
 from santoto.stats.samples import Floats
 
 FACTORS = ["prompt", "effort", "rules"]
@@ -58,6 +57,11 @@ ON_TASKS = {
 }
 
 
+def noise(rng: np.random.Generator, shape: tuple[int, ...], skewed: bool = False) -> Floats:
+    """Mean 0 and SD 1: normal, or a reflected gamma with skewness −1.4."""
+    return (2 - rng.gamma(2, size=shape)) / 2**0.5 if skewed else rng.standard_normal(shape)
+
+
 def draw(case: Case, n: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
     """Scores as prompts × efforts × rules × units, and the cells' true means."""
     shape = (*MEANS.shape, n)
@@ -95,12 +99,12 @@ def contrasts(cells: Floats, interactions: bool) -> list[tuple[Floats, Floats]]:
     return found
 
 
-def intervals(scores: Floats, interactions: bool, pass_or_fail: bool) -> tuple[Floats, Floats]:
-    """What `stats.effects` gives, as a test checks, without the time that tables take."""
+def intervals(scores: Floats, interactions: bool, pass_or_fail: bool) -> Floats:
+    """The lows and highs of `stats.effects`, as a test checks, without the time of tables."""
     found = [contrast(*each, like_terms=pass_or_fail) for each in contrasts(scores, interactions)]
     if pass_or_fail:
         found = [for_pass_or_fail(each, 1) for each in found]
-    return np.array([each.estimate for each in found]), half_widths(found, 0.95)
+    return judged(found, 0.95, pass_or_fail)[["low", "high"]].to_numpy().T
 
 
 def true_effects(means: Floats, interactions: bool) -> Floats:
@@ -118,38 +122,33 @@ def coverage(case: Case, n: int, trials: int, interactions: bool = False) -> tup
     rng, covered, given = np.random.default_rng(n), 0, 0.0
     for _ in range(trials):
         scores, means = draw(case, n, rng)
-        estimates, half = intervals(scores, interactions, case.pass_or_fail)
-        covered += not (np.abs(estimates - true_effects(means, interactions)) > half).any()
-        given += np.isfinite(half).mean()
+        low, high = intervals(scores, interactions, case.pass_or_fail)
+        truth = true_effects(means, interactions)
+        covered += not ((truth < low) | (high < truth)).any()
+        given += np.isfinite(low).mean()
     return covered / trials, given / trials
 
 
-def crossed_coverage(seeds: int, trials: int) -> float:
-    """On 20 tasks under each seed, with effects that vary by both, and 10% missing."""
-    rng, covered, truth = np.random.default_rng(seeds), 0, true_effects(MEANS, False)
-    for _ in range(trials):
-        by_task, _ = draw(Case(varying=1), 20, rng)
-        by_seed = 0.5 * noise(rng, (3, seeds))[PROMPT]
-        scores = by_task[..., None] + by_seed[..., None, :] + noise(rng, (*by_task.shape, seeds))
-        scores[rng.random(scores.shape) < 0.1] = np.nan
-        found = st.stats.effects(as_table(scores, "task", "seed"), FACTORS)
-        covered += bool(((found["low"] <= truth) & (truth <= found["high"])).all())
-    return covered / trials
+def false_effects(collapses: float, n: int, trials: int) -> float:
+    """How often a level that collapses is separated from one that it beats on half of the days."""
+    rng, (own,), (other,) = np.random.default_rng(n), made_up(collapses), made_up()
+    own = own - np.median(rng.choice(own, 10**5) - rng.choice(other, 10**5))
+    studies = np.stack([rng.choice(own, (trials, n)), rng.choice(other, (trials, n))], axis=1)
+    found = ([contrast(cells[None], np.array([1, -1]))] for cells in studies)
+    return float(np.mean([judged(each, 0.95, False)["separated"][0] for each in found]))
 
 
 def report(trials: int) -> None:
-    print("Joint coverage of 4 main effects / with 5 interactions (share of the 9 given)")
+    print("Joint coverage of the four mean effects")
     for cases, sizes in (ON_SEEDS, (3, 5, 10)), (ON_TASKS, (10, 20, 60)):
         print("| Case |", " | ".join(f"n = {n}" for n in sizes), "|")
         for name, case in cases.items():
-            cells = []
-            for n in sizes:
-                (main, _), (both, given) = (coverage(case, n, trials, i) for i in (False, True))
-                cells.append(f"{main:.1%} / {both:.1%}" + (f" ({given:.1%})" if given < 1 else ""))
+            cells = (f"{coverage(case, n, trials)[0]:.1%}" for n in sizes)
             print(f"| {name} |", " | ".join(cells), "|", flush=True)
-    crossed = (f"{crossed_coverage(seeds, trials // 5):.1%}" for seeds in (3, 5, 10))
-    print("20 tasks × 3, 5 and 10 seeds, main effects:", *crossed)
+    for share in 0, 0.1, 0.5:
+        cells = (f"{false_effects(share, n, 2 * trials):.1%}" for n in (3, 5, 10, 20))
+        print(f"False separation at n = 3, 5, 10, 20, if {share:.0%} of runs collapse:", *cells)
 
 
 if __name__ == "__main__":
-    report(int(sys.argv[1]) if sys.argv[1:] else 2000)
+    report(int(sys.argv[1]) if sys.argv[1:] else 300)

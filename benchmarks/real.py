@@ -1,8 +1,8 @@
-"""Do the intervals hold on real scores, and what does sharing seeds save there?
+"""The kinds of scores on which the statistics are measured, and what sharing seeds saves.
 
 Usage: python -m benchmarks.real FOLDER
-The folder holds retailceo.csv, adastop_walker*.csv and taubench_gpt4o_airline.csv. Each player's
-recorded scores are taken as its whole population, and small studies are drawn from them.
+The folder holds retailceo.csv and adastop_walker*.csv. Each agent's recorded scores are taken as
+its whole population. All kinds are put on the scale of shares, with a usual spread of 0.085.
 """
 
 from __future__ import annotations
@@ -10,37 +10,49 @@ from __future__ import annotations
 import itertools
 import sys
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 import santoto as st
-from benchmarks.stopping import retail_populations
 from santoto.stats.samples import Floats
 
-STUDIES = 500  # for each population
+SPREAD, TOLERANCE = 0.085, 0.05
+Kind = list[Floats]  # for each agent of that kind, all of its scores, less their mean
 
 
-def coverage(population: Floats, n: int, studies: int = STUDIES, **options: Any) -> float:
-    """How often the 95% interval of n scores holds the mean. Giving no interval is a miss."""
-    scores = np.random.default_rng(n).choice(population, studies * n)
-    table = pd.DataFrame({"player": np.arange(studies).repeat(n), "score": scores})
-    found = st.stats.intervals(table, "mean", **options)
-    truth = population.mean()
-    return float(((found["low"] <= truth) & (truth <= found["high"])).mean())
+def made_up(collapses: float = 0) -> Kind:
+    """Normal scores, of which this share loses 0.8."""
+    rng = np.random.default_rng(0)
+    scores = rng.normal(0, SPREAD, 20_000) - 0.8 * (np.arange(20_000) < 20_000 * collapses)
+    return [scores - scores.mean()]
 
 
-def report_coverage(name: str, populations: list[Floats]) -> None:
-    everything = np.concatenate(populations)
-    methods: dict[str, dict[str, Any]] = {
-        "default": {},
-        "percentile bootstrap": {"method": "percentile", "resamples": 999},
-        "given bounds": {"bounds": (everything.min(), everything.max())},
-    }
-    for (method, options), n in itertools.product(methods.items(), (3, 10)):
-        found = [coverage(population, n, **options) for population in populations]
-        print(f"{name}, {method}, n = {n}: {np.mean(found):.1%}, at worst {min(found):.1%}")
+def rescaled(agents: list[Floats]) -> Kind:
+    scale = SPREAD / np.median([own.std() for own in agents])
+    return [(own - own.mean()) * scale for own in agents]
+
+
+def kinds(folder: str | Path | None = None) -> dict[str, Kind]:
+    """Without the folder, only those that are made up."""
+    found = {"normal": made_up(), "a tenth collapse": made_up(0.1), "half collapse": made_up(0.5)}
+    if folder:
+        retail = pd.read_csv(Path(folder, "retailceo.csv")).query("llm")
+        walker = st.read_scores(sorted(Path(folder).glob("adastop_walker*.csv")))
+        groups = {
+            "RetailCEO": retail.groupby(["player", "difficulty"])["free_cash_flow_inr"],
+            "AdaStop": walker.groupby("player")["score"],
+        }
+        found |= {name: rescaled([x.to_numpy() for _, x in own]) for name, own in groups.items()}
+    return found
+
+
+def drawn(kind: Kind, rng: np.random.Generator, *shape: int) -> Floats:
+    """Scores whose last axis is one agent's runs. Each such row has an agent picked at random."""
+    whose, scores = rng.integers(len(kind), size=shape[:-1]), np.empty(shape)
+    for place, own in enumerate(kind):
+        scores[whose == place] = rng.choice(own, scores[whose == place].shape)
+    return scores
 
 
 def report_pairing(file: Path) -> None:
@@ -55,10 +67,4 @@ def report_pairing(file: Path) -> None:
 
 
 if __name__ == "__main__":
-    folder = Path(sys.argv[1])
-    report_coverage("RetailCEO", list(retail_populations(str(folder / "retailceo.csv"))))
-    walker = st.read_scores(sorted(folder.glob("adastop_walker*.csv")))
-    report_coverage("AdaStop", [runs.to_numpy() for _, runs in walker.groupby("player")["score"]])
-    attempts = pd.read_csv(folder / "taubench_gpt4o_airline.csv")["reward"].to_numpy()
-    print("tau-bench:", *(f"n = {n}: {coverage(attempts, n, 2_000):.1%}" for n in (5, 20, 50)))
-    report_pairing(folder / "retailceo.csv")
+    report_pairing(Path(sys.argv[1], "retailceo.csv"))

@@ -1,209 +1,192 @@
-"""Does the stop rule keep its promise, and at what cost? Seeded simulation.
+"""Is a verdict's sentence true, what does it cost, and does its plan hold? Seeded simulation.
 
-Usage: python -m benchmarks.stopping [errors runs speed] [retailceo.csv]
-The tests run the same functions with fewer studies.
+Usage: python -m benchmarks.stopping errors|runs|plans [FOLDER]
+The folder of real scores is as for `real`. The tests run the same functions with fewer studies.
 """
 
 from __future__ import annotations
 
 import itertools
 import sys
-import tempfile
-import time
-import tracemalloc
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
+from scipy import special
 
-import santoto as st
-from benchmarks.calibration import MEANS, TOLERANCE, error_rate, hard_means
-from santoto.stats import allocation
-from santoto.stats.differences import strengths
-from santoto.stats.planning import GOALS
+from benchmarks.real import TOLERANCE, Kind, drawn, kinds, made_up
+from santoto.stats.betting import loss_allowed, threshold
+from santoto.stats.days import PAIRINGS, shuffled
+from santoto.stats.differences import own_spread, strengths
+from santoto.stats.planning import Pilot, forecast
 from santoto.stats.samples import Floats
 
-# Given a shape that ends in the number of players, draws scores less their true means.
-Noise = Callable[[np.random.Generator, tuple[int, ...]], Floats]
-STUDIES = {2: 2_000, 3: 2_000, 5: 1_000, 8: 500, 20: 200}  # by the number of players
+GOALS = ("winner", "order")
+EIGHT = np.linspace(0.9, 0.3, 8)
+# From two players' scores, as studies × days, and the wealth needed: the loss allowed for, or 0.
+Test = Callable[[Floats, Floats, float], Floats]
 
 
-def normal(sds: float | Floats = 300, rho: float = 0) -> Noise:
-    """`rho` is the share of the variance that is the day's."""
+def betting(paired: bool = True, width: float | None = None) -> Test:
+    """The verdict's own test."""
 
-    def draw(rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
-        day, own = rng.standard_normal((*shape[:-1], 1)), rng.standard_normal(shape)
-        return np.asarray(sds * (np.sqrt(rho) * day + np.sqrt(1 - rho) * own))
+    def test(a: Floats, b: Floats, enough: float) -> Floats:
+        if paired:
+            return loss_allowed((a - b)[:, None], TOLERANCE, width, enough)
+        first, second = shuffled([np.arange(a.shape[1])] * 2, PAIRINGS)
+        return loss_allowed(np.sort(a)[:, first] - np.sort(b)[:, second], TOLERANCE, width, enough)
 
-    return draw
-
-
-def resampled(populations: Floats) -> Noise:
-    """Each player of each study draws from one row, chosen once, rescaled to a spread of 300."""
-    rows = populations - populations.mean(axis=1, keepdims=True)
-    rows *= 300 / np.sqrt(np.median(rows.var(axis=1)))
-
-    def draw(rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
-        whose = np.random.default_rng(0).integers(len(rows), size=shape)
-        return np.asarray(rows[whose, rng.integers(rows.shape[1], size=shape)])
-
-    return draw
+    return test
 
 
-def retail_populations(file: str) -> Floats:
-    """A row for each language model at each difficulty of RetailCEO."""
-    runs = pd.read_csv(file).query("llm").groupby(["player", "difficulty"])
-    return np.array([list(own) for _, own in runs["free_cash_flow_inr"]])
+def lai(paired: bool = True) -> Test:
+    """Lai's t e-process, as a yardstick: it is quick, but holds only for normal scores."""
+
+    def test(a: Floats, b: Floats, enough: float) -> Floats:
+        n, own = a.shape[1], np.array([a.var(axis=1, ddof=1), b.var(axis=1, ddof=1)]) + 1e-12
+        variance, freedom = (a - b).var(axis=1, ddof=1) + 1e-12, n - 1
+        if not paired:
+            variance, freedom = own.sum(axis=0), (n - 1) * own.sum(axis=0) ** 2 / (own**2).sum(axis=0)
+        t, factors = ((a - b).mean(axis=1) + TOLERANCE) / np.sqrt(variance / n), 0
+        for scale in 0.7, 2.0:
+            g = 1 + scale**2 * n
+            rest = freedom + t**2 / g
+            positive = special.stdtr(freedom + 1, t * np.sqrt((1 - 1 / g) * (freedom + 1) / rest))
+            factors += ((freedom + t**2) / rest) ** ((freedom + 1) / 2) / np.sqrt(g) * positive
+        return np.where(factors >= enough, np.inf, 0)
+
+    return test
 
 
-def collapsing(rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
-    """The players who are really behind lose 3,000 in a tenth of their runs."""
-    collapses = (rng.random(shape) < 0.1) - 0.1
-    is_behind = np.arange(shape[-1]) >= max(shape[-1] // 2, 1)
-    return np.clip(rng.normal(0, 100, shape), -300, 300) - 3000 * collapses * is_behind
+class Outcome(NamedTuple):
+    """For each study, its runs by player, its order, and its cap; which is 0 if it is open."""
+
+    counts: Floats
+    order: Floats
+    cap: Floats
 
 
-class Studies:
-    """Running totals of many studies at once, in which players take the seeds in turn."""
-
-    def __init__(self, scores: Floats, paired: bool, width: float | None) -> None:
-        self.scores, self.paired, self.width = scores, paired, width  # seeds × studies × players
-        _, studies, players = scores.shape
-        self.counts = np.zeros((studies, players), dtype=int)
-        self.sums, self.squares = np.zeros((2, studies, players))
-        self.pair_sums, self.pair_squares = np.zeros((2, studies, players, players))
-        self.wealth = np.zeros((studies, players, players, len(allocation.STAKES) if width else 0))
-
-    def play(self, who: np.ndarray) -> None:
-        before = np.minimum(self.counts[:, :, None], self.counts[:, None])
-        study, player = np.nonzero(who)
-        new = self.scores[self.counts[study, player], study, player]
-        self.sums[study, player] += new
-        self.squares[study, player] += new**2
-        self.counts += who
-        study, a, b = np.nonzero(np.minimum(self.counts[:, :, None], self.counts[:, None]) > before)
-        gaps = (
-            self.scores[before[study, a, b], study, a] - self.scores[before[study, a, b], study, b]
-        )
-        self.pair_sums[study, a, b] += gaps
-        self.pair_squares[study, a, b] += gaps**2
-        if self.width:
-            odds = (gaps + self.width) / (self.width - TOLERANCE) - 1
-            self.wealth[study, a, b] += np.log1p(allocation.STAKES * odds[:, None])
-
-    def weigh(self, going: np.ndarray, goal: str) -> tuple[np.ndarray, Floats]:
-        """Who plays next, and how strong each player looks, by `verdict`'s own steps."""
-        n, rows = self.counts[going], np.arange(len(going))[:, None]
-        means = self.sums[going] / n
-        errors = (self.squares[going] / n - means**2) / (n - 1)
-        if self.paired:
-            size = np.minimum(n[:, :, None], n[:, None])
-            gaps, freedom = self.pair_sums[going] / size, size - 1
-            variance = np.maximum(self.pair_squares[going] / size - gaps**2, 0) / freedom
-            means = strengths(gaps, size)
-        else:
-            gaps, size = (
-                means[:, :, None] - means[:, None],
-                2 / (1 / n[:, :, None] + 1 / n[:, None]),
-            )
-            variance, wobble = errors[:, :, None] + errors[:, None], errors**2 / (n - 1)
-            freedom = variance**2 / np.maximum(wobble[:, :, None] + wobble[:, None], 1e-300)
-            size = np.minimum(size, freedom + 2)
-        order = np.argsort(-means, axis=1)
-        first, second = (order[:, :1] if goal == "winner" else order)[:, :, None], order[:, None]
-        pairs = rows[:, :, None], first, second
-        if self.width:
-            wealth = self.wealth[going[:, None, None], first, second]
-            found = np.logaddexp.reduce(wealth, axis=-1) - np.log(len(allocation.STAKES))
-        else:
-            parts = (each[pairs] for each in (gaps + TOLERANCE, variance, freedom, size))
-            found = allocation.t_evidence(*parts)
-        is_open = allocation.still_open(np.broadcast_to(found, gaps.shape), goal)
-        paired, costs = np.full(gaps.shape, self.paired), np.ones(n.shape)
-        who = np.zeros(n.shape, dtype=bool)
-        who[rows, order] = allocation.to_play(is_open, paired, n[rows, order], costs)
-        return who, means
+def claimed(order: Floats, goal: str) -> tuple[Floats, Floats]:
+    """The players ahead and their rivals, as studies × pairs."""
+    ahead, behind = np.triu_indices(order.shape[1], 1)
+    wanted = (ahead == 0) | (goal == "order")
+    return order[:, ahead[wanted]], order[:, behind[wanted]]
 
 
-def study(
-    means: Floats,
-    noise: Noise,
-    goal: str,
-    studies: int,
-    paired: bool = True,
-    width: float | None = None,
-    most_seeds: int = 1_500,
+def settle(scores: Floats, goal: str, test: Test) -> Outcome:
+    """Buy from studies × players × seeds as `st.settle` does, which a test checks."""
+    studies, players, most = scores.shape
+    counts, enough = np.full((studies, players), 3), threshold(goal, players, 0.95)
+    totals, study = scores.cumsum(axis=2), np.arange(studies)[:, None]
+    losses, tested_on = np.zeros((2, studies, players, players))
+    while True:
+        shared = np.minimum(counts[:, :, None], counts[:, None])
+        means = np.take_along_axis(totals, shared - 1, 2) / shared
+        order = np.argsort(-strengths(means - means.swapaxes(1, 2), shared * (1 - np.eye(players))))
+        at = np.broadcast_arrays(study, *claimed(order, goal))
+        days = np.where(tested_on[*at] == shared[*at], 0, shared[*at])
+        for n in np.unique(days[days > 0]):
+            s, a, b = (each[days == n] for each in at)
+            losses[s, a, b], tested_on[s, a, b] = test(scores[s, a, :n], scores[s, b, :n], enough), n
+        due = np.zeros(counts.shape, bool)
+        for who in at[1:]:
+            plays = (losses[*at] == 0) & (counts[study, who] == shared[*at]) & (shared[*at] < most)
+            due[at[0][plays], who[plays]] = True
+        if not due.any():
+            return Outcome(counts, order, losses[*at].min(axis=1))
+        counts += due
+
+
+def errors(
+    kind: Kind | None, players: int, goal: str, paired: bool, studies: int, most: int = 80
 ) -> tuple[float, float]:
-    """Mean total runs until the question is settled, and how often the answer is wrong."""
-    rng, shape = np.random.default_rng(len(means)), (studies, len(means))
-    running = Studies(
-        np.stack([means + noise(rng, shape) for _ in range(most_seeds)]), paired, width
-    )
-    for _ in range(allocation.PILOT):
-        running.play(np.ones(shape, dtype=bool))
-    going, seen = np.arange(studies), np.zeros(shape)
-    while len(going):
-        who = np.zeros(shape, dtype=bool)
-        who[going], seen[going] = running.weigh(going, goal)
-        who &= running.counts < most_seeds  # one that is cut short counts with its leader so far
-        going = np.flatnonzero(who.any(axis=1))
-        running.play(who)
-    return float(running.counts.sum(axis=1).mean()), error_rate(means, seen, goal)
+    """How often the sentence is false, and how often the plain mean disagrees with it.
+
+    The first player is normal, and just over the tolerance ahead of the rest, who are one agent of
+    this kind. Without a kind, all pass or fail.
+    """
+    rng, false, plain = np.random.default_rng(players), 0, 0
+    agents, (normal,) = kind or [np.arange(1_000) < 900], made_up()
+    for own in agents:
+        best = normal + 1.1 * TOLERANCE if kind else np.arange(1_000) < 955
+        scores = rng.choice(own, (studies // len(agents), players, most)).astype(float)
+        scores[:, 0] = rng.choice(best, scores[:, 0].shape)
+        found = settle(scores, goal, betting(paired, None if kind else 1))
+        gaps = rng.choice(own, 10**5).astype(float) - rng.choice(best, 10**5)
+        for cap in found.cap[(found.cap > 0) & (found.order[:, 0] != 0)]:
+            false, plain = false + (np.maximum(gaps, -cap).mean() <= -TOLERANCE), plain + 1
+    return false / studies, plain / studies
 
 
-def report_errors(retail: str | None) -> None:
-    cases: dict[str, tuple[Noise, bool, float | None]] = {
-        "normal": (normal(), True, None),
-        "normal, unshared seeds": (normal(), False, None),
-        "normal, ρ = 0.89": (normal(rho=0.89), True, None),
-        "10% collapses": (collapsing, True, None),
-        "10% collapses, given bounds": (collapsing, True, 4000),
-    }
-    if retail:
-        populations = retail_populations(retail)
-        cases["RetailCEO"] = resampled(populations), True, None
-        cases["RetailCEO, unshared seeds"] = resampled(populations), False, None
-    for name, (noise, paired, width) in cases.items():
-        for goal in GOALS:
-            errors = [
-                study(hard_means(k, goal), noise, goal, STUDIES[k], paired, width)[1]
-                for k in STUDIES
-            ]
-            cells = (f"{k}: {error:.1%}" for k, error in zip(STUDIES, errors, strict=True))
-            print(f"{name}, {goal}:", *cells, flush=True)
+def chance_at(scores: Floats, goal: str) -> float:
+    """Of a verdict on all of these studies × players × seeds, asked once."""
+    ahead, behind = claimed(np.argsort(-scores.mean(axis=2)), goal)
+    study, enough = np.arange(len(scores))[:, None], threshold(goal, scores.shape[1], 0.95)
+    gaps = scores[study, ahead] - scores[study, behind]
+    return float(loss_allowed(gaps[:, :, None], TOLERANCE, None, enough).all(axis=1).mean())
 
 
-def report_runs(_: str | None) -> None:
-    cases = ("ρ = 0.89", 0.89, True), ("ρ = 0", 0, True), ("unshared", 0, False)
-    for goal, spread, (name, rho, paired) in itertools.product(GOALS, (0.1, 0.23), cases):
-        fields = [(hard_means(k, goal), spread * 3000) for k in (2, 8)] + [(MEANS, spread * MEANS)]
-        runs = [study(means, normal(sds, rho), goal, 500, paired)[0] for means, sds in fields]
-        print(f"{goal}, SD {spread:.0%}, {name}: 2, 8, published:", *map(round, runs), flush=True)
+def plans(kind: Kind, means: Floats, goal: str, n: int, pilots: int) -> tuple[float, float, float]:
+    """The share of planned studies that settle, the median plan, and what 80% really needs."""
+    rng, sizes = np.random.default_rng(n), np.unique(np.geomspace(3, 400, 16).round()).astype(int)
+    settled, planned, needed = [], [], []
+    for _ in range(len(kind[:4])):  # fields of players
+        field = [kind[place] for place in rng.integers(len(kind), size=len(means))]
+
+        def draw(studies: int, size: int, field: Kind = field) -> Floats:
+            return np.stack([rng.choice(own, (studies, size)) for own in field], 1) + means[:, None]
+
+        curve = [0.0]
+        while curve[-1] < 0.995 and len(curve) <= len(sizes):
+            curve.append(max(curve[-1], chance_at(draw(200, sizes[len(curve) - 1]), goal)))
+        known = np.append(2, sizes)[: len(curve)]
+        for scores in draw(pilots // len(kind[:4]), n):
+            pilot = Pilot(scores.mean(axis=1), *own_spread(scores), np.full(len(means), n))
+            planned.append(forecast(pilot, TOLERANCE, goal, 0.95, None, 0.8, 0)[0])
+            settled.append(np.interp(planned[-1], known, curve))
+            needed.append(np.interp(0.8, curve, known))
+    ratio = np.median(np.divide(planned, needed))
+    return float(np.mean(settled)), float(np.median(planned)), float(ratio)
 
 
-def report_speed(_: str | None) -> None:
-    rng = np.random.default_rng(0)
-    for players, tasks in (2, 10_000), (100, 10):
-        table = pd.DataFrame({"player": np.arange(players).repeat(tasks)})
-        table = table.assign(task=np.tile(np.arange(tasks), players), score=rng.random(len(table)))
-        start = time.process_time()
-        st.stats.compare(table)
-        seconds = time.process_time() - start
-        tracemalloc.start()
-        st.stats.compare(table)
-        megabytes = tracemalloc.get_traced_memory()[1] / 1e6
-        tracemalloc.stop()
-        print(f"compare, {players} × {tasks:,}: {seconds:.2f} s, allocating {megabytes:.0f} MB")
-    twins = [st.Policy(), "baseline/scripted-moody"]
-    for most in 40, 400:
-        with tempfile.TemporaryDirectory() as store:
-            start = time.process_time()
-            options = {"store": store, "max_seeds": most, "bounds": (-1e5, 1e5), "progress": False}
-            played = len(st.settle(twins, 1, budget=None, **options).runs)
-            print(f"settle, {played} runs: {time.process_time() - start:.1f} s")
+def report_errors(found: dict[str, Kind]) -> None:
+    cases = (2, "winner", True), (2, "winner", False), *itertools.product([8], GOALS, [True, False])
+    print("False (the plain mean disagrees), for players, goal and pairing of", *cases)
+    for name, kind in (found | {"pass or fail": None}).items():
+        cells = []
+        for players, goal, paired in cases:
+            studies = (2_400 if players == 2 else 480) // (1 if paired else 4)
+            false, plain = errors(kind, players, goal, paired, studies, 100 if paired else 30)
+            cells.append(f"{false:.1%} ({plain:.1%})")
+        print(f"| {name} |", " | ".join(cells), "|", flush=True)
+
+
+def report_runs(found: dict[str, Kind]) -> None:
+    fields = {"two, a tolerance apart": np.array([0.05, 0]), "two, five apart": np.array([0.25, 0])}
+    for name in {"normal", "RetailCEO"}.intersection(found):
+        for (field, means), goal in [*zip(fields.items(), ["winner"] * 2, strict=True)] + [
+            (("eight", EIGHT), goal) for goal in GOALS
+        ]:
+            cells = []
+            for paired, studies in (True, 1_000), (False, 150):
+                scores = drawn(found[name], np.random.default_rng(0), studies, len(means), 150)
+                scores += means[:, None]
+                ours, theirs = (
+                    settle(scores, goal, test(paired)).counts.sum(axis=1).mean()
+                    for test in (betting, lai)
+                )
+                cells.append(f"{ours:.0f} against {theirs:.0f}: {ours / theirs:.2f}")
+            print(f"| {name}, {field}, {goal} |", " | ".join(cells), "|", flush=True)
+
+
+def report_plans(found: dict[str, Kind]) -> None:
+    fields = (np.array([0.05, 0]), "winner"), (EIGHT, "winner"), (EIGHT, "order")
+    for name, (means, goal) in itertools.product(("normal", "RetailCEO"), fields):
+        if name in found:
+            results = (plans(found[name], means, goal, n, 40) for n in (3, 5, 10))
+            cells = (f"{share:.0%}, {runs:.0f} runs, {ratio:.1f}×" for share, runs, ratio in results)
+            print(f"| {name}, {len(means)}, {goal} |", " | ".join(cells), "|", flush=True)
 
 
 if __name__ == "__main__":
-    file = next((word for word in sys.argv[1:] if word.endswith(".csv")), None)
-    for part in [word for word in sys.argv[1:] if word != file] or ["errors", "runs", "speed"]:
-        globals()[f"report_{part}"](file)
+    globals()[f"report_{sys.argv[1]}"](kinds(*sys.argv[2:]))

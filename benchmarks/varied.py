@@ -1,6 +1,6 @@
 """Can `varied` be memorised, and is its reference a ceiling?
 
-Usage: python -m benchmarks.varied [shares ceiling exploits seeds]
+Usage: python -m benchmarks.varied [shares ceiling exploits divisor]
 Whatever is chosen here is chosen on seeds from 10,000 up, and scored on seeds 0 to 499.
 """
 
@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Sequence
+from itertools import combinations
 
 import cma
 import numpy as np
@@ -16,6 +17,7 @@ import santoto as st
 from benchmarks.exploits import ODD
 from santoto.stand.analysis.fast import kernel
 from santoto.stand.analysis.fast.world import Position
+from santoto.stand.analysis.yardstick import SHARES, worth
 from santoto.stand.players.learner import Learner
 from santoto.stand.players.policy import Floats
 from santoto.stand.players.reference import Reference
@@ -142,18 +144,31 @@ def report_exploits() -> None:
         print(f"the optimiser, from {name} prices: {found:.1%}", flush=True)
 
 
-def report_seeds() -> None:
-    """Two players five points apart, with the spread that these scripts show."""
-    players = ["baseline/reference", Learner, Learner(deaf=True), "baseline/tuned"]
-    best, *scores = st.simulate(players, UNSEEN[:200], "varied")
-    for name, gaps in {
-        "learner against deaf learner": (scores[0] - scores[1]) / best,
-        "deaf learner against tuned": (scores[1] - scores[2]) / best,
-    }.items():
-        seeds = (2.8 * gaps.std() / 0.05) ** 2 + 2  # a paired t test's, for 80% power at 5%
-        print(f"{name}: differences have SD {100 * gaps.std():.0f} points, so {seeds:.0f} seeds")
+def report_divisor() -> None:
+    """Games needed go with the variance of a gap, so these ratios are also those of games."""
+    players = {
+        "learner": Learner,
+        "deaf": Learner(deaf=True),
+        "tuned": "baseline/tuned",
+        "steady": "baseline/steady",
+    }
+    seeds, rules = UNSEEN[:150], st.Rules(base="varied")
+    best, *scores = st.simulate(["baseline/reference", *players.values()], seeds, rules)
+    expected = np.array([worth(rules, seed) for seed in seeds])
+    for (a, first), (b, second) in combinations(zip(players, scores, strict=True), 2):
+        same_day, usual = (
+            ((first / each).clip(*SHARES) - (second / each).clip(*SHARES)).var()
+            for each in (best, expected)
+        )
+        unclipped = ((first - second) / best).var()
+        print(
+            f"{a} against {b}: SD {100 * usual**0.5:.0f} points; variance {usual / same_day:.2f} "
+            f"of that by the same day's score, and {usual / unclipped:.2f} of that unclipped"
+        )
+    for name, own in ("reference", best), ("learner", scores[0]):
+        print(f"{name}: {(own / expected > SHARES[1]).mean():.1%} of games pass {SHARES[1]}")
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["shares", "ceiling", "exploits", "seeds"]:
+    for part in sys.argv[1:] or ["shares", "ceiling", "exploits", "divisor"]:
         globals()[f"report_{part}"]()

@@ -4,6 +4,7 @@ from . import stats as stats
 from .bundled import DATA as DATA
 from .display import if_possible as if_possible
 from .harness.scaffold import Agent as Agent
+from .harness.settling import Study as Study
 from .models.model import Model as Model
 from .scores.reading import read_results as read_results
 from .scores.reading import read_scores as read_scores
@@ -12,15 +13,12 @@ from .stand.analysis.bound import upper_bound as upper_bound
 from .stand.analysis.reviews import review as review
 from .stand.analysis.simulation import simulate as simulate
 from .stand.analysis.whatif import what_if as what_if
-from .stand.analysis.yardstick import less_luck as less_luck
 from .stand.analysis.yardstick import share_of_reference as share_of_reference
-from .stand.analysis.yardstick import with_control as with_control
 from .stand.game import Game as Game
 from .stand.players.learner import Learner as Learner
 from .stand.players.policy import Policy as Policy
 from .stand.players.rehearsal import rehearsal as rehearsal
 from .stand.rules import Rules as Rules
-from .stand.runs.adaptive import Study as Study
 from .stand.runs.adaptive import settle as settle
 from .stand.runs.published import download_published as download_published
 from .stand.runs.published import published as published

@@ -21,7 +21,6 @@ from santoto.harness.jobs import Job
 from santoto.harness.runner import CONCURRENCY, Batch, warn_of_trouble
 from santoto.models.model import Model
 from santoto.scores.reading import holds_runs, read_scores
-from santoto.stand.analysis.yardstick import as_ranked
 from santoto.stand.runs.gridfile import read_grid
 from santoto.stand.runs.running import STORE, stand_jobs
 from santoto.stats.tables import design_of
@@ -104,23 +103,21 @@ def leaderboard(args: argparse.Namespace) -> int:
     runs = load(path)
     benchmarks = sorted({run.info.benchmark for run in runs})
     if len(benchmarks) < 2:
-        _print_board(as_ranked(runs), is_store)
+        _print_board(runs.table, is_store)
         return 0
     for name in benchmarks:
         print(f"== {name} ==")
-        _print_board(as_ranked(Runs(run for run in runs if run.info.benchmark == name)), is_store)
+        _print_board(Runs(run for run in runs if run.info.benchmark == name).table, is_store)
     return 0
 
 
 def _print_board(table: pd.DataFrame, is_store: bool) -> None:
-    if is_store and "measure" in table:
-        print("Scores are shares of baseline/reference's on the same seed.", end="\n\n")
     is_flow = (is_store or "strict_score" in table) and design_of(table).unit == "task"
     board = (tables if is_flow else stats).leaderboard(table)
-    in_the_notes = ["repriced", "never_acted", "played_by", "origin", "note"]
+    in_the_notes = ["median_level", "repriced", "never_acted", "played_by", "origin", "note"]
     shown = board.drop(columns=in_the_notes, errors="ignore").round(2)
     print(shown.astype(object).where(shown.notna(), "-").to_string(), end="\n\n")
-    print(*board.attrs["notes"], board.attrs["rank_method"] + ".", sep="\n")
+    print(*board.attrs["notes"], sep="\n")
 
 
 def publish(args: argparse.Namespace) -> int:

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.stats
+from santoto.stats.allocation import SCALES, STAKES, t_evidence
 from scipy.optimize import brentq
 
 from santoto import stats
-from santoto.stats.allocation import SCALES, STAKES, t_evidence
 from tests.test_stats import table
 
 A, B = 150 + np.random.default_rng(0).uniform(-20, 20, (2, 8)) + np.array([[6], [0]])

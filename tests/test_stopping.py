@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.stats
+from santoto.stats.allocation import SCALES, betting_evidence, t_evidence
 
 import santoto as st
 from benchmarks import stopping
 from benchmarks.calibration import TOLERANCE, hard_means
 from santoto import stats
 from santoto.cli import main
-from santoto.stats.allocation import SCALES, betting_evidence, t_evidence
 from santoto.store.loading import Store
 from tests.providers import Answer
 from tests.test_stats import table

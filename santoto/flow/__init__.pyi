@@ -2,6 +2,7 @@ from .checking.checker import check as check
 from .checking.evidence import ideal_turns as ideal_turns
 from .grader import score as score
 from .reader import tasks as tasks
+from .runs.adaptive import settle as settle
 from .runs.regrading import regrade as regrade
 from .runs.running import forecast as forecast
 from .runs.running import open_episode as open_episode

@@ -20,7 +20,7 @@ from santoto.plots.text import for_matplotlib, tick
 
 INK, GREY, FAINT, STRIPE = "#222222", "#6b6b6b", "#dddddd", "#f3f3f3"
 SPREAD = "#cccccc"  # stands in a legend for the bands that show how runs vary
-MEAN: dict[str, Any] = {"marker": "|", "ms": 7, "mew": 1.2, "color": INK, "lw": 1}
+MEDIAN: dict[str, Any] = {"marker": "|", "ms": 7, "mew": 1.2, "color": INK, "lw": 1}
 DASHED: dict[str, Any] = {"color": GREY, "lw": 0.7, "ls": "--", "zorder": 1}
 _NARROW = 340  # points; less than this is laid out as one column of a paper
 _PANEL_GAP = 7
@@ -121,9 +121,9 @@ class Canvas:
         tall = len(names) <= 10 or any("\n" in name for name in names)
         self._rows_height = len(names) * self.font * (2.25 if tall else 1.7)
 
-    def interval(self, low: float, high: float, row: float) -> None:
+    def interval(self, low: float, high: float, row: float, width: float = 1) -> None:
         """A black bar along a row. Without ends it draws nothing."""
-        self.ax.plot([low, high], [row, row], color=INK, lw=1, solid_capstyle="butt")
+        self.ax.plot([low, high], [row, row], color=INK, lw=width, solid_capstyle="butt")
 
     def column(self, heading: str, cells: Iterable[str]) -> None:
         """Write a value to the right of each row."""

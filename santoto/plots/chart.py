@@ -1,6 +1,5 @@
 """A chart: a way to draw, and the table and caption that go with it. It stays on its Axes."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -21,7 +20,6 @@ from santoto.plots.text import one_line
 WIDTHS = {"one": 3.25, "two": 6.75}  # inches
 CAPTION_WORDS = 60
 _MORE = "See also the table's notes."
-_ADVICE = re.compile(r"[,;] [^,;:]*\bst\.\w.*")  # which function to call is nothing to a reader
 _EDITABLE = ("title", "xlabel", "ylabel", "xscale", "yscale", "xlim", "ylim")
 Where = Annotated[Axes | None, takes("one matplotlib Axes (give other arguments by name)")]
 
@@ -94,7 +92,7 @@ class Chart:
 
 
 def _sentences(remarks: Iterable[object]) -> list[str]:
-    texts = (_ADVICE.sub("", one_line(remark)) for remark in remarks if remark)
+    texts = (one_line(remark) for remark in remarks if remark)
     return list(dict.fromkeys(text.removesuffix(".") + "." for text in texts))
 
 

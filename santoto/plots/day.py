@@ -10,12 +10,12 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from santoto.arguments import checked
-from santoto.plots import labels
+from santoto.plots import balanced, labels
 from santoto.plots.canvas import FAINT, INK, SPREAD, Canvas, Legend, symbol
 from santoto.plots.chart import Chart, Where
 from santoto.plots.losses import REGRET
 from santoto.plots.players import Player
-from santoto.plots.results import Games, Results, balanced, has_values
+from santoto.plots.results import Games, Results, has_values
 from santoto.plots.text import intervals, number_format
 
 OPENING_HOUR, TURNS_AN_HOUR = 10, 4

@@ -44,7 +44,8 @@ def effects(effects: Effects, ax: Where = None) -> Axes:
     if found["difference"].isna().all():
         raise ValueError("No effect could be estimated, so there is nothing to draw.")
     example, score = pd.DataFrame([about.get("example", {})]), about.get("score", "score")
-    measure = "Difference in " + score_label(example, score).replace("Score", "score")
+    measure = "Difference in " + score_label(example, score)
+    measure = measure.replace("in S", "in s")
     write = number_format(found[["difference", "low", "high"]])
     clear = (found["low"] > 0) | (found["high"] < 0)
 

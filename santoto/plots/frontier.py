@@ -23,10 +23,12 @@ _UNCACHED = _FRONTIER | {"ls": (0, (1, 0.8))}
 
 @checked
 def cost(table: Table, x: Literal["cost_usd", "tokens"] = "cost_usd", ax: Where = None) -> Axes:
-    """Draw each player's mean score against the cost of a run, with the best score at each cost.
+    """Draw each player's score against the cost of a run, with the best score at each cost.
 
     - `table`: runs, or a table of them, all under the same rules.
     - `x`: `"cost_usd"` for dollars, or `"tokens"` for tokens in and out, which suits free models.
+
+    A point is a mean if the scores' range gives that an interval, and otherwise a median.
 
     Where the table has language models, only they are drawn, and the best scripted player is a
     dashed line. A player whose cost is unknown is left out, and named in the caption. The
@@ -37,12 +39,16 @@ def cost(table: Table, x: Literal["cost_usd", "tokens"] = "cost_usd", ax: Where 
     found = Standings(table)
     if found.board["contest"].nunique() > 1:
         raise ValueError(f"These runs have {found.design.difference}. Draw a frontier for each.")
-    found.board = board = found.board.assign(**{x: _spending(found, x)})
+    board, centre, method = (
+        found.points.assign(**{x: _spending(found, x)}),
+        found.centre,
+        found.method(),
+    )
     points = _contenders(board, x, -1 if found.lower_is_better else 1)
     script = next((player.name for player in found.players if player.scripted), None)
     # A script that spends, such as the rehearsal, may be a point itself.
-    levels = [] if script is None or script in points.index else [board["mean"][script]]
-    on_script = [note for note in found.caveats if levels and str(script) in note]
+    levels = [] if script is None or script in points.index else [board["estimate"][script]]
+    on_script = found.caveats_on([str(script)] if levels else [])
     found.keep([*points.index, *board.index[board[x].isna()]])
     found.keep(points.index, "as the amount is unknown")
 
@@ -59,32 +65,33 @@ def cost(table: Table, x: Literal["cost_usd", "tokens"] = "cost_usd", ax: Where 
         lines = [np.array([[end, level] for end in ax.get_xlim()]) for level in levels]
         for uncached, front in points[points["frontier"]].sort_values(x).groupby("uncached"):
             style = _UNCACHED if uncached else _FRONTIER
-            xs, ys = [*front[x], ax.get_xlim()[1]], [*front["mean"], front["mean"].iloc[-1]]
+            xs, ys = [*front[x], ax.get_xlim()[1]], [*front["estimate"], front["estimate"].iloc[-1]]
             corners = ax.step(xs, ys, where="post", **style)[0].get_path().vertices
             lines += [np.asarray(corners)[i : i + 2] for i in range(2 * len(front))]
             key["frontier, without caching" if uncached else "frontier"] = symbol(**style)
         _name_points(canvas, points[x], points, key, lines)
 
-    write = number_format(points["mean"])
+    write = number_format(points["estimate"])
     columns = {
-        found.measure: points["mean"].map(write),
+        found.measure: points["estimate"].map(write),
         "Interval": intervals(points[["low", "high"]], write),
         _AXES[x]: points[x].map("{:,.0f}".format if x == "tokens" else dollars),
         "Frontier": ["yes" if on else "no" for on in points["frontier"]],
     }
-    shows = f"Score against {'cost' if x == 'cost_usd' else 'tokens'}; the frontier is not a test"
+    shows = f"{centre.capitalize()} score against {'cost' if x == 'cost_usd' else 'tokens'}; the frontier is not a test"
     caching = "The original's costs ignore caching"
     if not points["uncached"].all():
         caching += ", so have their own frontier"
     details = [
-        "No player on the same frontier had a better mean for less than a ringed one",
-        levels and f"The dashed line is the mean of the best scripted player, {script}",
+        f"No player on the same frontier had a better {centre} for less than a ringed one",
+        levels and f"The dashed line is the {centre} of the best scripted player, {script}",
         *on_script,
         len(points) < board[x].count() and "Scripts and people do not compete with models",
     ]
-    numbers = points[["n", "runs", "mean", "low", "high", x, "frontier", "played_by"]].reset_index()
+    numbers = points[["n", "runs", "estimate", "low", "high", x, "frontier", "played_by"]]
+    numbers = numbers.rename(columns={"estimate": centre}).reset_index()
     caveats = [points["uncached"].any() and caching]
-    return Chart(found, draw, numbers, columns, shows, found.mean_method, caveats, details).show(ax)
+    return Chart(found, draw, numbers, columns, shows, method, caveats, details).show(ax)
 
 
 def _spending(found: Standings, x: str) -> pd.Series:
@@ -109,7 +116,7 @@ def _contenders(board: pd.DataFrame, x: str, sign: int) -> pd.DataFrame:
             f"No player has a known cost above zero in {needs}, so there is no frontier. "
             f"Scripted players cost nothing; add a model's runs, or st.published().{hint}"
         )
-    price, score = points[x].to_numpy(), sign * points["mean"].to_numpy()
+    price, score = points[x].to_numpy(), sign * points["estimate"].to_numpy()
     saves, gains = price[:, None] - price, score - score[:, None]  # by switching to the column
     beaten = (saves >= 0) & (gains >= 0) & ((saves > 0) | (gains > 0))
     uncached = points["origin"].isin(["published", "original"]).to_numpy() & (x == "cost_usd")
@@ -138,10 +145,11 @@ def _scale_spending(canvas: Canvas, amounts: pd.Series, label: str) -> None:
 
 @checked
 def benchmarks(stand: Table, flow: Table, ax: Where = None) -> Axes:
-    """Draw each player's mean at the stand against its mean on Agent Flow, with both intervals.
+    """Draw each player's score at the stand against that on Agent Flow, with both intervals.
 
     `stand` and `flow` are each benchmark's runs, or tables of their scores. Players are matched by
-    name. One who is in only one of them is left out, and named in the caption.
+    name. One who is in only one of them is left out, and named in the caption. Points are means or
+    medians, as in `cost`.
 
     Returns the Axes, which is `ax` if you give one.
     """
@@ -150,7 +158,7 @@ def benchmarks(stand: Table, flow: Table, ax: Where = None) -> Axes:
     if has_values(flow, "cash_final") or has_values(flow, "lost_server"):
         raise ValueError("flow holds scores at the stand. The order is benchmarks(stand, flow).")
     across, up = Standings(stand), Standings(flow)
-    both = across.board.join(up.board.add_suffix("_flow"), how="inner")
+    both = across.points.join(up.points.add_suffix("_flow"), how="inner")
     if both.empty:
         raise ValueError("No player has a score in both tables. Names must be the same in each.")
     alone = ", ".join(across.board.index.symmetric_difference(up.board.index))
@@ -159,18 +167,20 @@ def benchmarks(stand: Table, flow: Table, ax: Where = None) -> Axes:
 
     def draw(canvas: Canvas) -> None:
         colours = [player.colour for player in across.players]
-        canvas.ax.hlines(both["mean_flow"], both["low"], both["high"], colours, lw=0.9)
-        _draw_points(canvas, both["mean"], up.board.loc[both.index])
+        canvas.ax.hlines(both["estimate_flow"], both["low"], both["high"], colours, lw=0.9)
+        _draw_points(canvas, both["estimate"], up.points.loc[both.index])
         canvas.ax.margins(x=0.12, y=0.12)
         canvas.scale("x", across.measure.replace("Score", "Score at the stand"))
-        canvas.scale("y", "Agent Flow score")
-        bars = both[["low", "mean_flow", "high", "mean_flow"]].dropna().to_numpy(float)
-        _name_points(canvas, both["mean"], up.board.loc[both.index], {}, [*bars.reshape(-1, 2, 2)])
+        canvas.scale("y", f"Agent Flow, {up.measure.lower()}")
+        bars = both[["low", "estimate_flow", "high", "estimate_flow"]].dropna().to_numpy(float)
+        _name_points(
+            canvas, both["estimate"], up.points.loc[both.index], {}, [*bars.reshape(-1, 2, 2)]
+        )
 
     columns: dict[str, Any] = {}
     for title, suffix in (f"Stand{across.in_euros}", ""), ("Agent Flow", "_flow"):
-        write = number_format(both[f"mean{suffix}"])
-        columns[title] = both[f"mean{suffix}"].map(write)
+        write = number_format(both[f"estimate{suffix}"])
+        columns[title] = both[f"estimate{suffix}"].map(write)
         columns[f"{title}, interval"] = intervals(both[[f"low{suffix}", f"high{suffix}"]], write)
     subject = Subject(
         f"{across.setting or 'The stand'}, against {up.setting or 'Agent Flow'}",
@@ -179,13 +189,15 @@ def benchmarks(stand: Table, flow: Table, ax: Where = None) -> Axes:
         [*across.details, *up.details],
         across.players,
     )
-    method = f"Across: {across.mean_method}. Up: {up.mean_method}"
-    names = [name + suffix for suffix in ("", "_flow") for name in ("n", "mean", "low", "high")]
-    return Chart(subject, draw, both[names].reset_index(), columns, "", method).show(ax)
+    method = f"Across: {across.method()}. Up: {up.method()}"
+    names = [name + suffix for suffix in ("", "_flow") for name in ("n", "estimate", "low", "high")]
+    centres = {"estimate": across.centre, "estimate_flow": f"{up.centre}_flow"}
+    numbers = both[names].rename(columns=centres).reset_index()
+    return Chart(subject, draw, numbers, columns, "", method).show(ax)
 
 
 def _draw_points(canvas: Canvas, xs: pd.Series, board: pd.DataFrame, rings: Any = None) -> None:
-    """Each mean and its interval, with caps wider than the marker so that a short one shows."""
+    """Each estimate and its interval, with caps wider than the marker so that a short one shows."""
     for player, x, line in zip(canvas.players, xs, board.itertuples(), strict=True):
         caps: dict[str, Any] = {
             "marker": "_",
@@ -196,7 +208,7 @@ def _draw_points(canvas: Canvas, xs: pd.Series, board: pd.DataFrame, rings: Any 
         }
         canvas.ax.plot([x, x], [line.low, line.high], **caps)
         ring = 0.8 if rings is not None and rings[player.name] else 0
-        canvas.ax.plot(x, line.mean, **player.dot(4.5, mec=INK, mew=ring), zorder=3)
+        canvas.ax.plot(x, line.estimate, **player.dot(4.5, mec=INK, mew=ring), zorder=3)
 
 
 def _name_points(
@@ -218,7 +230,7 @@ def _name_points(
 
     bars = board.assign(x=xs).dropna(subset="low")
     lines = [*lines, *bars[["x", "low", "x", "high"]].to_numpy(float).reshape(-1, 2, 2)]
-    points = np.column_stack([xs, board["mean"]])
+    points = np.column_stack([xs, board["estimate"]])
     sizes = [(labels.width(name, size), size * (1.05 * name.count("\n") + 1)) for name in names]
     boxes = labels.place(at(points), sizes, canvas.area, [Bbox(at(line)) for line in lines])
     for point, spot, name, box in zip(points, at(points), names, boxes, strict=True):

@@ -8,9 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from santoto.arguments import checked
-from santoto.plots.canvas import GREY, INK, MEAN, Canvas, Legend, symbol
+from santoto.plots import balanced
+from santoto.plots.canvas import GREY, INK, MEDIAN, Canvas, Legend, symbol
 from santoto.plots.chart import Chart, Where
-from santoto.plots.results import Games, Results, Standings, Table, balanced, has_values
+from santoto.plots.results import Games, Results, Standings, Table, has_values
 from santoto.plots.text import intervals, number_format
 
 # Blues are a lack of hands, greys a station that may take no more, and oranges a lack of stock.
@@ -101,22 +102,24 @@ def regret(runs: Results, ax: Where = None) -> Axes:
     games = Games(runs, "review", ["regret", *parts])
     sums = games.turns.groupby("game")[["regret", *parts]].sum(skipna=False)
     found = games.standings(sums["regret"], lower_is_better=True)
-    numbers = found.board[["n", "runs", "mean", "low", "high"]].rename(columns={"mean": "regret"})
+    numbers = found.board[["n", "runs", "mean", "median", "median_low", "median_high"]]
+    numbers = numbers.rename(columns={"mean": "regret"})
     for part in parts:  # averaged as the total is, so that the parts add up to it
         numbers[part] = games.standings(sums[part]).board["mean"]
     bars = {lever: (numbers[f"regret_{lever}"], colour) for lever, colour in _LEVERS.items()}
-    write, has_interval = number_format(numbers[["regret", *parts]]), has_values(numbers, "low")
+    write = number_format(numbers[["regret", *parts]])
+    has_interval = has_values(numbers, "median_low")
 
     def draw(canvas: Canvas) -> None:
         ax, key, rows = canvas.ax, _stack(canvas, bars), range(len(numbers))
         ax.use_sticky_edges = False
         ax.margins(x=0.03)
         ax.axvline(0, color=GREY, lw=0.7)
-        ax.hlines(rows, numbers["low"], numbers["high"], color=INK, lw=1)
-        ax.plot(numbers["regret"], rows, **MEAN, ls="")
+        ax.hlines(rows, numbers["median_low"], numbers["median_high"], color=INK, lw=1)
+        ax.plot(numbers["median"], rows, **MEDIAN, ls="")
         canvas.scale("x", f"Regret {'in the chosen turns' if games.is_partial else 'per run'} (€)")
         canvas.column("All", numbers["regret"].map(write))
-        key["all, interval" if has_interval else "all"] = symbol(**MEAN)
+        key["median of all, interval" if has_interval else "all"] = symbol(**MEDIAN)
         canvas.legend(key | canvas.signs())
         canvas.fit()
 
@@ -125,8 +128,9 @@ def regret(runs: Results, ax: Where = None) -> Axes:
     }
     columns["All (€)"] = numbers["regret"].map(write)
     if has_interval:
-        columns["Interval"] = intervals(numbers[["low", "high"]], write)
-    shows, method = f"Regret {REGRET}", found.mean_method
+        columns["Median (€)"] = numbers["median"].map(write)
+        columns["Interval"] = intervals(numbers[["median_low", "median_high"]], write)
+    shows, method = f"Mean regret {REGRET}", found.method("median")
     details = [
         f"Regret is measured {REGRET}, and is negative where the player did better",
         _simulation_error(games.turns),

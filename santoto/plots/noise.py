@@ -1,4 +1,4 @@
-"""Figures of noise: how scores spread, where that comes from, and how many runs overcome it."""
+"""Figures of noise: how scores spread, where that comes from, and the runs that overcome it."""
 
 from typing import Annotated, Any, Literal
 
@@ -8,7 +8,6 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from pydantic import WrapValidator
-from scipy import special
 
 from santoto import stats
 from santoto.arguments import Probability, checked
@@ -16,7 +15,17 @@ from santoto.plots import labels
 from santoto.plots.canvas import DASHED, FAINT, GREY, INK, Canvas, Legend, symbol
 from santoto.plots.chart import Chart, Where
 from santoto.plots.players import Player
-from santoto.plots.results import Standings, Subject, Table, counted, has_values, plural, setting_of
+from santoto.plots.results import (
+    Score,
+    Standings,
+    Subject,
+    Table,
+    counted,
+    has_values,
+    plural,
+    rate_limits,
+    setting_of,
+)
 from santoto.plots.text import dollars, intervals, number_format, percent, tick
 
 _MOST_OVERLAID_BANDS, _MOST_OVERLAID_LINES = 2, 4  # more would hide each other
@@ -35,7 +44,7 @@ def profile(
     table: Table,
     ax: Where = None,
     *,
-    score: str = "score",
+    score: Score = None,
     level: Probability = 0.95,
     lower_is_better: bool = False,
 ) -> Axes:
@@ -77,7 +86,7 @@ def profile(
     def draw(canvas: Canvas) -> None:
         ax = canvas.ax
         ax.set(xlim=ends, ylim=(-0.03, 1.03))
-        canvas.scale("x", f"Threshold: {found.measure.replace('Score', 'score')}")
+        canvas.scale("x", f"Threshold: {found.measure[:1].lower()}{found.measure[1:]}")
         canvas.scale("y", f"Runs {side} it")
         ax.set_yticks(np.linspace(0, 1, 3 if in_panels else 5))
         ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
@@ -157,13 +166,12 @@ def _shares(sample: pd.DataFrame, thresholds: np.ndarray, sign: int, level: floa
     as in rliable, would claim certainty wherever all of a few runs fall on one side.
     """
     scores, weights = sample[["score", "weight"]].to_numpy(float).T
-    n, tail = round(weights.sum()), (1 - level) / 2
+    n = round(weights.sum())
     order = np.argsort(sign * scores)
     no_better = np.searchsorted(sign * scores[order], sign * thresholds, side="right")
     fails = np.append(0, np.cumsum(weights[order]))[no_better].round(9)
     passes = n - fails
-    low = np.where(passes > 0, special.betaincinv(passes, fails + 1, tail), 0)
-    high = np.where(fails > 0, special.betaincinv(passes + 1, fails, 1 - tail), 1)
+    low, high = rate_limits(passes, n, level)
     player = sample["player"].iloc[0]
     found = {"player": player, "n": n, "threshold": thresholds, "share": passes / n}
     if n < 2:
@@ -181,7 +189,8 @@ def variance(table: Table, ax: Where = None) -> Axes:
 
     Returns the Axes, which is `ax` if you give one.
     """
-    found, split = Standings(table, of_means=False), stats.variance_split(table)
+    found = Standings(table, of_means=False)
+    split = stats.variance_split(found.table)
     method, split = split.attrs["method"], split.reindex(found.board.index)
     day, days, euros = found.design.occasion, plural(found.design.occasion), found.in_euros
     spreads = split[["day_sd", "player_sd"]].to_numpy(float)
@@ -224,7 +233,7 @@ def variance(table: Table, ax: Where = None) -> Axes:
 def reliability(
     plan: PlanOrTable, x: Literal["runs", "cost_usd"] = "runs", ax: Where = None, **options: Any
 ) -> Axes:
-    """Draw the chance of a right ranking against the number of runs, or against their cost.
+    """Draw the chance of a verdict against the number of runs, or against their cost.
 
     - `plan`: what `st.stats.runs_needed` returns. Runs or a table will do too, with that function's
       keywords, as in `reliability(runs, tolerance=150)`.
@@ -261,7 +270,7 @@ def reliability(
         if log:
             label += ", log scale"
         canvas.scale("x", label, log=log, whole=x == "runs")
-        canvas.scale("y", f"Chance of the right {chosen.goal}")
+        canvas.scale("y", f"Chance of settling the {chosen.goal}")
         ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         canvas.legend(key)
         canvas.fit(120 if canvas.narrow else 150)
@@ -270,11 +279,12 @@ def reliability(
     rows = curve.loc[sorted({*picks, *enough.index})]
     columns = {
         "Runs per player": rows["runs"].map("{:,.0f}".format),
-        f"Right {chosen.goal}": rows["assurance"].map(percent),
+        f"{chosen.goal.capitalize()} settled": rows["assurance"].map(percent),
         "Total cost (USD)": rows["cost_usd"].map(dollars),
     }
     setting = "" if isinstance(plan, stats.Plan) else setting_of(plan)
     subject = Subject(setting, f"Reaching {target} takes n = {answer}")
-    shows = f"The chance of the right {chosen.goal}, ignoring gaps under {chosen.tolerance:,g}"
-    method, *caveats = chosen.method.split(". ")
-    return Chart(subject, draw, curve, columns, shows, method, caveats, [shows]).show(ax)
+    shows = f"The chance of settling the {chosen.goal}, to within {chosen.tolerance:,g}"
+    return Chart(subject, draw, curve, columns, shows, chosen.method, chosen.notes, [shows]).show(
+        ax
+    )

@@ -15,15 +15,17 @@ from matplotlib.ticker import MaxNLocator
 from santoto import stats
 from santoto.arguments import Probability, checked
 from santoto.plots import labels
-from santoto.plots.canvas import DASHED, GREY, INK, MEAN, Canvas, Legend, symbol
+from santoto.plots.canvas import DASHED, GREY, INK, MEDIAN, Canvas, Legend, symbol
 from santoto.plots.chart import Chart, Where
 from santoto.plots.players import Player
-from santoto.plots.results import Standings, Table, has_values, plural
+from santoto.plots.results import Score, Standings, Table, has_values, plural
 from santoto.plots.text import MISSING, intervals, number_format, percent, span
 
 _VECTOR_DOTS = 500  # for one player; more would make a PDF slow to open
 _ADJUSTED: dict[str, Any] = {"marker": "x", "ms": 4.5, "mew": 1.1, "color": INK, "ls": ""}
-_STRICT: dict[str, Any] = {"marker": "D", "ms": 3.8, "mew": 0.9, "color": INK, "mfc": "w"}
+_MEAN: dict[str, Any] = {"marker": "o", "ms": 3.6, "mew": 0.9, "color": INK, "mfc": "w", "lw": 0.6}
+_OTHER = _MEAN | {"marker": "D"}
+_BELOW = 0.3  # of a row: where a second estimate is drawn
 _MOST_TIES = 5  # more dots on one score would merge into a block
 _UNTESTED, _EVEN = "#e4e4e4", "#f7f7f7"
 _SHADES = LinearSegmentedColormap.from_list("wins", ["#f0a04b", _EVEN, "#5ba3cf"])
@@ -34,85 +36,95 @@ def leaderboard(
     table: Table,
     ax: Where = None,
     *,
-    score: str = "score",
+    score: Score = None,
     level: Probability = 0.95,
     lower_is_better: bool = False,
     **options: Any,
 ) -> Axes:
-    """Draw every run as a dot, with each player's mean and its interval, and the best on top.
+    """Draw every run as a dot, with each player's median and mean, and the best mean on top.
 
     `table` is runs, or a table with a row for each run and the columns `player` and `score`. The
-    keywords, with others such as `bounds=(0, None)`, go to `st.stats.leaderboard`.
+    keywords, with `bounds`, go to `st.stats.leaderboard`. The median has its exact interval, and
+    the mean has one if the scores' range is known. For tasks, whose median says little, there is
+    only the mean, of both the strict and the plain score if the table has them.
 
     Scripted players are squares, and a dashed line follows the best of them. Published games are
-    diamonds. Where many runs tie, each score has one dot, whose area counts them. If the table has
-    a `strict_score`, its mean is drawn beside the score's.
+    diamonds. Where many runs tie, each score has one dot, whose area counts them.
 
     Returns the Axes, which is `ax` if you give one.
     """
     options |= {"level": level, "lower_is_better": lower_is_better}
     found = Standings(table, score, **options)
-    board, runs, players = found.board, found.runs, found.players
-    if has_strict := score == "score" and has_values(table, "strict_score"):
-        strict = stats.leaderboard(table, "strict_score", **options)
-        board = board.assign(
-            strict=strict["mean"], strict_low=strict["low"], strict_high=strict["high"]
-        )
+    board, estimates = _estimates(found, score, options)
+    runs, players, names = found.runs, found.players, list(estimates)
     is_adjusted, ranked_by = "adjusted" in board, board.get("adjusted", board["mean"])
-    write = number_format(board[["mean", "low", "high"]])
+    write = number_format(board[[column for each in estimates.values() for column in each]])
     moved = (ranked_by.map(write) != board["mean"].map(write)).to_numpy()
     ties = runs.groupby(["player", "score"]).size().max()
+    has_marks = (board["runs"] > 1).to_numpy()  # a single run is its own dot
 
     def draw(canvas: Canvas) -> None:
         ax = canvas.ax
         canvas.rows()
         key: Legend = {}
-        for row, (player, line) in enumerate(zip(players, board.itertuples(), strict=True)):
-            canvas.interval(line.low, line.high, row)
+        for row, player in enumerate(players):
             _draw_runs(canvas, player, runs["score"][runs["player"] == player.name], row, ties)
-            if line.runs > 1:
-                ax.plot(line.mean, row, **MEAN)
-                key["mean, interval" if has_values(board, "low") else "mean"] = symbol(**MEAN)
-            elif pd.notna(line.low):
-                key["interval"] = symbol(color=INK, lw=1)
-            if has_strict:
-                canvas.interval(line.strict_low, line.strict_high, row + 0.3)
-                ax.plot(line.strict, row + 0.3, **_STRICT, zorder=3)
-                key["strict"] = symbol(**_STRICT, lw=1)
+        for place, (name, columns) in enumerate(estimates.items()):
+            style = {"median": MEDIAN, "mean": _MEAN}.get(columns[0], _OTHER)
+            rows, (value, low, high) = np.arange(len(board)) + place * _BELOW, columns
+            for ends in zip(board[low], board[high], rows, strict=True):
+                canvas.interval(*ends, width=0.6 if place else 1)
+            shown = has_marks | (style is _OTHER)
+            ax.plot(board[value][shown], rows[shown], **style, ls="", zorder=3)
+            if has_values(board, low):
+                key[f"{name}, interval" if shown.any() else "interval"] = symbol(**style)
+            elif shown.any():
+                key[name] = symbol(**style, ls="")
         if moved.any():
             ax.plot(ranked_by[moved], np.flatnonzero(moved), **_ADJUSTED)
-            key["adjusted"] = symbol(**_ADJUSTED)
-        for row, rows in _best_scripts(players).items():
-            ax.plot([ranked_by.iloc[row]] * 2, [rows.start - 0.5, rows.stop - 0.5], **DASHED)
+            key["adjusted mean"] = symbol(**_ADJUSTED)
+        for row, span_of in _best_scripts(players).items():
+            ax.plot([ranked_by.iloc[row]] * 2, [span_of.start - 0.5, span_of.stop - 0.5], **DASHED)
             key["best script"] = symbol(**DASHED)
         canvas.scale("x", found.measure + (", lower is better" if found.lower_is_better else ""))
-        title, means = "Adjusted" if is_adjusted else "Mean", ranked_by.map(write)
-        if has_strict:
-            title, means = f"{title} / strict", means + " / " + board["strict"].map(write)
-        canvas.column(title, means)
+        values = [ranked_by if c[0] == "mean" else board[c[0]] for c in estimates.values()]
+        title = " / ".join("adjusted" if is_adjusted and n == "mean" else n for n in names)
+        cells = [" / ".join(map(write, row)) for row in zip(*values, strict=True)]
+        canvas.column(title.capitalize(), cells)
         canvas.legend(key | canvas.signs(markers=ties <= _MOST_TIES))
         canvas.fit()
 
-    columns = {
-        "n": board["n"].map("{:,}".format),
-        f"Mean{found.in_euros}": board["mean"].map(write),
-        "Interval": intervals(board[["low", "high"]], write),
-        **({"Adjusted": ranked_by.map(write)} if is_adjusted else {}),
-        "Rank": _rank_ranges(board),
-    }
-    if has_strict:
-        columns["Strict"] = board["strict"].map(write)
-        columns["Strict, interval"] = intervals(board[["strict_low", "strict_high"]], write)
+    columns = {"n": board["n"].map("{:,}".format)}
+    for name, (value, *ends) in estimates.items():
+        columns[name.capitalize() + found.in_euros] = board[value].map(write)
+        if has_values(board, ends[0]):
+            columns[f"{name.capitalize()}, interval"] = intervals(board[ends], write)
+    columns |= {"Adjusted": ranked_by.map(write)} if is_adjusted else {}
+    columns["Rank"] = _rank_ranges(board)
     shows = "Dots are " + ("reported means" if found.is_stated.all() else "runs")
     if ties > _MOST_TIES:
         shows = "A dot's area counts the runs with that score"
     missed = f"Order is by means adjusted for missed {plural(found.design.occasion)}"
     shown = runs.filter(dict.fromkeys(["player", "seed", found.design.unit, "repeat", "score"]))
-    remarks = [is_adjusted and missed], [f"Ranks: {found.rank_method}"]
-    chart = Chart(
-        found, draw, board.reset_index(), columns, shows, found.mean_method, *remarks, shown
-    )
-    return chart.show(ax)
+    remarks = [is_adjusted and missed], [found.ranking.tested and found.ranking.rank_method]
+    method = found.method(*(["median", "mean"] if "median" in estimates else ["mean"]))
+    return Chart(found, draw, board.reset_index(), columns, shows, method, *remarks, shown).show(ax)
+
+
+def _estimates(
+    found: Standings, score: Score, options: dict[str, Any]
+) -> tuple[pd.DataFrame, dict[str, list[str]]]:
+    """The board, and for each estimate to draw, the columns of its value and its interval."""
+    board, mean = found.board, ["mean", "low", "high"]
+    if found.design.is_seeded and has_values(board, "median_low"):
+        return board, {"median": ["median", "median_low", "median_high"], "mean": mean}
+    is_strict = found.measure == "Strict score"
+    if not (has_values(found.table, "strict_score") and (is_strict or score in (None, "score"))):
+        return board, {"mean": mean}
+    own, name = ("strict", "plain") if is_strict else ("plain", "strict")
+    other = stats.leaderboard(found.table, "score" if is_strict else "strict_score", **options)
+    columns = [name, f"{name}_low", f"{name}_high"]
+    return board.join(other[mean].set_axis(columns, axis=1)), {own: mean, name: columns}
 
 
 def _draw_runs(canvas: Canvas, player: Player, scores: pd.Series, row: int, ties: int) -> None:
@@ -152,7 +164,7 @@ def ranks(
     table: Table,
     ax: Where = None,
     *,
-    score: str = "score",
+    score: Score = None,
     level: Probability = 0.95,
     lower_is_better: bool = False,
     **options: Any,
@@ -168,8 +180,8 @@ def ranks(
     board = found.board
     merit = board.get("adjusted", board["mean"]).groupby(board["contest"])
     board = board.assign(rank=merit.rank(ascending=found.lower_is_better, method="min").astype(int))
-    measured = board["low"].notna() | board["tier"].notna()
-    note = "" if has_values(board, "tier") else found.why_untested
+    measured = (board["n"] > 1) | found.is_stated
+    note = "" if found.ranking.tested else found.why_untested
 
     def draw(canvas: Canvas) -> None:
         ax = canvas.ax
@@ -199,9 +211,10 @@ def ranks(
         "Observed rank": board["rank"].map(str),
         "Possible ranks": _rank_ranges(board),
     }
-    numbers = board[["n", "runs", "mean", "rank", "rank_best", "rank_worst", "tier", "played_by"]]
+    numbers = board[["n", "runs", "mean", "rank", "rank_best", "rank_worst", "played_by"]]
     shows = "Possible ranks, with observed ones marked"
-    method = note or found.rank_method
+    method = note or found.ranking.rank_method
+    method += "; nominal, after adaptive stopping" if found.ranking.is_adaptive else ""
     return Chart(found, draw, numbers.reset_index(), columns, shows, method).show(ax)
 
 
@@ -210,15 +223,15 @@ def pairwise(
     table: Table,
     ax: Where = None,
     *,
-    score: str = "score",
+    score: Score = None,
     level: Probability = 0.95,
     lower_is_better: bool = False,
 ) -> Axes:
     """Draw a matrix of how often a run of the row's player beats a run of the column's.
 
     `table` is as for `leaderboard`, and the keywords go to `st.stats.compare`, whose numbers these
-    are. A triangle marks a pair whose means are shown to differ, after correcting for all the
-    comparisons. A pair that cannot be tested, such as two single games, is grey.
+    are. A triangle marks a pair in which one is shown to be better on most days. A pair that cannot
+    be tested, such as two single games, is grey.
 
     Returns the Axes, which is `ax` if you give one.
     """
@@ -226,7 +239,7 @@ def pairwise(
     board, count = found.board, len(found.board)
     if count < 2:
         raise ValueError("A pairwise matrix needs finished runs of two players or more.")
-    pairs = stats.compare(table, score, level=level, lower_is_better=lower_is_better)
+    pairs = stats.compare(found.table, score, level=level, lower_is_better=lower_is_better)
     if pairs.empty:
         raise ValueError(found.why_untested)
 

@@ -3,7 +3,6 @@
 Only this module uses private names of `stats`.
 """
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -12,21 +11,20 @@ import pandas as pd
 from pydantic import AfterValidator
 
 from santoto import stats
-from santoto.arguments import described
+from santoto.arguments import Probability, checked, described
 from santoto.plots.players import Player, as_players
 from santoto.plots.text import one_line, span
-from santoto.stats import balanced
-from santoto.stats.tables import design_of
-from santoto.stats.wording import counted, joined, plural
+from santoto.stats.estimates import Ranking
+from santoto.stats.limits import rate_limits
+from santoto.stats.samples import Bounds, samples
+from santoto.stats.tables import Score, design_of, measured
+from santoto.stats.wording import counted, grouped_notes, joined, plural
 from santoto.store.run import Run
 from santoto.store.runs import Runs
 
-__all__ = ["balanced", "counted", "plural"]
+__all__ = ["Score", "counted", "plural", "rate_limits"]
 
 _NOTHING_FINISHED = "No run has finished, so there is nothing to draw."
-# A leaderboard's notes that a figure shows by itself, and those that concern only its means.
-_EVIDENT = re.compile(r"one run, so no|ranked only among|only a mean and its|is an exact bound")
-_ABOUT_MEANS = re.compile(r"(so no|so the|and the) interval|not by its mean")
 
 
 def _results(given: Any) -> Any:
@@ -58,12 +56,12 @@ def has_values(table: pd.DataFrame, column: str) -> bool:
     return column in table and bool(table[column].notna().any())
 
 
-def score_label(table: pd.DataFrame, score: str = "score") -> str:
+def score_label(table: pd.DataFrame, score: Score = None) -> str:
     """In euros only where the table shows that it is of the stand."""
-    if score != "score":
-        return one_line(score)
-    if "measure" in table:
+    if has_values(table, "measure"):
         return one_line(table["measure"].iloc[0])
+    if score not in (None, "score"):
+        return one_line(score)
     design = design_of(table)
     has_rules = "rules" in table and "rules" in design.ranked_within
     return "Score (€)" if design.is_seeded and (has_rules or "cash_final" in table) else "Score"
@@ -102,28 +100,34 @@ class Subject:
 class Standings(Subject):
     """The players that have a score, best first within each contest.
 
-    `board` is their leaderboard, and `runs` their finished runs. A figure that draws no means says
-    so with `of_means`, and is spared the notes on them. `options` go to `stats.leaderboard`.
+    `board` is their leaderboard, and `runs` their finished runs. A figure that draws no means or
+    medians says so with `of_means`, and is spared the notes on them.
     """
 
+    @checked
     def __init__(
-        self, table: pd.DataFrame, score: str = "score", of_means: bool = True, **options: Any
+        self,
+        table: pd.DataFrame,
+        score: Score = None,
+        of_means: bool = True,
+        *,
+        level: Probability = 0.95,
+        bounds: Bounds | None = None,
+        lower_is_better: bool = False,
     ) -> None:
+        self.table = table = table if score else measured(table, every_row=True)
         self.runs = runs = stats.scored(table, score)
         if runs.empty:
             raise ValueError(_NOTHING_FINISHED)
         self.design, self.setting = design_of(runs), setting_of(runs)
-        self.lower_is_better = options.get("lower_is_better") or self.design.lower_is_better
+        self.lower_is_better = lower_is_better or self.design.lower_is_better
         self.measure = score_label(runs, score)
         self.in_euros = " (€)" if self.measure.endswith(" (€)") else ""
-        table, beside_published = _without_published_days(table)
-        board = stats.leaderboard(table, score, **options)
-        self.method, self.rank_method = board.attrs["method"], board.attrs["rank_method"]
-        notes = [
-            note for note in board.attrs["notes"][1:] if of_means or not _ABOUT_MEANS.search(note)
-        ]
-        self.caveats = [*beside_published, *(note for note in notes if not _EVIDENT.search(note))]
-        self.details = [note for note in notes if _EVIDENT.search(note)]
+        found = samples(table, score, lower_is_better, bounds)
+        if len({sample.measure for sample in found}) > 1:
+            raise ValueError("These scores are in different measures, such as euros and shares.")
+        self.ranking = Ranking.of(found, level)
+        board, self._of_means = self.ranking.board, of_means
         columns = ["played_by", "origin", "standard_error", *self.design.ranked_within]
         facts = runs.reindex(columns=list(dict.fromkeys(columns))).groupby(runs["player"]).first()
         self.board = board.assign(
@@ -133,29 +137,51 @@ class Standings(Subject):
         )
         # A mean that someone reported, and not a run.
         self.is_stated = facts["standard_error"].notna() & (board["runs"][facts.index] == 1)
+        self._remarks: list[str] = []
         self.keep(board.index[board["mean"].notna()], "having no finished run")
-        if len(contests := self.board["contest"].unique()) > 1:
-            self.caveats.insert(0, f"Scores under {self.design.difference} cannot be compared")
-            self.details.append(f"The groups are, in order: {'; '.join(contests)}")
 
     def keep(self, names: Iterable[str], why: str = "") -> None:
         """Draw only these players. With a reason, the others are named as left out."""
         kept = self.board.index.isin(list(names))
-        gone = list(self.board.index[~kept])
+        if why and not kept.all():
+            self._remarks.insert(0, f"Left out, {why}: {', '.join(self.board.index[~kept])}")
         self.board = self.board[kept]
         self.runs = self.runs[self.runs["player"].isin(self.board.index)]
         self.is_stated = self.is_stated[self.board.index]
         self.players, self.size = as_players(self.board), self._size()
-        self.caveats = [
-            note for note in self.caveats if set(note.partition(": ")[0].split(", ")) - set(gone)
-        ]
-        if why and gone:
-            self.caveats.insert(0, f"Left out, {why}: {', '.join(gone)}")
+        self.caveats = [*self._remarks, *self.caveats_on(self.board.index)]
+        self.details = self._notes(self.board.index, {"layout"})
+        if len(contests := self.board["contest"].unique()) > 1:
+            self.caveats.insert(0, f"Scores under {self.design.difference} cannot be compared")
+            self.details.append(f"The groups are, in order: {'; '.join(contests)}")
+
+    def caveats_on(self, names: Iterable[str]) -> list[str]:
+        """The notes on these players that change how the figure is read."""
+        return self._notes(names, {"runs", "estimates"} if self._of_means else {"runs"})
+
+    def _notes(self, names: Iterable[str], kinds: set[str]) -> list[str]:
+        notes = self.ranking.notes
+        return grouped_notes({n: [x.text for x in notes[n] if x.on in kinds] for n in names})
 
     @property
-    def mean_method(self) -> str:
-        """How the means' intervals were made, if there are any."""
-        return str(self.method) if self.board["low"].notna().any() else "Means have no intervals"
+    def centre(self) -> str:
+        """For a figure with one point a player: the mean, unless only medians have intervals."""
+        is_median = has_values(self.board, "median_low") and not has_values(self.board, "low")
+        return "median" if is_median else "mean"
+
+    @property
+    def points(self) -> pd.DataFrame:
+        """The board, with that `centre` and its interval as `estimate`, `low` and `high`."""
+        ends = ["median_low", "median_high"] if self.centre == "median" else ["low", "high"]
+        low, high = (self.board[end] for end in ends)
+        return self.board.assign(estimate=self.board[self.centre], low=low, high=high)
+
+    def method(self, *statistics: str) -> str:
+        """How the intervals of the `"median"` or the `"mean"`, or else the centre's, were made."""
+        methods = {"median": self.ranking.median_method, "mean": self.ranking.mean_method}
+        said = ". ".join(methods[name] for name in statistics or [self.centre])
+        said += "; lower is better" if self.lower_is_better else ""
+        return said + ("; nominal, after adaptive stopping" if self.ranking.is_adaptive else "")
 
     @property
     def why_untested(self) -> str:
@@ -197,16 +223,6 @@ def _contests(shared: pd.DataFrame) -> pd.Series:
     cells = shared.convert_dtypes().astype(object)
     words = (", ".join(f"{k} {v}" for k, v in row.dropna().items()) for _, row in cells.iterrows())
     return pd.Series([text or "not stated" for text in words], shared.index)
-
-
-def _without_published_days(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """A single game is paired with nothing, so its day is not one that the others missed."""
-    is_published = table.reindex(columns=["origin"])["origin"].isin(["published"]).to_numpy()
-    if "seed" not in table or is_published.all() or not is_published.any():
-        return table, []
-    differ = table.groupby("player")["seed"].agg(frozenset).nunique() > 1
-    note = "Published games are not paired with other runs by day"
-    return table.assign(seed=table["seed"].mask(is_published)), [note] if differ else []
 
 
 class Games:
@@ -252,6 +268,6 @@ class Games:
         """The players in order of a `score`, which is indexed by `game`."""
         of_a_turn = ["turn", "repricing_gain", "cost_usd"]
         games = self._first.drop(columns=of_a_turn, errors="ignore").assign(score=score)
-        found = Standings(games, **options)
+        found = Standings(games, "score", **options)
         found.caveats = [*self._caveats, *found.caveats]
         return found

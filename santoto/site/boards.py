@@ -13,8 +13,7 @@ from matplotlib import pyplot
 
 from santoto import plots, stats
 from santoto.flow.runs import tables
-from santoto.stand.analysis.yardstick import as_ranked
-from santoto.stats.tables import tidy
+from santoto.stats.tables import measured, tidy
 from santoto.store.run import Run
 from santoto.store.runs import Runs
 from santoto.views.templating import dollars, euros
@@ -38,13 +37,13 @@ class Board:
         self.title, self.runs, self.name = title, runs, name
         self.shown = shown.intersection(runs)  # the others are only ranked
         self.is_flow = runs[0].info.benchmark == "flow"
-        self.table = runs.table if self.is_flow else as_ranked(runs)
-        self.is_in_shares = "measure" in self.table
+        self.table = measured(runs.table, every_row=True)
+        self.is_in_shares = "reference_score" in self.table
         ranked = tidy(self.table)["player"]  # it leaves out the games that were taken over
         self.labels = [ranked.get(place, label) for place, label in enumerate(runs.labels)]
-        self.headings = ["Score", "n", "Cost"]
-        if self.is_flow:
-            self.headings.insert(1, "Strict score")
+        self._scores = dict(zip(runs, self.table["score"], strict=True))
+        scores = ["Strict score", "Plain score"] if self.is_flow else ["Median", "Mean"]
+        self.headings = [*scores, "n", "Cost"]
         self.rows: list[Row] = []
         self.notes: list[str] = []
         self.methods: list[str] = []
@@ -52,29 +51,35 @@ class Board:
         if len(ranked):
             board = (tables if self.is_flow else stats).leaderboard(self.table)
             self.rows = [self._row(str(player), row) for player, row in board.iterrows()]
-            method, *self.notes = board.attrs["notes"]
-            self.methods = [method, f"Ranks: {board.attrs['rank_method']}."]
+            method, *notes = board.attrs["notes"]
+            self.methods, self.notes = [method], [note.removesuffix(".") for note in notes]
 
     @property
     def players(self) -> list[str]:
         """In the leaderboard's order, and then those who are not on it."""
         return list(dict.fromkeys([*(row.player for row in self.rows), *self.labels]))
 
+    def share_of(self, run: Run) -> str:
+        """A finished run's share, if the board is in shares; else nothing."""
+        score = self._scores[run]
+        return f"{score:.0%} of the reference" if self.is_in_shares and pd.notna(score) else ""
+
     def _number(self, value: float) -> str:
         if pd.isna(value):
             return "–"
         if self.is_in_shares:
-            return f"{value:.0%}".replace("-", "−")
+            return f"{value:.0%}"
         return f"{value:.2f}" if self.is_flow else euros(value)
 
-    def _estimate(self, mean: float, low: float, high: float) -> tuple[str, str]:
+    def _estimate(self, value: float, low: float, high: float) -> tuple[str, str]:
         interval = f"{self._number(low)} to {self._number(high)}"
-        return self._number(mean), "no interval" if pd.isna(low) else interval
+        return self._number(value), "no interval" if pd.isna(low) else interval
 
     def _row(self, player: str, row: pd.Series) -> Row:
-        cells = [self._estimate(row["mean"], row["low"], row["high"])]
-        if self.is_flow:
-            cells.append(self._estimate(row["strict"], row["strict_low"], row["strict_high"]))
+        mean = self._estimate(*row[["mean", "low", "high"]])
+        beside = "plain" if self.is_flow else "median"
+        other = self._estimate(*row[[beside, f"{beside}_low", f"{beside}_high"]])
+        cells = [mean, other] if self.is_flow else [other, mean]
         cost = "–" if row["cost_usd"] == 0 else dollars(row["cost_usd"])
         cells += [(f"{row['n']:,}", ""), (cost, "")]
         ranks = dict.fromkeys(row[["rank_best", "rank_worst"]].dropna())

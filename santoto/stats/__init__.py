@@ -1,13 +1,13 @@
-"""Statistics that hold at three to ten runs. Each takes a table with `player` and `score`."""
+"""Statistics that claim only what a few runs show. Each takes a table with `player` and `score`."""
 
-from santoto.stats.allocation import Verdict, verdict
 from santoto.stats.comparisons import compare
 from santoto.stats.effects import effects
 from santoto.stats.estimates import intervals, leaderboard, official
-from santoto.stats.planning import Plan, runs_needed, usual_tolerance
+from santoto.stats.planning import Plan, reliability, runs_needed, usual_tolerance
 from santoto.stats.samples import by_contest
 from santoto.stats.tables import scored
 from santoto.stats.tasks import pass_k, tasks_needed, variance_split
+from santoto.stats.verdicts import Verdict, verdict
 
 __all__ = [
     "Plan",
@@ -19,6 +19,7 @@ __all__ = [
     "leaderboard",
     "official",
     "pass_k",
+    "reliability",
     "runs_needed",
     "scored",
     "tasks_needed",

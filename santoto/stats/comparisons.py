@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import operator
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,6 +13,7 @@ import pandas as pd
 from scipy import special
 
 from santoto.arguments import Probability, checked
+from santoto.stats.days import daily_gaps, gap_interval, wins_most
 from santoto.stats.differences import (
     Differences,
     Flags,
@@ -21,6 +23,7 @@ from santoto.stats.differences import (
     pass_or_fail_differences,
     strengths,
 )
+from santoto.stats.limits import guaranteed, rate_limits
 from santoto.stats.samples import (
     Floats,
     Sample,
@@ -30,45 +33,38 @@ from santoto.stats.samples import (
     contests,
     provenance_of,
     samples,
-    single_batches,
     unit_keys,
-    where_it_helps,
 )
-from santoto.stats.tables import (
-    Column,
-    Table,
-)
-from santoto.stats.wording import as_percent, counted, noted, plural
+from santoto.stats.tables import Score, Table
+from santoto.stats.wording import Note, as_percent, counted, noted, plural
 
 UNPAIRED_WEIGHT = 1e-3  # against a shared unit: enough to place a player who shares none
 NOMINAL_ONLY = "nominal only, since adaptive stopping chose the number of runs"
-_COLUMNS = [
-    *("player", "other", "difference", "low", "high", "p_holm", "separated"),
-    *("beats", "beats_low", "beats_high", "paired", "note"),
-]
 
 
 @dataclass(frozen=True)
 class Standings:
-    """`players`, best first, and their `adjusted` means, which allow for the units they missed."""
+    """The players of one contest, and what their runs say of each pair."""
 
     players: list[Sample]
-    adjusted: Floats
 
     @classmethod
     def of(cls, group: list[Sample]) -> Standings:
-        """Order the players by their gaps on the units that they share."""
-        gaps, adjusted = comparable(group), np.array([sample.mean for sample in group])
+        """The players, best first."""
+        return cls([group[place] for place in best_first(group, cls(group).adjusted)])
+
+    @cached_property
+    def adjusted(self) -> Floats:
+        """Their means, allowing for the units that they missed."""
+        gaps, adjusted = self.own, np.array([sample.mean for sample in self.players])
         scored = np.flatnonzero(np.isfinite(adjusted))
-        if _is_ragged(group, gaps):
+        if self.is_ragged:
             pairs = np.ix_(scored, scored)
             weights = np.where(gaps.paired, gaps.shared, UNPAIRED_WEIGHT)
             fitted = strengths(gaps.estimate[pairs], weights[pairs])
-            counts = np.array([group[place].n for place in scored])
-            fullest = counts == counts.max()
+            fullest = self._counts[scored] == self._counts.max()
             adjusted[scored] = fitted + (adjusted[scored] - fitted)[fullest].mean()
-        order = best_first(group, adjusted)
-        return cls([group[place] for place in order], adjusted[order])
+        return adjusted
 
     @cached_property
     def own(self) -> Differences:
@@ -76,52 +72,86 @@ class Standings:
         return comparable(self.players)
 
     @cached_property
+    def moderated(self) -> Differences:
+        """The same with variances that borrow from the other players."""
+        return comparable(self.players, borrow=True)
+
+    @cached_property
+    def less_repricing(self) -> Standings | None:
+        """The same players without their gains from repricing, if there are any."""
+        return self._as([sample.less_repricing for sample in self.players])
+
+    @cached_property
+    def by_batch(self) -> Standings | None:
+        """The same players with a score for each batch, if their batches differ."""
+        return self._as([sample.by_batch for sample in self.players])
+
+    def _as(self, others: list[Sample]) -> Standings | None:
+        return None if all(map(operator.is_, others, self.players)) else Standings(others)
+
+    @cached_property
+    def _scores(self) -> Floats:
+        return as_array(self.players)
+
+    @cached_property
+    def _counts(self) -> Floats:
+        return np.array([sample.n for sample in self.players])
+
+    @property
+    def days(self) -> Floats:
+        """How many days each pair is compared on."""
+        fewer = np.minimum(self._counts[:, None], self._counts)
+        return np.where(self.own.paired, self.own.shared, fewer)
+
+    def gaps(self, row: int, other: int) -> Floats:
+        """One player's scores less the other's, as pairings × days."""
+        if row > other:
+            return -self.gaps(other, row)
+        return daily_gaps(self._scores[row], self._scores[other], self.own.paired[row, other])
+
+    @cached_property
     def p_values(self) -> Floats:
-        """Each pair's, on moderated variances, and adjusted for testing all the pairs."""
-        gaps = comparable(self.players, borrow=True)
+        """Each pair's t test, adjusted for testing all the pairs."""
+        gaps, n = self.moderated, self._counts
         # Where every result is the same, the chance of that order is exact.
-        n = np.array([sample.n for sample in self.players])
         by_chance = np.where(gaps.paired, 0.5**gaps.shared, 1 / special.comb(n[:, None] + n, n))
         is_sweep = (gaps.variance == 0) & (np.abs(gaps.estimate) > 1e-9 * np.abs(self.adjusted))
         return holm(np.where(is_sweep, np.minimum(2 * by_chance, 1), gaps.p_values()))
 
+    def ahead(self, level: float) -> Flags:
+        """Where the row passes both the t test and the sign test against the column."""
+        sign = self.players[0].design.sign
+        ahead = np.asarray((self.p_values < 1 - level) & (sign * self.own.estimate > 0))
+        for i, j in np.argwhere(ahead):
+            if not (self.players[i].stated or self.players[j].stated):  # those have no days
+                ahead[i, j] = wins_most(sign * self.gaps(i, j), level)
+        return ahead
+
     def beaten(self, level: float) -> Flags:
-        """Where the row is shown to be better than the column, all claims holding together."""
-        ahead = self.players[0].design.sign * self.own.estimate > 0
-        return np.asarray((self.p_values < 1 - level) & ahead)
+        """Where the row is shown to be better than the column, and not through repricing."""
+        honest = self.less_repricing
+        return self.ahead(level) & honest.ahead(level) if honest else self.ahead(level)
 
     @property
     def is_ragged(self) -> bool:
         """Whether some pair is compared on fewer units than one of them played."""
-        return _is_ragged(self.players, self.own)
+        return bool((self.own.paired & (self.own.shared < self._counts)).any())
 
-    @cached_property
-    def _units(self) -> list[set[object]]:
-        """The units that each player has a score on, where the table names them."""
-        unit = self.players[0].design.unit
-        return [set(s.finished[unit].dropna()) if unit in s.runs else set() for s in self.players]
-
-    def notes(self, place: int) -> Iterator[str]:
-        """What a player met that the others did not."""
-        own, design = self._units[place], self.players[place].design
-        occasions, met = plural(design.occasion), [units for units in self._units if units]
-        if not own or all(own == units for units in met):
+    def notes(self, place: int) -> Iterator[Note]:
+        """What a player met that the others did not. Runs on one unit are paired with nothing."""
+        units = [set() if s.unit == "run" else s.units for s in self.players]
+        own, design, met = units[place], self.players[place].design, [*filter(None, units)]
+        occasions = plural(design.occasion)
+        if not own or all(own == other for other in met):
             return
-        strangers = sum(2 * len(own & units) <= min(len(own), len(units)) for units in met)
+        strangers = sum(2 * len(own & other) <= min(len(own), len(other)) for other in met)
         if strangers and design.is_seeded:
-            yield f"not everyone met the same {occasions}, so luck is part of some gaps"
-        elif any(not own & units for units in met):
-            yield f"not compared with those who met other {occasions}"
+            yield Note(f"not everyone met the same {occasions}, so luck is part of some gaps")
+        elif any(not own & other for other in met):
+            yield Note(f"not compared with those who met other {occasions}")
         if self.own.paired[place].any() and len(own) < (everything := len(set().union(*met))):
-            yield (
-                f"has a score on {len(own):,} of {everything:,} {occasions}, so it is ranked on "
-                "those that it shares, and not by its mean"
-            )
-
-
-def _is_ragged(group: list[Sample], gaps: Differences) -> bool:
-    counts = np.array([sample.n for sample in group])
-    return bool((gaps.paired & (gaps.shared < counts)).any())
+            has = f"has a score on {len(own):,} of {everything:,} {occasions}"
+            yield Note(f"{has}, so it is ranked on those that it shares", "estimates")
 
 
 def comparable(group: list[Sample], borrow: bool = False) -> Differences:
@@ -155,8 +185,8 @@ def _among(group: list[Sample], borrow: bool) -> Differences:
         gaps = pass_or_fail_differences(scores, like_terms, first.pass_mark)
     else:
         gaps = (differences if borrow else own_differences)(scores, like_terms)
-    freedom = np.maximum(gaps.freedom - any(sample.controlled for sample in group), 1)
-    variance, freedom = Variance(gaps.variance, freedom).plus(_pairwise([s.extra for s in group]))
+    whole = Variance(gaps.variance, np.maximum(gaps.freedom, 1))
+    variance, freedom = whole.plus(_pairwise([sample.extra for sample in group]))
     return gaps._replace(variance=variance, freedom=freedom)
 
 
@@ -168,98 +198,101 @@ def _pairwise(each: list[Variance]) -> Variance:
 @checked
 def compare(
     table: Table,
-    score: Column = "score",
+    score: Score = None,
     level: Probability = 0.95,
     *,
     lower_is_better: bool = False,
 ) -> pd.DataFrame:
     """Compare each pair of players, on the seeds or tasks that they share where possible.
 
-    `score` names the column to compare, and `lower_is_better` says which way is better. `level` is
-    the confidence level. The result is indexed by `player` and `other`, with each pair in both
-    directions:
+    `score`, `level` and `lower_is_better` are as for `leaderboard`. The result is indexed by
+    `player` and `other`, with each pair in both directions:
 
-    - `difference`, `low`, `high`: the mean of `player` less that of `other`, with an interval from
-      that pair's runs alone.
-    - `p_holm`, `separated`: the p-value, corrected for the number of pairs, and whether the gap is
-      established. The test borrows from the other players' spread, so on few runs it can be sharper
-      than the interval.
+    - `difference`: the mean of `player` less that of `other`.
+    - `separated`: whether one of them is shown to be better on most days. Ranks rest on this.
+    - `low`, `high`: an interval for the gap on a typical day. It leaves out 0 just where the pair
+      is separated.
+    - `p_holm`: the t test's p-value, corrected for the number of pairs. A pair must also pass a
+      sign test, or be won on every day.
     - `beats`, `beats_low`, `beats_high`: how often a run of `player` does better than one of
       `other`, with a conservative interval. Ties count half.
     - `paired`: whether the comparison rests only on the seeds or tasks that both played.
     - `note`: what the numbers cannot say.
 
-    The methods are named under the table, and in `attrs["method"]` and `attrs["interval_method"]`.
+    The method is named under the table, and in `attrs["method"]`.
     """
-    found = samples(table, score, lower_is_better)
-    groups = [where_it_helps(group) for group in contests(found)]
-    parts = [_pairs(Standings.of(group), level) for group in groups]
-    pairs = pd.concat(parts).set_index(["player", "other"])
-    used = [sample for group in groups for sample in group]
-    method, interval_method = rank_method(used, level), _interval_method(used, level)
-    return noted(pairs, interval_method, method, method=method, interval_method=interval_method)
+    groups = [Standings.of(each) for each in contests(samples(table, score, lower_is_better))]
+    pairs = pd.concat(_pairs(each, level) for each in groups).set_index(["player", "other"])
+    first, method = groups[0].players[0], rank_method(groups, level)
+    intervals = f"Intervals are for a typical {first.design.occasion}'s gap{in_measure(first)}"
+    if any(sample.is_adaptive for each in groups for sample in each.players):
+        method += f"; {NOMINAL_ONLY}"
+    return noted(pairs, method, intervals, method=method, interval_method=intervals)
 
 
-def _interval_method(found: list[Sample], level: float) -> str:
-    text = f"Differences with {as_percent(level)} t intervals, each for its own pair alone"
-    if any(sample.pass_mark for sample in found):
-        text += ", widened for pass-or-fail scores"
-    if any(sample.controlled for sample in found):
-        text += ", regressed on a control"
-    if found[0].design.lower_is_better:
-        text += "; lower is better"
-    return text
+def in_measure(sample: Sample) -> str:
+    """The end of a method's sentence, which says what the scores are and which way is better."""
+    measure = f", in {sample.measure.lower()}" if sample.measure else ""
+    return measure + ("; lower is better" if sample.design.lower_is_better else "")
+
+
+def rank_method(groups: list[Standings], level: float) -> str:
+    """What a rank claims, with the level that holds for any one pair whatever the scores' shape."""
+    found = [sample for each in groups for sample in each.players]
+    if all(sample.stated for sample in found):
+        return f"Ranks by Welch tests on stated errors, Holm-corrected at {as_percent(level)}"
+    days = np.concatenate([each.days[np.isfinite(each.p_values)] for each in groups])
+    sure = as_percent(guaranteed(days.min() if len(days) else np.inf, level))
+    most = f"better on most {plural(found[0].design.occasion)}"
+    if found[0].pass_mark or not found[0].design.is_seeded:
+        most += " that are not tied"
+    if any(each.less_repricing for each in groups):
+        most += ", with and without repricing"
+    return f"Ranks claim {most} (sign and Holm-corrected t tests; {sure} for each pair)"
 
 
 def _pairs(standings: Standings, level: float) -> pd.DataFrame:
-    group, own = standings.players, standings.own
-    half = special.stdtrit(own.freedom, (1 + level) / 2) * np.sqrt(own.variance)
-    half[half == 0] = np.nan
-    separated = standings.p_values < 1 - level
-    borrowed = separated & (np.abs(own.estimate) <= half)
-    widest = group[0].pass_mark or np.inf
-    names, counts = np.array([s.player for s in group]), np.array([s.n for s in group])
-    beats = _beats(group, own.paired)
-    trials = np.where(own.paired, own.shared, np.minimum(counts[:, None], counts))
-    notes = np.full(half.shape, "", dtype=object)
+    group, own, tested = standings.players, standings.own, standings.moderated
+    ahead, beaten = standings.ahead(level), standings.beaten(level)
+    separated, passes_t = beaten | beaten.T, standings.p_values < 1 - level
+    # Each t interval is as wide as the step of Holm's test that decided its pair.
+    left = (np.isfinite(standings.p_values) & ~passes_t).sum() / 2
+    tail = (1 - level) / 2 / np.maximum(left + passes_t, 1)
+    half = special.stdtrit(tested.freedom, 1 - tail) * np.sqrt(tested.variance)
+    low, notes = np.full(half.shape, np.nan), np.full(half.shape, "", dtype=object)
     for i, j in itertools.combinations(range(len(group)), 2):
         a, b = group[i], group[j]
         said = [*_why_not_tested(a, b, own.variance[i, j])]
         if not said:
-            said += _notes(a, b, own.shared[i, j] if own.paired[i, j] else 0, own.variance[i, j])
-        if borrowed[i, j]:
-            said.append("separated only by borrowing from the other players' spread")
+            gaps = None if a.pass_mark or a.stated or b.stated else standings.gaps(i, j)
+            ends = gap_interval(own.estimate[i, j], half[i, j], gaps, separated[i, j], level)
+            low[i, j], low[j, i] = ends[0], -ends[1]
+            said += _notes(a, b, own.shared[i, j] if own.paired[i, j] else 0)
+        if passes_t[i, j] and not separated[i, j]:
+            is_repriced = ahead[i, j] or ahead[j, i]
+            most = f"the means differ, but neither wins most {plural(a.design.occasion)}"
+            said.append("not separated once repricing is taken out" if is_repriced else most)
         notes[i, j] = notes[j, i] = "; ".join(said + provenance_of([a, b]))
-    square = [
-        *np.broadcast_arrays(names[:, None], names),
-        own.estimate,
-        np.maximum(own.estimate - half, -widest),
-        np.minimum(own.estimate + half, widest),
-        standings.p_values,
-        separated,
-        beats,
-        *_wilson(beats, trials, level),
-        own.paired,
-        notes,
-    ]
+    if limits := group[0].limits:
+        low = np.maximum(low, limits[0] - limits[1])
+    names, beats = np.array([sample.player for sample in group]), _beats(group, own.paired)
+    beats_low, beats_high = rate_limits(beats * standings.days, standings.days, level)
+    squares = {
+        "player": np.broadcast_to(names[:, None], low.shape),
+        "other": np.broadcast_to(names, low.shape),
+        "difference": own.estimate,
+        "low": low,
+        "high": 0 - low.T,
+        "p_holm": standings.p_values,
+        "separated": separated,
+        "beats": beats,
+        "beats_low": beats_low,
+        "beats_high": beats_high,
+        "paired": own.paired,
+        "note": notes,
+    }
     others = ~np.eye(len(group), dtype=bool)
-    return pd.DataFrame({name: each[others] for name, each in zip(_COLUMNS, square, strict=True)})
-
-
-def rank_method(found: list[Sample], level: float) -> str:
-    """The tests in words, for a caption."""
-    units = plural(found[0].design.unit)
-    tests = f"Welch tests on moderated variances, net of shared {units}"
-    if any(sample.pass_mark for sample in found):
-        tests = f"Bonett–Price tests on shared {units}, or else Agresti–Caffo's"
-    elif all(sample.stated for sample in found):
-        tests = "Welch tests on the stated standard errors"
-    return f"{tests}, Holm-corrected over all pairs at {as_percent(level)}{adaptive_caveat(found)}"
-
-
-def adaptive_caveat(found: list[Sample]) -> str:
-    """What must be said if the results decided how many runs were played."""
-    return f"; {NOMINAL_ONLY}" if any(sample.is_adaptive for sample in found) else ""
+    return pd.DataFrame({name: square[others] for name, square in squares.items()})
 
 
 def _why_not_tested(a: Sample, b: Sample, variance: float) -> Iterator[str]:
@@ -274,10 +307,8 @@ def _why_not_tested(a: Sample, b: Sample, variance: float) -> Iterator[str]:
         yield f"not tested: they share fewer than two {others}"
 
 
-def _notes(a: Sample, b: Sample, paired_on: float, variance: float) -> Iterator[str]:
+def _notes(a: Sample, b: Sample, paired_on: float) -> Iterator[str]:
     occasion = a.design.occasion
-    if not variance:
-        yield "no interval: no spread was seen"
     if paired_on and paired_on < max(a.n, b.n):
         had = f"{a.player} has {a.n:,} and {b.player} {b.n:,}"
         yield f"on the {counted(int(paired_on), occasion)} that they share, where {had}"
@@ -285,12 +316,10 @@ def _notes(a: Sample, b: Sample, paired_on: float, variance: float) -> Iterator[
         yield f"they met different {plural(occasion)}"
     if a.only:
         yield f"holds for {a.only} only"
-    for name in single_batches([a, b]):
+    for name in sorted({s.batches.column for s in (a, b) if s.batches and s.batches.size == 1}):
         yield f"holds for these {plural(name)} only"
     if left_out := a.unfinished + b.unfinished:
         yield f"{left_out} run(s) left out, having no score"
-    if a.is_adaptive or b.is_adaptive:
-        yield NOMINAL_ONLY
 
 
 def _beats(group: list[Sample], paired: np.ndarray) -> Floats:
@@ -313,10 +342,3 @@ def _beats(group: list[Sample], paired: np.ndarray) -> Floats:
         beats[i, j] = below.sum() / (stop - start).sum()
         beats[j, i] = 1 - beats[i, j]
     return beats
-
-
-def _wilson(share: Floats, trials: Floats, level: float) -> tuple[Floats, Floats]:
-    """Wilson's interval, counting no more trials than the smaller sample has."""
-    z2 = special.ndtri((1 + level) / 2) ** 2 / np.maximum(trials, 1)
-    half = np.sqrt(z2 * share * (1 - share) + z2**2 / 4)
-    return (share + z2 / 2 - half) / (1 + z2), (share + z2 / 2 + half) / (1 + z2)

@@ -12,14 +12,12 @@ from scipy import special
 
 from santoto.arguments import Probability, checked, listed, takes
 from santoto.stats.comparisons import NOMINAL_ONLY
+from santoto.stats.days import gap_interval, shuffled, wins_most
 from santoto.stats.differences import Flags
 from santoto.stats.factors import Experiment, experiment
+from santoto.stats.limits import guaranteed
 from santoto.stats.samples import Floats, Variance, is_adaptive, unit_keys
-from santoto.stats.tables import (
-    Column,
-    Table,
-    has_values,
-)
+from santoto.stats.tables import Score, Table, has_values
 from santoto.stats.wording import (
     as_percent,
     counted,
@@ -42,6 +40,7 @@ class Contrast(NamedTuple):
     estimate: float
     error: Variance
     used: Flags  # settings × cells × units: the scores that count
+    daily: Floats  # the contrast on each unit
     unpaired: bool = False  # whether the cells of some setting met different units
     borrowed: bool = False  # whether some setting has one unit, and so no spread of its own
 
@@ -67,14 +66,18 @@ def contrast(scores: Floats, signs: Floats, like_terms: bool = False) -> Contras
     values: list[float] = []  # the contrast in each setting that has one
     terms: list[Floats] = []  # the series whose means add up to those
     lone: dict[int, int] = {}  # for each value that hangs on one unit, that unit
+    daily: list[Floats] = []  # for each of those settings, its contrast on each unit
     unpaired = False
     for cells, present in zip(scores, used, strict=True):
         shared, fewest = present.all(axis=0), present.sum(axis=1).min()
         if shared.any() and (like_terms or shared.sum() >= fewest / 2):
             own = (signs @ cells)[None]
             present &= shared
+            daily.append(own[0])
         elif fewest and not like_terms:
             own, unpaired = signs[:, None] * cells, True
+            at_random = shuffled(list(own), 1).sum(axis=0)[0]
+            daily.append(np.append(at_random, np.full(len(shared) - fewest, np.nan)))
         else:
             present[:] = False
             continue
@@ -85,7 +88,7 @@ def contrast(scores: Floats, signs: Floats, like_terms: bool = False) -> Contras
             lone[len(values)] = int(np.isfinite(own[sizes.argmin()]).argmax())
         values.append(float((np.nansum(own, axis=1) / sizes).sum()))
     if not values:
-        return Contrast(np.nan, UNKNOWN, used)
+        return Contrast(np.nan, UNKNOWN, used, np.empty(0))
 
     # A setting with one unit is measured against those that do not hang on that unit, as a survey
     # collapses strata. Real differences between settings then count as noise, which errs wide.
@@ -94,11 +97,15 @@ def contrast(scores: Floats, signs: Floats, like_terms: bool = False) -> Contras
         terms.append(np.where(np.arange(scores.shape[2]) == unit, values[setting], np.nan))
         others = [value for i, value in enumerate(values) if lone.get(i) != unit]
         centres.append(float(np.mean(others)) if others else np.nan)
-    error = UNKNOWN
+    error, rounding = UNKNOWN, 1e-12 * np.abs(scores[used]).max()
     if np.isfinite(centres).all() and not (unpaired and len(lone) == len(values)):
         residuals = (np.array(terms) - np.array(centres)[:, None]) / len(values)
-        error = _jackknife(residuals, rounding=1e-12 * np.abs(scores[used]).max())
-    return Contrast(float(np.mean(values)), error, used, unpaired, bool(lone))
+        error = _jackknife(residuals, rounding)
+    # Each setting is centred, so that a unit which lacks one is not moved by that.
+    by_setting = np.array(daily) - np.array(values)[:, None] + np.mean(values)
+    on_units = np.nanmean(by_setting[:, np.isfinite(by_setting).any(axis=0)], axis=0)
+    on_units[np.abs(on_units) <= rounding] = 0
+    return Contrast(float(np.mean(values)), error, used, on_units, unpaired, bool(lone))
 
 
 def _jackknife(residuals: Floats, rounding: float) -> Variance:
@@ -134,12 +141,23 @@ def for_pass_or_fail(found: Contrast, mark: float) -> Contrast:
     return found._replace(error=Variance(variance, found.error.freedom + 2))
 
 
-def half_widths(found: list[Contrast], level: float) -> Floats:
-    """Of t intervals that all hold together (Bonferroni); NaN where no spread was seen."""
+def judged(found: list[Contrast], level: float, pass_or_fail: bool) -> pd.DataFrame:
+    """Each effect's interval, and whether it passes Bonferroni's t test and the sign test.
+
+    There is no interval where no spread was seen.
+    """
     variance, freedom = np.array([each.error for each in found], dtype=float).T
     variance[variance == 0] = np.nan
     tail = (1 - level) / 2 / max(np.isfinite(variance).sum(), 1)
-    return np.asarray(special.stdtrit(freedom, 1 - tail) * np.sqrt(variance))
+    halves, rows = special.stdtrit(freedom, 1 - tail) * np.sqrt(variance), []
+    for each, half in zip(found, halves, strict=True):
+        gaps, ends = each.daily[None], (np.nan, np.nan)
+        separated = abs(each.estimate) > half and wins_most(np.sign(each.estimate) * gaps, level)
+        if np.isfinite(half):
+            days = None if pass_or_fail else gaps
+            ends = gap_interval(each.estimate, half, days, separated, level)
+        rows.append([*ends, bool(separated)])
+    return pd.DataFrame(rows, columns=["low", "high", "separated"])
 
 
 class Effect(NamedTuple):
@@ -169,7 +187,7 @@ class Effect(NamedTuple):
 def effects(
     table: Table,
     factors: Factors,
-    score: Column = "score",
+    score: Score = None,
     *,
     interactions: bool = False,
     level: Probability = 0.95,
@@ -187,8 +205,9 @@ def effects(
     - `factor`, `level`: the column, and one of its values.
     - `against`: the factor's first level. That is the first of a categorical's order, or else
       `default`, the lowest effort or number, or the first by name.
-    - `difference`, `low`, `high`: the mean score at `level` less that at `against`. The intervals
-      hold for all the rows together.
+    - `difference`: the mean score at `level` less that at `against`.
+    - `low`, `high`, `separated`: as in `compare`. An effect is separated if it is shown to go one
+      way on most days, and just then its interval for a typical day leaves out 0.
     - `n`: the independent units, such as seeds, at the level that has fewer.
     - `note`: what the numbers cannot say, such as why there is no estimate.
 
@@ -204,11 +223,10 @@ def effects(
     if interactions and len(names) < 2:
         raise ValueError("An interaction needs two factors.")
     pairs = itertools.combinations(names, 2) if interactions else ()
-    rows, found, held, not_held = [], [], set(), set()
+    rows, found, widest, held, not_held = [], [], [], set(), set()
     for group in [*((name,) for name in names), *pairs]:
         equal = study.held_for(group)
         against = tuple(study.levels[name][0] for name in group)
-        widest = len(group) * (study.pass_mark or np.inf)
         for levels in itertools.product(*(study.levels[name][1:] for name in group)):
             effect = Effect(group, levels, against)
             parts = study.parts_of(effect.compared("agent")) if "agent" in group else []
@@ -217,22 +235,23 @@ def effects(
             not_held.update(parts)
             result, notes = _measure(study, effect, settings)
             found.append(result)
+            widest.append(len(group) * (study.pass_mark or np.inf))
             rows.append(
                 {
                     "factor": CROSS.join(group),
                     "level": CROSS.join(levels),
                     "against": CROSS.join(against),
                     "difference": result.estimate,
-                    "low": -widest,
-                    "high": widest,
                     "n": int(result.used.any(axis=0).sum(axis=1).min()),
                     "note": "; ".join(notes),
                 }
             )
-    report, half = pd.DataFrame(rows), half_widths(found, level)
-    report["low"] = np.maximum(report["difference"] - half, report["low"])
-    report["high"] = np.minimum(report["difference"] + half, report["high"])
-    method = _method(study, sorted(held), found, level, int(np.isfinite(half).sum()))
+    report, tests = pd.DataFrame(rows), judged(found, level, bool(study.pass_mark))
+    tests["low"] = np.maximum(tests["low"], np.negative(widest))
+    tests["high"] = np.minimum(tests["high"], widest)
+    report = pd.concat([report.iloc[:, :-2], tests, report.iloc[:, -2:]], axis=1)
+    tested = [each for each, low in zip(found, tests["low"], strict=True) if np.isfinite(low)]
+    method = _method(study, sorted(held), tested, level)
     notes = [method, study.left_out]
     if not_held:
         notes.append(f"The effect of an agent includes that of its {joined(sorted(not_held))}")
@@ -240,7 +259,7 @@ def effects(
     declared = ["measure", "sampling_unit", "ranked_within", *study.design.ranked_within]
     example = study.runs.filter([*declared, study.design.unit]).iloc[0].dropna().to_dict()
     report = noted(report, *notes, method=method)
-    report.attrs |= {"score": score, "unit": study.unit, "example": example}
+    report.attrs |= {"score": score or "score", "unit": study.unit, "example": example}
     return report
 
 
@@ -363,20 +382,21 @@ def _unfinished(effect: Effect, runs: pd.DataFrame) -> str:
     return f"{counted(len(failed), 'run')} left out, having no score ({shares})"
 
 
-def _method(
-    study: Experiment, held: list[str], found: list[Contrast], level: float, tested: int
-) -> str:
-    text = "Differences of cell means"
+def _method(study: Experiment, held: list[str], tested: list[Contrast], level: float) -> str:
+    text = "Mean differences"
+    if "measure" in study.runs:
+        text += f" in {study.runs['measure'].iloc[0].lower()}"
     if held:
-        text += f", with all else equal and settings weighted alike ({joined(held)})"
-    if any(each.used.any() and not each.unpaired for each in found):
+        text += f", with {joined(held)} held equal"
+    if any(not each.unpaired for each in tested):
         text += f", paired on shared {plural(study.unit)}"
-    over = joined([plural(name) for name in [study.unit, *study.batches]])
-    text += f"; {as_percent(level)} jackknife t intervals over {over}"
-    if study.pass_mark:
-        text += ", with Bonett and Price's adjustment for pass-or-fail scores"
-    if tested > 1:
-        text += f", Bonferroni-corrected to hold for all {tested} effects together"
+    if tested:
+        day = study.design.occasion if study.unit == study.design.unit else study.unit
+        sure = guaranteed(min(len(each.daily) for each in tested), level)
+        t_tests = f"t tests corrected for all {len(tested)} effects" if tested[1:] else "t tests"
+        text += (
+            f"; intervals are for a typical {day} (sign and {t_tests}; {as_percent(sure)} for each)"
+        )
     if study.design.lower_is_better:
         text += "; lower is better"
     if is_adaptive(study.runs):

@@ -2,49 +2,26 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterator, Sequence
-from typing import Annotated, Literal
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
 from santoto.arguments import Probability, Whole, checked, listed, takes
-from santoto.stats import balanced
-from santoto.stats.comparisons import Standings, adaptive_caveat, rank_method
-from santoto.stats.differences import Flags
-from santoto.stats.means import (
-    NO_INTERVAL,
-    STATISTICS,
-    UNBOUNDED,
-    Bounds,
-    Interval,
-    Range,
-    bootstrap,
-    classical,
-    mean_interval,
-    range_of,
-    unseen_collapse,
-)
-from santoto.stats.samples import Sample, contests, is_constant, samples, where_it_helps
-from santoto.stats.tables import (
-    Column,
-    Table,
-    column,
-    is_true,
-)
-from santoto.stats.wording import as_percent, counted, grouped_notes, joined, noted, plural, split
+from santoto.stats.comparisons import NOMINAL_ONLY, Standings, in_measure, rank_method
+from santoto.stats.limits import NO_INTERVAL, Interval, mean_interval, median_interval, rate_limits
+from santoto.stats.samples import Bounds, Floats, Sample, contests, is_constant, samples
+from santoto.stats.tables import Score, Table, column, is_true
+from santoto.stats.wording import Note, as_percent, counted, grouped_notes, joined, noted, plural
 
 REPRICING_LIMIT = 0.05  # of a score; a run that owes more than this to repricing is pointed out
-NOMINAL = "nominal interval, after adaptive stopping"
 MAX_RESAMPLED_VALUES = 50_000_000  # they are all held in memory: 400 MB
-BOOTSTRAP_NEEDS = 30  # runs; with fewer, the percentile and BCa intervals are too narrow
-_STATISTIC_NAMES = {"mean": "Means", "median": "Medians", "iqm": "Interquartile means"}
-_COLUMNS = [
-    *("n", "mean", "low", "high", "adjusted", "median", "worst", "rank_best", "rank_worst", "tier"),
-    *("cost_usd", "runs", "unfinished", "repriced", "never_acted", "played_by", "origin", "note"),
-]
+BOOTSTRAP_NEEDS = 30  # runs; with fewer, its intervals are too narrow
+_COLLAPSES = ["collapses", "collapse_low", "collapse_high"]
 Statistic = Literal["mean", "median", "iqm"]
 Statistics = Annotated[
     Statistic | list[Statistic], takes("'mean', 'median', 'iqm' or a list of these")
@@ -56,37 +33,40 @@ Resamples = Annotated[int, Field(ge=100), takes("a whole number, 100 or more")]
 @checked
 def leaderboard(
     table: Table,
-    score: Column = "score",
+    score: Score = None,
     level: Probability = 0.95,
     *,
     bounds: Bounds | None = None,
     lower_is_better: bool = False,
 ) -> pd.DataFrame:
-    """Rank the players, with an interval for each mean and the ranks that the data allow.
+    """Rank the players, with an interval for each median and the ranks that the data allow.
 
     `table` is runs, or any DataFrame with the columns `player` and `score`.
 
-    - `score` names the column to rank by, and `lower_is_better` says which way.
+    - `score` names the column to rank by, and `lower_is_better` says which way. By default it is
+      the table's own measure, such as shares of the reference's score under `varied`.
     - `level` is the confidence level, for both the intervals and the ranks.
-    - `bounds` are the lowest and highest possible scores. They give wider intervals, which allow
-      for very bad runs that have not yet been seen. `(0, None)` is a lower bound alone.
+    - `bounds` are the lowest and highest possible scores, which a mean's interval needs.
 
-    The result has a row for each player, best first:
+    The result has a row for each player, best mean first:
 
     - `n`: the independent scores, such as seeds, with repeats averaged. For a cohort of people, it
       counts the participants.
-    - `mean`, `low`, `high`: the mean score and its interval.
+    - `median`, `median_low`, `median_high`: the median of those scores, and its exact interval.
+      `median_level` is what that guarantees, which is less than 95% below six runs.
+    - `mean`, `low`, `high`: their mean, with an interval only if the scores' range is known.
     - `adjusted`: the mean on like terms, which sets the order. It is there only if some player
       missed some seeds or tasks.
-    - `median`, `worst`: over all finished runs. In a cohort's median, each day weighs the same.
-    - `rank_best`, `rank_worst`: the ranks that the player may hold, for all players at once.
-    - `tier`: a new tier starts at the first player who is shown to trail the best of the last one.
+    - `rank_best`, `rank_worst`: the ranks that the player may hold. One player is ranked above
+      another if it is shown to be better on most days.
+    - `worst`, `collapses`: the worst run, and how many were twice as bad as the player's usual one.
+      `collapse_low` and `collapse_high` are an interval for their rate. Tasks have no collapses.
     - `cost_usd`: the mean cost of a finished run.
     - `runs`, `unfinished`: the runs that have a score, and those that have none.
     - `repriced`: the runs that owe over 5% of their score to repricing.
     - `never_acted`: the runs in which a model made no tool call.
     - `played_by`, `origin`: whether a model, a script or a person played, and in whose engine.
-    - `note`: what the numbers cannot say. Read it.
+    - `note`: what the numbers cannot say.
 
     `attrs["method"]` and `attrs["rank_method"]` say how the intervals and the ranks were made.
 
@@ -94,160 +74,151 @@ def leaderboard(
     >>> leaderboard(table)["rank_worst"].to_dict()
     {'a': 1, 'b': 2}
     """
-    found = samples(table, score, lower_is_better)
-    ends, groups = range_of(bounds, found), contests(found)
-    if ends == UNBOUNDED:  # a controlled score can leave any bounds
-        groups = [where_it_helps(group) for group in groups]
-    standings = [Standings.of(group) for group in groups]
-    rows = [row for each in standings for row in _rows(each, level, ends, len(groups) > 1)]
-    board = pd.DataFrame(rows).set_index("player")[_COLUMNS]
-    board = board.astype(dict.fromkeys(["rank_best", "rank_worst", "tier"], "Int64"))
-    if not any(each.is_ragged for each in standings):
-        board = board.drop(columns="adjusted")
-    used = [sample for group in groups for sample in group]
-    collapse = unseen_collapse(used) if math.isinf(_worst_possible(found[0], ends)) else ""
-    method = _method(used, level, ends)
-    read_as = table.attrs.get("read_as", "") if score == "score" else ""
-    notes = [method, read_as, collapse, *board_notes(board)]
-    return noted(board, *notes, method=method, rank_method=rank_method(used, level))
+    players = samples(table, score, lower_is_better, bounds)
+    found = Ranking.of(players, level)
+    method = f"{found.median_method}{in_measure(players[0])}. {found.mean_method}"
+    line = f"{method}. {found.rank_method}" if found.tested else method
+    line += f". All of this is {NOMINAL_ONLY}" if found.is_adaptive else ""
+    read_as = table.attrs.get("read_as", "") if score in (None, "score") else ""
+    notes = grouped_notes({name: [note.text for note in own] for name, own in found.notes.items()})
+    return noted(found.board, line, read_as, *notes, method=method, rank_method=found.rank_method)
 
 
-def _worst_possible(sample: Sample, bounds: Range) -> float:
-    return bounds[1] if sample.design.lower_is_better else bounds[0]
+@dataclass(frozen=True)
+class Ranking:
+    """A leaderboard, with what is said of it in parts, for a figure to choose from."""
+
+    board: pd.DataFrame
+    notes: dict[str, list[Note]]  # by player
+    tested: set[str]  # the players who could be compared with another
+    is_adaptive: bool
+    median_method: str
+    mean_method: str
+    rank_method: str
+
+    @classmethod
+    def of(cls, found: list[Sample], level: float) -> Ranking:
+        """Rank each contest by itself."""
+        groups = [Standings.of(group) for group in contests(found)]
+        rows, notes, tested = [], {}, set()
+        for each in groups:
+            better, ranked = each.beaten(level), sum(sample.n > 0 for sample in each.players)
+            for place, sample in enumerate(each.players):
+                ranks = 1 + better[:, place].sum(), ranked - better[place].sum()
+                row = _row(sample, level, each.adjusted[place], ranks if sample.n else (None, None))
+                own = notes[sample.player] = [*each.notes(place), *_notes(sample, row)]
+                if len(groups) > 1:
+                    shared = joined(sample.design.ranked_within)
+                    own.append(Note(f"ranked only among runs with the same {shared}", "layout"))
+                if sample.measure != found[0].measure:
+                    own.append(Note(f"measured in {sample.measure.lower() or 'plain score'}"))
+                if np.isfinite(each.p_values[place]).any():
+                    tested.add(sample.player)
+                rows.append(row | {"note": "; ".join(note.text for note in own)})
+        board = pd.DataFrame(rows).set_index("player")
+        board = board.astype(dict.fromkeys(["rank_best", "rank_worst"], "Int64"))
+        if not any(each.is_ragged for each in groups):
+            board = board.drop(columns="adjusted")
+        if found[0].pass_mark or not found[0].design.is_seeded:
+            board = board.drop(columns=_COLLAPSES)
+        medians = _median_method(found, list(board["median_level"].dropna()))
+        methods = medians, _mean_method(found, level), rank_method(groups, level)
+        return cls(board, notes, tested, any(sample.is_adaptive for sample in found), *methods)
 
 
-def _rows(
-    standings: Standings, level: float, bounds: Range, among_others: bool
-) -> Iterator[dict[str, object]]:
-    group, better = standings.players, standings.beaten(level)
-    tiers = _tiers(better, list(np.isfinite(standings.p_values).sum(axis=1)))
-    ranked = sum(sample.n > 0 for sample in group)
-    for place, (sample, tier) in enumerate(zip(group, tiers, strict=True)):
-        row = _row(sample, mean_interval(sample, level, bounds))
-        row |= {"adjusted": standings.adjusted[place], "tier": tier}
-        row["rank_best"] = 1 + better[:, place].sum() if sample.n else None
-        row["rank_worst"] = ranked - better[place].sum() if sample.n else None
-        notes = [*standings.notes(place), *_notes(sample, row, bounds)]
-        if among_others:
-            shared = joined(sample.design.ranked_within)
-            notes.append(f"ranked only among runs with the same {shared}")
-        yield row | {"note": "; ".join(notes)}
+def _over(found: list[Sample]) -> str:
+    units = ["participant" if s.participants and s.only else s.unit for s in found if s.n > 1]
+    batches = [s.batches.column for s in found if s.batches and s.batches.size > 1]
+    over = " or ".join(map(plural, dict.fromkeys(units)))
+    return f"over {over} and {plural(batches[0])}" if batches else f"over {over}"
 
 
-def _method(found: list[Sample], level: float, bounds: Range) -> str:
-    kind = "Student t intervals"
-    if any(sample.pass_mark for sample in found):
-        kind = "Clopper–Pearson intervals"
-    if all(sample.stated for sample in found):
-        kind += "" if bounds == UNBOUNDED else ", cut off at the bounds,"
-    elif all(map(math.isfinite, bounds)):
-        kind = f"Gaffke intervals for scores from {bounds[0]:g} to {bounds[1]:g}"
-    elif bounds != UNBOUNDED:
-        end, word = (bounds[0], "floor") if math.isfinite(bounds[0]) else (bounds[1], "ceiling")
-        kind += f", with Gaffke's limit for a {word} of {end:g},"
-    units = ("participant" if s.participants and s.only else s.unit for s in found if s.n > 1)
-    sources = list(map(plural, units))
-    over = " or ".join(dict.fromkeys(sources)) or "runs"
-    if batches := [plural(s.batches.column) for s in found if s.batches and s.batches.size > 1]:
-        over += f" and {batches[0]}"
-    over = "from their stated standard errors" if all(s.stated for s in found) else f"over {over}"
-    text = f"Means with {as_percent(level)} {kind} {over}"
-    if any(sample.controlled for sample in found):
-        text += ", regressed on a control"
-    if found[0].design.lower_is_better:
-        text += "; lower is better"
-    return text + adaptive_caveat(found)
+def _median_method(found: list[Sample], levels: list[float]) -> str:
+    if not levels:
+        return "Medians have no intervals"
+    span = " to ".join(map(as_percent, dict.fromkeys([min(levels), max(levels)])))
+    return f"Medians have exact {span} intervals {_over(found)}"
 
 
-def _tiers(better: Flags, tested: Sequence[int]) -> Iterator[int | None]:
-    tier, top = 0, None
-    for player, has_tier in enumerate(tested):
-        if has_tier and (top is None or better[top, player]):
-            tier, top = tier + 1, player
-        yield tier if has_tier else None
+def _mean_method(found: list[Sample], level: float) -> str:
+    if limits := next((s.limits for s in found if s.limits and s.n > 1), None):
+        scores = f"for scores from {limits[0]:g} to {limits[1]:g}"
+        return f"Means have {as_percent(level)} Gaffke intervals {scores}"
+    if any(sample.stated for sample in found):
+        return f"Means have {as_percent(level)} t intervals from their stated standard errors"
+    return "Means have no intervals" + ("" if found[0].limits else " without a known range")
 
 
-def _row(sample: Sample, interval: Interval) -> dict[str, object]:
-    scores = sample.finished["score"]
+def _row(sample: Sample, level: float, adjusted: float, ranks: tuple[Any, Any]) -> dict[str, Any]:
+    scores, has_runs = sample.finished["score"], sample.n and not sample.stated
+    mean, median = mean_interval(sample, level), median_interval(sample, level)
     worst = scores.max() if sample.design.lower_is_better else scores.min()
-    median = scores.median()
-    if sample.participants:
-        median = balanced.quantile(sample.finished, ["player"], "score").iloc[0]
+    rate: Any = np.nan, np.nan
+    if sample.n >= 3:  # fewer show no usual run. Repeats on a unit are one trial
+        rate = rate_limits(sample.n * (sample.collapses / len(scores)), sample.n, level)
     gains = column(sample.runs, "repricing_gain").astype(float)
-    owed = gains > REPRICING_LIMIT * sample.runs.get("raw_score", sample.runs["score"]).abs()
+    euros = column(sample.runs, "raw_score").fillna(sample.runs["score"])
     return {
         "player": sample.player,
         "n": int(sample.first("n") or 1) if sample.stated else sample.participants or sample.n,
+        "median": np.median(sample.array) if has_runs else np.nan,
+        **{f"median_{name}": value for name, value in median._asdict().items()},
         "mean": sample.mean,
-        "low": interval.low,
-        "high": interval.high,
-        "median": np.nan if sample.stated else median,
-        "worst": np.nan if sample.stated else worst,
+        "low": mean.low,
+        "high": mean.high,
+        "adjusted": adjusted,
+        "rank_best": ranks[0],
+        "rank_worst": ranks[1],
+        "worst": worst if has_runs else np.nan,
+        **dict(zip(_COLLAPSES, [sample.collapses, *map(float, rate)], strict=True)),
         "cost_usd": sample.mean_of("cost_usd"),
         "runs": len(scores),
         "unfinished": sample.unfinished,
-        "repriced": int(owed.sum()),
+        "repriced": int((gains > REPRICING_LIMIT * euros.abs()).sum()),
         "never_acted": int(is_true(sample.runs, "never_acted").sum()),
         "played_by": sample.first("played_by"),
         "origin": sample.first("origin"),
     }
 
 
-def _why_no_interval(sample: Sample) -> str:
+def _too_few(sample: Sample) -> str:
     if sample.stated:
         return "only a mean and its standard error are known"
-    if sample.n < 2:
-        return "one run, so no interval" if sample.n else "no finished run"
-    alike = "identical" if is_constant(sample.array) else "mostly identical"
-    return f"{alike} scores, which is not certainty, so no interval"
+    return "one run, so no interval" if sample.n else "no finished run"
 
 
-def _notes(sample: Sample, row: dict[str, object], bounds: Range) -> Iterator[str]:
-    if pd.isna(row["low"]):
-        yield _why_no_interval(sample)
-    elif sample.n > 1 and is_constant(sample.array) and bounds == UNBOUNDED:
-        mark = sample.pass_mark or 1
-        yield f"identical scores, so the interval is an exact bound for scores from 0 to {mark:g}"
+def _notes(sample: Sample, row: dict[str, Any]) -> Iterator[Note]:
+    occasion = sample.design.occasion
+    if sample.n < 2 and pd.isna(row["low"]):
+        yield Note(_too_few(sample), "layout")
     if sample.batches and sample.batches.size == 1:
-        yield f"one {sample.batches.column}, so this holds for that {sample.batches.column} only"
+        yield Note(f"this holds for its one {sample.batches.column} only")
     if sample.participants > 1 and sample.unit != "run":
-        days = counted(sample.n, sample.design.occasion)
-        yield f"n counts participants, and the interval also allows for their {days}"
+        days = counted(sample.n, occasion)
+        yield Note(f"n counts participants, and intervals also allow for their {days}", "estimates")
     if sample.only and sample.n > 1:
-        yield f"repeats on {sample.only}, so this holds for that {sample.design.occasion} only"
-    if sample.collapses and math.isinf(_worst_possible(sample, bounds)):
-        yield "some runs collapsed, so the interval may be too narrow"
+        yield Note(f"repeats on {sample.only}, so this holds for that {occasion} only")
+    if sample.collapses:
+        yield Note(f"{sample.collapses} of {row['runs']} runs collapsed", "estimates")
     if row["unfinished"] and sample.n:
-        yield f"{row['unfinished']} of {len(sample.runs)} runs left out, having no score"
+        yield Note(f"{row['unfinished']} of {len(sample.runs)} runs left out, having no score")
     if row["repriced"]:
-        limit = as_percent(REPRICING_LIMIT)
-        yield f"repricing made over {limit} of the score in {row['repriced']} of {row['runs']} runs"
+        made = f"repricing made over {as_percent(REPRICING_LIMIT)} of the score"
+        yield Note(f"{made} in {row['repriced']} of {row['runs']} runs")
     if column(sample.runs, "verified").eq(False).any():
-        yield "not verified against our engine"
+        yield Note("not verified against our engine")
     if is_true(sample.runs, "second_try").any():
-        yield "played after seeing that day"
-    yield from sample.provenance
-    if sample.is_adaptive:
-        yield NOMINAL
-
-
-def board_notes(board: pd.DataFrame) -> list[str]:
-    """Each note of a leaderboard once, less the one that its method makes already."""
-    return grouped_notes(
-        {
-            str(player): [note for note in split(text, "; ") if note != NOMINAL]
-            for player, text in board["note"].items()
-        }
-    )
+        yield Note("played after seeing that day")
+    yield from map(Note, sample.provenance)
 
 
 @checked
 def intervals(
     table: Table,
     statistic: Statistics = "mean",
-    method: Literal["percentile", "bca", "bootstrap-t"] | None = None,
+    method: Literal["t", "percentile", "basic", "bca"] | None = None,
     *,
-    score: Column = "score",
+    score: Score = None,
     level: Probability = 0.95,
     resamples: Resamples = 10_000,
     seed: Whole = 0,
@@ -257,91 +228,95 @@ def intervals(
     """Estimate each player's mean, median or interquartile mean, with an interval.
 
     - `statistic` is `"mean"`, `"median"` or `"iqm"`, or a list of these.
-    - `method` is best left out, since the defaults keep their coverage on few runs. They are the
-      leaderboard's interval without a control, order statistics, and Yuen's t. For a bootstrap over
-      seeds or tasks, give `"percentile"`, `"bca"` or `"bootstrap-t"`.
+    - Without a `method`, you get only the leaderboard's intervals, which hold for any scores.
+      `"t"` is Student's for the mean and Yuen's for the interquartile mean. `"percentile"`,
+      `"basic"` and `"bca"` are SciPy's bootstraps. On a few real runs, these all cover less than
+      they claim.
     - `resamples` and `seed` are for the bootstrap.
-    - `score`, `level`, `bounds` and `lower_is_better` are as for `leaderboard`. Bounds widen the
-      default interval of the mean, and only cut any other one short.
+    - `score`, `level`, `bounds` and `lower_is_better` are as for `leaderboard`.
 
     The result has a row for each player and statistic, with the columns `statistic`, `n`,
-    `estimate`, `low`, `high`, `level` and `note`. `level` is what the interval really reaches: with
-    fewer than six runs, no interval for a median reaches 95%. The method is named under the table,
-    and in `attrs["method"]`.
+    `estimate`, `low`, `high`, `level` and `note`. The method is named under the table, and in
+    `attrs["method"]`.
     """
-    wanted, everyone = listed(statistic, "statistic"), samples(table, score, lower_is_better)
-    rows, ends = [], range_of(bounds, everyone)
+    wanted, rows = listed(statistic, "statistic"), []
+    everyone = samples(table, score, lower_is_better, bounds)
     most = MAX_RESAMPLED_VALUES // max(1, *(sample.n for sample in everyone))
-    if method and resamples > most:
+    if method not in (None, "t") and resamples > most:
         raise ValueError(f"resamples should be at most {most:,} for these runs, not {resamples}.")
-    units = {key for sample in everyone if sample.unit != "run" for key in sample.values.index}
+    if method == "t" and "median" in wanted:
+        raise ValueError("A median has no t interval. Leave out method for its exact one.")
+    units = set().union(*(sample.units for sample in everyone))
     for sample in everyone:
-        x = np.sort(sample.array)
-        if sample.n < 2:
-            found = [NO_INTERVAL] * len(wanted)
-        elif method:
-            found = bootstrap(x, wanted, method, level, resamples, seed)
-        else:
-            found = [classical(x, name, level) for name in wanted]
-        for name, interval in zip(wanted, found, strict=True):
+        for name in wanted:
             is_known = sample.n and (name == "mean" or not sample.stated)
-            estimate = float(STATISTICS[name][0](x)) if is_known else np.nan
-            is_default_mean = name == "mean" and not method
-            if is_default_mean:
-                interval = mean_interval(sample, level, ends)
-            low, high = np.clip(interval[:2], *ends)
-            interval = interval._replace(low=low, high=high)
-            if not interval.high - interval.low > 1e-9 * abs(estimate):
-                interval = NO_INTERVAL
-            notes = list(_interval_notes(sample, interval, method, level))
-            if sample.batches and not (is_default_mean and sample.batches.size > 1):
-                notes.append(f"holds for these {plural(sample.batches.column)} only")
-            if sample.unit != "run" and not sample.design.is_seeded and sample.n < len(units):
+            estimate = float(_STATISTICS[name](sample.array)) if is_known else np.nan
+            if method:
+                interval = _by_name(sample, name, method, level, resamples, seed)
+            else:
+                exact = {"mean": mean_interval, "median": median_interval}.get(name)
+                interval = exact(sample, level) if exact else NO_INTERVAL
+            notes = [*_interval_notes(sample, interval, method), *sample.provenance]
+            if not sample.design.is_seeded and 1 < len(sample.units) < len(units):
                 notes.append(f"over only {sample.n:,} of {counted(len(units), sample.unit)}")
-            notes += sample.provenance
             rows.append([sample.player, name, sample.n, estimate, *interval, "; ".join(notes)])
     columns = ["player", "statistic", "n", "estimate", "low", "high", "level", "note"]
     report = pd.DataFrame(rows, columns=columns).set_index("player")
-    said = [_statistic_method(everyone, name, method, resamples, level, ends) for name in wanted]
-    if any("control_variate" in sample.runs for sample in everyone):
-        said.append("The control is not used")
-    return noted(report, *said, method=". ".join(said))
-
-
-def _statistic_method(
-    found: list[Sample],
-    statistic: str,
-    method: str | None,
-    resamples: int,
-    level: float,
-    bounds: Range,
-) -> str:
-    if statistic == "mean" and not method:
-        return _method(found, level, bounds)
     if method:
-        kind = f"bootstrap intervals ({method}, {resamples:,} resamples)"
+        kind = "t" if method == "t" else f"bootstrap ({method}, {resamples:,} resamples)"
+        said = f"Nominal {as_percent(level)} {kind} intervals, which a rare collapse can upset"
     else:
-        kind = "intervals from order statistics" if statistic == "median" else "Yuen t intervals"
-    text = f"{_STATISTIC_NAMES[statistic]} with {as_percent(level)} {kind}"
-    return text if bounds == UNBOUNDED else f"{text}, cut off at the bounds"
+        levels = list(report["level"][report["statistic"] == "median"].dropna())
+        each = {"mean": _mean_method(everyone, level), "median": _median_method(everyone, levels)}
+        said = ". ".join(each.get(name, "Interquartile means have no intervals") for name in wanted)
+    said += in_measure(everyone[0])
+    return noted(report, said, method=said)
 
 
-def _interval_notes(
-    sample: Sample, interval: Interval, method: str | None, level: float
-) -> Iterator[str]:
+def _iqm(x: Floats, axis: int = -1) -> Floats:
+    n = x.shape[axis]
+    return np.asarray(np.sort(x, axis).take(range(n // 4, n - n // 4), axis).mean(axis))
+
+
+_STATISTICS: dict[str, Any] = {"mean": np.mean, "median": np.median, "iqm": _iqm}
+
+
+def _by_name(
+    sample: Sample, statistic: str, method: str, level: float, resamples: int, seed: int
+) -> Interval:
+    from scipy import stats  # which is slow to load
+
+    x = np.sort(sample.array)
+    if sample.n < 2 or is_constant(x):
+        return NO_INTERVAL
+    with warnings.catch_warnings(action="ignore"):  # where it finds no interval, a note says so
+        if method != "t":
+            options = {"n_resamples": resamples, "confidence_level": level, "method": method}
+            ends = stats.bootstrap((x,), _STATISTICS[statistic], rng=seed, **options)
+            ends = ends.confidence_interval
+        elif statistic == "mean":
+            variance, freedom = sample.error
+            ends = stats.t.interval(level, freedom, sample.mean, np.sqrt(variance))
+        else:
+            test = stats.ttest_ind(x, np.zeros_like(x), trim=0.25, equal_var=False)
+            ends = test.confidence_interval(level)
+    low, high = np.clip(ends, *sample.limits or (-np.inf, np.inf))
+    return Interval(low, high, level) if low < high else NO_INTERVAL
+
+
+def _interval_notes(sample: Sample, interval: Interval, method: str | None) -> Iterator[str]:
     if interval is NO_INTERVAL:
-        yield _why_no_interval(sample)
+        why = "mostly identical scores" if method else 'no exact interval, but method="t" gives one'
+        yield _too_few(sample) if sample.n < 2 else why
         return
-    if interval.level < level:
-        yield f"too few runs to reach {as_percent(level)}"
-    if np.isinf(interval.high - interval.low):
-        yield "too few runs for this method"
-    if method in ("percentile", "bca") and sample.n < BOOTSTRAP_NEEDS:
+    if method not in (None, "t") and sample.n < BOOTSTRAP_NEEDS:
         yield f"covers less than it claims below {BOOTSTRAP_NEEDS} runs"
+    if sample.batches and (method or sample.batches.size == 1):
+        yield f"holds for these {plural(sample.batches.column)} only"
     if sample.only:
         yield f"holds for {sample.only} only"
     if sample.is_adaptive:
-        yield "nominal, after adaptive stopping"
+        yield NOMINAL_ONLY
 
 
 @checked
@@ -352,7 +327,7 @@ def official(table: Table) -> pd.DataFrame:
     has a row for each player, best first, with the columns `median_of_three` and `note`.
     """
     rows = []
-    for sample in samples(table):
+    for sample in samples(table, "score"):
         first = sample.runs["score"].dropna().head(3)
         if len(first) == 3 or sample.first("origin") == "published":
             median, notes = first.median(), []

@@ -12,9 +12,11 @@ from santoto.models.model import EFFORTS
 from santoto.stats.samples import pass_mark_of, unit_keys
 from santoto.stats.tables import (
     Design,
+    Score,
     design_of,
     has_values,
     kit_column,
+    measured,
     named_in,
     require,
     tidy,
@@ -71,12 +73,15 @@ class Experiment:
 
 
 def experiment(
-    table: pd.DataFrame, factors: Sequence[str], score: str, lower_is_better: bool
+    table: pd.DataFrame, factors: Sequence[str], score: Score, lower_is_better: bool
 ) -> Experiment:
     """The experiment on these factors, or an error that says why there is none."""
     if "player" not in table and not table.columns.empty:
         table = table.assign(player="")
+    table = table if score else measured(table, every_row=True)
     runs = tidy(table, score, lower_is_better, also=[*factors, *SETTINGS])
+    if "measure" in runs and runs["measure"].nunique(dropna=False) > 1:
+        raise ValueError("These scores are in different measures, such as euros and shares.")
     # Players keep their plain names, since a label that named the rules would hide a pairing.
     runs["player"] = table["player"].to_numpy()[runs.index]
     design = design_of(runs)

@@ -5,17 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy import special
+from pydantic import AfterValidator, FiniteFloat
 
-from santoto.arguments import checked
+from santoto.arguments import checked, takes
 from santoto.stats.tables import (
     Design,
+    Score,
     Table,
+    column,
     design_of,
     has_values,
     is_true,
@@ -27,8 +29,20 @@ from santoto.stats.wording import as_text, grouped_notes, has_our_prompt, proven
 Floats = NDArray[np.float64]
 LARGE = 1e6  # degrees of freedom at which Student's t is the normal distribution
 COLLAPSE = 0.5  # a run that makes less than this share of its player's usual score has collapsed
-FEWEST = 5  # scores; with fewer, a control's slope costs more than it saves
-SHOWN_AT = 0.01  # strict, since choosing a method by its result flatters the interval
+Range = tuple[float, float]
+
+
+def _in_order(ends: Range) -> Range:
+    if not ends[0] < ends[1]:
+        raise ValueError
+    return ends
+
+
+Bounds = Annotated[
+    tuple[FiniteFloat, FiniteFloat],
+    AfterValidator(_in_order),
+    takes("the lowest and highest possible scores, such as (0, 100)"),
+]
 
 
 class Variance(NamedTuple):
@@ -52,8 +66,18 @@ class Batches(NamedTuple):
     """A second source of variance, such as the training seeds that every task was scored with."""
 
     column: str
-    size: int
-    variance: Variance  # what it adds to that of the mean
+    effects: pd.Series  # how far each batch lies from what is usual on its units
+
+    @property
+    def size(self) -> int:
+        """How many there are."""
+        return len(self.effects)
+
+    @property
+    def variance(self) -> Variance:
+        """What they add to the variance of the mean."""
+        size = self.size
+        return Variance(self.effects.var() / size, size - 1) if size > 1 else Variance()
 
 
 @dataclass(frozen=True)
@@ -70,8 +94,7 @@ class Sample:
     batches: Batches | None = None
     stated: Variance | None = None  # where its one value is a published mean with a standard error
     pass_mark: float | None = None  # 1 or 100, where the table's scores are mostly that or 0
-    is_share: bool = False  # whether the table is of tasks, and all its scores are from 0 to 1
-    controlled: bool = False  # net of a control, whose slope took a degree of freedom
+    limits: Range | None = None  # the lowest and highest possible score, where they are known
 
     @property
     def n(self) -> int:
@@ -89,6 +112,11 @@ class Sample:
         """Those scores."""
         return np.asarray(self.values, dtype=float)
 
+    @cached_property
+    def units(self) -> set[object]:
+        """The units that it has a score on, where the table names them."""
+        return set(column(self.finished, self.design.unit).dropna())
+
     @property
     def mean(self) -> float:
         """Their mean."""
@@ -105,7 +133,31 @@ class Sample:
         if self.n < 2:
             return self.stated or Variance(np.nan, np.nan)
         spread = 0.0 if is_constant(self.array) else self.array.var(ddof=1)
-        return Variance(spread / self.n, self.n - 1 - self.controlled).plus(self.extra)
+        return Variance(spread / self.n, self.n - 1).plus(self.extra)
+
+    @property
+    def by_batch(self) -> Sample:
+        """The same player with a score for each batch, if its batches differ."""
+        if not (self.batches and self.batches.variance.value):
+            return self
+        scores = (self.mean + self.batches.effects).clip(*self.limits or (None, None))
+        return replace(self, values=scores, unit="run", batches=None)
+
+    @property
+    def less_repricing(self) -> Sample:
+        """The same player without what it gained by changing prices on people in its queue."""
+        gains = column(self.finished, "repricing_gain").astype(float).fillna(0)
+        if not gains.any():
+            return self
+        scores = column(self.finished, "score_less_repricing").astype(float)
+        scores = scores.fillna(self.finished["score"] - gains).clip(*self.limits or (None, None))
+        done = self.finished.assign(score=scores)
+        return replace(self, values=_independent_scores(done, self.design)[0])
+
+    @property
+    def measure(self) -> str:
+        """What its scores are, if they are not the table's plain ones."""
+        return str(self.first("measure") or "")
 
     def first(self, column: str) -> Any:
         """A property that all the player's runs share, if the table has it."""
@@ -140,7 +192,10 @@ class Sample:
 
 
 def samples(
-    table: pd.DataFrame, score: str = "score", lower_is_better: bool = False
+    table: pd.DataFrame,
+    score: Score = None,
+    lower_is_better: bool = False,
+    bounds: Bounds | None = None,
 ) -> list[Sample]:
     """Each player's sample, best mean first and ties by name. Repeats on a unit count as one."""
     runs = tidy(table, score, lower_is_better)
@@ -148,7 +203,9 @@ def samples(
         raise ValueError("The table holds no runs.")
     design, beside_our_prompt = design_of(runs), has_our_prompt(runs)
     pass_mark = pass_mark_of(runs, design)
-    is_share = not design.is_seeded and bool(runs["score"].dropna().between(0, 1).all())
+    # Costs have no ceiling, nor have the other columns of a table that declares a range.
+    is_open = score == "cost_usd" or has_values(table, "lowest_score")
+    limits = _limits(runs, design, bounds, None if is_open else pass_mark or 1)
     runs = runs.assign(collapsed=False if pass_mark else _collapsed(runs, design))
     found = []
     for player, own in runs.groupby("player"):
@@ -167,10 +224,36 @@ def samples(
                 batches=None if unit == "run" else _batches(done, design),
                 stated=stated,
                 pass_mark=None if stated else pass_mark,
-                is_share=is_share,
+                limits=limits.get(own.index[0]),
             )
         )
     return [found[place] for place in best_first(found, [sample.mean for sample in found])]
+
+
+def _limits(
+    runs: pd.DataFrame, design: Design, bounds: Bounds | None, mark: float | None
+) -> dict[int, Range]:
+    """Each row's range: the `bounds`, or its contest's, or 0 to the `mark` of tasks or passes."""
+    found: dict[int, Range] = {}
+    keys = [column(runs, name).astype(str) for name in design.ranked_within] or runs.index * 0
+    scores = runs["score"].dropna()
+    is_marked = not design.is_seeded or pass_mark_of(runs, design)
+    usual = (0.0, mark) if mark and is_marked and scores.between(0, mark).all() else None
+    for _, own in runs.groupby(keys, dropna=False):
+        if column(own, "measure").nunique(dropna=False) > 1:
+            raise ValueError("These scores are in different measures, such as euros and shares.")
+        ends = own.reindex(columns=["lowest_score", "highest_score"]).dropna().astype(float)
+        declared = (ends.iloc[:, 0].min(), ends.iloc[:, 1].max()) if len(ends) else None
+        if limits := bounds or declared or usual:
+            outside = own[(own["score"] < limits[0]) | (own["score"] > limits[1])]
+            if len(outside):
+                player, value = outside[["player", "score"]].iloc[0]
+                raise ValueError(
+                    f"{player} has a score of {value:g}, outside the bounds of {limits[0]:g} to "
+                    f"{limits[1]:g}."
+                )
+            found |= dict.fromkeys(own.index, (float(limits[0]), float(limits[1])))
+    return found
 
 
 def best_first(group: list[Sample], scores: Iterable[float]) -> list[int]:
@@ -227,9 +310,9 @@ def _independent_scores(done: pd.DataFrame, design: Design) -> tuple[pd.Series, 
         if keys.nunique() > 1:
             return done["score"].groupby(keys, sort=False).mean(), unit, None
         only = f"{unit} {as_text(keys.iloc[0])}"
-    for column in design.batches:  # the episodes of one run are one score
-        if has_values(done, column):
-            return done["score"].groupby(unit_keys(done, column), sort=False).mean(), "run", only
+    for name in design.batches:  # the episodes of one run are one score
+        if has_values(done, name):
+            return done["score"].groupby(unit_keys(done, name), sort=False).mean(), "run", only
     return done["score"], "run", only
 
 
@@ -247,18 +330,15 @@ def _batches(done: pd.DataFrame, design: Design) -> Batches | None:
     that the units show too. It is not taken out: with few batches that overstates certainty.
     """
     found = []
-    for column in design.batches:
-        keys = [unit_keys(done, column), unit_keys(done, design.unit)]
+    for name in design.batches:
+        keys = [unit_keys(done, name), unit_keys(done, design.unit)]
         cells = done["score"].groupby(keys, sort=False).mean()
         batch, unit = cells.index.codes
         if len(cells) == len(set(batch)):  # no batch has two units
             continue
         by_unit = cells.groupby(unit)
         usual = by_unit.transform("mean").where(by_unit.transform("size") > 1, cells.mean())
-        effects = (cells - usual).groupby(batch).mean()
-        size = len(effects)
-        variance = Variance(effects.var() / size, size - 1) if size > 1 else Variance()
-        found.append(Batches(column, size, variance))
+        found.append(Batches(name, (cells - usual).groupby(batch).mean()))
     return max(found, key=lambda batches: batches.variance.value, default=None)
 
 
@@ -293,8 +373,9 @@ def by_contest(table: Table) -> dict[str, pd.DataFrame]:
     It returns a dict of tables. Each key is what that contest's runs share, such as the name of
     their rules, or `"all runs"` if the table names nothing of the kind.
     """
-    parts, everything = {}, labelled(table)
-    for group in contests(samples(table)):
+    parts, everything = {}, labelled(table, "score")
+    everything = everything.join(table.reset_index(drop=True).filter(["ranked_by", "measured_by"]))
+    for group in contests(samples(table, "score")):
         shared = (group[0].first(name) for name in group[0].design.ranked_within)
         parts_of_name = [as_text(value) for value in shared if value is not None]
         name = ", ".join(parts_of_name)
@@ -333,11 +414,6 @@ def as_array(group: list[Sample]) -> Floats:
     return scores
 
 
-def single_batches(found: Iterable[Sample]) -> list[str]:
-    """The columns, such as a training seed, of which some player has only one value."""
-    return sorted({s.batches.column for s in found if s.batches and s.batches.size == 1})
-
-
 def provenance_of(found: Iterable[Sample]) -> list[str]:
     """These players' notes on where their runs came from, each after the names that it is about."""
     return grouped_notes({sample.player: sample.provenance for sample in found})
@@ -346,43 +422,3 @@ def provenance_of(found: Iterable[Sample]) -> list[str]:
 def is_constant(values: Floats) -> bool:
     """Whether the scores differ by no more than rounding."""
     return bool(np.ptp(values) <= 1e-12 * np.abs(values).max())
-
-
-def controlled(group: list[Sample]) -> list[Sample] | None:
-    """The players, with scores net of the `control_variate` column where they can be; or None."""
-    fits = [_fit(sample) for sample in group]
-    if not any(fits):
-        return None
-    return [fit[0] if fit else sample for fit, sample in zip(fits, group, strict=True)]
-
-
-def where_it_helps(group: list[Sample]) -> list[Sample]:
-    """The same if a slope is clearly seen, and otherwise the players as they are."""
-    p_values = [fit[1] for fit in map(_fit, group) if fit]
-    is_shown = bool(p_values) and min(p_values) < SHOWN_AT / len(p_values)
-    return (controlled(group) or group) if is_shown else group
-
-
-def _fit(sample: Sample) -> tuple[Sample, float] | None:
-    """A regression on the control, which averages 0, and the p-value of its slope.
-
-    The new values have the intercept as their mean, and its standard error as theirs.
-    """
-    runs, n = sample.finished, sample.n
-    if n < FEWEST or sample.unit == "run" or sample.pass_mark or "control_variate" not in runs:
-        return None
-    by_unit = (
-        runs["control_variate"].astype(float).groupby(unit_keys(runs, sample.unit), sort=False)
-    )
-    control = by_unit.mean(skipna=False).to_numpy()
-    if not np.isfinite(control).all() or is_constant(control):
-        return None
-    centred = control - control.mean()
-    size = centred @ centred
-    slope = centred @ sample.array / size
-    residuals = sample.values - sample.mean - slope * centred
-    widening = np.sqrt((n - 1) / (n - 2) * (1 + n * control.mean() ** 2 / size))
-    values = sample.mean - slope * control.mean() + widening * residuals
-    error = np.sqrt(residuals @ residuals / (n - 2) / size)
-    p = 2 * special.stdtr(n - 2, -abs(slope) / max(error, 1e-300))
-    return replace(sample, values=values, controlled=True), float(p)

@@ -13,6 +13,7 @@ from pydantic import AfterValidator
 
 from santoto.arguments import checked, described, takes
 from santoto.stats.wording import ORIGINALS, as_text, joined, plural, split
+from santoto.store import registry
 from santoto.store.naming import contests_told_apart
 from santoto.store.run import Run
 from santoto.store.runs import Runs
@@ -20,14 +21,17 @@ from santoto.store.runs import Runs
 # `tidy` hands on these columns, and those that they name, so no other can change a result.
 COLUMNS = (
     *("player", "score", "status", "seed", "task", "repeat", "run", "cost_usd", "strict_score"),
-    *("success", "standard_error", "n", "control_variate", "lower_is_better", "caveat"),
+    *("success", "standard_error", "n", "lower_is_better", "caveat"),
     *("answered_as", "played_by", "origin", "sampling_unit", "ranked_within"),
+    *("lowest_score", "highest_score"),
 )
 # These too, but only in rows that the kit wrote. In other rows they may mean anything.
 KIT_COLUMNS = (
     *("variant", "factors", "start_turn", "participant", "second_try", "adaptive", "verified"),
-    *("never_acted", "repricing_gain", "failure", "user_answered_as", "better_measure"),
+    *("never_acted", "repricing_gain", "failure", "user_answered_as", "measure"),
 )
+# And these, in a table whose scores were made into shares of a `reference_score`.
+SHARE_COLUMNS = ("measure", "raw_score", "score_less_repricing")
 # What is assumed of rows that declare nothing, such as those of a user's CSV.
 PLAIN_UNITS = ("task", "seed")
 PLAIN_RANKED_WITHIN = ("rules", "user")
@@ -52,7 +56,7 @@ def as_table(given: Any) -> pd.DataFrame:
 
 
 Table = Annotated[Any, AfterValidator(as_table)]  # runs or a table, which arrives as a table
-Column = Annotated[str, takes("the name of a column")]
+Score = Annotated[str | None, takes("the name of a column")]  # None is what the table is ranked by
 
 
 @dataclass(frozen=True)
@@ -179,7 +183,7 @@ def numbers_in(table: pd.DataFrame, name: str) -> pd.Series:
 
 def tidy(
     table: pd.DataFrame,
-    score: str = "score",
+    score: Score = None,
     lower_is_better: bool = False,
     also: Iterable[str] = (),
 ) -> pd.DataFrame:
@@ -189,10 +193,10 @@ def tidy(
     names more columns to keep.
     """
     runs = _declared(_scored_by(table, score), also)
+    if score not in (None, "score"):
+        runs = runs.drop(columns="strict_score", errors="ignore")
     if lower_is_better:
         runs["lower_is_better"] = True
-    if column(runs, "measure").nunique(dropna=False) > 1:
-        raise ValueError("These scores are in different measures, such as euros and shares.")
     runs = contests_told_apart(runs[~_is_taken_over(runs)])
     if runs["player"].isna().any():
         raise ValueError("Some rows name no player.")
@@ -202,27 +206,51 @@ def tidy(
     return runs.assign(player=_labels(runs))
 
 
-def _scored_by(table: pd.DataFrame, score: str) -> pd.DataFrame:
+def measured(table: pd.DataFrame, every_row: bool = False) -> pd.DataFrame:
+    """The table in the measure that a benchmark named in `measured_by` has for it, if any.
+
+    With `every_row`, all its contests get that measure, as one axis or one effect needs.
+    """
+    runs = pd.DataFrame(table).reset_index(drop=True)
+    for name in kit_column(runs, "measured_by").dropna().unique():
+        runs = registry.lookup(name).measured(runs, every_row).sort_index()
+    return runs.drop(columns="measured_by", errors="ignore")
+
+
+def ranked_by(table: pd.DataFrame) -> str:
+    """The column that the table declares, if every run with a score has it; or else `score`."""
+    is_scored = column(table, "score").notna()
+    for name in column(table, "ranked_by").dropna().unique():
+        if name in table and table[name][is_scored].notna().all():
+            return str(name)
+    return "score"
+
+
+def _scored_by(table: pd.DataFrame, score: Score) -> pd.DataFrame:
     """The table with that column as its `score`, less what spoke of the one that it replaces."""
     if table.columns.empty:
         raise ValueError("The table holds no runs.")
     require(table, "player", "st.read_scores reads tables of other shapes.")
-    runs = pd.DataFrame(table).reset_index(drop=True)
+    runs = pd.DataFrame(table).reset_index(drop=True) if score else measured(table)
+    declared, stale = ranked_by(runs), ["ranked_by", "measured_by"]
+    score = score or declared
     runs["score"] = numbers_in(runs, score)
-    if score == "score":
-        return runs
-    if "raw_caveat" in runs:  # what was said of the runs before they were rescored
-        runs["caveat"] = runs["raw_caveat"]
-    stale = ["repricing_gain", "raw_score", "standard_error", "better_measure"]
-    return runs.drop(columns=stale, errors="ignore")
+    if score != "score":
+        stale += ["repricing_gain", "standard_error", "reference_score", *SHARE_COLUMNS]
+    if score not in ("score", declared):
+        stale += ["lowest_score", "highest_score"]
+    runs = runs.drop(columns=stale, errors="ignore")
+    if score == declared != "score":
+        runs["measure"] = score.replace("_", " ").capitalize()
+    return runs
 
 
 def _declared(table: pd.DataFrame, also: Iterable[str]) -> pd.DataFrame:
     """The columns that are read, and no other."""
     contest = [*PLAIN_RANKED_WITHIN, *named_in(table, "ranked_within")]
     names = {*COLUMNS, *contest, *named_in(table, "sampling_unit"), *also}
-    if "raw_caveat" in table:  # which only the kit's rescoring adds, to anyone's table
-        names |= {"measure", "raw_score"}
+    if "reference_score" in table:
+        names.update(SHARE_COLUMNS)
     runs = table[[name for name in table if name in names]]
     if not (is_kits := _is_kits(table)).any():
         return runs
@@ -294,7 +322,7 @@ def _suffixes(runs: pd.DataFrame, columns: list[str]) -> pd.Series:
     return pd.Series([row and f" [{row}]" for row in rows], runs.index)
 
 
-def labelled(table: pd.DataFrame, score: str = "score") -> pd.DataFrame:
+def labelled(table: pd.DataFrame, score: Score = None) -> pd.DataFrame:
     """`tidy`'s runs, with all of the table's columns."""
     runs = tidy(table, score)
     changed = runs.filter(["player", "score", *design_of(runs).ranked_within])
@@ -302,10 +330,10 @@ def labelled(table: pd.DataFrame, score: str = "score") -> pd.DataFrame:
 
 
 @checked
-def scored(table: Table, score: Column = "score") -> pd.DataFrame:
+def scored(table: Table, score: Score = None) -> pd.DataFrame:
     """Return a table of the finished runs, with players labelled as on the leaderboard.
 
-    The column that `score` names is copied to `score`. Use it for an analysis of your own that
-    should count the same runs as the kit's.
+    Its `score` is what the leaderboard ranks by, or the column that `score` names. Use it for an
+    analysis of your own that should count the same runs as the kit's.
     """
     return labelled(table, score).dropna(subset="score")

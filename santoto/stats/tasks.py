@@ -11,14 +11,9 @@ from scipy import special
 
 from santoto.arguments import Probability, checked
 from santoto.stats.differences import pairs_of
-from santoto.stats.planning import Tolerance
 from santoto.stats.samples import Sample, as_array, one_contest, provenance_of, samples
-from santoto.stats.tables import (
-    Column,
-    Table,
-    design_of,
-    tidy,
-)
+from santoto.stats.tables import Score, Table, design_of, tidy
+from santoto.stats.verdicts import Tolerance
 from santoto.stats.wording import as_percent, counted, noted, plural
 
 
@@ -45,7 +40,7 @@ def pass_k(table: Table) -> pd.DataFrame:
     If some attempts have no score, `pass^k low` and `pass^k high` count them as failures and as
     successes. `pass^k` is then missing unless every task has k scores, and a `note` says why.
     """
-    runs = tidy(table)
+    runs = tidy(table, "score")
     task, is_scored = task_column(runs), runs["score"].notna()
     if not is_scored.any():
         raise ValueError("The table holds no runs with a score.")
@@ -65,7 +60,7 @@ def pass_k(table: Table) -> pd.DataFrame:
     everything = runs[task].nunique()
     notes = [_what_is_missing(tasks, everything, task) for _, tasks in counts.groupby("player")]
     board = board.assign(note=notes) if any(notes) else board
-    return noted(board, method, *provenance_of(samples(table)), method=method)
+    return noted(board, method, *provenance_of(samples(table, "score")), method=method)
 
 
 def _successes(runs: pd.DataFrame) -> tuple[pd.Series, str]:
@@ -109,7 +104,7 @@ def tasks_needed(
     power: Probability = 0.8,
     level: Probability = 0.95,
     *,
-    score: Column = "score",
+    score: Score = None,
     lower_is_better: bool = False,
 ) -> pd.DataFrame:
     """Estimate, for each pair of players, how many tasks would show a true gap of `tolerance`.
@@ -155,7 +150,7 @@ def tasks_needed(
 @checked
 def variance_split(
     table: Table,
-    score: Column = "score",
+    score: Score = None,
     level: Probability = 0.95,
     *,
     lower_is_better: bool = False,

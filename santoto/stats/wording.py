@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal, NamedTuple
 
 import pandas as pd
 
 from santoto.display import Readable
 
 ORIGINALS = ("published", "original")  # the origins of games in the original's file format
+MOST_LISTED = 5  # names in a sentence
 OTHER_PROMPT = "played under the original's prompt, which differs from ours"
 
 
@@ -36,6 +38,13 @@ def joined(parts: Sequence[str]) -> str:
     if len(parts) < 2:
         return "".join(parts)
     return f"{', '.join(parts[:-1])} and {parts[-1]}"
+
+
+def some(names: Iterable[str]) -> str:
+    """The distinct names, or the first few and how many more there are."""
+    names = list(dict.fromkeys(names))
+    more = len(names) - MOST_LISTED
+    return ", ".join(names[:MOST_LISTED]) + (f" and {more} more" if more > 0 else "")
 
 
 def as_percent(level: float) -> str:
@@ -77,8 +86,6 @@ def provenance_notes(runs: pd.DataFrame, beside_our_prompt: bool) -> list[str]:
     notes = _changed_model(runs, "answered_as", "models")
     notes += _changed_model(runs, "user_answered_as", "simulated users") + _caveats(runs)
     notes += _hollow_passes(runs)
-    if "better_measure" in runs:
-        notes += list(runs["better_measure"].dropna().unique())
     if beside_our_prompt and "origin" in runs:
         original = int(runs["origin"].isin(ORIGINALS).sum())
         if original:
@@ -126,6 +133,13 @@ def _with_count(note: str, count: int, total: int) -> str:
     return note if count == total else f"{note} ({count:,} of {total:,} runs)"
 
 
+class Note(NamedTuple):
+    """A remark on some players, and what it bears on, so that a figure can leave it out."""
+
+    text: str
+    on: Literal["runs", "estimates", "layout"] = "runs"  # a figure shows the last by itself
+
+
 def grouped_notes(notes: Mapping[str, Iterable[str]]) -> list[str]:
     """Each note once, with the players that it is about.
 
@@ -140,6 +154,6 @@ def grouped_notes(notes: Mapping[str, Iterable[str]]) -> list[str]:
     def who(players: list[str]) -> str:
         if len(players) == len(notes) > 2:
             return "All players"
-        return ", ".join(players) if len(players) <= 5 else f"{len(players)} players"
+        return ", ".join(players) if len(players) <= MOST_LISTED else f"{len(players)} players"
 
     return [f"{who(players)}: {note}" for note, players in about.items()]

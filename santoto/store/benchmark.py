@@ -51,6 +51,15 @@ class Benchmark(ABC, Generic[SomeHeader]):
         """The columns that say what a run was played on."""
         return {name: getattr(header, name) for name in (self.unit, *self.ranked_within)}
 
+    def measured(self, table: pd.DataFrame, every_row: bool) -> pd.DataFrame:
+        """The table with its scores in the measure that they are ranked in, under the same index.
+
+        Statistics ask for it where `columns` gives this benchmark's name as `measured_by`, so a
+        measure that is slow to find costs nothing until then. `every_row` asks for one measure
+        across contests.
+        """
+        return table
+
     def contest_name(self, header: SomeHeader) -> str:
         """What a forecast calls a run's contest."""
         return ", ".join(str(getattr(header, name)) for name in self.ranked_within)

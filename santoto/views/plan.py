@@ -1,21 +1,18 @@
-"""How many runs a table of means would need, and what a budget buys."""
+"""How many runs a verdict on a table of means would need, and what a budget buys."""
 
 from __future__ import annotations
 
 import numpy as np
 
 from santoto import stats
-from santoto.stats.planning import Goal
 from santoto.stats.tables import Table
+from santoto.stats.verdicts import Goal
 from santoto.views.charts import Axis, Chart, Series, round_up
 from santoto.views.templating import dollars, render
 
 STEPS = 100
-GOALS: dict[Goal, str] = {
-    "winner": "Name the winner",
-    "order": "Order all pairs beyond the tolerance",
-}
-TITLE = "Chance of a right answer (%), by runs for each player"
+GOALS: dict[Goal, str] = {"winner": "Settle the winner", "order": "Settle the order"}
+TITLE = "Chance of a verdict (%), by runs for each player"
 
 
 def answer(scores: Table, tolerance: float, spread: float, budget: float) -> str:
@@ -29,10 +26,12 @@ def answer(scores: Table, tolerance: float, spread: float, budget: float) -> str
     series, rows = [], []
     for goal, plan in zip(GOALS.values(), plans, strict=True):
         runs, chance = plan.curve["runs"], 100 * plan.curve["assurance"]
-        series.append(Series(goal, np.interp(runs_at_step, runs, chance, left=np.nan).tolist()))
+        curve = np.interp(runs_at_step, runs, chance, left=np.nan, right=np.nan)
+        series.append(Series(goal, curve.tolist()))
         within_budget = "–"
         if affordable:
-            within_budget = f"{min(np.interp(affordable, runs, chance), 99):.0f}%"
+            more = "over " if affordable > runs.max() else ""
+            within_budget = f"{more}{min(np.interp(affordable, runs, chance, left=0), 99):.0f}%"
         rows.append([goal, f"{plan.runs:,}", dollars(plan.cost_usd), within_budget])
 
     sections = 4 if most_runs % 4 == 0 else 5  # whichever gives whole numbers
@@ -45,5 +44,6 @@ def answer(scores: Table, tolerance: float, spread: float, budget: float) -> str
         cursor_step=min((affordable or 0) / most_runs, 1) * STEPS,
         rows=rows,
         affordable=affordable,
+        assurance=plans[0].assurance,
         method=plans[0].method,
     )

@@ -1,4 +1,4 @@
-"""Sliders for asking how many runs a table of means would need."""
+"""Sliders for asking how many runs a verdict on a table of means would need."""
 
 from __future__ import annotations
 
@@ -60,7 +60,7 @@ def _slider(label: str, value: float, low: float, high: float, step: float) -> w
 
 @checked
 def plan_explorer(table: Table) -> PlanExplorer:
-    """Return a widget with sliders that shows how many runs a ranking would need.
+    """Return a widget with sliders that shows how many runs a verdict would need.
 
     `table` is runs, or a table of scores, of two players or more. Their means are taken as true,
     and the answer is that of `st.stats.runs_needed`. The sliders are:

@@ -6,20 +6,20 @@ import pandas as pd
 
 from santoto import stats
 from santoto.arguments import Probability, checked
-from santoto.stats.means import Bounds
-from santoto.stats.samples import provenance_of, samples
-from santoto.stats.tables import Column, Table, labelled, require
+from santoto.stats.samples import Bounds, provenance_of, samples
+from santoto.stats.tables import Score, Table, labelled, ranked_by, require
 from santoto.stats.tasks import task_column
 from santoto.stats.wording import noted
 
 _MEANS = ["strict_success", "success", "turns", "calls", "user_cost_usd"]
+_SCORES = {"plain": "score", "strict": "strict_score"}
 _ADVICE = "The runs of st.flow.run have one."
 
 
 @checked
 def leaderboard(
     table: Table,
-    score: Column = "score",
+    score: Score = None,
     level: Probability = 0.95,
     *,
     bounds: Bounds | None = None,
@@ -27,25 +27,29 @@ def leaderboard(
 ) -> pd.DataFrame:
     """Rank Agent Flow's players, with both scores and what lies behind them.
 
-    It takes the arguments of `st.stats.leaderboard`, and adds these columns to its result:
+    It takes the arguments of `st.stats.leaderboard`. Ranks and `mean` go by the strict score, or
+    with `score="score"` by the plain one. It adds these columns:
 
-    - `strict`, `strict_low`, `strict_high`: the mean strict score, and its interval.
+    - `plain`, `plain_low`, `plain_high`: the mean plain score, and its interval.
+    - `strict`, `strict_low`, `strict_high`: the same for the strict score.
     - `success`, `strict_success`: the share of runs that meet the goal, and that pass strictly.
     - `turns`, `calls`, `user_cost_usd`: means for one conversation.
+    - `user_corrections`: how often, in all, the simulated user's words had to be corrected.
     - `invalid`: those of the `unfinished` runs that the simulated user or the task spoilt.
     - `user`: who played the customer.
-
-    Ranks go by the plain score. `score="strict_score"` ranks by the strict one.
     """
     runs = labelled(table, score)
     task = task_column(runs)
     board = stats.leaderboard(table, score, level, bounds=bounds, lower_is_better=lower_is_better)
     added = pd.DataFrame(index=board.index)
     if "strict_score" in runs:
-        its_bounds = bounds if score in ("score", "strict_score") else None
-        strict = stats.leaderboard(table, "strict_score", level, bounds=its_bounds)
-        added[["strict", "strict_low", "strict_high"]] = strict[["mean", "low", "high"]]
+        its_bounds = bounds if (score or ranked_by(table)) in _SCORES.values() else None
+        for name, source in _SCORES.items():
+            each = stats.leaderboard(table, source, level, bounds=its_bounds)
+            added[[name, f"{name}_low", f"{name}_high"]] = each[["mean", "low", "high"]]
         runs["strict_success"] = _strict_passes(runs)
+    if "user_corrections" in runs:
+        added["user_corrections"] = runs.groupby("player")["user_corrections"].sum().astype(int)
     runs = runs.reindex(columns=["player", task, "score", "status", "user", *_MEANS])
     done = runs.dropna(subset="score").astype(dict.fromkeys(_MEANS, float))
     by_task = done.groupby(["player", task])[_MEANS].mean(skipna=False)
@@ -57,7 +61,7 @@ def leaderboard(
 
 
 @checked
-def by_family(table: Table, score: Column = "score") -> pd.DataFrame:
+def by_family(table: Table, score: Score = "score") -> pd.DataFrame:
     """Break each player's mean score down by the family of the task.
 
     `table` is some runs, or their table, and `score` names the column to average, such as
@@ -71,7 +75,7 @@ def by_family(table: Table, score: Column = "score") -> pd.DataFrame:
     by_task = runs.groupby(["family", task, "player"])["score"].mean()
     means = by_task.groupby(["family", "player"]).mean().unstack()
     result = means.assign(tasks=runs.groupby("family")[task].nunique())
-    return noted(result, *provenance_of(samples(table)))
+    return noted(result, *provenance_of(samples(table, "score")))
 
 
 @checked
@@ -85,7 +89,7 @@ def by_level(table: Table) -> pd.DataFrame:
     - `strict_success`: the share of runs that pass strictly.
     - `low`, `high`: its 95% interval.
     """
-    runs = labelled(table)
+    runs = labelled(table, "score")
     if "level" not in runs or runs["level"].isna().all():
         raise ValueError("None of these tasks has a level. st.flow.tasks(level=1) gives some.")
     require(runs, "strict_score", _ADVICE)
@@ -98,8 +102,8 @@ def by_level(table: Table) -> pd.DataFrame:
         {level: pd.DataFrame(board) for level, board in boards.items()}, names=["level"]
     )
     result = rows[["n", "mean", "low", "high"]].rename(columns={"mean": "strict_success"})
-    methods = [board.attrs["method"] for board in boards.values()]
-    return noted(result, *methods, *provenance_of(samples(table)))
+    method = "Shares of strict passes have 95% intervals over tasks"
+    return noted(result, method, *provenance_of(samples(table, "score")))
 
 
 def _strict_passes(runs: pd.DataFrame) -> pd.Series:

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from santoto.stand.analysis.reviews import review
-from santoto.stand.analysis.yardstick import reference_turns
+from santoto.stand.analysis.yardstick import in_shares, reference_turns
 from santoto.stand.names import SPANISH
 from santoto.stand.prompts import Wording
-from santoto.stand.rules import Rules
+from santoto.stand.rules import RELEASED, Rules
 from santoto.stand.rulesfile import as_rules
 from santoto.stand.runs import conduct
 from santoto.stand.runs.columns import run_columns, turn_rows
@@ -25,9 +25,7 @@ from santoto.store.benchmark import Benchmark, Mismatch
 from santoto.store.events import EndEvent, Event, StopEvent, records_in
 from santoto.store.journal import Journal
 from santoto.store.naming import DEFAULT
-from santoto.types import Json, digest
-
-USE_SHARES = "fairs differ in worth, so compare st.share_of_reference(runs) and not euros"
+from santoto.types import Json, compact, digest
 
 
 class Stand(Benchmark[StandHeader]):
@@ -44,10 +42,15 @@ class Stand(Benchmark[StandHeader]):
     def columns(self, header: StandHeader) -> Json:
         columns = {"rules": header.rules_label or header.rules, "rules_id": header.rules}
         if header.rules_data.get("varied") and not header.start:
-            columns["better_measure"] = USE_SHARES
+            columns["measured_by"] = header.benchmark  # since fairs differ in worth
+        if header.rules not in RELEASED:  # so that the reference can play them
+            columns["rules_changes"] = compact(header.full_rules.changes)
         return columns | (
             {"start": header.start, "start_id": header.start_id} if header.start else {}
         )
+
+    def measured(self, table: pd.DataFrame, every_row: bool) -> pd.DataFrame:
+        return in_shares(table, every_row)
 
     def contest_name(self, header: StandHeader) -> str:
         return header.rules_label or described(header.full_rules)
