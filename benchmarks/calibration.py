@@ -34,7 +34,9 @@ def mean_coverage(kind: Kind, n: int, studies: int) -> float:
     """Of means that are 0, with the narrowest range that holds all of the kind's scores."""
     floor, ceiling = min(map(min, kind)), max(map(max, kind))
     scores = drawn(kind, np.random.default_rng(n), studies, n)
-    return float(np.mean([max(gaffke(x, floor, 0.025), gaffke(-x, -ceiling, 0.025)) <= 0 for x in scores]))
+    return float(
+        np.mean([max(gaffke(x, floor, 0.025), gaffke(-x, -ceiling, 0.025)) <= 0 for x in scores])
+    )
 
 
 def t_coverage(kind: Kind, n: int, studies: int) -> float:
@@ -70,7 +72,9 @@ def false_separation(kind: Kind, players: int, n: int, paired: bool, studies: in
 
 def power(n: int, paired: bool, studies: int) -> float:
     """The share of pairs separated, among eight normal players with means from 0.3 to 0.9."""
-    scores = np.random.default_rng(n).normal(np.linspace(0.3, 0.9, 8)[:, None], SPREAD, (studies, 8, n))
+    scores = np.random.default_rng(n).normal(
+        np.linspace(0.3, 0.9, 8)[:, None], SPREAD, (studies, 8, n)
+    )
     return float(np.mean([np.tril(separated(each, paired)).sum() / 28 for each in scores]))
 
 

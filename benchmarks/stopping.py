@@ -46,7 +46,10 @@ def lai(paired: bool = True) -> Test:
         n, own = a.shape[1], np.array([a.var(axis=1, ddof=1), b.var(axis=1, ddof=1)]) + 1e-12
         variance, freedom = (a - b).var(axis=1, ddof=1) + 1e-12, n - 1
         if not paired:
-            variance, freedom = own.sum(axis=0), (n - 1) * own.sum(axis=0) ** 2 / (own**2).sum(axis=0)
+            variance, freedom = (
+                own.sum(axis=0),
+                (n - 1) * own.sum(axis=0) ** 2 / (own**2).sum(axis=0),
+            )
         t, factors = ((a - b).mean(axis=1) + TOLERANCE) / np.sqrt(variance / n), 0
         for scale in 0.7, 2.0:
             g = 1 + scale**2 * n
@@ -87,7 +90,10 @@ def settle(scores: Floats, goal: str, test: Test) -> Outcome:
         days = np.where(tested_on[*at] == shared[*at], 0, shared[*at])
         for n in np.unique(days[days > 0]):
             s, a, b = (each[days == n] for each in at)
-            losses[s, a, b], tested_on[s, a, b] = test(scores[s, a, :n], scores[s, b, :n], enough), n
+            losses[s, a, b], tested_on[s, a, b] = (
+                test(scores[s, a, :n], scores[s, b, :n], enough),
+                n,
+            )
         due = np.zeros(counts.shape, bool)
         for who in at[1:]:
             plays = (losses[*at] == 0) & (counts[study, who] == shared[*at]) & (shared[*at] < most)
@@ -184,7 +190,9 @@ def report_plans(found: dict[str, Kind]) -> None:
     for name, (means, goal) in itertools.product(("normal", "RetailCEO"), fields):
         if name in found:
             results = (plans(found[name], means, goal, n, 40) for n in (3, 5, 10))
-            cells = (f"{share:.0%}, {runs:.0f} runs, {ratio:.1f}×" for share, runs, ratio in results)
+            cells = (
+                f"{share:.0%}, {runs:.0f} runs, {ratio:.1f}×" for share, runs, ratio in results
+            )
             print(f"| {name}, {len(means)}, {goal} |", " | ".join(cells), "|", flush=True)
 
 

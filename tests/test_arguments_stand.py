@@ -66,10 +66,8 @@ def test_a_list_of_one_stands_for_that_one(runs):
     assert alone.then == TUNED
 
 
-@pytest.mark.parametrize(
-    "rescore", [st.share_of_reference, st.with_control, partial(st.less_luck, rollouts=2)]
-)
-def test_rescoring_takes_what_review_takes(runs, rescore):
+def test_rescoring_takes_what_review_takes(runs):
+    rescore = st.share_of_reference
     whole = rescore(runs)["score"].tolist()
     assert rescore(list(runs))["score"].tolist() == whole
     assert rescore(runs[0].path.parent)["score"].tolist() == whole
@@ -116,11 +114,9 @@ MISTAKES = [
     (lambda runs: st.what_if(runs[0], 1, [], rollouts=29), "rollouts should be .* 30"),
     (lambda runs: st.review(runs, executor=2), "executor should be"),
     (lambda runs: st.review(runs[0], None), "rollouts should be"),
-    (lambda runs: st.less_luck(runs, 1), "rollouts should be"),
     (lambda _: st.rehearsal(label=" "), "label should be"),
     (lambda _: st.review([3]), "runs"),
-    (lambda _: st.less_luck(None), "runs"),
-    (lambda _: st.with_control(None), "runs"),
+    (lambda _: st.share_of_reference(None), "runs"),
     (lambda _: st.share_of_reference(table().drop(columns="score"), "fair"), "no column 'score'"),
     (lambda _: st.share_of_reference(table(score=["1", "n/a"]), "fair"), "'n/a'"),
     (lambda _: st.share_of_reference(table(seed=[0, 1.5]), "fair"), "not 1.5"),

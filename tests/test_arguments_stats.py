@@ -21,6 +21,7 @@ CALLS = {
     "leaderboard": stats.leaderboard,
     "official": stats.official,
     "pass_k": stats.pass_k,
+    "reliability": stats.reliability,
     "runs_needed": partial(stats.runs_needed, tolerance=1),
     "scored": stats.scored,
     "tasks_needed": partial(stats.tasks_needed, tolerance=1),
@@ -35,7 +36,7 @@ WRONG = {
     "score": (
         "compare effects intervals leaderboard runs_needed scored tasks_needed variance_split "
         "verdict",
-        [None, ["score"], TASKS["score"]],
+        [5, ["score"], TASKS["score"]],
     ),
     "level": (
         "compare effects intervals leaderboard tasks_needed variance_split verdict",
@@ -44,9 +45,12 @@ WRONG = {
     "assurance": ("runs_needed", NOT_A_LEVEL),
     "power": ("tasks_needed", NOT_A_LEVEL),
     "tolerance": ("runs_needed tasks_needed verdict", NOT_POSITIVE),
-    "spread": ("runs_needed", ["10%", True, [0.1], 0, 300]),
+    "spread": ("reliability runs_needed", ["10%", True, [0.1], 0, 300]),
     "goal": ("runs_needed verdict", ["best", None, ["winner"]]),
-    "bounds": ("intervals leaderboard verdict", [10, "0-10", (0, np.nan), (0, 5, 10), (10, 0)]),
+    "bounds": (
+        "intervals leaderboard runs_needed verdict",
+        [(0, None), 10, "0-10", (0, np.nan), (0, 5, 10), (10, 0)],
+    ),
     "lower_is_better": (
         "compare effects intervals leaderboard runs_needed tasks_needed variance_split verdict",
         ["maybe", ["score"]],
@@ -55,7 +59,8 @@ WRONG = {
     "interactions": ("effects", ["maybe", ["player", "task"]]),
     "factors": ("effects", [None, [["player"]]]),
     "statistic": ("intervals", ["mode", None, np.mean, [["mean"]]]),
-    "method": ("intervals", ["t", True, ["bca"]]),
+    "runs": ("reliability", [0, "many", [3, 10**6], True]),
+    "method": ("intervals", ["z", True, ["bca"]]),
     "resamples": ("intervals", ["many", None, 10, 100.5, 10**9]),
     "seed": ("intervals runs_needed", ["x", 0.5, -1, range(3)]),
 }

@@ -44,13 +44,15 @@ def only(table, factors="prompt", **options):
 
 
 def t_interval(values, level=0.95):
-    return approx([values.mean(), *scipy.stats.ttest_1samp(values, 0).confidence_interval(level)])
+    """Student's, joined with the range, which is the sign test's interval on so few units."""
+    low, high = scipy.stats.ttest_1samp(values, 0).confidence_interval(level)
+    return approx([values.mean(), min(low, values.min()), max(high, values.max())])
 
 
 def test_a_full_grid_gives_bonferroni_t_intervals_of_each_seeds_contrast():
     table = grid(prompt=["terse", "default", "plan"], rules=["fair", "classic"], repeat=range(2))
     found = stats.effects(table, ["prompt", "rules"], interactions=True)
-    assert list(found) == ["factor", "level", "against", *NUMBERS, "n", "note"]
+    assert list(found) == ["factor", "level", "against", *NUMBERS, "separated", "n", "note"]
     assert found[["factor", "level", "against"]].to_numpy().tolist() == [
         ["prompt", "plan", "default"],
         ["prompt", "terse", "default"],
@@ -63,17 +65,17 @@ def test_a_full_grid_gives_bonferroni_t_intervals_of_each_seeds_contrast():
     assert list(found.loc[0, NUMBERS]) == t_interval(gain.mean(axis=1), 0.99)
     assert list(found.loc[3, NUMBERS]) == t_interval(gain["fair"] - gain["classic"], 0.99)
     assert set(found["n"]) == {5} and set(found["note"]) == {""}
-    assert "Bonferroni-corrected to hold for all 5 effects" in repr(found)
+    assert "corrected for all 5 effects" in repr(found)
 
 
 @pytest.mark.parametrize("seeds", ["unshared", "one", "none"])
-def test_without_shared_seeds_it_is_welchs_interval(seeds):
+def test_without_shared_seeds_it_holds_welchs_interval(seeds):
     table = grid().drop(index=0)
     table["seed"] = range(9) if seeds == "unshared" else 42
     row = only(table.drop(columns="seed") if seeds == "none" else table)
     plan, default = table["score"][4:], table["score"][:4]
     welch = scipy.stats.ttest_ind(plan, default, equal_var=False).confidence_interval()
-    assert [row["low"], row["high"], row["n"]] == approx([*welch, 4])
+    assert row["low"] <= welch.low < welch.high <= row["high"] and row["n"] == 4
     notes = {"unshared": "levels met different seeds, so luck is part of the difference"}
     assert row["note"] == (notes | {"one": "holds for seed 42 only", "none": ""})[seeds]
 
@@ -284,7 +286,7 @@ def test_provenance_and_adaptive_stopping_reach_the_notes():
     table = grid(model=["a", "b"]).assign(adaptive=True, caveat="saw the answers", **KIT)
     table["answered_as"] = table["model"].mask(table["prompt"] + table["model"] == "plana", "a2")
     found = stats.effects(table, "prompt")
-    for text in (found["note"][0], " ".join(found.attrs["notes"])):
+    for text in (found["note"][0], repr(found)):
         assert "a: pools different models, having answered as a in 5 runs and a2 in 5" in text
         assert "b: pools" not in text and "saw the answers" in text and "adaptive stopping" in text
 
@@ -311,9 +313,8 @@ def test_the_simulation_measures_what_users_get(name):
     scores, _ = simulation.draw(case, 20 if case.pass_or_fail else 4, np.random.default_rng(0))
     table = simulation.as_table(scores, "task" if case.pass_or_fail else "seed")
     found = stats.effects(table, simulation.FACTORS, interactions=True)
-    estimates, half = simulation.intervals(scores, True, case.pass_or_fail)
-    np.testing.assert_allclose(found["difference"], estimates, atol=1e-12)
-    np.testing.assert_allclose(found["high"], estimates + half)
+    ends = simulation.intervals(scores, True, case.pass_or_fail)
+    np.testing.assert_allclose(found[["low", "high"]].T, ends)
 
 
 @pytest.mark.parametrize(

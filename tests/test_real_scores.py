@@ -6,7 +6,7 @@ import pytest
 import scipy.stats
 
 import santoto as st
-from benchmarks import calibration
+from benchmarks import calibration, real
 from santoto import stats
 from tests.test_stats import X, Y, table
 
@@ -43,15 +43,10 @@ def test_different_days_are_said():
     assert "different days" in stats.compare(runs).loc[("a", "b"), "note"]
 
 
-def test_seeds_and_tasks_both_count():
-    separated, covered = calibration.two_sources(3, 1, 150)
-    assert separated <= 0.05 and covered >= 0.92
-
-
 def test_the_episodes_of_a_run_are_one_score():
     scores = (np.array([[10], [50], [90]]) + np.array([-2, -1, 1, 2])).ravel()
     runs = table(a=scores).assign(run=np.repeat([0, 1, 2], 4), episode=[0, 1, 2, 3] * 3)
-    row = stats.leaderboard(runs).loc["a"]
+    row = stats.intervals(runs, "median").loc["a"]
     expected = scipy.stats.ttest_1samp([10, 50, 90], 0).confidence_interval()
     assert [row["n"], row["low"], row["high"]] == pytest.approx([3, *expected])
 
@@ -60,22 +55,9 @@ def test_a_pilot_with_repeats_plans_for_single_runs():
     scores = np.random.default_rng(0).normal([[3200], [3000]], 600, (2, 1600))
     pilot = table(np.arange(400).repeat(4), a=scores[0], b=scores[1]).assign(cost_usd=1.0)
     plan = stats.runs_needed(pilot, 100, "order")
-    assert 45 <= plan.runs <= 90  # 49 if the means were known
-    assert (plan.unit, plan.units, plan.repeats) == ("seed", plan.runs, 1)
-    assert plan.cost_usd == 2 * plan.runs
-    assert f"1 on each of {plan.runs} shared seeds" in repr(plan)
-
-
-def test_a_single_player_gets_a_plan_for_its_mean():
-    plan = stats.runs_needed(by_task(a=[0, 1] * 200), 0.02)
-    assert plan.runs == pytest.approx((1.96 * 0.5 / 0.02) ** 2, rel=0.08)
-    assert "know the mean to within 0.02" in repr(plan)
-
-
-def test_the_cautious_plan_holds_where_every_gap_is_just_over_the_tolerance():
-    for goal in ("winner", "order"):
-        means = calibration.hard_means(5, goal)
-        assert calibration.planner(0.2, goal, 60, means, cautious=True)[0] >= 0.95
+    single = stats.runs_needed(pilot.assign(seed=np.tile(range(1600), 2)), 100, "order")
+    assert plan.runs == pytest.approx(single.runs, rel=0.15)
+    assert plan.unit == "seed" and plan.cost_usd == 2 * plan.runs
 
 
 def test_pass_k_gives_the_range_that_missing_runs_allow():
@@ -85,7 +67,6 @@ def test_pass_k_gives_the_range_that_missing_runs_allow():
 
 
 def test_pass_or_fail_tasks():
-    assert calibration.pass_or_fail_coverage(20) >= 0.95
     sweep = by_task(a=[1] * 50, b=[0] * 50)
     assert stats.compare(sweep).loc[("a", "b"), "separated"]
     exact = scipy.stats.binomtest(50, 50).proportion_ci()
@@ -93,19 +74,25 @@ def test_pass_or_fail_tasks():
     assert not stats.compare(by_task(a=[1] * 2, b=[0] * 2)).loc[("a", "b"), "separated"]
 
 
-def test_intervals_stay_within_bounds_and_cover_any_shape():
+def test_seeds_and_tasks_both_count():
+    runs = table(np.repeat([0, 1, 2], 30), a=np.repeat([0.9, 0.5, 0.7], 30), b=[0.6] * 90)
+    runs = runs.assign(task=np.tile(range(30), 6))
+    both, tasks = (stats.leaderboard(x).loc["a"] for x in (runs, runs.drop(columns="seed")))
+    assert (both["rank_worst"], tasks["rank_worst"]) == (2, 1)
+    assert both["low"] < 0.3 < tasks["low"] and both["median_low"] < 0.5 < tasks["median_low"]
+
+
+def test_intervals_stay_within_bounds():
     runs = table(a=[5, 10, 300])
-    assert 0 <= stats.leaderboard(runs, bounds=(0, None)).loc["a", "low"] < 10
-    found = stats.intervals(runs, ["mean", "median", "iqm"], bounds=(0, 400))
-    assert found["low"].min() >= 0 and found["high"].max() <= 400
-    for population in calibration.POPULATIONS.values():
-        assert min(calibration.bounded_coverage(population, n, 60) for n in (3, 10)) >= 0.95
+    for statistics, method in (["mean", "median"], None), (["mean", "iqm"], "t"):
+        found = stats.intervals(runs, statistics, method, bounds=(0, 400))
+        assert found["low"].min() >= 0 and found["high"].max() <= 400
 
 
-def test_only_without_bounds_is_an_unseen_collapse_mentioned():
-    runs = table(a=[90, 91, 92])
-    assert "as common as 63% of runs" in repr(stats.leaderboard(runs))
-    assert "collapse" not in repr(stats.leaderboard(runs, bounds=(0, 100)))
+def test_intervals_cover_on_real_scores(scores):
+    retail = real.kinds(scores)["RetailCEO"]
+    assert calibration.median_coverage(retail, 5, 500) >= 0.94
+    assert calibration.mean_coverage(retail, 5, 60) >= 0.95
 
 
 def test_lower_can_be_better():
@@ -153,28 +140,6 @@ def test_published_means_are_ranked_by_their_standard_errors():
     board = stats.leaderboard(means)
     assert board[["rank_best", "rank_worst"]].to_numpy().tolist() == [[1, 2], [1, 2], [3, 3]]
     assert board.loc["a", "low"] == pytest.approx(70 - scipy.stats.t.ppf(0.975, 399))
-
-
-def test_a_control_is_ordinary_regression():
-    control = (X - 300) / 100
-    runs = table(range(12), a=X + Y / 10).assign(control_variate=control)
-    row, fit = stats.leaderboard(runs).loc["a"], scipy.stats.linregress(control, X + Y / 10)
-    half = scipy.stats.t.ppf(0.975, 10) * fit.intercept_stderr
-    assert [row["mean"], row["high"]] == pytest.approx([fit.intercept, fit.intercept + half])
-    unrelated = stats.leaderboard(runs.assign(score=Y))
-    assert unrelated.loc["a", "mean"] == pytest.approx(Y.mean())
-    assert "control" not in unrelated.attrs["method"]
-
-
-def test_the_reference_steadies_a_good_player_and_the_plan_says_by_how_much():
-    seeds = range(12)
-    tuned, steady = st.simulate(["baseline/tuned", "baseline/steady"], seeds, "fair")
-    runs = table(seeds, tuned=tuned, rival=steady + tuned.mean() - steady.mean() - 60)
-    plain, steadier = stats.leaderboard(runs), stats.leaderboard(st.with_control(runs, "fair"))
-    assert (steadier.eval("high - low") / plain.eval("high - low"))["tuned"] < 0.6
-    plan = stats.runs_needed(st.with_control(runs, "fair"), 50)
-    assert plan.runs + plan.saved_runs == stats.runs_needed(runs, 50).runs > plan.runs
-    assert f"saves {plan.saved_runs} runs each" in plan.method
 
 
 def test_a_pass_is_full_marks():

@@ -1,6 +1,7 @@
 """The loop in `settle`: what it buys, when it stops, and what it says."""
 
 from functools import partial
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -45,23 +46,24 @@ def bought_by_hand(scores, tolerance, goal, max_seeds):
 
 
 @pytest.mark.parametrize(
-    ("base", "tolerance", "goal", "rescore"),
+    ("base", "tolerance", "goal", "score"),
     [
-        ("fair", 20, "winner", st.with_control),
-        ("fair", 20, "order", st.with_control),
-        ("varied", 30, "winner", st.with_control),
-        ("varied", 0.1, "winner", st.share_of_reference),
+        ("fair", 20, "winner", None),
+        ("fair", 20, "order", None),
+        ("varied", 30, "winner", "score"),
+        ("varied", 0.1, "winner", None),
     ],
 )
-def test_it_buys_what_a_verdict_on_the_same_scores_asks_for(base, tolerance, goal, rescore):
+def test_it_buys_what_a_verdict_on_the_same_scores_asks_for(base, tolerance, goal, score):
     rules, most = {"base": base, "turns": 10}, 12
     every = pd.DataFrame(st.simulate(PLAYERS, range(most), rules).T, columns=PLAYERS)
     scores = every.reset_index(names="seed").melt("seed", var_name="player", value_name="score")
-    seeds, verdict = bought_by_hand(rescore(scores, rules), tolerance, goal, most)
-    study = settle(PLAYERS, tolerance, goal, rules=rules, max_seeds=most)
+    if tolerance < 1:
+        scores = st.share_of_reference(scores, rules)
+    seeds, verdict = bought_by_hand(scores, tolerance, goal, most)
+    study = settle(PLAYERS, tolerance, goal, rules=rules, max_seeds=most, score=score)
     assert study.table["player"].value_counts().to_dict() == seeds
     assert (study.verdict.settled, study.verdict.leader) == (verdict.settled, verdict.leader)
-    assert study.in_shares == (tolerance < 1)
     assert study.goal == goal and f'the goal "{goal}"' in study.sentence
 
 
@@ -121,3 +123,23 @@ def test_the_sentence_names_the_defaults_that_were_used():
 def test_bounds_in_euros_are_refused_beside_a_tolerance_in_shares():
     with pytest.raises(ValueError, match="give bounds as shares"):
         settle(PLAYERS, 0.05, rules="varied", bounds=(0, 5_000))
+
+
+def test_a_tolerance_in_euros_is_refused_under_varied_before_anything_is_played():
+    with pytest.raises(ValueError, match=r"which run from 0 to 1\.1"):
+        settle(PLAYERS, 150, rules="varied")
+    assert not Path("store").exists()
+
+
+def test_agent_flow_is_settled_by_the_strict_score_on_tasks_in_a_random_order():
+    players, tasks = ["baseline/reference", "baseline/scripted-hasty"], st.flow.tasks()
+    options = {"budget": 0, "tasks": tasks, "store": "store", "progress": False}
+    study = st.flow.settle(players, 0.1, **options)
+    assert study.verdict.settled and study.verdict.leader == "baseline/reference"
+    assert study.verdict.loss_cap is None and "strict score" in study.sentence
+    assert len(study.runs) < len(tasks) and study.table["family"].nunique() > 3
+    assert len(st.flow.settle(players, 0.1, **options).runs) == len(st.load("store"))
+    few = st.flow.settle(players, 0.1, **options | {"tasks": tasks[:3], "score": "score"})
+    assert few.sentence.endswith("Stopped at the last of 3 tasks.")
+    with pytest.raises(ValueError, match="one user="):
+        st.flow.settle([players[0], "openai/gpt-5.2"], 0.1, **options)

@@ -220,28 +220,19 @@ def test_a_review_adds_up_and_finds_a_planted_blunder(rules):
 
 
 @pytest.mark.slow
-def test_luck_averages_to_zero_and_removing_it_steadies_scores():
-    table = st.less_luck(run("baseline/tuned", range(40), rules="fair"), rollouts=30)
-    assert abs(table["luck"].mean()) < 2.5 * table["luck"].sem()
-    truth = st.simulate("baseline/tuned", range(20_000), "fair").mean()
-    assert abs(table["score"].mean() - truth) < 3 * table["score"].sem()
-    assert table["score"].var() < table["raw_score"].var() / 2
-    assert "less estimated luck" in st.stats.leaderboard(table)["note"].iloc[0]
+def test_luck_averages_to_zero():
+    runs = run("baseline/tuned", range(20), rules="fair")
+    luck = st.review(runs, rollouts=10).groupby("seed")["luck"].sum()
+    assert abs(luck.mean()) < 2.5 * luck.sem()
 
 
 def test_rescoring_keeps_zeros_and_never_mixes_measures():
     runs = run("baseline/idle", range(2), rules={"turns": 3})
-    assert st.less_luck(runs, 5)["score"].notna().all()
     with pytest.raises(ValueError, match="different measures"):
         st.stats.leaderboard(pd.concat([runs.table, st.share_of_reference(runs)]))
     with pytest.raises(ValueError, match="rules="):
-        st.share_of_reference(runs.table)
-    assert (
-        st.share_of_reference(runs.table[["player", "seed", "score"]], {"turns": 3})["score"].sum()
-        == 0
-    )
-    with pytest.raises(ValueError, match="not runs"):
-        st.less_luck(runs.table)
+        st.share_of_reference(runs.table.drop(columns="rules_changes"))
+    assert st.share_of_reference(runs.table)["score"].tolist() == [0, 0]
 
 
 @both_rules

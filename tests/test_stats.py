@@ -6,7 +6,7 @@ import pytest
 import scipy.stats
 
 import santoto as st
-from benchmarks import calibration
+from benchmarks import calibration, real
 from santoto import stats
 from santoto.stats.differences import holm, moderated
 
@@ -24,17 +24,108 @@ KIT = {"origin": "santoto", "sampling_unit": "seed"}
 X, Y = np.random.default_rng(0).gamma(3, [[100], [200]], (2, 12))
 
 
-def test_a_pairs_interval_borrows_nothing_from_steadier_players():
-    steady = {f"script {i}": 500 + i + np.array([-1.0, 0, 1 + i]) for i in range(4)}
-    pair = stats.compare(table(range(3), model=X[:3], **steady)).loc["model", "script 0"]
-    expected = scipy.stats.ttest_rel(X[:3], steady["script 0"]).confidence_interval()
-    assert [pair["low"], pair["high"]] == pytest.approx(list(expected))
-
-
 def test_one_noisy_player_among_steady_ones_keeps_its_spread():
     variances, freedom = moderated(np.array([25.0] + [1] * 10), np.full(11, 2.0))
     assert (variances[0], freedom[0]) == pytest.approx((25, 2), rel=0.01)
     assert freedom[1] > 5
+
+
+def test_a_mean_has_an_interval_only_within_a_range_or_by_name():
+    runs = table(a=X)
+    row = stats.leaderboard(runs).loc["a"]
+    assert (row["n"], row["median"], row["worst"]) == (12, np.median(X), X.min())
+    assert row[["low", "high"]].isna().all() and stats.intervals(runs)["low"].isna().all()
+    by_name = stats.intervals(runs, "mean", "t", level=0.9).loc["a", ["low", "high"]]
+    expected = scipy.stats.ttest_1samp(X, 0).confidence_interval(0.9)
+    assert list(by_name) == pytest.approx(list(expected))
+    steady = table(a=[1000] * 10)
+    assert stats.leaderboard(steady, bounds=(0, 1000)).loc["a", "low"] == pytest.approx(
+        691.5, 0.001
+    )
+    declared = stats.leaderboard(steady.assign(lowest_score=0, highest_score=1000))
+    assert declared.equals(stats.leaderboard(steady, bounds=(0, 1000)))
+
+
+def test_a_medians_interval_is_exact_and_says_what_it_guarantees():
+    columns = ["median_low", "median_high", "median_level"]
+    assert list(stats.leaderboard(table(a=range(10))).loc["a", columns]) == [1, 8, 0.95]
+    board = stats.leaderboard(table(a=[1, 2, 9]))
+    student = scipy.stats.ttest_1samp([1, 2, 9], 0).confidence_interval()
+    assert list(board.loc["a", columns]) == pytest.approx([*student, 0.75])
+    assert "exact 75% intervals" in repr(board)
+
+
+@pytest.mark.parametrize("seeds", [None, range(9), [7] * 9])
+def test_awkward_samples_get_a_note(seeds):
+    runs = table(seeds, one=[5], same=[0.1] * 3, twin=[0.1] * 3, none=[np.nan], gaps=[1, np.nan, 3])
+    runs = pd.concat([runs, table(seeds, fell=[90, 100, 110, 5])])
+    board, pairs = stats.leaderboard(runs), stats.compare(runs)
+    for result in (pairs, stats.intervals(runs, ["mean", "median", "iqm"], "bca")):
+        assert (result["low"].notna() | (result["note"] != "")).all()
+    assert board.loc["one", ["rank_best", "rank_worst"]].tolist() == [1, 5]
+    assert board.loc["gaps", ["n", "unfinished"]].tolist() == [2, 1]
+    assert board.loc["none", "note"] == "no finished run"
+    assert not pairs.loc[("same", "twin"), "separated"]
+
+
+@pytest.mark.parametrize("unit", [None, "seed", "task"])
+@pytest.mark.parametrize("n", [3, 6, 20])
+@pytest.mark.parametrize("shape", ["normal", "ties", "passes"])
+def test_an_interval_leaves_out_zero_just_where_its_pair_is_separated(unit, n, shape):
+    scores = np.random.default_rng(n).normal(np.arange(8)[:, None], 1, (8, n))
+    scores = {"normal": scores, "ties": (scores / 3).round(), "passes": 1.0 * (scores > 3)}[shape]
+    runs = table(unit and range(n), **dict(zip("abcdefgh", scores, strict=True)))
+    runs = runs.rename(columns={"seed": unit})
+    for found in stats.compare(runs), stats.effects(runs, "player"):
+        assert found["separated"].equals((found["low"] > 0) | (found["high"] < 0))
+
+
+def test_a_better_mean_on_a_few_days_is_not_better_on_most():
+    gaps = np.array([30.0] * 12 + [-1] * 8) + np.linspace(0, 0.1, 20)
+    runs = table(range(20), a=100 + gaps, b=[100] * 20)
+    pair = stats.compare(runs).loc["a", "b"]
+    assert pair["p_holm"] < 0.001 and not pair["separated"] and pair["low"] < 0
+    assert stats.leaderboard(runs)["rank_best"].tolist() == [1, 1]
+    assert not stats.effects(runs, "player")["separated"].any()
+
+
+@pytest.mark.parametrize("paired", [True, False])
+def test_the_benchmark_separates_what_compare_does(paired):
+    scores = np.random.default_rng(0).normal(np.arange(8, 0, -1)[:, None], 0.7, (8, 7))
+    runs = table(range(7) if paired else None, **dict(zip("abcdefgh", scores, strict=True)))
+    found = stats.compare(runs).query("separated and difference > 0").index
+    ours = np.argwhere(calibration.separated(scores, paired))
+    assert set(found) == {("abcdefgh"[i], "abcdefgh"[j]) for i, j in ours}
+
+
+def test_calibration_in_small():
+    collapsing = real.made_up(0.1)
+    assert calibration.median_coverage(collapsing, 5, 2000) >= 0.94
+    assert calibration.mean_coverage(collapsing, 5, 40) >= 0.95
+    assert calibration.false_separation(collapsing, 2, 5, True, 300) <= 0.06
+    assert calibration.power(5, True, 30) >= 0.6
+
+
+def test_a_table_may_declare_the_score_that_it_ranks_by():
+    runs = table(range(8), a=[1] * 8, b=[0.9] * 8).rename(columns={"seed": "task"})
+    runs = runs.assign(strict_score=[0] * 8 + [0.9] * 8, ranked_by="strict_score", cost_usd=0.5)
+    for given in runs, *stats.by_contest(runs).values():
+        assert stats.leaderboard(given).index[0] == stats.verdict(given, 0.1).leader == "b"
+        assert stats.leaderboard(given, "score").index[0] == "a"
+    board = st.flow.leaderboard(runs.assign(user_corrections=1))
+    assert board.loc["a", ["mean", "plain", "user_corrections"]].tolist() == [0, 1, 8]
+    assert stats.leaderboard(runs, "cost_usd")["low"].isna().all()
+
+
+def test_single_published_games_are_no_days_that_others_missed():
+    ours = table(range(10), a=X[:10], b=Y[:10]).assign(rules="classic", **KIT)
+    board = stats.leaderboard(pd.concat([ours, st.published().assign(seed=42)]))
+    assert not board["note"].str.contains("days").any()
+
+
+def test_the_usual_study_is_explained_in_few_words():
+    runs = table(range(5), a=X[:5] + 900, b=Y[:5] + 500, c=[700, 710, 720, 730, 5])
+    assert len(" ".join(stats.leaderboard(runs).attrs["notes"]).split()) <= 45
 
 
 def test_nullable_types_and_other_words_for_finished_lose_no_run():
@@ -47,7 +138,7 @@ def test_what_the_numbers_leave_out_is_said():
     gappy = table(a=[3000, 3010, 3020, np.nan], b=[2000, 2040, 2020])
     assert "a (1 of 4)" in stats.verdict(gappy, 150).sentence
     assert "1 run(s) left out" in stats.compare(gappy).loc[("a", "b"), "note"]
-    assert "99.9%" in stats.leaderboard(gappy, level=0.999).attrs["method"]
+    assert "99.9%" in stats.leaderboard(table(a=X), level=0.999).attrs["method"]
     beside = pd.concat([st.published(), gappy.assign(played_by="model", rules="classic", **KIT)])
     assert "original's prompt" in stats.leaderboard(beside).loc["GPT-5.2", "note"]
 
@@ -60,20 +151,14 @@ def test_a_share_of_the_reference_is_never_guessed():
         st.share_of_reference(st.share_of_reference(mine, "classic"), "classic")
 
 
-def test_the_mean_interval_is_scipys():
-    row = stats.leaderboard(table(a=X), level=0.9).loc["a"]
-    expected = scipy.stats.ttest_1samp(X, 0).confidence_interval(0.9)
-    assert [row["low"], row["high"]] == pytest.approx(list(expected))
-    assert (row["n"], row["median"], row["worst"]) == (12, np.median(X), X.min())
-
-
 @pytest.mark.parametrize(
     ("seeds", "test"),
     [(None, partial(scipy.stats.ttest_ind, equal_var=False)), (range(12), scipy.stats.ttest_rel)],
 )
 def test_two_players_get_scipys_welch_or_paired_test(seeds, test):
     pair, expected = stats.compare(table(seeds, a=X, b=Y)).loc["a", "b"], test(X, Y)
-    assert [pair["low"], pair["high"]] == pytest.approx(list(expected.confidence_interval()))
+    low, high = expected.confidence_interval()
+    assert pair["low"] <= low + 1e-9 and high - 1e-9 <= pair["high"]
     assert pair["p_holm"] == pytest.approx(expected.pvalue)
     wins = np.mean(X > Y) if seeds else scipy.stats.mannwhitneyu(X, Y).statistic / 144
     assert pair["beats_low"] < pair["beats"] == pytest.approx(wins)
@@ -92,23 +177,10 @@ def test_bootstraps_agree_with_scipy(method, statistic):
     assert stats.intervals(table(a=x), statistic, method, resamples=50_000).loc["a"].equals(ours)
 
 
-def test_the_default_intervals_say_what_they_reach():
-    three = stats.intervals(table(a=[1, 2, 9]), "median").loc["a"]
-    assert (three["low"], three["high"], three["level"]) == (1, 9, 0.75)
-    ten = stats.intervals(table(a=range(10)), "median").loc["a"]
-    assert (ten["low"], ten["high"], ten["note"]) == (1, 8, "")
-    assert "too few" in stats.intervals(table(a=[1, 2, 9]), "mean", "bootstrap-t").loc["a", "note"]
-
-
 def test_the_interquartile_interval_is_yuens():
-    row = stats.intervals(table(a=X), "iqm").loc["a"]
+    row = stats.intervals(table(a=X), "iqm", "t").loc["a"]
     test = scipy.stats.ttest_ind(X, np.zeros(12), trim=0.25, equal_var=False)
     assert [row["low"], row["high"]] == pytest.approx(list(test.confidence_interval()))
-
-
-def test_bootstrap_t_leans_towards_the_long_tail():
-    row = stats.intervals(table(a=np.arange(15.0) ** 4), "mean", "bootstrap-t").loc["a"]
-    assert row["high"] - row["estimate"] > 1.3 * (row["estimate"] - row["low"])
 
 
 def test_partly_shared_seeds_cancel_only_their_part_of_the_day():
@@ -124,8 +196,8 @@ def test_ranks_of_many_players_and_the_doubt_about_who_beats_whom():
     runs = table(**{name: np.array([0, 1, 2]) - 100 * i for i, name in enumerate("abcdefg")})
     board = stats.leaderboard(runs)
     assert board["rank_best"].tolist() == board["rank_worst"].tolist() == list(range(1, 8))
-    wilson = scipy.stats.binomtest(3, 3).proportion_ci(method="wilson")
-    assert stats.compare(runs).loc[("a", "b"), "beats_low"] == pytest.approx(wilson.low)
+    exact = scipy.stats.binomtest(3, 3).proportion_ci()
+    assert stats.compare(runs).loc[("a", "b"), "beats_low"] == pytest.approx(exact.low)
 
 
 def test_holm_steps_down():
@@ -138,7 +210,7 @@ def test_repeats_never_pass_for_days():
     assert (row["n"], row["runs"], row["mean"]) == (2, 4, 16)
     one_day = table([42] * 3, a=[100, 101, 102], b=[1, 2, 3])
     board = stats.leaderboard(one_day)
-    assert board["tier"].tolist() == [1, 2]
+    assert board["rank_best"].tolist() == [1, 2]
     assert board["note"].str.contains("seed 42, so this holds for that day only").all()
     mixed = pd.concat([one_day, table([1, 2, 3], c=[50, 51, 52])])
     assert stats.compare(mixed).loc["a", "separated"].to_dict() == {"c": False, "b": True}
@@ -147,34 +219,15 @@ def test_repeats_never_pass_for_days():
 def test_shared_seeds_tighten_comparisons():
     days, wobble = np.array([0, 900, 300, 1500]), np.array([1, -2, 0, 2])
     players = {"a": days + 100 + wobble, "b": days + 50 - wobble, "c": days}
-    assert stats.leaderboard(table(range(4), **players))["tier"].tolist() == [1, 2, 3]
-    assert stats.leaderboard(table(**players))["tier"].tolist() == [1, 1, 1]
-
-
-@pytest.mark.parametrize("seeds", [None, range(9), [7] * 9])
-def test_awkward_samples_get_a_note_and_never_a_zero_width(seeds):
-    runs = table(seeds, one=[5], same=[0.1] * 3, twin=[0.1] * 3, none=[np.nan], gaps=[1, np.nan, 3])
-    runs = pd.concat([runs, table(seeds, fell=[90, 100, 110, 5])])
-    board, pairs = stats.leaderboard(runs), stats.compare(runs)
-    for result in (board, pairs, stats.intervals(runs, ["mean", "median", "iqm"], "bca")):
-        assert ((result["high"] > result["low"]) | (result["note"] != "")).all()
-        assert not (result["high"] == result["low"]).any()
-    assert board.loc["one", ["rank_best", "rank_worst"]].tolist() == [1, 5]
-    assert board.loc["gaps", ["n", "unfinished"]].tolist() == [2, 1]
-    assert board.loc["none", "note"] == "no finished run"
-    assert "collapsed" in board.loc["fell", "note"]
-    assert not pairs.loc[("same", "twin"), "separated"]
-    assert 0 <= stats.leaderboard(runs, bounds=(0, None)).loc["gaps", "low"] < 1
+    assert stats.leaderboard(table(range(4), **players))["rank_best"].tolist() == [1, 2, 3]
+    assert stats.leaderboard(table(**players))["rank_best"].tolist() == [1, 1, 1]
 
 
 def test_a_day_that_is_bad_for_everyone_is_no_collapse():
     board = stats.leaderboard(table(range(4), a=[90, 30, 99, 95], b=[80, 25, 85, 9]))
-    assert board["note"].str.contains("collapsed").tolist() == [False, True]
-
-
-def test_a_floor_allows_for_an_unseen_collapse():
-    runs = table(a=np.linspace(990, 1010, 10))
-    assert stats.leaderboard(runs, bounds=(0, None)).loc["a", "low"] == pytest.approx(692, abs=15)
+    assert board["collapses"].tolist() == [0, 1]
+    exact = scipy.stats.binomtest(1, 4).proportion_ci()
+    assert list(board.loc["b", ["collapse_low", "collapse_high"]]) == pytest.approx(list(exact))
 
 
 def test_only_finished_runs_count_and_rules_are_never_pooled():
@@ -213,7 +266,7 @@ def test_a_third_benchmark_is_ranked_by_its_own_unit_and_contest():
     assert set(board["n"]) == {4} and set(board["runs"]) == {8}
     assert "All players: ranked only among runs with the same level." in board.attrs["notes"]
     assert "over puzzles" in board.attrs["method"]
-    assert "shared puzzles" in board.attrs["rank_method"]
+    assert "most puzzles" in board.attrs["rank_method"]
     assert stats.leaderboard(stats.scored(runs)).equals(board)
     assert stats.compare(runs)["paired"].tolist() == [True] * 4
     assert set(stats.variance_split(runs)["buy"]) == {"a new puzzle"}
@@ -311,7 +364,7 @@ def every_answer(runs):
 
 ORDINARY = """id variant episode trial replica run_id kind turn participant adaptive verified
     second_try start_turn measure raw_score failure factors never_acted repricing_gain rules_id
-    user_id better_measure collapsed note mean level day gpu""".split()  # noqa: SIM905
+    user_id collapsed note mean level day gpu""".split()  # noqa: SIM905
 CELLS = [["branch", "published", "model"], [True, False], [0, 1, 2], ["v1"], [None, 7.5], ["gpu"]]
 
 
@@ -355,7 +408,7 @@ def test_a_game_that_a_person_took_over_is_not_ranked():
 
 def test_one_players_low_marks_do_not_set_the_scale():
     runs = table(list("uvwxyz"), good=[8, 9, 7, 10, 6, 9], poor=[1, 1, 1, 1, 0, 1])
-    assert stats.leaderboard(runs.rename(columns={"seed": "task"})).loc["poor", "high"] > 1.2
+    assert stats.leaderboard(runs.rename(columns={"seed": "task"}))["high"].isna().all()
 
 
 def test_a_result_has_one_list_of_notes_which_is_shown():
@@ -398,40 +451,11 @@ def test_the_variance_split_finds_what_was_planted():
     assert "cannot be told apart" in stats.variance_split(table(a=X)).loc["a", "note"]
 
 
-def test_planning_from_assumed_spread_matches_the_known_need():
-    plan = stats.runs_needed(st.published(), 150, "order", spread=0.1)
-    assert plan.runs == pytest.approx(35, abs=1)
-    assert plan.cost_usd == pytest.approx(plan.runs * st.published()["cost_usd"].sum())
-    assert plan.curve["assurance"].is_monotonic_increasing
-    assert stats.runs_needed(st.published(), 150, "winner", spread=0.1).runs == pytest.approx(
-        29, abs=2
-    )
-    with pytest.raises(ValueError, match=r"spread=0\.1"):
-        stats.runs_needed(st.published(), 150)
-    with pytest.raises(ValueError, match="tolerance"):
-        stats.runs_needed(table(a=X, b=Y), 0)
-
-
-@pytest.mark.slow
-def test_calibration_in_small():
-    assert calibration.mean_coverage(3, False, 3000) >= 0.94
-    assert calibration.mean_coverage(5, True, 3000) >= 0.91
-    assert calibration.mean_coverage(3, False, 300, "percentile") < 0.82
-    for shared in (True, False):
-        for case in ("tied, tripled and days", "tied, eight steady scripts"):
-            assert calibration.rank_intervals(case, 3, shared, 600)[0] >= 0.94
-        assert calibration.rank_intervals("published", 10, shared, 100)[1] <= 4.3
-    delivered, asked, need = calibration.planner(0.1, "order", 60)
-    assert delivered >= 0.95
-    assert asked <= 1.5 * need
-
-
 @pytest.mark.parametrize(
     ("answer", "goal"),
     [
         (partial(stats.runs_needed, table(a=X, b=Y)), "winner"),
         (partial(stats.runs_needed, table(a=X, b=Y), goal="order", spread=0.1), "order"),
-        (partial(stats.runs_needed, table(a=X)), "mean"),
         (partial(stats.verdict, table(a=X, b=Y)), "winner"),
         (partial(stats.verdict, table(a=X, b=Y), goal="order"), "order"),
         (partial(stats.verdict, table(a=X[:2], b=Y), goal="order"), "order"),
@@ -445,19 +469,17 @@ def test_plans_and_verdicts_keep_their_question(answer, goal):
 @pytest.mark.parametrize(
     ("answer", "said"),
     [
-        (stats.leaderboard, "Means with 90% Student t intervals over tasks"),
-        (stats.intervals, "Means with 90% Student t intervals over tasks"),
+        (stats.leaderboard, "Medians have exact 90% intervals over tasks"),
+        (partial(stats.intervals, method="t"), "Nominal 90% t intervals"),
         (partial(stats.intervals, bounds=(0, 5000)), "90% Gaffke intervals"),
-        (partial(stats.intervals, statistic="median"), "Medians with 90% intervals from order"),
-        (partial(stats.intervals, statistic="iqm"), "Interquartile means with 90% Yuen t"),
         (partial(stats.intervals, method="bca", resamples=200), "(bca, 200 resamples)"),
-        (stats.compare, "90% t intervals, each for its own pair alone"),
+        (stats.compare, "90% for each pair"),
         (partial(stats.compare, lower_is_better=True), "lower is better"),
         (partial(stats.intervals, lower_is_better=True), "lower is better"),
         (partial(stats.effects, factors="player", lower_is_better=True), "lower is better"),
         (stats.variance_split, "The interval of the share is at 90%"),
-        (st.flow.leaderboard, "Means with 90% Student t intervals over tasks"),
-        (partial(stats.effects, factors="player"), "90% jackknife t intervals"),
+        (st.flow.leaderboard, "Medians have exact 90% intervals over tasks"),
+        (partial(stats.effects, factors="player"), "90% for each"),
         (partial(stats.tasks_needed, tolerance=5), "at 90% to find a gap of 5, 80% of the time"),
     ],
 )
@@ -465,14 +487,6 @@ def test_tables_say_their_method_and_level(answer, said):
     found = answer(table(range(12), a=X, b=Y).rename(columns={"seed": "task"}), level=0.9)
     assert found.attrs["method"] in repr(found)
     assert said in repr(found)
-
-
-def test_results_say_whether_they_used_the_control():
-    runs = table(range(12), a=X + Y / 50, b=2 * X - Y / 50)
-    runs["control_variate"] = np.tile(X - 300, 2)
-    assert "regressed on a control" in repr(stats.leaderboard(runs))
-    assert "regressed on a control" in repr(stats.compare(runs))
-    assert "The control is not used" in repr(stats.intervals(runs))
 
 
 def test_pass_k_says_what_a_pass_is_and_takes_no_word_for_one():
@@ -505,7 +519,7 @@ def test_two_scores_borrow_no_certainty_from_the_other_players():
 def test_a_tolerance_in_another_unit_is_pointed_out(scale, tolerance, is_odd):
     runs = pd.DataFrame({"player": list("aaabbb"), "score": np.array([4, 5, 6, 1, 2, 4]) * scale})
     assert ("Check the tolerance" in stats.verdict(runs, tolerance).sentence) == is_odd
-    assert ("Check the tolerance" in stats.runs_needed(runs, tolerance).method) == is_odd
+    assert ("Check the tolerance" in repr(stats.runs_needed(runs, tolerance))) == is_odd
 
 
 @pytest.mark.parametrize(

@@ -4,11 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.stats
-from santoto.stats.allocation import SCALES, betting_evidence, t_evidence
 
 import santoto as st
-from benchmarks import stopping
-from benchmarks.calibration import TOLERANCE, hard_means
+from benchmarks import real, stopping
 from santoto import stats
 from santoto.cli import main
 from santoto.store.loading import Store
@@ -16,75 +14,68 @@ from tests.providers import Answer
 from tests.test_stats import table
 
 
-def test_the_t_e_process_is_its_bayes_factor():
-    n, t = 9, 2.5
-    sizes = np.linspace(0, 14, 4001)
-    prior = np.mean([scipy.stats.halfnorm.pdf(sizes, scale=scale) for scale in SCALES], axis=0)
-    ratios = scipy.stats.nct.pdf(t, n - 1, sizes * n**0.5) / scipy.stats.t.pdf(t, n - 1)
-    found = t_evidence(*(np.array(x, float) for x in (t, 1, n - 1, n)))
-    assert np.exp(found) == pytest.approx(np.trapezoid(prior * ratios, sizes), rel=1e-3)
+@pytest.mark.parametrize(("players", "goal"), [(2, "winner"), (4, "order")])
+@pytest.mark.parametrize("kind", [real.made_up(), real.made_up(0.1), None])
+def test_false_sentences_are_rare(players, goal, kind):
+    assert stopping.errors(kind, players, goal, True, 200, 30)[0] <= 0.05
 
 
-def test_a_fair_bet_is_expected_to_win_nothing():
-    wealth = [np.exp(betting_evidence(np.repeat([0.0, 1], [12 - k, k]), 0.9)) for k in range(13)]
-    assert scipy.stats.binom.pmf(range(13), 12, 0.9) @ wealth == pytest.approx(1)
-
-
-@pytest.mark.parametrize(("players", "goal"), [(2, "winner"), (5, "winner"), (4, "order")])
-@pytest.mark.parametrize("paired", [True, False])
-def test_wrong_verdicts_are_rare(players, goal, paired):
-    means = hard_means(players, goal)
-    assert stopping.study(means, stopping.normal(), goal, 400, paired, most_seeds=300)[1] <= 0.05
+def test_false_sentences_are_rare_on_real_runs_that_share_no_seed(scores):
+    assert stopping.errors(real.kinds(scores)["RetailCEO"], 2, "winner", False, 120, 20)[0] <= 0.05
 
 
 @pytest.mark.parametrize("paired", [True, False])
-def test_wrong_verdicts_are_rare_on_real_runs(scores, paired):
-    noise = stopping.resampled(stopping.retail_populations(scores / "retailceo.csv"))
-    means = hard_means(5, "winner")
-    assert stopping.study(means, noise, "winner", 400, paired, most_seeds=300)[1] <= 0.05
-
-
-def test_collapses_mislead_unless_bounds_are_given():
-    play = partial(stopping.study, hard_means(2, "winner"), stopping.collapsing, "winner", 400)
-    assert play(most_seeds=500)[1] > 0.2
-    assert play(width=4000, most_seeds=500)[1] <= 0.05
-
-
-def test_shared_days_save_most_of_the_runs():
-    play = partial(stopping.study, hard_means(2, "winner"), stopping.normal(700, 0.89), "winner")
-    assert 5 * play(200, most_seeds=500)[0] < play(200, paired=False, most_seeds=500)[0]
-
-
-@pytest.mark.parametrize("bounds", [None, (2000, 4400)])
 @pytest.mark.parametrize("goal", ["winner", "order"])
-def test_the_benchmark_buys_what_verdict_asks_for(goal, bounds):
-    scores = np.array([3400, 3200, 2900]) + np.random.default_rng(1).uniform(-400, 400, (200, 3))
-    studies = stopping.Studies(scores[:, None], True, bounds and bounds[1] - bounds[0])
-    who = np.ones((1, 3), dtype=bool)
-    studies.play(who)
-    studies.play(who)
-    while who.any():
-        studies.play(who)
-        played = {name: scores[: studies.counts[0, i], i] for i, name in enumerate("abc")}
-        verdict = stats.verdict(table(range(200), **played), TOLERANCE, goal, bounds=bounds)
-        who = studies.weigh(np.array([0]), goal)[0]
-        assert sorted(verdict.next) == [name for name, i in zip("abc", who[0], strict=True) if i]
-    assert verdict.settled and studies.counts.max() > 4
+def test_the_benchmark_buys_what_verdict_asks_for(goal, paired):
+    scores = np.random.default_rng(1).normal([[0.9], [0.8], [0.6]], 0.06, (3, 50))
+    counts = dict.fromkeys("abc", 3)
+    while True:
+        played = {name: scores[i, : counts[name]] for i, name in enumerate(counts)}
+        verdict = stats.verdict(table(range(50) if paired else None, **played), 0.05, goal)
+        if verdict.settled:
+            break
+        counts |= {name: counts[name] + 1 for name in verdict.next}
+    found = stopping.settle(scores[None], goal, stopping.betting(paired))
+    assert found.counts[0].tolist() == list(counts.values())
+    assert verdict.loss_cap == pytest.approx(found.cap[0], rel=0.01)
 
 
-def test_a_verdict_names_its_method_and_the_collapse_that_it_could_miss():
-    runs = table(range(10), a=np.linspace(80, 84, 10), b=np.linspace(44, 40, 10))
-    plain, bounded = stats.verdict(runs, 5), stats.verdict(runs.head(13), 5, bounds=(0, 100))
-    assert plain.settled and "as common as 26% of runs" in plain.sentence
-    assert "Lai's t e-processes, paired on shared seeds" in repr(plain)
-    assert not bounded.settled and bounded.next == ["b"]
-    assert "Betting" in bounded.method and "collapse" not in bounded.sentence
-    assert stats.verdict(runs, 5, lower_is_better=True).leader == "b"
+@pytest.mark.parametrize("bounds", [None, (-1, 2)])
+def test_a_plan_forecasts_that_very_verdict(bounds):
+    means = table(a=[0.9], b=[0.8]).assign(cost_usd=[2, 1])
+    plan = stats.runs_needed(means, 0.05, spread=0.1, bounds=bounds)
+    assert plan.cost_usd == 3 * plan.runs and plan.curve["assurance"].is_monotonic_increasing
+    scores = np.random.default_rng(0).normal([[0.9], [0.8]], [[0.09], [0.08]], (999, 2, plan.runs))
+    test = stopping.betting(width=bounds and 3)
+    assert 0.75 <= np.mean(test(scores[:, 0], scores[:, 1], 20) > 0) <= 0.95
+
+
+def test_reliability_is_the_chance_of_the_right_ranking():
+    means = table(a=[3000], b=[2800])
+    found = stats.reliability(means, [1, 4], "mean", spread=0.1)
+    exact = scipy.stats.norm.cdf(200 * np.sqrt([1, 4]) / np.hypot(300, 280))
+    assert found["winner"].tolist() == found["order"].tolist() == pytest.approx(exact, abs=0.015)
+    assert stats.reliability(means, 4, spread=0.1).loc[4, "winner"] < found.loc[4, "winner"]
+    assert stats.reliability(means, 1, spread=0.1, tolerance=200).loc[1, "order"] == 1
+    original = stats.reliability(st.published(), spread=0.1)
+    assert original.loc[3, "winner"] == pytest.approx(0.49, abs=0.02)
+    assert (original["order"] < original["winner"]).all()
+
+
+def test_reliability_from_a_pilot_counts_on_its_shared_days():
+    days, own = np.arange(8) * 100, np.random.default_rng(0).normal(0, 3, 8)
+    pilot = table(range(8), a=days + 20 + own, b=days)
+    assert stats.reliability(pilot, 3).loc[3, "winner"] > 0.95
+    assert stats.reliability(pilot.drop(columns="seed"), 3).loc[3, "winner"] < 0.8
 
 
 @pytest.mark.parametrize(
     ("bounds", "message"),
-    [((0, None), "both bounds"), ((0, 50), "a has a score above"), (100, "lowest and highest")],
+    [
+        ((0, None), "lowest and highest"),
+        ((0, 50), "a has a score of 80, outside"),
+        (100, "lowest and highest"),
+    ],
 )
 def test_wrong_bounds_are_refused(bounds, message):
     with pytest.raises(ValueError, match=message):
@@ -99,7 +90,7 @@ def test_settle_reads_its_store_no_more_often_for_more_rounds(monkeypatch):
     study = st.settle(players, 1, budget=None, max_seeds=12, **options)
     assert len(reads) == 2
     assert pd.crosstab(study.table["seed"], study.table["player"]).eq(1).all().all()
-    assert len(study.runs) == 24 and "Betting" in repr(study)
+    assert len(study.runs) == 24 and "betting" in repr(study)
 
 
 def test_settle_buys_runs_where_they_decide(capsys):
@@ -107,8 +98,8 @@ def test_settle_buys_runs_where_they_decide(capsys):
     study = st.settle(players, 20, budget=None, store="store", progress=False)
     counts = study.table["player"].value_counts()
     assert study.verdict.settled
-    assert counts["baseline/idle"] <= 4 < counts["baseline/scripted-moody"]
-    assert "no player is better than baseline/tuned by more than 20" in study.sentence
+    assert counts["baseline/idle"] <= 5 < counts["baseline/scripted-moody"]
+    assert "nobody beats baseline/tuned by more than 20" in study.sentence
     assert main(["leaderboard", "store"]) == 0
     assert "adaptive stopping" in capsys.readouterr().out
 

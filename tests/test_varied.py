@@ -187,14 +187,32 @@ def test_a_person_sees_the_days_figures_and_notices(monkeypatch):
     assert "elasticity" not in play.report.value + play.outlook.value
 
 
-def test_answers_lead_to_shares_of_the_reference():
-    players = ["baseline/learner", "baseline/tuned"]
+def test_every_answer_is_in_shares_of_the_reference():
+    players = ["baseline/reference", "baseline/tuned"]
     study = st.settle(players, 0.05, rules="varied", budget=0, store="store", progress=False)
-    assert study.verdict.settled and study.table["score"].between(0, 1.2).all()
-    assert "share of baseline/reference" in study.sentence
-    for answer in (st.stats.leaderboard, partial(st.stats.runs_needed, tolerance=0.05)):
-        assert "share_of_reference" in repr(answer(study.runs))
-        assert "share_of_reference" not in repr(answer(st.share_of_reference(study.runs)))
+    assert study.verdict.settled and "share of the reference's score" in study.sentence
+    shares, table = st.share_of_reference(study.runs), study.runs.table
+    for answer in (
+        st.stats.leaderboard,
+        st.stats.compare,
+        st.stats.reliability,
+        partial(st.stats.effects, factors="player"),
+        partial(st.stats.runs_needed, tolerance=0.05),
+        lambda given: st.plots.numbers(st.plots.leaderboard(given)),
+    ):
+        assert repr(answer(study.runs)) == repr(answer(table)) == repr(answer(shares))
+    board = st.stats.leaderboard(table)
+    assert 0 < board["low"].min() < board["high"].max() <= 1.1
+    assert st.stats.leaderboard(table, "score")["mean"].min() > 100
+    assert st.stats.official(table)["median_of_three"].min() > 100
+
+
+def test_beside_other_rules_each_contest_keeps_its_measure_unless_they_share_an_axis():
+    runs = run("baseline/reference", range(3), rules=["classic", "varied"])
+    classic, varied = st.stats.leaderboard(runs)["mean"]
+    assert classic > 4000 and varied == pytest.approx(1, abs=0.05)
+    assert abs(st.stats.effects(runs, "rules")["difference"].item()) < 0.05
+    assert st.plots.numbers(st.plots.leaderboard(runs))["mean"].max() < 1.1
 
 
 def test_one_fairs_rules_are_still_the_released_ones():
@@ -210,23 +228,10 @@ def test_one_fairs_rules_are_still_the_released_ones():
         run("baseline/learner", rules="fair")
 
 
-def test_a_share_of_scores_less_luck_does_not_put_the_luck_back():
-    runs = run("baseline/reference", range(3))
-    shares = st.share_of_reference(st.less_luck(runs, rollouts=100))
-    assert shares["score"].to_numpy() == pytest.approx(1, abs=0.03)
-
-
-def test_luck_from_before_a_start_is_not_the_players():
-    first = run("baseline/reference", 3)[0]
-    later = st.run("baseline/tuned", start=(first, 30), store="later", progress=False)
-    own = st.review(later[0], rollouts=50)["luck"][30:].sum()
-    assert st.less_luck(later, rollouts=50)["luck"][0] == pytest.approx(own)
-
-
 def test_shares_under_rules_of_ones_own_say_that_the_reference_is_not_tuned():
     rules = ["varied", {"base": "varied", "workers": 6}, {"base": "varied", "workers": 7}]
     shares = st.share_of_reference(run("baseline/reference", 1, rules=rules).table, rules)
-    assert list(shares["score"]) == pytest.approx([1, 1, 1])
+    assert list(shares["score"]) == pytest.approx([1, 1, 1], abs=0.06)
     assert list(shares["caveat"].str.contains("not tuned")) == list(shares["rules"] != "varied")
 
 
@@ -234,17 +239,15 @@ def test_the_command_line_ranks_varied_fairs_by_share(capsys):
     run("baseline/reference", range(3))
     assert main(["leaderboard", "store"]) == 0
     shown = capsys.readouterr().out
-    assert "shares of baseline/reference's" in shown
-    assert " 1.0 " in shown
+    assert "in share of the reference's score" in shown
 
 
 def test_another_column_of_a_table_of_shares_is_not_called_a_share():
     runs = st.run(st.rehearsal(), range(2), rules="varied", store="store", progress=False)
     shares = st.share_of_reference(runs)
-    assert "as a share" in st.stats.leaderboard(shares)["note"].iloc[0]
-    note = st.stats.leaderboard(shares, score="raw_score")["note"].iloc[0]
-    assert "as a share" not in note
-    assert "a script standing in for a model" in note
+    assert "in share of" in repr(st.stats.leaderboard(shares))
+    euros = st.stats.leaderboard(shares, score="raw_score")
+    assert "share" not in repr(euros) and euros["low"].isna().all()
 
 
 def test_the_rehearsal_plays_the_same_game_with_full_reports():

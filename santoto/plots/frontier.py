@@ -78,7 +78,8 @@ def cost(table: Table, x: Literal["cost_usd", "tokens"] = "cost_usd", ax: Where 
         _AXES[x]: points[x].map("{:,.0f}".format if x == "tokens" else dollars),
         "Frontier": ["yes" if on else "no" for on in points["frontier"]],
     }
-    shows = f"{centre.capitalize()} score against {'cost' if x == 'cost_usd' else 'tokens'}; the frontier is not a test"
+    spent = "cost" if x == "cost_usd" else "tokens"
+    shows = f"{centre.capitalize()} score against {spent}; the frontier is not a test"
     caching = "The original's costs ignore caching"
     if not points["uncached"].all():
         caching += ", so have their own frontier"

@@ -56,7 +56,7 @@ def leaderboard(
     options |= {"level": level, "lower_is_better": lower_is_better}
     found = Standings(table, score, **options)
     board, estimates = _estimates(found, score, options)
-    runs, players, names = found.runs, found.players, list(estimates)
+    runs, players = found.runs, found.players
     is_adjusted, ranked_by = "adjusted" in board, board.get("adjusted", board["mean"])
     write = number_format(board[[column for each in estimates.values() for column in each]])
     moved = (ranked_by.map(write) != board["mean"].map(write)).to_numpy()
@@ -77,7 +77,7 @@ def leaderboard(
             shown = has_marks | (style is _OTHER)
             ax.plot(board[value][shown], rows[shown], **style, ls="", zorder=3)
             if has_values(board, low):
-                key[f"{name}, interval" if shown.any() else "interval"] = symbol(**style)
+                key[name if shown.any() else "interval"] = symbol(**style)
             elif shown.any():
                 key[name] = symbol(**style, ls="")
         if moved.any():
@@ -87,9 +87,11 @@ def leaderboard(
             ax.plot([ranked_by.iloc[row]] * 2, [span_of.start - 0.5, span_of.stop - 0.5], **DASHED)
             key["best script"] = symbol(**DASHED)
         canvas.scale("x", found.measure + (", lower is better" if found.lower_is_better else ""))
-        values = [ranked_by if c[0] == "mean" else board[c[0]] for c in estimates.values()]
-        title = " / ".join("adjusted" if is_adjusted and n == "mean" else n for n in names)
-        cells = [" / ".join(map(write, row)) for row in zip(*values, strict=True)]
+        written = {n: ranked_by if c[0] == "mean" else board[c[0]] for n, c in estimates.items()}
+        if canvas.narrow:  # there is room only for what sets the order
+            written.pop("median", None)
+        title = " / ".join("adjusted" if is_adjusted and n == "mean" else n for n in written)
+        cells = [" / ".join(map(write, row)) for row in zip(*written.values(), strict=True)]
         canvas.column(title.capitalize(), cells)
         canvas.legend(key | canvas.signs(markers=ties <= _MOST_TIES))
         canvas.fit()

@@ -1,7 +1,7 @@
 """The test behind a verdict: a crowd of gamblers who bet, day by day, on the player ahead.
 
 A day's lead is its gap plus the tolerance. Each gambler has a reach r, and its wealth is multiplied
-by 1 + lead / r, kept within 0 to 2. So it counts no day as worse than −r. If the leads so counted
+by 1 + lead / r, kept within 0 to 2.5. So it counts no day as worse than −r. If the leads so counted
 average 0 or less, its bets are at best fair, and so are those of everyone with a longer reach. By
 Ville's inequality, their joint wealth then ever reaches 1/α with a chance of at most α, whatever
 the scores' shape and however often it is looked at.
@@ -13,9 +13,13 @@ import numpy as np
 
 from santoto.stats.samples import Floats
 
-STEPS = 2.0 ** (np.arange(20) / 2)  # each gambler's reach, against the boldest's
+# Each gambler's reach, against the boldest's. The last few serve a tolerance far below the spread.
+STEPS = 2.0 ** np.append(np.arange(20) / 2, range(10, 22, 2))
 FIRST_WEALTH = 1 / STEPS / (1 / STEPS).sum()
 BOLDEST = 3  # tolerances: the shortest reach, where the scores' range does not set it
+# Of a gambler's wealth, in a day. More would let a clear loser go sooner, but a few lucky days
+# would then pass the test under a low cap, where the plain mean disagrees.
+MOST_GAINED = 1.5
 RICHEST = 600  # the largest log wealth that is kept, so that sums do not overflow
 
 
@@ -45,7 +49,7 @@ def wealth(leads: Floats, reach: Floats, least: Floats | float, times: float = 1
     One whose reach is under `least` is left with nothing, so every day seen counts in full.
     """
     with np.errstate(divide="ignore"):
-        logs = np.log1p(np.clip(leads[..., None, :] / reach[:, None], -1, 1)).sum(axis=-1)
+        logs = np.log1p(np.clip(leads[..., None, :] / reach[:, None], -1, MOST_GAINED)).sum(axis=-1)
     counts = reach >= np.expand_dims(least, -1)
     return np.asarray(FIRST_WEALTH * np.exp(np.minimum(times * logs, RICHEST)) * counts)
 

@@ -320,6 +320,8 @@ def reliability(
         passed_over = ranked - np.minimum.accumulate(ranked, axis=1)
         winner = ranked.max(axis=1) - ranked[:, 0] <= slack
         rows[n] = {"winner": winner.mean(), "order": (passed_over <= slack).all(axis=1).mean()}
+    if found[0].pass_mark and statistic == "median":
+        notes.append("Medians of passes and failures mostly tie, so they do worse than this")
     chances = pd.DataFrame.from_dict(rows, orient="index").rename_axis("runs")
     method = f"The chance that the {statistic} ranks rightly. {method}"
     return noted(chances, method, *notes, method=method)
