@@ -34,10 +34,13 @@ def shuffled(rows: list[Floats], times: int) -> Floats:
 
 
 def wins_most(gaps: Floats, level: float) -> bool:
-    """Whether every day was won, or a sign test, which leaves ties out, shows that most are."""
+    """Whether every day was won, or a sign test, which leaves ties out, shows that most are.
+
+    Wins and losses are averaged over the pairings.
+    """
     wins, losses = (gaps > 0).sum() / len(gaps), (gaps < 0).sum() / len(gaps)
     by_chance = special.betainc(wins, losses + 1, 0.5) if wins else 1
-    return bool((gaps > 0).all() or by_chance <= (1 - level) / 2)
+    return bool(wins > gaps.shape[1] - 0.5 or by_chance <= (1 - level) / 2)
 
 
 def gap_interval(
