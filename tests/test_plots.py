@@ -139,11 +139,11 @@ def test_a_given_ax_is_used_and_its_figure_keeps_its_size(runs):
 def test_leaderboard_draws_each_finished_run_and_no_interval_for_one_game(runs):
     table = pd.concat([runs.table, st.published().head(1)], ignore_index=True)
     table.loc[0, "status"] = "failed"
-    ax = plots.leaderboard(table, bounds=(0, None))
+    ax = plots.leaderboard(table, bounds=(-500, 5000))
     drawn = np.concatenate([line.get_xdata() for line in dots(ax, "s") + dots(ax, "D")])
     assert sorted(drawn) == sorted(table["score"][1:])
     found = plots.numbers(ax).set_index("player")
-    assert found["low"].equals(stats.leaderboard(table, bounds=(0, None))["low"])
+    assert found["low"].equals(stats.leaderboard(table, bounds=(-500, 5000))["low"])
     assert np.isnan(found["low"]["GPT-5.2"]) and len(dots(ax, "|")) == 2
     assert {"baseline/tuned†", "GPT-5.2‡"} < {text.get_text() for text in ax.get_yticklabels()}
     assert "having no score" in notes_of(ax)

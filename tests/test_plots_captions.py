@@ -22,7 +22,10 @@ OF_SCORES = {
 AT_THE_STAND = {
     "cost": (lambda runs: plots.cost(runs.table.assign(cost_usd=1)), "[Ii]ntervals"),
     "variance": (plots.variance, "analysis of variance"),
-    "reliability": (partial(plots.reliability, tolerance=50), "Simulated"),
+    "reliability": (
+        lambda x: plots.reliability(x, tolerance=st.stats.usual_tolerance(x)),
+        "forecast",
+    ),
     "effects": (lambda runs: plots.effects(st.stats.effects(runs, "player")), "intervals"),
     "lost": (plots.lost, "means"),
     "cash": (plots.cash, "Medians"),
@@ -66,7 +69,7 @@ def test_at_the_stand_a_caption_names_the_rules(stand, name, rules):
 @pytest.mark.slow
 def test_so_do_the_captions_of_regret(stand):
     review = st.review(stand["classic"][:1], rollouts=2, progress=False)
-    check(plots.regret(review), "SantotoBench, classic rules", "Means")
+    check(plots.regret(review), "SantotoBench, classic rules", "Medians")
     check(plots.day(review, "regret"), "SantotoBench, classic rules", "Means")
 
 
@@ -85,8 +88,9 @@ def test_a_caption_of_both_benchmarks_names_both(stand, flow):
     check(ax, "SantotoBench, varied rules, against Agent Flow.* scripted user", "[Ii]ntervals")
 
 
-def test_euros_under_varied_keep_their_caveat(stand):
-    assert "fairs differ in worth." in plots.caption(plots.leaderboard(stand["varied"]))
+def test_varied_fairs_are_drawn_in_shares(stand):
+    assert plots.leaderboard(stand["varied"]).get_xlabel() == "Share of the reference's score"
+    assert plots.leaderboard(stand["varied"], score="score").get_xlabel() == "Score (€)"
 
 
 def test_caveats_that_do_not_fit_are_under_the_table(tmp_path):
@@ -105,6 +109,6 @@ def test_published_games_take_no_day_from_a_script(play, tmp_path):
     table = pd.concat([play(TWO, [7, 8, 9]).table, st.published()])
     plots.save(ax := plots.leaderboard(table), tmp_path / "board")
     notes = (tmp_path / "board.md").read_text("utf-8")
-    assert "has a score on" not in notes and "not paired" in notes
+    assert "has a score on" not in notes and "luck is part" in notes
     expected = st.stats.leaderboard(table)[["mean", "low", "high", "rank_best", "rank_worst"]]
     assert plots.numbers(ax).set_index("player")[list(expected)].equals(pd.DataFrame(expected))

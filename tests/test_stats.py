@@ -120,7 +120,8 @@ def test_a_table_may_declare_the_score_that_it_ranks_by():
 def test_single_published_games_are_no_days_that_others_missed():
     ours = table(range(10), a=X[:10], b=Y[:10]).assign(rules="classic", **KIT)
     board = stats.leaderboard(pd.concat([ours, st.published().assign(seed=42)]))
-    assert not board["note"].str.contains("days").any()
+    assert board.loc[["a", "b"], "note"].str.contains("days").tolist() == [False, False]
+    assert "luck is part" in board.loc["GPT-5.2", "note"]
 
 
 def test_the_usual_study_is_explained_in_few_words():

@@ -40,8 +40,8 @@ def follows(runs, enough, gaps, *goal, width=None, **options):
 )
 def test_the_error_is_shared_among_the_ways_to_be_wrong(others, goal, ways_to_err):
     far_behind = {f"c{i}": B - 1000 * (1 + i) for i in range(others)}
-    runs = table(SEEDS, a=A + 10, b=B, **far_behind)
-    assert follows(runs, ways_to_err / 0.05, A + 10 - B, goal)
+    runs = table(SEEDS, a=A + 5, b=B, **far_behind)
+    assert follows(runs, ways_to_err / 0.05, A + 5 - B, goal)
 
 
 def test_a_winner_must_clear_every_rival_and_an_order_every_pair():

@@ -45,7 +45,8 @@ def cost(table: Table, x: Literal["cost_usd", "tokens"] = "cost_usd", ax: Where 
         found.method(),
     )
     points = _contenders(board, x, -1 if found.lower_is_better else 1)
-    script = next((player.name for player in found.players if player.scripted), None)
+    best_first = board.sort_values("estimate", ascending=found.lower_is_better, kind="stable")
+    script = next(iter(best_first.index[best_first["played_by"].isin(["script"])]), None)
     # A script that spends, such as the rehearsal, may be a point itself.
     levels = [] if script is None or script in points.index else [board["estimate"][script]]
     on_script = found.caveats_on([str(script)] if levels else [])
@@ -61,7 +62,7 @@ def cost(table: Table, x: Literal["cost_usd", "tokens"] = "cost_usd", ax: Where 
             ax.axhline(level, **DASHED)
             key["best script"] = symbol(**DASHED)
         _scale_spending(canvas, points[x], _AXES[x])
-        canvas.scale("y", found.measure)
+        canvas.scale("y", found.measure + (", median" if centre == "median" else ""))
         lines = [np.array([[end, level] for end in ax.get_xlim()]) for level in levels]
         for uncached, front in points[points["frontier"]].sort_values(x).groupby("uncached"):
             style = _UNCACHED if uncached else _FRONTIER
@@ -190,11 +191,13 @@ def benchmarks(stand: Table, flow: Table, ax: Where = None) -> Axes:
         [*across.details, *up.details],
         across.players,
     )
-    method = f"Across: {across.method()}. Up: {up.method()}"
+    centres = " against ".join(dict.fromkeys([f"{across.centre}s", f"{up.centre}s"]))
+    method = f"Points are {centres}, with the leaderboards' intervals"
     names = [name + suffix for suffix in ("", "_flow") for name in ("n", "estimate", "low", "high")]
-    centres = {"estimate": across.centre, "estimate_flow": f"{up.centre}_flow"}
-    numbers = both[names].rename(columns=centres).reset_index()
-    return Chart(subject, draw, numbers, columns, "", method).show(ax)
+    titles = {"estimate": across.centre, "estimate_flow": f"{up.centre}_flow"}
+    numbers = both[names].rename(columns=titles).reset_index()
+    details = [f"Across: {across.method()}. Up: {up.method()}"]
+    return Chart(subject, draw, numbers, columns, "", method, (), details).show(ax)
 
 
 def _draw_points(canvas: Canvas, xs: pd.Series, board: pd.DataFrame, rings: Any = None) -> None:

@@ -23,7 +23,7 @@ from santoto.plots.text import MISSING, intervals, number_format, percent, span
 
 _VECTOR_DOTS = 500  # for one player; more would make a PDF slow to open
 _ADJUSTED: dict[str, Any] = {"marker": "x", "ms": 4.5, "mew": 1.1, "color": INK, "ls": ""}
-_MEAN: dict[str, Any] = {"marker": "o", "ms": 3.6, "mew": 0.9, "color": INK, "mfc": "w", "lw": 0.6}
+_MEAN: dict[str, Any] = {"marker": "8", "ms": 3.8, "mew": 0.9, "color": INK, "mfc": "w", "lw": 0.6}
 _OTHER = _MEAN | {"marker": "D"}
 _BELOW = 0.3  # of a row: where a second estimate is drawn
 _MOST_TIES = 5  # more dots on one score would merge into a block
@@ -67,8 +67,6 @@ def leaderboard(
         ax = canvas.ax
         canvas.rows()
         key: Legend = {}
-        for row, player in enumerate(players):
-            _draw_runs(canvas, player, runs["score"][runs["player"] == player.name], row, ties)
         for place, (name, columns) in enumerate(estimates.items()):
             style = {"median": MEDIAN, "mean": _MEAN}.get(columns[0], _OTHER)
             rows, (value, low, high) = np.arange(len(board)) + place * _BELOW, columns
@@ -80,6 +78,8 @@ def leaderboard(
                 key[name if shown.any() else "interval"] = symbol(**style)
             elif shown.any():
                 key[name] = symbol(**style, ls="")
+        for row, player in enumerate(players):
+            _draw_runs(canvas, player, runs["score"][runs["player"] == player.name], row, ties)
         if moved.any():
             ax.plot(ranked_by[moved], np.flatnonzero(moved), **_ADJUSTED)
             key["adjusted mean"] = symbol(**_ADJUSTED)

@@ -125,7 +125,7 @@ class Standings(Subject):
         self.in_euros = " (€)" if self.measure.endswith(" (€)") else ""
         found = samples(table, score, lower_is_better, bounds)
         if len({sample.measure for sample in found}) > 1:
-            raise ValueError("These scores are in different measures, such as euros and shares.")
+            raise ValueError("These scores are in different measures. Draw each contest by itself.")
         self.ranking = Ranking.of(found, level)
         board, self._of_means = self.ranking.board, of_means
         columns = ["played_by", "origin", "standard_error", *self.design.ranked_within]

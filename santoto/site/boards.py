@@ -37,7 +37,7 @@ class Board:
         self.title, self.runs, self.name = title, runs, name
         self.shown = shown.intersection(runs)  # the others are only ranked
         self.is_flow = runs[0].info.benchmark == "flow"
-        self.table = measured(runs.table, every_row=True)
+        self.table = measured(runs.table)
         self.is_in_shares = "reference_score" in self.table
         ranked = tidy(self.table)["player"]  # it leaves out the games that were taken over
         self.labels = [ranked.get(place, label) for place, label in enumerate(runs.labels)]
@@ -116,6 +116,8 @@ def boards(runs: Runs, shown: list[Run]) -> list[Board]:
     for run, row in zip(runs, runs.table.to_dict("records"), strict=True):
         if run.info.benchmark == "stand":
             title = f"The stand, {row['rules']} rules"
+            if pd.notna(row.get("start")) and run.rules.varied:  # which have no shares
+                title += ", from set positions"
         else:
             title = "Agent Flow" + (
                 f", level {row['level']:.0f}" if pd.notna(row.get("level")) else ""

@@ -138,13 +138,16 @@ class Standings:
         return bool((self.own.paired & (self.own.shared < self._counts)).any())
 
     def notes(self, place: int) -> Iterator[Note]:
-        """What a player met that the others did not. Runs on one unit are paired with nothing."""
-        units = [set() if s.unit == "run" else s.units for s in self.players]
-        own, design, met = units[place], self.players[place].design, [*filter(None, units)]
-        occasions = plural(design.occasion)
-        if not own or all(own == other for other in met):
+        """What a player met that the others did not.
+
+        Runs that are all on one unit are paired with nothing, so nobody has missed that unit.
+        """
+        sample, design = self.players[place], self.players[place].design
+        is_alone, own, occasions = sample.unit == "run", sample.units, plural(design.occasion)
+        met = [s.units for s in self.players if s.units and (is_alone or s.unit != "run")]
+        if not own:
             return
-        strangers = sum(2 * len(own & other) <= min(len(own), len(other)) for other in met)
+        strangers = any(2 * len(own & other) <= min(len(own), len(other)) for other in met)
         if strangers and design.is_seeded:
             yield Note(f"not everyone met the same {occasions}, so luck is part of some gaps")
         elif any(not own & other for other in met):

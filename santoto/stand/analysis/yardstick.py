@@ -56,7 +56,10 @@ def share_of_reference(table: Table, rules: SeveralRules | None = None) -> pd.Da
             caveats[seeds.index] += NOT_TUNED
     if (best <= 0).any():
         seed = table["seed"][best <= 0].iloc[0]
-        raise ValueError(f"The reference earns nothing on seed {seed}, so there is no share of it.")
+        raise ValueError(
+            f"The reference earns nothing on seed {seed}, so there is no share of it. "
+            'Give score="score" to use euros.'
+        )
     gains = column(table, "repricing_gain").astype(float).fillna(0)
     return table.drop(columns="measured_by", errors="ignore").assign(
         score=(euros / best).clip(*SHARES),
@@ -71,10 +74,10 @@ def share_of_reference(table: Table, rules: SeveralRules | None = None) -> pd.Da
 
 
 def in_shares(table: pd.DataFrame, every_row: bool) -> pd.DataFrame:
-    """The table with its whole days at varied fairs in shares, or with all of its runs."""
+    """The table with its whole days in shares: those at varied fairs, or all of them."""
     names = column(table, "rules")
-    wanted = names.isin(names[table["measured_by"].notna()]) & column(table, "start").isna()
-    rows = table[column(table, "reference_score").isna() & (wanted | every_row)]
+    wanted = every_row | names.isin(names[table["measured_by"].notna()])
+    rows = table[wanted & column(table, "start").isna() & column(table, "reference_score").isna()]
     return pd.concat([table.drop(rows.index), share_of_reference(rows).set_axis(rows.index)])
 
 
