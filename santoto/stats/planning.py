@@ -42,7 +42,7 @@ WORLDS = 400  # simulated studies behind a plan: enough to find its chance to tw
 STUDIES = 10_000  # the same for `reliability`, to half a point
 SIZES = np.unique(np.geomspace(PILOT, 1e6, 58).round())  # each a quarter larger than the last
 HARDEST = 4  # pairs in a study: if these are closed, the rest nearly always are
-TYPICAL_DAYS = 12  # stand for all of a study's, so that a large study takes no longer to simulate
+TYPICAL_DAYS = 12  # in place of all of a study's, so that a large one is as quick to simulate
 
 # One above 10 was surely meant as a percentage, or in points.
 Spread = Annotated[float, Field(gt=0, le=10), takes("a share of the mean, such as 0.1 for 10%")]

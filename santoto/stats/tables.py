@@ -28,7 +28,7 @@ COLUMNS = (
 # These too, but only in rows that the kit wrote. In other rows they may mean anything.
 KIT_COLUMNS = (
     *("variant", "factors", "start_turn", "participant", "second_try", "adaptive", "verified"),
-    *("never_acted", "repricing_gain", "failure", "user_answered_as", "measure"),
+    *("never_acted", "repricing_gain", "failure", "user_answered_as", "measure", "plain_score"),
 )
 # And these, in a table whose scores were made into shares of a `reference_score`.
 SHARE_COLUMNS = ("measure", "raw_score", "score_less_repricing")
@@ -193,7 +193,7 @@ def tidy(
     names more columns to keep.
     """
     runs = _declared(_scored_by(table, score), also)
-    if score not in (None, "score"):
+    if score not in (None, "score", ranked_by(table)):
         runs = runs.drop(columns="strict_score", errors="ignore")
     if lower_is_better:
         runs["lower_is_better"] = True
@@ -234,6 +234,8 @@ def _scored_by(table: pd.DataFrame, score: Score) -> pd.DataFrame:
     runs = pd.DataFrame(table).reset_index(drop=True) if score else measured(table)
     declared, stale = ranked_by(runs), ["ranked_by", "measured_by"]
     score = score or declared
+    if score == declared != "score":
+        runs["plain_score"] = column(runs, "score")
     runs["score"] = numbers_in(runs, score)
     if score != "score":
         stale += ["repricing_gain", "standard_error", "reference_score", *SHARE_COLUMNS]

@@ -96,7 +96,7 @@ def provenance_notes(runs: pd.DataFrame, beside_our_prompt: bool) -> list[str]:
 def _hollow_passes(runs: pd.DataFrame) -> list[str]:
     if "strict_score" not in runs:
         return []
-    passes = runs[runs["score"] > 0]
+    passes = runs[runs["score"].notna() & (runs.get("plain_score", runs["score"]) > 0)]
     hollow = passes[pd.to_numeric(passes["strict_score"], errors="coerce") == 0]
     if hollow.empty:
         return []
