@@ -144,7 +144,7 @@ def test_leaderboard_draws_each_finished_run_and_no_interval_for_one_game(runs):
     assert sorted(drawn) == sorted(table["score"][1:])
     found = plots.numbers(ax).set_index("player")
     assert found["low"].equals(stats.leaderboard(table, bounds=(-500, 5000))["low"])
-    assert np.isnan(found["low"]["GPT-5.2"]) and len(dots(ax, "|")) == 2
+    assert np.isnan(found["low"]["GPT-5.2"]) and len(dots(ax, "|")[0].get_xdata()) == 2
     assert {"baseline/tuned†", "GPT-5.2‡"} < {text.get_text() for text in ax.get_yticklabels()}
     assert "having no score" in notes_of(ax)
 

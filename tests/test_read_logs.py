@@ -310,7 +310,9 @@ def test_the_command_ranks_logs_and_named_columns(capsys):
     assert main(["leaderboard", "logs"]) == 0
     printed = capsys.readouterr().out
     assert "The player is the model in each Inspect log" in printed
-    assert ["alder", "4", "0.75"] in [[*w[:2], *w[5:6]] for w in map(str.split, printed.splitlines())]
+    assert ["alder", "4", "0.75"] in [
+        [*w[:2], *w[5:6]] for w in map(str.split, printed.splitlines())
+    ]
     Path("export.csv").write_text("variant,acc\nx,0.2\nx,0.4\n", "utf-8")
     assert main(["leaderboard", "export.csv", "--player", "variant", "--score", "acc"]) == 0
     assert ["x", "2", "0.3"] in [line.split()[:3] for line in capsys.readouterr().out.splitlines()]

@@ -12,6 +12,7 @@ from hypothesis import strategies as h
 import santoto as st
 from benchmarks import varied as benchmark
 from santoto.cli import main
+from santoto.site.boards import boards
 from santoto.stand import fair
 from santoto.stand.players.baselines import PLAYERS
 from santoto.stand.players.learner import Learner
@@ -255,3 +256,11 @@ def test_the_rehearsal_plays_the_same_game_with_full_reports():
     plain, full = run(st.rehearsal(), rules=rules)
     assert [turn["prices"] for turn in plain.records] == [turn["prices"] for turn in full.records]
     assert plain.score == full.score > 0
+
+
+def test_a_site_lists_varied_runs_in_shares():
+    runs = run("baseline/reference", 0)
+    (board,) = boards(runs, list(runs))
+    assert (
+        board.share_of(runs[0]) == f"{st.share_of_reference(runs)['score'][0]:.0%} of the reference"
+    )

@@ -193,9 +193,9 @@ def benchmarks(stand: Table, flow: Table, ax: Where = None) -> Axes:
     )
     centres = " against ".join(dict.fromkeys([f"{across.centre}s", f"{up.centre}s"]))
     method = f"Points are {centres}, with the leaderboards' intervals"
-    names = [name + suffix for suffix in ("", "_flow") for name in ("n", "estimate", "low", "high")]
-    titles = {"estimate": across.centre, "estimate_flow": f"{up.centre}_flow"}
-    numbers = both[names].rename(columns=titles).reset_index()
+    numbers = both[["n", "estimate", "low", "high"]].rename(columns={"estimate": across.centre})
+    other = up.points[["n", "estimate", "low", "high"]].rename(columns={"estimate": up.centre})
+    numbers = numbers.join(other.add_suffix("_flow")).reset_index()
     details = [f"Across: {across.method()}. Up: {up.method()}"]
     return Chart(subject, draw, numbers, columns, "", method, (), details).show(ax)
 
