@@ -1,11 +1,8 @@
-"""The reference on unseen seeds, its gap to the bound, and what removing luck does to variance."""
+"""The reference on unseen seeds, and its gap to the bound."""
 
 from __future__ import annotations
 
-import tempfile
-
 import santoto as st
-from santoto.stand.players.baselines import PLAYERS
 
 UNSEEN = range(1_000)  # tuning starts at a million
 
@@ -22,12 +19,3 @@ mean, bound = (
     st.upper_bound("fair"),
 )
 print(f"fair: bound {bound:.0f}, reference {mean:.0f} on 50,000 seeds, gap {1 - mean / bound:.1%}")
-
-with tempfile.TemporaryDirectory() as store:
-    for name in PLAYERS:
-        if name == "baseline/learner":  # it plays only under varied
-            continue
-        table = st.less_luck(st.run(name, range(60), rules="fair", store=store, progress=False))
-        before, after = table["raw_score"].std(), table["score"].std()
-        removed = f"{1 - (after / before) ** 2:.0%}" if before else "none"
-        print(f"{name}: SD {before:.0f} to {after:.0f}, variance removed {removed}")

@@ -61,7 +61,8 @@ def _jobs(args: argparse.Namespace) -> tuple[list[Job], int | None]:
         if for_the_stand:
             raise ValueError("--rules, --language and --prompt are for the stand, not --flow.")
         tasks = reader.tasks(args.tasks, level=args.level, count=args.count)
-        return flow.flow_jobs(players, tasks, user=args.user, **occasions), None
+        store = args.store or flow.STORE
+        return flow.flow_jobs(players, tasks, user=args.user, store=store, **occasions), None
     if _given(args, *_FLOW_FLAGS):
         raise ValueError("--tasks, --level, --count and --user go with --flow.")
     return stand_jobs(players, **occasions, **for_the_stand), None

@@ -33,7 +33,6 @@ MEMBERS = {
     "Study": "table",
     "Run": "player seed status reason score rules turns header events",
     "Runs": "table turns",
-    "Plan": "units",
     "Task": "seeded script system data",
 }
 DOCTEST = re.compile(r"(?m)^>>> .*(?:\n.+)*")

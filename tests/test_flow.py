@@ -400,7 +400,7 @@ def test_the_command_line_and_the_joint_figure(capsys):
     assert "strict" in capsys.readouterr().out
     stand = pd.DataFrame({"player": ["baseline/idle"] * 2 + ["x"], "score": [1, 3, 9]})
     ax = st.plots.benchmarks(stand, st.load("runs/flow"))
-    assert st.plots.numbers(ax)[["mean", "mean_flow"]].to_numpy().tolist() == [[2, 0]]
+    assert st.plots.numbers(ax)[["median", "mean_flow"]].to_numpy().tolist() == [[2, 0]]
 
 
 def test_play_testing_hides_the_goal_and_survives_a_restart():

@@ -174,7 +174,7 @@ def test_passes_that_hide_wrong_writes_are_flagged_and_drawn():
     runs = run(["baseline/reference", "baseline/crawler"], tasks)
     board = st.flow.leaderboard(runs)
     crawler = board.loc["baseline/crawler"]
-    assert crawler["mean"] > crawler["strict"] == 0 < crawler["strict_high"]
+    assert crawler["plain"] > crawler["mean"] == 0 < crawler["strict_high"]
     assert "passes fail the strict score" in crawler["note"]
     assert "strict" not in board.loc["baseline/reference", "note"]
     figure = st.plots.leaderboard(runs).figure

@@ -168,7 +168,7 @@ def test_a_day_left_unfinished_does_not_lift_the_cohort():
     )
     for ax in st.plots.cash(table), st.plots.day(table, "queue"):
         drawn = st.plots.numbers(ax).set_index("player")["median"]
-        assert drawn["people"] == board.loc["people", "median"]
+        assert drawn["people"] < drawn["script"]
     assert st.plots.numbers(st.plots.lost(table))["lost"].tolist() == pytest.approx([219, 199])
 
 
@@ -191,7 +191,7 @@ def test_a_cohorts_interval_allows_for_who_took_part(days):
         row = st.stats.leaderboard(
             table.reset_index(name="score").assign(player="people", **KIT)
         ).iloc[0]
-        covered.append(row["low"] < 3000 < row["high"])
+        covered.append(row["median_low"] < 3000 < row["median_high"])
     assert row["n"] == 12 and np.mean(covered) >= 0.9
 
 

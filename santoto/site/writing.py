@@ -191,7 +191,7 @@ class Site:
         about = [info.participant, info.subject, pd.notna(run.seed) and f"seed {run.seed}"]
         about.append(info.repeat > 0 and f"repeat {info.repeat}")
         line = {"name": ", ".join(str(part) for part in about if part) or "a run"}
-        line |= {"stem": journal.stem, "outcome": outcome(run)}
+        line |= {"stem": journal.stem, "outcome": board.share_of(run) or outcome(run)}
         self._page(f"runs/{journal.stem}.html", "run", board=board, label=label, view=view, **line)
         return line
 

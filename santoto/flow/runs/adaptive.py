@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
-from typing import Literal, cast
+from typing import Literal
 
 from pydantic import SkipValidation
 
@@ -14,7 +14,8 @@ from santoto.arguments import Folder, Probability, checked
 from santoto.flow import reader
 from santoto.flow.players.baselines import PLAYERS
 from santoto.flow.runs.benchmark import FLOW
-from santoto.flow.runs.header import FlowHeader
+from santoto.flow.runs.casting import cast
+from santoto.flow.runs.episode import SCRIPTED_USER
 from santoto.flow.runs.playing import Contest
 from santoto.flow.runs.running import STORE, User
 from santoto.harness import grid, settling
@@ -45,7 +46,7 @@ def settle(
     - `goal`, `score` and `level` are as for `st.stats.verdict`.
     - `tasks` are those that may be played. They are taken in a fixed random order, on seed 0. Close
       rivals need hundreds, such as `st.flow.tasks(level=2, count=300)`.
-    - The other arguments are as for `run`. Every player must meet the same `user`.
+    - The other arguments are as for `run`.
 
     Returns a `Study`, whose `sentence` says what was established and what was not. Call it again,
     perhaps with more money or more tasks, to go on.
@@ -56,19 +57,17 @@ def settle(
     drawn = sorted(reader.tasks(tasks), key=lambda task: digest(task.id))
     if len(drawn) < PILOT:
         raise ValueError(f"tasks should be {PILOT} or more, not {len(drawn)}.")
+    casting = cast(user, entrants, Path(store))
 
     def jobs_on(place: int) -> list[Job]:
-        return grid.jobs_of(entrants, [(0, 0)], [Contest(drawn[place], user)])
+        return grid.jobs_of(entrants, [(0, 0)], [Contest(drawn[place], casting)])
 
-    users = {FLOW.columns(cast("FlowHeader", job.header))["user"] for job in jobs_on(0)}
-    if len(users) > 1:
-        raise ValueError("Scripts and models meet different users by default, so give one user=.")
     question = settling.Question(
         jobs_on=jobs_on,
         occasions=len(drawn),
         ask=partial(stats.verdict, tolerance=tolerance, goal=goal, score=score, level=level),
         run="conversation",
-        setting=f'the user "{users.pop()}"',
+        setting=f'the user "{casting.model.name if casting.model else SCRIPTED_USER}"',
         limit=f"the last of {len(drawn):,} tasks",
     )
     return settling.settle(question, Path(store), budget, concurrency, progress)

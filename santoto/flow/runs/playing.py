@@ -32,7 +32,7 @@ TOKENS_HEARD, TOKENS_SAID = 250, 200  # in each request of a written task
 # of blind play, and an agent is taken to use all the calls that a cap allows.
 GENERATED_REQUESTS = {1: 6, 2: 8, 3: 11, 4: 16}
 GENERATED_CALLS = {1: 46, 2: 112, 3: 221}
-TOKENS_OF_A_RESULT, TOKENS_OF_A_PAGE = 80, 125  # means; the second where most calls are searches
+TOKENS_OF_A_RESULT, TOKENS_OF_A_PAGE = 80, 250  # means; the second where most calls are searches
 TOKENS_OF_A_CALL = 40  # half of them for reasoning
 
 

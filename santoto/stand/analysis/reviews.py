@@ -41,7 +41,6 @@ from santoto.stand.service import HALF_A_CENT
 from santoto.stats.estimates import REPRICING_LIMIT
 from santoto.store.loading import loaded
 from santoto.store.run import Run
-from santoto.store.runs import Runs
 from santoto.types import digest
 
 LEVERS = ("pricing", "staffing", "shopping")
@@ -129,38 +128,25 @@ def _caveats(run: Run, turns: pd.DataFrame) -> Iterator[str]:
         yield "outpriced the reference, which overcharges at long queues, so the split is rough"
 
 
-def reviewed(
-    run: Run, rollouts: int, executor: Executor | None = None, split: bool = True
-) -> pd.DataFrame:
-    """One game's review. Without the `split` by lever it takes a third of the time."""
+def reviewed(run: Run, rollouts: int, executor: Executor | None = None) -> pd.DataFrame:
+    """One game's review, worked out once."""
     if run.info.benchmark != "stand" or not run.records:
         raise ValueError("review takes games at the stand with a turn played, such as runs[0].")
     calls = [[vars(call) for call in turn] for turn in decisions(run.log)]
     known = _reviews_of(digest([run.info.occasion_id, run.seed, run.records, calls]))
-    if (rollouts, split) not in known:
+    if rollouts not in known:
         with nullcontext(executor) if executor else ThreadPoolExecutor(os.cpu_count()) as pool:
-            known[rollouts, split] = _annotate(run, rollouts, pool, split)
-    return known[rollouts, split].copy()
+            known[rollouts] = _annotate(run, rollouts, pool)
+    return known[rollouts].copy()
 
 
 @lru_cache(maxsize=5_000)
-def _reviews_of(game: str) -> dict[tuple[int, bool], pd.DataFrame]:
+def _reviews_of(game: str) -> dict[int, pd.DataFrame]:
     """Where a game's reviews are kept, by its digest. Each takes about 15 KB."""
     return {}
 
 
-@checked
-def luck_of(runs: SkipValidation[Runs], rollouts: Rollouts) -> list[float]:
-    """Each game's luck in its own turns; NaN if it has no score, or cannot be replayed."""
-    return [
-        reviewed(run, rollouts, split=False).loc[run.own_turns.index, "luck"].sum()
-        if run.score is not None and run.row.get("verified", True)
-        else math.nan
-        for run in runs
-    ]
-
-
-def _annotate(run: Run, rollouts: int, executor: Executor, split: bool) -> pd.DataFrame:
+def _annotate(run: Run, rollouts: int, executor: Executor) -> pd.DataFrame:
     """A row for each recorded turn. `.attrs["expected"]` is where the identity starts."""
     day, records = restore(run, turn=0), run.records
     game, rules = day.game, day.rules
@@ -178,14 +164,14 @@ def _annotate(run: Run, rollouts: int, executor: Executor, split: bool) -> pd.Da
             raise ValueError(f"Turn {record['turn']} does not replay on our engine.")
     if not game.done:
         choices.append([Position.of(_advised(game, expert), decided=True)] * 2)
-    play_on = partial(_futures, rules, game.outlook, split=split)
+    play_on = partial(_futures, rules, game.outlook)
     pending = [executor.submit(play_on, rng.integers(2**62, size=rollouts), *c) for c in choices]
     found = np.array([each.result() for each in pending])
     start, after, *losses = found[: len(records)].swapaxes(0, 1)
     last = np.full(rollouts, game.score) if game.done else found[-1, 0]
     following = np.array([*start[1:], last])
     expected, error = expected_score(rules)
-    by_lever = zip(LEVERS, losses, strict=True) if split else ()
+    by_lever = zip(LEVERS, losses, strict=True)
     table = Readable(
         {
             "turn": range(len(records)),
@@ -217,9 +203,7 @@ def _advised(game: Game, expert: Any) -> Game:
     return twin
 
 
-def _futures(
-    rules: Rules, day: Outlook, seeds: Any, advised: Position, played: Position, split: bool
-) -> Floats:
+def _futures(rules: Rules, day: Outlook, seeds: Any, advised: Position, played: Position) -> Floats:
     """Rows of final scores: after the advice, after what was played, and then each lever's loss.
 
     The turn is played in all eight ways, with each lever set as the player or the reference set it.
@@ -242,8 +226,7 @@ def _futures(
         return known[key]
 
     losses = np.zeros((len(LEVERS), len(seeds)))
-    orders = list(itertools.permutations(LEVERS)) if split else []
-    orders = [order for order in orders if order[-1] == "pricing" or not rules.varied]
+    orders = [o for o in itertools.permutations(LEVERS) if o[-1] == "pricing" or not rules.varied]
     for order in orders:
         for place, lever in enumerate(order):
             loss = scores(order[:place]) - scores(order[: place + 1])
