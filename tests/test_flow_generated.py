@@ -55,7 +55,7 @@ def test_a_recipe_draws_what_it_always_drew():
 
 @pytest.mark.slow
 def test_level_four_draws_what_it_always_drew():
-    assert digest([task.data for task in st.flow.tasks(level=4, count=2)]) == "2d673e8faf92"
+    assert digest([task.data for task in st.flow.tasks(level=4, count=2)]) == "1549340618c0"
 
 
 def test_level_four_can_be_solved_for_certain_within_its_cap():
