@@ -133,6 +133,10 @@ def test_a_mistake_is_named_and_nothing_is_written(runs, call):
     assert not list(Path().iterdir())
 
 
+def test_a_policy_without_its_brackets_is_the_default_one():
+    assert RUN["stand"](st.Policy)[0].score == RUN["stand"](st.Policy(), store="other")[0].score
+
+
 def test_a_misspelt_argument_is_pythons_own_error():
     with pytest.raises(TypeError, match="sede"):
         st.open_episode(sede=1)

@@ -63,7 +63,8 @@ class Scripted:
 
     @property
     def _fields(self) -> Json:
-        return dict(plain(self.source._asdict())) if hasattr(self.source, "_asdict") else {}
+        has_fields = isinstance(self.source, tuple) and hasattr(self.source, "_asdict")
+        return dict(plain(self.source._asdict())) if has_fields else {}
 
     @property
     def own_code(self) -> Scripted | None:
