@@ -25,7 +25,7 @@ try:
     import gymnasium
     from gymnasium.spaces import Box, Dict
 except ImportError as error:
-    raise ImportError('santoto.gym needs Gymnasium: pip install "santoto[gym]"') from error
+    raise ImportError('santoto.gym needs Gymnasium: pip install "gymnasium>=1.4"') from error
 
 Numbers = NDArray[np.float32]
 Observation = dict[str, Any]  # of Numbers; Gymnasium's type for a Dict space allows no more

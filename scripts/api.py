@@ -1,26 +1,30 @@
-"""Write docs/api.md from the docstrings of the public names."""
+"""Write docs/api.md, an index of the public names, from their docstrings."""
 
 from __future__ import annotations
 
 import inspect
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
-
-from pydantic import BaseModel
 
 import santoto as st
 
 PAGE = Path(__file__).parents[1] / "docs" / "api.md"
-OPENING = """# API reference
+OPENING = """# API index
 
-These are all the public names, after `import santoto as st`. In Jupyter, `st.run?` shows the same \
-text. `make api` writes this page from the docstrings, so change those and not the page."""
+These are all the public names, after `import santoto as st`. For arguments, results and examples, \
+type `st.run?` in Jupyter, or `help(st.run)` anywhere. `st.DATA` is the folder of \
+[the data](../data/README.md) that comes with the kit."""
 # Each section of the top-level names, by the modules that they come from. The last match wins.
 SECTIONS = {
     "Running": ("santoto",),
-    "Results": ("santoto.store", "santoto.scores", "santoto.site", "santoto.display"),
+    "Results": (
+        "santoto.store",
+        "santoto.scores",
+        "santoto.site",
+        "santoto.display",
+        "santoto.plots",
+    ),
     "Explaining scores": ("santoto.stand.analysis",),
     "Widgets": ("santoto.widgets",),
 }
@@ -35,49 +39,14 @@ MEMBERS = {
     "Runs": "table turns",
     "Task": "seeded script system data",
 }
-DOCTEST = re.compile(r"(?m)^>>> .*(?:\n.+)*")
+END_OF_SENTENCE = re.compile(r"(?<=[.?])\s+")
 
 
-class Shown(str):
-    """A default value, already as text."""
-
-    def __repr__(self) -> str:
-        return str(self)
-
-
-def signature(name: str, value: Any) -> str:
-    """A call with its defaults, less the types, which would bury them."""
-    parameters = []
-    for parameter in inspect.signature(value).parameters.values():
-        if parameter.name in ("self", "cls") or parameter.name.startswith("_"):
-            continue
-        default = parameter.default
-        if default is not parameter.empty and repr(default).startswith("<"):
-            default = Shown("...")
-        parameters.append(parameter.replace(annotation=parameter.empty, default=default))
-    return f"{name}{inspect.Signature(parameters)}"
-
-
-def text(value: Any) -> str:
-    return DOCTEST.sub(r"```text\n\g<0>\n```", inspect.cleandoc(value.__doc__))
-
-
-def members(kind: type) -> Iterator[str]:
-    """A paragraph for each public method and property."""
-    for name in MEMBERS.get(kind.__name__, "").split():
-        member = getattr(kind, name)
-        shown = signature(name, member) if callable(member) else name
-        yield f"**`.{shown}`**: {text(member)}"
-
-
-def entry(name: str, value: Any) -> Iterator[str]:
-    yield f"### {name}"
-    has_many_fields = inspect.isclass(value) and issubclass(value, BaseModel)
-    if not has_many_fields:
-        yield f"`{signature(name, value)}`"
-    yield text(value)
-    if inspect.isclass(value):
-        yield from members(value)
+def entry(name: str, value: Any) -> str:
+    """A name with its docstring's first sentence, and a class's public members."""
+    summary = END_OF_SENTENCE.split(inspect.cleandoc(value.__doc__))[0].replace("\n", " ")
+    members = [f"`.{member}`" for member in MEMBERS.get(value.__name__, "").split()]
+    return f"- `{name}`: {summary}" + (f" See also {', '.join(members)}." if members else "")
 
 
 def public(module: Any, prefix: str) -> dict[str, Any]:
@@ -93,17 +62,10 @@ def page() -> str:
     for title, package in PACKAGES.items():
         sections[title] = public(getattr(st, package), f"st.{package}")
 
-    index = ["| Section | Names |", "|---|---|"]
-    body = []
+    parts = [OPENING]
     for title, names in sections.items():
-        anchor = title.lower().replace(" ", "-")
-        listed = ", ".join(f"`{name}`" for name in names)
-        index.append(f"| [{title}](#{anchor}) | {listed} |")
-        body.append(f"## {title}")
-        for name, value in names.items():
-            body += entry(name, value)
-    data = "`st.DATA` is the folder of [the data](../data/README.md) that comes with the kit."
-    return "\n\n".join([OPENING, "\n".join(index), data, *body]) + "\n"
+        parts += [f"## {title}", "\n".join(entry(name, value) for name, value in names.items())]
+    return "\n\n".join(parts) + "\n"
 
 
 if __name__ == "__main__":

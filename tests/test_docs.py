@@ -3,6 +3,7 @@
 import inspect
 import re
 import shlex
+import tomllib
 from pathlib import Path
 
 import nbformat
@@ -76,8 +77,25 @@ def test_the_methods_paragraphs_can_be_pasted_into_latex():
     assert not re.findall(r"[%$&#_`{}~^]", " ".join(quoted))
 
 
+def test_extras_are_installed_by_their_own_packages_names():
+    """santoto is not on PyPI, so asking pip for it by name could fetch a stranger's package."""
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    extras = project["optional-dependencies"]
+    wanted = {package for name in extras.keys() - {"test"} for package in extras[name]}
+    files = [*PAGES, *(ROOT / "santoto").rglob("*.py"), *(ROOT / "notebooks").glob("*.ipynb")]
+    text = "\n".join(path.read_text("utf-8") for path in files)
+    assert set(re.findall(r'pip install "(.*?)"', text)) == wanted
+    assert not re.findall(r"pip install \W*santoto(?!-\d)", text)
+
+
 def test_the_api_reference_is_current():
     assert api.PAGE.read_text("utf-8") == api.page(), "run `make api`"
+
+
+def test_every_listed_member_has_a_docstring():
+    for name, members in api.MEMBERS.items():
+        kind = getattr(st.flow if name == "Task" else st, name)
+        assert all(inspect.getdoc(getattr(kind, member)) for member in members.split()), name
 
 
 def test_every_public_function_has_a_docstring():

@@ -164,7 +164,7 @@ def test_flattened_vector_environments_play_consecutive_seeds(mode):
     envs.close()
 
 
-def test_without_gymnasium_the_error_names_the_extra():
+def test_without_gymnasium_the_error_names_its_package():
     script = "import sys; sys.modules['gymnasium'] = None; import santoto.gym"
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, cwd=ROOT)
-    assert b'pip install "santoto[gym]"' in result.stderr
+    assert b'pip install "gymnasium>=1.4"' in result.stderr

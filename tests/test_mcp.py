@@ -308,11 +308,11 @@ def test_the_core_needs_neither_extra_and_the_command_names_its_own(store):
     command = [sys.executable, "-c", script, "mcp", "--store", str(store)]
     env = os.environ | {"PYTHONPATH": str(ROOT)}
     result = subprocess.run(command, capture_output=True, text=True, env=env)
-    assert result.stderr == 'santoto: This command needs the MCP SDK: pip install "santoto[mcp]"\n'
+    assert result.stderr == 'santoto: This command needs the MCP SDK: pip install "mcp>=2.4,<3"\n'
     assert (result.stdout, result.returncode) == ("", cli.BAD_INPUT)
 
 
 def test_the_manuals_configuration_is_a_valid_command():
     page = (ROOT / "docs" / "other-agents.md").read_text("utf-8")
     server = json.loads(page.split("```json")[1].split("```")[0])["mcpServers"]["santoto"]
-    assert cli.parser().parse_args(server["args"]).rules == "fair"
+    assert cli.parser().parse_args(server["args"]).rules == "varied"

@@ -15,7 +15,7 @@ try:
     from mcp.server import Server, ServerRequestContext
     from mcp.server.stdio import stdio_server
 except ImportError as error:
-    raise ImportError('This command needs the MCP SDK: pip install "santoto[mcp]"') from error
+    raise ImportError('This command needs the MCP SDK: pip install "mcp>=2.4,<3"') from error
 
 
 def serve(session: Session) -> None:

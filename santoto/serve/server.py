@@ -23,7 +23,7 @@ try:
     from voila.app import Voila
     from voila.tornado.handler import TornadoVoilaHandler
 except ImportError as error:
-    raise ImportError('This command needs Voilà: pip install "santoto[serve]"') from error
+    raise ImportError('This command needs Voilà: pip install "voila>=0.5.13,<0.6"') from error
 
 # Voilà tells a kernel the path of its page as SCRIPT_NAME. `__stderr__` is the server's terminal.
 CELL = """\
