@@ -6,6 +6,7 @@ from .display import if_possible as if_possible
 from .harness.scaffold import Agent as Agent
 from .harness.settling import Study as Study
 from .models.model import Model as Model
+from .plots.paper import paper as paper
 from .scores.reading import read_results as read_results
 from .scores.reading import read_scores as read_scores
 from .site.writing import publish as publish

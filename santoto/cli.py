@@ -30,6 +30,21 @@ def _add_model_flags(command: argparse.ArgumentParser) -> None:
     add("--options", type=json.loads, help="further request fields, as JSON")
 
 
+def _add_table_flags(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("for a table of scores, or logs").add_argument
+    add("--score", action="append", help="the column, scorer or metric to rank by")
+    add("--player", action="append", help="the column that names players")
+    add("--seed", help="the column that names seeds")
+    add("--task", help="the column that names tasks")
+    add("--decimal", choices=(".", ","), help="the file's decimal mark")
+    add("--opening-cash", type=float, help="to take from a column of final cash")
+    add(
+        "--count-failures",
+        action=argparse.BooleanOptionalAction,
+        help="whether the scores of failed rows count",
+    )
+
+
 def _add_mcp_flags(command: argparse.ArgumentParser) -> None:
     command.set_defaults(action="santoto.mcp.command:main")
     add = command.add_argument
@@ -100,17 +115,14 @@ def parser() -> argparse.ArgumentParser:
     board = commands.add_parser("leaderboard", help="rank a store, a table of scores or logs")
     board.set_defaults(action="santoto.commands:leaderboard")
     board.add_argument("store", help="a store, a table of scores, or another tool's log or logs")
-    board.add_argument("--score", action="append", help="the column, scorer or metric to rank by")
-    board.add_argument("--player", action="append", help="the column that names players")
-    board.add_argument("--seed", help="the column that names seeds")
-    board.add_argument("--task", help="the column that names tasks")
-    board.add_argument("--decimal", choices=(".", ","), help="the file's decimal mark")
-    board.add_argument("--opening-cash", type=float, help="to take from a column of final cash")
-    board.add_argument(
-        "--count-failures",
-        action=argparse.BooleanOptionalAction,
-        help="whether the scores of failed rows count",
-    )
+    _add_table_flags(board)
+
+    paper = commands.add_parser("paper", help="write results, methods and figures as LaTeX")
+    paper.set_defaults(action="santoto.commands:paper")
+    paper.add_argument("store", metavar="STORE", help="a store, a table of scores, or logs")
+    paper.add_argument("folder", metavar="DIR", help="a folder for this study alone")
+    paper.add_argument("--tolerance", type=float, help="the largest gap that does not matter")
+    _add_table_flags(paper)
 
     proof = commands.add_parser("verify", help="check that runs' calls give their scores")
     proof.set_defaults(action="santoto.commands:verify_stores")

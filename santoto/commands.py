@@ -92,16 +92,21 @@ def run(args: argparse.Namespace) -> int:
     return 0 if finished == len(batch.entries) else UNFINISHED
 
 
-def leaderboard(args: argparse.Namespace) -> int:
-    path = Path(args.store)
-    named = _given(args, *_TABLE_FLAGS)
-    is_store = holds_runs(path)
-    if is_store and path.exists() and named:
+def _results(args: argparse.Namespace) -> Runs | pd.DataFrame:
+    path, named = Path(args.store), _given(args, *_TABLE_FLAGS)
+    if not holds_runs(path):
+        return read_scores(path, **named)
+    if path.exists() and named:
         raise ValueError(f"--{min(named)} is for other tools' files, and this is a store.")
-    if not is_store:
-        _print_board(read_scores(path, **named), is_store)
+    return load(path)
+
+
+def leaderboard(args: argparse.Namespace) -> int:
+    runs = _results(args)
+    is_store = isinstance(runs, Runs)
+    if not isinstance(runs, Runs):
+        _print_board(runs, is_store)
         return 0
-    runs = load(path)
     benchmarks = sorted({run.info.benchmark for run in runs})
     if len(benchmarks) < 2:
         _print_board(runs.table, is_store)
@@ -119,6 +124,13 @@ def _print_board(table: pd.DataFrame, is_store: bool) -> None:
     shown = board.drop(columns=in_the_notes, errors="ignore").round(2)
     print(shown.astype(object).where(shown.notna(), "-").to_string(), end="\n\n")
     print(*board.attrs["notes"], sep="\n")
+
+
+def paper(args: argparse.Namespace) -> int:
+    from santoto.plots.paper import paper  # matplotlib is slow to load
+
+    print(paper(_results(args), args.folder, tolerance=args.tolerance))
+    return 0
 
 
 def publish(args: argparse.Namespace) -> int:

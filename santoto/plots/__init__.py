@@ -8,6 +8,7 @@ figure at the width of a paper's column, with its numbers, a table and a caption
 from santoto.plots.chart import caption, numbers
 from santoto.plots.day import cash, day
 from santoto.plots.effects import effects
+from santoto.plots.estimates import gaps, intervals
 from santoto.plots.export import save
 from santoto.plots.frontier import benchmarks, cost
 from santoto.plots.losses import lost, regret
@@ -23,6 +24,8 @@ __all__ = [
     "cost",
     "day",
     "effects",
+    "gaps",
+    "intervals",
     "leaderboard",
     "lost",
     "numbers",

@@ -46,25 +46,36 @@ class Chart:
         return pd.DataFrame({"Player": names} | columns if names else columns)
 
     @property
-    def caption(self) -> str:
-        """The benchmark, what is drawn, n, the method, and as many caveats as fit."""
-        wanted = _sentences([self.subject.setting, self.shows, *self._evidence])
-        if _words(wanted) <= CAPTION_WORDS:
-            return " ".join(wanted)
-        kept: list[str] = []
-        for sentence in wanted:
-            if _words([*kept, sentence, _MORE]) <= CAPTION_WORDS:
-                kept.append(sentence)
-        return " ".join([*kept, _MORE])
+    def wanted(self) -> list[str]:
+        """The sentences of a caption without a limit."""
+        return sentences([self.subject.setting, self.shows, *self._evidence])
 
     @property
-    def notes(self) -> str:
+    def caption(self) -> str:
+        """The benchmark, what is drawn, n, the method, and as many caveats as fit."""
+        about, wanted = self.subject, self.wanted
+        if _words(wanted) <= CAPTION_WORDS:
+            return " ".join(wanted)
+        # Where the runs came from outweighs even the method.
+        first = [about.setting, about.size, *about.provenance[:1], self.method, *about.provenance]
+        kept: list[str] = []
+        for sentence in sentences([*first, *wanted]):
+            if _words([*kept, sentence, _MORE]) <= CAPTION_WORDS:
+                kept.append(sentence)
+        return " ".join([*(sentence for sentence in wanted if sentence in kept), _MORE])
+
+    @property
+    def remarks(self) -> list[str]:
         """All that there is to say, for under the table, which may be printed by itself."""
         about = self.subject
         whose = {"all": "Every player:", "others": "Every player without †:"}
         signs = [f"{whose.get(who, who)} {s.meaning}" for who, s in signs_in_use(about.players)]
-        remarks = [about.setting, *self._evidence, *self.details, *about.details, *signs]
-        return " ".join(_sentences(remarks))
+        return sentences([about.setting, *self._evidence, *self.details, *about.details, *signs])
+
+    @property
+    def notes(self) -> str:
+        """Those remarks as a paragraph."""
+        return " ".join(self.remarks)
 
     @property
     def _evidence(self) -> list[object]:
@@ -91,13 +102,14 @@ class Chart:
             self.draw(canvas)
 
 
-def _sentences(remarks: Iterable[object]) -> list[str]:
+def sentences(remarks: Iterable[object]) -> list[str]:
+    """Each remark that is not empty or false, once, with a full stop."""
     texts = (one_line(remark) for remark in remarks if remark)
     return list(dict.fromkeys(text.removesuffix(".") + "." for text in texts))
 
 
-def _words(sentences: Iterable[str]) -> int:
-    return len(" ".join(sentences).split())
+def _words(texts: Iterable[str]) -> int:
+    return len(" ".join(texts).split())
 
 
 @dataclass

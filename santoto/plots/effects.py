@@ -15,8 +15,8 @@ from santoto.plots.results import Subject, count_of, score_label, setting_of
 from santoto.plots.text import intervals, number_format, one_line
 
 _NEEDED = ["factor", "level", "against", "difference", "low", "high"]
-_CLEAR: dict[str, Any] = {"marker": "o", "ms": 4.2, "mew": 0.9, "color": INK, "ls": ""}
-_UNCLEAR = _CLEAR | {"mfc": "w"}
+CLEAR: dict[str, Any] = {"marker": "o", "ms": 4.2, "mew": 0.9, "color": INK, "ls": ""}
+UNCLEAR = CLEAR | {"mfc": "w"}
 
 
 def _with_effects(table: pd.DataFrame) -> pd.DataFrame:
@@ -70,7 +70,7 @@ def effects(effects: Effects, ax: Where = None) -> Axes:
                     remark("not estimable")
                 else:
                     canvas.interval(line.low, line.high, len(names))
-                    style = _CLEAR if clear[line.Index] else _UNCLEAR
+                    style = CLEAR if clear[line.Index] else UNCLEAR
                     ax.plot(line.difference, len(names), **style)
                 names.append(name)
                 values.append(write(line.difference))
@@ -80,7 +80,7 @@ def effects(effects: Effects, ax: Where = None) -> Axes:
         ax.axvline(0, color=GREY, lw=0.7, zorder=1)
         canvas.scale("x", measure)
         canvas.column("Effect", values)
-        canvas.legend({"interval excludes zero": symbol(**_CLEAR)} if clear.any() else {})
+        canvas.legend({"interval excludes zero": symbol(**CLEAR)} if clear.any() else {})
         canvas.fit()
 
     columns = {

@@ -11,7 +11,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from pydantic import AfterValidator
 
 from santoto.arguments import checked, takes
-from santoto.plots.chart import WIDTHS, Drawn, Plotted
+from santoto.plots.chart import WIDTHS, Chart, Drawn, Plotted
 from santoto.plots.text import for_csv, for_latex, for_markdown
 
 _STYLE = {
@@ -69,18 +69,11 @@ def save(ax: Plotted, path: Stem, width: Literal["one", "two"] = "one") -> list[
     def named(ending: str) -> Path:
         return stem.with_name(f"{stem.name}.{ending}")  # with_suffix would cut "gpt-5.2" short
 
-    with matplotlib.style.context(["default", _STYLE]):
-        figure = chart.figure(WIDTHS[width])
-        for name, value in drawn.edits(ax).items():
-            figure.axes[0].set(**{name: value})
-        ConstrainedLayoutEngine().execute(figure)
-        figure.set_layout_engine(None)  # laid out once, so that all formats agree
-        for ending, metadata in _PICTURES.items():
-            figure.savefig(named(ending), metadata=metadata)
+    draw(chart, WIDTHS[width], {ending: named(ending) for ending in _PICTURES}, drawn.edits(ax))
     texts = {
-        "csv": _csv(chart.numbers),
-        **({} if chart.runs is None else {"runs.csv": _csv(chart.runs)}),
-        "tex": _latex(chart.table, chart.notes, WIDTHS[width]),
+        "csv": as_csv(chart.numbers),
+        **({} if chart.runs is None else {"runs.csv": as_csv(chart.runs)}),
+        "tex": as_latex(chart.table, chart.notes, WIDTHS[width]),
         "md": _markdown(chart.table, chart.notes),
         "caption.txt": chart.caption + "\n",
         "caption.tex": for_latex(chart.caption) + "%\n",
@@ -90,7 +83,20 @@ def save(ax: Plotted, path: Stem, width: Literal["one", "two"] = "one") -> list[
     return [named(ending) for ending in [*_PICTURES, *texts]]
 
 
-def _csv(numbers: pd.DataFrame) -> str:
+def draw(chart: Chart, inches: float, files: dict[str, Any], edits: dict[str, Any]) -> None:
+    """Draw a chart for print, into a path or an open file for each format."""
+    with matplotlib.style.context(["default", _STYLE]):
+        figure = chart.figure(inches)
+        for name, value in edits.items():
+            figure.axes[0].set(**{name: value})
+        ConstrainedLayoutEngine().execute(figure)
+        figure.set_layout_engine(None)  # laid out once, so that all formats agree
+        for ending, file in files.items():
+            figure.savefig(file, format=ending, metadata=_PICTURES[ending])
+
+
+def as_csv(numbers: pd.DataFrame) -> str:
+    """Numbers as text that no spreadsheet runs."""
     safe = numbers.astype(object).map(for_csv).rename(columns=for_csv)
     return str(safe.to_csv(index=False, lineterminator="\n"))
 
@@ -101,7 +107,7 @@ def _markdown(table: pd.DataFrame, notes: str) -> str:
     return "".join(f"| {' | '.join(row)} |\n" for row in rows) + f"\n{for_markdown(notes)}\n"
 
 
-def _latex(table: pd.DataFrame, notes: str, inches: float) -> str:
+def as_latex(table: pd.DataFrame, notes: str, inches: float) -> str:
     """One tabular within the width. If need be, names wrap, headings turn, and it shrinks."""
     first, *others = table.columns
     natural = sum(_column_ems(table[name]) + _GAP for name in table)
@@ -121,10 +127,7 @@ def _latex(table: pd.DataFrame, notes: str, inches: float) -> str:
         start = rf"\raggedright\hangindent=1em {_breakable(name)}"
         lines.append(" & ".join([start, *map(for_latex, cells)]) + r" \\")
     tabular = "\n".join([*lines, r"\bottomrule", r"\end{tabular}"])
-    if used + min(names, left) > room + 0.01:
-        tabular = (
-            rf"\resizebox{{\ifdim\width>\linewidth\linewidth\else\width\fi}}{{!}}{{{tabular}}}"
-        )
+    tabular = rf"\resizebox{{\ifdim\width>\linewidth\linewidth\else\width\fi}}{{!}}{{{tabular}}}"
     lines = [
         r"% Needs \usepackage{booktabs,graphicx}. \input it inside a table environment.",
         rf"\begingroup\fontsize{{{size}}}{{{leading}}}\selectfont",

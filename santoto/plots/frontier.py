@@ -40,7 +40,7 @@ def cost(table: Table, x: Literal["cost_usd", "tokens"] = "cost_usd", ax: Where 
     if found.board["contest"].nunique() > 1:
         raise ValueError(f"These runs have {found.design.difference}. Draw a frontier for each.")
     board, centre, method = (
-        found.points.assign(**{x: _spending(found, x)}),
+        found.points.assign(**{x: spending(found, x)}),
         found.centre,
         found.method(),
     )
@@ -96,7 +96,7 @@ def cost(table: Table, x: Literal["cost_usd", "tokens"] = "cost_usd", ax: Where 
     return Chart(found, draw, numbers, columns, shows, method, caveats, details).show(ax)
 
 
-def _spending(found: Standings, x: str) -> pd.Series:
+def spending(found: Standings, x: str) -> pd.Series:
     """Each player's mean per finished run. One unknown amount makes it unknown."""
     if x == "cost_usd":
         return found.board["cost_usd"].astype(float)

@@ -95,7 +95,7 @@ def profile(
             key[f"{100 * level:g}% band"] = Patch(color=FAINT, lw=0)
         key |= canvas.signs(markers=False)
         if in_panels:
-            ticks = _round_scores(scores, bins=3)
+            ticks = round_scores(scores, bins=3)
             ax.set_xticks(np.unique(ticks[[0, -1]]) if canvas.narrow else ticks)
             canvas.legend({"the others": symbol(color=_RIVAL, lw=0.5)} | key, note=note)
             for panel, player, curve in zip(canvas.panels(), players, curves, strict=True):
@@ -114,7 +114,7 @@ def profile(
         canvas.fit(120 if canvas.narrow else 170)
 
     columns = {}
-    for threshold in _round_scores(scores, bins=3):
+    for threshold in round_scores(scores, bins=3):
         rows = pd.concat(_shares(each, np.array([threshold]), sign, level) for each in samples)
         columns[f"{side.capitalize()} {tick(threshold)}"] = list(rows["share"].map(percent))
         if has_band:
@@ -128,7 +128,7 @@ def profile(
     return Chart(found, draw, numbers, columns, shows, method, caveats, details).show(ax)
 
 
-def _round_scores(scores: np.ndarray, bins: int) -> np.ndarray:
+def round_scores(scores: np.ndarray, bins: int) -> np.ndarray:
     """A few round numbers from the lowest score to the highest."""
     low, high = scores.min(), scores.max()
     if high - low <= 1e-12 * abs(high):

@@ -79,7 +79,7 @@ def leaderboard(
             elif shown.any():
                 key[name] = symbol(**style, ls="")
         for row, player in enumerate(players):
-            _draw_runs(canvas, player, runs["score"][runs["player"] == player.name], row, ties)
+            draw_runs(canvas, player, runs["score"][runs["player"] == player.name], row, ties)
         if moved.any():
             ax.plot(ranked_by[moved], np.flatnonzero(moved), **_ADJUSTED)
             key["adjusted mean"] = symbol(**_ADJUSTED)
@@ -129,7 +129,7 @@ def _estimates(
     return board.join(other[mean].set_axis(columns, axis=1)), {own: mean, name: columns}
 
 
-def _draw_runs(canvas: Canvas, player: Player, scores: pd.Series, row: int, ties: int) -> None:
+def draw_runs(canvas: Canvas, player: Player, scores: pd.Series, row: int, ties: int) -> None:
     """One player's dots. `ties` is the most runs that any player has on one score."""
     count = len(scores)
     if ties > _MOST_TIES:
@@ -295,7 +295,7 @@ def pairwise(
     columns = {
         f"Less the next{found.in_euros}": steps["difference"].map(write),
         "Interval": intervals(steps[["low", "high"]], write),
-        "Holm p": steps["p_holm"].map(_p_value),
+        "Holm p": steps["p_holm"].map(p_value),
     }
     shows = "How often the row's run beats the column's"
     method = note if (untested == rivals).all() else pairs.attrs["method"]
@@ -337,7 +337,8 @@ def _colour_bar(canvas: Canvas, mesh: QuadMesh) -> None:
     scale.ax.spines[:].set_visible(False)
 
 
-def _p_value(p: float) -> str:
+def p_value(p: float) -> str:
+    """A p-value for a table."""
     if np.isnan(p):
         return MISSING
     return "<0.001" if p < 0.001 else f"{p:.3f}"

@@ -1,7 +1,4 @@
-"""From what a figure is given to what it draws: its players in order, and what is said of them.
-
-Only this module uses private names of `stats`.
-"""
+"""From what a figure is given to what it draws: its players in order, and what is said of them."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -17,8 +14,8 @@ from santoto.plots.text import one_line, span
 from santoto.stats.estimates import Ranking
 from santoto.stats.limits import rate_limits
 from santoto.stats.samples import Bounds, samples
-from santoto.stats.tables import Score, design_of, measured
-from santoto.stats.wording import counted, grouped_notes, joined, plural
+from santoto.stats.tables import Score, column, design_of, measured
+from santoto.stats.wording import counted, grouped_notes, joined, plural, split
 from santoto.store.run import Run
 from santoto.store.runs import Runs
 
@@ -95,6 +92,7 @@ class Subject:
     caveats: Sequence[str] = ()
     details: Sequence[str] = ()  # for the table's notes alone
     players: Sequence[Player] = ()
+    provenance: Sequence[str] = ()  # those of the caveats that the runs themselves carry
 
 
 class Standings(Subject):
@@ -150,6 +148,8 @@ class Standings(Subject):
         self.is_stated = self.is_stated[self.board.index]
         self.players, self.size = as_players(self.board), self._size()
         self.caveats = [*self._remarks, *self.caveats_on(self.board.index)]
+        carried = {part for cell in column(self.runs, "caveat").dropna() for part in split(cell, "; ")}
+        self.provenance = [note for note in self.caveats if any(part in note for part in carried)]
         self.details = self._notes(self.board.index, {"layout"})
         if len(contests := self.board["contest"].unique()) > 1:
             self.caveats.insert(0, f"Scores under {self.design.difference} cannot be compared")

@@ -64,6 +64,10 @@ class Benchmark(ABC, Generic[SomeHeader]):
         """What a forecast calls a run's contest."""
         return ", ".join(str(getattr(header, name)) for name in self.ranked_within)
 
+    def methods(self, headers: Sequence[SomeHeader]) -> Iterator[str]:
+        """Sentences for a paper, on what one contest's runs played and how they are scored."""
+        yield f"The benchmark was {headers[0].benchmark}"
+
     def factors(self, header: SomeHeader) -> Json:
         """What a model's run varies beyond its settings."""
         return {}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from santoto.flow.generated.drawing import drawn
@@ -75,6 +75,24 @@ class Flow(Benchmark[FlowHeader]):
         if header.edition < 3:  # whose last lines hold no count, and whose checks were fewer
             columns["user_corrections"] = None if header.user_settings else 0
         return columns | ({"level": header.level} if header.level else {})
+
+    def methods(self, headers: Sequence[FlowHeader]) -> Iterator[str]:
+        yield (
+            "In Agent Flow, an agent serves a customer through tools, and a program grades each "
+            "conversation. The method is Sansa Bench's, but the tasks are not, so the scores cannot "
+            "be compared with that benchmark's"
+        )
+        tasks = {(header.level or 0, header.task) for header in headers}
+        kinds = [
+            f"{count} generated at level {level}" if level else f"{count} from task files"
+            for level, count in sorted(Counter(level for level, _ in tasks).items())
+        ]
+        user = headers[0].user if headers[0].user_settings else "a script"
+        yield f"Of the tasks, there were {', '.join(kinds)}. The customer was played by {user}"
+        yield (
+            "Scores run from 0 to 1. We rank by a strict score, which fails any wrong write, and "
+            "report the plain score beside it"
+        )
 
     def outcome(self, header: FlowHeader, events: Sequence[Event], status: str) -> Json:
         columns = costs(bills_in(events, "user_reply"), "user_")

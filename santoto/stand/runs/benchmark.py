@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from santoto.stand.analysis.reviews import review
-from santoto.stand.analysis.yardstick import in_shares, reference_turns
+from santoto.stand.analysis.yardstick import SHARES, in_shares, reference_turns
 from santoto.stand.names import SPANISH
 from santoto.stand.prompts import Wording
 from santoto.stand.rules import RELEASED, Rules
@@ -54,6 +55,28 @@ class Stand(Benchmark[StandHeader]):
 
     def contest_name(self, header: StandHeader) -> str:
         return header.rules_label or described(header.full_rules)
+
+    def methods(self, headers: Sequence[StandHeader]) -> Iterator[str]:
+        first, rules = headers[0], headers[0].full_rules
+        yield (
+            f"In SantotoBench, a player runs a food stand for {rules.turns} turns, and scores its "
+            "closing cash less its opening cash, in euros"
+        )
+        name = described(rules)
+        yield f"The rules were {name}" + (", which draw a fair for each seed" * bool(rules.varied))
+        if first.start:
+            yield f"Play went on from the position {first.start}"
+        elif rules.varied:
+            yield (
+                "We report each score as a share of what a scripted reference player expects to "
+                f"earn at the same fair, kept within {SHARES[0]:g} to {SHARES[1]:g}. That player "
+                "knows the demand model, but not the future"
+            )
+        origins = Counter(header.origin for header in headers)
+        if count := origins["published"]:
+            yield f"The benchmark's author played and published {count} of the games"
+        if count := len(headers) - origins["santoto"]:
+            yield f"In all, {count} come from the original program, whose prompt is not santoto's"
 
     def factors(self, header: StandHeader) -> Json:
         if header.prompt_name or header.prompt is None:

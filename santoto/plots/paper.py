@@ -1,0 +1,293 @@
+"""From results to a folder of LaTeX: a table, a verdict, the methods and a few figures."""
+
+import io
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from santoto import plots, stats
+from santoto.arguments import Folder, checked
+from santoto.harness.settling import Study
+from santoto.plots import balanced, export, methods
+from santoto.plots.chart import WIDTHS, Chart, Drawn, sentences
+from santoto.plots.folder import MAIN, earlier_paper, write_paper
+from santoto.plots.frontier import spending
+from santoto.plots.results import Standings, has_values
+from santoto.plots.text import dollars, for_latex, number_format
+from santoto.scores.reading import read_results, read_scores
+from santoto.stats.tables import column
+from santoto.stats.verdicts import Tolerance
+from santoto.stats.wording import ORIGINALS, as_text
+from santoto.store.loading import is_paths
+from santoto.store.runs import Runs, as_runs
+from santoto.plots.timing import reply_seconds
+from santoto.types import digest
+
+_MAIN = r"""% For two columns, give the class the option twocolumn. This file is yours to edit.
+\documentclass{article}
+\usepackage[hmargin=0.875in,vmargin=1in,columnsep=0.25in]{geometry}
+\usepackage{booktabs,graphicx}
+\renewcommand{\topfraction}{0.9}\renewcommand{\dbltopfraction}{0.9}
+\renewcommand{\textfraction}{0.05}\renewcommand{\floatpagefraction}{0.8}
+\begin{document}
+\sloppy\raggedbottom
+\section{Methods}
+\input{methods}
+\section{Results}
+\input{results}
+\end{document}
+"""
+_FEWEST_FOR_IQM = 5  # scores; with fewer, it is the mean or the median
+
+
+@checked
+def paper(runs: Any, folder: Folder, *, tolerance: Tolerance | None = None, **columns: Any) -> Path:
+    """Write a study's results and methods as LaTeX, and return the path of its `main.tex`.
+
+    - `runs` is runs, a store's path, or a table of scores or its path. Any other keywords, such as
+      `score=`, go to `read_scores`.
+    - `folder` gets `main.tex`, `results.tex`, `methods.tex` and `figures/`. They compile with
+      pdflatex, in one column or two.
+    - `tolerance` is the verdict's. By default it is a `Study`'s own, or `stats.usual_tolerance`.
+
+    Each contest has a section, with one table, the verdict, and the figures that its data support.
+
+    Call it again as the study grows. It refuses a folder that holds another study, and never
+    replaces a file that you wrote or changed.
+    """
+    folder = Path(folder)
+    contests = _contests(_results(runs, columns))
+    if isinstance(runs, Study):
+        asked = tolerance or runs.verdict.tolerance, runs.goal
+        sections = [Section(table.assign(adaptive=True), own, *asked) for table, own in contests]
+    else:
+        sections = [Section(table, own, tolerance) for table, own in contests]
+    reported = {mark for section in sections for mark in section.marks}
+    earlier_paper(folder, reported)  # before the slow part
+    files, results, accounts = {MAIN: _MAIN.encode()}, [], []
+    for number, section in enumerate(sections, start=1):
+        suffix = f"-{number}" if len(sections) > 1 else ""
+        heading = rf"\subsection{{{for_latex(section.title)}}}" if suffix else ""
+        accounts += [heading, *section.methods]
+        results += [heading, _results_text(section, suffix), _table(section, suffix)]
+        for name, chart in section.charts.items():
+            stem = f"figures/{name}{suffix}"
+            files |= {f"{stem}.pdf": _pdf(chart, "one"), f"{stem}-wide.pdf": _pdf(chart, "two")}
+            files[f"{stem}.csv"] = export.as_csv(chart.numbers).encode()
+            results.append(_figure(chart, name + suffix, section.notes))
+        if number < len(sections):
+            results.append(r"\clearpage")  # or floats would drift among the next contest's
+    for name, parts in ("results.tex", results), ("methods.tex", accounts):
+        files[name] = ("\n\n".join(filter(None, parts)) + "\n").encode()
+    write_paper(folder, reported, files)
+    return folder / MAIN
+
+
+def _results(given: Any, columns: dict[str, Any]) -> Runs | pd.DataFrame:
+    if isinstance(given, pd.DataFrame):
+        is_tidy = {"player", "score"} <= set(given) and not columns
+        return given if is_tidy else read_scores(given, **columns)
+    if is_paths(given):
+        return read_scores(given, **columns) if columns else read_results(given)
+    if columns:
+        raise ValueError(f"{min(columns)}= is for a table of scores, and these are runs.")
+    return as_runs(given)
+
+
+def _contests(results: Runs | pd.DataFrame) -> list[tuple[pd.DataFrame, Runs]]:
+    """The table and the journals of each contest in which anything has a score."""
+    if isinstance(results, Runs):
+        names = dict.fromkeys(run.info.benchmark for run in results)
+        each = [Runs(run for run in results if run.info.benchmark == name) for name in names]
+        benchmarks = [(runs.table, runs) for runs in each]
+    else:
+        table = pd.DataFrame(results).reset_index(drop=True)
+        groups = table.groupby(column(table, "sampling_unit").ffill().bfill(), dropna=False)
+        benchmarks = [(rows, Runs([])) for _, rows in groups]
+    found = [
+        (part, Runs(runs[place] for place in part.index if runs))
+        for table, runs in benchmarks
+        for part in stats.by_contest(table).values()
+        if part["score"].notna().any()
+    ]
+    if not found:
+        raise ValueError("No run has finished, so there is nothing to report.")
+    return found
+
+
+@dataclass
+class Section:
+    """One contest. `runs` are the journals of the table's rows, or empty."""
+
+    table: pd.DataFrame
+    runs: Runs
+    tolerance: float | None
+    goal: Any = "winner"
+
+    @cached_property
+    def found(self) -> Standings:
+        """Its players, best first."""
+        return Standings(self.table)
+
+    @property
+    def title(self) -> str:
+        """What sets it apart from the others."""
+        return self.found.setting or "Other scores"
+
+    @property
+    def marks(self) -> set[str]:
+        """A digest of each scored run, which stays the same as others join it."""
+        rows = self.table.dropna(subset="score")
+        who = column(rows, "variant").fillna(rows["player"])
+        facts = rows.reindex(columns=["seed", "task", "score"]).assign(who=who)
+        return {digest(list(map(as_text, row))) for row in facts.itertuples(index=False)}
+
+    @cached_property
+    def verdict(self) -> stats.Verdict | str:
+        """The verdict, or why there is none."""
+        board = self.found.board
+        if len(board) < 2:
+            return "There is one player, so nothing is compared"
+        if self.found.is_stated.any():
+            return "A verdict needs single runs, and only means were reported"
+        if not self.found.ranking.tested:
+            return self.found.why_untested
+        if board["note"].str.contains("repeats on").nunique() > 1:
+            return "There is no verdict, since some players only repeated one day or task"
+        tolerance = self.tolerance or stats.usual_tolerance(self.table)
+        return stats.verdict(self.table, tolerance, self.goal)
+
+    @property
+    def methods(self) -> list[str]:
+        """Two paragraphs of LaTeX."""
+        analysis = list(methods.how_it_was_analysed(self.found))
+        if isinstance(verdict := self.verdict, stats.Verdict):
+            chosen = "" if self.tolerance else ", set from the results at 5% or less of the top mean"
+            analysis += [
+                f"The verdict has a tolerance of {verdict.tolerance:,g}{chosen}",
+                f"It rests on a{verdict.method[1:]}",
+            ]
+        paragraphs = methods.what_was_played(self.found, self.runs), analysis
+        return [for_latex(" ".join(sentences(paragraph))) for paragraph in paragraphs]
+
+    @cached_property
+    def charts(self) -> dict[str, Chart]:
+        """The figures that these data support, by name."""
+        return {
+            name: Drawn.on(draw(self.table, ax=Figure(figsize=(WIDTHS["two"], 3)).subplots())).chart
+            for name, draw in self._figures()
+        }
+
+    def _figures(self) -> Iterator[tuple[str, Callable[..., Axes]]]:
+        found, board = self.found, self.found.board
+        yield "leaderboard", plots.leaderboard
+        if found.ranking.tested:
+            yield "gaps", plots.gaps
+        if "collapses" in board and board["n"].where(~found.is_stated).max() >= _FEWEST_FOR_IQM:
+            yield "intervals", plots.intervals
+        for x in "cost_usd", "tokens":
+            if (spending(found, x)[~board["played_by"].isin(["script", "person"])] > 0).sum() > 1:
+                yield "cost", partial(plots.cost, x=x)
+                break
+        if has_values(found.runs, "lost_server"):
+            yield "lost", plots.lost
+
+    @cached_property
+    def extras(self) -> dict[str, tuple[pd.Series, str]]:
+        """The table's columns beyond the leaderboard's that anything is known of, with a note."""
+        found, board, runs = self.found, self.found.board, self.found.runs
+        extras = {}
+        if has_values(runs, "raw_score"):
+            euros = balanced.mean(runs, ["player"], "raw_score")[board.index]
+            extras["Mean (€)"] = euros.map(number_format(euros)), ""
+        if "collapses" in board and has_values(board, "collapse_low"):
+            counts = board["collapses"].map(str) + "/" + board["runs"].map(str)
+            extras["Collapses"] = (
+                counts.where(board["collapse_low"].notna(), "–"),
+                "A collapse is a run twice as bad as the player's median, on a day that was not "
+                "so bad for others",
+            )
+        seconds = column(runs, "decision_seconds").astype(float)
+        if self.runs:
+            seconds = seconds.fillna(pd.Series(map(reply_seconds, self.runs), dtype=float))
+        amounts = {
+            "Cost (USD)": spending(found, "cost_usd"),
+            "Tokens": spending(found, "tokens"),
+            "Time (s)": seconds.groupby(runs["player"]).mean(skipna=False),
+        }
+        for name, amount in amounts.items():
+            amount = amount[board.index]
+            amount = amount.mask(amount.eq(0) & ~board["played_by"].isin(["model"]))
+            if (amount > 0).any():
+                write = dollars if name == "Cost (USD)" else number_format(amount)
+                what = "Time is that spent waiting for the player" if name == "Time (s)" else ""
+                extras[name] = amount.map(write), what
+        return extras
+
+    @cached_property
+    def notes(self) -> str:
+        """What is said under the table, after its caption."""
+        chart, extras = self.charts["leaderboard"], self.extras
+        remarks = [note for _, note in extras.values()]
+        if extras.keys() & {"Cost (USD)", "Tokens", "Time (s)"}:
+            remarks.insert(0, "Amounts spent are means for a run, and a dash is none or unknown")
+        if "Cost (USD)" in extras and self.found.board["origin"].isin(ORIGINALS).any():
+            remarks.append("The original's costs ignore caching")
+        said = sentences([*chart.remarks, *remarks])
+        return " ".join(each for each in said if each not in self.caption)
+
+    @property
+    def caption(self) -> list[str]:
+        """The sentences of the table's caption."""
+        found = self.found
+        return sentences([found.setting, found.measure, found.size, *found.provenance[:1]])
+
+
+def _results_text(section: Section, suffix: str) -> str:
+    figures = [rf"\ref{{fig:{name}{suffix}}}" for name in section.charts]
+    where = f"Figures~{figures[0]}--{figures[-1]}" if figures[1:] else f"Figure~{figures[0]}"
+    verdict = section.verdict
+    said = verdict if isinstance(verdict, str) else verdict.sentence
+    return (
+        rf"Table~\ref{{tab:results{suffix}}} and {where} give the results. "
+        + for_latex(sentences([said])[0])
+    )
+
+
+def _table(section: Section, suffix: str) -> str:
+    extras = {name: list(cells) for name, (cells, _) in section.extras.items()}
+    table = section.charts["leaderboard"].table.assign(**extras)
+    caption = for_latex(" ".join(section.caption))
+    return (
+        "\\begin{table*}[tp]\n"
+        f"\\caption{{{caption}}}\\label{{tab:results{suffix}}}\\smallskip\n"
+        f"{export.as_latex(table, section.notes, WIDTHS['two'])}"
+        "\\end{table*}"
+    )
+
+
+def _figure(chart: Chart, name: str, table_notes: str) -> str:
+    """A float that takes the drawing made for its column, with any caveat not said elsewhere."""
+    said = chart.caption + table_notes
+    unsaid = " ".join(each for each in chart.wanted if each not in said)
+    lines = [
+        r"\begin{figure}[!htbp]\centering",
+        rf"\ifdim\linewidth<4.5in\includegraphics[width=\linewidth]{{figures/{name}.pdf}}",
+        rf"\else\includegraphics[width=\linewidth]{{figures/{name}-wide.pdf}}\fi",
+        unsaid and rf"\par{{\footnotesize {for_latex(unsaid)}\par}}",
+        rf"\caption{{{for_latex(chart.caption)}}}\label{{fig:{name}}}",
+        r"\end{figure}",
+    ]
+    return "\n".join(filter(None, lines))
+
+
+def _pdf(chart: Chart, width: str) -> bytes:
+    file = io.BytesIO()
+    export.draw(chart, WIDTHS[width], {"pdf": file}, {})
+    return file.getvalue()
