@@ -103,17 +103,16 @@ def _results(args: argparse.Namespace) -> Runs | pd.DataFrame:
 
 def leaderboard(args: argparse.Namespace) -> int:
     runs = _results(args)
-    is_store = isinstance(runs, Runs)
     if not isinstance(runs, Runs):
-        _print_board(runs, is_store)
+        _print_board(runs, is_store=False)
         return 0
     benchmarks = sorted({run.info.benchmark for run in runs})
     if len(benchmarks) < 2:
-        _print_board(runs.table, is_store)
+        _print_board(runs.table, is_store=True)
         return 0
     for name in benchmarks:
         print(f"== {name} ==")
-        _print_board(Runs(run for run in runs if run.info.benchmark == name).table, is_store)
+        _print_board(Runs(run for run in runs if run.info.benchmark == name).table, is_store=True)
     return 0
 
 

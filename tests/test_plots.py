@@ -26,6 +26,8 @@ FIGURES = {
     "leaderboard": plots.leaderboard,
     "ranks": plots.ranks,
     "pairwise": plots.pairwise,
+    "gaps": plots.gaps,
+    "intervals": plots.intervals,
     "cost": plots.cost,
     "cash": plots.cash,
     "lost": plots.lost,
@@ -356,7 +358,8 @@ def test_repeats_never_pass_for_seeds_in_a_caption_or_table():
 def test_only_the_stands_scores_are_in_euros_and_a_frontier_has_one_set_of_rules():
     table = made_up(["a", "b"]).table
     assert plots.leaderboard(table).get_xlabel() == "Score"
-    assert plots.leaderboard(table.assign(rules="fair")).get_xlabel() == "Score (€)"
+    assert plots.leaderboard(table.assign(rules="hard")).get_xlabel() == "Score"
+    assert plots.leaderboard(st.published()).get_xlabel() == "Score (€)"
     with pytest.raises(ValueError, match="different rules"):
         plots.cost(pd.concat([table.assign(rules=name) for name in ("fair", "classic")]))
 
@@ -526,7 +529,8 @@ def test_a_leaderboard_shows_the_adjusted_means_that_order_it(lower_is_better):
     ax = plots.leaderboard(table, lower_is_better=lower_is_better)
     assert names_on(ax) == (["easy", "all"] if lower_is_better else ["all", "easy"])
     assert dots(ax, "x")[0].get_xdata() == pytest.approx([20])
-    assert {"Adjusted", "25", "20"} == {text.get_text().removesuffix(".0") for text in ax.texts}
+    written = {text.get_text().split(" / ")[-1].removesuffix(".0") for text in ax.texts}
+    assert written == {"adjusted", "25", "20"}
     assert "adjusted for missed tasks" in plots.caption(ax)
     assert ("lower is better" in ax.get_xlabel()) == lower_is_better
 

@@ -20,6 +20,8 @@ OF_SCORES = {
     "profile": (plots.profile, "Clopper|one run each"),
 }
 AT_THE_STAND = {
+    "gaps": (plots.gaps, "tests; [0-9.]+%"),
+    "intervals": (plots.intervals, "intervals"),
     "cost": (lambda runs: plots.cost(runs.table.assign(cost_usd=1)), "[Ii]ntervals"),
     "variance": (plots.variance, "analysis of variance"),
     "reliability": (
@@ -103,6 +105,13 @@ def test_caveats_that_do_not_fit_are_under_the_table(tmp_path):
     for ending in ("md", "tex"):
         written = (tmp_path / f"board.{ending}").read_text("utf-8")
         assert all(f"answer sheet {number}" in written for number in range(6))
+
+
+@pytest.mark.parametrize("name", sorted((OF_SCORES | AT_THE_STAND).keys() - {"variance"}))
+def test_every_caption_of_the_pilot_says_that_it_is_an_example(name):
+    draw, _ = (OF_SCORES | AT_THE_STAND)[name]
+    caption = plots.caption(draw(st.load(st.DATA / "pilot" / "stand")))
+    assert "model-played" in caption and "no leaderboard result" in caption
 
 
 def test_published_games_take_no_day_from_a_script(play, tmp_path):

@@ -65,10 +65,12 @@ def gaps(
             canvas.interval(line.low, line.high, row)
             style = CLEAR if line.separated else UNCLEAR
             ax.plot(line.difference, row, **style, zorder=3)
-            key["separated" if line.separated else "not separated"] = symbol(**style)
+            key["mean, separated" if line.separated else "mean"] = symbol(**style)
         ax.axvline(0, color=GREY, lw=0.7, zorder=1)
         canvas.scale("x", f"Gap in {found.measure[:1].lower()}{found.measure[1:]}")
-        canvas.column("Mean gap", rows["difference"].map(write).where(rows["note"].notna(), "leads"))
+        canvas.column(
+            "Mean gap", rows["difference"].map(write).where(rows["note"].notna(), "leads")
+        )
         canvas.legend(key | canvas.signs(markers=False))
         canvas.fit()
 
@@ -78,9 +80,9 @@ def gaps(
         "Holm p": rows["p_holm"].map(p_value),
     }
     shows = "Score less the leader's" + (f"; dots are shared {plural(day)}" if daily else "")
-    method = f"Bars are intervals for a typical {day}'s gap, from sign and Holm-corrected t tests"
-    if found.is_stated.all():
-        method = found.ranking.rank_method
+    method = found.ranking.rank_method
+    if not found.is_stated.all():
+        method = f"Bars are intervals for a typical {day}'s gap ({method.partition('(')[2]}"
     caveats = [
         found.lower_is_better and "Lower is better",
         found.ranking.is_adaptive and "They are nominal, after adaptive stopping",
@@ -151,13 +153,16 @@ def intervals(
     for title, rows in zip(_AVERAGES.values(), each, strict=True):
         columns[title + found.in_euros] = list(rows["estimate"].map(write))
         columns[f"{title}, interval"] = text.intervals(rows[["low", "high"]], write)
-    nominal = f"otted bars are nominal {100 * level:g}% {method or 't'}"
-    said = f"Solid bars are the leaderboard's intervals; d{nominal} intervals"
-    said = f"D{nominal} bootstrap intervals" if method else said
+    nominal = f"nominal {100 * level:g}%"
+    said = f"Solid bars are the leaderboard's intervals, and dotted ones {nominal} t intervals"
+    if method:
+        said = f"Bars are {nominal} bootstrap intervals ({method})"
     caveats = [found.ranking.is_adaptive and "All are nominal, after adaptive stopping"]
     details = [not method and found.method("median", "mean"), "A collapse can upset a nominal one"]
     shows = "IQM is the interquartile mean"
-    return Chart(found, draw, numbers.reset_index(), columns, shows, said, caveats, details).show(ax)
+    return Chart(found, draw, numbers.reset_index(), columns, shows, said, caveats, details).show(
+        ax
+    )
 
 
 def _averages(found: Standings, method: Any, options: dict[str, Any]) -> pd.DataFrame:
@@ -182,4 +187,4 @@ def _draw_panel(canvas: Canvas, panel: Axes, title: str, rows: pd.DataFrame) -> 
     panel.set_title(title, size=canvas.font, y=1, pad=3)
     for row, (player, line) in enumerate(zip(canvas.players, rows.itertuples(), strict=True)):
         panel.plot([line.low, line.high], [row, row], **_NOMINAL if line.nominal else _EXACT)
-        panel.plot(line.estimate, row, **player.dot(3.6))
+        panel.plot(line.estimate, row, **player.dot(3.6), zorder=1.9)

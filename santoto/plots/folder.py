@@ -44,7 +44,8 @@ def write_paper(folder: Path, runs: set[str], files: dict[str, bytes]) -> None:
         name
         for name in [*files, *stale]
         if (folder / name).exists()
-        and _digest((folder / name).read_bytes()) not in (earlier.files.get(name), digests.get(name))
+        and _digest((folder / name).read_bytes())
+        not in (earlier.files.get(name), digests.get(name))
     ]
     if MAIN in users and MAIN in earlier.files:  # it is there to be written in
         users.remove(MAIN)

@@ -80,7 +80,8 @@ def cost(table: Table, x: Literal["cost_usd", "tokens"] = "cost_usd", ax: Where 
         "Frontier": ["yes" if on else "no" for on in points["frontier"]],
     }
     spent = "cost" if x == "cost_usd" else "tokens"
-    shows = f"{centre.capitalize()} score against {spent}; the frontier is not a test"
+    what = "Score" if found.is_single else f"{centre.capitalize()} score"
+    shows = f"{what} against {spent}; the frontier is not a test"
     caching = "The original's costs ignore caching"
     if not points["uncached"].all():
         caching += ", so have their own frontier"
@@ -190,6 +191,7 @@ def benchmarks(stand: Table, flow: Table, ax: Where = None) -> Axes:
         [alone and f"Left out, having played only one: {alone}", *across.caveats, *up.caveats],
         [*across.details, *up.details],
         across.players,
+        [*across.provenance, *up.provenance],
     )
     centres = " against ".join(dict.fromkeys([f"{across.centre}s", f"{up.centre}s"]))
     method = f"Points are {centres}, with the leaderboards' intervals"

@@ -35,14 +35,15 @@ def what_was_played(found: Standings, runs: Runs) -> Iterator[str]:
     for kind, words in _KINDS.items():
         if names := list(found.board.index[found.board["played_by"].isin([kind])]):
             yield f"{words}: {joined(names)}"
-    yield from found.provenance
+    for note in found.provenance:
+        yield f"A caveat on {note.replace('All players', 'all players', 1)}"
     if unfinished := int(found.ranking.board["unfinished"].sum()):
         yield f"We left out {counted(unfinished, 'run')} that had no score"
     yield from _cost(found.table)
 
 
 def _models(found: Standings, runs: Runs) -> Iterator[str]:
-    """Each model with the settings that were chosen for it, and the name that its replies gave."""
+    """Each model with the settings that were chosen for it, and any other name in its replies."""
     answers: dict[tuple[str, str], list[str]] = defaultdict(list)
     settings = factors([run.info for run in runs])
     for run, label, own in zip(runs, runs.labels, settings, strict=True):
@@ -52,8 +53,9 @@ def _models(found: Standings, runs: Runs) -> Iterator[str]:
             asked = f"{run.info.model_name} ({said})" if said else str(run.info.model_name)
             answers[label, asked] += filter(None, [run.summary.get("answered_as")])
     for (label, asked), names in answers.items():
-        answered = f", and replies were signed {joined(sorted(set(names)))}" if names else ""
-        yield f"For {label}, requests went to {asked}{answered}"
+        others = sorted({f"“{name}”" for name in names if f"/{name} " not in f"/{asked} "})
+        answered = f", which answered as {joined(others)}" if others else ""
+        yield f"The player {label} was the model {asked}{answered}"
 
 
 def _cost(table: pd.DataFrame) -> Iterator[str]:
@@ -73,14 +75,14 @@ def _cost(table: pd.DataFrame) -> Iterator[str]:
 def how_it_was_analysed(found: Standings) -> Iterator[str]:
     """The units, the intervals and the ranks."""
     unit, runs = found.design.unit, found.runs
-    if not found.is_stated.all() and (found.board["runs"] < 2).all():
+    if found.is_single:
         yield "Each player has one score, so there are no intervals and no tests"
         return
     if has_values(runs, unit) and runs[unit].nunique() > 1:
         is_repeated = runs.dropna(subset=unit).duplicated(["player", unit]).any()
         averaged = f", and a player's runs on one {unit} were averaged" if is_repeated else ""
         yield f"{plural(unit).capitalize()} were the independent units{averaged}"
-    if found.design.is_seeded and has_values(found.board, "median_low"):
+    if found.has_medians:
         yield f"{found.ranking.median_method}, from order statistics"
     yield found.method("mean")
     if found.ranking.tested:

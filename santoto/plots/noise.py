@@ -283,7 +283,8 @@ def reliability(
         "Total cost (USD)": rows["cost_usd"].map(dollars),
     }
     setting = "" if isinstance(plan, stats.Plan) else setting_of(plan)
-    subject = Subject(setting, f"Reaching {target} takes n = {answer}")
+    on_players = [note for note in chosen.notes if ": " in note]
+    subject = Subject(setting, f"Reaching {target} takes n = {answer}", provenance=on_players)
     shows = f"The chance of settling the {chosen.goal}, to within {chosen.tolerance:,g}"
     return Chart(subject, draw, curve, columns, shows, chosen.method, chosen.notes, [shows]).show(
         ax

@@ -1,6 +1,7 @@
 """From results to a folder of LaTeX: a table, a verdict, the methods and a few figures."""
 
 import io
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -18,15 +19,16 @@ from santoto.plots import balanced, export, methods
 from santoto.plots.chart import WIDTHS, Chart, Drawn, sentences
 from santoto.plots.folder import MAIN, earlier_paper, write_paper
 from santoto.plots.frontier import spending
-from santoto.plots.results import Standings, has_values
+from santoto.plots.results import COLLAPSED, Standings, has_values
 from santoto.plots.text import dollars, for_latex, number_format
+from santoto.plots.timing import reply_seconds
 from santoto.scores.reading import read_results, read_scores
+from santoto.stats.samples import samples
 from santoto.stats.tables import column
 from santoto.stats.verdicts import Tolerance
 from santoto.stats.wording import ORIGINALS, as_text
 from santoto.store.loading import is_paths
 from santoto.store.runs import Runs, as_runs
-from santoto.plots.timing import reply_seconds
 from santoto.types import digest
 
 _MAIN = r"""% For two columns, give the class the option twocolumn. This file is yours to edit.
@@ -35,6 +37,7 @@ _MAIN = r"""% For two columns, give the class the option twocolumn. This file is
 \usepackage{booktabs,graphicx}
 \renewcommand{\topfraction}{0.9}\renewcommand{\dbltopfraction}{0.9}
 \renewcommand{\textfraction}{0.05}\renewcommand{\floatpagefraction}{0.8}
+\makeatletter\setlength{\@fptop}{0pt}\setlength{\@dblfptop}{0pt}\makeatother
 \begin{document}
 \sloppy\raggedbottom
 \section{Methods}
@@ -74,7 +77,9 @@ def paper(runs: Any, folder: Folder, *, tolerance: Tolerance | None = None, **co
     for number, section in enumerate(sections, start=1):
         suffix = f"-{number}" if len(sections) > 1 else ""
         heading = rf"\subsection{{{for_latex(section.title)}}}" if suffix else ""
-        accounts += [heading, *section.methods]
+        played, analysis = section.methods
+        is_said = number > 1 and analysis == sections[number - 2].methods[1]
+        accounts += [heading, played, "The analysis is as above." if is_said else analysis]
         results += [heading, _results_text(section, suffix), _table(section, suffix)]
         for name, chart in section.charts.items():
             stem = f"figures/{name}{suffix}"
@@ -146,7 +151,8 @@ class Section:
         rows = self.table.dropna(subset="score")
         who = column(rows, "variant").fillna(rows["player"])
         facts = rows.reindex(columns=["seed", "task", "score"]).assign(who=who)
-        return {digest(list(map(as_text, row))) for row in facts.itertuples(index=False)}
+        counts = Counter(tuple(map(as_text, row)) for row in facts.itertuples(index=False))
+        return {digest([*row, copy]) for row, count in counts.items() for copy in range(count)}
 
     @cached_property
     def verdict(self) -> stats.Verdict | str:
@@ -158,20 +164,20 @@ class Section:
             return "A verdict needs single runs, and only means were reported"
         if not self.found.ranking.tested:
             return self.found.why_untested
-        if board["note"].str.contains("repeats on").nunique() > 1:
+        if len({sample.only for sample in samples(self.table)}) > 1:
             return "There is no verdict, since some players only repeated one day or task"
         tolerance = self.tolerance or stats.usual_tolerance(self.table)
         return stats.verdict(self.table, tolerance, self.goal)
 
-    @property
+    @cached_property
     def methods(self) -> list[str]:
         """Two paragraphs of LaTeX."""
         analysis = list(methods.how_it_was_analysed(self.found))
         if isinstance(verdict := self.verdict, stats.Verdict):
-            chosen = "" if self.tolerance else ", set from the results at 5% or less of the top mean"
+            chosen = "set from the results, at 5% of the largest mean, rounded down"
             analysis += [
-                f"The verdict has a tolerance of {verdict.tolerance:,g}{chosen}",
-                f"It rests on a{verdict.method[1:]}",
+                f"The verdict rests on a{verdict.method[1:]}",
+                f"Its tolerance was {f'{self.tolerance:,g}' if self.tolerance else chosen}",
             ]
         paragraphs = methods.what_was_played(self.found, self.runs), analysis
         return [for_latex(" ".join(sentences(paragraph))) for paragraph in paragraphs]
@@ -205,7 +211,7 @@ class Section:
         extras = {}
         if has_values(runs, "raw_score"):
             euros = balanced.mean(runs, ["player"], "raw_score")[board.index]
-            extras["Mean (€)"] = euros.map(number_format(euros)), ""
+            extras["Mean (€)"] = euros.map(number_format(euros)), "Ranks do not go by euros"
         if "collapses" in board and has_values(board, "collapse_low"):
             counts = board["collapses"].map(str) + "/" + board["runs"].map(str)
             extras["Collapses"] = (
@@ -236,17 +242,19 @@ class Section:
         chart, extras = self.charts["leaderboard"], self.extras
         remarks = [note for _, note in extras.values()]
         if extras.keys() & {"Cost (USD)", "Tokens", "Time (s)"}:
-            remarks.insert(0, "Amounts spent are means for a run, and a dash is none or unknown")
+            remarks.insert(0, "Cost, tokens and time are means for a run, where they are known")
         if "Cost (USD)" in extras and self.found.board["origin"].isin(ORIGINALS).any():
             remarks.append("The original's costs ignore caching")
         said = sentences([*chart.remarks, *remarks])
-        return " ".join(each for each in said if each not in self.caption)
+        counted = (f"{COLLAPSED}.",) if "Collapses" in extras else ()
+        return " ".join(s for s in said if s not in self.caption and not s.endswith(counted))
 
     @property
     def caption(self) -> list[str]:
         """The sentences of the table's caption."""
         found = self.found
-        return sentences([found.setting, found.measure, found.size, *found.provenance[:1]])
+        shows = f"Each player's {found.measure[:1].lower()}{found.measure[1:]}"
+        return sentences([found.setting, shows, found.size, *found.provenance[:1]])
 
 
 def _results_text(section: Section, suffix: str) -> str:
@@ -254,9 +262,8 @@ def _results_text(section: Section, suffix: str) -> str:
     where = f"Figures~{figures[0]}--{figures[-1]}" if figures[1:] else f"Figure~{figures[0]}"
     verdict = section.verdict
     said = verdict if isinstance(verdict, str) else verdict.sentence
-    return (
-        rf"Table~\ref{{tab:results{suffix}}} and {where} give the results. "
-        + for_latex(sentences([said])[0])
+    return rf"Table~\ref{{tab:results{suffix}}} and {where} give the results. " + for_latex(
+        sentences([said])[0]
     )
 
 
@@ -265,7 +272,7 @@ def _table(section: Section, suffix: str) -> str:
     table = section.charts["leaderboard"].table.assign(**extras)
     caption = for_latex(" ".join(section.caption))
     return (
-        "\\begin{table*}[tp]\n"
+        "\\begin{table*}[!htp]\n"
         f"\\caption{{{caption}}}\\label{{tab:results{suffix}}}\\smallskip\n"
         f"{export.as_latex(table, section.notes, WIDTHS['two'])}"
         "\\end{table*}"
@@ -275,7 +282,8 @@ def _table(section: Section, suffix: str) -> str:
 def _figure(chart: Chart, name: str, table_notes: str) -> str:
     """A float that takes the drawing made for its column, with any caveat not said elsewhere."""
     said = chart.caption + table_notes
-    unsaid = " ".join(each for each in chart.wanted if each not in said)
+    caveats = [each for each in chart.wanted if not each.endswith(f"{COLLAPSED}.")]  # a column
+    unsaid = " ".join(each for each in caveats if each not in said)
     lines = [
         r"\begin{figure}[!htbp]\centering",
         rf"\ifdim\linewidth<4.5in\includegraphics[width=\linewidth]{{figures/{name}.pdf}}",

@@ -118,11 +118,11 @@ def _estimates(
 ) -> tuple[pd.DataFrame, dict[str, list[str]]]:
     """The board, and for each estimate to draw, the columns of its value and its interval."""
     board, mean = found.board, ["mean", "low", "high"]
-    if found.design.is_seeded and has_values(board, "median_low"):
+    if found.has_medians:
         return board, {"median": ["median", "median_low", "median_high"], "mean": mean}
     is_strict = found.measure == "Strict score"
     if not (has_values(found.table, "strict_score") and (is_strict or score in (None, "score"))):
-        return board, {"mean": mean}
+        return board, {"score" if found.is_single else "mean": mean}
     own, name = ("strict", "plain") if is_strict else ("plain", "strict")
     other = stats.leaderboard(found.table, "score" if is_strict else "strict_score", **options)
     columns = [name, f"{name}_low", f"{name}_high"]

@@ -21,6 +21,7 @@ from santoto.store.runs import Runs
 
 __all__ = ["Score", "counted", "plural", "rate_limits"]
 
+COLLAPSED = "runs collapsed"
 _NOTHING_FINISHED = "No run has finished, so there is nothing to draw."
 
 
@@ -60,7 +61,8 @@ def score_label(table: pd.DataFrame, score: Score = None) -> str:
     if score not in (None, "score"):
         return one_line(score)
     design = design_of(table)
-    has_rules = "rules" in table and "rules" in design.ranked_within
+    is_declared = has_values(table, "sampling_unit")  # anyone's table may have "rules"
+    has_rules = is_declared and "rules" in table and "rules" in design.ranked_within
     return "Score (€)" if design.is_seeded and (has_rules or "cash_final" in table) else "Score"
 
 
@@ -148,9 +150,15 @@ class Standings(Subject):
         self.is_stated = self.is_stated[self.board.index]
         self.players, self.size = as_players(self.board), self._size()
         self.caveats = [*self._remarks, *self.caveats_on(self.board.index)]
-        carried = {part for cell in column(self.runs, "caveat").dropna() for part in split(cell, "; ")}
+        carried = {
+            part for cell in column(self.runs, "caveat").dropna() for part in split(cell, "; ")
+        }
         self.provenance = [note for note in self.caveats if any(part in note for part in carried)]
         self.details = self._notes(self.board.index, {"layout"})
+        if len(each := [note for note in self.caveats if note.endswith(COLLAPSED)]) > 1:
+            total = f"In all, {self.board['collapses'].sum():,} of {len(self.runs):,} {COLLAPSED}"
+            self.caveats = [*(note for note in self.caveats if note not in each), total]
+            self.details += each
         if len(contests := self.board["contest"].unique()) > 1:
             self.caveats.insert(0, f"Scores under {self.design.difference} cannot be compared")
             self.details.append(f"The groups are, in order: {'; '.join(contests)}")
@@ -162,6 +170,17 @@ class Standings(Subject):
     def _notes(self, names: Iterable[str], kinds: set[str]) -> list[str]:
         notes = self.ranking.notes
         return grouped_notes({n: [x.text for x in notes[n] if x.on in kinds] for n in names})
+
+    @property
+    def is_single(self) -> bool:
+        """Whether each player has one run, and nothing is known of its spread."""
+        return bool((self.board["runs"] < 2).all() and not self.is_stated.any())
+
+    @property
+    def has_medians(self) -> bool:
+        """Whether medians are worth showing. Over tasks they are only if means lack intervals."""
+        is_needed = self.design.is_seeded or not has_values(self.board, "low")
+        return is_needed and has_values(self.board, "median_low")
 
     @property
     def centre(self) -> str:
@@ -180,6 +199,7 @@ class Standings(Subject):
         """How the intervals of the `"median"` or the `"mean"`, or else the centre's, were made."""
         methods = {"median": self.ranking.median_method, "mean": self.ranking.mean_method}
         said = ". ".join(methods[name] for name in statistics or [self.centre])
+        said = "Single scores have no intervals" if self.is_single else said
         said += "; lower is better" if self.lower_is_better else ""
         return said + ("; nominal, after adaptive stopping" if self.ranking.is_adaptive else "")
 

@@ -79,16 +79,16 @@ class Flow(Benchmark[FlowHeader]):
     def methods(self, headers: Sequence[FlowHeader]) -> Iterator[str]:
         yield (
             "In Agent Flow, an agent serves a customer through tools, and a program grades each "
-            "conversation. The method is Sansa Bench's, but the tasks are not, so the scores cannot "
-            "be compared with that benchmark's"
+            "conversation. The method is Sansa Bench's, but the tasks are not, so the scores "
+            "cannot be compared with that benchmark's"
         )
         tasks = {(header.level or 0, header.task) for header in headers}
         kinds = [
-            f"{count} generated at level {level}" if level else f"{count} from task files"
+            f"{count} generated at level {level}" if level else f"{count} fixed ones"
             for level, count in sorted(Counter(level for level, _ in tasks).items())
         ]
         user = headers[0].user if headers[0].user_settings else "a script"
-        yield f"Of the tasks, there were {', '.join(kinds)}. The customer was played by {user}"
+        yield f"The tasks were {' and '.join(kinds)}. The customer was played by {user}"
         yield (
             "Scores run from 0 to 1. We rank by a strict score, which fails any wrong write, and "
             "report the plain score beside it"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -62,8 +61,8 @@ class Stand(Benchmark[StandHeader]):
             f"In SantotoBench, a player runs a food stand for {rules.turns} turns, and scores its "
             "closing cash less its opening cash, in euros"
         )
-        name = described(rules)
-        yield f"The rules were {name}" + (", which draw a fair for each seed" * bool(rules.varied))
+        fairs = ", under which each seed draws its own fair" if rules.varied else ""
+        yield f"The rules were “{described(rules)}”{fairs}"
         if first.start:
             yield f"Play went on from the position {first.start}"
         elif rules.varied:
@@ -72,11 +71,11 @@ class Stand(Benchmark[StandHeader]):
                 f"earn at the same fair, kept within {SHARES[0]:g} to {SHARES[1]:g}. That player "
                 "knows the demand model, but not the future"
             )
-        origins = Counter(header.origin for header in headers)
-        if count := origins["published"]:
-            yield f"The benchmark's author played and published {count} of the games"
-        if count := len(headers) - origins["santoto"]:
-            yield f"In all, {count} come from the original program, whose prompt is not santoto's"
+        if count := sum(header.origin != "santoto" for header in headers):
+            which = "The" if count == len(headers) else f"{count} of the"
+            yield f"{which} games were played in the original program, under its own prompt"
+        if any(header.origin == "published" for header in headers):
+            yield "Its author describes each published game as the median of three"
 
     def factors(self, header: StandHeader) -> Json:
         if header.prompt_name or header.prompt is None:

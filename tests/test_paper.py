@@ -1,0 +1,130 @@
+"""A paper says only what its data record, compiles, and overwrites nothing but itself."""
+
+import re
+import shutil
+import subprocess
+
+import pandas as pd
+import pytest
+
+import santoto as st
+from santoto import plots
+from santoto.cli import main
+from tests.test_plots import HOSTILE, fresh, made_up
+
+__all__ = ["fresh"]
+
+ONE_EACH = pd.DataFrame({"player": ["a", "b"], "seed": 0, "score": [5.0, 3.0]})
+PAIRED = pd.DataFrame(
+    {"player": [*"aaaaaabbbbbb"], "seed": [*range(6)] * 2}
+    | {"score": [10, 20, 30, 40, 50, 90, 9, 18, 27, 36, 45, 84]}
+)
+
+
+def text(folder, name):
+    return (folder / f"{name}.tex").read_text("utf-8")
+
+
+def figures(folder):
+    return {path.stem for path in folder.glob("figures/*.csv")}
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_gaps_are_paired_and_are_those_of_compare():
+    ax = plots.gaps(PAIRED)
+    row, expected = plots.numbers(ax).iloc[0], st.stats.compare(PAIRED).loc["b", "a"]
+    assert (row["difference"], row["low"], row["high"]) == (-3.5, expected.low, expected.high)
+    assert [-6, -5, -4, -3, -2, -1] in [list(line.get_xdata()) for line in ax.lines]
+    with pytest.raises(ValueError, match="one run each"):
+        plots.gaps(ONE_EACH)
+
+
+def test_intervals_marks_those_that_are_only_nominal():
+    rows = plots.numbers(plots.intervals(PAIRED)).query("player == 'a'").set_index("statistic")
+    assert rows["estimate"].to_dict() == {"median": 35, "iqm": 35, "mean": 40}
+    assert rows["nominal"].to_dict() == {"median": False, "iqm": True, "mean": True}
+    bounded = plots.numbers(plots.intervals(PAIRED, bounds=(0, 100)))
+    assert set(bounded["statistic"][bounded["nominal"]]) == {"iqm"}
+
+
+def test_nothing_unknown_is_printed_or_claimed(tmp_path):
+    assert st.paper(ONE_EACH, tmp_path) == tmp_path / "main.tex"
+    written = text(tmp_path, "results") + text(tmp_path, "methods")
+    assert not re.search("Cost|Tokens|Time|Collapses|EUR|SantotoBench|Holm|nan", written)
+    assert "any order is possible" in written and figures(tmp_path) == {"leaderboard"}
+
+
+def test_another_study_is_refused(tmp_path):
+    st.paper(ONE_EACH, tmp_path)
+    before = contents(tmp_path)
+    with pytest.raises(FileExistsError, match="another study"):
+        st.paper(ONE_EACH.assign(score=[5.0, 4.0]), tmp_path)
+    assert contents(tmp_path) == before
+
+
+def test_a_users_own_files_are_never_replaced(tmp_path):
+    (tmp_path / "main.tex").write_text("Mine")
+    with pytest.raises(FileExistsError, match=r"main\.tex"):
+        st.paper(ONE_EACH, tmp_path)
+    assert contents(tmp_path) == {tmp_path / "main.tex": b"Mine"}
+
+
+@pytest.mark.slow
+def test_a_study_may_grow_and_leaves_no_stale_figure(tmp_path):
+    st.paper(ONE_EACH.assign(cost_usd=[1, 2]), tmp_path)
+    assert figures(tmp_path) == {"leaderboard", "cost"}
+    for name in ("main.tex", "figures/mine.pdf"):
+        (tmp_path / name).write_text("Mine")
+    grown = pd.concat([ONE_EACH, ONE_EACH.assign(player=["newcomer", "d"])])
+    st.paper(grown, tmp_path)
+    assert "newcomer" in text(tmp_path, "results") and not list(tmp_path.glob("figures/cost*"))
+    assert text(tmp_path, "main") == (tmp_path / "figures/mine.pdf").read_text() == "Mine"
+    (tmp_path / "methods.tex").write_text("Mine")
+    with pytest.raises(FileExistsError, match=r"methods\.tex"):
+        st.paper(grown, tmp_path)
+
+
+@pytest.mark.slow
+def test_the_command_reads_a_table_and_gives_the_verdict_of_stats(tmp_path):
+    PAIRED.rename(columns={"score": "gain"}).assign(age=range(12)).to_csv(
+        tmp_path / "a.csv", index=False
+    )
+    flags = ["--score", "gain", "--tolerance", "7"]
+    assert main(["paper", str(tmp_path / "a.csv"), str(tmp_path / "out"), *flags]) == 0
+    assert st.stats.verdict(PAIRED, 7).sentence in text(tmp_path / "out", "results")
+
+
+@pytest.mark.slow
+def test_a_settled_study_keeps_its_question(tmp_path):
+    players, store = ["baseline/tuned", "baseline/idle"], tmp_path / "runs"
+    study = st.settle(players, tolerance=333, budget=0, rules="fair", store=store, progress=False)
+    st.paper(study, tmp_path)
+    assert "333" in text(tmp_path, "results") and "adaptive stopping" in text(tmp_path, "methods")
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+@pytest.mark.parametrize("data", ["both benchmarks", "hostile names"])
+def test_it_compiles_in_one_column_and_in_two(tmp_path, data):
+    if data == "hostile names":
+        st.paper(made_up(HOSTILE).table, tmp_path)
+    else:
+        tasks = st.flow.tasks(level=1, count=3)
+        flow = st.flow.run("baseline/idle", tasks, store=tmp_path / "runs", progress=False)
+        st.paper(st.load(st.DATA / "pilot" / "stand") + flow, tmp_path)
+        results, methods = text(tmp_path, "results"), text(tmp_path, "methods")
+        assert results.count(r"\subsection") == 2 and "Cost (" not in results
+        captions = re.findall(r"\\caption\{SantotoBench.*", results)
+        assert len(captions) == 5 and all("no leaderboard result" in each for each in captions)
+        assert all(fact in methods for fact in ["varied", "10 seeds", "prompt: careful", "level 1"])
+        assert "[" not in methods and "dollars" not in methods
+    for options in ("", "[twocolumn]"):
+        page = text(tmp_path, "main").replace("class{", f"class{options}{{")
+        (tmp_path / "page.tex").write_text(page)
+        command = ["pdflatex", "-interaction=nonstopmode", "-no-shell-escape", "page.tex"]
+        result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        assert result.returncode == 0 and "Overfull" not in result.stdout, result.stdout
+        assert ".pk>" not in result.stdout.replace("\n", "")  # a bitmap font
