@@ -128,3 +128,17 @@ def test_it_compiles_in_one_column_and_in_two(tmp_path, data):
         result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
         assert result.returncode == 0 and "Overfull" not in result.stdout, result.stdout
         assert ".pk>" not in result.stdout.replace("\n", "")  # a bitmap font
+
+
+@pytest.mark.slow
+def test_published_games_take_no_verdict_or_gap_from_players_with_runs(tmp_path):
+    table = pd.concat([PAIRED.assign(rules="classic"), st.published().head(2)])
+    st.paper(table, tmp_path, tolerance=7)
+    assert st.stats.verdict(PAIRED, 7).sentence in text(tmp_path, "results")
+    assert pd.read_csv(tmp_path / "figures/gaps.csv")["difference"].tolist() == [-3.5]
+
+
+@pytest.mark.slow
+def test_spikes_do_not_flatten_the_pilots_prices():
+    ax = plots.day(st.load(st.DATA / "pilot" / "stand"))
+    assert ax.get_ylim()[1] < 2 * plots.numbers(ax)["median"].max()

@@ -62,6 +62,7 @@ _CASH = Measure(["cash"], "Cash (€)", "Cash after each turn")
 _REFERENCE: dict[str, Any] = {"color": "#8a8a8a", "lw": 0.7}
 _OFF_SCALE: dict[str, Any] = {"marker": "^", "ms": 3, "ls": "", "mew": 0}
 _OUTLYING = 3  # times the usual high
+_STRETCH = 1.5  # times the highest median
 _LOG_TICKS = (0, 1, 3, 10, 30, 100, 1_000, 10_000)
 _SCRIPT = (0, (4, 1.2))  # the dashes of a script's line
 
@@ -261,14 +262,13 @@ def _by_turn(turns: pd.DataFrame, what: Measure) -> pd.DataFrame:
 def _top(numbers: pd.DataFrame) -> float:
     """The highest price that is no outlier, judged by the players' usual high.
 
-    The reference turns customers away with spikes, so it may stretch the scale only a little.
+    Spikes turn customers away, so the reference's and the bands' may stretch the scale only a bit.
     """
     highs = numbers.groupby("player")["median"].quantile(0.9)
     limit = _OUTLYING * highs[highs > 0].quantile(0.5, interpolation="lower")
-    own, reference = numbers[["median", "p90"]], numbers["reference"]
-    top = own.mask(own > limit).max(axis=None)
-    reach = 1.25 * np.fmax(top, reference.median())
-    return float(np.fmax(top, reference[reference <= reach].max()))
+    top, others = numbers["median"].mask(lambda x: x > limit).max(), numbers[["p90", "reference"]]
+    reach = _STRETCH * np.fmax(top, others["reference"].median())
+    return float(np.fmax(top, others.mask(others > reach).max(axis=None)))
 
 
 def _hour_after(turns: pd.Series) -> pd.Series:

@@ -42,6 +42,7 @@ def gaps(
     found = Standings(table, score, level=level, lower_is_better=lower_is_better)
     if not found.ranking.tested:
         raise ValueError(found.why_untested)
+    found.keep(found.ranking.tested, "having too few runs for a test")
     pairs = stats.compare(found.table, score, level=level, lower_is_better=lower_is_better)
     names = found.board.index.to_series()
     leaders = names.groupby(found.board["contest"]).transform("first")
@@ -121,8 +122,9 @@ def intervals(
     found = Standings(table, **options)
     if (found.board["runs"] < 2).all():
         raise ValueError("With one score each, a player's median and means are all the same.")
-    numbers = _averages(found, method, options)
-    each = [numbers[numbers["statistic"] == name].loc[found.board.index] for name in _AVERAGES]
+    found.keep(found.board.index[found.board["runs"] > 1], "having one score")
+    numbers = _averages(found, method, options).loc[found.board.index]
+    each = [numbers[numbers["statistic"] == name] for name in _AVERAGES]
     values = numbers[["estimate", "low", "high"]].stack().dropna().to_numpy(float)
     margin = 0.12 * (np.ptp(values) or 1)
     has_bar = numbers["low"].notna()

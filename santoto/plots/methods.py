@@ -1,5 +1,6 @@
 """A paper's account of its methods. Each sentence rests on something that the data record."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -11,19 +12,21 @@ from santoto.stats.wording import counted, joined, plural
 from santoto.store.benchmark import benchmark_of
 from santoto.store.naming import DEFAULT, factors
 from santoto.store.runs import Runs
+from santoto.types import Json
 
 _SAID = ("model", "origin", "user")  # the settings that have a sentence of their own
 _KINDS = {"script": "Scripts, and not language models", "person": "Played by people"}
 
 
-def what_was_played(found: Standings, runs: Runs) -> Iterator[str]:
-    """The benchmark, the players, and when they played. A table has no `runs`."""
+def what_was_played(found: Standings, runs: Runs, attrs: Json) -> Iterator[str]:
+    """The benchmark, the players, and when they played. A table has `attrs`, and no `runs`."""
     headers = [run.info for run in runs]
     if headers:
         yield from benchmark_of(headers[0]).methods(headers)
     else:
         source = f" ({found.setting})" if found.setting else ""
         yield f"The scores come from a table{source}, and were not checked against any journal"
+        yield re.sub(r"(?<!\w)'([^']*)'", r"“\1”", attrs.get("read_as", ""))
     if own := [header for header in headers if header.origin == "santoto"]:
         versions = joined(sorted({header.versions.get("santoto", "") for header in own} - {""}))
         first, last = (end(header.started[:10] for header in own) for end in (min, max))

@@ -121,6 +121,8 @@ def _contests(results: Runs | pd.DataFrame) -> list[tuple[pd.DataFrame, Runs]]:
         for part in stats.by_contest(table).values()
         if part["score"].notna().any()
     ]
+    for part, _ in found:
+        part.attrs = getattr(results, "attrs", {})  # how a file was read
     if not found:
         raise ValueError("No run has finished, so there is nothing to report.")
     return found
@@ -155,19 +157,23 @@ class Section:
         return {digest([*row, copy]) for row, count in counts.items() for copy in range(count)}
 
     @cached_property
+    def is_published(self) -> pd.Series:
+        """The rows of published games, which no further run can join."""
+        return column(self.table, "origin").isin(["published"])
+
+    @cached_property
     def verdict(self) -> stats.Verdict | str:
-        """The verdict, or why there is none."""
-        board = self.found.board
-        if len(board) < 2:
+        """The verdict on all but the published games, or why there is none."""
+        if len(self.found.board) < 2:
             return "There is one player, so nothing is compared"
         if self.found.is_stated.any():
             return "A verdict needs single runs, and only means were reported"
         if not self.found.ranking.tested:
             return self.found.why_untested
-        if len({sample.only for sample in samples(self.table)}) > 1:
+        table = self.table[~self.is_published]
+        if len({sample.only for sample in samples(table) if sample.n > 1}) > 1:
             return "There is no verdict, since some players only repeated one day or task"
-        tolerance = self.tolerance or stats.usual_tolerance(self.table)
-        return stats.verdict(self.table, tolerance, self.goal)
+        return stats.verdict(table, self.tolerance or stats.usual_tolerance(table), self.goal)
 
     @cached_property
     def methods(self) -> list[str]:
@@ -179,7 +185,7 @@ class Section:
                 f"The verdict rests on a{verdict.method[1:]}",
                 f"Its tolerance was {f'{self.tolerance:,g}' if self.tolerance else chosen}",
             ]
-        paragraphs = methods.what_was_played(self.found, self.runs), analysis
+        paragraphs = methods.what_was_played(self.found, self.runs, self.table.attrs), analysis
         return [for_latex(" ".join(sentences(paragraph))) for paragraph in paragraphs]
 
     @cached_property
@@ -229,7 +235,8 @@ class Section:
         }
         for name, amount in amounts.items():
             amount = amount[board.index]
-            amount = amount.mask(amount.eq(0) & ~board["played_by"].isin(["model"]))
+            is_free = board["played_by"].isin(["model"]) & (name == "Cost (USD)")
+            amount = amount.where((amount > 0) | is_free)
             if (amount > 0).any():
                 write = dollars if name == "Cost (USD)" else number_format(amount)
                 what = "Time is that spent waiting for the player" if name == "Time (s)" else ""
@@ -262,6 +269,8 @@ def _results_text(section: Section, suffix: str) -> str:
     where = f"Figures~{figures[0]}--{figures[-1]}" if figures[1:] else f"Figure~{figures[0]}"
     verdict = section.verdict
     said = verdict if isinstance(verdict, str) else verdict.sentence
+    if isinstance(verdict, stats.Verdict) and section.is_published.any():
+        said = f"The verdict leaves out the single published games. {said}"
     return rf"Table~\ref{{tab:results{suffix}}} and {where} give the results. " + for_latex(
         sentences([said])[0]
     )
