@@ -8,7 +8,7 @@ import pandas as pd
 
 from santoto.plots.results import Standings, has_values
 from santoto.plots.text import dollars
-from santoto.stats.wording import counted, joined, plural
+from santoto.stats.wording import ORIGINALS, OTHER_PROMPT, counted, joined, plural
 from santoto.store.benchmark import benchmark_of
 from santoto.store.naming import DEFAULT, factors
 from santoto.store.runs import Runs
@@ -27,6 +27,8 @@ def what_was_played(found: Standings, runs: Runs, attrs: Json) -> Iterator[str]:
         source = f" ({found.setting})" if found.setting else ""
         yield f"The scores come from a table{source}, and were not checked against any journal"
         yield re.sub(r"(?<!\w)'([^']*)'", r"“\1”", attrs.get("read_as", ""))
+        if count := int(found.board["origin"].isin(ORIGINALS).sum()):
+            yield f"Of the players, {count} {OTHER_PROMPT}"
     if own := [header for header in headers if header.origin == "santoto"]:
         versions = joined(sorted({header.versions.get("santoto", "") for header in own} - {""}))
         first, last = (end(header.started[:10] for header in own) for end in (min, max))

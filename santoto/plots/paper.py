@@ -26,7 +26,7 @@ from santoto.scores.reading import read_results, read_scores
 from santoto.stats.samples import samples
 from santoto.stats.tables import column
 from santoto.stats.verdicts import Tolerance
-from santoto.stats.wording import ORIGINALS, as_text
+from santoto.stats.wording import ORIGINALS, as_text, joined
 from santoto.store.loading import is_paths
 from santoto.store.runs import Runs, as_runs
 from santoto.types import digest
@@ -46,6 +46,7 @@ _MAIN = r"""% For two columns, give the class the option twocolumn. This file is
 \input{results}
 \end{document}
 """
+_SPENT = ("Cost (USD)", "Tokens", "Time (s)")
 _FEWEST_FOR_IQM = 5  # scores; with fewer, it is the mean or the median
 
 
@@ -248,8 +249,8 @@ class Section:
         """What is said under the table, after its caption."""
         chart, extras = self.charts["leaderboard"], self.extras
         remarks = [note for _, note in extras.values()]
-        if extras.keys() & {"Cost (USD)", "Tokens", "Time (s)"}:
-            remarks.insert(0, "Cost, tokens and time are means for a run, where they are known")
+        if spent := [name.split()[0].lower() for name in extras if name in _SPENT]:
+            remarks.insert(0, f"We give a run's mean {joined(spent)}, where known")
         if "Cost (USD)" in extras and self.found.board["origin"].isin(ORIGINALS).any():
             remarks.append("The original's costs ignore caching")
         said = sentences([*chart.remarks, *remarks])
