@@ -27,8 +27,8 @@ def what_was_played(found: Standings, runs: Runs, attrs: Json) -> Iterator[str]:
         source = f" ({found.setting})" if found.setting else ""
         yield f"The scores come from a table{source}, and were not checked against any journal"
         yield re.sub(r"(?<!\w)'([^']*)'", r"“\1”", attrs.get("read_as", ""))
-        if count := int(found.board["origin"].isin(ORIGINALS).sum()):
-            yield f"Of the players, {count} {OTHER_PROMPT}"
+        if others := int(found.board["origin"].isin(ORIGINALS).sum()):
+            yield f"Of the players, {others} {OTHER_PROMPT}"
     if own := [header for header in headers if header.origin == "santoto"]:
         versions = joined(sorted({header.versions.get("santoto", "") for header in own} - {""}))
         first, last = (end(header.started[:10] for header in own) for end in (min, max))
