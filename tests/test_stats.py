@@ -531,3 +531,14 @@ def test_an_agents_second_model_is_no_change_of_model(answered_as, has_changed):
     runs = pd.DataFrame({"player": "p", "answered_as": answered_as})
     note = stats.leaderboard(runs.assign(score=runs.index * 2.5))["note"].iloc[0]
     assert ("pools different models" in note) == has_changed
+
+
+def test_frequent_bankruptcies_are_collapses_and_noise_about_zero_is_not():
+    assert stats.leaderboard(table(a=[3000, 3100, -500, -500, -500]))["collapses"].item() == 3
+    near_zero = table(a=[0.1, -0.1, 0.2, 0, -0.05, 0.15], b=[-100, -101, -99, -98, -102, -100])
+    assert stats.leaderboard(near_zero)["collapses"].tolist() == [0, 0]
+
+
+def test_a_pair_that_wins_most_days_but_not_on_average_says_so():
+    pair = stats.compare(table(range(20), a=[110] * 18 + [0] * 2, b=[100] * 20)).loc[("a", "b")]
+    assert not pair["separated"] and "won most days" in pair["note"]

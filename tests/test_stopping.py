@@ -136,3 +136,18 @@ def test_settle_stops_with_the_money_and_resumes(providers):
     study = settle(budget=1, max_seeds=5)
     assert "max_seeds" in study.sentence
     assert len(providers.requests) == 2 * len(study.runs) == 20
+
+
+def test_reliability_resamples_scores_that_are_far_from_normal():
+    passes = table(range(30), a=[1] * 30, b=[1] * 24 + [0] * 6).rename(columns={"seed": "task"})
+    assert stats.reliability(passes, 3).loc[3, "winner"] == pytest.approx(0.11, abs=0.03)
+    assert stats.reliability(passes, 3, "mean").loc[3, "winner"] == pytest.approx(0.48, abs=0.04)
+    collapsing = table(range(20), a=[110] * 14 + [0] * 6, b=[100] * 20)
+    assert stats.reliability(collapsing, 9).loc[9, "winner"] < 0.25  # the median hides them
+
+
+def test_a_plan_says_when_the_verdict_is_settled_already():
+    noise = np.random.default_rng(0).normal(0, 1, 12)
+    clear, close = (table(range(12), a=100 + gap + noise, b=[100] * 12) for gap in (20, 0))
+    assert "already" in repr(stats.runs_needed(clear, 5))
+    assert "already" not in repr(stats.runs_needed(close, 0.2))

@@ -11,6 +11,8 @@ from santoto.store.run import Run
 
 def reply_seconds(run: Run) -> float:
     """The time from each request to its reply, in all, so that no pause counts. NaN if unknown."""
+    if run.summary.get("tokens_out") is None:  # it may have been relayed, as through a terminal
+        return math.nan
     if run.info.played_by != "model" or run.info.origin != "santoto" or not run.file:
         return math.nan
     waits = [

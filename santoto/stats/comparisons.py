@@ -273,8 +273,12 @@ def _pairs(standings: Standings, level: float) -> pd.DataFrame:
             said += _notes(a, b, own.shared[i, j] if own.paired[i, j] else 0)
         if passes_t[i, j] and not separated[i, j]:
             is_repriced = ahead[i, j] or ahead[j, i]
-            most = f"the means differ, but neither wins most {plural(a.design.occasion)}"
+            most = f"the means differ, but neither is shown to win most {plural(a.design.occasion)}"
             said.append("not separated once repricing is taken out" if is_repriced else most)
+        elif not passes_t[i, j] and _sweeps(standings, i, j, level):
+            said.append(
+                f"one won most {plural(a.design.occasion)}, but its mean is not shown to be better"
+            )
         notes[i, j] = notes[j, i] = "; ".join(said + provenance_of([a, b]))
     if limits := group[0].limits:
         low = np.maximum(low, limits[0] - limits[1])
@@ -296,6 +300,14 @@ def _pairs(standings: Standings, level: float) -> pd.DataFrame:
     }
     others = ~np.eye(len(group), dtype=bool)
     return pd.DataFrame({name: square[others] for name, square in squares.items()})
+
+
+def _sweeps(standings: Standings, i: int, j: int, level: float) -> bool:
+    """Whether either passes the sign test."""
+    a, b = standings.players[i], standings.players[j]
+    if a.stated or b.stated or np.isnan(standings.own.variance[i, j]):
+        return False
+    return any(wins_most(sign * standings.gaps(i, j), level) for sign in (1, -1))
 
 
 def _why_not_tested(a: Sample, b: Sample, variance: float) -> Iterator[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
@@ -35,6 +36,7 @@ from santoto.stats.verdicts import (
     check_tolerance,
     odd_tolerance,
     outright_width,
+    verdict,
 )
 from santoto.stats.wording import as_percent, counted, noted, plural, some
 
@@ -206,6 +208,10 @@ def runs_needed(
             raise ValueError(f"The lead of {name} rests on repricing, so no runs would settle it.")
     question = tolerance, goal, level, outright_width(found, bounds), assurance, seed
     runs, curve = max((forecast(pilot, *question) for pilot in pilots), key=lambda plan: plan[0])
+    if not (spread or any(sample.stated or sample.only for sample in found)):
+        asked = {"level": level, "bounds": bounds, "lower_is_better": lower_is_better}
+        if verdict(table, tolerance, goal, score, **asked).settled:  # type: ignore[arg-type]
+            notes.insert(0, "These runs settle it already, so that is for a new study")
     round_cost = sum(map(_cost_of_a_run, found))
     return Plan(
         runs=runs,
@@ -301,27 +307,57 @@ def reliability(
     - `tolerance` forgives a wrong order between players who are no further apart than this.
 
     The result has a row for each number of `runs`, with the chance of the right `winner`, and of
-    the right `order` of all the players. Scores are taken to be normal.
+    the right `order` of all the players. Scores are taken to be normal, unless they are passes and
+    failures or some have collapsed: then the pilot is resampled.
 
     >>> means = pd.DataFrame({"player": ["a", "b"], "score": [3000, 2800]})
     >>> reliability(means, 3, spread=0.1)["winner"].round(1).tolist()
     [0.8]
     """
     found, method, notes = _piloted(samples(table, score, lower_is_better), spread)
-    pilot, rng, rows = Pilot.of(found, spread), np.random.default_rng(seed), {}
+    rng, rows = np.random.default_rng(seed), {}
+    is_lumpy = found[0].pass_mark or any(sample.collapses for sample in found)
+    if is_lumpy and not spread and not any(sample.stated for sample in found):
+        method, draw = "Studies resampled from the pilot", partial(_resampled, found, rng)
+    else:
+        draw = partial(_normal, found, spread, rng)
+    for n in listed(runs, "runs"):
+        means, scores = draw(n)
+        seen = np.transpose([getattr(np, statistic)(each, axis=1) for each in scores])
+        # A tie names no winner, so the worse player goes first.
+        ranked = np.take_along_axis(means, np.lexsort((means, -seen)), 1)
+        passed_over = ranked - np.minimum.accumulate(ranked, axis=1)
+        slack = tolerance + 1e-6 * np.abs(means.mean(axis=0)).max()
+        winner = ranked.max(axis=1) - ranked[:, 0] <= slack
+        rows[n] = {"winner": winner.mean(), "order": (passed_over <= slack).all(axis=1).mean()}
+    chances = pd.DataFrame.from_dict(rows, orient="index").rename_axis("runs")
+    method = f"The chance that the {statistic} ranks players as their true means do. {method}"
+    return noted(chances, method, *notes, method=method)
+
+
+def _normal(
+    found: list[Sample], spread: float | None, rng: np.random.Generator, n: int
+) -> tuple[Floats, Iterator[Floats]]:
+    """Each study's true means, and for each player its scores as studies × runs."""
+    pilot = Pilot.of(found, spread)
     means, sds = pilot.worlds(rng, STUDIES)
     whole = np.array([sample.error.value * sample.n for sample in found])
     of_days = 0 if spread else np.sqrt(max(np.mean(whole - pilot.variances), 0))
-    summary, slack = getattr(np, statistic), tolerance + 1e-6 * np.abs(pilot.means).max()
-    for n in listed(runs, "runs"):
-        days = of_days * rng.standard_normal((STUDIES, n))
-        luck = [summary(days + sd[:, None] * rng.standard_normal(days.shape), 1) for sd in sds.T]
-        ranked = np.take_along_axis(means, np.argsort(-means - np.transpose(luck)), 1)
-        passed_over = ranked - np.minimum.accumulate(ranked, axis=1)
-        winner = ranked.max(axis=1) - ranked[:, 0] <= slack
-        rows[n] = {"winner": winner.mean(), "order": (passed_over <= slack).all(axis=1).mean()}
-    if found[0].pass_mark and statistic == "median":
-        notes.append("Medians of passes and failures mostly tie, so they do worse than this")
-    chances = pd.DataFrame.from_dict(rows, orient="index").rename_axis("runs")
-    method = f"The chance that the {statistic} ranks rightly. {method}"
-    return noted(chances, method, *notes, method=method)
+    days = of_days * rng.standard_normal((STUDIES, n))
+    each = zip(means.T, sds.T, strict=True)
+    return means, (days + rng.normal(mean[:, None], sd[:, None], days.shape) for mean, sd in each)
+
+
+def _resampled(
+    found: list[Sample], rng: np.random.Generator, n: int
+) -> tuple[Floats, Iterator[Floats]]:
+    """The same by the Bayesian bootstrap, with days in common if everyone played them all."""
+    table, means, scores = found[0].design.sign * as_array(found), [], []
+    for place, row in enumerate(table):
+        own = row[np.isfinite(row)]
+        if place == 0 or np.isnan(table).any():
+            weights = rng.dirichlet(np.ones(len(own)), WORLDS)
+            drawn = [rng.choice(len(own), (STUDIES // WORLDS, n), p=each) for each in weights]
+        means.append(np.repeat(weights @ own, STUDIES // WORLDS))
+        scores.append(own[np.concatenate(drawn)])
+    return np.transpose(means), iter(scores)

@@ -29,6 +29,7 @@ from santoto.stats.wording import as_text, grouped_notes, has_our_prompt, proven
 Floats = NDArray[np.float64]
 LARGE = 1e6  # degrees of freedom at which Student's t is the normal distribution
 COLLAPSE = 0.5  # a run that makes less than this share of its player's usual score has collapsed
+NOTABLE = 0.05  # of the table's largest usual score: near 0, any noise halves a score
 Range = tuple[float, float]
 
 
@@ -290,7 +291,12 @@ def _collapsed(runs: pd.DataFrame, design: Design) -> pd.Series:
         return pd.Series(False, runs.index)  # failing a task is no collapse
     scores = runs.groupby("player")["score"]
     usual = scores.transform("median").where(scores.transform("count") >= 3)
-    ratio = runs["score"] / usual.where(usual != 0)
+    # A player who goes bankrupt more often than not is judged by the runs that gained.
+    gains = runs["score"].where(runs["score"] > 0).groupby(runs["player"])
+    has_gains = (usual <= 0) & (gains.transform("count") >= 2) & (design.sign > 0)
+    usual = usual.mask(has_gains, gains.transform("median"))
+    is_notable = (runs["score"] - usual).abs() > NOTABLE * usual.abs().max()
+    ratio = (runs["score"] / usual.where(usual != 0)).where(is_notable | usual.isna(), 1)
     # Where the scores are costs or losses, it is a larger one that is worse.
     share = ratio.where(design.sign * usual > 0, 1 / ratio.clip(lower=1))
     if not has_values(runs, design.unit):
