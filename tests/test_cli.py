@@ -81,7 +81,7 @@ def test_lab_copies_the_course_and_keeps_the_users_work(monkeypatch):
     second.unlink()
     assert main(["lab", "my study"]) == 0
     assert (first.read_text("utf-8"), second.exists()) == ("mine", True)
-    assert len(st.load("my study/data")) == 2
+    assert len(st.load("my study/data")) == len(st.load(st.DATA)) > 20
     assert [arguments[0] for arguments in opened] == [str(first.resolve())]
 
 

@@ -36,6 +36,7 @@ def test_customers_join_up_to_max_ratio_and_no_further(markup, sells):
     assert st.simulate(player, 0, rules)[0] == game.score
 
 
+@pytest.mark.slow
 def test_max_ratio_holds_at_a_varied_fair_in_both_engines():
     rules = st.Rules(base="varied", max_ratio=0.01)
     game = play_day(st.Policy(), st.Game(rules, 0))
@@ -89,6 +90,7 @@ def test_a_failed_burner_makes_no_idle_fryer_look_needed():
     assert {record["spare"] for record in game.history} == {2}  # since nobody serves
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", ["fair", "varied"])
 def test_a_rollout_from_midday_is_the_game_on_the_same_random_numbers(rules):
     import numba

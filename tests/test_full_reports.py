@@ -159,6 +159,7 @@ def test_a_script_is_given_what_the_reads_give(base):
     assert all("Cash" in told(played, turn)[0] for turn in (0, 39))
 
 
+@pytest.mark.slow
 @every_base
 def test_the_reference_and_the_review_are_unchanged(base):
     on, off = (run("baseline/reference", rules=rules)[0] for rules in (FULL | {"base": base}, base))

@@ -144,6 +144,7 @@ def test_the_columns_count_wasted_work():
     assert row["leftovers_eur"] == 30 * 1.55 + 50 + 20 * 2.5 + 10
 
 
+@pytest.mark.slow
 def test_tuned_beats_every_published_game_on_average():
     mean = np.mean([play_day(players.tuned, st.Game(seed=seed)).score for seed in range(100)])
     assert mean >= 3800 > st.published()["score"].max()
@@ -182,6 +183,7 @@ def played(rules, seed, turns):
     return game
 
 
+@pytest.mark.slow
 @given(
     h.sampled_from(list(RELEASED)),
     h.integers(0, 2**40),

@@ -140,6 +140,7 @@ def test_download_checks_sums_and_continues(site):
     assert (st.download_published("games", url) / "b.jsonl").read_bytes() == b"second"
 
 
+@pytest.mark.slow
 def test_a_download_that_breaks_off_continues_and_gives_games_that_replay(site, monkeypatch):
     folder, url = site
     path = Path(original_format.save(original_format.game(seed=7), folder / "game.jsonl"))

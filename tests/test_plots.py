@@ -370,6 +370,7 @@ def puzzles(names="ab"):
     return data.table.rename(columns={"seed": "puzzle"}).assign(**design)
 
 
+@pytest.mark.slow
 def test_figures_speak_of_the_declared_unit_and_rank_within_each_level():
     easy = puzzles()
     table = pd.concat([easy, easy.assign(level="hard", score=easy["score"] / 2)])
@@ -401,6 +402,7 @@ def test_every_figure_counts_the_runs_of_each_model_and_caveat(name):
         assert said in plots.caption(ax) or plots.caption(ax).endswith("table's notes.")
 
 
+@pytest.mark.slow
 def test_signs_and_the_frontier_follow_who_played():
     table = made_up(["model", "rehearsal", "imported", "person"]).table
     who = {"rehearsal": "script", "person": "person"}
@@ -446,6 +448,7 @@ def test_figures_take_the_same_words_for_finished_as_the_statistics():
         plots.lost(table.assign(status="failed"))
 
 
+@pytest.mark.slow
 def test_no_two_players_of_a_figure_share_a_colour_unless_the_user_says_so():
     def colours_of(names):
         table = pd.DataFrame({"player": names, "score": -np.arange(len(names))})

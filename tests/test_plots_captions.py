@@ -61,6 +61,7 @@ def check(ax, setting, method):
     assert len(set(phrases)) == len(phrases), caption
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", ["classic", "varied"])
 @pytest.mark.parametrize("name", OF_SCORES | AT_THE_STAND)
 def test_at_the_stand_a_caption_names_the_rules(stand, name, rules):
@@ -114,6 +115,7 @@ def test_every_caption_of_the_pilot_says_that_it_is_an_example(name):
     assert "model-played" in caption and "no leaderboard result" in caption
 
 
+@pytest.mark.slow
 def test_published_games_take_no_day_from_a_script(play, tmp_path):
     table = pd.concat([play(TWO, [7, 8, 9]).table, st.published()])
     plots.save(ax := plots.leaderboard(table), tmp_path / "board")

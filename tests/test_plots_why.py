@@ -193,6 +193,7 @@ def test_the_profile_of_passes_and_fails_is_the_published_pass_rate(scores):
     assert (passing["n"], passing["share"]) == (50, pytest.approx(0.42))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("draw", [plots.regret, plots.day, plots.profile])
 def test_the_new_figures_export_their_numbers_and_keep_names_as_text(draw, tmp_path):
     name = "=$\\bad$"

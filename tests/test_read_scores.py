@@ -108,6 +108,7 @@ def test_dataframes():
     assert list(long) == ["model", "score"]
 
 
+@pytest.mark.slow
 @given(some.integers(-(10**11), 10**11), some.sampled_from([",.", ".,", " ,", "'."]))
 def test_formatted_money_reads_back(cents, marks):
     typed = f"{cents / 100:,.2f} €".translate(str.maketrans(",.", marks))

@@ -119,6 +119,7 @@ def test_a_copied_file_counts_once():
         assert len(st.load("store")) == 1
 
 
+@pytest.mark.slow
 def test_another_process_cannot_write_a_run_that_is_held():
     header = run("baseline/idle", store="elsewhere")[0].info
     script = "import santoto; print(santoto.run('baseline/idle', store='store')[0].status)"

@@ -181,6 +181,7 @@ def test_a_participant_sees_no_rule_that_a_model_is_not_told():
     assert st.load("store").table["rules"].tolist() == ["elastic"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("days", [1, 3])
 def test_a_cohorts_interval_allows_for_who_took_part(days):
     """People differ far more than days do, so counting their games as independent covers little."""

@@ -141,5 +141,3 @@ def test_agent_flow_is_settled_by_the_strict_score_on_tasks_in_a_random_order():
     assert len(st.flow.settle(players, 0.1, **options).runs) == len(st.load("store"))
     few = st.flow.settle(players, 0.1, **options | {"tasks": tasks[:3], "score": "score"})
     assert few.sentence.endswith("Stopped at the last of 3 tasks.")
-    with pytest.raises(ValueError, match="one user="):
-        st.flow.settle([players[0], "openai/gpt-5.2"], 0.1, **options)

@@ -369,6 +369,7 @@ ORDINARY = """id variant episode trial replica run_id kind turn participant adap
 CELLS = [["branch", "published", "model"], [True, False], [0, 1, 2], ["v1"], [None, 7.5], ["gpu"]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "declared",
     [{}, {"sampling_unit": "UNIT", "ranked_within": "rules,user"}],

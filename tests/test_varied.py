@@ -139,6 +139,7 @@ def test_the_targets_in_small():
     assert st.simulate("baseline/reference", range(2000), "varied").min() > 500
 
 
+@pytest.mark.slow
 def test_reviews_what_ifs_and_starts_work():
     game = run("baseline/tuned", 2)[0]
     turns = st.review(game, 30)
@@ -188,6 +189,7 @@ def test_a_person_sees_the_days_figures_and_notices(monkeypatch):
     assert "elasticity" not in play.report.value + play.outlook.value
 
 
+@pytest.mark.slow
 def test_every_answer_is_in_shares_of_the_reference():
     players = ["baseline/reference", "baseline/tuned"]
     study = st.settle(players, 0.05, rules="varied", budget=0, store="store", progress=False)

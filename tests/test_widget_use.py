@@ -297,6 +297,7 @@ def varied_day_at(kind):
     return st.play(seed, rules="varied"), notice
 
 
+@pytest.mark.slow
 def test_a_failed_burner_halves_what_fry_shows():
     game, notice = varied_day_at("grill")
     whole = game.session.rules.capacity["fry"]

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -44,7 +46,7 @@ class Stand(Benchmark[StandHeader]):
         if header.rules_data.get("varied") and not header.start:
             columns["measured_by"] = header.benchmark  # since fairs differ in worth
         if header.rules not in RELEASED:  # so that the reference can play them
-            columns["rules_changes"] = compact(header.full_rules.changes)
+            columns["rules_changes"] = _changes(compact(header.rules_data))
         return columns | (
             {"start": header.start, "start_id": header.start_id} if header.start else {}
         )
@@ -148,6 +150,14 @@ class Stand(Benchmark[StandHeader]):
 
     def read(self, path: Path, lines: list[Json], rules: Any) -> tuple[StandHeader, list[Event]]:
         return read_game(path, lines, as_rules(rules))
+
+
+@lru_cache(maxsize=64)
+def _changes(rules_data: str) -> str | None:
+    try:
+        return compact(Rules(**json.loads(rules_data)).changes)
+    except ValueError:  # `verify` names such a file, and the others still load
+        return None
 
 
 def _doubt(events: Sequence[Event]) -> str | None:
