@@ -42,7 +42,7 @@ class Stand(Benchmark[StandHeader]):
     later_columns = conduct.RUN_COLUMNS
 
     def columns(self, header: StandHeader) -> Json:
-        columns = {"rules": header.rules_label or header.rules, "rules_id": header.rules}
+        columns: Json = {"rules": header.rules_label or header.rules, "rules_id": header.rules}
         if header.rules_data.get("varied") and not header.start:
             columns["measured_by"] = header.benchmark  # since fairs differ in worth
         if header.rules not in RELEASED:  # so that the reference can play them
