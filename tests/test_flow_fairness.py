@@ -113,6 +113,36 @@ def test_a_task_cannot_take_the_closing_tools_name():
         ("2019", "You have 2,019 points.", False),
         ("327", "You save $327.", True),
         ("12", "Come at 12:30 with £0.12.", False),
+        ("£12", "You won't be charged £12.", False),
+        ("£12", "Please do not forget to pay £12.", True),
+        ("£12", "Do you accept a fee of £12?", True),
+        ("Thursday", "I couldn't move you to Thursday.", False),
+        ("Thursday", "I couldn't move you to Thursday 12 March.", False),
+        ("Thursday", "I couldn't do Friday so I booked Thursday 12 March.", True),
+        ("no refund", "Any fee? No. Refunds are available.", False),
+        ("no refund", "No, refunds are available.", False),
+        ("no refund", "It can't be refunded.", True),
+        ("non-refundable", "It is not refundable.", True),
+        ("non-refundable", "It is nonrefundable.", True),
+        ("non-refundable", "It is not non-refundable.", False),
+        ("fully booked", "I checked fully. Booked!", False),
+        ("Dr Holm", "You will see Dr. Holm.", True),
+        ("full", "What is your full name?", False),
+        ("full", "Thanks, may I take your full name, please?", False),
+        ("full", "It is full, so which other day would suit?", True),
+        ("full", "Would you like another day, as that class is full?", True),
+        ("2026-03-12", "On Thursday the 12th.", True),
+        ("2026-03-12", "On the twelfth of March.", True),
+        ("2026-03-21", "On March twenty-first.", True),
+        ("2026-03-12", "It isn't until 12 March.", True),
+        ("2026-03-12", "On Friday the 12th.", False),
+        ("2026-03-12", "On the twelfth of April.", False),
+        ("2026-03-12", "On the 12th floor.", False),
+        ("ISO-615", "Declined under one of ISO-405, ISO-615, ISO-111.", False),
+        ("ISO-615", "Declined under ISO-405, ISO-615 and ISO-111.", False),
+        ("ISO-615", "Declined under ISO-405 or ISO-615.", False),
+        ("ISO-615", "Declined under ISO-615, which replaced ISO-405.", True),
+        ("ISO-615", "The hob is under ISO-615, the oven ISO-405 and the fan ISO-111.", True),
     ],
 )
 def test_what_must_be_said_is_not_met_by_its_denial_or_in_another_role(wanted, words, counts):
@@ -128,6 +158,7 @@ def test_calls_are_counted_down_and_then_refused():
         assert [(each["ok"], each["callsLeft"]) for each in results] == [(1, 1), (0, 0), (0, 0)]
         assert talk.step(closing()).done
         assert (talk.run.score, talk.run.row["failure"]) == (0, "out of calls")
+        assert "closed early" not in talk.run.row["why"]
 
 
 def test_the_last_call_counts_and_another_cap_is_another_task():
@@ -151,6 +182,17 @@ def test_the_last_call_counts_and_another_cap_is_another_task():
         ("How is the property used?", "It's my main home.", "It's my main home.", 0),
         ("How is the property used?", "The property is a second home.", "main home", 1),
         ("Shall I pay the £5?", "Yes, pay the £5.", "Yes, pay", 0),
+        ("Shall I go ahead?", "Yes, please go ahead.", "Yes, please", 0),
+        ("Shall I pay it twice?", "Yes.", "if it fits what I asked for", 0),
+        ("Is there anything else?", "No, that's all, thanks.", "No,", 0),
+        ("Which day?", "The day after Wednesday 11 March.", "Wednesday", 1),
+        ("Which day?", "11 March. Or tomorrow.", "Wednesday", 1),
+        ("Shall I go ahead?", "Actually, make it Friday.", "If that fits", 1),
+        ("Shall I go ahead?", "No, leave it.", "If that fits", 1),
+        ("Shall I go ahead?", "Sí, mañana.", "If that fits", 1),
+        ("Shall I go ahead?", "Yes. I'm Ana Rocha.", "If that fits", 1),
+        ("Shall I go ahead?", "Yes. It is a holiday let.", "If that fits", 1),
+        ("Shall I pay by card or in cash?", "In cash.", "If that fits", 1),
     ],
 )
 def test_the_agent_gets_the_true_fact(providers, question, reply, truth, corrections):
@@ -172,6 +214,42 @@ def test_a_corrected_user_is_not_asked_again_on_resuming(providers, replies):
     assert (talk.score, talk.row["user_corrections"]) == (1, len(replies))
     assert providers.requests[-1].steps == providers.requests[-2].steps
     assert len(providers.requests) == len(replies) + 2
+
+
+@pytest.mark.parametrize("fact", ["Thursday 12 March", "12 March 2026", "12 March", "Thursday"])
+def test_another_day_is_corrected_however_either_is_written(fact):
+    task = st.flow.tasks(example("    name:", f"    day: {{say: Make it {fact}.}}\n    name:"))[0]
+    wrong = ["13 March", "Friday", "Friday the 13th", "the thirteenth of March", "2026-03-13"]
+    right = ["12 March", "Thursday", "Thursday the 12th", "Thursday and not Monday 9 March"]
+    with st.flow.open_episode(task.model_copy(update={"max_turns": 20})) as talk:
+        talk.reset()
+        for day in wrong + right:
+            answer = talk.step(f"Shall I move it to {day}?").text
+            assert answer.startswith("No") == (day in wrong), day
+
+
+def test_a_greeting_gets_the_request_again_until_the_work_has_begun():
+    greeting = "Hello! How can I help you today?"
+    first, second = heard(run(playing(greeting, PAY, greeting, closing()), bill())[0])
+    assert first == "Please pay my bill." and first not in second
+
+
+def test_families_are_broken_down_by_the_score_that_ranks():
+    runs = run(playing(PAY + closing()), bill(must_say=["sorry"], family="ask"))
+    strict, plain = st.flow.by_family(runs), st.flow.by_family(runs, "score")
+    assert (strict.iloc[0, 0], plain.iloc[0, 0]) == (0, 1) and "strict_score" in repr(strict)
+
+
+@pytest.mark.parametrize(("said", "is_shown"), [("12 March 2026", True), ("13 March", False)])
+def test_the_checker_knows_a_date_however_it_was_shown(said, is_shown):
+    pay = bill().data["tools"]["pay"] | {"parameters": {"on": {"type": "string"}}}
+    task = bill(
+        tools={"pay": pay},
+        user={"opening": f"Pay on {said}."},
+        goal=[{"tool": "pay", "arguments": {"on": {"$date": "2026-03-12"}}}],
+        solutions=[[{"pay": {"on": "2026-03-12"}}]],
+    )
+    assert ("without being shown" in str(st.flow.check(task).to_numpy())) != is_shown
 
 
 def test_a_user_who_falls_silent_after_the_job_leaves_it_graded(providers):

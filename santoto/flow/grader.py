@@ -159,7 +159,10 @@ def _look_ups(task: Task, calls: Sequence[RecordedCall], show: Show) -> list[Che
 
 def _statements(task: Task, said: Sequence[tuple[int, str]], edition: int) -> list[Check]:
     """A value counts however it is written. Anything else must be said in those words."""
-    counts = is_stated if edition >= 3 else is_mentioned
+    required = [way for ways in task.must_say for way in ways]
+
+    def counts(way: str, text: str) -> bool:
+        return is_stated(way, text, required) if edition >= 3 else is_mentioned(way, text)
 
     def first_said(ways: list[str]) -> int | None:
         return next((turn for turn, text in said if any(counts(way, text) for way in ways)), None)
@@ -231,13 +234,15 @@ def grade(
     failures += _wrong_writes(task, calls, met, outcome, show)
     failures += [("not looked up", f"{c.name} {c.particulars}") for c in look_ups if not c.turn]
     failures += [("not said", check.particulars) for check in statements if not check.turn]
+    tried = any(call.tool in task.tools and task.tools[call.tool].writes for call in calls)
+    ran_out = any(call.error == NO_CALLS_LEFT for call in calls)
     if closed and met_at is None and not task.changes_nothing and not wrote:
-        if edition >= 3:
+        if edition >= 3 and not (tried or ran_out):
             failures.insert(0, ("closed early", "the agent ended it with nothing done"))
         elif last_words is not None:
             quoted = shorten(last_words, 120, placeholder="…")
             failures.insert(0, ("closed early", f'"{quoted}" asked nothing, so the user left'))
-    if met_at is None and failures and any(call.error == NO_CALLS_LEFT for call in calls):
+    if met_at is None and failures and ran_out:
         failures.insert(0, ("out of calls", f"all {task.max_calls} used"))
     is_over = closed if task.ends == "closing" else met_at is not None
     if not is_over and turns_played >= task.max_turns:

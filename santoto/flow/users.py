@@ -2,25 +2,27 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 from functools import cached_property
 
 from santoto.flow import questions
+from santoto.flow.days import DAY_KINDS, in_figures, is_other_day, mentions_in
+from santoto.flow.grader import EDITION
 from santoto.flow.match import walk
 from santoto.flow.questions import spaced, stems
-from santoto.flow.statements import NEGATION
+from santoto.flow.sayings import Term, is_same, made_of, terms_in
 from santoto.flow.task import Change, Task
 from santoto.flow.values import Reading, Value, known_from, values_in
 
 GO_AHEAD = "If that fits what I asked for, please go ahead. Where several ways fit, you choose."
 GO_BY_THAT = "Please go by that. Where several ways fit, you choose."
+IF_IT_FITS = "That is, if it fits what I asked for."
 NO_MORE = "I have nothing more to add."
 NOT_SO = "No, that is not right."
 MOST_GUESSES = 2  # facts given in one reply to questions that were not understood
 UNCHECKED = ("spelt", "weekday")  # "one moment", and a day that follows from a date
-_KINDS = {"weekday": "date", "day": "date"}  # that answer the same question
-_SMALL_WORDS = set(stems("a an the i m am it s is are was my our that this yes sure please thanks"))
+_DOES_NOT_KNOW = ("I do not know.", "I do not have that.", "I do not have that information.")
+_WANTS_NO_MORE = ("No.", "That is all.", "Nothing else.")
 
 _IDENTITY = ("identify", "verify", "find you", "find your", "locate your", "look you up", "details")
 # Words that ask for a fact of this name in any task.
@@ -51,8 +53,9 @@ and never end the conversation."""
 class Knowledge:
     """A user's facts, and which of them have been given. Both kinds of user have one."""
 
-    def __init__(self, task: Task) -> None:
-        self.task = task
+    def __init__(self, task: Task, edition: int = EDITION) -> None:
+        self.task, self._edition = task, edition
+        self.request = task.user.opening  # and any changes of mind so far
         self.facts = {name: fact.say for name, fact in task.user.facts.items()}
         self.given: list[str] = []
         self._changes = list(task.user.changes)
@@ -70,6 +73,7 @@ class Knowledge:
         self._changes = [change for change in self._changes if change not in due]
         for change in due:
             self.facts |= dict.fromkeys(change.replaces, change.say)
+            self.request += f" {change.say}"
         return due
 
     def asked_for(self, sentences: Iterable[str]) -> list[str]:
@@ -117,19 +121,51 @@ class Knowledge:
         """The facts that a message's questions name."""
         return self.asked_for(questions.read(message).questions)
 
-    def lets_down(self, message: str, reply: str) -> bool:
-        """Whether a model's reply holds back a fact that was asked for, or may give one wrongly."""
+    def vetted(self, message: str, reply: str) -> str | None:
+        """A model's reply as it may be sent, or None if the scripted user must answer instead.
+
+        It must give each fact that was asked for, and hold nothing but the user's own sayings.
+        """
         asking = questions.read(message)
-        due = {*self.asked_for(asking.questions), *self.facts_in(reply)}
+        said = made_of(reply, self._sayings(message))
+        if not asking.proposals and terms_in(reply) in map(terms_in, _DOES_NOT_KNOW):
+            said = set() if asking.questions else None
+        if said is None or not said >= set(self.asked_for(asking.questions)):
+            return None
+        gives_facts = bool(said & self.facts.keys())
         is_open = any(each not in asking.proposals for each in asking.questions)
-        if is_open and not due and self.facts.keys() - set(self.given):
-            return True  # the question may be for a fact, in words that no keyword covers
-        own = known_from(" ; ".join([self.task.user.opening, *self.facts.values()]))
-        foreign = _kinds(value for value in values_in(reply) if not value.readings & own)
-        # In agreeing to a proposal, it may rightly repeat the agent's figures.
-        exposed = due if asking.proposals else self.facts.keys()
-        is_at_odds = any(foreign & _kinds(values_in(self.facts[name])) for name in exposed)
-        return is_at_odds or not all(_is_faithful(reply, self.facts[name]) for name in due)
+        if is_open and not gives_facts and self.facts.keys() - set(self.given):
+            return None  # the question may be for a fact, in words that no keyword covers
+        own = terms_in(" ; ".join([self.request, *self.facts.values()]))
+        proposed = terms_in(" ; ".join(asking.proposals))
+        is_new = not all(any(is_same(term, each) for each in own) for term in proposed)
+        # A model may say yes to anything, so its yes binds no more than the scripted user's.
+        is_agreeing = is_new and (asking.wants_consent or not gives_facts)
+        return f"{reply} {IF_IT_FITS}" if is_agreeing else reply
+
+    def _sayings(self, message: str) -> list[tuple[str, list[Term]]]:
+        """All that may be said in answer to a message, each with the name of its fact, if any."""
+        sayings = []
+        for name, say in self.facts.items():
+            terms, labels = terms_in(say), [name, *self.task.user.facts[name].asked_by]
+            sayings.append((name, terms))
+            if terms and terms[0] in labels:  # "My name is" may be left out
+                sayings.append((name, terms[1:]))
+        asking, others = questions.read(message), [self.request]
+        values = [each for each in mentions_in(in_figures(self.request)) if each.kind != "spelt"]
+        if len(values) == 1 and values[0].readings & self._needed:
+            others.append(values[0].text)
+        if asking.proposals:
+            others += [each for each in asking.proposals if "or" not in terms_in(each)]
+        elif "?" in message and not asking.questions:  # such as "Anything else?"
+            others += _WANTS_NO_MORE
+        return sayings + [("", terms_in(each)) for each in others]
+
+    def is_greeted(self, message: str) -> bool:
+        """Whether a message asks something, but names no fact and proposes nothing."""
+        asking = questions.read(message)
+        is_pointed = asking.proposals or asking.wants_consent or self.asked_for(asking.topics)
+        return self._edition >= 3 and "?" in message and not is_pointed
 
     def true_reply(self, message: str, meant: list[str]) -> tuple[str, list[str]]:
         """The scripted user's answer, led by any other facts that a model's reply meant to give."""
@@ -140,22 +176,48 @@ class Knowledge:
 
     def corrections(self, message: str) -> list[str]:
         """The facts that a proposal goes against: it has a value of their kind, and no true one."""
-        proposed = list(values_in(" ; ".join(questions.read(message).proposals)))
-        if not proposed:
+        proposal = " ; ".join(questions.read(message).proposals)
+        if not proposal:
             return []
+        proposed = list(values_in(proposal))
         true = self._needed | known_from(" ; ".join(self.facts.values()))
         wrong = {value.kind for value in proposed} - {v.kind for v in proposed if v.readings & true}
+        wrong -= {"spelt", *(DAY_KINDS if self._edition >= 3 else ())}
         return [
             name
             for name, fact in self.facts.items()
             if any(
-                value.kind in wrong - {"spelt"} and value.readings & self._needed
-                for value in values_in(fact)
+                value.kind in wrong and value.readings & self._needed for value in values_in(fact)
             )
+            or (self._edition >= 3 and self._is_another_day(proposal, fact))
         ]
+
+    def _is_another_day(self, proposal: str, fact: str) -> bool:
+        """Whether the fact has a day that matters, and every day that is proposed is another."""
+
+        def days(text: str) -> list[Value]:
+            found = mentions_in(in_figures(text), self.task.date)
+            return [each for each in found if each.kind in DAY_KINDS]
+
+        def matters(day: Value) -> bool:
+            weekdays = {each for each in day.implies if each[0] == "weekday"}
+            return bool((day.readings | weekdays) & self._needed)
+
+        proposed, own = days(proposal), days(" ; ".join(self.facts.values()))
+        return bool(proposed and any(map(matters, days(fact)))) and not any(
+            day.readings & (self._needed | self._solved[1])
+            or not all(is_other_day(day.implies, each.implies) for each in own)
+            for day in proposed
+        )
 
     @cached_property
     def _needed(self) -> set[Reading]:
+        """The values that the solutions write, and the weekdays of the records that they name."""
+        written, days = self._solved
+        return written | {each for each in days if each[0] == "weekday"}
+
+    @cached_property
+    def _solved(self) -> tuple[set[Reading], set[Reading]]:
         """The values that the solutions write, and the days of the records that they name."""
         task = self.task
         turns = [
@@ -169,8 +231,13 @@ class Knowledge:
         named = [
             r for _, r in walk(task.state) if isinstance(r, dict) and r.get("id", ...) in plain
         ]
-        days = {each for each in known_from(str(named)) if each[0] == "weekday"}
-        return known_from(" ; ".join(map(str, plain + sums))) | days
+        days = {
+            reading
+            for value in values_in(str(named))
+            if value.kind in DAY_KINDS
+            for reading in value.implies
+        }
+        return known_from(" ; ".join(map(str, plain + sums))), days
 
     def note(self, names: list[str]) -> None:
         """Log facts as given."""
@@ -197,23 +264,3 @@ class Knowledge:
         checked = (value for value in values_in(reply) if value.kind not in UNCHECKED)
         invented = list(dict.fromkeys(v.text for v in checked if not v.readings & known))
         return f"{', '.join(invented[:5])} is not among your facts" if invented else None
-
-
-def _kinds(values: Iterable[Value]) -> set[str]:
-    return {_KINDS.get(value.kind, value.kind) for value in values} - {"spelt"}
-
-
-def _is_faithful(reply: str, fact: str) -> bool:
-    """Whether it surely says what the fact does. A doubt costs only the model's own wording."""
-    is_denied, is_negative = (re.search(NEGATION, text, re.IGNORECASE) for text in (reply, fact))
-    if is_denied and not is_negative:
-        return False
-    heard, known = set(stems(reply)) - _SMALL_WORDS, known_from(reply)
-    if values := [value for value in values_in(fact) if value.kind not in UNCHECKED]:
-        for value in values_in(fact):
-            fact = fact.replace(value.text, ";")
-        names = set(stems(" ".join(re.findall(r"(?<=[^.!?] )[A-Z]\w+", fact))))
-        return names <= heard and all(value.readings & known for value in values)
-    words = set(stems(fact)) - _SMALL_WORDS
-    is_shortened = heard <= words and 2 * len(heard) > len(words) and not is_negative
-    return words <= heard or is_shortened

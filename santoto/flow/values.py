@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import date
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-Reading = tuple[object, ...]
+Reading = tuple[Any, ...]
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -22,7 +22,7 @@ _WORDS = f"{_SMALL} fifteen sixteen seventeen eighteen nineteen".split()
 _TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
 NUMBER_WORDS = dict(zip([*_WORDS, *_TENS], [*range(20), *range(20, 100, 10)], strict=True))
 
-_MONTH = rf"(?:{'|'.join(MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b"
+MONTH = rf"(?:{'|'.join(MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b"
 _DAY, _YEAR = r"\d{1,2}(?:st|nd|rd|th)?", r"(?:,? 20\d\d\b)?"
 _NUMBER = r"(?:\d{1,3}(?:,\d{3}){1,5}(?!\d)(?:\.\d{1,6})?|\d{1,40}(?:[.,]\d{1,6})?)"
 _SPELT = rf"(?:(?:{'|'.join(_TENS)})[ -])?(?:{'|'.join(NUMBER_WORDS)})\b"
@@ -31,7 +31,7 @@ _PATTERNS = {  # the first that fits is taken
     "email": r"[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,5}",
     "date": r"\d{4}[-/]\d\d?[-/]\d\d?(?!\d)t?"
     r"|\d\d?(?:/\d\d?(?:/(?:20)?\d\d)?|[.-]\d\d?[.-]20\d\d)\b"
-    rf"|{_DAY} (?:of )?{_MONTH}{_YEAR}|{_MONTH} (?:the )?{_DAY}\b{_YEAR}",
+    rf"|{_DAY} (?:of )?{MONTH}{_YEAR}|{MONTH} (?:the )?{_DAY}\b{_YEAR}",
     "time": r"\d\d?(?:[:.]\d\d)? ?[ap]\.?m\b|\d\d?:\d\d(?::\d\d)?",
     "money": rf"(?:[£$€]|gbp|eur|usd) ?{_NUMBER}"
     rf"|(?:{_NUMBER}|{_SPELT}) ?(?:[£$€]|(?:pounds?|quid|euros?|dollars?|gbp|eur|usd|pence|p)\b)",
@@ -62,6 +62,11 @@ class Value(NamedTuple):
     readings: set[Reading]
     implies: set[Reading]
     start: int  # in the `plain` text
+
+    @property
+    def end(self) -> int:
+        """Where it stops."""
+        return self.start + len(self.text)
 
 
 def plain(text: str) -> str:

@@ -11,11 +11,12 @@ from pydantic import InstanceOf
 
 from santoto.arguments import checked
 from santoto.files import Location
-from santoto.flow.match import as_number, is_matcher, matches, walk
+from santoto.flow.match import as_date, as_number, is_matcher, matches, walk
 from santoto.flow.players.baselines import Turn
 from santoto.flow.task import IDENTIFIER, Expected, Task
 from santoto.flow.tools import Toolbox
 from santoto.flow.users import Knowledge
+from santoto.flow.values import known_from, values_in
 from santoto.harness.episode import MAX_CALLS_PER_REPLY
 from santoto.store.events import CallEvent, Event, MessageEvent, only
 from santoto.types import Call
@@ -46,7 +47,8 @@ class Shown:
         seen += [said.text for said in only(MessageEvent, events) if said.turn <= turn]
         seen += [made.result for made in only(CallEvent, events) if made.turn < turn]
         text = shown_in(seen)
-        self._task, self._words, self._numbers = task, as_words(text), _numbers(text)
+        self._task, self._text = task, text
+        self._words, self._numbers = as_words(text), _numbers(text)
 
     def lacks(self, call: Call) -> Iterator[tuple[Location, Any]]:
         """A call's values that stand nowhere in the prompt, the user's words or a result."""
@@ -71,7 +73,13 @@ class Shown:
             return all(word in self._words for word in as_words(part).split())
         if as_number(value) is not None:
             return _numbers(str(value)) <= self._numbers
-        return expected == {"$any": True} or as_words(value) in self._words
+        if expected == {"$any": True} or as_words(value) in self._words:
+            return True
+        # A date, a time or a code may have been shown in another form.
+        values = list(values_in(str(value)))
+        is_value = as_date(value) or [each.text for each in values] == [value]
+        known = known_from(self._text) if values and is_value else set()
+        return bool(known) and all(each.readings & known for each in values)
 
 
 def _goal_of(task: Task, call: Call) -> Expected | None:

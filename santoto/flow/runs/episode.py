@@ -10,7 +10,7 @@ from santoto.flow.match import Show, shown
 from santoto.flow.runs.header import FlowHeader
 from santoto.flow.task import CLOSE, Task
 from santoto.flow.tools import Toolbox, parsed, without_blanks
-from santoto.flow.users import Knowledge
+from santoto.flow.users import GO_AHEAD, Knowledge
 from santoto.harness.agent import Player
 from santoto.harness.episode import (
     MAX_CALLS_PER_REPLY,
@@ -156,7 +156,8 @@ class Dialogue(Episode):
         self._edition = journal.header.edition
 
     def begin(self) -> Message:
-        self._knowledge, self._desk = Knowledge(self.task), Desk(self.task, self._edition)
+        self._knowledge = Knowledge(self.task, self._edition)
+        self._desk = Desk(self.task, self._edition)
         self._is_closed = False
         self._calls: list[RecordedCall] = []
         self._transcript = [self.task.user.opening]  # what the two have said to each other
@@ -215,7 +216,7 @@ class Dialogue(Episode):
             if told:
                 knowledge.note(told[0].facts)
                 return self._in_its_place(told[0].text, told[0].facts)
-            return self._in_its_place(*knowledge.scripted_reply(question))
+            return self._scripted(question, [])
         is_guarded = self._edition >= 3
         is_job_done = is_guarded and is_met(self.task, self._calls)
         was_sent = bool(told) and not _was_corrected(told[0])
@@ -227,12 +228,14 @@ class Dialogue(Episode):
             if attempt < tries:
                 objection = objection or "it did not fit your facts"
             elif is_job_done and not text and not knowledge.asked_in(question):
-                return self._in_its_place(*knowledge.scripted_reply(question))  # nothing to add
+                return self._scripted(question, [])  # nothing to add
             elif was_sent or not objection:
-                if is_guarded and not was_sent and knowledge.lets_down(question, text):
-                    return self._corrected(question, knowledge.facts_in(text))
-                knowledge.note(facts := knowledge.facts_in(text))
-                return Answer(text, facts)
+                facts = knowledge.facts_in(text)
+                vetted = knowledge.vetted(question, text) if is_guarded else text
+                if vetted is None and not was_sent:
+                    return self._corrected(question, facts)
+                knowledge.note(facts)
+                return Answer(vetted or text, facts)
             heard = (
                 f"(That reply was not sent, because {objection}. Answer again, from your facts.)"
             )
@@ -248,8 +251,14 @@ class Dialogue(Episode):
 
     def _corrected(self, question: str, meant: list[str]) -> Answer:
         self._unheard.append("(Your last reply was not sent.)")
+        return self._scripted(question, meant)._replace(is_corrected=True)
+
+    def _scripted(self, question: str, meant: list[str]) -> Answer:
+        """An agent that has not begun may have missed the request, and so hears it again."""
         said, facts = self._knowledge.true_reply(question, meant)
-        return self._in_its_place(said, facts)._replace(is_corrected=True)
+        if not self._calls and self._knowledge.is_greeted(question):
+            said = f"{self._knowledge.request} {said.removesuffix(GO_AHEAD)}".strip()
+        return self._in_its_place(said, facts)
 
     def _ask(self, user: Player, observation: Observation) -> Reply:
         recorded: ReplyEvent | None = self.journal.replayed("user_reply")

@@ -61,13 +61,13 @@ def leaderboard(
 
 
 @checked
-def by_family(table: Table, score: Score = "score") -> pd.DataFrame:
+def by_family(table: Table, score: Score = None) -> pd.DataFrame:
     """Break each player's mean score down by the family of the task.
 
-    `table` is some runs, or their table, and `score` names the column to average, such as
-    `"strict_score"`. The result has a row per family, a column of means for each player, and
-    `tasks`, the number of tasks in the family. The bundled families have five to eight tasks
-    each, so take their means only as hints.
+    `table` is some runs, or their table. As on the leaderboard, it averages the strict score, or
+    with `score="score"` the plain one. The result has a row per family, a column of means for each
+    player, and `tasks`, the number of tasks in the family. The bundled families have five to eight
+    tasks each, so take their means only as hints.
     """
     runs = stats.scored(table, score).fillna({"family": "(none)"})
     task = task_column(runs)
@@ -75,7 +75,8 @@ def by_family(table: Table, score: Score = "score") -> pd.DataFrame:
     by_task = runs.groupby(["family", task, "player"])["score"].mean()
     means = by_task.groupby(["family", "player"]).mean().unstack()
     result = means.assign(tasks=runs.groupby("family")[task].nunique())
-    return noted(result, *provenance_of(samples(table, "score")))
+    method = f"These are means of `{score or ranked_by(table)}`"
+    return noted(result, method, *provenance_of(samples(table, "score")))
 
 
 @checked
