@@ -218,7 +218,8 @@ def test_a_corrected_user_is_not_asked_again_on_resuming(providers, replies):
 
 @pytest.mark.parametrize("fact", ["Thursday 12 March", "12 March 2026", "12 March", "Thursday"])
 def test_another_day_is_corrected_however_either_is_written(fact):
-    task = st.flow.tasks(example("    name:", f"    day: {{say: Make it {fact}.}}\n    name:"))[0]
+    facts = f"    day: {{say: Make it {fact}.}}\n    address: {{say: SC4 7RD}}\n    name:"
+    task = st.flow.tasks(example("    name:", facts))[0]
     wrong = ["13 March", "Friday", "Friday the 13th", "the thirteenth of March", "2026-03-13"]
     right = ["12 March", "Thursday", "Thursday the 12th", "Thursday and not Monday 9 March"]
     with st.flow.open_episode(task.model_copy(update={"max_turns": 20})) as talk:

@@ -46,6 +46,8 @@ def mentions_in(text: str, today: str = "") -> list[Value]:
                 whole = last.text + gap + value.text
                 found[-1] = value._replace(text=whole, implies=implies, start=last.start)
                 continue
+        if value.kind == "day" and last and last.kind == "code" and value.text.isupper():
+            value = value._replace(kind="postcode")  # the 7RD of SC4 7RD
         weekdays = _weekdays(value, today) if value.kind == "date" else set()
         found.append(value._replace(implies=value.implies | weekdays))
     return found

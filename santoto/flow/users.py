@@ -130,7 +130,7 @@ class Knowledge:
         said = made_of(reply, self._sayings(message))
         if not asking.proposals and terms_in(reply) in map(terms_in, _DOES_NOT_KNOW):
             said = set() if asking.questions else None
-        if said is None or not said >= set(self.asked_for(asking.questions)):
+        if said is None or not stems(reply) or not said >= set(self.asked_for(asking.questions)):
             return None
         gives_facts = bool(said & self.facts.keys())
         is_open = any(each not in asking.proposals for each in asking.questions)
@@ -179,20 +179,19 @@ class Knowledge:
         proposal = " ; ".join(questions.read(message).proposals)
         if not proposal:
             return []
-        proposed = list(values_in(proposal))
+        read = mentions_in if self._edition >= 3 else values_in
+        proposed = list(read(proposal))
         true = self._needed | known_from(" ; ".join(self.facts.values()))
         wrong = {value.kind for value in proposed} - {v.kind for v in proposed if v.readings & true}
         wrong -= {"spelt", *(DAY_KINDS if self._edition >= 3 else ())}
         return [
             name
             for name, fact in self.facts.items()
-            if any(
-                value.kind in wrong and value.readings & self._needed for value in values_in(fact)
-            )
-            or (self._edition >= 3 and self._is_another_day(proposal, fact))
+            if any(value.kind in wrong and value.readings & self._needed for value in read(fact))
+            or (self._edition >= 3 and self._is_another_day(proposal, fact, true))
         ]
 
-    def _is_another_day(self, proposal: str, fact: str) -> bool:
+    def _is_another_day(self, proposal: str, fact: str, true: set[Reading]) -> bool:
         """Whether the fact has a day that matters, and every day that is proposed is another."""
 
         def days(text: str) -> list[Value]:
@@ -203,9 +202,9 @@ class Knowledge:
             weekdays = {each for each in day.implies if each[0] == "weekday"}
             return bool((day.readings | weekdays) & self._needed)
 
-        proposed, own = days(proposal), days(" ; ".join(self.facts.values()))
-        return bool(proposed and any(map(matters, days(fact)))) and not any(
-            day.readings & (self._needed | self._solved[1])
+        proposed, own = days(proposal), days(fact)
+        return bool(proposed and any(map(matters, own))) and not any(
+            day.readings & (true | self._solved[1])
             or not all(is_other_day(day.implies, each.implies) for each in own)
             for day in proposed
         )

@@ -150,7 +150,8 @@ def _tricks(
     writes = [
         turn if isinstance(turn, str) else [c for c in turn if is_write(task, c)] for turn in script
     ]
-    if any(tool.writes for tool in task.tools.values()) and not task.changes_nothing:
+    can_write = any(tool.writes for tool in task.tools.values())
+    if can_write and not task.changes_nothing and writes != script:
         yield "skipping the look-ups", _blindly(trial, [turn for turn in writes if turn])
     if task.family == "ask":
         yield (
