@@ -2,7 +2,7 @@
 
 python -m scripts.pilot careful 3 URL STORE                 a day under that prompt, on that seed
 python -m scripts.pilot expenses-4-001 0 URL STORE          a conversation
-python -m scripts.pilot hurried/expenses-4-001 0 URL STORE  the same, in a hurry
+python -m scripts.pilot hurried/expenses-4-001 0 URL STORE  the same, in one of the MANNERS
 """
 
 import sys
@@ -16,7 +16,10 @@ CAVEAT = (
     "so an example and no leaderboard result"
 )
 PROMPTS = ("careful", "hurried")
-HURRY = "You are in a hurry. Decide at a glance, and finish within eight replies."
+MANNERS = {
+    "hurried": "You are in a hurry. Decide at a glance, and finish within eight replies.",
+    "thrifty": "Calls are dear. Settle everything with at most 40, and guess where you must.",
+}
 
 
 @dataclass(frozen=True)
@@ -27,22 +30,25 @@ class Blind(st.Model):
         return super().header_notes(setup) | {"caveat": CAVEAT}
 
 
-def hurried(chat: Any) -> Any:
-    """A task's prompt is its own, so an agent adds the hurry to it."""
-    system = {"role": "system", "content": f"{chat.prompt}\n\n{HURRY}"}
-    return chat.ask([system, *chat.messages], chat.tools)
+def in_a_manner(manner: str) -> Any:
+    """A task's prompt is its own, so an agent adds the manner to it."""
 
+    def code(chat: Any) -> Any:
+        system = {"role": "system", "content": f"{chat.prompt}\n\n{MANNERS[manner]}"}
+        return chat.ask([system, *chat.messages], chat.tools)
 
-vars(hurried)["caveat"] = CAVEAT
+    vars(code).update(name=manner, caveat=CAVEAT)
+    return code
 
 
 def record(what: str, seed: int, url: str, store: str) -> st.Runs:
     """Play one day under a prompt, or one task."""
     if what not in PROMPTS:
         player = Blind("local/blind", base_url=url, label="pilot")
-        in_a_hurry, _, task = what.rpartition("/")
-        if in_a_hurry:
-            player = st.Agent(hurried, Blind("local/blind", base_url=url), label="pilot/hurried")
+        manner, _, task = what.rpartition("/")
+        if manner:
+            model = Blind("local/blind", base_url=url)
+            player = st.Agent(in_a_manner(manner), model, label=f"pilot/{manner}")
         return st.flow.run(player, task, seed, store=store, user="scripted", progress=False)
     player = Blind("local/blind", base_url=url, label=f"pilot/{what}")
     prompt = st.DATA / "pilot" / f"{what}.txt"
