@@ -28,10 +28,9 @@ USER_ADVICE = (
 
 USER_WORKLOAD = 2, 300, 60, 150  # requests; tokens of the prompt, and heard and said in each
 TOKENS_HEARD, TOKENS_SAID = 250, 200  # in each request of a written task
-# By generated level: the requests of a run, and its calls. Those of levels 1 to 3 are the medians
-# of blind play, and an agent is taken to use all the calls that a cap allows.
-GENERATED_REQUESTS = {1: 6, 2: 8, 3: 11, 4: 16}
-GENERATED_CALLS = {1: 46, 2: 112, 3: 221}
+# By generated level: the requests of a run, and its calls. They are the medians of blind play.
+GENERATED_REQUESTS = {1: 6, 2: 8, 3: 11, 4: 13}
+GENERATED_CALLS = {1: 46, 2: 112, 3: 221, 4: 110}
 TOKENS_OF_A_RESULT, TOKENS_OF_A_PAGE = 80, 250  # means; the second where most calls are searches
 TOKENS_OF_A_CALL = 40  # half of them for reasoning
 
@@ -63,7 +62,7 @@ class Contest:
         requests, heard, said = (task.ideal_turns or task.max_turns) + 1, TOKENS_HEARD, TOKENS_SAID
         if task.recipe and task.level:
             requests = GENERATED_REQUESTS[task.level]
-            calls = (task.max_calls or GENERATED_CALLS[task.level]) / requests
+            calls = GENERATED_CALLS[task.level] / requests
             heard = round(calls * (TOKENS_OF_A_PAGE if task.max_calls else TOKENS_OF_A_RESULT))
             said += round(calls * TOKENS_OF_A_CALL)
         loads = []
