@@ -40,15 +40,16 @@ def rebuild_notebook(path: Path) -> None:
             if data.pop(WIDGET_VIEW, None):
                 if not data["text/plain"].startswith("<santoto "):
                     continue  # a progress bar
-                widgets.append(data)
+                widgets.append((data, cell.metadata.get("tags", [])))
             if output.get("name") == "stderr":
                 output.text = WARNING.sub(r"\1", output.text)
             kept.append(output)
         cell.outputs = kept
-    for data, picture in zip(widgets, screenshots(path) if widgets else [], strict=True):
+    for (data, tags), picture in zip(widgets, screenshots(path) if widgets else [], strict=True):
         data["image/png"] = base64.b64encode(picture).decode()
-        label = data["text/plain"].removeprefix("<santoto ").partition(":")[0].replace(" ", "-")
-        (ROOT / "docs" / "pictures" / f"{label}.png").write_bytes(picture)
+        if "picture" in tags:  # the manual shows this one
+            label = data["text/plain"].removeprefix("<santoto ").partition(":")[0]
+            (ROOT / "docs" / "pictures" / f"{label.replace(' ', '-')}.png").write_bytes(picture)
     notebook.metadata.pop("language_info", None)
     nbformat.write(notebook, path)
 

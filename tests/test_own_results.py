@@ -1,6 +1,5 @@
-"""The analysis notebooks run to their end on anyone's results."""
+"""The notebooks follow their reader: to other results, and into a game that is taken over."""
 
-import ast
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -22,48 +21,87 @@ SHORT = {"base": "fair", "turns": 6}
 def store(request):
     players = [st.rehearsal(price={"input": 1, "output": 5}, label="mine"), "baseline/idle"]
     st.run(players, range(2), rules=[SHORT, {"turns": 6}], store="mine", progress=False)
-    return "mine"
+    return {"results": "mine"}
 
 
 def original(request):
     Path("games").mkdir()
     for path in sorted(request.getfixturevalue("published").glob("*.jsonl"))[:2]:
         (Path("games") / path.name).write_bytes(path.read_bytes())
-    return "games"
+    return {"results": "games"}
 
 
 def scores(request):
-    Path("acc.csv").write_text("model,acc,score\na,1,0.7\na,1,0.8\nb,1,0.5\nb,1,0.7\n", "utf-8")
-    return "acc.csv"
+    """A file that is refused without its options, and in which `f1` has the other order."""
+    rows = "a,1,0.7,0.1\na,2,0.8,0.2\na,3,0.9,0.2\nb,1,0.5,0.9\nb,2,0.7,0.8\nb,3,0.6,0.8\n"
+    Path("acc.csv").write_text(f"variant,seed,acc,f1\n{rows}", "utf-8")
+    return {"results": "acc.csv", "options": {"player": "variant", "score": "acc"}}
 
 
 def conversations(request):
     players = ["baseline/scripted-hasty", "baseline/idle"]
     st.flow.run(players, st.flow.tasks()[:4], store="talks", progress=False)
-    return "talks"
+    return {"results": "talks"}
 
 
 def test_the_three_analysis_notebooks_take_results():
     assert [path.name[:2] for path in NOTEBOOKS] == ["06", "07", "08"]
 
 
+def code_cells(path):
+    return [cell for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
+
+
+def run_on(path, parameters):
+    """Run the imports, and then all from the parameters on, which is what depends on them."""
+    cells, names = code_cells(path), {"__name__": "notebook"}
+    (at,) = [i for i, cell in enumerate(cells) if "parameters" in cell.metadata.get("tags", [])]
+    for source in [cells[0].source, cells[at].source, parameters]:
+        exec(source, names)
+    for cell in cells[at + 1 :]:
+        exec(cell.source, names)
+    plt.close("all")
+    return names
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("source", [store, original, scores, conversations])
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.name[:2])
 def test_a_notebook_runs_on_other_results(path, source, request, capsys):
-    results, names = source(request), {"__name__": "notebook"}
-    cells = [cell for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
-    (parameters,) = [cell for cell in cells if "parameters" in cell.metadata.get("tags", [])]
-    assert ast.unparse(ast.parse(parameters.source).body[0]) == "results = None"
-    for cell in cells:
-        exec(cell.source, names)
-        if cell is parameters:
-            names["results"] = results
-    plt.close("all")
+    run_on(path, "\n".join(f"{name} = {value!r}" for name, value in source(request).items()))
     said = capsys.readouterr().out
-    assert "forgetful" not in said and not Path("runs").exists()
-    assert not Path("figures/demo").exists()
-    if source is scores and path.name[:2] != "06":
-        assert "cannot show" in said
+    assert said and "pilot/" not in said and not Path("runs").exists()
+    papers = [paper.parent.name for paper in Path().glob("papers/*/main.tex")]
+    assert papers == (["mine"] if path.name[:2] == "08" else [])
+    if source is scores:
+        assert ("cannot show" in said) == (path.name[:2] == "07")
+
+
+@pytest.mark.parametrize(
+    "parameters",
+    [
+        'results, options = "acc.csv", {"player": "variant", "score": "acc"}',
+        'results = st.read_scores("acc.csv", player="variant", score="acc")',
+    ],
+)
+def test_the_parameters_cell_can_say_how_to_read_a_file(parameters, request):
+    scores(request)
+    data = run_on(ROOT / "notebooks" / "07-why-did-it-lose.ipynb", parameters)["data"]
+    assert st.stats.leaderboard(data)["median"].to_dict() == {"a": 0.8, "b": 0.6}
+
+
+@pytest.mark.slow
+def test_a_game_taken_over_has_the_readers_name_and_only_their_turns():
+    *cells, review = code_cells(ROOT / "notebooks" / "09-play.ipynb")
+    names = {"__name__": "notebook"}
+    for cell in cells:
+        exec(cell.source.replace('"you"', '"Maite"'), names)
+    names["view"].take_over()
+    for _ in range(2):
+        names["view"].inside.end.click()
+    exec(review.source, names)
+    assert names["mine"]["player"].tolist() == ["human/Maite"]
+    assert names["turns"]["time"].tolist() == ["12:45", "13:00"]
 
 
 def test_the_explorer_takes_its_scale_from_the_data():
