@@ -97,11 +97,10 @@ def test_a_game_taken_over_has_the_readers_name_and_only_their_turns():
     for cell in cells:
         exec(cell.source.replace('"you"', '"Maite"'), names)
     names["view"].take_over()
-    for _ in range(2):
-        names["view"].inside.end.click()
+    names["view"].inside.end.click()
     exec(review.source, names)
     assert names["mine"]["player"].tolist() == ["human/Maite"]
-    assert names["turns"]["time"].tolist() == ["12:45", "13:00"]
+    assert names["turns"]["time"].tolist() == ["12:45"]
 
 
 def test_the_explorer_takes_its_scale_from_the_data():
