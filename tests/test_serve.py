@@ -8,6 +8,7 @@ from pathlib import Path
 from urllib.error import HTTPError
 from urllib.parse import urlsplit
 from urllib.request import urlopen
+from uuid import uuid4
 
 import numpy as np
 import pandas as pd
@@ -252,9 +253,20 @@ def test_in_a_browser_through_a_reload_and_a_restart(browser):
         page.goto(link)
         expect(page.locator(".consent")).to_have_text("Se guardarán tus decisiones.")
         page.get_by_role("button", name="I agree").click()
+        page.set_viewport_size({"width": 390, "height": 800})
+        assert_in_view(page.locator(".unstaffed p, .staff button"))
+        picture(page, "phone-first")
+        page.set_viewport_size({"width": 1366, "height": 650})
         end_turn("10:15")
+        expect(page.locator(".report ol")).to_be_hidden()
         assert page.evaluate("document.documentElement.scrollHeight") <= 650
         page.evaluate(TRY_TO_RUN_CODE, f"open({json.dumps(str(Path('ran').absolute()))}, 'w')")
+        page.set_viewport_size({"width": 390, "height": 800})
+        page.locator(".shopping").get_by_label("bread").fill("2")
+        page.get_by_role("button", name="Send").click()
+        expect(page.locator(".shopping .alert")).to_contain_text("Press again")
+        assert_in_view(page.locator(".shopping :is(.alert, button)"))
+        picture(page, "phone-late")
         page.reload()
         expect(clock).to_have_text("10:15")
         assert not Path("ran").exists()
@@ -278,9 +290,11 @@ def test_in_a_browser_through_a_reload_and_a_restart(browser):
         assert_in_view(page.locator(".cut-off button"))
     with served("--store=store", terminal="terminal") as (_, again):
         assert again == links
-        page.wait_for_timeout(5_000)  # in which the old page asks for its kernel
+        with pytest.raises(HTTPError, match="404"):  # as an old page asks for its kernel
+            urlopen(f"{home}/api/kernels/{uuid4()}/channels")
         page.get_by_role("button", name="Reload").click()
         end_turn("Thank you")
+        expect(page.get_by_text(code, exact=True)).to_have_css("white-space", "nowrap")
     assert Path("terminal").read_text("utf-8") == ""
     assert all(url.startswith((home, "data:", "blob:")) for url in requests)
     assert st.load("store").table[["participant", "calls"]].to_numpy().tolist() == [[code, 3]]
@@ -299,6 +313,11 @@ def test_on_a_phone_behind_a_proxy_with_https(browser):
         busiest = max(
             range(1, 30), key=lambda t: (bool(fair.notices(t, t)), len(fair.notices(0, t)))
         )
+        laptop = browser.new_page(viewport={"width": 1366, "height": 768})
+        laptop.goto(link)
+        assert_in_view(laptop.locator(".report li, .report summary, .card"))
+        picture(laptop, "served-first")
+        laptop.close()
         for _ in range(busiest - 1):
             session.call("end_turn")
         with Proxy(urlsplit(link).port) as proxy:
@@ -312,9 +331,23 @@ def test_on_a_phone_behind_a_proxy_with_https(browser):
                 page.locator(".staff .line").nth(station).get_by_role("button", name="3").tap()
             assert_in_view(page.locator(".staff .alert"))
             picture(page, "phone-refusal")
-            page.locator(".shopping").get_by_label("pan").fill("2")
+            page.locator(".prices input").last.fill("4..5")
             end.tap()
-            assert_in_view(page.locator(".finish .alert"))
+            expect(page.locator(".finish .alert")).to_be_visible()
+            assert_in_view(page.locator(".prices :is(.alert, input)"))
+            picture(page, "phone-price")
+            bread = page.locator(".shopping").get_by_label("pan")
+            send = page.get_by_role("button", name="Enviar")
+            bread.fill("2")
+            end.tap()
+            expect(page.locator(".finish .alert")).to_contain_text("no se ha enviado")
+            assert_in_view(send)
+            bread.fill("80")
+            send.tap()
+            assert_in_view(page.locator(".shopping .alert", has_text="77,00"))
+            end.tap()
+            expect(page.locator(".finish .alert")).to_be_visible()
+            assert_in_view(page.locator(".finish .alert, .shopping :is(.alert, button)"))
             picture(page, "phone-unsent")
             page.get_by_role("button", name="Vaciar").tap()
             end.tap()

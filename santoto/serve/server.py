@@ -10,6 +10,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+import jinja2
 import nbformat
 from jupyter_server.services.kernels.kernelmanager import AsyncMappingKernelManager
 from tornado import httpserver, ioloop, web
@@ -132,6 +133,9 @@ class Server(Voila):  # type: ignore[misc]
         self.template_paths.insert(0, str(files("santoto.serve")))
         words = Words(self.cohort.plan.language)
         ours = {"cohort": self.cohort, "words": words, "default_handler_class": NoGame}
+        # Jupyter's own error pages need files that are not served, and fail with a traceback.
+        errors = jinja2.DictLoader({"error.html": "{{ status_code }} {{ status_message }}"})
+        ours["jinja2_env"] = jinja2.Environment(loader=errors, autoescape=True)
         # A proxy may change the host's name. What admits a page is its kernel's id, not a cookie.
         return {**settings, **ours, "allow_origin": "*"}
 

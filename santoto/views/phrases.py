@@ -123,7 +123,7 @@ _PHRASES = {
         "Shoppers needed: {}, free: {}. Order less, or take someone off a station.",
         "Hacen falta {}, libres: {}. Pide menos o quita a alguien de su tarea.",
     ),
-    "too_dear": ("It costs more than you have.", "Cuesta más de lo que tienes."),
+    "too_dear": ("It costs more than the {} that you have.", "Cuesta más de los {} que tienes."),
     "sold_out": (
         "Sold out, so shoppers would come back without it: {}.",
         "Agotado, así que volverían sin ello: {}.",

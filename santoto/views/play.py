@@ -133,6 +133,11 @@ def consent_page(text: str, code: str, words: Words) -> str:
     return render("play.html", "consent", text=text, code=code, words=words)
 
 
+def thanks(code: str, words: Words) -> str:
+    """What follows a participant's last day."""
+    return render("play.html", "with_code", sentence=words["thanks"], code=code)
+
+
 def doorway(words: Words) -> str:
     """A page that sends a browser on to the game."""
     return render("play.html", "doorway", words=words)

@@ -83,6 +83,11 @@ class App(w.VBox):  # type: ignore[misc]
         """Put a message in the status line."""
         self.status.value = templating.status(message)
 
+    def reveal(self, selector: str) -> None:
+        """Scroll this part into view, once what the user asked for is done."""
+        if not self._redrawing:
+            self.frame.send({"reveal": selector})
+
     @contextmanager
     def guarded(self, line: w.HTML | None = None) -> Iterator[None]:
         """Jupyter hides a callback's exception in its log; show it in this line, or in `status`."""

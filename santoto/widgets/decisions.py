@@ -33,7 +33,8 @@ class Card:
         self.box = box("card", *self.build(), self.refusal)
         for place, part in enumerate(self.box.children):
             part.layout.order = str(place)  # so that the refusal can move, and take no focus away
-        self.box.add_class(type(self).__name__.lower())
+        self._css_class = type(self).__name__.lower()
+        self.box.add_class(self._css_class)
 
     def build(self) -> list[w.Widget]:
         """Make the controls."""
@@ -53,6 +54,8 @@ class Card:
         above = self._lines[name] if name else self.box.children[-2]
         self.refusal.layout.order = above.layout.order
         self.refusal.value = templating.alert(message)
+        if message:
+            self._app.reveal(f".{self._css_class} .refusal")
 
     def _act(self, tool: str, arguments: Json, name: str | None = None) -> bool:
         result = self._call(tool, arguments)
@@ -211,8 +214,9 @@ class Shopping(Card):
             return self.refuse(words["is_empty"])
         if (needed := self._shoppers(items)) > len(free):
             return self.refuse(words["too_heavy"].format(needed, len(free)))
-        if service.total(items, self._rules.costs) > self._position["cash"] + service.HALF_A_CENT:
-            return self.refuse(words["too_dear"])
+        cash = self._position["cash"]
+        if service.total(items, self._rules.costs) > cash + service.HALF_A_CENT:
+            return self.refuse(words["too_dear"].format(words.euros(cash, 2)))
         trip = self._position["turn"], items
         if (warning := self._warning(items)) and self._warned_of != trip:
             self._warned_of = trip

@@ -18,6 +18,7 @@ export default {
     const widget = () => el.closest(".santoto");
     let waiting = null;
     let isWorking = false; // on something that this widget asked for
+    let toReveal = null; // a selector
 
     // JupyterLab would take any key that reached it for a command, such as "r" for a raw cell.
     function keepKey(event) {
@@ -46,12 +47,25 @@ export default {
       }
     }
 
+    // On a phone, End turn's bar lies over the page, and is taller while it has something to say.
+    function reveal() {
+      const part = toReveal && widget()?.querySelector(toReveal);
+      toReveal = null;
+      if (!part) return;
+      const bar = widget().querySelector(".finish");
+      const covered = getComputedStyle(bar).position === "sticky" ? bar.offsetHeight : 0;
+      part.style.scrollMarginBottom = `${covered + 4}px`;
+      part.scrollIntoView({ block: "nearest" });
+    }
+
     model.on("msg:custom", (message) => {
+      if (message.reveal) return void (toReveal = message.reveal);
       clearTimeout(waiting);
       waiting = null;
       isWorking = message === "working";
       notice.close();
       if (message === "new turn") requestAnimationFrame(showNews);
+      if (message === "here" && toReveal) requestAnimationFrame(reveal);
     });
     const removed = new AbortController();
     const { signal } = removed;

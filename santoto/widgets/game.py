@@ -29,20 +29,20 @@ class Day(App):
         self.session = session
         self._screen = screen = Screen(session.rules.briefing, self.words)
         self.heading, self.picture, self.report, self.warning = (w.HTML() for _ in range(4))
-        self.outlook, self.notices = w.HTML(), w.HTML()
+        self.outlook, self.notices, self.how_to_play = w.HTML(), w.HTML(), w.HTML()
+        self.warning.add_class("unstaffed")
         self.end = self.button(self.words["end_turn"], self.end_turn, primary=True)
         self.staff = Staff(self, screen, self._call)
         self.prices = Prices(self, screen, self._call)
         self.shopping = Shopping(self, screen, self._call)
-        how_to_play = w.HTML(screen.how_to_play(is_open=session.game.turn == 0))
         self._turn = [
             box("top", self.heading, box("finish", self.status, self.end)),
             box(
                 "columns",
                 box("pane", self.picture, self.warning, self.outlook),
-                box("report", self.report, box("pane", self.notices, how_to_play)),
-            ),
-            box("columns", self.staff.box, self.prices.box, self.shopping.box),
+                box("report", self.report, box("pane", self.notices, self.how_to_play)),
+            ).add_class("stand"),
+            box("columns", self.staff.box, self.prices.box, self.shopping.box).add_class("cards"),
         ]
         self._redraw()
         self._looking_since = time.monotonic()
@@ -76,8 +76,10 @@ class Day(App):
         if self.is_double_click("turn"):
             return
         if not self.shopping.is_empty:
+            self.reveal(".shopping")
             raise ValueError(self.words["not_sent"])
         if self.is_double_click("bad price"):
+            self.reveal(".prices")
             raise ValueError(self.words["price_not_taken"])
         self.staff.refusal.value = self.prices.refusal.value = ""
         self._call("end_turn")
@@ -95,6 +97,7 @@ class Day(App):
         self.picture.value = screen.picture(position, report)
         self.report.value = screen.report(report)
         self.notices.value = screen.earlier_notices(position, report)
+        self.how_to_play.value = screen.how_to_play(is_open=game.turn == 0)
         self.outlook.value = screen.outlook(position, game.forecast)
         self.warning.value = templating.alert(
             "" if position["tasks"] else self.words["nobody_works"]

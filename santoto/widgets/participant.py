@@ -10,7 +10,7 @@ from santoto.stand.runs.cohort import Cohort
 from santoto.types import Json
 from santoto.views import ending, templating
 from santoto.views.phrases import Words
-from santoto.views.play import consent_page
+from santoto.views.play import consent_page, thanks
 from santoto.widgets.app import box
 from santoto.widgets.game import Day
 
@@ -73,7 +73,6 @@ class Participant(Day):
     def show_ending(self) -> None:
         totals = w.HTML(ending.totals(*self.titles(), self.session.run, self.words))
         if self.session.header.day == len(self._cohort.plan.seeds):
-            thanks = w.HTML(templating.paragraph(self.words["thanks"].format(self.code)))
-            return self.lay_out([totals, thanks, self.status])
+            return self.lay_out([totals, w.HTML(thanks(self.code, self.words)), self.status])
         pause = w.HTML(templating.paragraph(self.words["may_pause"]))
         self.lay_out([totals, pause, box("row", self.next), self.status])
