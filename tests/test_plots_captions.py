@@ -72,7 +72,7 @@ def test_at_the_stand_a_caption_names_the_rules(stand, name, rules):
 @pytest.mark.slow
 def test_so_do_the_captions_of_regret(stand):
     review = st.review(stand["classic"][:1], rollouts=2, progress=False)
-    check(plots.regret(review), "SantotoBench, classic rules", "Medians")
+    check(plots.regret(review), "SantotoBench, classic rules", "no intervals")
     check(plots.day(review, "regret"), "SantotoBench, classic rules", "Means")
 
 

@@ -45,7 +45,10 @@ def test_a_site_of_both_benchmarks_in_a_browser(browser, providers, tmp_path):
             assert target == "data:," or (path.parent / target).is_file(), target
     best = st.stats.leaderboard(runs).loc["baseline/tuned"]
     said = read("site/index.html").get_text()
-    assert f"{euros(best['mean'])} {euros(best['low'])} to {euros(best['high'])}" in said
+    assert (
+        f"{euros(best['median'])} {euros(best['median_low'])} to {euros(best['median_high'])}"
+        in said
+    )
     assert "Strict score" in said and "knows the tasks' reference solutions" in said
     assert "10 of 10 runs" in said and len(list(Path("site/runs").iterdir())) == 10
     assert not files_with(str(tmp_path), "site")

@@ -23,7 +23,7 @@ NOTE = Tool(
     {"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]},
 )
 TURNS_WITHOUT_A_CALL = 3
-SPARSE_CHARACTERS_PER_TOKEN = 6  # prompts and tools take about 4
+DENSE_CHARACTERS_PER_TOKEN, SPARSE_CHARACTERS_PER_TOKEN = 3, 6  # prompts and tools take about 4
 CUT_PROMPT = "its server cuts the prompt without saying so, to about {:,} tokens. {}"
 NO_TOOLS = (
     "it made no tool call, even when told to, so its server probably has no tool parser. For vLLM, "
@@ -128,6 +128,7 @@ def _shows_tools_lost(request: Request, reply: Reply, size: PromptSize | None) -
         return True
     if size is None:
         return False
-    sent = size.characters + len(compact([vars(tool) for tool in request.tools]))
-    is_low = size.fewest <= (reply.usage["tokens_in"] or 0) < sent / SPARSE_CHARACTERS_PER_TOKEN
-    return is_low and len(request.messages) == 1
+    tokens, tools = reply.usage["tokens_in"] or 0, compact([vars(tool) for tool in request.tools])
+    fits_the_rest = size.fewest <= tokens <= size.characters / DENSE_CHARACTERS_PER_TOKEN
+    is_low = tokens < (size.characters + len(tools)) / SPARSE_CHARACTERS_PER_TOKEN
+    return fits_the_rest and is_low and len(request.messages) == 1

@@ -30,11 +30,17 @@ class UserMessage(NamedTuple):
 class AgentReply(NamedTuple):
     """What the agent thought and said. `fault` is why the reply was not used, if it was not."""
 
-    turn: int
     reasoning: str | None
     text: str
     fault: str | None
     kind: str = "reply"
+
+
+class Heading(NamedTuple):
+    """The start of a turn, which for an agent comes before its requests."""
+
+    turn: int
+    kind: str = "heading"
 
 
 class AgentRequest(NamedTuple):
@@ -149,8 +155,11 @@ def _log_entries(
     events: list[Event], blame: dict[int, list[str]], last_turn: int
 ) -> list[tuple[object, ...]]:
     entries: list[tuple[object, ...]] = []
-    places = count()
+    places, turn = count(), None
     for event in events:
+        if event.type in ("ask", "reply") and event.fields["turn"] != turn:
+            turn = event.fields["turn"]
+            entries.append(Heading(turn + 1))
         if isinstance(event, MessageEvent):
             entries.append(UserMessage(event.text))
         elif isinstance(event, AskEvent):
@@ -166,7 +175,6 @@ def _log_entries(
 
 def _reply(reply: ReplyEvent) -> AgentReply:
     return AgentReply(
-        turn=reply.turn + 1,
         reasoning=reply.reasoning,
         text=reply.text,
         fault=None if reply.outcome in USABLE else reply.outcome,
