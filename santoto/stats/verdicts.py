@@ -263,4 +263,5 @@ def _method(standings: Standings, goal: str, level: float) -> str:
         on = f"{on}, or else runs paired at random" if paired.any() else "runs paired at random"
     also = ", with and without repricing" if standings.less_repricing else ""
     claims = "rivals" if goal == "winner" else "pairs"
-    return f"A betting test on {on}{also}, which is anytime-valid at {as_percent(level)} over all {claims}."
+    valid = f"anytime-valid at {as_percent(level)} over all {claims}"
+    return f"A betting test on {on}{also}, which is {valid}."
