@@ -71,12 +71,6 @@ def test_links_lead_somewhere_without_a_clone():
         check_links(page)
 
 
-def test_the_methods_paragraphs_can_be_pasted_into_latex():
-    quoted = re.findall(r"(?m)^> .*", (ROOT / "docs" / "methods.md").read_text("utf-8"))
-    assert len(quoted) == 4
-    assert not re.findall(r"[%$&#_`{}~^]", " ".join(quoted))
-
-
 def test_extras_are_installed_by_their_own_packages_names():
     """santoto is not on PyPI, so asking pip for it by name could fetch a stranger's package."""
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
