@@ -3,6 +3,7 @@
 import asyncio
 import os
 import re
+import signal
 import ssl
 import subprocess
 import sys
@@ -20,6 +21,8 @@ from cryptography.hazmat.primitives.asymmetric import ec
 def served(*flags, terminal=os.devnull):
     """Yields the process, and each participant's link by code. `terminal` is a file for stderr."""
     command = [sys.executable, "-m", "santoto", "serve", *map(str, flags)]
+    # A background job ignores Ctrl+C, and would pass that on to the server.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with (
         Path(terminal).open("ab") as errors,
         subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, text=True) as server,

@@ -60,7 +60,7 @@ def test_a_conversation_between_two_models_opens_at_its_wrong_call(browser, prov
     thinking = "**Plan**\n\n- find the booking\n- move it"
     agent = [Answer(text="Take your time. " * 90 + question, thinking=thinking)]
     agent += [Answer(calls) for calls in [*turns[:-1], [wrong]]]
-    words = Answer(text="I'm Ane Roca, as I said.")
+    words = Answer(text="I'm Ane Roca.")
     agent += [Answer(text="Is that all?")] * 4
     providers.brain = lambda seen: agent.pop(0) if seen.tools else words
     options = {"user": providers.model("local"), "store": "talk", "progress": False}

@@ -164,9 +164,10 @@ def test_a_review_says_when_its_split_misleads():
     ):
         turns = st.review(run(player, rules=rules), 20)
         assert said in st.plots.caption(st.plots.regret(turns))
-    assert st.review(run("baseline/steady", rules="fair"), 20)["caveat"].isna().all()
-    part = st.plots.regret(st.review("store", 20).query("12 <= turn <= 16"))
-    assert "Only 20 of these runs' 140 turns" in st.plots.caption(part)
+    steady = st.review(run("baseline/steady", rules="fair"), 20)
+    assert steady["caveat"].isna().all()
+    part = st.plots.regret(steady.query("12 <= turn <= 16"))
+    assert "Only 5 of these runs' 40 turns" in st.plots.caption(part)
     assert "chosen turns" in part.get_xlabel()
     dear = [("set_prices", {"prices": {"sandwich": 100}})]
     found = st.what_if(run("baseline/steady")[0], 14, dear, keep=True, rollouts=50)
