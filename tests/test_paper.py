@@ -3,6 +3,7 @@
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -142,3 +143,15 @@ def test_published_games_take_no_verdict_or_gap_from_players_with_runs(tmp_path)
 def test_spikes_do_not_flatten_the_pilots_prices():
     ax = plots.day(st.load(st.DATA / "pilot" / "stand"))
     assert ax.get_ylim()[1] < 2 * plots.numbers(ax)["median"].max()
+
+
+def test_a_paper_names_a_winner_only_if_it_is_separated():
+    for name, gap in (("clear", 20), ("close", 0)):
+        scores = {
+            "a": [70 + gap, 74 + gap, 69 + gap, 73 + gap, 71 + gap],
+            "b": [72, 70, 73, 69, 71],
+        }
+        table = pd.DataFrame(scores).rename_axis("seed").reset_index()
+        st.paper(table.melt("seed", var_name="player", value_name="score"), name)
+        assert ("a ranks first" in Path(name, "results.tex").read_text("utf-8")) == bool(gap)
+        assert "widened" in Path(name, "methods.tex").read_text("utf-8")

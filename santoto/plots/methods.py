@@ -89,6 +89,8 @@ def how_it_was_analysed(found: Standings) -> Iterator[str]:
         yield f"{plural(unit).capitalize()} were the independent units{averaged}"
     if found.has_medians:
         yield f"{found.ranking.median_method}, from order statistics"
+        if found.board["n"].min() < 6:
+            yield "Below six units, that is their range, widened to hold Student's t interval"
     yield found.method("mean")
     if found.ranking.tested:
         yield found.ranking.rank_method

@@ -186,6 +186,15 @@ class Section:
                 f"The verdict rests on a{verdict.method[1:]}",
                 f"Its tolerance was {f'{self.tolerance:,g}' if self.tolerance else chosen}",
             ]
+            if verdict.loss_cap is not None:
+                analysis.append(
+                    "No few runs can rule out a rare disaster, so the verdict counts any one loss "
+                    "to a rival as at most the cap that it states"
+                )
+        if "intervals" in self.charts:
+            analysis.append(
+                "Dotted intervals in the figures are nominal, and no claim rests on them"
+            )
         paragraphs = methods.what_was_played(self.found, self.runs, self.table.attrs), analysis
         return [for_latex(" ".join(sentences(paragraph))) for paragraph in paragraphs]
 
@@ -272,9 +281,15 @@ def _results_text(section: Section, suffix: str) -> str:
     said = verdict if isinstance(verdict, str) else verdict.sentence
     if isinstance(verdict, stats.Verdict) and section.is_published.any():
         said = f"The verdict leaves out the single published games. {said}"
-    return rf"Table~\ref{{tab:results{suffix}}} and {where} give the results. " + for_latex(
-        sentences([said])[0]
-    )
+    findings = " ".join(sentences([*_winner(section.found), said]))
+    return rf"Table~\ref{{tab:results{suffix}}} and {where} give the results. {for_latex(findings)}"
+
+
+def _winner(found: Standings) -> Iterator[str]:
+    """The plain finding, where the ranks have one. A verdict claims less, and about the mean."""
+    board = found.board
+    if found.ranking.tested and not found.is_stated.any() and board["rank_worst"].iloc[0] == 1:
+        yield f"The player {board.index[0]} ranks first, and is separated from every other"
 
 
 def _table(section: Section, suffix: str) -> str:

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +28,8 @@ from santoto.store.journal import Journal
 from santoto.store.naming import DEFAULT
 from santoto.types import Json, compact, digest
 
+_CHANGES: dict[str, str] = {}  # by the rules' name, which is a digest of them
+
 
 class Stand(Benchmark[StandHeader]):
     header = StandHeader
@@ -46,7 +47,7 @@ class Stand(Benchmark[StandHeader]):
         if header.rules_data.get("varied") and not header.start:
             columns["measured_by"] = header.benchmark  # since fairs differ in worth
         if header.rules not in RELEASED:  # so that the reference can play them
-            columns["rules_changes"] = _changes(compact(header.rules_data))
+            columns["rules_changes"] = _changes(header)
         return columns | (
             {"start": header.start, "start_id": header.start_id} if header.start else {}
         )
@@ -152,12 +153,12 @@ class Stand(Benchmark[StandHeader]):
         return read_game(path, lines, as_rules(rules))
 
 
-@lru_cache(maxsize=64)
-def _changes(rules_data: str) -> str | None:
-    try:
-        return compact(Rules(**json.loads(rules_data)).changes)
-    except ValueError:  # `verify` names such a file, and the others still load
-        return None
+def _changes(header: StandHeader) -> str | None:
+    if header.rules not in _CHANGES:
+        with suppress(ValueError):  # `verify` names such a file, and the others still load
+            if (rules := Rules(**header.rules_data)).name == header.rules:
+                _CHANGES[header.rules] = compact(rules.changes)
+    return _CHANGES.get(header.rules)
 
 
 def _doubt(events: Sequence[Event]) -> str | None:
