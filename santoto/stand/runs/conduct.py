@@ -26,6 +26,11 @@ RUN_COLUMNS = (
 def turn_columns(rules: Rules, records: Sequence[Json]) -> list[Json]:
     """A row for each turn. What an unverified game does not hold is NaN."""
     need = {order: needs(rules, order) for order in rules.orders}
+    habits = zip(_habits(rules, records), records, strict=True)
+    return [row | {"stock_cover": _cover(rules, record, need)} for row, record in habits]
+
+
+def _habits(rules: Rules, records: Sequence[Json]) -> list[Json]:
     rows = []
     for before, record in itertools.pairwise([{"prices": rules.prices, "roster": {}}, *records]):
         prices, crew = record["prices"], Counter(record["roster"].values())
@@ -38,7 +43,6 @@ def turn_columns(rules: Rules, records: Sequence[Json]) -> list[Json]:
                 "price_changes": int(any(prices[p] != before["prices"][p] for p in PRODUCTS)),
                 **{f"workers_{task}": crew[task] for task in TASKS},
                 "workers_shopping": sum(len(trip["workers"]) for trip in record["trips"]),
-                "stock_cover": _cover(rules, record, need),
                 **_at_limit(record.get("lost"), full),
             }
         )
@@ -76,7 +80,7 @@ def _cover_of_orders(record: Json, need: dict[str, dict[str, float]]) -> float:
 
 def run_columns(rules: Rules, records: Sequence[Json], first_turn: int = 0) -> Json:
     """A finished day as one row, from the turn at which this player took it over."""
-    day = turn_columns(rules, records)
+    day = _habits(rules, records)
     turns = day[first_turn:]
     # Journals are sealed with this median, so it cannot follow the turns' own column.
     need = {order: needs(rules, order) for order in rules.orders}
