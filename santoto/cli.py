@@ -15,8 +15,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from santoto.bundled import copy_course
-
-UNFINISHED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+from santoto.types import BAD_INPUT, INTERRUPTED, UNFINISHED
 
 
 def _add_model_flags(command: argparse.ArgumentParser) -> None:

@@ -27,8 +27,8 @@ from santoto.stats.tables import design_of
 from santoto.store.loading import load
 from santoto.store.runs import Runs
 from santoto.store.verifying import verify
+from santoto.types import UNFINISHED
 
-UNFINISHED = 1
 _MODEL_FLAGS = ("effort", "max_tokens", "memory", "base_url", "price", "options", "label")
 _GRID_FLAGS = ("seeds", "repeats")
 _STAND_FLAGS = ("rules", "language", "prompt")

@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 Json = dict[str, Any]
 _SCALARS = (str, int, float, bool, type(None))
-SCRIPTED = ("baseline", "scripted")  # the kinds of player that are scripts
+UNFINISHED, BAD_INPUT, INTERRUPTED = 1, 2, 130  # the command line's exit statuses
 
 
 @dataclass(frozen=True)
