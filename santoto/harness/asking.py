@@ -1,4 +1,4 @@
-"""One game of a user's agent: its requests are paid for once, and replayed ever after."""
+"""One game of a script or an agent, whose acts and paid requests are replayed on resuming."""
 
 from __future__ import annotations
 
@@ -12,18 +12,25 @@ from typing import Any, NoReturn, TypeVar
 from santoto.harness.agent import Conversation
 from santoto.harness.episode import Observation
 from santoto.harness.jobs import JobContext
+from santoto.harness.scaffold import Agent
+from santoto.harness.scripted import Scripted, no_model
+from santoto.harness.sharing import Disturbed
 from santoto.models.access import known_secrets
 from santoto.models.faults import Fault
 from santoto.models.messages import Translator, checked_messages, checked_tools, parsed
 from santoto.models.model import Model
-from santoto.store.events import AskEvent, CallEvent, Event, ReplyEvent, only
+from santoto.store.events import AskEvent, CallEvent, Event, ReplyEvent, bills_in, replies_in
 from santoto.types import Call, Json, Outcome, Reply, compact, digest, plain
 
 Result = TypeVar("Result")
+UNREPEATABLE = (
+    "resumed from its record, but its code answered otherwise when replayed, "
+    "so its memory may not have been what it was"
+)
 
 
 class Diverged(Fault):
-    """An agent's code does not do what its journal records."""
+    """A player's code does not do what its journal records."""
 
     def __init__(self, difference: str) -> None:
         super().__init__(
@@ -36,7 +43,7 @@ class Diverged(Fault):
 
 
 class Stop(BaseException):
-    """Carries an error past the agent's own `except Exception`, which would make a score of it."""
+    """Carries an error past the code's own `except Exception`, which would make a score of it."""
 
     def __init__(self, error: Exception) -> None:
         self.error = error
@@ -68,36 +75,47 @@ class Role:
         self.last_messages: list[Json] = []
 
 
-class AgentSession:
-    """Runs the agent's code, and holds all that it does against the record until that runs out."""
+def play_code(
+    player: Agent | Scripted, context: JobContext, game: Callable[[Session], object]
+) -> None:
+    """Have a `game` played by the player's code, from a fresh memory and the record."""
+    journal = context.journal
+    if not (player.models or context.is_replay or bills_in(journal.events)):
+        journal.restart()  # nothing was paid for, so it is simply played again
+    while True:
+        try:
+            game(Session(context.fresh(player.code), context, player.models, player.max_requests))
+            return
+        except Stop as stop:
+            if not isinstance(stop.error, Disturbed):
+                raise stop.error from None
+
+
+class Session:
+    """Runs a player's code, and holds all that it does against the record until that runs out."""
 
     def __init__(
         self,
-        code: Callable[[Any], Any],
-        models: Mapping[str, Model],
-        max_requests: int,
+        code: Any,
         context: JobContext,
+        models: Mapping[str, Model],
+        max_requests: int = 0,
     ) -> None:
-        self.memory: dict[Any, Any] = {}
-        self._code, self._journal, self._hold = code, context.journal, context.hold
+        self.code, self.memory = code, dict[Any, Any]()
+        self._context, self._journal, self._hold = context, context.journal, context.hold
         self._roles = [Role(*role, place, context) for place, role in enumerate(models.items())]
         self._max_requests, self._thread = max_requests, threading.get_ident()
         self._turn = self._requests = 0
-        self._secrets = known_secrets(models.values())
+        self._secrets = known_secrets(models.values()) if models else []
         self._stopped: Stop | None = None
-        self._recorded: deque[Event] = deque()
-
-    def expect(self, actions: list[CallEvent] | list[ReplyEvent]) -> None:
-        """Take as the record the journal's requests, and these actions of the agent's."""
-        own = set(map(id, [*actions, *only(AskEvent, self._journal.events)]))
-        self._recorded = deque(event for event in self._journal.events if id(event) in own)
+        self._recorded = deque(_acts(self._journal.events))
 
     def take_turn(self, turn: int, view: object) -> Any:
         """Call the code, and return what it returns."""
         self._turn, self._requests = turn, 0
         self.guarded(self._hold.enter)
         try:
-            returned = self._code(view)
+            returned = self.code(view)
         except Exception:
             self._check()  # an error that follows from a swallowed stop is not the cause
             raise
@@ -106,6 +124,8 @@ class AgentSession:
 
     def ask(self, messages: Any, tools: Any = (), model: Model | str | None = None) -> Answer:
         """Send plain messages to one of the agent's models, and return its `Answer`."""
+        if not self._roles:
+            no_model()
         self._check()
         role, messages, tools = self._role(model), checked_messages(messages), checked_tools(tools)
         self._requests += 1
@@ -115,7 +135,7 @@ class AgentSession:
                 "a loop would. If that is meant, raise max_requests and run again"
             )
         request = _request(role, messages, tools)
-        recorded = self._next_recorded(_in_words(request))
+        recorded = self._next_recorded(_request_in_words(request))
         role.conversation.replace(tools, *role.translator.translate(messages, tools))
         if isinstance(recorded, AskEvent):
             reply = recorded.reply
@@ -135,18 +155,21 @@ class AgentSession:
 
     def without_keys(self, written: Any) -> Any:
         """What the code wrote, as it may be recorded. It may quote an error that holds a key."""
+        if not self._secrets:
+            return written
         text = masked = compact(plain(written))
         for secrets in self._secrets:
             masked = secrets.mask_reply(masked)
         return written if masked == text else json.loads(masked)
 
     def check_action(self, calls: list[Call], text: str = "") -> None:
-        """Hold what the agent is about to do against the record."""
+        """Hold what the code is about to do against the record."""
         self._check()
-        self._next_recorded(action_in_words(calls, text))
+        if self._recorded:
+            self._next_recorded(_action_in_words(calls, text))
 
     def guarded(self, step: Callable[[], Result]) -> Result:
-        """Do something of the kit's, whose failure the agent's code must not catch."""
+        """Do something of the kit's, whose failure the player's code must not catch."""
         try:
             return step()
         except Exception as error:
@@ -156,19 +179,16 @@ class AgentSession:
     def _next_recorded(self, doing: str) -> Event | None:
         if not self._recorded:
             return None
-        event = self._recorded.popleft()
-        if isinstance(event, AskEvent):
-            did = _in_words(event.fields)
-        elif isinstance(event, ReplyEvent):
-            did = action_in_words(event.reply.calls, event.text)
-        else:
-            assert isinstance(event, CallEvent)
-            did = action_in_words([] if event.forced else [Call(event.name, event.arguments)])
+        did = _in_words(event := self._recorded.popleft())
         # A request is known by its digest, since any key in its messages was masked.
         is_same_request = isinstance(event, AskEvent) and doing.endswith(f"({event.request_id})")
-        if did != doing and not is_same_request:
-            self._stopped = Stop(Diverged(difference_between(self._turn, did, doing)))
+        if did == doing or is_same_request:
+            return event
+        if self._roles or self._context.is_replay:
+            self._stopped = Stop(Diverged(_difference(self._turn, did, doing)))
             raise self._stopped
+        # A script's record stands, since a simulated user's answers to it were paid for.
+        self._journal.add_caveat(UNREPEATABLE)
         return event
 
     def _role(self, wanted: Model | str | None) -> Role:
@@ -182,7 +202,7 @@ class AgentSession:
         raise ValueError(f"{wanted!r} is not one of this Agent's models. Its roles are: {known}.")
 
     def _check(self) -> None:
-        if threading.get_ident() != self._thread:
+        if self._roles and threading.get_ident() != self._thread:
             self._stop("it used the kit from a thread of its own, which could not be replayed")
         if self._stopped:
             raise self._stopped
@@ -216,17 +236,32 @@ def _answer(reply: Reply, request_id: str) -> Answer:
     return Answer(reply.text, calls, reply.reasoning, reply.outcome)
 
 
-def _in_words(request: Json) -> str:
+def _acts(events: list[Event]) -> list[Event]:
+    """What a player's code did: its requests, and its replies or else the calls that it made."""
+    kinds = ("ask", "reply" if replies_in(events) else "call")
+    return [e for e in events if e.type in kinds and not getattr(e, "inherited", False)]
+
+
+def _in_words(act: Event) -> str:
+    """A recorded act, for comparing and for showing."""
+    if isinstance(act, AskEvent):
+        return _request_in_words(act.fields)
+    if isinstance(act, ReplyEvent):
+        return _action_in_words(act.reply.calls, act.text)
+    assert isinstance(act, CallEvent)
+    return _action_in_words([] if act.forced else [Call(act.name, act.arguments)])
+
+
+def _request_in_words(request: Json) -> str:
     return f"ask {request['asked']} {compact(request['messages'])} ({request['request_id']})"
 
 
-def action_in_words(calls: list[Call], text: str = "") -> str:
-    """What a player did, for comparing and for showing."""
+def _action_in_words(calls: list[Call], text: str = "") -> str:
     made = [f"call {call.name} {compact(plain(call.arguments))}" for call in calls]
     return " ".join([f"say {compact(plain(text))}", *made] if text else made) or "end the turn"
 
 
-def difference_between(turn: int, then: str, now: str) -> str:
+def _difference(turn: int, then: str, now: str) -> str:
     """Two actions in words, around the place where they part."""
     at = [*(a == b for a, b in zip(then, now, strict=False)), False].index(False)
     start = max(at - 40, 0)

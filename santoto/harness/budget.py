@@ -81,8 +81,8 @@ def cost_group(header: Header) -> CostGroup:
 class RunSpend:
     """One game's share of the budget."""
 
-    group: CostGroup
-    guess: float  # its whole cost, before anything was measured
+    group: CostGroup = ()
+    guess: float = 0.0  # its whole cost, before anything was measured
     spent: float = 0.0
     progress: float = 0.0  # the share of it that has been played
     goes_first: bool = False  # while other games wait for it, it cannot wait for them

@@ -9,7 +9,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import tenacity
 
@@ -119,7 +119,7 @@ class Paused(Exception):
 class Progress:
     """A run as it stands, for whoever is watching."""
 
-    spend: RunSpend
+    spend: RunSpend = field(default_factory=RunSpend)
     status: str = "pending"
     clock: str = ""
     cash: float | None = None

@@ -93,9 +93,7 @@ def _check_twins(one: Model | Agent, other: Model | Agent) -> None:
 
 def models_of(player: Entrant) -> list[Model]:
     """The models that a player pays for."""
-    if isinstance(player, Agent):
-        return list(player.models.values())
-    return [player] if isinstance(player, Model) else []
+    return [player] if isinstance(player, Model) else list(player.models.values())
 
 
 def parse_seeds(text: str) -> Iterable[int]:

@@ -45,7 +45,7 @@ class Independence:
         assert job.script and job.script.identity and context.journal.path
         agent, path = id(job.script), context.journal.path
         baton = None if job.one_at_a_time else self._baton
-        hold = Hold(baton, job.script.source, context.progress.spend)
+        hold = Hold(baton, job.script.code, context.progress.spend)
 
         def send(adapter: Adapter, request: Request) -> Reply:
             hold.give_way()

@@ -26,11 +26,12 @@ class JobContext:
     """A job's journal, and an adapter for each of its workloads."""
 
     journal: Journal
-    progress: Progress
-    adapters: list[Adapter]
-    send: Send
+    progress: Progress = field(default_factory=Progress)
+    adapters: Sequence[Adapter] = ()
+    send: Send = Adapter.send
     hold: Hold = field(default_factory=Hold)
     fresh: Fresh = fresh
+    is_replay: bool = False  # the code is only being held against a stored run
 
     def conversation(self, episode: Episode) -> Conversation:
         """The first workload's model, as the episode's player."""

@@ -20,6 +20,7 @@ from santoto.store.loading import Store
 from santoto.store.naming import contest
 from santoto.store.notes import Whereabouts, edited_notes, read_notes
 from santoto.store.run import Run
+from santoto.store.upgrading import records_names
 from santoto.types import Json, digest
 
 MET = ("language", "user")  # settings that say what a player meets, and not who it is
@@ -209,7 +210,7 @@ class Editions:
         job, header = jobs[0], jobs[0].header
         runs, settings = defaultdict(list), {}
         for run in kin:
-            if run.info.format == 1 or run.info.parameters == header.parameters:
+            if run.info.parameters == header.parameters or not records_names(run.info):
                 runs[_edition(run.info.settings)].append(run)
                 settings[_edition(run.info.settings)] = run.info.settings
         by_size = sorted(runs, key=lambda each: -sum(r.status == "finished" for r in runs[each]))

@@ -6,11 +6,9 @@ from collections.abc import Callable
 from typing import Any
 
 from santoto.arguments import Count, Label, checked
-from santoto.harness.asking import AgentSession, Stop
-from santoto.harness.jobs import JobContext
 from santoto.harness.scripted import Scripted
-from santoto.harness.sharing import Disturbed
 from santoto.models.model import Model
+from santoto.store.summary import joined
 from santoto.types import Json, digest
 
 FIRST_ROLE = "model"
@@ -49,7 +47,7 @@ class Agent:
         if not self.models:
             raise ValueError("An Agent needs a model, as in Agent(code, model).")
         self.code, self.label, self.max_requests = code, label, max_requests
-        self._script = Scripted.of(code, {})
+        self.own_code = Scripted.of(code, {})
 
     def __repr__(self) -> str:
         return (
@@ -59,12 +57,7 @@ class Agent:
     @property
     def name(self) -> str:
         """The name of its function or class."""
-        return self._script.name
-
-    @property
-    def own_code(self) -> Scripted:
-        """Its code, without its models."""
-        return self._script
+        return self.own_code.name
 
     def refreshed(self) -> Agent:
         """Return a copy whose identity takes in any edits to what its code uses."""
@@ -80,33 +73,21 @@ class Agent:
                 role: {"model": model.name, **model.setup["settings"]}
                 for role, model in sorted(others)
             }
-        settings = self._script.setup["settings"] | settings
+        settings = self.own_code.setup["settings"] | settings
         return {"player": self.name, "kind": "agent", "settings": settings}
 
     def header_notes(self, setup: Json) -> Json:
         """Return what a journal records about it beyond `setup`, such as its label."""
-        notes = self._script.header_notes(setup)
+        notes = self.own_code.header_notes(setup)
         asked = [model.header_notes(model.setup) for model in self.models.values()]
         notes["address_id"] = digest([each["address_id"] for each in asked])
         if labels := [each["label"] for each in asked if "label" in each]:
             notes["model_labels"] = labels
         if stand_ins := [each for each in asked if each.get("stands_in")]:
-            notes["caveat"] = "; ".join(filter(None, [notes.get("caveat"), stand_ins[0]["caveat"]]))
+            notes["caveat"] = joined([notes.get("caveat"), stand_ins[0]["caveat"]])
             if len(stand_ins) == len(asked):
                 notes |= {"played_by": "script", "stands_in": True}
         return notes | ({"label": self.label} if self.label else {})
-
-    def play(self, context: JobContext, game: Callable[[AgentSession], object]) -> None:
-        """Have the runner play one game with its code, from a fresh memory and the record."""
-        while True:
-            try:
-                game(
-                    AgentSession(context.fresh(self.code), self.models, self.max_requests, context)
-                )
-                return
-            except Stop as stop:
-                if not isinstance(stop.error, Disturbed):
-                    raise stop.error from None
 
 
 def _checked(role: str, model: object) -> Model:

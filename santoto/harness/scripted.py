@@ -10,11 +10,12 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, ClassVar, NamedTuple, NoReturn
 
 import cloudpickle
 
 from santoto.harness.fingerprint import GENERATORS, fingerprint, held_values
+from santoto.models.model import Model
 from santoto.models.secrets import without_keys
 from santoto.types import Json, plain
 
@@ -36,8 +37,10 @@ class Scripted:
     """A baseline, or a user's own function, object or class."""
 
     name: str
-    source: Any
+    code: Any
     identity: Identity | None = None  # a baseline is known by its name alone
+    models: ClassVar[Mapping[str, Model]] = {}  # unlike an `Agent`, it asks none
+    max_requests: ClassVar[int] = 0
 
     @classmethod
     def of(cls, player: object, baselines: Mapping[str, object]) -> Scripted:
@@ -53,7 +56,7 @@ class Scripted:
         if self.identity is None:
             return {"player": self.name, "kind": "baseline", "settings": {}}
         settings = self._fields
-        if (version := _version(self.source)) is None:
+        if (version := _version(self.code)) is None:
             settings["code"] = self.identity.code
         else:
             settings["version"] = version
@@ -63,8 +66,8 @@ class Scripted:
 
     @property
     def _fields(self) -> Json:
-        has_fields = isinstance(self.source, tuple) and hasattr(self.source, "_asdict")
-        return dict(plain(self.source._asdict())) if has_fields else {}
+        has_fields = isinstance(self.code, tuple) and hasattr(self.code, "_asdict")
+        return dict(plain(self.code._asdict())) if has_fields else {}
 
     @property
     def own_code(self) -> Scripted | None:
@@ -74,17 +77,17 @@ class Scripted:
     def header_notes(self, setup: Json) -> Json:
         """What its runs record about it, outside their identity."""
         notes: Json = {}
-        if isinstance(caveat := getattr(self.source, "caveat", None), str):
+        if isinstance(caveat := getattr(self.code, "caveat", None), str):
             notes["caveat"] = caveat
         if self.identity:
             notes["code"] = self.identity.code
-        if self.identity and (parameters := _parameters(self.source)):
+        if self.identity and (parameters := _parameters(self.code)):
             notes["parameters"] = parameters
         return notes
 
     def note_state(self) -> None:
         """Remember what playing has made of the globals and closures that its games share."""
-        if self.identity and (now := fingerprint(self.source)) != self.identity.code:
+        if self.identity and (now := fingerprint(self.code)) != self.identity.code:
             _AFTER_PLAYING[now] = self.identity
 
 

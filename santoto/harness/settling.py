@@ -17,7 +17,7 @@ from santoto.harness.roster import Roster
 from santoto.harness.runner import Batch, warn_of_trouble
 from santoto.stats.verdicts import PILOT, Verdict
 from santoto.store.loading import Store
-from santoto.store.run import Run, frame
+from santoto.store.run import frame
 from santoto.store.runs import Runs
 from santoto.types import Json
 
@@ -81,8 +81,8 @@ def settle(
             return rounds.after(bought)
 
         runs = warn_of_trouble(batch.play(progress=False, then=then))
-    variants = map(rounds.variant_of, runs)
-    retired = [name for name, v in zip(runs.labels, variants, strict=True) if v in rounds.retired]
+    named = zip(runs.labels, runs, strict=True)
+    retired = [name for name, run in named if run.info.variant in rounds.retired]
     verdict = question.ask(runs.table, retired=retired)
     basis = (
         f"This rests on {runs.table['score'].count()} {question.run}s, costing {_cost(runs)}, "
@@ -112,7 +112,6 @@ class Rounds:
         self._played = dict.fromkeys(self._jobs_on(0), PILOT)  # occasions, by variant
         if len(self._played) < 2:
             raise ValueError("A ranking needs at least two players.")
-        self._variants: dict[str, str] = {}  # by a stored run's id
         self._rows: list[Json] = []
         self.why_stopped = ""
 
@@ -120,10 +119,6 @@ class Rounds:
         jobs = self._roster.identified(self._question.jobs_on(place))
         marked = (dataclasses.replace(j, header=j.header.changed(adaptive=True)) for j in jobs)
         return {job.header.variant: job for job in marked}
-
-    def variant_of(self, run: Run) -> str:
-        """A run of format 1 names its player differently."""
-        return self._variants.get(run.info.id, run.info.variant)
 
     @property
     def retired(self) -> list[str]:
@@ -135,9 +130,7 @@ class Rounds:
         played = self._played
         for name in played:
             for place in range(self._question.occasions):
-                if run := stored.find(self._jobs_on(place)[name].header):
-                    self._variants[run.info.id] = name
-                elif place >= PILOT:
+                if place >= PILOT and not stored.find(self._jobs_on(place)[name].header):
                     break
                 played[name] = max(place + 1, PILOT)
         places = itertools.product(range(max(played.values())), played)
@@ -145,8 +138,7 @@ class Rounds:
 
     def after(self, bought: Runs) -> list[Job]:
         """The next round, or none. An invalid run is nobody's fault, and stops nothing."""
-        for run in bought:
-            self._rows.append(run.row | dict.fromkeys(["player", "variant"], self.variant_of(run)))
+        self._rows += [run.row | {"player": run.info.variant} for run in bought]
         failed = [run.reason for run in bought if run.status not in ("finished", "invalid")]
         if trouble := [*bought.damaged.values(), *failed]:
             self.why_stopped = f"Stopped early: {trouble[0]}."

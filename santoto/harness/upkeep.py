@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 import math
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from santoto.models.access import address_id
 from santoto.models.adapter import Adapter
 from santoto.models.model import Model
-from santoto.models.prices import STANDARD, tier_in
+from santoto.models.prices import STANDARD
 from santoto.store import registry
 from santoto.store.events import Bill, ReplyEvent, bills_in
 from santoto.store.header import Header
-from santoto.store.journal import FileJournal
+from santoto.store.journal import FileJournal, unsaved
+from santoto.store.loading import read_run
 from santoto.store.naming import renamings
 from santoto.store.run import Run
 from santoto.store.summary import spent_in
+from santoto.store.upgrading import records_names, served_of
 from santoto.types import Json
 
 Costs = list[tuple[float | None, float | None]]  # each bill's `cost_usd` and `estimate_usd`
@@ -70,7 +71,7 @@ class PriceList:
         return kept | self._given
 
     def _priced(self, run: Run, bill: Bill) -> tuple[float | None, float | None]:
-        served, usage = bill.served or _as_served(run, bill), bill.usage or {}
+        served, usage = bill.served or served_of(bill, run.info, run.summary), bill.usage or {}
         model = self._model_for(served)
         was_listed = bill.cost_usd and served["name"] not in (run.info.prices or {})
         if model is None or served.get("stated") or (model.price is None and was_listed):
@@ -89,23 +90,6 @@ class PriceList:
         return found[0] if len({model.price for model in found}) == 1 else None
 
 
-def _as_served(run: Run, bill: Bill) -> Json:
-    """The `served` of a bill in an older journal, which has none."""
-    header = run.info
-    settings = header.settings.get("roles", {}).get(getattr(bill, "asked", None), header.settings)
-    name = settings.get("model", header.player)
-    if bill.seat == "user_reply":
-        name, settings = header.settings["user"], header.fields["user_settings"]
-    # Only xAI and gateways stated their bills. A surcharge is recorded only in words.
-    is_stated = name.startswith("xai/") or getattr(bill, "host", None)
-    has_surcharge = re.search(r"tier|region", run.summary.get("caveat") or "")
-    return {
-        "name": name,
-        "asked_tier": tier_in(settings.get("options")) or STANDARD,
-        "stated": bill.cost_usd and (is_stated or has_surcharge),
-    }
-
-
 def _close(one: float | None, other: float | None) -> bool:
     if one is None or other is None:
         return one is other
@@ -118,43 +102,47 @@ def opened(run: Run) -> FileJournal:
     return FileJournal(run.path, run.info)
 
 
-def revise(stored: Sequence[Run], wanted: Sequence[Header]) -> bool:
-    """Bring labels and grading up to date, for every player alike. Says whether any changed."""
-    revised = False
+def bring_up_to_date(stored: Sequence[Run], wanted: Sequence[Header], prices: PriceList) -> bool:
+    """Save what an earlier call could not, and correct prices, names and grades.
+
+    The runs of every player are treated alike. It says whether any changed.
+    """
+    runs = [_with_unsaved_replies(run) for run in stored]
+    changed = runs != list(stored)
+    for run, fields, costs in [*_repricings(runs, prices), *_revisions(runs, wanted)]:
+        with opened(run) as journal:
+            journal.revise(fields, costs)
+        changed = True
+    return changed
+
+
+def _with_unsaved_replies(run: Run) -> Run:
+    if not (run.path and unsaved(run.path)):
+        return run
+    opened(run).close()  # which writes them
+    return read_run(run.path, like=run)
+
+
+def _repricings(runs: Sequence[Run], prices: PriceList) -> Iterator[tuple[Run, Json, Costs]]:
+    for run in runs:
+        if costs := prices.corrected(run):
+            yield run, {"prices": prices.prices_for(run.info)}, costs
+
+
+def _revisions(stored: Sequence[Run], wanted: Sequence[Header]) -> Iterator[tuple[Run, Json, None]]:
     for name in {header.benchmark for header in wanted}:
         benchmark, own = registry.lookup(name), [h for h in wanted if h.benchmark == name]
         runs = [run for run in stored if run.info.benchmark == name]
         headers = [run.info for run in runs]
-        changes = list(benchmark.revisions(headers, own))
-        # A journal of format 1 is not changed merely to note the names of files.
-        changes += [
-            (place, names)
-            for place, names in renamings(headers, own)
-            if headers[place].format > 1 or "label" in names
-        ]
-        # An older journal may have a score that it had no chance to earn.
-        doubtful = (
-            pair
-            for pair in enumerate(runs)
-            if pair[1].score is not None and pair[1].summary.get("caveat")
-        )
-        changes += [(i, {}) for i, run in doubtful if benchmark.cut_short(run.info, run.read_log())]
-        for place, fields in changes:
-            with opened(runs[place]) as journal:
-                journal.revise(fields)
-            revised = True
-    return revised
-
-
-def reprice(stored: Sequence[Run], prices: PriceList) -> bool:
-    """Price the stored tokens again where a price has changed. Says whether any has."""
-    repriced = False
-    for run in stored:
-        if costs := prices.corrected(run):
-            with opened(run) as journal:
-                journal.revise({"prices": prices.prices_for(run.info)}, costs)
-            repriced = True
-    return repriced
+        for place, fields in benchmark.revisions(headers, own):
+            yield runs[place], fields, None
+        for place, names in renamings(headers, own):
+            if "label" in names or records_names(headers[place]):
+                yield runs[place], names, None
+        for run in runs:  # an older journal may have a score that it had no chance to earn
+            is_doubtful = run.score is not None and run.summary.get("caveat")
+            if is_doubtful and benchmark.cut_short(run.info, run.read_log()):
+                yield run, {}, None
 
 
 def take_back_spoilt_replies(run: Run, adapter: Adapter) -> bool:

@@ -49,7 +49,7 @@ def public_copy(path: Path, reasoning: bool) -> bytes:
     public = bytearray()
     for line in _without_paths(_without_errors(lines)):
         if line["type"] == "end":
-            line["crc32"] = journalfile.checksum(lines[0]["format"], zlib.crc32(public), line)
+            line["crc32"] = journalfile.checksum(zlib.crc32(public), line)
         public += journalfile.encode(line)
     return bytes(public)
 

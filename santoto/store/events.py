@@ -260,7 +260,7 @@ class EndEvent(Event):
     revised: bool = False
     """Whether a revision stands above, so that the first line alone is out of date."""
     crc32: int | None = None
-    """Of the file up to this field; in format 1, up to this line."""
+    """Of the file up to this field."""
 
     @model_validator(mode="after")
     def _has_its_score(self) -> Self:

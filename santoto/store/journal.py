@@ -38,10 +38,6 @@ from santoto.types import Json
 ROOM_TO_SPARE = 0.1  # of the size limit: no request is made with less
 ROOM_FOR_NOTES = 0.01  # of the size limit: only a stop or a failure may use it
 LONGEST_NOTE = 2_000  # bytes
-UNREPEATABLE = (
-    "resumed from its record, but its code answered otherwise when replayed, "
-    "so its memory may not have been what it was"
-)
 _KEPT = ("message", "reply", "user_reply", "ask", "call", "turn", "caveat")  # as a run is rewound
 # Paid events that could not be written, by file. The next opening writes them first.
 _UNSAVED: dict[Path, list[Event]] = {}
@@ -150,10 +146,6 @@ class Journal:
         said = [caveat.text for caveat in only(CaveatEvent, self.events)]
         if text not in said + self._caveats_due:
             self._caveats_due.append(text)
-
-    def note_other_answer(self, difference: str) -> None:
-        """A script has answered otherwise than is recorded. The record stands."""
-        self.add_caveat(UNREPEATABLE)
 
     def check_room(self) -> None:
         """Raise `JournalFull` if a reply might not fit."""
@@ -305,7 +297,7 @@ class FileJournal(Journal):
         crc, data = self._crc, b""
         for event in events:
             if isinstance(event, EndEvent):
-                event.crc32 = checksum(self.header.format, crc, event.as_json())
+                event.crc32 = checksum(crc, event.as_json())
             line = encode(event.as_json())
             crc, data = zlib.crc32(line, crc), data + line
         only_notes = all(type(event) in (StopEvent, FailureEvent) for event in events)

@@ -21,7 +21,7 @@ from santoto.store import registry
 from santoto.store.events import AnyEvent, EndEvent, Event, RestartEvent, RevisionEvent, only
 from santoto.store.header import FORMAT, Header
 from santoto.store.summary import check_result, settled
-from santoto.store.upgrading import fill_in, is_outdated, upgraded_header
+from santoto.store.upgrading import fill_in, is_outdated, is_sealed_whole, upgraded_header
 from santoto.types import Json
 
 MAX_JOURNAL_BYTES = 200_000_000
@@ -65,17 +65,15 @@ def encode(line: Json) -> bytes:
     return _ENCODER.encode(line).encode() + b"\n"
 
 
-def checksum(journal_format: int, earlier: int, end: Json) -> int:
+def checksum(earlier: int, end: Json) -> int:
     """The `crc32` of a last line, given the CRC-32 of the lines before it."""
-    if journal_format == 1:
-        return earlier
     fields = {name: value for name, value in end.items() if name != "crc32"}
     return zlib.crc32(encode(fields).removesuffix(b"}\n"), earlier)
 
 
-def _expected_checksum(header: Header, lines: list[Json]) -> int:
+def _expected_checksum(lines: list[Json]) -> int:
     """Of the lines as santoto writes them, however an editor has saved them since."""
-    return checksum(header.format, zlib.crc32(b"".join(map(encode, lines[:-1]))), lines[-1])
+    return checksum(zlib.crc32(b"".join(map(encode, lines[:-1]))), lines[-1])
 
 
 def read_bytes(path: Path) -> bytes:
@@ -162,9 +160,9 @@ def parse(path: Path, data: bytes, lines: list[Json]) -> Contents:
         end = history[-1] if history and isinstance(history[-1], EndEvent) else None
         if end and is_outdated(lines[0], end):
             fill_in(end, header, contents.events)
-        if end is None or header.format == 1:  # whose checksum leaves out the last line
+        if end is None or not is_sealed_whole(header):
             check_result(header, contents.events)
-        elif not (_is_intact(data, end) or end.crc32 == _expected_checksum(header, lines)):
+        elif not (_is_intact(data, end) or end.crc32 == _expected_checksum(lines)):
             check_result(header, contents.events)  # which can say more
             raise ValueError("it was changed after it was written: its checksum is wrong")
         return contents

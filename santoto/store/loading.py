@@ -174,11 +174,17 @@ def holds_a_run(path: Path) -> bool:
         return bool(re.match(r'\s*\{"type": ?"(header|meta)"', decode(file.read(100))))
 
 
-def read_run(path: Path) -> Run:
-    """One journal as a run, or a `FileError` that names it."""
-    if run := _read(path, None):
+def read_run(path: Path, like: Run | None = None) -> Run:
+    """One journal as a run, or a `FileError` that names it.
+
+    If a merge showed `like`, an earlier reading of it, as another repeat or player, it stays so.
+    """
+    if not (run := _read(path, None)):
+        raise FileError(f"{path}: another tool's record, not a journal")
+    if like is None or like is like.stored:
         return run
-    raise FileError(f"{path}: another tool's record, not a journal")
+    shown, stored = like.info.as_json(), like.stored.info.as_json()
+    return run.shown_as(**{name: new for name, new in shown.items() if new != stored.get(name)})
 
 
 def _read(path: Path, rules: Any) -> Run | None:

@@ -10,6 +10,7 @@ from santoto.store.events import Bill, bills_in, played, story
 from santoto.store.header import Header, Key
 from santoto.store.run import Run
 from santoto.store.summary import joined
+from santoto.store.upgrading import later_identities
 from santoto.types import Json
 
 
@@ -37,16 +38,11 @@ def merge(given: Sequence[Run]) -> tuple[list[Run], list[tuple[Run, Run]]]:
 
 
 def _under_later_ids(runs: list[Run]) -> list[Run]:
-    """A header may name the id that its player has in journals of format 1."""
-    later = {(run.info.model_extra or {}).get("former_setup_id"): run.info for run in runs}
-
-    def renamed(run: Run) -> Run:
-        if (player := later.get(run.info.setup_id)) is None:
-            return run
-        names = ("setup_id", "variant", "settings", "parameters")
-        return run.shown_as(**{name: getattr(player, name) for name in names})
-
-    return [renamed(run) for run in runs]
+    later = later_identities(run.info for run in runs)
+    return [
+        run.shown_as(**later[run.info.setup_id]) if run.info.setup_id in later else run
+        for run in runs
+    ]
 
 
 def _servers_apart(runs: list[Run]) -> list[Run]:

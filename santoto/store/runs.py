@@ -15,6 +15,7 @@ import pandas as pd
 from santoto.arguments import described
 from santoto.store import registry
 from santoto.store.benchmark import Benchmark, benchmark_of
+from santoto.store.header import Header
 from santoto.store.merging import merge
 from santoto.store.naming import (
     ALWAYS_COLUMNS,
@@ -90,10 +91,7 @@ class Runs(Sequence[Run]):
     @cached_property
     def _named(self) -> list[Run]:
         """The runs, where several names for one thing have given way to the latest."""
-        runs, headers = list(self), [run.info for run in self]
-        for place, names in renamings(headers, sorted(headers, key=lambda info: info.started)):
-            runs[place] = runs[place].shown_as(**names)
-        return runs
+        return renamed(self, sorted((run.info for run in self), key=lambda info: info.started))
 
     @cached_property
     def _factors(self) -> list[Json]:
@@ -167,6 +165,12 @@ class Runs(Sequence[Run]):
         if len({run.info.benchmark for run in self}) != 1:
             raise ValueError("This needs one run or more, all of one benchmark.")
         return benchmark_of(self[0].info)
+
+
+def renamed(runs: Sequence[Run], newer: Sequence[Header]) -> list[Run]:
+    """The runs, with the names that the last of these headers give their players and rules."""
+    names = dict(renamings([run.info for run in runs], newer))
+    return [run.shown_as(**names[i]) if i in names else run for i, run in enumerate(runs)]
 
 
 def as_runs(given: object) -> Runs:

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterable
+
+from santoto.models.prices import STANDARD, tier_in
 from santoto.models.secrets import without_keys
 from santoto.store import registry
-from santoto.store.events import EndEvent, Event
+from santoto.store.events import Bill, EndEvent, Event
 from santoto.store.header import Header
 from santoto.store.summary import COSTS, ESTIMATES, TOKENS, summarise
 from santoto.types import Json
@@ -43,3 +47,39 @@ def fill_in(end: EndEvent, header: Header, events: list[Event]) -> None:
         is_unknown = name in (*COSTS, *TOKENS) and end.summary.get(name) is None
         if is_unknown or name not in end.summary:
             end.summary[name] = value
+
+
+def records_names(header: Header) -> bool:
+    """Whether it has the names of files and a player's `parameters`, if there were any."""
+    return header.format > 1
+
+
+def is_sealed_whole(header: Header) -> bool:
+    """Whether the checksum covers the last line too. If not, the result is worked out again."""
+    return header.format > 1
+
+
+def later_identities(headers: Iterable[Header]) -> dict[str, Json]:
+    """By a player's id in format 1, who it is in the later headers that name that id."""
+    fields = ("setup_id", "variant", "settings", "parameters")
+    return {
+        former: {name: getattr(header, name) for name in fields}
+        for header in headers
+        if (former := (header.model_extra or {}).get("former_setup_id"))
+    }
+
+
+def served_of(bill: Bill, header: Header, summary: Json) -> Json:
+    """The `served` of a bill that has none."""
+    settings = header.settings.get("roles", {}).get(getattr(bill, "asked", None), header.settings)
+    name = settings.get("model", header.player)
+    if bill.seat == "user_reply":
+        name, settings = header.settings["user"], header.fields["user_settings"]
+    # Only xAI and gateways stated their bills. A surcharge is recorded only in words.
+    is_stated = name.startswith("xai/") or getattr(bill, "host", None)
+    has_surcharge = re.search(r"tier|region", summary.get("caveat") or "")
+    return {
+        "name": name,
+        "asked_tier": tier_in(settings.get("options")) or STANDARD,
+        "stated": bill.cost_usd and (is_stated or has_surcharge),
+    }

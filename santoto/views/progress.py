@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 from collections import Counter
 
-from santoto.harness.runner import Batch, Entry
+from santoto.harness.runner import Batch
+from santoto.harness.worklist import Entry
 from santoto.stand.runs.header import StandHeader
 from santoto.store.summary import joined
 from santoto.views.templating import dollars, euros, render

@@ -12,6 +12,8 @@ from santoto.flow.runs.episode import SCRIPTED_USER, Dialogue, grade_of
 from santoto.flow.runs.header import Occasion
 from santoto.flow.task import Task
 from santoto.harness.agent import play
+from santoto.harness.asking import Session
+from santoto.harness.jobs import JobContext
 from santoto.harness.outside import outsider
 from santoto.store.events import Event
 from santoto.store.journal import Journal
@@ -32,7 +34,9 @@ class Trial:
 
     def play(self, player: Callable[[Chat], Any]) -> Grade:
         """A player's grade."""
-        play(self._dialogue, Seat(player, self._dialogue))
+        journal = self._dialogue.journal
+        journal.rewind()
+        play(self._dialogue, Seat(Session(player, JobContext(journal), {}), self._dialogue))
         return grade_of(self.header, self.events)
 
     def follow(self, script: Sequence[Turn]) -> tuple[Grade, list[Event]]:

@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from santoto.harness.asking import AgentSession, Answer, action_in_words, difference_between
+from santoto.harness.asking import Answer, Session
 from santoto.harness.episode import Episode, Observation, as_reply
-from santoto.harness.scripted import no_model
-from santoto.store.events import ReplyEvent, replies_in
+from santoto.store.events import ReplyEvent
 from santoto.store.header import Header
 from santoto.types import Call, Json, Reply, Tool, digest, plain
 
@@ -28,10 +27,10 @@ class Chat:
     prompt: str
     tools: list[Tool]
     rng: np.random.Generator
+    memory: dict[Any, Any] = field(repr=False)
+    ask: Callable[..., Any] = field(repr=False)
     turn: int = 0
     messages: list[Json] = field(default_factory=list)
-    memory: dict[Any, Any] = field(default_factory=dict, repr=False)
-    ask: Callable[..., Any] = field(default=no_model, repr=False)
 
 
 def chance_for(header: Header) -> np.random.Generator:
@@ -41,49 +40,38 @@ def chance_for(header: Header) -> np.random.Generator:
 
 
 class Seat:
-    """Makes code a `Player`. Its memory is rebuilt by having it take the recorded turns again.
+    """Makes a session's code a `Player`, whose memory is rebuilt by taking the turns again."""
 
-    An agent's `session` lets it ask models, and makes it answer on resuming as it did before.
-    """
-
-    def __init__(self, code: Any, dialogue: Episode, session: AgentSession | None = None) -> None:
-        self._code, self._journal = code, dialogue.journal
-        self._chat = Chat(dialogue.prompt, dialogue.tools, chance_for(self._journal.header))
-        self._session = session
+    def __init__(self, session: Session, dialogue: Episode) -> None:
+        self._session, rng = session, chance_for(dialogue.journal.header)
+        self._chat = Chat(dialogue.prompt, dialogue.tools, rng, session.memory, session.ask)
         self._last_calls: list[Call] = []
-        if session:
-            self._chat.ask, self._chat.memory = session.ask, session.memory
-            session.expect(replies_in(self._journal.events))
 
     def act(self, observation: Observation) -> Reply:
         """What the code answers."""
-        reply = self._ask(observation)
+        reply = self._take_turn(observation)
         self._remember(reply)
         return reply
 
     def recall(self, observation: Observation, reply: Reply) -> None:
-        """A script's record stands, since the user's answers to it were paid for."""
-        again = self._ask(observation)
-        if (again.text, again.calls) != (reply.text, reply.calls):
-            then, now = (action_in_words(each.calls, each.text) for each in (reply, again))
-            self._journal.note_other_answer(difference_between(observation.turn, then, now))
+        """The session holds its answer against this recorded one."""
+        self._take_turn(observation)
         self._remember(reply)
 
-    def _ask(self, observation: Observation) -> Reply:
+    def _take_turn(self, observation: Observation) -> Reply:
         chat, session = self._chat, self._session
         for call, result in zip(self._last_calls, observation.results, strict=False):
             chat.messages.append({"role": "tool", "name": call.name, "content": plain(result)})
         if observation.text is not None:
             chat.messages.append({"role": "user", "content": observation.text})
         chat.turn = observation.turn
-        answer = session.take_turn(chat.turn, chat) if session else self._code(chat)
+        answer = session.take_turn(chat.turn, chat)
         if isinstance(answer, Answer):
             answer = Reply(answer.text, answer.calls, outcome=answer.outcome)
-        event = ReplyEvent.of(as_reply(answer), observation.turn)
-        if session:
-            event = ReplyEvent.model_validate(session.without_keys(event.as_json()))
-            session.check_action(event.reply.calls, event.text)
-        return event.reply
+        written = ReplyEvent.of(as_reply(answer), observation.turn).as_json()
+        reply = ReplyEvent.model_validate(session.without_keys(written)).reply
+        session.check_action(reply.calls, reply.text)
+        return reply
 
     def _remember(self, reply: Reply) -> None:
         self._last_calls = reply.calls

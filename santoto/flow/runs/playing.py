@@ -13,13 +13,10 @@ from santoto.flow.tools import Toolbox
 from santoto.flow.users import PROMPT, Knowledge
 from santoto.harness import grid
 from santoto.harness.agent import Conversation, play
-from santoto.harness.asking import AgentSession
+from santoto.harness.asking import Session, play_code
 from santoto.harness.budget import CHARACTERS_PER_TOKEN, Workload
 from santoto.harness.jobs import JobContext
-from santoto.harness.scaffold import Agent
-from santoto.harness.scripted import Scripted
 from santoto.models.model import Model
-from santoto.store.events import bills_in
 from santoto.types import compact, digest
 
 USER_ADVICE = (
@@ -80,23 +77,17 @@ class Contest:
         if header.called_off:
             journal.end(invalid="the task's own reference solution fails; run flow.check on it")
             return
-        if isinstance(player, Scripted) and not bills_in(journal.events):
-            journal.restart()  # nothing was paid for, so it is simply played again
+        guarded, seed = self._casting.guarded(context), header.seed
 
-        def converse(session: AgentSession) -> None:
-            play(dialogue := _dialogue(context), Seat(None, dialogue, session))
+        def converse(session: Session) -> None:
+            if isinstance(session.code, Follower):  # the header's task may have an older solution
+                session.code = session.code.knowing(self._task.seeded(seed), chance_for(header))
+            play(dialogue := _dialogue(context), Seat(session, dialogue))
 
-        if isinstance(player, Agent):
-            player.play(self._casting.guarded(context), converse)
-        elif isinstance(player, Model):
-            dialogue = _dialogue(context)
-            play(dialogue, self._casting.guarded(context).conversation(dialogue))
-        elif isinstance(follower := player.source, Follower):
-            task = self._task.seeded(header.seed)  # the header's may have an outdated solution
-            dialogue = _dialogue(context)
-            play(dialogue, Seat(follower.knowing(task, chance_for(header)), dialogue))
+        if isinstance(player, Model):
+            play(dialogue := _dialogue(context), guarded.conversation(dialogue))
         else:
-            play(dialogue := _dialogue(context), Seat(context.fresh(player.source), dialogue))
+            play_code(player, guarded, converse)
 
 
 def _dialogue(context: JobContext) -> Dialogue:

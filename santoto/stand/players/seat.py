@@ -24,6 +24,8 @@ class Briefed(Protocol):
     wording: Wording
 
     @property
+    def is_an_agents(self) -> bool: ...
+    @property
     def account(self) -> str: ...
     @property
     def tools(self) -> list[Tool]: ...
@@ -77,7 +79,7 @@ class Seat:
 
     @property
     def _told(self) -> Briefed:
-        if self._episode is None or self.ask is no_model:
+        if self._episode is None or not self._episode.is_an_agents:
             raise AttributeError("Only an agent has a prompt and tools: pass st.Agent(code, model)")
         return self._episode
 
@@ -111,15 +113,21 @@ def informed(player: Any, rules: Rules) -> Any:
     return player
 
 
-def play_turn(player: Player, game: Game, call: Callable[[str, object], Json], *rest: Any) -> None:
-    """Let a script make its calls, and end the turn if it did not. The rest are for its `Seat`."""
-    informed(player, game.rules)(seat := Seat(game, call, *rest))
+def play_turn(
+    player: Player,
+    game: Game,
+    call: Callable[[str, object], Json],
+    repeat: int = 0,
+    memory: dict[Any, Any] | None = None,
+) -> None:
+    """Let a script make its calls without a journal, and end the turn if it did not."""
+    informed(player, game.rules)(seat := Seat(game, call, repeat, memory))
     if not seat.done:
         call("end_turn", None)
 
 
 def play_day(player: Player, game: Game, repeat: int = 0) -> Game:
-    """Play the rest of a game without a journal."""
+    """The same for the rest of a game."""
     memory: dict[Any, Any] = {}
     while not game.done:
         play_turn(player, game, game.call, repeat, memory)

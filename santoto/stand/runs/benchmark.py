@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,16 +18,14 @@ from santoto.stand.rulesfile import as_rules
 from santoto.stand.runs import conduct
 from santoto.stand.runs.columns import run_columns, turn_rows
 from santoto.stand.runs.conditions import described
-from santoto.stand.runs.episode import AgentDay, Day, DirectDay
+from santoto.stand.runs.episode import Day, DirectDay
 from santoto.stand.runs.header import StandHeader, upgraded
 from santoto.stand.runs.original import is_original, read_game
 from santoto.store.benchmark import Benchmark, Mismatch
 from santoto.store.events import EndEvent, Event, StopEvent, records_in
 from santoto.store.journal import Journal
 from santoto.store.naming import DEFAULT
-from santoto.types import Json, compact, digest
-
-_CHANGES: dict[str, str] = {}  # by the rules' name, which is a digest of them
+from santoto.types import Json, digest
 
 
 class Stand(Benchmark[StandHeader]):
@@ -47,7 +44,7 @@ class Stand(Benchmark[StandHeader]):
         if header.rules_data.get("varied") and not header.start:
             columns["measured_by"] = header.benchmark  # since fairs differ in worth
         if header.rules not in RELEASED:  # so that the reference can play them
-            columns["rules_changes"] = _changes(header)
+            columns["rules_changes"] = header.rules_changes
         return columns | (
             {"start": header.start, "start_id": header.start_id} if header.start else {}
         )
@@ -115,9 +112,7 @@ class Stand(Benchmark[StandHeader]):
         rules = header.full_rules
         if (rules.name, digest(rules.changes)) != (header.rules, header.rules_id):
             raise Mismatch(f"its rules are called {header.rules}, but are {rules.name}")
-        episode: type[Day] = DirectDay if header.prompt is None else Day
-        if "agent" in header.settings and header.prompt is not None:
-            episode = AgentDay
+        episode = DirectDay if header.prompt is None or "agent" in header.settings else Day
         try:
             episode(Journal(header)).check_against(events)
         except Mismatch as mismatch:
@@ -151,14 +146,6 @@ class Stand(Benchmark[StandHeader]):
 
     def read(self, path: Path, lines: list[Json], rules: Any) -> tuple[StandHeader, list[Event]]:
         return read_game(path, lines, as_rules(rules))
-
-
-def _changes(header: StandHeader) -> str | None:
-    if header.rules not in _CHANGES:
-        with suppress(ValueError):  # `verify` names such a file, and the others still load
-            if (rules := Rules(**header.rules_data)).name == header.rules:
-                _CHANGES[header.rules] = compact(rules.changes)
-    return _CHANGES.get(header.rules)
 
 
 def _doubt(events: Sequence[Event]) -> str | None:

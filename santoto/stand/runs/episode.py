@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 
 from santoto.harness.episode import (
     MAX_CALLS_PER_REPLY,
@@ -10,7 +11,6 @@ from santoto.harness.episode import (
     Episode,
     Message,
     Observation,
-    Recall,
 )
 from santoto.stand.game import Game, report_after
 from santoto.stand.prompts import Wording
@@ -151,19 +151,32 @@ class Day(Episode):
 
 
 class DirectDay(Day):
-    """A game for a script or a person, who look at it for themselves and only make calls."""
+    """A game for code or for a person, who look at it for themselves and only make calls.
+
+    A step without calls ends the turn.
+    """
 
     _notes: Json = {}
+
+    @cached_property
+    def is_an_agents(self) -> bool:
+        """Whether its player is an `Agent`, which is shown results as a model is."""
+        return "agent" in self.journal.header.settings and bool(self.prompt)
 
     def begin(self) -> None:
         super().begin()
 
     def answer(self, reply: Reply) -> Observation:
         calls = [Call(plain(call.name), plain(call.arguments)) for call in reply.calls]
-        return self.observe([self._call(call, **self._notes) for call in calls], None)
+        results = [self._call(call, **self._notes) for call in calls]
+        results = results or [self._call(END_TURN, forced=True)]
+        if self.is_an_agents:  # it is sealed once its code returns, since that may yet ask a model
+            return Observation(self.turn, self.done, results)
+        return self.observe(results, None)
 
     def _as_shown(self, result: Json) -> Json:
-        return self.wording.result(result)  # a report stays data, as `Game.call` gives it
+        # For any other player a report stays data, as `Game.call` gives it.
+        return super()._as_shown(result) if self.is_an_agents else self.wording.result(result)
 
     def actions_in(self, events: Sequence[Event]) -> list[Reply]:
         calls = (call for call in only(CallEvent, events) if not call.inherited)
@@ -173,23 +186,3 @@ class DirectDay(Day):
         """Step with one call, and return its result. `seconds` is how long a person took."""
         self._notes = {} if seconds is None else {"seconds": seconds}
         return self.step([Call(name, arguments)]).results[0]
-
-
-class AgentDay(DirectDay):
-    """A game for a user's agent, whose code makes the calls and is shown what a model is.
-
-    A step without calls ends the turn for it.
-    """
-
-    def reset(self, recall: Recall | None = None) -> Observation:
-        """Start, leaving what is recorded for the agent's own code to go through again."""
-        return self.start()
-
-    def answer(self, reply: Reply) -> Observation:
-        """It is sealed only once the code has returned, since that may yet ask a model."""
-        calls = [Call(plain(call.name), plain(call.arguments)) for call in reply.calls]
-        results = [self._call(call) for call in calls] or [self._call(END_TURN, forced=True)]
-        return Observation(self.turn, self.done, results)
-
-    def _as_shown(self, result: Json) -> Json:
-        return Day._as_shown(self, result)

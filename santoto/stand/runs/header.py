@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -46,9 +47,16 @@ class StandHeader(Header):
     @property
     def full_rules(self) -> Rules:
         """The rules that the game is played under, with the figures of its own fair."""
-        rules = _rules(compact(self.rules_data))
-        seed = self.seed if self.day_seed is None else self.day_seed
-        return _drawn(compact(self.rules_data), seed) if rules.varied else rules
+        data, seed = compact(self.rules_data), self.seed if self.day_seed is None else self.day_seed
+        return _drawn(data, seed) if _rules(data).varied else _rules(data)
+
+    @property
+    def rules_changes(self) -> str | None:
+        """How they differ from `classic`, as JSON."""
+        with suppress(ValueError):  # `verify` names such a file, and the others still load
+            if (rules := _rules(compact(self.rules_data))).name == self.rules:
+                return compact(rules.changes)
+        return None
 
 
 @lru_cache(maxsize=64)

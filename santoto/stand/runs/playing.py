@@ -5,23 +5,21 @@ from __future__ import annotations
 import math
 import numbers
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from santoto.harness import grid
 from santoto.harness.agent import play
-from santoto.harness.asking import AgentSession
+from santoto.harness.asking import Session, play_code
 from santoto.harness.budget import CHARACTERS_PER_TOKEN, TYPICAL_REPLY_TOKENS, Workload
 from santoto.harness.jobs import JobContext
-from santoto.harness.scaffold import Agent
 from santoto.harness.scripted import Scripted
 from santoto.models.model import Model
 from santoto.stand.players.policy import Policy
 from santoto.stand.players.rehearsal import Rehearsal, rehearsal_habits
-from santoto.stand.players.seat import Seat, play_turn
+from santoto.stand.players.seat import Seat, informed
 from santoto.stand.runs.conditions import Condition
-from santoto.stand.runs.episode import AgentDay, Day, DirectDay
+from santoto.stand.runs.episode import END_TURN, Day, DirectDay
 from santoto.stand.runs.header import StandHeader, stand_header
-from santoto.store.events import CallEvent, only
 from santoto.types import Call, Json, compact, plain
 
 UNREAD_PROMPT = "its code never read .prompt, so the prompt file can have had no effect"
@@ -47,7 +45,7 @@ class Contest(NamedTuple):
             setup["settings"]["language"] = condition.language
             setup |= condition.told
             notes |= condition.prompt_names
-        elif type(code := player.source) is Policy and not all(
+        elif type(code := player.code) is Policy and not all(
             isinstance(n, numbers.Real) for n in code
         ):
             raise ValueError(f"A Policy holds only numbers, unlike {code}.")
@@ -61,13 +59,11 @@ class Contest(NamedTuple):
 
     def play(self, player: grid.Entrant, context: JobContext) -> None:
         """Play the game, from wherever its journal stands."""
-        if isinstance(player, Scripted):
-            _play_script(context.fresh(player.source), context)
-        elif isinstance(player, Agent):
-            player.play(context, partial(_play_agent, context))
-        else:
+        if isinstance(player, Model):
             day = Day(context.journal)
             play(day, context.conversation(day), partial(_show, context, day))
+        else:
+            play_code(player, context, partial(_play_code, context))
 
 
 def _workload(model: Model, condition: Condition, turns: int) -> Workload:
@@ -92,33 +88,26 @@ def _show(context: JobContext, day: Day) -> None:
     progress.spend.progress = (day.turn - first) / (day.rules.turns - first)
 
 
-def _play_script(script: Any, context: JobContext) -> None:
-    context.journal.restart()  # nothing was paid for, so it is simply played again
-    day, memory = DirectDay(context.journal), dict[Any, Any]()
-    day.start()
-    while not day.done:
-        play_turn(script, day.game, day.call, context.journal.header.repeat, memory, day)
-    _show(context, day)
-
-
-def _play_agent(context: JobContext, session: AgentSession) -> None:
-    journal, day = context.journal, AgentDay(context.journal)
+def _play_code(context: JobContext, session: Session) -> None:
+    journal, day = context.journal, DirectDay(context.journal)
+    session.code = informed(session.code, day.rules)
 
     def call(name: str, arguments: object) -> Json:
         name, arguments = session.without_keys([name, arguments])
         session.check_action([Call(plain(name), arguments)])
         return dict(plain(session.guarded(lambda: day.call(name, arguments))))
 
-    day.reset()
-    session.expect([each for each in only(CallEvent, journal.events) if not each.inherited])
+    day.start()  # and not `reset`, since the code makes the recorded calls again itself
     while not day.done:
         _show(context, day)
         seat = Seat(day.game, call, journal.header.repeat, session.memory, day, session.ask)
         session.take_turn(day.turn, seat)
         if not seat.done:
-            session.check_action([])
-            day.step([])
+            ending = [] if day.is_an_agents else [END_TURN]
+            session.check_action(ending)
+            day.step(ending)
     if journal.header.prompt_id and not day.prompt_was_read:
         journal.add_caveat(UNREAD_PROMPT)
-    day.seal()
+    if not journal.ended:
+        day.seal()
     _show(context, day)
