@@ -79,7 +79,6 @@ class Conversation:
         known, self._has_own_history = self._messages, bool(self._messages)
         if (system, tools, messages[: len(known)]) != (self._system, self._tools, known):
             known = []
-            self._inspector.forget_history()
         self._system, self._tools = system, tools
         self._messages = known + messages[len(known) :]
 
