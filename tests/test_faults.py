@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 from itertools import takewhile
+from os.path import commonprefix
 
 import pytest
 
@@ -42,6 +43,12 @@ def test_a_server_that_cuts_the_prompt_gives_no_score_until_it_is_mended(
     read = [event["usage"]["tokens_in"] for event in mended.events if event["type"] == "reply"]
     calm = day(store="calm")[0].events
     assert read == [event["usage"]["tokens_in"] for event in calm if event["type"] == "reply"]
+
+
+def test_a_server_that_only_drops_whole_messages_gives_no_score(providers):
+    habits.ollama(providers, 3000, cuts_a_message=False)
+    played = run(providers.model("local"), rules={"turns": 20})[0]
+    assert played.score is None and "cuts the prompt" in played.reason
 
 
 def test_a_cut_is_noticed_for_a_wordy_model_that_is_never_sent_a_second_message(providers):
@@ -269,8 +276,10 @@ def test_a_count_that_lands_on_a_window_by_chance_is_cleared_by_one_request(prov
 
 def test_a_server_that_counts_only_what_is_not_cached_is_believed_once_it_has_shown_that(providers):
     def brain(seen):
-        is_fresh = len(seen.steps) == 1
-        return habits.counting(seen, read=None if is_fresh else 300 + len(seen.steps))
+        earlier = (str(habits.history(each)) for each in providers.requests[:-1])
+        prompt = str(habits.history(seen))
+        cached = max((len(commonprefix([prompt, each])) for each in earlier), default=0)
+        return habits.counting(seen, read=(len(prompt) - cached) // 4)
 
     providers.brain = brain
     assert run(providers.model("local"), rules={"turns": 12})[0].status == "finished"

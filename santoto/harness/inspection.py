@@ -1,35 +1,57 @@
 """Making sure that a server reads the whole prompt and passes on calls, before a reply counts.
 
-A doubt is settled by one more request, which asks the server to show that it can.
+Ollama cuts a prompt to its window, and vLLM without a tool parser returns a call as text. Neither
+says so. A doubt is settled by one more request, which asks the server to show that it can.
 """
 
 from __future__ import annotations
 
+import math
 import re
-from collections import defaultdict
+from typing import NamedTuple, NoReturn
 
 from santoto.harness.ordering import Orders
 from santoto.models.adapter import Adapter, Request
 from santoto.models.faults import Fault
-from santoto.models.window import FIX, PromptSize, WindowWatch
+from santoto.models.prices import dig, fewest_tokens
 from santoto.store.events import now
 from santoto.store.header import Header
-from santoto.types import Reply, Tool, compact
+from santoto.types import Json, Reply, Tool, compact
 
 FILLER = "we sell bread and cider to people in the square "
+FILLED_MESSAGES = 40  # of a long prompt
 NOTE = Tool(
     "note",
     "Write a number down.",
     {"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]},
 )
+SMALLEST_WINDOW = 256  # tokens
+TEMPLATE_SLACK = 16  # tokens that a chat template may add to one prompt and not to the next
 TURNS_WITHOUT_A_CALL = 3
-DENSE_CHARACTERS_PER_TOKEN, SPARSE_CHARACTERS_PER_TOKEN = 3, 6  # prompts and tools take about 4
-CUT_PROMPT = "its server cuts the prompt without saying so, to about {:,} tokens. {}"
+DENSE, SPARSE = 3, 6  # characters a token; prompts and tools take about 4
+LARGER_WINDOW = (
+    "Give the server a larger context (for Ollama, restart it with OLLAMA_CONTEXT_LENGTH=65536), "
+    "or the model a shorter memory="
+)
 NO_TOOLS = (
     "it made no tool call, even when told to, so its server probably has no tool parser. For vLLM, "
     "pass --enable-auto-tool-choice and --tool-call-parser; for llama.cpp, --jinja and a template "
     "with tools. Or else the model cannot call tools"
 )
+
+
+def least_count(request: Request) -> int:
+    """The fewest prompt tokens that a server can count, if it reads all of this request."""
+    return sum(map(fewest_tokens, [request.system, *map(_kept_text, request.messages)]))
+
+
+def long_prompt(adapter: Adapter, words: int, conversation: str) -> Request:
+    """A history of at least this many words, which a server may cut in any of the usual ways."""
+    text = FILLER * math.ceil(words / FILLED_MESSAGES / len(FILLER.split()))
+    history = [adapter.user(text), *adapter.assistant("Noted.", [])] * FILLED_MESSAGES
+    # No other prompt begins like it, since some servers do not count what they have cached.
+    system = f"{conversation}, {words}. Answer in one word."
+    return Request(system, [], [*history, adapter.user("Say: OK")], conversation)
 
 
 class Inspector:
@@ -39,74 +61,86 @@ class Inspector:
         self._adapter, self._orders, self._header = adapter, orders, header
         self._findings = adapter.findings
         self._findings.since = self._findings.since or now()
+        self._growth = _Growth()
         self._first_turn: int | None = None
-        # By host, since each counts with a tokenizer and a template of its own.
-        self._watches: dict[str | None, WindowWatch] = defaultdict(WindowWatch)
-
-    def forget_history(self) -> None:
-        """The next request does not grow out of the last."""
-        self._watches.clear()
 
     def recall(self, request: Request, reply: Reply) -> None:
         """Take in a reply that was accepted before."""
         if self._adapter.may_be_imitation and (tokens := reply.usage.get("tokens_in")):
-            size = self._watches[reply.host].measure(request.system, request.messages, reply.usage)
-            self._findings.counts[reply.host].note(tokens, size)
+            self._note(request, reply, tokens)
 
     def check(self, request: Request, reply: Reply, turn: int) -> None:
         """Raise a `Fault` if the server, and not the model, made this reply what it is."""
         if not self._adapter.may_be_imitation:
             return
-        size = None
-        if reply.usage.get("tokens_in"):
-            size = self._watches[reply.host].measure(request.system, request.messages, reply.usage)
-            self._check_prompt(request, reply, size, turn)
-        self._first_turn = turn if self._first_turn is None else self._first_turn
+        if tokens := reply.usage.get("tokens_in"):
+            self._check_prompt(request, reply, tokens, turn)
         self._findings.has_called |= bool(reply.calls)
-        if not self._findings.has_called and self._lacks_a_call(request, reply, size, turn):
-            self._check_tools(request, turn)
+        if not self._findings.has_called and self._misses_a_call(request, reply, turn):
+            self._check_tools(turn)
 
-    def _check_prompt(self, request: Request, reply: Reply, size: PromptSize, turn: int) -> None:
-        counts, tokens = self._findings.counts[reply.host], reply.usage["tokens_in"] or 0
-        doubt = counts.doubt(tokens, size)
-        counts.note(tokens, size)
-        if doubt == "possible":
-            words = round(max(1.6 * tokens, min(size.characters / 2.5, 3 * tokens))) + 300
-            system = FILLER * (words // len(FILLER.split())) + "\nAnswer in one word."
-            probe = Request(system, [], request.messages[:1], request.conversation)
-            answer = self._try(probe, turn, "a check that the server reads a long prompt")
-            read = answer.usage.get("tokens_in") if answer else None
-            # A server that refuses it does not cut in silence.
-            if read is None or read >= 0.7 * words or counts.is_made_up(read):
-                counts.proven_characters = round(1.3 * size.characters)
-                return
-            counts.peak = max(counts.peak, read)
-        if doubt:
-            self._findings.window = counts.peak
-            self._condemn(CUT_PROMPT.format(counts.peak, FIX))
+    def _note(self, request: Request, reply: Reply, tokens: int) -> tuple[bool, bool]:
+        """Whether its count is too low for its prompt, and whether it has failed to grow."""
+        surplus = tokens - least_count(request)
+        if surplus >= 0:
+            lengths = self._findings.lengths[reply.host]
+            lengths.setdefault(tokens, set()).add(_length(request))
+        return surplus < 0, self._growth.has_stalled(request, reply, surplus)
 
-    def _lacks_a_call(
-        self, request: Request, reply: Reply, size: PromptSize | None, turn: int
-    ) -> bool:
+    def _check_prompt(self, request: Request, reply: Reply, tokens: int, turn: int) -> None:
+        lengths = self._findings.lengths[reply.host]
+        is_constant = lengths.keys() == {tokens}
+        is_too_low, has_stalled = self._note(request, reply, tokens)
+        peak = max([tokens, *lengths])
+        is_at_a_window = tokens == peak and _is_a_usual_window(tokens)
+        # A server that always gives one figure is not counting, unless that figure is a window.
+        if peak < SMALLEST_WINDOW or (is_constant and not is_at_a_window):
+            return
+        if is_too_low and tokens >= peak / 2:  # far fewer may be the uncached part alone
+            self._condemn_window(peak)
+        is_pinned = tokens == peak and _are_unlike(lengths[tokens])
+        is_doubtful = is_too_low or has_stalled or is_pinned or is_at_a_window
+        if is_doubtful and _length(request) > self._findings.read_whole[reply.host]:
+            self._check_window(_length(request), tokens, reply.host, turn)
+
+    def _check_window(self, length: int, tokens: int, host: str | None, turn: int) -> None:
+        """Send well over what the doubtful prompt had, by its count and by its length."""
+        words = round(max(1.6 * tokens, min(length / 2.5, 3 * tokens))) + 300
+        probe = long_prompt(self._adapter, words, self._header.id)
+        answer = self._try(probe, turn, "a check that the server reads a long prompt")
+        read = answer and answer.usage.get("tokens_in")  # one that refuses does not cut in silence
+        if read and read < least_count(probe):
+            counts = list(self._findings.lengths[host])
+            peak = max(read, tokens, *counts)
+            is_made_up = read in counts and read < peak / 2 and not _is_a_usual_window(read)
+            if not is_made_up:
+                self._condemn_window(peak)
+        self._findings.read_whole[host] = round(1.3 * length)
+
+    def _misses_a_call(self, request: Request, reply: Reply, turn: int) -> bool:
+        """Whether a server that has passed on no call so far should have done so by now."""
+        self._first_turn = turn if self._first_turn is None else self._first_turn
         if not request.tools or reply.outcome not in ("text_only", "empty"):
             return False
-        last_turn, late = self._header.last_turn, (self._first_turn or 0) + TURNS_WITHOUT_A_CALL - 1
-        is_late = turn >= (late if last_turn is None else min(late, last_turn))
-        is_doubtful = _shows_tools_lost(request, reply, size) or (size is None and is_late)
-        if last_turn is None:  # words may do
+        last_turn = self._header.last_turn
+        is_late = turn - self._first_turn + 1 >= TURNS_WITHOUT_A_CALL or turn == last_turn
+        has_no_count = not reply.usage.get("tokens_in")
+        is_doubtful = _shows_tools_lost(request, reply) or (is_late and has_no_count)
+        if last_turn is None:  # in a conversation, words may do
             return is_doubtful
         may_be_told_not_to = self._header.kind == "agent" and reply.outcome != "empty"
-        return is_late and (not may_be_told_not_to or is_doubtful)
+        return is_late and (is_doubtful or not may_be_told_not_to)
 
-    def _check_tools(self, request: Request, turn: int) -> None:
+    def _check_tools(self, turn: int) -> None:
         messages = [self._adapter.user("Call note with n = 3.")]
-        probe = Request("Use the tool.", [NOTE], messages, request.conversation)
+        probe = Request("Use the tool.", [NOTE], messages, self._header.id)
         answer = self._try(probe, turn, "a check that the server passes on calls")
         if answer and answer.outcome in ("text_only", "empty") and not self._findings.has_called:
             self._condemn(NO_TOOLS)
         self._findings.has_called = True
 
     def _try(self, probe: Request, turn: int, why: str) -> Reply | None:
+        """The reply, which is paid for and not used, or None if the request does not fit."""
         try:
             answer = self._orders.buy_one(probe, turn)
         except Fault as fault:
@@ -116,19 +150,84 @@ class Inspector:
         self._orders.write_off(answer, turn, why)
         return answer
 
-    def _condemn(self, problem: str) -> None:
+    def _condemn_window(self, tokens: int) -> NoReturn:
+        self._findings.window = tokens
+        cut = f"its server cuts the prompt without saying so, to about {tokens:,} tokens"
+        self._condemn(f"{cut}. {LARGER_WINDOW}")
+
+    def _condemn(self, problem: str) -> NoReturn:
         self._findings.problem = f"{self._adapter.model.name}: {problem}"
         raise Fault("rejected", self._findings.problem)
 
 
-def _shows_tools_lost(request: Request, reply: Reply, size: PromptSize | None) -> bool:
-    """Whether a reply has a call in its text, or a count too low to hold the tools."""
+class _Mark(NamedTuple):
+    host: str | None
+    surplus: int  # of a prompt's count over its `least_count`
+    written: int  # the model's tokens in that prompt since the user last spoke
+
+
+class _Growth:
+    """One conversation's counts, whose surplus can only rise as its history grows.
+
+    The exception is that once the user speaks, a chat template may drop the model's reasoning.
+    """
+
+    def __init__(self) -> None:
+        self._last = Request("", [], [], "")
+        self._marks: list[_Mark] = []
+        self._written = 0
+
+    def has_stalled(self, request: Request, reply: Reply, surplus: int) -> bool:
+        """Note a request, and say whether its surplus is below an earlier one's."""
+        last, known = self._last, len(self._last.messages)
+        is_same_setting = (request.system, request.tools) == (last.system, last.tools)
+        if not is_same_setting or request.messages[:known] != last.messages:
+            self._marks, self._written = [], 0
+        elif any(map(_is_the_users, request.messages[known:])):
+            self._marks = [_Mark(m.host, m.surplus - m.written, 0) for m in self._marks]
+            self._written = 0
+        earlier = (mark.surplus for mark in self._marks if mark.host == reply.host)
+        has_stalled = surplus < max(earlier, default=surplus) - TEMPLATE_SLACK
+        mark = _Mark(reply.host, surplus, self._written)
+        self._last, self._marks = request, [mark] if has_stalled else [*self._marks, mark]
+        self._written += reply.usage.get("tokens_out") or reply.usage.get("estimated_out") or 0
+        return has_stalled
+
+
+def _is_the_users(message: Json) -> bool:
+    return message.get("role") == "user" and isinstance(message["content"], str)
+
+
+def _kept_text(message: Json) -> str:
+    """What every chat template keeps of a message of Chat Completions, Responses or Messages."""
+    if message.get("role") in ("user", "tool"):
+        return str(message["content"])
+    calls = [message, *(dig(call, "function") for call in message.get("tool_calls") or [])]
+    return str(message.get("output") or " ".join(str(dig(c, "arguments") or "") for c in calls))
+
+
+def _length(request: Request) -> int:
+    """In characters, without the tools."""
+    return len(request.system) + len(compact(request.messages))
+
+
+def _is_a_usual_window(tokens: int) -> bool:
+    """Whether a count is at a power of two, or up to two short of one."""
+    return any((tokens + short).bit_count() == 1 for short in range(3))
+
+
+def _are_unlike(lengths: set[int]) -> bool:
+    """Whether prompts of these lengths would hardly have the same count by chance."""
+    return len(lengths) >= 3 or max(lengths) - min(lengths) >= 250
+
+
+def _shows_tools_lost(request: Request, reply: Reply) -> bool:
+    """Whether a reply has a call in its text, or an opening's count has no room for the tools."""
     names = "|".join(re.escape(tool.name) for tool in request.tools)
     if re.search(rf"""["'=<>\[]({names})\b|\b({names})\s*[({{]""", reply.text):
         return True
-    if size is None:
+    tokens, length = reply.usage.get("tokens_in"), _length(request)
+    if not tokens or len(request.messages) > 1:
         return False
-    tokens, tools = reply.usage["tokens_in"] or 0, compact([vars(tool) for tool in request.tools])
-    fits_the_rest = size.fewest <= tokens <= size.characters / DENSE_CHARACTERS_PER_TOKEN
-    is_low = tokens < (size.characters + len(tools)) / SPARSE_CHARACTERS_PER_TOKEN
-    return fits_the_rest and is_low and len(request.messages) == 1
+    with_tools = length + len(compact([vars(tool) for tool in request.tools]))
+    return least_count(request) <= tokens < min(length / DENSE, with_tools / SPARSE)

@@ -11,11 +11,10 @@ from typing import Any, ClassVar
 from urllib.parse import parse_qsl
 
 from santoto.models.access import Access, address_id, sdk_variables, split_address
-from santoto.models.faults import Fault, from_status, unknown_ending
+from santoto.models.faults import Fault, Findings, from_status
 from santoto.models.model import Model
 from santoto.models.prices import REGIONAL, STANDARD, Tier, Usage, amount, fewest_tokens
 from santoto.models.secrets import Secrets
-from santoto.models.window import Findings
 from santoto.types import Call, Json, Outcome, Reply, Tool, compact, plain
 
 SHORTEST_TIMEOUT = 1_200  # seconds; a reply that we give up on may still be billed
@@ -256,7 +255,7 @@ def outcome_of(
     if not reason and has_content:  # some servers give no reason
         return "ok"
     if not isinstance(reason, str) or reason not in outcomes:
-        raise unknown_ending(reason)
+        raise Fault("garbled", f"the provider ended the reply, giving the reason {reason!r}")
     if reason in _ANNOUNCES_A_CALL and not has_calls:
         raise Fault("garbled", f"its reply ended with {reason!r}, but the call was missing")
     return outcomes[reason]

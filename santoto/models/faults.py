@@ -5,7 +5,9 @@ from __future__ import annotations
 import json
 import re
 import time
+from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 from typing import Any, Literal
 
@@ -91,6 +93,27 @@ class Fault(Exception):
         self.may_be_billed = may_be_billed
 
 
+@dataclass
+class Findings:
+    """What one call's runs have learnt of the faults that a model's server does not report."""
+
+    # By host, since each has a tokenizer and a template of its own. Lengths are in characters:
+    # those of the prompts that were given each count of tokens, and the most known to be read.
+    lengths: dict[str | None, dict[int, set[int]]] = field(
+        default_factory=lambda: defaultdict(dict)
+    )
+    read_whole: dict[str | None, int] = field(default_factory=lambda: defaultdict(int))
+    has_called: bool = False
+    problem: str | None = None  # once one run finds it, why no other may go on
+    window: int = 0  # to which it cuts prompts
+    since: str = ""  # the time of the first request
+
+    def spoils(self, at: str, usage: Mapping[str, int | None]) -> bool:
+        """Whether the problem may have touched a reply before it was found."""
+        is_near_window = (usage.get("tokens_in") or 0) >= 0.95 * self.window
+        return bool(self.problem) and at >= self.since and is_near_window
+
+
 def from_status(status: int, body: str, headers: Mapping[str, str] | None = None) -> Fault:
     """Sort an error response. Providers use one status for several things, so the text decides."""
     detail, text = f"HTTP {status}: {body}", _values(body)
@@ -141,11 +164,6 @@ def from_error(error: Any) -> Fault:
     if fault.kind == "rejected":
         return Fault("garbled", f"it answered with an error: {text}")
     return fault
-
-
-def unknown_ending(reason: object) -> Fault:
-    """A reply that ended in a way which is not known to be the model's doing."""
-    return Fault("garbled", f"the provider ended the reply, giving the reason {reason!r}")
 
 
 def _values(body: str) -> str:

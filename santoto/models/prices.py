@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -60,6 +60,7 @@ def counted(tokens_in: Any, tokens_out: Any, total: Any = None, **parts: Any) ->
     return usage
 
 
+@lru_cache(maxsize=2048)  # a history is measured again with each request
 def fewest_tokens(text: str) -> int:
     """What no tokenizer counts less than: nearly one token for each word, even a short one.
 

@@ -31,14 +31,15 @@ def _for_the_check(seen):
     return Answer([Call("note", {"n": 51})]) if seen.tools else Answer(text="OK")
 
 
-def ollama(servers, window):
+def ollama(servers, window, cuts_a_message=True):
     """Drops the oldest messages until the prompt fits, and says nothing."""
 
     def brain(seen):
         messages = history(seen)
         while size([messages, seen.tools]) // 4 > window and len(messages) > 2:
             del messages[1]
-        return counting(seen, read=min(size([messages, seen.tools]) // 4, window))
+        left = size([messages, seen.tools]) // 4
+        return counting(seen, read=min(left, window) if cuts_a_message else left)
 
     servers.brain = brain
 
