@@ -78,7 +78,7 @@ class PriceList:
             return bill.cost_usd, bill.estimate_usd
         if "estimated_in" in usage:
             return None, model.estimate(usage)
-        return model.cost_as_served(usage, getattr(bill, "model", None), served), None
+        return model.quote(usage, getattr(bill, "model", None), served).dollars, None
 
     def _model_for(self, served: Json) -> Model | None:
         found = [
