@@ -1,15 +1,14 @@
 """A provider's failure is never a score."""
 
+import json
 from dataclasses import replace
 from functools import partial
 from itertools import takewhile
-from os.path import commonprefix
 
 import pytest
 
 import santoto as st
 from santoto.cli import main
-from santoto.harness.check import check
 from santoto.models import faults
 from santoto.types import Call
 from tests.providers import MODELS, Answer, habits
@@ -104,22 +103,41 @@ def test_a_cut_found_in_one_short_run_pauses_that_models_others(providers, concu
     assert sum(seen.model == "tiny" for seen in providers.requests) <= 2 * concurrency
 
 
+@pytest.fixture
+def check(providers, monkeypatch, capsys):
+    """`santoto check`, as whether it passed and what it printed."""
+    for name, value in providers.environment.items():
+        monkeypatch.setenv(name, value)
+
+    def command(provider, price=0):
+        status = main(["check", MODELS[provider], "--price", json.dumps(price)])
+        return status == 0, capsys.readouterr().out
+
+    return command
+
+
 @pytest.mark.parametrize(("window", "works"), [(4096, False), (16_384, False), (65_536, True)])
 @pytest.mark.parametrize("provider", ["local", "openai", "anthropic"])
-def test_the_check_finds_a_window_before_a_study_does(providers, provider, window, works):
+def test_the_check_finds_a_window_before_a_study_does(providers, check, provider, window, works):
     habits.ollama(providers, window)
-    passed, account = check(providers.model(provider, price=0))
+    passed, account = check(provider)
     assert passed == works
     assert ("OLLAMA_CONTEXT_LENGTH" in account) != works
 
 
-def test_the_checks_long_prompt_stays_within_two_cents(providers):
+def test_the_checks_long_prompt_stays_within_two_cents(providers, check):
     habits.ollama(providers, 100_000)
     for dollars, said in [(1, "read whole"), (15, "not tried")]:
         providers.requests.clear()
-        account = check(providers.model("local", price={"input": dollars, "output": 0}))[1]
+        account = check("local", {"input": dollars, "output": 0})[1]
         assert said in account
         assert sum(map(habits.tokens_in, providers.requests)) * dollars / 1e6 < 0.025
+
+
+def test_the_check_names_the_flags_for_a_server_that_passes_on_no_call(providers, check):
+    providers.brain = lambda seen: habits.counting(seen, Answer(text="note(51)"))
+    passed, account = check("local")
+    assert not passed and "--tool-call-parser" in account
 
 
 @pytest.mark.parametrize("max_tokens", [None, 2000])
@@ -276,14 +294,15 @@ def test_a_count_that_lands_on_a_window_by_chance_is_cleared_by_one_request(prov
 
 def test_a_server_that_counts_only_what_is_not_cached_is_believed_once_it_has_shown_that(providers):
     def brain(seen):
-        earlier = (str(habits.history(each)) for each in providers.requests[:-1])
-        prompt = str(habits.history(seen))
-        cached = max((len(commonprefix([prompt, each])) for each in earlier), default=0)
-        return habits.counting(seen, read=(len(prompt) - cached) // 4)
+        prompt = [seen.tools, *habits.history(seen)]
+        starts = [str(prompt[: end + 1]) for end in range(len(prompt))]
+        fresh = [each for each, start in zip(prompt, starts, strict=True) if start not in cache]
+        cache.update(starts)
+        return habits.counting(seen, read=size(fresh) // 4)
 
-    providers.brain = brain
+    providers.brain, cache = brain, set()
     assert run(providers.model("local"), rules={"turns": 12})[0].status == "finished"
-    assert len(providers.requests) <= 24 + 6
+    assert len(providers.requests) <= 24 + 7
 
 
 @pytest.mark.parametrize("provider", ["local", "openai"])

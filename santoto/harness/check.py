@@ -36,7 +36,7 @@ def check(model: Model) -> tuple[bool, str]:
         turns = _play(adapter, orders, journal)
         is_cut, context = _probe(adapter, orders, journal)
     replies, totals = replies_in(journal.events), activity(journal.events)
-    if not turns and adapter.may_be_imitation:
+    if adapter.may_be_imitation and all(r.outcome in ("text_only", "empty") for r in replies):
         verdict = f"answers, but {NO_TOOLS}"
     elif turns < 2:
         verdict = "answers, but did not call the tool in both turns"

@@ -26,7 +26,7 @@ NOTE = Tool(
     {"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]},
 )
 SMALLEST_WINDOW = 256  # tokens
-TEMPLATE_SLACK = 16  # tokens that a chat template may add to one prompt and not to the next
+TEMPLATE_SLACK = 8  # tokens that a chat template may add to one prompt and not to the next
 TURNS_WITHOUT_A_CALL = 3
 DENSE, SPARSE = 3, 6  # characters a token; prompts and tools take about 4
 LARGER_WINDOW = (
@@ -79,23 +79,23 @@ class Inspector:
         if not self._findings.has_called and self._misses_a_call(request, reply, turn):
             self._check_tools(turn)
 
-    def _note(self, request: Request, reply: Reply, tokens: int) -> tuple[bool, bool]:
-        """Whether its count is too low for its prompt, and whether it has failed to grow."""
+    def _note(self, request: Request, reply: Reply, tokens: int) -> bool:
+        """Remember a count, and say whether it has failed to grow with the conversation."""
         surplus = tokens - least_count(request)
         if surplus >= 0:
-            lengths = self._findings.lengths[reply.host]
-            lengths.setdefault(tokens, set()).add(_length(request))
-        return surplus < 0, self._growth.has_stalled(request, reply, surplus)
+            self._findings.lengths[reply.host].setdefault(tokens, set()).add(_length(request))
+        return self._growth.has_stalled(request, reply, surplus)
 
     def _check_prompt(self, request: Request, reply: Reply, tokens: int, turn: int) -> None:
         lengths = self._findings.lengths[reply.host]
         is_constant = lengths.keys() == {tokens}
-        is_too_low, has_stalled = self._note(request, reply, tokens)
+        has_stalled = self._note(request, reply, tokens)
         peak = max([tokens, *lengths])
         is_at_a_window = tokens == peak and _is_a_usual_window(tokens)
         # A server that always gives one figure is not counting, unless that figure is a window.
         if peak < SMALLEST_WINDOW or (is_constant and not is_at_a_window):
             return
+        is_too_low = tokens < least_count(request)
         if is_too_low and tokens >= peak / 2:  # far fewer may be the uncached part alone
             self._condemn_window(peak)
         is_pinned = tokens == peak and _are_unlike(lengths[tokens])
@@ -104,7 +104,7 @@ class Inspector:
             self._check_window(_length(request), tokens, reply.host, turn)
 
     def _check_window(self, length: int, tokens: int, host: str | None, turn: int) -> None:
-        """Send well over what the doubtful prompt had, by its count and by its length."""
+        """Send well over what the doubtful prompt had, to clear somewhat longer ones too."""
         words = round(max(1.6 * tokens, min(length / 2.5, 3 * tokens))) + 300
         probe = long_prompt(self._adapter, words, self._header.id)
         answer = self._try(probe, turn, "a check that the server reads a long prompt")
@@ -112,6 +112,7 @@ class Inspector:
         if read and read < least_count(probe):
             counts = list(self._findings.lengths[host])
             peak = max(read, tokens, *counts)
+            # A figure that it gave before, far below its highest, is no measure of a window.
             is_made_up = read in counts and read < peak / 2 and not _is_a_usual_window(read)
             if not is_made_up:
                 self._condemn_window(peak)

@@ -15,7 +15,7 @@ from urllib.parse import SplitResult, urlsplit
 from dotenv import dotenv_values, find_dotenv
 
 from santoto.files import read_text
-from santoto.models.secrets import HEADER_VARIABLES, Secrets, mask_key_shapes
+from santoto.models.secrets import HEADER_VARIABLES, Secrets
 from santoto.types import Json, digest, plain
 
 MAX_ENV_BYTES = 1_000_000
@@ -75,11 +75,11 @@ class Access(NamedTuple):
 
 
 class _Source(NamedTuple):
-    """What the environment, or a `.env` file, says of one provider."""
+    """What the environment, or a `.env` file, says of one provider. What it lacks is empty."""
 
     name: str
-    key: str | None
-    address: str | None
+    key: str
+    address: str
     is_near: bool  # a parent folder's file may have been written for something else
 
 
@@ -88,52 +88,63 @@ def split_address(base_url: str) -> SplitResult:
     return urlsplit(base_url if "//" in base_url else f"//{base_url}")
 
 
-def address_of(model: Reachable) -> str | None:
-    """The address that a model was given, itself or by a variable."""
-    given = (source.address for source in _sources(model.provider))
-    return model.base_url or next(filter(None, given), None)
+def address_of(model: Reachable) -> str:
+    """The address that a model was given, itself or by a variable. Empty is the provider's own."""
+    return model.base_url or _first(source.address for source in _sources(model.provider))
 
 
 def address_id(model: Reachable) -> str:
     """A digest of its address, without any key in it."""
-    parts = split_address(address_of(model) or "")
-    return digest([parts.netloc.rpartition("@")[2].lower(), parts.path.rstrip("/")])
+    address = address_of(model)
+    return digest([_server(address)[1], split_address(address).path.rstrip("/")])
 
 
 def access_to(model: Reachable) -> Access:
     """Find the address and the key, or say what is missing."""
-    sources, address = _sources(model.provider), address_of(model)
-    _check_address(model, address)
+    sources, address = _sources(model.provider), _checked_address(model)
     # An address that stands beside no key of its own is meant for a key from elsewhere.
-    lone = (each.address for each in sources if each.is_near and not each.key)
-    shared = next(filter(None, lone), None)
-    key, advice = (model.api_key or "").strip(), ""
-    if key and not model.base_url:
-        _check_not_redirected(model, key, sources)
-    for source in sources:
-        if not key and source.key and _is_for(model, source.key, source.address or shared):
-            key = source.key
-    if not key:
-        advice = _without_a_key(model, sources)
-    elif not (key.isascii() and key.isprintable()):
+    shared = _first(each.address for each in sources if each.is_near and not each.key)
+
+    def is_meant(key: str, source: _Source) -> bool:
+        if (given_for := source.address or shared) or not model.base_url:
+            return _server(address) == _server(given_for)
+        return _is_its_makers(address, model.provider, key)
+
+    own = (model.api_key or "").strip()
+    key = own or _first(each.key for each in sources if is_meant(each.key, each))
+    needs_a_key = not key and model.provider != "local"
+    variable, beside = PROVIDERS[model.provider].key_names[0], f"{model.provider.upper()}_BASE_URL"
+    if needs_a_key and not any(each.key for each in sources):
+        raise ValueError(
+            f"{model.name} needs a key: set {variable} in the environment or in a .env file. "
+            "The baseline/ players need none."
+        )
+    if address and not model.base_url:
+        giver = next(each for each in sources if each.address)
+        if needs_a_key or (own and not giver.is_near and giver.key != own):
+            raise ValueError(
+                f"{beside} in {giver.name} would send the key of {model.name} to an address that "
+                "it was not given for. Set the key and the address in the same place."
+            )
+    if not (key.isascii() and key.isprintable()):
         raise ValueError(f"The key for {model.name} holds a stray character; paste it again.")
-    headers_for = sources[0].address or shared  # they are in the environment
-    has_sdk_headers = model.provider != "local" and _is_for(model, "", headers_for)
-    return Access(key or NO_KEY, address, has_sdk_headers, advice)
+    has_sdk_headers = model.provider != "local" and is_meant("", sources[0])  # the environment's
+    advice = f"No key was given for this address: pass api_key=, or set {variable} with {beside}"
+    return Access(key or NO_KEY, address or None, has_sdk_headers, "" if key else advice)
 
 
 def known_secrets(models: Iterable[Reachable]) -> list[Secrets]:
     """These models' keys, and any that the environment or `.env` holds."""
+    models = list(models)
     variables = (pair for _, values, _ in _variables() for pair in values.items())
-    known = [Secrets(value) for name, value in variables if value and _HOLDS_A_KEY.search(name)]
-    return known + [Secrets(m.api_key or "", address_of(m), plain(m.options)) for m in models]
+    keys = [value for name, value in variables if value and _HOLDS_A_KEY.search(name)]
+    keys += [model.api_key for model in models if model.api_key]
+    return [Secrets(keys, map(address_of, models), [plain(model.options) for model in models])]
 
 
 def masked(text: str, models: Iterable[Reachable]) -> str:
     """An error's text, without any known key or anything shaped like one."""
-    for secrets in known_secrets(models):
-        text = secrets.mask_error(text)
-    return mask_key_shapes(text)
+    return known_secrets(models)[0].mask_error(text)
 
 
 @contextmanager
@@ -148,79 +159,47 @@ def sdk_variables(shown: bool) -> Iterator[None]:
             os.environ.update(hidden)
 
 
-def _sources(provider: str) -> list[_Source]:
-    def source(name: str, values: Mapping[str, str | None], is_near: bool) -> _Source:
-        def first(*names: str) -> str | None:
-            return next(filter(None, ((values.get(each) or "").strip() for each in names)), None)
-
-        key = first(*PROVIDERS[provider].key_names)
-        return _Source(name, key, first(f"{provider.upper()}_BASE_URL"), is_near)
-
-    return [source(*each) for each in _variables()]
-
-
 def _variables() -> Iterator[tuple[str, Mapping[str, str | None], bool]]:
     yield "the environment", os.environ, True
-    if path := find_dotenv(usecwd=True):
+    if path := find_dotenv(usecwd=True):  # PowerShell writes UTF-16, which dotenv cannot read
         values = dotenv_values(stream=io.StringIO(read_text(path, MAX_ENV_BYTES)))
         yield path, values, Path(path).parent == Path.cwd()
 
 
-def _is_for(model: Reachable, key: str, given_for: str | None) -> bool:
-    """Whether the model is at the address that a key was given for. None is the provider's own."""
-    address = address_of(model)
-    if given_for or not model.base_url:
-        return _server(address) == _server(given_for)
-    hosts = ("openrouter.ai",) if key.startswith("sk-or-") else PROVIDERS[model.provider].hosts
-    parts = split_address(model.base_url)
-    return parts.scheme != "http" and f".{parts.hostname}".endswith(tuple(f".{h}" for h in hosts))
+def _sources(provider: str) -> list[_Source]:
+    sources = []
+    for place, values, is_near in _variables():
+        key = _first((values.get(name) or "").strip() for name in PROVIDERS[provider].key_names)
+        address = (values.get(f"{provider.upper()}_BASE_URL") or "").strip()
+        sources.append(_Source(place, key, address, is_near))
+    return sources
 
 
-def _server(address: str | None) -> tuple[str, str]:
-    parts = split_address(address or "")
+def _first(texts: Iterable[str]) -> str:
+    return next(filter(None, texts), "")
+
+
+def _server(address: str) -> tuple[str, str]:
+    parts = split_address(address)
     return parts.scheme, parts.netloc.rpartition("@")[2].lower()
 
 
-def _check_not_redirected(model: Reachable, key: str, sources: list[_Source]) -> None:
-    source = next((each for each in sources if each.address), None)
-    if source and not source.is_near and source.key != key:
-        raise ValueError(_redirected(model, source))
+def _is_its_makers(address: str, provider: str, key: str) -> bool:
+    """Whether a key that was set beside no address may go to this one."""
+    hosts = ("openrouter.ai",) if key.startswith("sk-or-") else PROVIDERS[provider].hosts
+    parts = split_address(address)
+    return parts.scheme != "http" and f".{parts.hostname}".endswith(tuple(f".{h}" for h in hosts))
 
 
-def _redirected(model: Reachable, source: _Source) -> str:
-    return (
-        f"{model.provider.upper()}_BASE_URL in {source.name} would send the key of {model.name} to "
-        "an address that it was not given for. Set the key and the address in the same place."
-    )
-
-
-def _without_a_key(model: Reachable, sources: list[_Source]) -> str:
-    """Refuse, unless its server may need none. Then return the advice for one that does."""
-    variable = PROVIDERS[model.provider].key_names[0]
-    has_another = any(source.key for source in sources)
-    if model.provider == "local" or (model.base_url and has_another):
-        return (
-            f"No key was given for this address: pass api_key=, or set {variable} together with "
-            f"{model.provider.upper()}_BASE_URL"
+def _checked_address(model: Reachable) -> str:
+    address = address_of(model)
+    if not address and model.provider == "local":
+        raise ValueError(
+            f"{model.name} needs its server's address: pass base_url=, such as "
+            "http://localhost:11434/v1 for Ollama, or set LOCAL_BASE_URL."
         )
-    if has_another:
-        raise ValueError(_redirected(model, next(each for each in sources if each.address)))
-    raise ValueError(
-        f"{model.name} needs a key: set {variable} in the environment or in a .env file. "
-        "The baseline/ players need none."
-    )
-
-
-def _check_address(model: Reachable, address: str | None) -> None:
-    if address is None:
-        if model.provider == "local":
-            raise ValueError(
-                f"{model.name} needs its server's address: pass base_url=, such as "
-                "http://localhost:11434/v1 for Ollama, or set LOCAL_BASE_URL."
-            )
-        return
     is_grpc = model.provider == "xai"  # whose address is a bare host and port
-    if not is_grpc and not address.lower().startswith(("http://", "https://")):
+    if address and not is_grpc and not address.lower().startswith(("http://", "https://")):
         raise ValueError(f"The base_url of {model.name} must start with http:// or https://.")
     try:
         _ = split_address(address).port
@@ -228,3 +207,4 @@ def _check_address(model: Reachable, address: str | None) -> None:
         raise ValueError(
             f"The base_url of {model.name} is not an address; check its port."
         ) from None
+    return address

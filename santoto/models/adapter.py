@@ -13,7 +13,7 @@ from urllib.parse import parse_qsl
 from santoto.models.access import Access, address_id, sdk_variables, split_address
 from santoto.models.faults import Fault, Findings, from_status
 from santoto.models.model import Model
-from santoto.models.prices import REGIONAL, STANDARD, Tier, Usage, amount, fewest_tokens
+from santoto.models.prices import STANDARD, Tier, Usage, amount, fewest_tokens
 from santoto.models.secrets import Secrets
 from santoto.types import Call, Json, Outcome, Reply, Tool, compact, plain
 
@@ -24,6 +24,7 @@ MAX_KEPT_CHARACTERS = 1_000_000  # of a response that could not be read
 MAX_MESSAGE_CHARACTERS = 500  # of an error that is shown
 MAX_NAME_CHARACTERS = 200  # of a name that a server gives
 LONG_REPLY = 200  # characters, whose tokens no server can have counted as none
+_BILLED = ("model", "usage", "cost_usd", "served", "caveat")  # a reply's fields
 _ANNOUNCES_A_CALL = ("tool_calls", "tool_call", "function_call", "tool_use", "REASON_TOOL_CALLS")
 
 
@@ -66,7 +67,7 @@ class Adapter(ABC):
         self.model = model
         self.base_url = access.base_url
         self.quirks: dict[str, re.Match[str]] = {}  # each with the refusal that showed it
-        self.secrets = Secrets(access.key, access.base_url, plain(model.options))
+        self.secrets = Secrets([access.key], [access.base_url or ""], [plain(model.options)])
         self.served: Json = {"name": model.name, "address_id": address_id(model)}  # on each bill
         if model.asked_tier != STANDARD:
             self.served["asked_tier"] = list(model.asked_tier)
@@ -117,16 +118,19 @@ class Adapter(ABC):
     def reply(self, response: Any, request: Request) -> Reply:
         """Read the rest, or raise a `Fault` if it is not the model's answer."""
 
-    @abstractmethod
-    def results(self, results: Sequence[tuple[Call, Json]]) -> list[Json]:
-        """The messages that answer one reply's calls."""
-
     def user(self, text: str) -> Json:
-        """A message from the user."""
+        """A message from the user. Unless overridden, messages are those of Chat Completions."""
         return {"role": "user", "content": text}
 
+    def results(self, results: Sequence[tuple[Call, Json]]) -> list[Json]:
+        """The messages that answer one reply's calls."""
+        return [
+            {"role": "tool", "tool_call_id": call.id, "content": compact(result)}
+            for call, result in results
+        ]
+
     def assistant(self, text: str, calls: Sequence[Call]) -> list[Json]:
-        """A reply that this model did not write. Unless overridden, as Chat Completions has it."""
+        """A reply that this model did not write."""
         written = [
             {"id": c.id, "type": "function"}
             | {"function": {"name": c.name, "arguments": compact(c.arguments)}}
@@ -181,13 +185,8 @@ class Adapter(ABC):
             return refusal
         except Exception as error:
             fault = self.fault(error) or _without_response(error)
-            bill = self._priced(Charges({}))
-            if fault.kind == "malformed":
-                return replace(bill, outcome="malformed", text=self._message(fault))
             fault.may_be_billed |= _may_have_been_served(error)
-            if fault.may_be_billed:
-                request.on_billed_failure(bill, self._message(fault))
-            return fault
+            return self._failed(fault, self._priced(Charges({})), request)
         return self._read(body, request)
 
     def _read(self, body: str, request: Request) -> Reply | Fault:
@@ -197,30 +196,30 @@ class Adapter(ABC):
             charges = self.charges(response)
             bill = self._priced(charges)
             is_only_an_error = set(response) <= {"error", "type", "request_id", "user_id"}
-            reply = _checked(self.reply(response, request))
-            has_counts = bill.usage.get("tokens_in") or bill.usage.get("tokens_out")
-            if reply.outcome == "empty" and not (reply.reasoning or has_counts):
-                raise Fault("garbled", "its reply was empty and counted no tokens")
-            if _is_undercounted(reply, charges.usage.get("tokens_out")):
-                bill = self._priced(replace(charges, usage=charges.usage | {"tokens_out": None}))
-            names = ("model", "usage", "cost_usd", "served", "caveat")
-            billed = {name: getattr(bill, name) for name in names}
+            reply = _checked(self.reply(response, request), bill.usage)
+            if _is_undercounted(reply, bill.usage.get("tokens_out")):
+                bill = self._priced(replace(charges, usage=bill.usage | {"tokens_out": None}))
             # Nothing is sent back of a reply that is not used, and its words are kept anyway.
-            is_part = reply.continuation or request.continuation
-            native = reply.native if reply.usable or is_part else []
-            return replace(reply, native=native, **billed)
+            is_sent_back = reply.usable or reply.continuation or request.continuation
+            billed = {name: getattr(bill, name) for name in _BILLED}
+            return replace(reply, native=reply.native if is_sent_back else [], **billed)
         except Fault as refusal:
             fault = refusal
         except Exception as error:
             fault = Fault("garbled", f"its response could not be read ({error!r:.200})")
+        if not is_only_an_error or fault.kind == "garbled" or fault.may_be_billed:
+            kind = "garbled" if fault.kind in ("passing", "rate") else fault.kind
+            fault = Fault(kind, str(fault), may_be_billed=True)
+            bill.text = self.secrets.mask_error(body[:MAX_KEPT_CHARACTERS])
+        return self._failed(fault, bill, request)
+
+    def _failed(self, fault: Fault, bill: Reply, request: Request) -> Reply | Fault:
+        """The model's own slip is a reply. Any other fault is charged, if it may be billed."""
         if fault.kind == "malformed":
             return replace(bill, outcome="malformed", text=self._message(fault))
-        if is_only_an_error and fault.kind != "garbled" and not fault.may_be_billed:
-            return fault
-        kept = self.secrets.mask_error(body[:MAX_KEPT_CHARACTERS])
-        request.on_billed_failure(replace(bill, text=kept), self._message(fault))
-        kind = "garbled" if fault.kind in ("passing", "rate") else fault.kind
-        return Fault(kind, str(fault), may_be_billed=True)
+        if fault.may_be_billed:
+            request.on_billed_failure(bill, self._message(fault))
+        return fault
 
     def _priced(self, charges: Charges) -> Reply:
         """What the provider says it billed, or else the tokens' price. A stated 0 says nothing."""
@@ -228,19 +227,10 @@ class Adapter(ABC):
         stated = amount(charges.stated_usd) or None
         terms = {"tier": charges.tier, "regional": charges.is_regional, "stated": bool(stated)}
         served: Json = self.served | {term: value for term, value in terms.items() if value}
-        bill = Reply(model=name, usage=charges.usage, cost_usd=stated, served=served)
-        if stated is not None:
-            return bill
-        bill.cost_usd = self.model.cost_as_served(charges.usage, name, served)
-        if bill.cost_usd is None or self.model.is_free:
-            return bill
-        caveats = [charges.caveat, self.model.price_caveat(name, charges.tier)]
-        if charges.is_regional:
-            caveats.append(
-                f"it was served in a fixed region, so {REGIONAL - 1:.0%} is added to its cost"
-            )
-        bill.caveat = "; ".join(filter(None, caveats)) or None
-        return bill
+        cost, caveat = (stated, None) if stated else self.model.quote(charges.usage, name, served)
+        if cost and not stated:
+            caveat = "; ".join(filter(None, [charges.caveat, caveat])) or None
+        return Reply(model=name, usage=charges.usage, cost_usd=cost, served=served, caveat=caveat)
 
     def _message(self, fault: Fault) -> str:
         """Its message on one line, without any key."""
@@ -271,10 +261,13 @@ def with_sendable_names(parts: list[Json], kind: str) -> list[Json]:
     return [p | {"name": sendable_name(p["name"])} if p["type"] == kind else p for p in parts]
 
 
-def _checked(reply: Reply) -> Reply:
+def _checked(reply: Reply, usage: Usage) -> Reply:
     texts = [reply.text, reply.reasoning, *(call.name for call in reply.calls)]
     if not all(isinstance(text, str) for text in texts):
         raise TypeError("a text or a tool's name is not text")
+    has_counts = usage.get("tokens_in") or usage.get("tokens_out")
+    if reply.outcome == "empty" and not (reply.reasoning or has_counts):
+        raise Fault("garbled", "its reply was empty and counted no tokens")
     return reply
 
 
@@ -321,22 +314,24 @@ def same_server_only() -> Json:
     return {"event_hooks": {"response": [check]}}
 
 
-def http_settings(adapter: Adapter) -> Json:
-    """A client's address, with the headers and query that the options or the address hold."""
+def http_client(sdk_client: Any, http: Any, key: str, adapter: Adapter) -> Any:
+    """OpenAI's or Anthropic's, with the headers and query that the options or the address hold."""
     address, _, query = (adapter.base_url or "").partition("?")
     options = adapter.model.options
     asked = dict(parse_qsl(query.replace("+", "%2B"))) | (options.get("extra_query") or {})
-    return {
-        "base_url": address or None,
-        "default_headers": options.get("extra_headers"),
-        "default_query": asked or None,
-        "max_retries": 0,
-        "timeout": adapter.timeout,
-    }
+    return sdk_client(
+        api_key=key,
+        base_url=address or None,
+        default_headers=options.get("extra_headers"),
+        default_query=asked or None,
+        http_client=http(**same_server_only()),
+        max_retries=0,
+        timeout=adapter.timeout,
+    )
 
 
 def request_body(fields: Json, options: Json) -> Json:
-    """Request fields with the user's options, less those that `http_settings` takes."""
+    """Request fields with the user's options, less those that `http_client` takes."""
     if unsupported := [name for name in ("stream", "background") if options.get(name)]:
         why = "the kit needs each reply whole and at once. For half price, see service_tier flex"
         raise Fault("rejected", f"remove {unsupported[0]} from its options: {why}")

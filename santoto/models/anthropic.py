@@ -12,10 +12,9 @@ from santoto.models.adapter import (
     Adapter,
     Charges,
     Request,
-    http_settings,
+    http_client,
     outcome_of,
     request_body,
-    same_server_only,
     with_sendable_names,
 )
 from santoto.models.faults import from_error
@@ -49,8 +48,7 @@ class Messages(Adapter):
     }
 
     def open(self, key: str) -> Any:
-        http = anthropic.DefaultHttpxClient(**same_server_only())
-        return anthropic.Anthropic(api_key=key, http_client=http, **http_settings(self))
+        return http_client(anthropic.Anthropic, anthropic.DefaultHttpxClient, key, self)
 
     def results(self, results: Sequence[tuple[Call, Json]]) -> list[Json]:
         blocks = [

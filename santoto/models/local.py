@@ -4,20 +4,22 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Sequence
 from typing import Any
+
+import openai
 
 from santoto.models.adapter import (
     MAX_NAME_CHARACTERS,
     Adapter,
     Charges,
     Request,
+    http_client,
     outcome_of,
     request_body,
     sendable_name,
 )
 from santoto.models.faults import from_error
-from santoto.models.openai import Responses, long_cache_writes
+from santoto.models.openai import long_cache_writes
 from santoto.models.prices import amount, counted, dig, stated_cost, tier_in
 from santoto.types import Call, Json, Outcome, Reply, compact
 
@@ -34,7 +36,8 @@ _OUTCOMES: dict[str, Outcome] = {
 _WAITING = {"role": "assistant", "content": "Waiting."}
 
 
-class ChatCompletions(Responses):
+class ChatCompletions(Adapter):
+    IS_IMITATED = True
     QUIRKS = {
         "always reasoning": r"reasoning_content.{0,80}(passed back|missing)|Missing .?reasoning_",
         "no user after tool": r"role .user. after role .tool",
@@ -43,13 +46,8 @@ class ChatCompletions(Responses):
         "max_completion_tokens": r"[Uu]se .max_completion_tokens",
     }
 
-    assistant = Adapter.assistant
-
-    def results(self, results: Sequence[tuple[Call, Json]]) -> list[Json]:
-        return [
-            {"role": "tool", "tool_call_id": call.id, "content": compact(result)}
-            for call, result in results
-        ]
+    def open(self, key: str) -> Any:
+        return http_client(openai.OpenAI, openai.DefaultHttpxClient, key, self)
 
     def exchange(self, request: Request) -> str:
         model, system = self.model, request.system

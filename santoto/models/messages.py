@@ -60,7 +60,7 @@ def _message(given: Mapping[str, Any]) -> Json:
     if role == "tool":
         call_id = given.get("tool_call_id") or given.get("id") or ""
         return {"role": role, "content": plain(parsed(content)), "tool_call_id": str(call_id)}
-    calls = given.get("tool_calls") or given.get("calls") or []
+    calls = given.get("tool_calls")
     if isinstance(content, list) and all(isinstance(p, Mapping) and "text" in p for p in content):
         content = "\n\n".join(part["text"] for part in content)
     text = plain(content or "") if isinstance(content, str | None) else compact(plain(content))

@@ -10,22 +10,13 @@ from pydantic import BeforeValidator
 
 from santoto.arguments import Count, Label, Whole, checked
 from santoto.models.access import PROVIDERS, access_to, address_id
-from santoto.models.prices import (
-    REGIONAL,
-    STANDARD,
-    Price,
-    Tier,
-    dearness,
-    dig,
-    is_listed,
-    list_cost,
-    tier_in,
-)
+from santoto.models.prices import STANDARD, Price, Quote, Tier, listed, quote, tier_in
 from santoto.models.secrets import without_keys
 from santoto.types import Json, plain
 
 Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 EFFORTS = get_args(Effort)
+_ANY_USAGE = {"tokens_in": 1, "tokens_out": 1}
 
 
 def _unquoted(given: object) -> object:
@@ -131,56 +122,32 @@ class Model:
         module, name = PROVIDERS[self.provider].adapter.split(".")
         return getattr(import_module(f"santoto.models.{module}"), name)(self, access)
 
-    def cost(
-        self, usage: Json, answered_as: str | None = None, tier: Tier | None = None
-    ) -> float | None:
-        """Return the US dollars that one request costs, or `None` if a price or count is unknown.
+    def quote(self, usage: Json, answered_as: str | None, served: Json) -> Quote:
+        """Return one request's cost in US dollars, which may be unknown, and any caveat on it.
 
         - `usage` holds `tokens_in` and `tokens_out`, and may hold `tokens_cached` and
           `tokens_cache_write`, which are parts of `tokens_in`.
         - `answered_as` is the name that the provider answered with. Its listed price comes first.
-        - `tier` is the service tier that the reply names. Without it, the dearer of the standard
-          tier and the one asked for is used.
+        - `served` may hold the `tier` that the reply names, and whether it was `regional`.
         """
         if self.is_free:
-            return 0.0
-        if usage.get("tokens_in") is None or usage.get("tokens_out") is None:
-            return None
-        usage = self._with_asked_cache_life(usage)
-        if self.price is not None:
-            return float(self.price.cost(usage)) * self._margin_on_own_price(tier)
-        name = self._listed_name(answered_as)
-        return list_cost(self._price_list, name, usage, self._billed_tier(tier))
+            return Quote(0.0)
+        lists = PROVIDERS[self.provider].price_list
+        prices = self.price or listed(lists, answered_as) or listed(lists, self.model_id)
+        return quote(prices, usage, self.options, served)
 
-    def cost_as_served(self, usage: Json, answered_as: str | None, served: Json) -> float | None:
-        """Return `cost`, at the tier and in the region that a reply's `served` records."""
-        tier = served.get("tier")
-        cost = self.cost(usage, answered_as, tier and tuple(tier))
-        return cost and cost * (REGIONAL if served.get("regional") else 1)
+    def cost(self, usage: Json, tier: Tier | None = None) -> float | None:
+        """Return the dollars of `quote`, for a request that no reply has answered."""
+        return self.quote(usage, None, {"tier": tier}).dollars
 
     def estimate(self, usage: Json) -> float | None:
         """Return `cost` for the counts that were estimated, where a provider gave none."""
         counts = {f"tokens_{k}": usage.get(f"estimated_{k}") for k in ("in", "cached", "out")}
         return self.cost(counts)
 
-    def _with_asked_cache_life(self, usage: Json) -> Json:
-        """Unless a reply says how long its cache writes last, they last as long as was asked."""
-        for option, life in (("cache_control", "1h"), ("prompt_cache_options", "12h")):
-            name = f"tokens_cache_write_{life}"
-            if dig(self.options, option, "ttl") == life and usage.get(name) is None:
-                return {**usage, name: usage.get("tokens_cache_write")}
-        return usage
-
-    def price_caveat(self, answered_as: str | None = None, tier: Tier | None = None) -> str | None:
-        """Return a warning if `cost` has no exact price for this tier, or else `None`."""
-        billed, name = self._billed_tier(tier), self._listed_name(answered_as)
-        if self.price is None:
-            is_exact = name is None or is_listed(self._price_list, name, billed)
-        else:
-            is_exact = self._margin_on_own_price(tier) == 1
-        if is_exact:
-            return None
-        return f"no price is known for the {billed[1]} tier, so its cost is put high"
+    def price_caveat(self, tier: Tier) -> str | None:
+        """Return a warning if it has no exact price for this tier, or else `None`."""
+        return self.quote(_ANY_USAGE, None, {"tier": tier}).caveat
 
     @property
     def is_free(self) -> bool:
@@ -190,24 +157,9 @@ class Model:
     @property
     def has_price(self) -> bool:
         """Whether it was given a price, or a list has one."""
-        return self.cost({"tokens_in": 1, "tokens_out": 1}) is not None
+        return self.cost(_ANY_USAGE) is not None
 
     @property
     def asked_tier(self) -> Tier:
         """The service tier that its options ask for, as a request field and its value."""
         return tier_in(self.options) or STANDARD
-
-    def _billed_tier(self, named: Tier | None) -> Tier:
-        return named or max(STANDARD, self.asked_tier, key=dearness)
-
-    def _margin_on_own_price(self, named: Tier | None) -> float:
-        """The user's price is that of the tier asked for, and another may have served."""
-        return max(dearness(named) / dearness(self.asked_tier), 1) if named else 1
-
-    @property
-    def _price_list(self) -> str | None:
-        return PROVIDERS[self.provider].price_list
-
-    def _listed_name(self, answered_as: str | None) -> str | None:
-        names = (answered_as, self.model_id)
-        return next((name for name in names if is_listed(self._price_list, name)), None)

@@ -11,10 +11,9 @@ from santoto.models.adapter import (
     Adapter,
     Charges,
     Request,
-    http_settings,
+    http_client,
     outcome_of,
     request_body,
-    same_server_only,
     with_options,
     with_sendable_names,
 )
@@ -40,8 +39,7 @@ class Responses(Adapter):
     QUIRKS = {"no summaries": r"reasoning\.summary|reasoning summaries"}  # not yet verified
 
     def open(self, key: str) -> Any:
-        http = openai.DefaultHttpxClient(**same_server_only())
-        return openai.OpenAI(api_key=key, http_client=http, **http_settings(self))
+        return http_client(openai.OpenAI, openai.DefaultHttpxClient, key, self)
 
     def results(self, results: Sequence[tuple[Call, Json]]) -> list[Json]:
         return [

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from contextlib import suppress
 from functools import cache, lru_cache
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -94,6 +94,8 @@ DEAREST_TIER = 3  # times the standard price: the most that any listed tier cost
 CACHE_WRITE, LONG_CACHE_WRITE = 1.25, 2  # long is an hour at Anthropic, and 12 at OpenAI
 REGIONAL = 1.1  # times the price, at Anthropic, for inference that is kept in one region
 LEAST_PRICE = 0.001  # any price for a million tokens is above this, and any for one token below
+UNLISTED_TIER = "no price is known for the {} tier, so its cost is put high"
+FIXED_REGION = f"it was served in a fixed region, so {REGIONAL - 1:.0%} is added to its cost"
 
 PerMillion = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
@@ -159,25 +161,18 @@ def tier_in(fields: Any) -> Tier | None:
     return STANDARD if name in _STANDARD_NAMES else ("service_tier", name)
 
 
-def dearness(tier: Tier) -> float:
+def _dearness(tier: Tier) -> float:
     """What a tier may cost against the standard one, where no price of its own is known."""
     if tier == STANDARD:
         return 1
     return 0.5 if tier[1] in _CHEAPER_NAMES else DEAREST_TIER
 
 
-def is_listed(price_list: str | None, model: str | None, tier: Tier = STANDARD) -> bool:
-    """Whether genai-prices has this tier of a model. It would silently give the standard price."""
-    listed = _listed(price_list, model) if price_list and model else None
-    if listed is None:
-        return False
-    variants = listed.model.price_variants or []
-    return tier == STANDARD or any(variant.when == dict([tier]) for variant in variants)
-
-
-@cache
-def _listed(price_list: str, model: str) -> Any:
-    """A model's entry in genai-prices, which is slow to search for; None if it has none."""
+@cache  # since the search is slow
+def listed(price_list: str | None, model: str | None) -> Any:
+    """A model's entry in the lists that genai-prices ships, or None. It does not go online."""
+    if not (price_list and model):
+        return None
     from genai_prices import Usage, calc_price
 
     try:
@@ -186,10 +181,51 @@ def _listed(price_list: str, model: str) -> Any:
         return None
 
 
-def list_cost(price_list: str | None, model: str | None, usage: Json, tier: Tier) -> float | None:
-    """Dollars at the prices that genai-prices ships; it does not go online."""
-    if not is_listed(price_list, model):
-        return None
+class Quote(NamedTuple):
+    """What one request costs, if that is known."""
+
+    dollars: float | None = None
+    caveat: str | None = None
+
+
+def quote(prices: Any, usage: Json, options: Json, served: Json) -> Quote:
+    """Price a request by a `Price` or a `listed` entry, at the tier and region that `served` has.
+
+    Where that names no tier, it is the dearer of the standard one and the one in `options`.
+    """
+    if prices is None or usage.get("tokens_in") is None or usage.get("tokens_out") is None:
+        return Quote()
+    usage, asked = _with_asked_cache_life(usage, options), tier_in(options) or STANDARD
+    named = served.get("tier") and tuple(served["tier"])
+    tier = named or max(STANDARD, asked, key=_dearness)
+    dollars: float | None
+    if isinstance(prices, Price):  # which is for the tier that was asked for
+        dollars, margin = prices.cost(usage), max(_dearness(named or asked) / _dearness(asked), 1)
+        is_exact = margin == 1
+    else:  # which silently gives the standard price for a tier that it lacks
+        variants = prices.model.price_variants or []
+        is_exact = tier == STANDARD or any(each.when == dict([tier]) for each in variants)
+        dollars = _list_cost(prices, usage, tier)
+        margin = 1 if is_exact else max(_dearness(tier), 1)
+    if dollars is None:
+        return Quote()
+    caveats = [] if is_exact else [UNLISTED_TIER.format(tier[1])]
+    if served.get("regional"):
+        margin *= REGIONAL
+        caveats.append(FIXED_REGION)
+    return Quote(dollars * margin, "; ".join(caveats) or None)
+
+
+def _with_asked_cache_life(usage: Json, options: Json) -> Json:
+    """Unless a reply says how long its cache writes last, they last as long as was asked."""
+    for option, life in (("cache_control", "1h"), ("prompt_cache_options", "12h")):
+        name = f"tokens_cache_write_{life}"
+        if dig(options, option, "ttl") == life and usage.get(name) is None:
+            return {**usage, name: usage.get("tokens_cache_write")}
+    return usage
+
+
+def _list_cost(entry: Any, usage: Json, tier: Tier) -> float | None:
     from genai_prices import Usage
 
     tokens = Usage(
@@ -199,15 +235,12 @@ def list_cost(price_list: str | None, model: str | None, usage: Json, tier: Tier
         cache_write_tokens=usage.get("tokens_cache_write") or None,
         cache_write_1h_tokens=usage.get("tokens_cache_write_1h") or None,
     )
-    listed = _listed(price_list, model)
     try:
-        found = listed.model.calc_price(tokens, listed.provider, price_context=dict([tier]))
+        found = entry.model.calc_price(tokens, entry.provider, price_context=dict([tier]))
     except ValueError:  # counts that contradict each other
         return None
-    margin = 1 if is_listed(price_list, model, tier) else max(dearness(tier), 1)
-    total = float(found.total_price)
+    dollars = float(found.total_price)
     if long := usage.get("tokens_cache_write_12h"):  # which the list prices as ordinary writes
-        fresh = {"tokens_in": usage["tokens_in"], "tokens_out": 0}
-        per_token = (list_cost(price_list, model, fresh, tier) or 0) / usage["tokens_in"]
-        return total * margin + float(long * per_token * (LONG_CACHE_WRITE - CACHE_WRITE))
-    return total * margin
+        fresh = _list_cost(entry, {"tokens_in": usage["tokens_in"], "tokens_out": 0}, tier) or 0
+        dollars += long / usage["tokens_in"] * fresh * (LONG_CACHE_WRITE - CACHE_WRITE)
+    return dollars

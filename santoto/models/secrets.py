@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -31,44 +31,29 @@ def without_keys(option: Any, name: str = "", is_header: bool = False) -> Any:
     A value that is named as a key is masked, so that a new key is the same player. One that only
     may be a key becomes a digest, so that unlike settings are still told apart.
     """
-    if _is_surely_a_key(name, option, is_header):
-        return MASK
-    if isinstance(option, dict):
-        inside = _holds_headers(name)
-        return {key: without_keys(item, key, inside) for key, item in option.items()}
-    if isinstance(option, list):
-        return [without_keys(item, name, is_header or _holds_headers(name)) for item in option]
-    if isinstance(option, str) and _may_be_key(option, name, is_header):
-        return f"[hidden {digest(option)[:6]}]"
-    return option
-
-
-def _is_surely_a_key(name: str, value: Any, is_header: bool) -> bool:
     if _NAMES_A_KEY.search(name):
-        return True
-    if not _may_name_a_key(name, value):
-        return False
-    is_named_plainly = _MAY_NAME_A_KEY.fullmatch(name)  # unlike `adapter_key` or `think_token`
-    return bool(is_header or is_named_plainly or _KEY_SHAPES.search(value) or _looks_random(value))
+        return MASK
+    holds_headers = name.lower().endswith(("headers", "query"))
+    if isinstance(option, dict):
+        return {key: without_keys(item, key, holds_headers) for key, item in option.items()}
+    if isinstance(option, list):
+        return [without_keys(item, name, is_header or holds_headers) for item in option]
+    return _recorded(option, name, is_header) if isinstance(option, str) else option
 
 
-def _may_name_a_key(name: str, value: Any) -> bool:
-    is_long_text = isinstance(value, str) and len(value) >= 8
-    return is_long_text and bool(
-        _MAY_NAME_A_KEY.search(name) and not _NAMES_A_MODELS_TOKEN.search(name)
-    )
-
-
-def _holds_headers(name: str) -> bool:
-    return name.lower().endswith(("headers", "query"))
-
-
-def _may_be_key(text: str, name: str, is_header: bool) -> bool:
+def _recorded(text: str, name: str, is_header: bool) -> str:
+    hidden = f"[hidden {digest(text)[:6]}]"
+    if len(text) >= 8 and _MAY_NAME_A_KEY.search(name) and not _NAMES_A_MODELS_TOKEN.search(name):
+        is_named_plainly = _MAY_NAME_A_KEY.fullmatch(name)  # unlike `adapter_key` or `think_token`
+        return MASK if is_header or is_named_plainly or _is_like_a_key(text) else hidden
     if is_header:
-        return not _PLAIN_HEADERS.search(name)
+        return text if _PLAIN_HEADERS.search(name) else hidden
     has_query = "://" in text and "?" in text
-    is_shaped = bool(_KEY_SHAPES.search(text)) or _looks_random(text)
-    return has_query or is_shaped or _may_name_a_key(name, text)
+    return hidden if has_query or _is_like_a_key(text) else text
+
+
+def _is_like_a_key(text: str) -> bool:
+    return bool(_KEY_SHAPES.search(text)) or _looks_random(text)
 
 
 def _looks_random(text: str) -> bool:
@@ -83,31 +68,32 @@ def _is_no_word(text: str) -> bool:
 
 
 class Secrets:
-    """The keys in one model's set-up, which a server may echo in any spelling."""
+    """Some keys, and those in a model's address and options. A server may echo any spelling."""
 
-    def __init__(self, key: str, base_url: str | None = None, options: Any = None) -> None:
-        options = [options, *({"headers": each} for each in _headers_from_environment())]
-        found = {key, *_in_address(base_url or ""), *_hidden(options, without_keys(options))}
+    def __init__(self, keys: Collection[str], addresses: Iterable[str], options: list[Any]) -> None:
+        options = [*options, *({"headers": each} for each in _headers_from_environment())]
+        found = {*keys, *_hidden(options, without_keys(options))}
+        found |= {text for address in addresses for text in _in_address(address)}
         found |= {word for text in found for word in text.split()[1:]}  # as in "Bearer KEY"
         words = {word for text in found for word in _words_in(text) if _is_no_word(word)}
-        self._parts = {part for word in words for part in _parts_of(word)}
         found |= words
-        found |= {
-            base64.b64encode(text.encode(errors="replace")).decode() for text in found if text
-        }
-        keys = sorted((text for text in found if len(text) >= _SHORTEST_KEY), key=len, reverse=True)
-        self._patterns = {text: re.compile("".join(map(_any_spelling, text))) for text in keys}
+        found |= {base64.b64encode(text.encode(errors="replace")).decode() for text in found}
+        long = sorted((text for text in found if len(text) >= _SHORTEST_KEY), key=len, reverse=True)
+        self._parts = {part for word in words for part in _parts_of(word)}
+        self._patterns = {text: re.compile("".join(map(_any_spelling, text))) for text in long}
         self._sure_keys = [
             text
-            for text in keys
-            if _looks_random(text) or _KEY_SHAPES.match(text) or (text == key and _is_no_word(key))
+            for text in long
+            if _looks_random(text)
+            or _KEY_SHAPES.match(text)
+            or (text in keys and _is_no_word(text))
         ]
 
     def mask_error(self, text: str) -> str:
         """An error's text, without these keys, parts of them, or anything shaped like one."""
         for pattern in self._patterns.values():
             text = pattern.sub(MASK, text)
-        return mask_key_shapes(_WORD.sub(self._mask_part, text))
+        return _KEY_SHAPES.sub(MASK, _WORD.sub(self._mask_part, text))
 
     def _mask_part(self, word: re.Match[str]) -> str:
         unescaped = unquote(word[0]).replace("\\", "")
@@ -118,11 +104,6 @@ class Secrets:
         for key in self._sure_keys:
             text = self._patterns[key].sub(MASK, text)
         return text
-
-
-def mask_key_shapes(text: str) -> str:
-    """Text without anything that is shaped like a provider's key."""
-    return _KEY_SHAPES.sub(MASK, text)
 
 
 def _headers_from_environment() -> Iterator[dict[str, str]]:

@@ -15,13 +15,7 @@ from xai_sdk.cost import USD_PER_TICK
 from xai_sdk.proto import chat_pb2
 
 from santoto.models.access import split_address
-from santoto.models.adapter import (
-    Adapter,
-    Charges,
-    Request,
-    outcome_of,
-    with_options,
-)
+from santoto.models.adapter import Adapter, Charges, Request, outcome_of, with_options
 from santoto.models.faults import Fault, from_status
 from santoto.models.prices import added, amount, counted, dig, tier_in
 from santoto.types import Call, Json, Outcome, Reply, compact
