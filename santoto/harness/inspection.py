@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 import re
+from dataclasses import replace
 from typing import NamedTuple, NoReturn
 
 from santoto.harness.ordering import Orders
@@ -208,8 +209,8 @@ def _kept_text(message: Json) -> str:
 
 
 def _length(request: Request) -> int:
-    """In characters, without the tools."""
-    return len(request.system) + len(compact(request.messages))
+    """In characters."""
+    return len(compact([request.system, [vars(tool) for tool in request.tools], request.messages]))
 
 
 def _is_a_usual_window(tokens: int) -> bool:
@@ -227,8 +228,8 @@ def _shows_tools_lost(request: Request, reply: Reply) -> bool:
     names = "|".join(re.escape(tool.name) for tool in request.tools)
     if re.search(rf"""["'=<>\[]({names})\b|\b({names})\s*[({{]""", reply.text):
         return True
-    tokens, length = reply.usage.get("tokens_in"), _length(request)
+    tokens = reply.usage.get("tokens_in")
     if not tokens or len(request.messages) > 1:
         return False
-    with_tools = length + len(compact([vars(tool) for tool in request.tools]))
-    return least_count(request) <= tokens < min(length / DENSE, with_tools / SPARSE)
+    without_tools = _length(replace(request, tools=[]))
+    return least_count(request) <= tokens < min(without_tools / DENSE, _length(request) / SPARSE)
