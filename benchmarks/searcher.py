@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from santoto.flow.checking.trial import Trial
-from santoto.flow.generated.case import LEVELS
+from santoto.flow.generated.cases import LEVELS
 from santoto.flow.generated.drawing import drawn
 from santoto.flow.runs.episode import calls_in
 

@@ -42,7 +42,7 @@ def terms(name, days_old, *conditions, replaces=None):
     ],
 )
 def test_which_article_decides(articles, winner):
-    assert Handbook([STANDARD, *articles]).deciding("cap", MINE).id == winner
+    assert Handbook([STANDARD, *articles]).sources("cap", MINE)[0] == winner
 
 
 @pytest.mark.slow

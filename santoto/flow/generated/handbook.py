@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
 from itertools import pairwise
@@ -14,6 +14,7 @@ from santoto.types import Json
 
 TODAY = date(2026, 5, 12)
 Facts = Mapping[str, str]  # about one item, by attribute
+BAND = "band"  # the attribute that says in which range an item's sum lies
 
 HOW_TO_READ = """\
 The figures that you need are in the handbook, which you must search.
@@ -53,19 +54,14 @@ class Topic(NamedTuple):
 
     title: str
     sentence: str
-    values: tuple[Any, ...]
+    values: list[Any]
 
 
 class Attribute(NamedTuple):
     """Something that special terms may depend on, with a clause for it and its possible values."""
 
     clause: str
-    listed: str
-
-    @property
-    def values(self) -> list[str]:
-        """Those listed."""
-        return self.listed.split(", ")
+    values: list[str]
 
 
 class Bands(NamedTuple):
@@ -80,7 +76,7 @@ class Bands(NamedTuple):
         """With a value for each range."""
         inner = [f"from £{low} to £{high - 1}" for low, high in pairwise(self.edges)]
         ranges = [f"under £{self.edges[0]}", *inner, f"£{self.edges[-1]} or more"]
-        return Attribute(f"the {self.words} is {{}}", ", ".join(ranges))
+        return Attribute(f"the {self.words} is {{}}", ranges)
 
     def holding(self, figures: Json) -> str:
         """An item's range."""
@@ -108,28 +104,34 @@ class Article:
     schedule: str | None = None
     members: tuple[str, ...] = ()
 
+    def holds(self, facts: Facts, lists: Mapping[str | None, tuple[str, ...]]) -> bool:
+        """Whether an item meets all its conditions, given each schedule's members."""
+        return all(
+            facts.get(name) in (lists.get(value, ()) if is_schedule else [value])
+            for name, value, is_schedule in self.conditions
+        )
+
     def record(self, topics: Mapping[str, Topic], attributes: Mapping[str, Attribute]) -> Json:
         """As the agent reads it."""
+        ending = f" This replaces {self.replaces}." if self.replaces else ""
         if self.topic:
-            title = (
-                f"{topics[self.topic].title}: {'special' if self.conditions else 'standard'} terms"
-            )
-            clauses = [
-                attributes[name].clause.format(f"listed in Schedule {value}" if listed else value)
-                for name, value, listed in self.conditions
-            ]
-            text = topics[self.topic].sentence.format(self.value)
-            text = (
-                f"Where {' and '.join(clauses)}, {text}" if clauses else text[0].upper() + text[1:]
-            )
+            title, text = self._as_terms(topics[self.topic], attributes)
         elif self.schedule:
             title, text = f"Schedule {self.schedule}", f"It lists {', '.join(self.members)}."
         else:
-            title, text = "Notice", f"{self.replaces} is withdrawn."
-        if self.replaces and title != "Notice":
-            text += f" This replaces {self.replaces}."
+            title, text, ending = "Notice", f"{self.replaces} is withdrawn.", ""
         start = (TODAY - timedelta(self.days_old)).isoformat()
-        return {"id": self.id, "title": title, "starts": start, "text": f"{title}. {text}"}
+        return {"id": self.id, "title": title, "starts": start, "text": f"{title}. {text}{ending}"}
+
+    def _as_terms(self, topic: Topic, attributes: Mapping[str, Attribute]) -> tuple[str, str]:
+        figure = topic.sentence.format(self.value)
+        if not self.conditions:
+            return f"{topic.title}: standard terms", figure[0].upper() + figure[1:]
+        clauses = [
+            attributes[name].clause.format(f"listed in Schedule {value}" if is_schedule else value)
+            for name, value, is_schedule in self.conditions
+        ]
+        return f"{topic.title}: special terms", f"Where {' and '.join(clauses)}, {figure}"
 
 
 class Handbook:
@@ -144,29 +146,15 @@ class Handbook:
         for article in sorted(current, key=lambda each: (len(each.conditions), -each.days_old)):
             self._terms[article.topic].append(article)
 
-    def holding(self, topic: str, facts: Facts) -> Iterator[Article]:
-        """The terms whose conditions hold, the strongest first."""
+    def value(self, topic: str, facts: Facts) -> Any:
+        """What the strongest terms that hold say. It raises `LookupError` if none holds."""
         for terms in reversed(self._terms[topic]):
-            if all(self._holds(each, facts) for each in terms.conditions):
-                yield terms
-
-    def deciding(self, topic: str, facts: Facts) -> Article:
-        """The terms that win. It raises `LookupError` if the handbook is silent."""
-        for terms in self.holding(topic, facts):
-            return terms
+            if terms.holds(facts, self._lists):
+                return terms.value
         raise LookupError(f"no terms set the {topic}")
 
     def sources(self, topic: str, facts: Facts) -> tuple[str, ...]:
-        """The id of those terms, and of any others that hold and say the same."""
+        """The id of those terms, and then of any others that hold and say the same."""
         value = self.value(topic, facts)
-        return tuple(terms.id for terms in self.holding(topic, facts) if terms.value == value)
-
-    def value(self, topic: str, facts: Facts) -> Any:
-        """What those terms say."""
-        return self.deciding(topic, facts).value
-
-    def _holds(self, condition: Condition, facts: Facts) -> bool:
-        accepted = (
-            self._lists.get(condition.value, ()) if condition.is_schedule else [condition.value]
-        )
-        return facts.get(condition.attribute) in accepted
+        alike = [terms for terms in reversed(self._terms[topic]) if terms.value == value]
+        return tuple(terms.id for terms in alike if terms.holds(facts, self._lists))

@@ -22,8 +22,10 @@ TURNS_OF_READING = 4
 _NAME = re.compile(r"(?=\b([A-Z][a-z]+ [A-Z][a-z]+))")
 _EMAIL = re.compile(r"[\w.+-]{1,64}@[\w.-]{0,200}\w")
 
+Turn = str | list[Call]  # words for the user, or calls
 
-def crawler(chat: Chat) -> str | list[Call]:
+
+def crawler(chat: Chat) -> Turn:
     """It makes each call that it can think of once, look-ups first."""
     made, seen = chat.memory.setdefault("made", set()), _seen(chat)
     is_reading = chat.turn < TURNS_OF_READING
@@ -76,9 +78,6 @@ def _options(name: str, schema: Any, seen: dict[str, list[Any]]) -> list[Any]:
     prefixes = {each.partition("-")[0] for each in everyone}
     alike = {p for p in prefixes if re.search(".*".join(p), name, re.IGNORECASE)}
     return [each for each in everyone if each.partition("-")[0] in (alike or prefixes)]
-
-
-Turn = str | list[Call]
 
 
 def idle(chat: Chat) -> str:
