@@ -45,7 +45,7 @@ def _add_table_flags(command: argparse.ArgumentParser) -> None:
 
 
 def _add_mcp_flags(command: argparse.ArgumentParser) -> None:
-    command.set_defaults(action="santoto.mcp.command:main")
+    command.set_defaults(action="santoto.mcp:main")
     add = command.add_argument
     add("--store", type=Path, required=True, help="the folder for the run, as a full path")
     add("--rules", help="a released name or a YAML file (default: classic)")
@@ -57,7 +57,7 @@ def _add_mcp_flags(command: argparse.ArgumentParser) -> None:
 
 
 def _add_serve_flags(command: argparse.ArgumentParser) -> None:
-    command.set_defaults(action="santoto.serve.command:main")
+    command.set_defaults(action="santoto.serve:main")
     add = command.add_argument
     add("--store", type=Path, default="runs/stand", help="for the games (default: %(default)s)")
     add("--name", default="people", help="they are ranked as human/NAME (default: people)")
@@ -137,7 +137,7 @@ def parser() -> argparse.ArgumentParser:
     _add_serve_flags(commands.add_parser("serve", help="let people play by link, in a browser"))
 
     leave = commands.add_parser("withdraw", help="end a participant's link, and delete their data")
-    leave.set_defaults(action="santoto.serve.command:withdraw")
+    leave.set_defaults(action="santoto.withdraw:main")
     leave.add_argument("code", help="such as P-7KX2M")
     leave.add_argument("--store", type=Path, default="runs/stand", help="default: %(default)s")
 

@@ -6,7 +6,7 @@ import os
 import signal
 import subprocess
 import sys
-from functools import partial
+from collections import namedtuple
 from pathlib import Path
 
 import pytest
@@ -16,21 +16,13 @@ from mcp.types import Implementation
 import santoto as st
 from conftest import ROOT
 from santoto import cli
-from santoto.mcp.session import (
-    BROKEN,
-    BUSY,
-    CAVEAT,
-    NOT_STARTED,
-    OVER,
-    WAS_OVER,
-    Session,
-)
-from santoto.types import Call
+from santoto.mcp import BROKEN, BUSY, CAVEAT, NOT_STARTED, OVER, WAS_OVER, Session
 
 pytestmark = pytest.mark.slow
 SEED = 987_654
 TASK = "shop-lost-lampshade"
 CREW = {"assignments": [{"employee_id": 1, "task": "serve"}, {"employee_id": 2, "task": "fry"}]}
+Answer = namedtuple("Answer", ["texts", "is_error"])
 OK = '{"ok":true}'
 # The real command, which first leaves its process id where a test can find it.
 SERVER = (
@@ -68,15 +60,29 @@ def together(*calls):
     return [{"name": name, "arguments": arguments} for name, arguments in calls]
 
 
-def started(store, episode, client="helper", label=""):
-    """A session without the protocol, and a way to call it."""
-    session = Session(episode, store, label)
-    assert not session.call(client, Call("start_episode")).is_error
-    return session, lambda *made: session.call(client, Call(*made))
+def opened(store, *flags, client="helper"):
+    """A session in this process, and a way to call it that gives the texts and `is_error`."""
+    given = ["mcp", "--store", str(store), "--seed", str(SEED), *flags]
+    session = Session(cli.parser().parse_args(given))
+
+    async def make(*made):
+        info = Implementation(name=client, version="1")
+        async with Client(session.server, client_info=info) as connected:
+            result = await connected.call_tool(*made)
+        return Answer([block.text for block in result.content], result.is_error)
+
+    return session, lambda *made: asyncio.run(make(*made))
+
+
+def started(store, *flags, client="helper"):
+    session, make = opened(store, *flags, client=client)
+    assert not make("start_episode").is_error
+    return session, make
 
 
 def stand(turns=2, **more):
-    return partial(st.open_episode, {"turns": turns, **more}, SEED)
+    Path("rules.yml").write_text(json.dumps({"turns": turns, **more}), "utf-8")
+    return "--rules=rules.yml"
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
@@ -100,7 +106,8 @@ def test_a_client_is_shown_what_a_model_is_and_its_day_is_stored(connect, store,
                 *results, text = await call(client, "call_together", calls=together(*calls))
                 seen = twin.step(calls)
                 assert (list(map(json.loads, results)), text) == (seen.results, seen.text or OVER)
-            assert await call(client, "end_turn") == [WAS_OVER]
+            assert await call(client, "end_turn") == [NOT_STARTED]
+            assert await call(client, "start_episode") == [WAS_OVER]
 
     asyncio.run(play())
     runs = st.load(store)
@@ -210,7 +217,7 @@ def test_stdout_holds_only_the_protocol(store):
 
 def test_clients_are_different_players_with_a_caveat_and_no_cost(store):
     for client in ("one", "other", " "):
-        started(store, stand(1), client)[1]("end_turn")
+        started(store, stand(1), client=client)[1]("end_turn")
     runs = st.load(store)
     board = st.stats.leaderboard(runs)
     assert sorted(board.index) == ["mcp/one", "mcp/other", "mcp/unnamed"]
@@ -222,11 +229,11 @@ def test_clients_are_different_players_with_a_caveat_and_no_cost(store):
 def test_a_finished_run_is_left_alone_and_a_repeat_is_another(store):
     started(store, stand(1))[1]("end_turn")
     (path,) = store.glob("*.jsonl")
-    before, again = path.read_bytes(), Session(stand(1), store)
-    for tool in ("start_episode", "end_turn"):
-        assert again.call("helper", Call(tool)) == ([WAS_OVER], True)
+    before, (_, make) = path.read_bytes(), opened(store, stand(1))
+    assert make("start_episode") == ([WAS_OVER], True)
+    assert make("end_turn").is_error
     assert path.read_bytes() == before
-    started(store, partial(stand(1), repeat=1))[1]("end_turn")
+    started(store, stand(1), "--repeat=1")[1]("end_turn")
     assert st.load(store).table["repeat"].tolist() == [0, 1]
 
 
@@ -247,7 +254,7 @@ def test_a_damaged_run_is_named_only_in_the_log(store, caplog):
     started(store, stand(1))[1]("end_turn")
     (path,) = store.glob("*.jsonl")
     path.write_bytes(path.read_bytes().replace(b"end_turn", b"\n"))
-    assert Session(stand(1), store).call("helper", Call("start_episode")) == ([BROKEN], True)
+    assert opened(store, stand(1))[1]("start_episode") == ([BROKEN], True)
     assert path.name in caplog.text
 
 
@@ -266,7 +273,7 @@ def test_under_full_reports_the_report_comes_once(store):
 
 
 def test_wrong_uses_of_our_own_tools_cost_a_turn_each(store):
-    _, make = started(store, partial(st.flow.open_episode, TASK))
+    _, make = started(store, "--task", TASK)
     wrong = [("say_to_user", {"text": 3}), ("say_to_user", None), ("call_together", {"calls": 1})]
     wrong += [("call_together", {"calls": [{"name": ["getOrder"]}]})]
     for made in wrong:
@@ -280,10 +287,11 @@ def test_wrong_uses_of_our_own_tools_cost_a_turn_each(store):
 
 
 def test_a_task_cannot_take_the_name_of_one_of_our_tools(store):
-    task = st.flow.tasks(TASK)[0]
-    tools = {**task.tools, "say_to_user": task.tools["getOrder"]}
+    task = st.flow.tasks(TASK)[0].data
+    tools = {**task["tools"], "say_to_user": task["tools"]["getOrder"]}
+    Path("task.yml").write_text(json.dumps(task | {"tools": tools}), "utf-8")
     with pytest.raises(ValueError, match="needs the name say_to_user"):
-        Session(partial(st.flow.open_episode, task.model_copy(update={"tools": tools})), store)
+        opened(store, "--task=task.yml")
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
 from matplotlib import pyplot
@@ -16,18 +16,14 @@ from santoto.flow.runs import tables
 from santoto.stats.tables import measured, tidy
 from santoto.store.run import Run
 from santoto.store.runs import Runs
-from santoto.views.templating import dollars, euros
+from santoto.views.templating import euros
 
 MOST_DRAWN = 40  # players; a figure of more is too large for a first page, and unreadable
 MOST_PAIRED = 12  # players, in the pairwise matrix and the figure of cash
-
-
-class Row(NamedTuple):
-    """A player's line of the leaderboard. Each cell is a figure, and what qualifies it."""
-
-    player: str
-    rank: str
-    cells: list[tuple[str, str]]
+# Under each heading, the leaderboard's columns for a figure and its interval.
+MEAN = ["mean", "low", "high"]
+STAND_HEADINGS = {"Median": ["median", "median_low", "median_high"], "Mean": MEAN}
+FLOW_HEADINGS = {"Strict score": MEAN, "Plain score": ["plain", "plain_low", "plain_high"]}
 
 
 class Board:
@@ -35,55 +31,40 @@ class Board:
 
     def __init__(self, title: str, runs: Runs, name: str, shown: set[Run]) -> None:
         self.title, self.runs, self.name = title, runs, name
-        self.shown = shown.intersection(runs)  # the others are only ranked
         self.is_flow = runs[0].info.benchmark == "flow"
         self.table = measured(runs.table)
         self.is_in_shares = "reference_score" in self.table
-        ranked = tidy(self.table)["player"]  # it leaves out the games that were taken over
-        self.labels = [ranked.get(place, label) for place, label in enumerate(runs.labels)]
         self._scores = dict(zip(runs, self.table["score"], strict=True))
-        scores = ["Strict score", "Plain score"] if self.is_flow else ["Median", "Mean"]
-        self.headings = [*scores, "n", "Cost"]
-        self.rows: list[Row] = []
-        self.notes: list[str] = []
-        self.methods: list[str] = []
-        self.figures: list[tuple[str, str]] = []  # the files' stem, and the caption
+        self.headings = FLOW_HEADINGS if self.is_flow else STAND_HEADINGS
+        self.rows: dict[str, pd.Series] = {}
+        self.method, self.caveats = "", []
+        ranked = tidy(self.table)["player"]  # it leaves out the games that were taken over
         if len(ranked):
-            board = (tables if self.is_flow else stats).leaderboard(self.table)
-            self.rows = [self._row(str(player), row) for player, row in board.iterrows()]
-            method, *notes = board.attrs["notes"]
-            self.methods, self.notes = [method], [note.removesuffix(".") for note in notes]
-
-    @property
-    def players(self) -> list[str]:
-        """In the leaderboard's order, and then those who are not on it."""
-        return list(dict.fromkeys([*(row.player for row in self.rows), *self.labels]))
+            leaderboard = (tables if self.is_flow else stats).leaderboard(self.table)
+            self.rows = dict(leaderboard.iterrows())
+            self.method, *self.caveats = leaderboard.attrs["notes"]
+        labels = [ranked.get(place, label) for place, label in enumerate(runs.labels)]
+        self.players = list(dict.fromkeys([*self.rows, *labels]))
+        # The runs that are more than ranked, each with its player.
+        self.shown = {run: label for run, label in zip(runs, labels, strict=True) if run in shown}
+        self.figures: dict[str, str] = {}  # captions, by their files' stem
 
     def share_of(self, run: Run) -> str:
         """A finished run's share, if the board is in shares; else nothing."""
         score = self._scores[run]
         return f"{score:.0%} of the reference" if self.is_in_shares and pd.notna(score) else ""
 
-    def _number(self, value: float) -> str:
-        if pd.isna(value):
+    def number(self, score: float) -> str:
+        """A score, in this board's unit."""
+        if pd.isna(score):
             return "–"
         if self.is_in_shares:
-            return f"{value:.0%}"
-        return f"{value:.2f}" if self.is_flow else euros(value)
+            return f"{score:.0%}"
+        return f"{score:.2f}" if self.is_flow else euros(score)
 
-    def _estimate(self, value: float, low: float, high: float) -> tuple[str, str]:
-        interval = f"{self._number(low)} to {self._number(high)}"
-        return self._number(value), "no interval" if pd.isna(low) else interval
-
-    def _row(self, player: str, row: pd.Series) -> Row:
-        mean = self._estimate(*row[["mean", "low", "high"]])
-        beside = "plain" if self.is_flow else "median"
-        other = self._estimate(*row[[beside, f"{beside}_low", f"{beside}_high"]])
-        cells = [mean, other] if self.is_flow else [other, mean]
-        cost = "–" if row["cost_usd"] == 0 else dollars(row["cost_usd"])
-        cells += [(f"{row['n']:,}", ""), (cost, "")]
-        ranks = dict.fromkeys(row[["rank_best", "rank_worst"]].dropna())
-        return Row(player, "–".join(f"{rank:.0f}" for rank in ranks) or "–", cells)
+    def interval(self, low: float, high: float) -> str:
+        """Its ends, in the same unit."""
+        return "no interval" if pd.isna(low) else f"{self.number(low)} to {self.number(high)}"
 
     def draw(self, folder: Path) -> None:
         """Save whichever of the main figures these runs can support."""
@@ -92,7 +73,7 @@ class Board:
                 ax = plot(data)
                 try:
                     plots.save(ax, folder / (stem := f"{self.name}-{plot.__name__}"))
-                    self.figures.append((stem, plots.caption(ax)))
+                    self.figures[stem] = plots.caption(ax)
                 finally:
                     pyplot.close(ax.figure)
 
@@ -119,9 +100,8 @@ def boards(runs: Runs, shown: list[Run]) -> list[Board]:
             if pd.notna(row.get("start")) and run.rules.varied:  # which have no shares
                 title += ", from set positions"
         else:
-            title = "Agent Flow" + (
-                f", level {row['level']:.0f}" if pd.notna(row.get("level")) else ""
-            )
+            level = row.get("level")
+            title = f"Agent Flow, level {level:.0f}" if pd.notna(level) else "Agent Flow"
         groups[title].append(run)
     return [
         Board(title, Runs(own), f"board-{number}", set(shown))

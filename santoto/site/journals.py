@@ -7,8 +7,9 @@ import re
 import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
+from santoto.flow.match import walk
 from santoto.models.access import known_secrets
 from santoto.stand.runs.cohort import Cohort
 from santoto.stand.runs.header import StandHeader
@@ -33,6 +34,8 @@ _ROOTS = "home|Users|root|tmp|mnt|media|scratch|data|var|opt|srv|Volumes"
 _MACHINES_FOLDER = rf"(?<![\w/.])(?:/(?:{_ROOTS})|~|[A-Z]:)[\\/]+"
 _SUBFOLDERS = r"(?:[^\\/\s\"']+[\\/]+)*"
 
+Day = tuple[int | None, bool]  # a seed, and whether it draws a `varied` fair
+
 
 def public_copy(path: Path, reasoning: bool) -> bytes:
     """Without errors' text, local paths or a person's times, and perhaps without reasoning."""
@@ -42,7 +45,8 @@ def public_copy(path: Path, reasoning: bool) -> bytes:
         copied = _without_paths(lines if reasoning else list(map(_calls_only, lines)))
         return data if copied == lines else b"".join(map(journalfile.encode, copied))
     if not reasoning:
-        lines = list(_without_reasoning(lines))
+        is_agent = "agent" in lines[0]["settings"]
+        lines = list(_without_quotes(lines) if is_agent else map(_without_reasoning, lines))
     if PLAYED_BY.get(lines[0]["kind"]) == "person":
         lines = [_without(line, "at", "consent") for line in lines]
         lines[0]["started"] = ""
@@ -56,14 +60,6 @@ def public_copy(path: Path, reasoning: bool) -> bytes:
 
 def _without(line: Json, *names: str) -> Json:
     return {name: value for name, value in line.items() if name not in names}
-
-
-def _texts(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts(item)
 
 
 def _rewritten(value: Any, change: Callable[[str], str]) -> Any:
@@ -101,7 +97,8 @@ def _without_errors(lines: list[Json]) -> list[Json]:
 
 def _without_paths(lines: list[Json]) -> list[Json]:
     """Each path is cut down to its last part."""
-    names = _texts([line.get(name) for line in lines for name in _NAMES])
+    named = walk([line.get(field) for line in lines for field in _NAMES])
+    names = [name for _, name in named if isinstance(name, str)]
     folders = {found[1] for name in names if (found := _FOLDERS_OF_A_NAME.fullmatch(name))}
     folders |= {f"{place}{os.sep}" for place in (Path.home(), Path.cwd()) if place.name}
     starts = [*map(re.escape, sorted(folders, key=len, reverse=True)), _MACHINES_FOLDER]
@@ -113,16 +110,27 @@ def _without_paths(lines: list[Json]) -> list[Json]:
 
     def public(line: Json) -> Json:
         checked = [*_CHECKED, "prompt"] if "task_data" in line else _CHECKED
-        if line.get("type") in ("message", "turn"):
-            return line
-        changed = _rewritten(_without(line, *checked), shortened)
-        return _without(line, "address_id") | dict(changed)
+        return _without(line, "address_id") | dict(_rewritten(_without(line, *checked), shortened))
 
-    return list(map(public, lines))
+    return [line if line.get("type") in ("message", "turn") else public(line) for line in lines]
 
 
-def _without_reasoning(lines: list[Json]) -> Iterator[Json]:
-    """An agent's code may pass reasoning on in any form, so its requests go with it."""
+def _without_reasoning(line: Json) -> Json:
+    if not line["type"].endswith(("reply", "ask")):
+        return line
+    reply, public = (
+        Reply(line.get("text") or "").without_thoughts(),
+        _without(line, *REASONING_FIELDS),
+    )
+    if reply.reasoning:
+        public["text"] = reply.text
+    if line["type"] == "ask":  # an agent's code may pass reasoning on in any form
+        public |= {"kept": 0, "messages": [{"role": "user", "content": LEFT_OUT}]}
+    return public
+
+
+def _without_quotes(lines: list[Json]) -> Iterator[Json]:
+    """An agent's lines without reasoning, even where its code quotes some in a reply or a call."""
     thoughts: set[str] = set()  # every stretch of them
     aloud = compact(_without(lines[0], "settings"))  # all that was said or shown in the open
 
@@ -130,28 +138,16 @@ def _without_reasoning(lines: list[Json]) -> Iterator[Json]:
         is_quote = not thoughts.isdisjoint(_stretches(text)) and compact(text)[1:-1] not in aloud
         return LEFT_OUT if is_quote else text
 
-    is_agent = "agent" in lines[0]["settings"]
     for line in lines:
+        public = _without_reasoning(line)
         if line["type"].endswith(("reply", "ask")):
-            reply = Reply(line.get("text") or "").without_thoughts()
-            if is_agent:
-                thoughts.update(
-                    _stretches(line.get("reasoning") or ""), _stretches(reply.reasoning)
-                )
-            line = _without(line, *REASONING_FIELDS) | (
-                {"text": reply.text} if reply.reasoning else {}
-            )
-        if line["type"] == "ask":
-            line |= {"kept": 0, "messages": [{"role": "user", "content": LEFT_OUT}]}
-        if is_agent and line["type"] in ("reply", "call"):  # which its code wrote
-            line |= {
-                n: _rewritten(line[n], unquoted)
-                for n in ("text", "calls", "arguments")
-                if n in line
-            }
-        if is_agent:
-            aloud += compact(line)
-        yield line
+            tagged = Reply(line.get("text") or "").without_thoughts().reasoning
+            thoughts.update(_stretches(line.get("reasoning") or ""), _stretches(tagged))
+        if line["type"] in ("reply", "call"):
+            written = public.keys() & {"text", "calls", "arguments"}
+            public = public | {name: _rewritten(public[name], unquoted) for name in written}
+        aloud += compact(public)
+        yield public
 
 
 def _stretches(text: str) -> Iterator[str]:
@@ -166,35 +162,26 @@ def _calls_only(line: Json) -> Json:
     return line | {"agent_actions": calls}
 
 
-class Outstanding(NamedTuple):
-    """What participants have still to do."""
-
-    people: set[str]  # their codes
-    days: set[tuple[int | None, bool]]  # each seed, and whether it draws a `varied` fair
-
-    def shows_a_day(self, run: Run) -> bool:
-        """Whether a run's replay or journal would show one of these days."""
-        info = run.info
-        if not isinstance(info, StandHeader):
-            return False
-        is_varied = bool(info.rules_data.get("varied"))
-        return not self.days.isdisjoint([(info.seed, is_varied), (info.day_seed, is_varied)])
+def days_shown_by(run: Run) -> set[Day]:
+    """Those that its replay or journal would give away."""
+    if not isinstance(info := run.info, StandHeader):
+        return set()
+    return {(seed, bool(info.rules_data.get("varied"))) for seed in (info.seed, info.day_seed)}
 
 
-def outstanding(runs: Runs) -> Outstanding:
-    """From the runs, and from the cohorts of the stores that hold them."""
+def outstanding(runs: Runs) -> tuple[set[str], set[Day]]:
+    """The participants who have not finished, and the days that they have still to play."""
     people = {run.info.participant for run in runs if run.status != "finished"}
-    days: set[tuple[int | None, bool]] = set()
-    for store in {run.file.parent for run in runs if run.file}:
-        plans = [cohort.plan for cohort in Cohort.all_in(store)]
-        stored = Store.at(store).runs if plans else []
+    days: set[Day] = set()
+    stores = {run.file.parent for run in runs if run.file}
+    for cohort in (cohort for store in stores for cohort in Cohort.all_in(store)):
+        plan, stored = cohort.plan, Store.at(cohort.store).runs
         done = {(run.info.participant, run.seed) for run in stored if run.status == "finished"}
-        for plan in plans:
-            for code in plan.links:
-                left = [seed for seed in plan.seeds if (code, seed) not in done]
-                if left == plan.seeds and plan.practice is not None:
-                    left.append(plan.practice)
-                if left:
-                    people.add(code)
-                days |= {(seed, bool(plan.rules.get("varied"))) for seed in left}
-    return Outstanding(set(filter(None, people)), days)
+        for code in plan.links:
+            left = [seed for seed in plan.seeds if (code, seed) not in done]
+            if left == plan.seeds and plan.practice is not None:
+                left.append(plan.practice)
+            if left:
+                people.add(code)
+            days |= {(seed, bool(plan.rules.get("varied"))) for seed in left}
+    return set(filter(None, people)), days

@@ -5,15 +5,17 @@ from __future__ import annotations
 import shutil
 import tempfile
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
 from tqdm.auto import tqdm
 
 from santoto.arguments import Folder, checked
 from santoto.site.boards import Board, boards
-from santoto.site.journals import Outstanding, outstanding, public_copy
+from santoto.site.journals import days_shown_by, outstanding, public_copy
 from santoto.store.loading import DEFAULT_RULES, load, loaded
 from santoto.store.merging import merge
 from santoto.store.run import Run
@@ -21,7 +23,7 @@ from santoto.store.runs import Runs
 from santoto.store.verifying import verify
 from santoto.types import Json
 from santoto.views import conversation, replay
-from santoto.views.templating import outcome, render, script
+from santoto.views.templating import dollars, outcome, render, script
 from santoto.views.timeline import Timeline
 
 MARK = ".santoto-site"  # lists the files that were written
@@ -58,29 +60,40 @@ def publish(
     """
     found, folder = loaded(runs), Path(folder)
     _check(found, folder)
-    to_come = outstanding(found)
-    if spoilers:
-        to_come.days.clear()
-    if all(run.info.participant in to_come.people for run in found):
+    unfinished, days_to_come = outstanding(found)
+    absent = {run.info.participant for run in found} & unfinished
+    present = [run for run in found if run.info.participant not in absent]
+    if not present:
         raise ValueError("There is no run to publish, since no participant has finished.")
-    folder.mkdir(parents=True, exist_ok=True)
-    _remove_abandoned_drafts(folder)
-    with (
-        tempfile.TemporaryDirectory(dir=folder, prefix=DRAFT) as draft,
-        tempfile.TemporaryDirectory() as scratch,  # for copies that may not be shown
-    ):
-        site = Site(Path(draft), title, reasoning, to_come)
-        account = site.write(site.public_runs(found, Path(scratch)), found, progress)
-        _replace(folder, Path(draft))
-    print(account)
+    # The copies are made outside the folder, since some of them may not be shown.
+    with _draft_of(folder) as draft, tempfile.TemporaryDirectory() as scratch:
+        ranked = _public_runs(present, Path(scratch), reasoning)
+        shown = [run for run in ranked if spoilers or not days_shown_by(run) & days_to_come]
+        site = Site(draft, title, ranked, shown, reasoning, len(absent), len(found.damaged))
+        site.write(progress)
+    print(*site.account(), sep="\n")
     return folder / "index.html"
 
 
-def _remove_abandoned_drafts(folder: Path) -> None:
-    """A kill leaves one, which may show more than this site is to."""
-    for draft in folder.glob(f"{DRAFT}????????"):
-        if (draft / "journals").is_dir():
-            shutil.rmtree(draft)
+def _public_runs(runs: list[Run], scratch: Path, reasoning: bool) -> Runs:
+    """Every page is made from these copies, so that it can show no more than they do."""
+    copies = []
+    for place, run in enumerate(runs):
+        assert run.file is not None
+        (copy := scratch / f"{place}.jsonl").write_bytes(public_copy(run.file, reasoning))
+        copies.append(load(copy, DEFAULT_RULES if run.info.origin == "santoto" else run.rules)[0])
+    return Runs(merge(copies)[0])
+
+
+@contextmanager
+def _draft_of(folder: Path) -> Iterator[Path]:
+    """An empty folder, whose files then take the place of the last site's."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for journals in list(folder.glob(f"{DRAFT}????????/journals/")):
+        shutil.rmtree(journals.parent)  # a kill left it, and it may show more than this site is to
+    with tempfile.TemporaryDirectory(dir=folder, prefix=DRAFT) as draft:
+        yield Path(draft)
+        _replace(folder, Path(draft))
 
 
 def _files_in(folder: Path) -> set[str]:
@@ -88,7 +101,7 @@ def _files_in(folder: Path) -> set[str]:
 
 
 def _replace(folder: Path, draft: Path) -> None:
-    """Put the draft in place of the last site. A file that no site wrote is never touched."""
+    """A file that no site wrote is never touched."""
     mark, new, present = folder / MARK, _files_in(draft), _files_in(folder)
     old = present & set(mark.read_text("utf-8").splitlines() if mark.exists() else [])
     if taken := sorted(new & present - old - {".nojekyll"}):
@@ -121,74 +134,80 @@ def _check(runs: Runs, folder: Path) -> None:
             )
 
 
+@dataclass
 class Site:
-    """One writing of it, into an empty folder."""
+    """One writing of it, into the empty folder `root`."""
 
-    def __init__(self, root: Path, title: str, reasoning: bool, to_come: Outstanding) -> None:
-        self._root = root
-        self._title, self._reasoning, self._to_come = title, reasoning, to_come
+    root: Path
+    title: str
+    ranked: Runs
+    shown: list[Run]  # with their replays and journals
+    reasoning: bool
+    absent: int  # participants who have not finished
+    damaged: int  # files that could not be read
 
-    def write(self, runs: Runs, given: Runs, progress: bool) -> str:
-        """All of it. Returns an account of what it makes public."""
+    @property
+    def held_back(self) -> int:
+        """How many runs are ranked but not shown."""
+        return len(self.ranked) - len(self.shown)
+
+    def write(self, progress: bool) -> None:
+        """All of it."""
         for name in ("figures", "runs", "journals"):
-            (self._root / name).mkdir()
-        assets = {"site.css": render("site.html", "style"), "site.js": script()}
-        for name, text in (assets | {".nojekyll": ""}).items():
-            (self._root / name).write_text(text, "utf-8")
-        shown = [run for run in runs if not self._to_come.shows_a_day(run)]
-        contests = boards(runs, shown)
-        with tqdm(total=len(shown), unit="run", disable=not progress, delay=2) as bar:
+            (self.root / name).mkdir()
+        assets = {"site.css": render("site.html", "style"), "site.js": script(), ".nojekyll": ""}
+        for name, text in assets.items():
+            (self.root / name).write_text(text, "utf-8")
+        contests = boards(self.ranked, self.shown)
+        with tqdm(total=len(self.shown), unit="run", disable=not progress, delay=2) as bar:
             for board in contests:
-                board.draw(self._root / "figures")
+                board.draw(self.root / "figures")
                 listed: dict[str, list[Json]] = {player: [] for player in board.players}
-                for run, label in zip(board.runs, board.labels, strict=True):
-                    if run in board.shown:
-                        listed[label].append(self._write_run(run, label, board))
-                        bar.update()
+                for run, label in board.shown.items():
+                    listed[label].append(self._write_run(run, label, board))
+                    bar.update()
                 self._page(f"{board.name}.html", "run_list", board=board, listed=listed)
-        shutil.make_archive(str(self._root / "journals"), "zip", self._root, "journals")
-        absent = {run.info.participant for run in given} & self._to_come.people
-        counts = {"runs": len(shown), "held_back": len(runs) - len(shown), "absent": len(absent)}
-        checks = {"failed": self._failures() if shown else [], "damaged": len(given.damaged)}
-        self._page(
-            "index.html", "index", boards=contests, reasoning=self._reasoning, **counts, **checks
-        )
-        return _account(runs, shown, self._reasoning, len(absent))
+        shutil.make_archive(str(self.root / "journals"), "zip", self.root, "journals")
+        failed = self._failures() if self.shown else []
+        self._page("index.html", "index", boards=contests, failed=failed, dollars=dollars)
 
-    def public_runs(self, given: Runs, scratch: Path) -> Runs:
-        """Every page is made from these copies, so that it can show no more than they do."""
-        runs = []
-        for place, run in enumerate(given):
-            if run.info.participant in self._to_come.people:
-                continue
-            assert run.file is not None
-            copy = scratch / f"{place}.jsonl"
-            copy.write_bytes(public_copy(run.file, self._reasoning))
-            rules = DEFAULT_RULES if run.info.origin == "santoto" else run.rules
-            runs.append(load(copy, rules)[0])
-        return Runs(merge(runs)[0])
+    def account(self) -> Iterator[str]:
+        """What it makes public, and what it does not."""
+        players, shown = ", ".join(dict.fromkeys(self.ranked.labels)), self.shown
+        yield f"Going public: the scores of {players}, and {len(shown)} run(s) with their journals."
+        if any(run.info.played_by == "model" for run in shown):
+            thoughts = "their reasoning included" if self.reasoning else "without their reasoning"
+            yield f"That includes the prompts, the settings and what models wrote, {thoughts}."
+        if codes := {run.info.participant for run in shown} - {None}:
+            yield f"It includes the codes and decisions of {len(codes)} participant(s)."
+        if any(run.info.benchmark == "flow" for run in shown):
+            yield "It includes the tasks, with their goals and solutions."
+        yield "Left out: the text of errors, local paths, and people's consent and clock times."
+        if self.absent:
+            yield f"Left out: {self.absent} participant(s) who have not finished."
+        if self.held_back:
+            yield (
+                f"Ranked but not shown: {self.held_back} run(s) on days that a participant has "
+                "still to play. Once the study has closed, give spoilers=True, or --spoilers."
+            )
 
     def _failures(self) -> list[str]:
         with warnings.catch_warnings(action="ignore"):  # they were given as the runs were loaded
-            checked = verify(self._root / "journals")
-        failed = [
-            f"{Path(row.file).name}: {row.reason}" for row in checked[~checked["ok"]].itertuples()
-        ]
-        if failed:
-            warnings.warn(f"{len(failed)} run(s) fail `verify`, as the site says.", stacklevel=4)
-        return failed
+            failed = verify(self.root / "journals").query("not ok")
+        if len(failed):
+            warnings.warn(f"{len(failed)} run(s) fail `verify`, as the site says.", stacklevel=5)
+        return [f"{Path(row.file).name}: {row.reason}" for row in failed.itertuples()]
 
     def _write_run(self, run: Run, label: str, board: Board) -> Json:
         """Its journal and its replay. It returns its line in the list of runs."""
         assert run.file is not None
-        journal = self._root / "journals" / run.info.file_name
+        info, journal = run.info, self.root / "journals" / run.info.file_name
         shutil.copyfile(run.file, journal)
         if board.is_flow:
             view = conversation.page([run], [label])
         else:
             view = replay.page([Timeline(run, ROLLOUTS)], [label])
-        info = run.info
-        about = [info.participant, info.subject, pd.notna(run.seed) and f"seed {run.seed}"]
+        about = [info.participant, info.subject, run.seed is not None and f"seed {run.seed}"]
         about.append(info.repeat > 0 and f"repeat {info.repeat}")
         line = {"name": ", ".join(str(part) for part in about if part) or "a run"}
         line |= {"stem": journal.stem, "outcome": board.share_of(run) or outcome(run)}
@@ -196,29 +215,6 @@ class Site:
         return line
 
     def _page(self, path: str, macro: str, **data: object) -> None:
-        html = render("site.html", macro, title=self._title, **data)
+        html = render("site.html", macro, site=self, **data)
         # A model's text may hold half of a surrogate pair.
-        (self._root / path).write_text(html, "utf-8", errors="replace")
-
-
-def _account(ranked: Runs, public: list[Run], reasoning: bool, absent: int) -> str:
-    players, held_back = ", ".join(dict.fromkeys(ranked.labels)), len(ranked) - len(public)
-    lines = [
-        f"Going public: the scores of {players}, and {len(public)} run(s) with their journals."
-    ]
-    if any(run.info.played_by == "model" for run in public):
-        thoughts = "their reasoning included" if reasoning else "without their reasoning"
-        lines.append(f"That includes the prompts, the settings and what models wrote, {thoughts}.")
-    if codes := {run.info.participant for run in public} - {None}:
-        lines.append(f"It includes the codes and decisions of {len(codes)} participant(s).")
-    if any(run.info.benchmark == "flow" for run in public):
-        lines.append("It includes the tasks, with their goals and solutions.")
-    lines.append("Left out: the text of errors, local paths, and people's consent and clock times.")
-    if absent:
-        lines.append(f"Left out: {absent} participant(s) who have not finished.")
-    if held_back:
-        lines.append(
-            f"Ranked but not shown: {held_back} run(s) on days that a participant has still to "
-            "play. Once the study has closed, give spoilers=True, or --spoilers."
-        )
-    return "\n".join(lines)
+        (self.root / path).write_text(html, "utf-8", errors="replace")

@@ -1,1 +1,0 @@
-"""`santoto mcp`: one run, for any client of the Model Context Protocol to play."""

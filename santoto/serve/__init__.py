@@ -1,1 +1,0 @@
-"""`santoto serve`: the play widget behind a link for each participant."""
