@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import signal
+import sys
 from pathlib import Path
 from urllib.error import HTTPError
 from urllib.parse import urlsplit
@@ -140,6 +141,15 @@ def test_a_secret_typed_by_hand_is_no_link():
     code, secret = next(iter(people.plan.links.items()))
     file.write_text(file.read_text("utf-8").replace(secret, "withdrawn"), "utf-8")
     assert people.read().code_for("withdrawn") is None
+    assert main(["withdraw", code, "--store=store"]) == 0
+
+
+def test_only_serving_needs_voila(monkeypatch, capsys):
+    code = next(iter(cohort().plan.links))
+    monkeypatch.setitem(sys.modules, "voila.app", None)
+    for name in ("santoto.serve", "santoto.withdraw"):
+        monkeypatch.delitem(sys.modules, name, raising=False)
+    assert main(["serve", "--port=-1"]) == 2 and "pip install" in capsys.readouterr().err
     assert main(["withdraw", code, "--store=store"]) == 0
 
 

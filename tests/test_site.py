@@ -148,6 +148,17 @@ def test_publishing_again_replaces_the_site_and_nothing_else():
             st.publish(given, folder)
 
 
+def test_the_first_page_names_a_run_that_fails_to_verify():
+    path = run("baseline/idle")[0].path
+    unsealed = "".join(path.read_text("utf-8").splitlines(keepends=True)[:-1])
+    path.write_text(unsealed.replace("10:15", "10:16"), "utf-8")
+    with pytest.warns(UserWarning, match="1 run.s. fail") as said:
+        st.publish("store", "site")
+    assert __file__ in [each.filename for each in said]
+    page = read("site/index.html").get_text()
+    assert "0 of 1 runs" in page and path.name in page
+
+
 def test_a_store_of_both_benchmarks_has_a_leaderboard_for_each(capsys):
     run("baseline/tuned")
     st.flow.run("baseline/idle", "bank-found-card", store="store", progress=False)

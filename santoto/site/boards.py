@@ -16,7 +16,7 @@ from santoto.flow.runs import tables
 from santoto.stats.tables import measured, tidy
 from santoto.store.run import Run
 from santoto.store.runs import Runs
-from santoto.views.templating import euros
+from santoto.views.templating import dollars, euros
 
 MOST_DRAWN = 40  # players; a figure of more is too large for a first page, and unreadable
 MOST_PAIRED = 12  # players, in the pairwise matrix and the figure of cash
@@ -65,6 +65,15 @@ class Board:
     def interval(self, low: float, high: float) -> str:
         """Its ends, in the same unit."""
         return "no interval" if pd.isna(low) else f"{self.number(low)} to {self.number(high)}"
+
+    def rank(self, row: pd.Series) -> str:
+        """A player's rank, or the range of them that the data allow."""
+        ranks = row[["rank_best", "rank_worst"]].dropna().unique()
+        return "–".join(f"{rank:.0f}" for rank in ranks) or "–"
+
+    def cost(self, row: pd.Series) -> str:
+        """Of a player's mean run."""
+        return "–" if row["cost_usd"] == 0 else dollars(row["cost_usd"])
 
     def draw(self, folder: Path) -> None:
         """Save whichever of the main figures these runs can support."""

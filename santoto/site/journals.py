@@ -118,10 +118,8 @@ def _without_paths(lines: list[Json]) -> list[Json]:
 def _without_reasoning(line: Json) -> Json:
     if not line["type"].endswith(("reply", "ask")):
         return line
-    reply, public = (
-        Reply(line.get("text") or "").without_thoughts(),
-        _without(line, *REASONING_FIELDS),
-    )
+    public = _without(line, *REASONING_FIELDS)
+    reply = Reply(line.get("text") or "").without_thoughts()
     if reply.reasoning:
         public["text"] = reply.text
     if line["type"] == "ask":  # an agent's code may pass reasoning on in any form

@@ -23,7 +23,7 @@ from santoto.store.runs import Runs
 from santoto.store.verifying import verify
 from santoto.types import Json
 from santoto.views import conversation, replay
-from santoto.views.templating import dollars, outcome, render, script
+from santoto.views.templating import outcome, render, script
 from santoto.views.timeline import Timeline
 
 MARK = ".santoto-site"  # lists the files that were written
@@ -169,7 +169,7 @@ class Site:
                 self._page(f"{board.name}.html", "run_list", board=board, listed=listed)
         shutil.make_archive(str(self.root / "journals"), "zip", self.root, "journals")
         failed = self._failures() if self.shown else []
-        self._page("index.html", "index", boards=contests, failed=failed, dollars=dollars)
+        self._page("index.html", "index", boards=contests, failed=failed)
 
     def account(self) -> Iterator[str]:
         """What it makes public, and what it does not."""
