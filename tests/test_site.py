@@ -149,9 +149,9 @@ def test_publishing_again_replaces_the_site_and_nothing_else():
 
 
 def test_the_first_page_names_a_run_that_fails_to_verify():
-    path = run("baseline/idle")[0].path
+    path = run("baseline/tuned")[0].path
     unsealed = "".join(path.read_text("utf-8").splitlines(keepends=True)[:-1])
-    path.write_text(unsealed.replace("10:15", "10:16"), "utf-8")
+    path.write_text(unsealed.replace('"pintxo":3.3', '"pintxo":3.4', 1), "utf-8")
     with pytest.warns(UserWarning, match="1 run.s. fail") as said:
         st.publish("store", "site")
     assert __file__ in [each.filename for each in said]
