@@ -37,7 +37,8 @@ class Board:
         self._scores = dict(zip(runs, self.table["score"], strict=True))
         self.headings = FLOW_HEADINGS if self.is_flow else STAND_HEADINGS
         self.rows: dict[str, pd.Series] = {}
-        self.method, self.caveats = "", []
+        self.method = ""
+        self.caveats: list[str] = []
         ranked = tidy(self.table)["player"]  # it leaves out the games that were taken over
         if len(ranked):
             leaderboard = (tables if self.is_flow else stats).leaderboard(self.table)
