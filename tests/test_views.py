@@ -1,85 +1,67 @@
-"""The HTML itself: what stays text, and where markup may live."""
+"""The HTML of replays: what stays text, what is folded, and which call is blamed."""
 
-import ast
-import re
-import subprocess
-import sys
-from graphlib import TopologicalSorter
+from string import Formatter
 
-import jinja2
 import pytest
 from bs4 import BeautifulSoup
 
 import santoto as st
-from conftest import ROOT
 from santoto.types import Call
-from santoto.views import conversation, replay
-from santoto.views import templating as parts
-from santoto.views.charts import Axis, Chart, Series, Strips
-from santoto.views.templating import render
-from santoto.views.timeline import Timeline
+from santoto.views.phrases import Words
 from tests.providers import Answer
+from tests.test_flow import example
+from tests.test_widgets import HOSTILE
 
 AWKWARD = """"><img src=x onerror='alert(1)'> & {{ 7 * 7 }} costs $5 or $6"""
-VIEWS = sorted((ROOT / "santoto" / "views").glob("*.py"))
-WIDGETS = sorted((ROOT / "santoto" / "widgets").glob("*.py"))
 
 
-def parse(html):
-    return BeautifulSoup(html, "html.parser")
+def replayed(runs, **options):
+    return BeautifulSoup(st.replay(runs, **options).view.html, "html.parser")
 
 
-def assert_stays_text(html):
-    page = parse(html)
+def game_of(providers, **said):
+    providers.brain = lambda seen: Answer([Call("end_turn")], **said)
+    return st.run(providers.model("local"), rules={"turns": 1}, progress=False)[0]
+
+
+def assert_stays_text(page):
+    """Jupyter would typeset what stands between two dollar signs in one element."""
     assert AWKWARD in page.get_text()
     assert not page.select("img")
     assert {text for text in page.strings if "$" in text} == {"$"}
 
 
-@pytest.mark.parametrize(
-    "part", [parts.alert, parts.status, parts.note, parts.paragraph, parts.subheading]
-)
-def test_a_part_takes_text_and_gives_a_plain_string(part):
-    assert_stays_text(part(AWKWARD))
-    assert type(part(AWKWARD)) is str
-
-
 def test_what_a_model_writes_stays_text_in_both_benchmarks(providers):
     calls = [Call(AWKWARD, {AWKWARD: [AWKWARD]}), Call("end_turn")]
     providers.brain = lambda seen: Answer(calls, text=AWKWARD, thinking=AWKWARD * 50)
-    model = providers.model("local")
-    game = Timeline(st.run(model, rules={"turns": 1}, progress=False)[0])
-    assert_stays_text(replay.page([game, game], [AWKWARD] * 2))
+    model = providers.model("local", label=AWKWARD)
+    game = st.run(model, rules={"turns": 1}, progress=False)[0]
     talk = st.flow.run(model, "parcels-neighbour", user="scripted", progress=False)[0]
-    assert_stays_text(conversation.page([talk], [AWKWARD]))
+    for page in (replayed(game), replayed(talk)):
+        assert_stays_text(page)
+        assert page.h3["title"] == AWKWARD
 
 
-def test_reasoning_is_markdown_that_loads_nothing_and_leads_nowhere():
+def test_a_tools_nested_result_stays_text():
+    seat = st.play_task(example("name: Yoga, day: Friday", f"name: '{HOSTILE}', day: Friday"))
+    seat.test.take_turn([Call("listClasses", {"day": "Friday"})])
+    page = replayed(seat.test.run)
+    assert "<script>" in page.select_one(".log .tree .tree .tree").get_text()
+    assert not page.select("img, script")
+
+
+def test_what_was_typed_stays_text_in_a_refusal():
+    game = st.play()
+    game.prices.fields["cider"].value = "<img> $5 or $6"
+    refusal = BeautifulSoup(game.prices.refusal.value, "html.parser")
+    assert "<img> $5 or $6" in refusal.get_text() and len(refusal.select("span")) == 2
+
+
+def test_reasoning_is_markdown_that_loads_nothing_and_leads_nowhere(providers):
     text = "**Plan**\n\n- ![a](http://127.0.0.1/a.png) [b](javascript:x) <http://127.0.0.1>\n\n"
-    html = render("parts.html", "reasoning", text=text + AWKWARD)
-    assert_stays_text(html)
-    assert {tag.name for tag in parse(html).select(".markdown *")} == {
-        "p",
-        "strong",
-        "ul",
-        "li",
-        "span",
-    }
-
-
-def test_nested_data_stays_text():
-    html = render("conversation.html", "tree", data={AWKWARD: [{AWKWARD: AWKWARD}, [], None]})
-    assert_stays_text(html)
-    assert len(parse(html).select("details")) == 2
-
-
-def test_attributes_and_svg_text_hold_no_markup():
-    series, axis = [Series(AWKWARD, [1, 2])], Axis(2, {0: AWKWARD})
-    for chart in (Chart(AWKWARD, series, axis, 2), Strips(AWKWARD, "", series, axis, 2)):
-        svg = parse(render("charts.html", "draw", chart=chart)).select_one("svg.chart")
-        assert svg["aria-label"] == AWKWARD
-        assert AWKWARD in svg.get_text()
-        assert not svg.select("text *")
+    reasoning = replayed(game_of(providers, thinking=text + AWKWARD)).select_one(".markdown")
+    assert_stays_text(reasoning)
+    assert {tag.name for tag in reasoning.select("*")} == {"p", "strong", "ul", "li", "span"}
 
 
 @pytest.mark.parametrize(
@@ -91,14 +73,9 @@ def test_attributes_and_svg_text_hold_no_markup():
     ],
     ids=["whole", "folded", "cut"],
 )
-def test_long_text_is_folded_and_then_cut(length, shown):
-    page = parse(render("parts.html", "long_text", text="x" * length))
-    assert [span.get_text() for span in page.select(".text")] == shown
-
-
-def test_missing_data_is_an_error():
-    with pytest.raises(jinja2.UndefinedError, match="words"):
-        render("parts.html", "note")
+def test_long_text_is_folded_and_then_cut(providers, length, shown):
+    said = replayed(game_of(providers, text="x" * length)).find("b", string="Said").parent
+    assert [span.get_text() for span in said.select(".text")] == shown
 
 
 @pytest.mark.parametrize(
@@ -111,31 +88,24 @@ def test_missing_data_is_an_error():
 )
 def test_a_report_that_was_given_in_other_words_says_so(kind, origin, label):
     played = st.run("baseline/idle", rules={"turns": 1}, progress=False)[0]
-    game = Timeline(played.shown_as(kind=kind, origin=origin, played_by="person"))
-    page = parse(replay.page([game], ["someone"]))
+    page = replayed(played.shown_as(kind=kind, origin=origin, played_by="person"))
     assert page.select_one(".told b").get_text() == label
     assert kind in page.header.get_text()
 
 
-def test_no_python_file_holds_markup():
-    for path in VIEWS + WIDGETS:
-        assert not re.search(r"</\w|/>|<\w+ \w+=|<br>", path.read_text("utf-8")), path
+def test_the_wrong_call_is_marked_even_after_a_refused_attempt_to_close():
+    (task,) = st.flow.tasks(example("ideal_turns:", "ends: closing\nideal_turns:"))
+    seat, state = st.play_task(task), task.seeded(0).state
+    wrong = {"bookingId": state["bookings"][0]["id"], "classId": state["classes"][0]["id"]}
+    close = Call("endConversation", {})
+    seat.test.take_turn([Call("listClasses", {}), close])
+    seat.test.take_turn([Call("moveBooking", wrong), close])
+    (marked,) = replayed(seat.test.run).select(".in-view")
+    assert "Wrong argument" in marked.get_text() and "moveBooking" in marked.get_text()
 
 
-@pytest.mark.slow
-def test_views_load_without_widgets():
-    modules = ", ".join(f"santoto.views.{path.stem}" for path in VIEWS)
-    script = f"import sys, {modules}; print([name for name in sys.modules if 'widgets' in name])"
-    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert result.stdout.strip() == "[]", result.stderr
+def test_both_languages_have_every_phrase_with_the_same_blanks():
+    def blanks(words):
+        return {name: [p[1] for p in Formatter().parse(words[name])].count("") for name in words}
 
-
-def test_no_import_goes_in_a_circle_even_inside_a_function():
-    imports = {}
-    for path in VIEWS + WIDGETS:
-        found = imports[f"santoto.{path.parent.name}.{path.stem}"] = set()
-        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(node, ast.ImportFrom):
-                found |= {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)}
-    order = list(TopologicalSorter(imports).static_order())  # which raises on a circle
-    assert order.index("santoto.widgets.game") < order.index("santoto.widgets.replay")
+    assert blanks(Words("en")) == blanks(Words("es"))

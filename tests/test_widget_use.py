@@ -1,5 +1,6 @@
 """What people do with the widgets: type numbers, click twice, run a cell again, look for a run."""
 
+import json
 import re
 import unicodedata
 from pathlib import Path
@@ -10,8 +11,7 @@ from bs4 import BeautifulSoup
 import santoto as st
 from conftest import DATA
 from santoto.store.runs import Run
-from santoto.widgets.app import App
-from santoto.widgets.conversation import Field
+from tests.test_flow import example
 from tests.test_widgets import everything_shown, run
 
 SHORT = {"turns": 2}
@@ -55,9 +55,11 @@ def test_a_number_that_could_be_read_two_ways_is_said_to_be(language, unclear, c
 
 
 def test_a_budget_may_have_a_decimal_comma():
-    panel = st.run_panel(seeds=[1], rules=SHORT)
+    panel = st.run_panel(st.rehearsal(price=0), [1], rules=SHORT)
     panel.budget.value = "0,5"
-    assert panel._new_batch().gate.budget.limit == 0.5
+    panel.start()
+    panel.wait()
+    assert "of $0.50" in text_of(panel)
     panel.budget.value = "-1"
     assert "The budget is dollars" in panel.status.value
 
@@ -206,6 +208,13 @@ def test_a_finished_play_test_shows_its_result_until_another_try_is_asked_for():
     assert st.load("runs/flow").table["repeat"].tolist() == [0, 1]
 
 
+def test_a_last_message_can_end_a_play_test():
+    seat = st.play_task(st.flow.tasks(example("ideal_turns:", "ends: closing\nideal_turns:")))
+    seat.words.value = "Goodbye."
+    seat.finish.click()
+    assert seat.test.run.status == "finished" and "Closed early" in text_of(seat)
+
+
 def test_a_refused_call_stays_in_the_form():
     seat = st.play_task("parcels-neighbour")
     seat.tool.value = "listParcels"
@@ -215,16 +224,27 @@ def test_a_refused_call_stays_in_the_form():
 
 
 def test_a_form_is_built_from_a_nested_schema():
-    line = {"properties": {"kg": {"type": "number"}, "cold": {"type": "boolean"}}}
-    properties = {"lines": {"type": "array", "items": line}, "note": {"type": "string"}}
-    form = Field(App("form"), "", {"properties": properties, "required": ["lines"]})
-    with pytest.raises(ValueError, match="Fill in lines"):
-        form.read()
+    line = "{type: object, properties: {kg: {type: number}, cold: {type: boolean}}}"
+    parameters = f"{{lines: {{type: array, minItems: 1, items: {line}}}}}"
+    tool = f"weigh: {{description: Weigh., parameters: {parameters}, returns: {{kg: 1}}}}"
+    seat = st.play_task(example("tools:", f"tools:\n  {tool}"))
+    seat.call.click()
+    assert "Fill in lines" in seat.status.value
+    form = seat.form
     lines = form.fields["lines"]
     lines.add_row()
     lines.rows[0].fields["kg"].control.value = "4,5"
     lines.rows[1].fields["cold"].control.value = False
     assert form.read() == {"lines": [{"kg": 4.5}, {"cold": False}]}
+
+
+def test_a_required_list_that_may_be_empty_can_be_sent_empty():
+    parameters = "{ids: {type: array, items: {type: string}}}"
+    tool = f"pack: {{description: Pack., parameters: {parameters}, returns: {{packed: true}}}}"
+    seat = st.play_task(example("tools:", f"tools:\n  {tool}"))
+    seat.call.click()
+    (call,) = [event for event in seat.test.run.events if event["type"] == "call"]
+    assert call["arguments"] == {"ids": []} and call["result"]["ok"]
 
 
 def test_a_queued_call_is_followed_by_one_without_arguments_only_if_that_is_chosen():
@@ -281,7 +301,8 @@ def test_a_take_over_shows_only_its_own_turns_and_whose_game_it_was(make):
     assert view.clock.value == int(page.select_one(".slider")["min"]) == first
     assert not any(log.get_text().strip() for log in page.select(".log")[:first])
     assert len(page.select(".scene")) == len(mine.records) - first
-    assert all(turn >= first for jump in view.timelines[0].jumps() for turn, _ in jump.stops)
+    stops = [stop[0] for b in page.select("[data-stops]") for stop in json.loads(b["data-stops"])]
+    assert all(turn >= first for turn in stops)
 
 
 def varied_day_at(kind):

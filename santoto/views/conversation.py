@@ -4,189 +4,97 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import count
-from typing import NamedTuple
+from functools import cached_property
+from typing import cast
 
 from santoto.files import field_name
-from santoto.flow.grader import Check, Grade, RecordedCall
+from santoto.flow.grader import Grade, RecordedCall
 from santoto.flow.match import in_words, mismatches
 from santoto.flow.runs.episode import calls_in, grade_of
 from santoto.flow.runs.header import FlowHeader
-from santoto.flow.task import Task
 from santoto.flow.tools import parsed
-from santoto.store.events import AskEvent, CallEvent, Event, MessageEvent, ReplyEvent
+from santoto.store.events import AskEvent, CallEvent, only
 from santoto.store.run import Run
-from santoto.types import USABLE, Json, compact
-from santoto.views.templating import dollars, outcome, render, request_in_words
-
-
-class UserMessage(NamedTuple):
-    """What the user said."""
-
-    text: str
-    kind: str = "message"
-
-
-class AgentReply(NamedTuple):
-    """What the agent thought and said. `fault` is why the reply was not used, if it was not."""
-
-    reasoning: str | None
-    text: str
-    fault: str | None
-    kind: str = "reply"
-
-
-class Heading(NamedTuple):
-    """The start of a turn, which for an agent comes before its requests."""
-
-    turn: int
-    kind: str = "heading"
-
-
-class AgentRequest(NamedTuple):
-    """What an agent's code asked a model, and what it answered."""
-
-    label: str
-    messages: str
-    answer: str
-    kind: str = "request"
-
-
-class ToolCall(NamedTuple):
-    """A call, with its `answer` or else the `error` that rejected it.
-
-    `blame` has the kinds of failure that it caused, and `is_newest` marks the last turn's calls.
-    """
-
-    tool: str
-    arguments: str
-    answer: Json
-    error: str | None
-    blame: list[str]
-    is_newest: bool
-    kind: str = "call"
-
-
-class Talk(NamedTuple):
-    """A whole conversation. `problems` are the reasons why it fell short."""
-
-    label: str
-    outcome: str
-    about: list[str]
-    task: Task
-    entries: list[tuple[object, ...]]
-    prompt: str
-    tools: list[Json]
-    turns_used: int
-    calls_left: int | None
-    is_finished: bool
-    checklist: list[Check]
-    problems: list[str]
+from santoto.types import compact
+from santoto.views.templating import dollars, render, request_in_words
 
 
 def page(runs: Sequence[Run], labels: Sequence[str]) -> str:
     """One conversation, or two side by side, each under the reasons for any failure."""
-    talks = [_talk(run, label) for run, label in zip(runs, labels, strict=True)]
-    return render("conversation.html", "page", talks=talks)
+    return render("conversation.html", "page", [Talk(run) for run in runs], labels)
 
 
-def in_play(run: Run) -> str:
-    """The conversation so far, without the goal, or the task's name, which could give it away."""
-    return render("conversation.html", "in_play", talk=_talk(run, ""), name=run.info.repeat)
+class Talk:
+    """What conversation.html needs to know of a run, beyond the events in its log."""
 
+    def __init__(self, run: Run) -> None:
+        self.run, self.header = run, cast("FlowHeader", run.info)
+        self.task = self.header.full_task
 
-def briefing(run: Run) -> str:
-    """All that the agent is told at the start."""
-    return render("conversation.html", "briefing", talk=_talk(run, ""))
+    @property
+    def about(self) -> list[str]:
+        """What was played, at what cost, and anything that must be said beside the score."""
+        task, row = self.task, self.run.row
+        about = [task.id, f"seed {self.run.seed}", task.family, f"user: {row['user']}"]
+        about.append(f"{row['calls']} calls")
+        if row["cost_usd"] != 0:
+            about.append(f"cost {dollars(row['cost_usd'])}")
+        return [part for part in [*about, row.get("caveat")] if part]
 
+    @property
+    def calls_left(self) -> int | None:
+        """Of a task that limits them."""
+        calls = only(CallEvent, self.run.log)
+        return calls[-1].result["callsLeft"] if calls else self.task.max_calls
 
-def _talk(run: Run, label: str) -> Talk:
-    assert isinstance(run.info, FlowHeader)
-    task, row = run.info.full_task, run.row
-    about = [task.id, f"seed {run.seed}", task.family, f"user: {row['user']}"]
-    about += [f"{row['calls']} calls", row["cost_usd"] != 0 and f"cost {dollars(row['cost_usd'])}"]
-    result = grade_of(run.info, run.log, in_words)
-    failures = result.failures if run.status == "finished" else []
-    problems = [f"{kind.capitalize()}: {why}" for kind, why in failures]
-    blame = _blame(calls_in(run.info, run.log), result) if failures else {}
-    calls = [event for event in run.log if isinstance(event, CallEvent)]
-    left = [call.result["callsLeft"] for call in calls if task.max_calls]
-    return Talk(
-        label=label,
-        outcome=outcome(run),
-        about=[str(part) for part in [*about, row.get("caveat")] if part],
-        task=task,
-        entries=_log_entries(run.log, blame, len(run.records) - 1),
-        prompt=run.info.prompt or "",
-        tools=run.info.tools or [],
-        calls_left=left[-1] if left else task.max_calls,
-        turns_used=len(run.records),
-        is_finished=run.status == "finished",
-        checklist=result.checklist,
-        problems=[*problems, *filter(None, [run.reason])],
-    )
+    @cached_property
+    def grade(self) -> Grade:
+        """As the conversation stands."""
+        return grade_of(self.header, self.run.log, in_words)
 
+    @property
+    def _failures(self) -> list[tuple[str, str]]:
+        """Each kind, and its particulars. Only a finished conversation can have failed."""
+        return self.grade.failures if self.run.status == "finished" else []
 
-def _blame(calls: list[RecordedCall], grade: Grade) -> dict[int, list[str]]:
-    """By a call's place, the kinds of failure that name it. Of like calls, the last is meant."""
-    blame: dict[int, list[str]] = defaultdict(list)
-    for kind, why in grade.failures:
-        for place, call in reversed(list(enumerate(calls))):
-            if kind not in blame[place] and _is_meant(call, kind, why, grade):
-                blame[place].append(kind)
-                break
-    return blame
+    @property
+    def problems(self) -> list[str]:
+        """Why it fell short, or has no score."""
+        said = [f"{kind.capitalize()}: {why}" for kind, why in self._failures]
+        return [*said, self.run.reason] if self.run.reason else said
 
+    @cached_property
+    def blame(self) -> dict[int, list[str]]:
+        """By a call's place in the log, the kinds of failure that name it, which may be none."""
+        log = self.run.log if self._failures else []
+        # An event at a time, since the grader passes over some calls.
+        calls = [(n, call) for n, each in enumerate(log) for call in calls_in(self.header, [each])]
+        blame: dict[int, list[str]] = defaultdict(list)
+        for kind, why in self._failures:
+            for place, call in reversed(calls):  # of like calls, the last is meant
+                if kind not in blame[place] and self._is_meant(call, kind, why):
+                    blame[place].append(kind)
+                    break
+        return blame
 
-def _is_meant(call: RecordedCall, kind: str, why: str, grade: Grade) -> bool:
-    if kind in ("wrong write", "forbidden write"):
-        what = f"{call.tool} {in_words(call.arguments)}"
-        return call.error is None and f"{why}: ".startswith(f"{what}: ")
-    goals = [goal for goal in grade.path if goal.tool == call.tool]
-    faults = [list(mismatches(call.arguments, goal.arguments)) for goal in goals]
-    if kind == "wrong argument" and all(faults):
-        firsts = (found[0] for found in faults)
-        said = ((f"{call.tool}.{field_name(at)}".rstrip("."), value) for at, value, _ in firsts)
-        return any(why.startswith(f"{name} was {in_words(value)},") for name, value in said)
-    return kind == "out of order" and why == call.tool and not all(faults)
+    def _is_meant(self, call: RecordedCall, kind: str, why: str) -> bool:
+        if kind in ("wrong write", "forbidden write"):
+            what = f"{call.tool} {in_words(call.arguments)}"
+            return call.error is None and f"{why}: ".startswith(f"{what}: ")
+        goals = [goal for goal in self.grade.path if goal.tool == call.tool]
+        faults = [list(mismatches(call.arguments, goal.arguments)) for goal in goals]
+        if kind == "wrong argument" and all(faults):
+            firsts = (found[0] for found in faults)
+            said = ((f"{call.tool}.{field_name(at)}".rstrip("."), value) for at, value, _ in firsts)
+            return any(why.startswith(f"{name} was {in_words(value)},") for name, value in said)
+        return kind == "out of order" and why == call.tool and not all(faults)
 
+    def arguments(self, given: object) -> str:
+        """A call's arguments as JSON, however the model gave them."""
+        return compact(parsed(given))
 
-def _log_entries(
-    events: list[Event], blame: dict[int, list[str]], last_turn: int
-) -> list[tuple[object, ...]]:
-    entries: list[tuple[object, ...]] = []
-    places, turn = count(), None
-    for event in events:
-        if event.type in ("ask", "reply") and event.fields["turn"] != turn:
-            turn = event.fields["turn"]
-            entries.append(Heading(turn + 1))
-        if isinstance(event, MessageEvent):
-            entries.append(UserMessage(event.text))
-        elif isinstance(event, AskEvent):
-            proposed = [f"{call.name} {compact(parsed(call.arguments))}" for call in event.calls]
-            answer = "\n".join(filter(None, [event.reasoning, event.text, *proposed]))
-            entries.append(AgentRequest(*request_in_words(event), answer or f"({event.outcome})"))
-        elif isinstance(event, ReplyEvent) and event.type == "reply":
-            entries.append(_reply(event))
-        elif isinstance(event, CallEvent):
-            entries.append(_call(event, blame.get(next(places), []), event.turn == last_turn))
-    return entries
-
-
-def _reply(reply: ReplyEvent) -> AgentReply:
-    return AgentReply(
-        reasoning=reply.reasoning,
-        text=reply.text,
-        fault=None if reply.outcome in USABLE else reply.outcome,
-    )
-
-
-def _call(call: CallEvent, blame: list[str], is_newest: bool) -> ToolCall:
-    return ToolCall(
-        tool=call.name,
-        arguments=compact(parsed(call.arguments)),
-        answer={key: value for key, value in call.result.items() if key != "ok"},
-        error=None if call.ok else call.result["error"],
-        blame=blame,
-        is_newest=is_newest,
-    )
+    def request(self, event: AskEvent) -> tuple[str, str, str]:
+        """A heading for what an agent's code asked a model, its messages, and the answer."""
+        proposed = [f"{call.name} {self.arguments(call.arguments)}" for call in event.calls]
+        answer = "\n".join(filter(None, [event.reasoning, event.text, *proposed]))
+        return *request_in_words(event), answer or f"({event.outcome})"

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import math
-from functools import cache
+from functools import partial
 
 import jinja2
 import pandas as pd
 from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 
+from santoto.stand.names import STATION_OF
 from santoto.store.events import AskEvent
 from santoto.store.run import Run
-from santoto.types import compact
+from santoto.types import USABLE, compact
 
 PREVIEW_CHARACTERS = 70
 
@@ -54,41 +55,31 @@ def short_number(value: float) -> str:
     return f"{value:.3g}"
 
 
+def as_text(data: object) -> str:
+    """Text as it is, and anything else as JSON."""
+    return data if isinstance(data, str) else compact(data)
+
+
 def preview(data: object) -> str:
     """The start of some data, as JSON."""
     whole = compact(data)
-    if len(whole) <= PREVIEW_CHARACTERS:
-        return whole
-    return whole[:PREVIEW_CHARACTERS] + "…"
+    return whole if len(whole) <= PREVIEW_CHARACTERS else whole[:PREVIEW_CHARACTERS] + "…"
 
 
 def request_in_words(event: AskEvent) -> tuple[str, str]:
     """A heading for an agent's request, and its messages."""
     lines = [f"(the first {event.kept} message(s) of its last request)"] if event.kept else []
     for message in event.messages:
-        content = message["content"]
-        lines.append(
-            f"{message['role']}: {content if isinstance(content, str) else compact(content)}"
-        )
+        lines.append(f"{message['role']}: {as_text(message['content'])}")
         lines += [f"{c['name']} {compact(c['arguments'])}" for c in message.get("tool_calls", [])]
     role = "" if event.asked == "model" else f" as {event.asked}"
     return f"Asked {event.model or 'the model'}{role}", "\n".join(lines)
 
 
-def render(template: str, macro: str, /, **data: object) -> str:
-    """The HTML that one macro of a template makes of `data`."""
-    html = getattr(_ENVIRONMENT.get_template(template).module, macro)(**data)
+def render(template: str, macro: str, /, *values: object, **named: object) -> str:
+    """The HTML that one macro of a template makes of these arguments."""
+    html = getattr(_ENVIRONMENT.get_template(template).module, macro)(*values, **named)
     return str(html).strip()  # not Markup, which would escape any string that is added to it
-
-
-def script() -> str:
-    """The JavaScript that the views need."""
-    return render("parts.html", "script")
-
-
-@cache
-def _guarded_dollar() -> Markup:
-    return Markup(render("parts.html", "guarded_dollar"))
 
 
 def _guard_dollars(value: object) -> str:
@@ -97,23 +88,16 @@ def _guard_dollars(value: object) -> str:
     Every printed value comes through here. An attribute or SVG text can hold no such element, so
     templates write `{{ value|e }}` there, which escapes the value and marks it as finished.
     """
-    if isinstance(value, Markup):
-        return value
-    text = str(value)
-    if "$" not in text:
-        return text
-    return escape(text).replace("$", _guarded_dollar())
-
-
-# Without HTML, images or links, a model's text can load nothing and lead nowhere.
-_MARKDOWN = MarkdownIt("js-default", {"breaks": True}).disable(
-    ["image", "link", "autolink", "reference"]
-)
+    return value if isinstance(value, Markup) else escape(value).replace("$", _GUARDED_DOLLAR)
 
 
 def _markdown(text: str) -> Markup:
-    return Markup(_MARKDOWN.render(text).replace("$", _guarded_dollar()))
+    return Markup(_MARKDOWN.render(text).replace("$", _GUARDED_DOLLAR))
 
+
+# Without HTML, images or links, a model's text can load nothing and lead nowhere.
+_MARKDOWN = MarkdownIt("js-default", {"breaks": True})
+_MARKDOWN.disable(["image", "link", "autolink", "reference"])
 
 _ENVIRONMENT = jinja2.Environment(
     loader=jinja2.PackageLoader("santoto.views"),
@@ -126,38 +110,23 @@ _ENVIRONMENT = jinja2.Environment(
 )
 _ENVIRONMENT.filters.update(
     compact=compact,
+    dollars=dollars,
     euros=euros,
     markdown=_markdown,
+    outcome=outcome,
     preview=preview,
     short_number=short_number,
 )
+_ENVIRONMENT.globals.update(STATION_OF=STATION_OF, USABLE=USABLE)
+_GUARDED_DOLLAR = Markup(render("parts.html", "guarded_dollar"))
 
+# The style sheet and the JavaScript that every view needs.
+style = partial(render, "parts.html", "style")
+script = partial(render, "parts.html", "script")
 
-def style() -> str:
-    """The style sheet, for whatever is inside an element of class `santoto`."""
-    return render("parts.html", "style")
-
-
-def subheading(words: str) -> str:
-    """The title of a group of controls."""
-    return render("parts.html", "subheading", words=words)
-
-
-def paragraph(words: str) -> str:
-    """Ordinary text."""
-    return render("parts.html", "paragraph", words=words)
-
-
-def note(words: str) -> str:
-    """Faint text."""
-    return render("parts.html", "note", words=words)
-
-
-def status(message: str) -> str:
-    """News, which a screen reader announces."""
-    return render("parts.html", "status", message=message)
-
-
-def alert(message: str) -> str:
-    """A warning that does not rely on its colour; nothing if the message is empty."""
-    return render("parts.html", "alert", message=message)
+# Each makes a line of HTML from some text, as parts.html describes.
+subheading = partial(render, "parts.html", "subheading")
+paragraph = partial(render, "parts.html", "paragraph")
+note = partial(render, "parts.html", "note")
+status = partial(render, "parts.html", "status")
+alert = partial(render, "parts.html", "alert")

@@ -16,10 +16,11 @@ from anywidget import AnyWidget
 
 from santoto.views import templating
 from santoto.views.phrases import ENGLISH, Words
-from santoto.views.templating import render, script
+
+Action = Callable[[], object]
 
 DOUBLE_CLICK_SECONDS = 0.5
-ACROSS = ("row", "columns", "line", "top", "finish", "finder", "seat")
+ACROSS = ("row", "columns", "line", "top", "finish", "finder", "seat")  # the rest go down
 
 
 def box(css_class: str, *children: w.Widget) -> w.Box:
@@ -27,11 +28,6 @@ def box(css_class: str, *children: w.Widget) -> w.Box:
     container = w.HBox(children) if css_class in ACROSS else w.VBox(children)
     container.add_class(css_class)
     return container
-
-
-def sized(width: str = "auto", label_width: str = "initial") -> dict[str, Any]:
-    """A control's `layout` and `style` arguments. Left alone, ipywidgets cuts long labels."""
-    return {"layout": {"width": width}, "style": {"description_width": label_width}}
 
 
 def set_visible(widget: w.Widget, visible: bool) -> None:
@@ -46,34 +42,27 @@ class Frame(AnyWidget):
     notice = traitlets.Unicode().tag(sync=True)
     keeps_asking = traitlets.Bool().tag(sync=True)
 
-    def __init__(self, words: Words, is_served: bool) -> None:
-        message, reload = (
-            (words["cut_off"], words["reload"]) if is_served else (words["no_kernel"], "")
-        )
-        notice = render("parts.html", "cut_off", message=message, reload=reload)
-        super().__init__(notice=notice)
-        self.add_class("frame")
-        self.on_msg(lambda *_: self.send("here"))
-
 
 class App(w.VBox):  # type: ignore[misc]
     """The base of every widget."""
 
+    label = "widget"  # what is printed where it cannot be shown
     is_served = False
 
-    def __init__(self, label: str, words: Words = ENGLISH) -> None:
+    def __init__(self, words: Words = ENGLISH) -> None:
         super().__init__()
         self.add_class("santoto")
-        self.frame = Frame(words, self.is_served)
+        notice = templating.render("parts.html", "cut_off", words, self.is_served)
+        self.frame = Frame(notice=notice).add_class("frame")
+        self.frame.on_msg(lambda *_: self.frame.send("here"))
         self.status = w.HTML().add_class("status")
-        self._label = label
         self._redrawing = False
         self._clicked_at: dict[str, float] = {}
         self.inside: App | None = None
         self._style = w.HTML(templating.style(), layout={"display": "none"})
 
     def __repr__(self) -> str:
-        return f"<santoto {self._label}: run this cell in JupyterLab to use it>"
+        return f"<santoto {self.label}: run this cell in JupyterLab to use it>"
 
     def lay_out(self, children: Sequence[w.Widget]) -> None:
         """Set the content, which should include `status`."""
@@ -104,8 +93,7 @@ class App(w.VBox):  # type: ignore[misc]
     @contextmanager
     def redrawing(self) -> Iterator[None]:
         """Set controls without their callbacks taking it for the user's doing."""
-        before = self._redrawing
-        self._redrawing = True
+        before, self._redrawing = self._redrawing, True
         try:
             yield
         finally:
@@ -129,12 +117,9 @@ class App(w.VBox):  # type: ignore[misc]
             self.inside = None
             self.lay_out(before)
 
-        self.back = self.button(way_back, come_back)
-        self.lay_out([box("row", self.back), other])
+        self.lay_out([box("row", self.button(way_back, come_back)), other])
 
-    def callback(
-        self, action: Callable[[], object], line: w.HTML | None = None
-    ) -> Callable[..., None]:
+    def callback(self, action: Action, line: w.HTML | None = None) -> Callable[..., None]:
         """`action`, for whatever the user does, with any failure shown as in `guarded`."""
 
         def callback(*_: Any) -> None:
@@ -148,18 +133,14 @@ class App(w.VBox):  # type: ignore[misc]
         return callback
 
     def button(
-        self,
-        label: str,
-        action: Callable[[], object],
-        primary: bool = False,
-        line: w.HTML | None = None,
+        self, label: str, action: Action, primary: bool = False, line: w.HTML | None = None
     ) -> w.Button:
         """A button that calls `action`. It needs a `line` for refusals if `status` is far off."""
         button = w.Button(description=label, button_style="primary" if primary else "")
         button.on_click(self.callback(action, line))
         return button
 
-    def watch(self, control: w.Widget, action: Callable[[], object]) -> None:
+    def watch(self, control: w.Widget, action: Action) -> None:
         """Call `action` when the user changes `control`."""
         control.observe(self.callback(action), "value")
 
@@ -167,7 +148,7 @@ class App(w.VBox):  # type: ignore[misc]
 class View(AnyWidget):
     """It shows `html`. `value` is the turn, if that is a replay."""
 
-    _esm = script() + files("santoto.widgets").joinpath("view.js").read_text("utf-8")
+    _esm = templating.script() + files("santoto.widgets").joinpath("view.js").read_text("utf-8")
     html = traitlets.Unicode().tag(sync=True)
     value = traitlets.CInt(0).tag(sync=True)
 
@@ -176,17 +157,23 @@ _NUMBER = re.compile(r"-?(\d{1,15}([.,]\d*)?|[.,]\d+)")
 _THOUSANDS = {"en": ",", "es": "."}
 
 
-def typed_number(text: str, words: Words = ENGLISH) -> float | None:
-    """With a decimal point or comma, or None. One that could be read two ways is a `ValueError`.
+def typed_number(
+    text: str, refusal: str, fits: Callable[[float], bool] = math.isfinite, words: Words = ENGLISH
+) -> float:
+    """A number that `fits`, with a decimal point or comma, or else a `ValueError` of `refusal`.
 
-    >>> [typed_number(text) for text in ["3,5", "€ 4", "-2", "9.979", "many"]]
-    [3.5, 4.0, -2.0, 9.979, None]
+    One that could be read two ways is refused with both readings.
+
+    >>> [typed_number(text, "No number.") for text in ["3,5", "€ 4", "-2", "9.979"]]
+    [3.5, 4.0, -2.0, 9.979]
     """
     text = text.strip().strip("€$ ").replace("−", "-")
     if not _NUMBER.fullmatch(text):
-        return None
+        raise ValueError(refusal)
     number, mark = float(text.replace(",", ".")), _THOUSANDS[words.language]
     if re.fullmatch(rf"-?[1-9]\d{{0,2}}[{mark}]\d{{3}}", text):
         readings = text.replace(mark, ""), words.local(f"{number:g}")
         raise ValueError(words["two_ways"].format(text, *readings))
+    if not fits(number):
+        raise ValueError(refusal)
     return number

@@ -3,20 +3,27 @@
 from __future__ import annotations
 
 import json
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import ipywidgets as w
-from pydantic import SkipValidation
+from pydantic import InstanceOf
 
-from santoto.arguments import Folder, Label, Whole, checked
+from santoto.arguments import Folder, Label, Whole, checked, listed, takes
 from santoto.flow.runs.running import STORE, one_task
 from santoto.flow.runs.session import PlayTest
 from santoto.flow.task import CLOSE, Task
 from santoto.store.events import CallEvent, only
-from santoto.types import Call
-from santoto.views import conversation, templating
+from santoto.types import Call, Json
+from santoto.views import templating
+from santoto.views.conversation import Talk, page
 from santoto.widgets.app import App, View, box, set_visible, typed_number
+
+OneTask = Annotated[
+    InstanceOf[Task] | str | Path | tuple[Any],  # the last is a list of one, as `tasks(id)` gives
+    takes("one task, its id or its file, such as st.flow.tasks()[0]"),
+]
 
 
 class Field:
@@ -28,10 +35,12 @@ class Field:
         self._kind = schema.get("type", "string" if "enum" in schema else None)
         self.fields: dict[str, Field] = {}
         self.rows: list[Field] = []
+        self._may_be_empty = is_required and self._kind == "array" and not schema.get("minItems")
         label = name if is_required else f"{name} (optional)"
         if "properties" in schema:
-            self.control = box("stack")
-            self._add_fields()
+            for key, part in schema["properties"].items():
+                self.fields[key] = Field(app, key, part, key in schema.get("required", []))
+            self.control = box("stack", *(field.box for field in self.fields.values()))
         elif self._kind == "array" and isinstance(schema.get("items"), dict):
             self.control = box("stack", app.button("Add an item", self.add_row))
             self.add_row()
@@ -46,13 +55,7 @@ class Field:
         title = [w.HTML(templating.paragraph(label))] if is_group and name else []
         hint = [w.HTML(templating.note(schema["description"]))] if schema.get("description") else []
         inner = [*title, *hint, self.control] if is_group else [self.control, *hint]
-        self.box = box("group" if title else "field", *inner)
-
-    def _add_fields(self) -> None:
-        required = self._schema.get("required", [])
-        for name, schema in self._schema["properties"].items():
-            self.fields[name] = Field(self._app, name, schema, name in required)
-        self.control.children = [field.box for field in self.fields.values()]
+        self.box: w.Box = box("group" if title else "field", *inner)
 
     def add_row(self) -> None:
         """Make room for another item of a list."""
@@ -63,26 +66,30 @@ class Field:
     def read(self) -> Any:
         """The value as it has been filled in."""
         if "properties" in self._schema:
-            values = {name: field.read() for name, field in self.fields.items()}
-            given = {name: value for name, value in values.items() if value is not None}
-            missing = [name for name in self._schema.get("required", []) if name not in given]
-            if missing and (given or not self._name):
-                raise ValueError(f"Fill in {', '.join(missing)}. No turn was used.")
-            return given or None
+            return self._read_fields()
         if self.rows:
             return [value for row in self.rows if (value := row.read()) is not None] or None
         if isinstance(self.control, w.Dropdown):
             return self.control.value
         return self._parsed(text) if (text := self.control.value.strip()) else None
 
+    def _read_fields(self) -> Json | None:
+        """A list that is required, and may be empty, is sent empty if it is left blank."""
+        values = {name: field.read() for name, field in self.fields.items()}
+        given = {name: value for name, value in values.items() if value is not None}
+        if self._name and not given:  # the whole form has no name, and is never blank
+            return None
+        given = {name: [] for name, field in self.fields.items() if field._may_be_empty} | given
+        if missing := [name for name in self._schema.get("required", []) if name not in given]:
+            raise ValueError(f"Fill in {', '.join(missing)}. No turn was used.")
+        return given
+
     def _parsed(self, text: str) -> Any:
         if self._kind == "string":
             return text
         if self._kind in ("integer", "number"):
-            if (number := typed_number(text)) is None:
-                raise ValueError(
-                    f"{self._name} is a number, such as 1200 or 3.5. No turn was used."
-                )
+            refusal = f"{self._name} is a number, such as 1200 or 3.5. No turn was used."
+            number = typed_number(text, refusal)
             return int(number) if number.is_integer() else number
         try:
             return json.loads(text)
@@ -93,16 +100,18 @@ class Field:
 class AgentSeat(App):
     """See `play_task`."""
 
+    label = "play-test"
+
     def __init__(self, test: PlayTest) -> None:
-        super().__init__("play-test")
+        super().__init__()
         self.test, self.view = test, View()
         self.frame.keeps_asking = True
         self._queued: list[Call] = []
         self.words = w.Textarea(description="Say", placeholder="To the user", rows=2)
         self.unsent = w.HTML().add_class("status")
-        self.send = self.button("Send", self._send_words, primary=True, line=self.unsent)
+        self.send = self.button("Send", self._speak, primary=True, line=self.unsent)
         self.give_up = self.button("Give up", self._give_up, line=self.unsent)
-        self.finish = self.button("Send and end", self._send_last_words, line=self.unsent)
+        self.finish = self.button("Send and end", partial(self._speak, ends=True), line=self.unsent)
         set_visible(self.finish, any(tool["name"] == CLOSE for tool in test.run.info.tools or []))
         self.tool = w.Dropdown(description="Tool")
         self.watch(self.tool, self._reset_form)
@@ -115,7 +124,9 @@ class AgentSeat(App):
         speaking = [box("field", self.words), self.unsent, buttons]
         calling = [box("field", self.tool), self._form, self.queue, self.status]
         controls = box("controls", *speaking, *calling, box("row", self.call, self.add, self.clear))
-        briefing = box("pane", w.HTML(conversation.briefing(test.run)))
+        briefing = box(
+            "pane", w.HTML(templating.render("conversation.html", "briefing", Talk(test.run)))
+        )
         self._seat = box("seat", briefing, self.view, controls)
         self._clear()
         self._redraw()
@@ -140,29 +151,20 @@ class AgentSeat(App):
             self.tool.index = 0 if self.tool.options else None
             if chosen and not calls:
                 self.tool.value = chosen
-        names = ", ".join(call.name for call in calls)
-        self.queue.value = (
-            templating.status(f"Waiting to go in this turn: {names}") if names else ""
-        )
-        set_visible(self.clear, bool(names))
+        waiting = f"Waiting to go in this turn: {', '.join(call.name for call in calls)}"
+        self.queue.value = templating.status(waiting) if calls else ""
+        set_visible(self.clear, bool(calls))
 
-    def _send_words(self) -> None:
-        if not self.words.value.strip():
+    def _speak(self, ends: bool = False) -> None:
+        if not (words := self.words.value).strip():
             raise ValueError("Write something to the user first.")
-        self.test.take_turn(self.words.value)
+        self.test.take_turn([Call(CLOSE, {"message": words})] if ends else words)
         self.words.value = ""
         self._redraw()
 
     def _calls(self) -> list[Call]:
         chosen = [Call(self.tool.value, self.form.read() or {})] if self.tool.value else []
         return [*self._queued, *chosen]
-
-    def _send_last_words(self) -> None:
-        if not self.words.value.strip():
-            raise ValueError("Write your last message to the user first.")
-        self.test.take_turn([Call(CLOSE, {"message": self.words.value})])
-        self.words.value = ""
-        self._redraw()
 
     def _queue_call(self) -> None:
         self._set_queue(self._calls())
@@ -196,19 +198,16 @@ class AgentSeat(App):
     def _redraw(self) -> None:
         run, self.give_up.description = self.test.run, "Give up"
         if self.test.is_over:
-            self.view.html = conversation.page([run], [run.player])
+            self.view.html = page([run], [run.player])
             self.lay_out([self.view, box("row", self.again, self.status)])
         else:
-            self.view.html = conversation.in_play(run)
+            self.view.html = templating.render("conversation.html", "in_play", Talk(run))
             self.lay_out([self._seat])
 
 
 @checked
 def play_task(
-    task: SkipValidation[Task | str | Path],
-    seed: Whole = 0,
-    name: Label = "you",
-    store: Folder = STORE,
+    task: OneTask, seed: Whole = 0, name: Label = "you", store: Folder = STORE
 ) -> AgentSeat:
     """Return a widget in which you are the agent, to try a task against the scripted user.
 
@@ -218,8 +217,4 @@ def play_task(
 
     Call it again, even after a restart, and the conversation continues or shows its result.
     """
-    if task is None or (isinstance(task, list | tuple) and len(task) != 1):
-        raise ValueError(
-            f"task is one task, its id or its file, such as st.flow.tasks()[0], not {task!r:.60}."
-        )
-    return AgentSeat(PlayTest(one_task(task), seed, name, store))
+    return AgentSeat(PlayTest(one_task(*listed(task, "task")), seed, name, store))

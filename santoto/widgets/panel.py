@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import math
 import signal
 import threading
+from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import ipywidgets as w
 from IPython.core.getipython import get_ipython
@@ -15,17 +18,20 @@ from santoto.arguments import Folder, checked
 from santoto.harness import grid
 from santoto.harness.budget import Dollars
 from santoto.harness.forecasts import summarise
-from santoto.harness.runner import Batch
+from santoto.harness.runner import Batch, Entry
 from santoto.models.model import EFFORTS, Model
 from santoto.stand.players.baselines import PLAYERS
 from santoto.stand.rulesfile import RulesLike, as_rules
 from santoto.stand.runs.conditions import described
+from santoto.stand.runs.header import StandHeader
 from santoto.stand.runs.running import STORE, stand_jobs
 from santoto.store.runs import Runs
-from santoto.views import progress, templating
-from santoto.widgets.app import App, box, sized, typed_number
+from santoto.store.summary import joined
+from santoto.views.templating import dollars, euros, paragraph, render, subheading
+from santoto.widgets.app import App, box, typed_number
 
-MOST_REPEATS = 1000
+REPEATS = range(1, 1001)
+MOST_ROWS = 12
 REDRAW_SECONDS = 0.25
 OFFERED = ("baseline/tuned", "baseline/steady", "baseline/random")
 
@@ -36,93 +42,74 @@ _RUNNING: dict[Path, RunPanel] = {}
 class RunPanel(App):
     """See `run_panel`."""
 
+    label = "run panel"
+
     def __init__(
         self, players: object, seeds: str, budget: float, rules: RulesLike, store: Path
     ) -> None:
-        super().__init__("run panel")
+        super().__init__()
         self.runs = Runs([])
-        self._rules = as_rules(rules)
-        self._store = store
+        self._rules, self._store = as_rules(rules), store
         self._batch: Batch | None = None
         self._thread: threading.Thread | None = None
         given = grid.entrants(players, PLAYERS)
-        given_names = {player.name for player in given}
-        others = [grid.entrant(name, PLAYERS) for name in OFFERED if name not in given_names]
-        self._choices = [(player, _checkbox(player.name, ticked=True)) for player in given]
-        self._choices += [(player, _checkbox(player.name, ticked=False)) for player in others]
-        self.models = w.Text(
-            description="More models",
-            placeholder="openai/gpt-5.2, xai/grok-4.3",
-            continuous_update=False,
-            layout={"flex": "1 1 300px"},
-            style={"description_width": "initial"},
-        )
-        narrow = sized("150px")
-        self.effort = w.Dropdown(options=["default", *EFFORTS], description="Effort", **narrow)
-        self.seeds = w.Text(seeds, description="Seeds", continuous_update=False, **narrow)
-        self.repeats = w.Text("1", description="Repeats", continuous_update=False, **narrow)
-        self.budget = w.Text(
-            _as_typed(budget), description="Budget, $", continuous_update=False, **narrow
-        )
-        boxes = [checkbox for _, checkbox in self._choices]
-        self._inputs = [*boxes, self.models, self.effort, self.seeds, self.repeats, self.budget]
+        names = {player.name for player in given}
+        others = [grid.entrant(name, PLAYERS) for name in OFFERED if name not in names]
+        self._players = {
+            w.Checkbox(player.name in names, description=player.name, indent=False): player
+            for player in [*given, *others]
+        }
+        self.models = _text("More models", "").add_class("wide")
+        self.models.placeholder = "openai/gpt-5.2, xai/grok-4.3"
+        self.effort = w.Dropdown(options=["default", *EFFORTS], description="Effort")
+        self.seeds, self.repeats = _text("Seeds", seeds), _text("Repeats", "1")
+        self.budget = _text("Budget, $", _as_typed(budget))
+        rows = [self._players, [self.models, self.effort], [self.seeds, self.repeats, self.budget]]
+        self._inputs = [control for row in rows for control in row]
         for control in self._inputs:
             self.watch(control, self._forecast)
         self.start_button = self.button("Start", self.start, primary=True)
         self.stop_button = self.button("Stop", self.stop)
-        self.stop_button.disabled = True
-        self.forecast = w.HTML()
-        self.games = w.HTML()
-        self.lay_out(
-            [
-                w.HTML(
-                    templating.subheading(f"Players, under the rules: {described(self._rules)}")
-                ),
-                box("row", *boxes),
-                box("row", self.models, self.effort),
-                box("row", self.seeds, self.repeats, self.budget),
-                box("row", self.start_button, self.stop_button, self.forecast),
-                self.status,
-                self.games,
-            ]
-        )
+        self.forecast, self.games = w.HTML(), w.HTML()
+        title = w.HTML(subheading(f"Players, under the rules: {described(self._rules)}"))
+        settings = [box("row", *row).add_class("settings") for row in rows]
+        buttons = box("row", self.start_button, self.stop_button, self.forecast)
+        self.lay_out([title, *settings, buttons, self.status, self.games])
+        self._lock_controls(playing=False)
         with self.guarded():
             self._forecast()
+
+    def _typed_budget(self) -> float:
+        refusal = f"The budget is dollars, such as 0.5 or 1200, not {self.budget.value!r}."
+        return typed_number(self.budget.value, refusal, lambda n: n >= 0)
 
     def _new_batch(self) -> Batch:
         effort = None if self.effort.value == "default" else self.effort.value
         typed = [Model(name, effort) for name in self.models.value.replace(",", " ").split()]
-        players = [player for player, checkbox in self._choices if checkbox.value] + typed
-        budget, repeats = typed_number(self.budget.value), typed_number(self.repeats.value)
-        if budget is None or budget < 0:
-            raise ValueError(
-                f"The budget is dollars, such as 0.5 or 1200, not {self.budget.value!r}."
-            )
-        if repeats is None or repeats not in range(1, MOST_REPEATS + 1):
-            raise ValueError(f"Repeats is from 1 to {MOST_REPEATS}, not {self.repeats.value!r}.")
-        jobs = stand_jobs(players, self.seeds.value, int(repeats), self._rules)
-        return Batch(jobs, self._store, budget)
+        ticked = [player for checkbox, player in self._players.items() if checkbox.value]
+        refusal = f"Repeats is from 1 to {REPEATS[-1]}, not {self.repeats.value!r}."
+        repeats = typed_number(self.repeats.value, refusal, lambda n: n in REPEATS)
+        jobs = stand_jobs(ticked + typed, self.seeds.value, int(repeats), self._rules)
+        return Batch(jobs, self._store, self._typed_budget())
 
     def _forecast(self) -> None:
         """Say what is left to play, and show what the store holds."""
         self.forecast.value = ""
         batch = self._new_batch()
-        self.forecast.value = templating.paragraph(summarise(batch.forecast()))
-        self.games.value = progress.board(batch) if any(e.run for e in batch.entries) else ""
-        begun = any(entry.run and entry.run.status != "finished" for entry in batch.entries)
-        self.start_button.description = "Resume" if begun else "Start"
+        self.forecast.value = paragraph(summarise(batch.forecast()))
+        stored = {entry.run.status for entry in batch.entries if entry.run}
+        self.games.value = _board(batch) if stored else ""
+        self.start_button.description = "Resume" if stored - {"finished"} else "Start"
 
     def start(self) -> None:
         """Play in the background, so that Stop can be heard."""
-        batch = self._new_batch()
         if self._store in _RUNNING:
             raise ValueError("These runs are already being played.")
+        self._batch = self._new_batch()
         _RUNNING[self._store] = self
-        self._batch = batch
         self._lock_controls(playing=True)
         _stop_on_interrupt()
-        self._thread = threading.Thread(target=self._play, args=(batch,), daemon=True)
-        self._thread.start()
+        self._thread = _in_background(self._play, self._batch)
 
     def stop(self) -> None:
         """Make no further request."""
@@ -132,16 +119,15 @@ class RunPanel(App):
 
     def follow_budget(self, budget: float) -> None:
         """Take a lower budget at once. To spend more always needs a press of the button."""
-        in_force = float(typed_number(self.budget.value) or 0)
-        if budget < in_force:
+        if budget > self._typed_budget():
+            self.say("The lower budget stands. To raise it, press Stop, change it and resume.")
+        elif budget < self._typed_budget():
             with self.redrawing():
                 self.budget.value = _as_typed(budget)
             if (before := self._batch) and not before.gate.stopped:
                 self._batch = self._new_batch()  # which is played once the other has stopped
                 before.stop()
-            self.say(f"The budget is now {templating.dollars(budget)}.")
-        elif budget > in_force:
-            self.say("The lower budget stands. To raise it, press Stop, change it and resume.")
+            self.say(f"The budget is now {dollars(budget)}.")
 
     def wait(self) -> Runs:
         """Block until the runs are over, and return them."""
@@ -160,10 +146,9 @@ class RunPanel(App):
         def keep_redrawing() -> None:
             while not over.wait(REDRAW_SECONDS):
                 with self.guarded():
-                    self.games.value = progress.board(batch)
+                    self.games.value = _board(batch)
 
-        redrawer = threading.Thread(target=keep_redrawing, daemon=True)
-        redrawer.start()
+        redrawer = _in_background(keep_redrawing)
         with self.guarded():
             try:
                 self.runs = batch.play(progress=False)
@@ -176,21 +161,55 @@ class RunPanel(App):
                 del _RUNNING[self._store]
                 self._lock_controls(playing=False)
             self._forecast()
-            self.games.value = progress.board(batch)
+            self.games.value = _board(batch)
             reasons = {run.reason for run in self.runs if run.reason}
-            reasons.update(self.runs.damaged.values())
-            if reasons:
-                self.say(f"Not finished: {'; '.join(sorted(reasons))}.")
-            else:
-                self.say("All runs finished.")
+            why = "; ".join(sorted(reasons.union(self.runs.damaged.values())))
+            self.say(f"Not finished: {why}." if why else "All runs finished.")
 
 
-def _as_typed(dollars: float) -> str:
-    return f"{dollars:.10f}".rstrip("0").rstrip(".")
+def _board(batch: Batch) -> str:
+    """Totals, and a row for each game. If they do not all fit, those in play come first."""
+    entries, budget = batch.entries, batch.gate.budget
+    counts = Counter(entry.progress.status for entry in entries)
+    figures = {"Finished": f"{counts['finished']} of {len(entries)}", "Playing": counts["playing"]}
+    if any(entry.job.workloads for entry in entries):  # else nobody has added up the store
+        figures["The store has cost"] = f"{dollars(budget.spent)} of {dollars(budget.limit)}"
+    if len(entries) > MOST_ROWS:
+        order = {"playing": 0, "finished": 2}
+        entries = sorted(entries, key=lambda entry: order.get(entry.progress.status, 1))
+    rows = [_row(entry) for entry in entries[:MOST_ROWS]]
+    return render("progress.html", "board", figures, rows, left_out=len(entries) - len(rows))
 
 
-def _checkbox(label: str, ticked: bool) -> w.Checkbox:
-    return w.Checkbox(ticked, description=label, indent=False, layout={"width": "auto"})
+def _row(entry: Entry) -> list[object]:
+    header, progress = cast("StandHeader", entry.job.header), entry.progress
+    rules, clock, cash = header.full_rules, progress.clock, progress.cash
+    stored = None if progress.status == "playing" else entry.run
+    if stored and progress.status == "finished":
+        clock, score = "closed", euros(stored.score)
+    else:
+        if stored and stored.records:
+            clock, cash = rules.time(len(stored.records)), stored.records[-1]["cash"]
+        score = "–" if cash is None else f"{euros(cash - rules.cash)} so far"
+    price_is_unknown = math.isnan(progress.spend.guess)
+    cost = dollars(None if price_is_unknown else progress.spend.spent)
+    note = progress.note or joined([stored.reason, *stored.doubts] if stored else [])
+    state = f"{progress.status}: {note}" if note else progress.status
+    return [header.player, header.seed, clock or "–", score, cost, state]
+
+
+def _text(label: str, value: str) -> w.Text:
+    return w.Text(value, description=label, continuous_update=False)
+
+
+def _as_typed(amount: float) -> str:
+    return f"{amount:.10f}".rstrip("0").rstrip(".")
+
+
+def _in_background(work: Callable[..., None], *arguments: object) -> threading.Thread:
+    thread = threading.Thread(target=work, args=arguments, daemon=True)
+    thread.start()
+    return thread
 
 
 def _stop_on_interrupt() -> None:
@@ -201,7 +220,7 @@ def _stop_on_interrupt() -> None:
 
 def _stop_all(*_: Any) -> None:
     for panel in list(_RUNNING.values()):
-        threading.Thread(target=panel.stop, daemon=True).start()  # a handler must take no lock
+        _in_background(panel.stop)  # a handler must take no lock
 
 
 @checked

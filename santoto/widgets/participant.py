@@ -8,9 +8,9 @@ import ipywidgets as w
 
 from santoto.stand.runs.cohort import Cohort
 from santoto.types import Json
-from santoto.views import ending, templating
 from santoto.views.phrases import Words
-from santoto.views.play import consent_page, thanks
+from santoto.views.play import totals
+from santoto.views.templating import paragraph, render
 from santoto.widgets.app import box
 from santoto.widgets.game import Day
 
@@ -31,7 +31,7 @@ class Participant(Day):
         self.lay_out([self.status])
         with self.guarded():
             if cohort.plan.consent and not cohort.consent_of(code):
-                page = w.HTML(consent_page(cohort.plan.consent, code, self.words))
+                page = w.HTML(render("play.html", "consent", cohort.plan.consent, code, self.words))
                 self.lay_out([page, self.status, box("row", self.agree)])
             else:
                 self.begin(cohort.latest_game(code))  # so that a reload keeps a score in view
@@ -49,9 +49,9 @@ class Participant(Day):
         if not self._cohort.read().code_for(self._secret):
             raise ValueError(self.words["no_game"])
 
-    def _call(self, tool: str, arguments: Json | None = None) -> Json:
+    def call(self, tool: str, arguments: Json | None = None) -> Json:
         self._check_link()
-        return super()._call(tool, arguments)
+        return super().call(tool, arguments)
 
     def _agree(self) -> None:
         self._check_link()
@@ -71,8 +71,9 @@ class Participant(Day):
         return title, f"{self.code} · {self.rules_in_words}"
 
     def show_ending(self) -> None:
-        totals = w.HTML(ending.totals(*self.titles(), self.session.run, self.words))
+        heading = w.HTML(totals(*self.titles(), self.session.run, self.words))
         if self.session.header.day == len(self._cohort.plan.seeds):
-            return self.lay_out([totals, w.HTML(thanks(self.code, self.words)), self.status])
-        pause = w.HTML(templating.paragraph(self.words["may_pause"]))
-        self.lay_out([totals, pause, box("row", self.next), self.status])
+            below = [w.HTML(render("play.html", "with_code", self.words["thanks"], self.code))]
+        else:
+            below = [w.HTML(paragraph(self.words["may_pause"])), box("row", self.next)]
+        self.lay_out([heading, *below, self.status])
