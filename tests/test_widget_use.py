@@ -182,6 +182,7 @@ def test_filters_narrow_a_store_and_a_failure_is_put_in_words():
     tasks = st.flow.tasks(["parcels-neighbour", "office-taxi-receipt"])
     players = ["baseline/reference", "baseline/idle"]
     view = st.replay(st.flow.run(players, tasks, progress=False))
+    assert view.finder.filters["Outcome"].label == "Outcome: any"
     view.finder.filters["Outcome"].value = "failed"
     view.finder.filters["Task"].value = "office-taxi-receipt"
     assert [text for text, _ in view.finder.picker.options] == [

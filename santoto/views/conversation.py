@@ -66,9 +66,11 @@ class Talk:
     @cached_property
     def blame(self) -> dict[int, list[str]]:
         """By a call's place in the log, the kinds of failure that name it, which may be none."""
-        log = self.run.log if self._failures else []
-        # An event at a time, since the grader passes over some calls.
-        calls = [(n, call) for n, each in enumerate(log) for call in calls_in(self.header, [each])]
+        log = self.run.log
+        graded = calls_in(self.header, log)
+        tools = [call.tool for call in graded]  # which leaves out the tool that closes
+        places = [n for n, e in enumerate(log) if isinstance(e, CallEvent) and e.name in tools]
+        calls = list(zip(places, graded, strict=True))
         blame: dict[int, list[str]] = defaultdict(list)
         for kind, why in self._failures:
             for place, call in reversed(calls):  # of like calls, the last is meant

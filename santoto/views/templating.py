@@ -88,7 +88,10 @@ def _guard_dollars(value: object) -> str:
     Every printed value comes through here. An attribute or SVG text can hold no such element, so
     templates write `{{ value|e }}` there, which escapes the value and marks it as finished.
     """
-    return value if isinstance(value, Markup) else escape(value).replace("$", _GUARDED_DOLLAR)
+    if isinstance(value, Markup):
+        return value
+    text = str(value)
+    return escape(text).replace("$", _GUARDED_DOLLAR) if "$" in text else text
 
 
 def _markdown(text: str) -> Markup:

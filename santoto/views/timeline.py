@@ -51,6 +51,7 @@ class Timeline:
         self.review: pd.DataFrame | None = None
         with suppress(ValueError):  # a game that our engine cannot continue can still be watched
             self.review = review(run, rollouts)
+        self._reviewed = {} if self.review is None else self.review.to_dict("index")
         self._knows_losses = all("lost" in record for record in self.records)
         self._wording = Wording(self.rules.briefing)
         self._events: dict[int, list[TurnPart]] = defaultdict(list)
@@ -96,9 +97,8 @@ class Timeline:
         entries = [*self._report(turn)]
         for event in self._events[turn]:
             entries += _entries(event)
-        if self.review is None or turn not in self.review.index:
+        if not (row := self._reviewed.get(turn)):
             return entries
-        row = self.review.loc[turn]
         regret = f"Regret {euros(row['regret'])} ± {row['regret_error']:.0f}"
         levers = ", ".join(f"{name} {euros(row[f'regret_{name}'])}" for name in LEVERS)
         advice = LogEntry("regret", "In hindsight", row["advice"])

@@ -124,10 +124,8 @@ class AgentSeat(App):
         speaking = [box("field", self.words), self.unsent, buttons]
         calling = [box("field", self.tool), self._form, self.queue, self.status]
         controls = box("controls", *speaking, *calling, box("row", self.call, self.add, self.clear))
-        briefing = box(
-            "pane", w.HTML(templating.render("conversation.html", "briefing", Talk(test.run)))
-        )
-        self._seat = box("seat", briefing, self.view, controls)
+        briefing = w.HTML(templating.render("conversation.html", "briefing", Talk(test.run)))
+        self._seat = box("seat", box("pane", briefing), self.view, controls)
         self._clear()
         self._redraw()
 

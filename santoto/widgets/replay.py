@@ -192,7 +192,7 @@ class Finder:
         self.filters: dict[str, w.Dropdown] = {}
         for name, values in self._columns.items():
             if len(found := sorted(set(values[:first_rival]))) > 1:
-                options = [(f"{name}: any", None), *((value, value) for value in found if value)]
+                options = [(f"{name}: any", ""), *((value, value) for value in found if value)]
                 menu = self.filters[name] = w.Dropdown(options=options, description=name)
                 viewer.watch(menu.add_class("filter"), lambda: self.offer(self.picker.value))
         self.picker, self.rival = w.Dropdown(description="Run"), w.Dropdown(description="Beside")
@@ -211,7 +211,7 @@ class Finder:
 
     def _passing(self) -> list[int]:
         tests = [(self._columns[name], menu.value) for name, menu in self.filters.items()]
-        return [p for p in self._own if all(want in (None, have[p]) for have, want in tests)]
+        return [p for p in self._own if all(want in ("", have[p]) for have, want in tests)]
 
     def _offer_rivals(self) -> None:
         """A rival stays, and moves to the new run's day or task if it has played that."""
