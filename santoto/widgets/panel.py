@@ -18,7 +18,8 @@ from santoto.arguments import Folder, checked
 from santoto.harness import grid
 from santoto.harness.budget import Dollars
 from santoto.harness.forecasts import summarise
-from santoto.harness.runner import Batch, Entry
+from santoto.harness.runner import Batch
+from santoto.harness.worklist import Entry
 from santoto.models.model import EFFORTS, Model
 from santoto.stand.players.baselines import PLAYERS
 from santoto.stand.rulesfile import RulesLike, as_rules
