@@ -15,10 +15,8 @@ import numpy as np
 
 import santoto as st
 from benchmarks.exploits import ODD
-from santoto.stand.analysis.fast import kernel
-from santoto.stand.analysis.fast.world import Position
+from santoto.stand.analysis.simulation import futures
 from santoto.stand.analysis.yardstick import SHARES, worth
-from santoto.stand.players.learner import Learner
 from santoto.stand.players.policy import Floats
 from santoto.stand.players.reference import Reference
 from santoto.stand.players.seat import Seat, play_day
@@ -80,14 +78,12 @@ def policy_against_reference(seed: int, evaluations: int = 300) -> float:
     """The expected score of a Policy chosen for this one fair, as a share of the reference's."""
     game = st.Game("varied", seed)
 
-    def expected(player: object, futures: range) -> float:
-        return float(
-            kernel.play(game.rules, player, Position.of(game), futures, game.outlook)[0].mean()
-        )
+    def expected(player: object, crowds: range) -> float:
+        return float(futures(game, player, crowds)[0].mean())
 
     policy = best_policy(lambda each: expected(each, range(12)), evaluations)
     fresh = range(1_000, 1_200)
-    return expected(policy, fresh) / expected(Reference().knowing(game.rules), fresh)
+    return expected(policy, fresh) / expected(Reference(), fresh)
 
 
 def report_shares() -> None:
@@ -97,8 +93,8 @@ def report_shares() -> None:
         "the best recorded plan of 100": best_plan("varied", 100),
         f"the best Policy, {policy}": policy,
         "baseline/tuned": "baseline/tuned",
-        "baseline/learner": Learner,
-        "the learner, deaf to notices": Learner(deaf=True),
+        "baseline/learner": st.Learner,
+        "the learner, deaf to notices": st.Learner(deaf=True),
     }
     for name, player in players.items():
         print(f"{name}: {share(player, UNSEEN):.1%}", flush=True)
@@ -147,8 +143,8 @@ def report_exploits() -> None:
 def report_divisor() -> None:
     """Games needed go with the variance of a gap, so these ratios are also those of games."""
     players = {
-        "learner": Learner,
-        "deaf": Learner(deaf=True),
+        "learner": st.Learner,
+        "deaf": st.Learner(deaf=True),
         "tuned": "baseline/tuned",
         "steady": "baseline/steady",
     }

@@ -14,14 +14,13 @@ import cma
 import numpy as np
 
 import santoto as st
-from santoto.stand.players.belief import TUNING, Knobs, Menu, tuned_knobs
-from santoto.stand.players.learner import Insider
+from santoto.stand.players.outline import TUNED, TUNING, Knobs
+from santoto.stand.players.planner import Insider
 from santoto.stand.players.policy import Floats
-from santoto.stand.rules import released
 
 FIRST_SEED = 1_000_000
 SMALLEST_STEP = 0.05
-rules, start = released("varied"), np.array(tuned_knobs())
+rules, start = st.Rules(base="varied"), np.array(TUNED)
 steps = np.maximum(0.25 * np.abs(start), SMALLEST_STEP)
 
 
@@ -36,7 +35,7 @@ with ThreadPoolExecutor() as cores:
     for generation in range(int(sys.argv[1]) if len(sys.argv) > 1 else 100):
         first = FIRST_SEED + 10_000 * generation
         points = search.ask()
-        players = [Insider(Menu.of(rules, knobs_at(point)), rules) for point in points]
+        players = [Insider(rules, knobs_at(point)) for point in points]
         scores = st.simulate(
             players, range(first, first + 150 + 4 * generation), rules, executor=cores
         )

@@ -18,7 +18,6 @@ import numpy as np
 import santoto as st
 from santoto.stand.players.policy import Floats
 from santoto.stand.players.reference import TUNING, Expert, Knobs, prepare
-from santoto.stand.rulesfile import as_rules
 
 FIRST_SEED = 1_000_000
 STEPS = Knobs(
@@ -28,7 +27,7 @@ STEPS = Knobs(
 TWEAK_STEP = 0.025
 
 name, generations = sys.argv[1], int(sys.argv[2]) if len(sys.argv) > 2 else 200
-rules, stored = as_rules(name), json.loads(TUNING.read_bytes())[name]
+rules, stored = st.Rules(base=name), json.loads(TUNING.read_bytes())[name]
 start = np.array([*Knobs(**stored["knobs"]), *(stored["tweaks"] or [1.0] * rules.turns)])
 steps = np.array([*STEPS, *[TWEAK_STEP] * rules.turns])
 

@@ -6,7 +6,7 @@ import pytest
 import santoto as st
 from santoto.stand import fair
 from santoto.stand.players.baselines import PLAYERS
-from santoto.stand.players.seat import informed, play_day, play_turn
+from santoto.stand.players.seat import play_day, play_turn
 
 INGREDIENTS = ["txistorra", "bread", "cider"]
 
@@ -53,8 +53,7 @@ def test_a_grudge_fades_by_a_twentieth_each_turn():
 
 
 def test_an_order_is_as_sensitive_to_price_as_its_products_by_their_worth():
-    pintxo_and_cider = np.array([[1.0, 0, 1]])
-    found = fair.order_elasticity(pintxo_and_cider, 0, elasticity=(2, 9, 5), prices=(3, 7, 6))
+    found = fair.order_elasticity(portions=(1, 0, 1), elasticity=(2, 9, 5), prices=(3, 7, 6))
     assert found == pytest.approx((2 * 3 + 5 * 6) / (3 + 6))
 
 
@@ -95,18 +94,19 @@ def test_a_failed_burner_makes_no_idle_fryer_look_needed():
 def test_a_rollout_from_midday_is_the_game_on_the_same_random_numbers(rules):
     import numba
 
-    from santoto.stand.analysis.fast import kernel, random
+    from santoto.stand.analysis.generator import for_turn, seeded
+    from santoto.stand.analysis.simulation import futures
 
     @numba.njit
     def stream(seed, turn):
-        return random.for_turn(random.seeded(seed, np.empty(8, np.uint64)), turn)
+        return for_turn(seeded(seed, np.empty(8, np.uint64)), turn)
 
     game, future = st.Game(rules, 3), 11
     while game.turn < 17:  # badly, so as to leave a queue or a grudge
         play_turn(st.Policy(markup=0.5, rush_markup=0.5), game, game.call)
     assert game.queue if rules == "fair" else game.grudge
-    player = informed(PLAYERS["baseline/reference"], game.rules)
-    rolled = kernel.play(game.rules, player, kernel.Position.of(game), [future], game.outlook)
+    player = PLAYERS["baseline/reference"]
+    rolled = futures(game, player, [future])
 
     generator = game._crowd._rng.bit_generator
     while not game.done:

@@ -33,13 +33,13 @@ def test_simulate_gives_the_score_of_a_journalled_run(rules):
 def test_the_compiled_generator_is_numpys_even_in_the_tails():
     import numba
 
-    from santoto.stand.analysis.fast import random
+    from santoto.stand.analysis import generator
 
     @numba.njit
     def draws(seed, out):
-        state = random.seeded(seed, np.empty(8, np.uint64))
+        state = generator.seeded(seed, np.empty(8, np.uint64))
         for i in range(len(out)):
-            state, out[i] = random.normal(state)
+            state, out[i] = generator.normal(state)
         return out
 
     for seed in (0, 2**62 + 5):

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from santoto.stand.fair import CROWD, RIVALS, SUPPLY, order_elasticity, over_order
-from santoto.stand.names import PRODUCTS
+from santoto.stand.fair import CROWD, order_elasticity
+from santoto.stand.names import portions
 from santoto.stand.rules import Rules
 
 SMALLEST_TICKET = 1e-6  # in place of a price of nothing, which would be infinitely appealing
@@ -48,9 +48,7 @@ class Outlook(NamedTuple):
     seed: int = 0  # of a varied fair
 
 
-def outlook(
-    crowd_swing: float, peak_shift: int, draws: tuple[float, float, float, float]
-) -> Outlook:
+def outlook(crowd_swing: float, peak_shift: int, draws: Sequence[float]) -> Outlook:
     """From four uniform draws. The forecast of the timing is off by up to a turn."""
     crowd = 1 + crowd_swing * (2 * draws[0] - 1)
     shift = int(draws[1] * (2 * peak_shift + 1)) - peak_shift
@@ -69,7 +67,7 @@ class Crowd:
         self.outlook = Outlook(seed=seed % 2**63)
         self.passed: list[str] = []  # the last turn's passers-by, in a fixed crowd
         if rules.days_differ:
-            draws = tuple(self._rng.random(4).tolist())
+            draws = self._rng.random(4).tolist()
             self.outlook = outlook(rules.crowd_swing, rules.peak_shift, draws)
 
     def arrivals(self, turn: int, prices: Mapping[str, float], goodwill: float = 1) -> list[str]:
@@ -90,15 +88,13 @@ class Crowd:
         return [order for order, taste in passing if taste < shares[order]]
 
     def _share(self, order: str, prices: Mapping[str, float], turn: int) -> float:
+        """The chance that someone who wants this order joins."""
         rules = self._rules
-        rivals, elasticity = bill(order, rules.rival_prices), rules.elasticity
+        rivals, elasticity = rules.rival_prices, rules.elasticity
         if fair := rules.fair:
-            items = np.array([[order.split("+").count(name) for name in PRODUCTS]], float)
-            rivals = over_order(items, 0, fair.actual[turn, RIVALS:SUPPLY])
-            elasticity = order_elasticity(
-                items, 0, fair.figures.elasticity, fair.figures.rival_prices
-            )
-        ratio = max(bill(order, prices), SMALLEST_TICKET) / rivals
+            rivals, drawn = fair.rival_prices(turn), fair.figures
+            elasticity = order_elasticity(portions(order), drawn.elasticity, drawn.rival_prices)
+        ratio = max(bill(order, prices), SMALLEST_TICKET) / bill(order, rivals)
         return 0 if ratio > rules.max_ratio else market_share(ratio, elasticity, rules.rivals)
 
 

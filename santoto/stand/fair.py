@@ -1,21 +1,18 @@
 """The fair that a seed draws: its figures, its crowd through the day, and what happens.
 
 All of it is plain arithmetic on a generator of its own. So a seed gives the same fair under any
-version of NumPy, no journal need hold it, and the fast path compiles it as it is.
+version of NumPy, no journal need hold it, and the kernel compiles it as it is.
 """
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from santoto.stand.names import INGREDIENTS, PRODUCTS, TASKS
+from santoto.stand.names import INGREDIENTS, PRODUCTS, TASKS, Three
 from santoto.types import Json
-
-Three = tuple[float, float, float]
 
 # A schedule has a row for each turn, and these columns.
 CROWD = 0  # passers-by
@@ -26,17 +23,8 @@ COLUMNS = 11
 
 # An event multiplies the columns from FIRST to LAST by a factor, from one turn until another.
 KIND, ANNOUNCED, START, END, FIRST, LAST, FACTOR = range(7)
-KINDS = (
-    "shortage",
-    "concert",
-    "rain",
-    "grill",
-    "rivals",
-    "dancers",
-    "pig",
-    "speech",
-    "lost_property",
-)
+TROUBLES = ("shortage", "concert", "rain", "grill", "rivals")
+KINDS = (*TROUBLES, "dancers", "pig", "speech", "lost_property")  # these four are idle talk
 SHORTAGE, CONCERT, RAIN, GRILL, PRICE_CUT, IDLE_TALK = range(6)
 EVENTS = 9
 MOST_CROWD = 6  # times a usual fair's peak: a large one's, as a concert lets out
@@ -58,30 +46,35 @@ class Figures(NamedTuple):
     peak_crowd: float
     peak_turn: int
 
+    def as_fields(self) -> Json:
+        """Those that are fields of the rules, in the form that they have there."""
+        return {
+            "cash": self.cash,
+            "stock": dict(zip(INGREDIENTS, self.stock, strict=True)),
+            "costs": dict(zip(INGREDIENTS, self.costs, strict=True)),
+            "capacity": _by_task(self.capacity),
+            "rival_prices": dict(zip(PRODUCTS, self.rival_prices, strict=True)),
+        }
 
-@dataclass(frozen=True, eq=False)
+
+def _by_task(capacity: Any) -> dict[str, float | None]:
+    return {task: float(each) or None for task, each in zip(TASKS, capacity, strict=True)}
+
+
 class Fair:
     """One seed's fair. `schedule` is before its `events`, and `actual` after them."""
 
-    figures: Figures
-    forecast: tuple[float, int]  # of `peak_crowd` and `peak_turn`
-    schedule: Any
-    events: Any
-    actual: Any
-
-    @classmethod
-    def of(cls, seed: int, figures: Figures, turns: int) -> Fair:
-        """Draw the day that goes with a seed's figures."""
-        schedule, events = np.empty((turns, COLUMNS)), np.empty((EVENTS, FACTOR + 1))
-        draw_day(seed, figures, schedule, events)
-        actual = schedule.copy()
-        announce(actual, events, 0, turns)
-        return cls(figures, draw_forecast(seed, figures, turns), schedule, events, actual)
+    def __init__(self, seed: int, usual: Figures, turns: int) -> None:
+        self.figures = draw_figures(seed, usual, turns)
+        self.forecast = draw_forecast(seed, self.figures, turns)
+        self.schedule, self.events = np.empty((turns, COLUMNS)), np.empty((EVENTS, FACTOR + 1))
+        draw_day(seed, self.figures, self.schedule, self.events)
+        self.actual = self.schedule.copy()
+        announce(self.actual, self.events, 0, turns)
 
     def capacity(self, turn: int) -> dict[str, float | None]:
         """What one worker can do in a turn, by task."""
-        row = self.actual[turn, CAPACITY:RIVALS].tolist()
-        return {task: each or None for task, each in zip(TASKS, row, strict=True)}
+        return _by_task(self.actual[turn, CAPACITY:RIVALS])
 
     def rival_prices(self, turn: int) -> dict[str, float]:
         """What the rivals charge in a turn."""
@@ -167,7 +160,7 @@ def draw_figures(seed: int, usual: Figures, turns: int) -> Figures:
 
 
 def draw_forecast(seed: int, figures: Figures, turns: int) -> tuple[float, int]:
-    """It is off by up to a fifth of the crowd, and by two turns."""
+    """Of the peak's crowd and turn. It is off by up to a fifth, and by two turns."""
     crowd = 10 * rounded(figures.peak_crowd * uniform(seed, 16, 0.8, 1.2) / 10, 1)
     return crowd, max(0, min(figures.peak_turn + whole(seed, 17, -2, 2), turns - 1))
 
@@ -243,14 +236,10 @@ def goodwill(grudge: float) -> float:
     return rounded(1 / (1 + grudge / GRUDGE_HALF), 100)
 
 
-def over_order(items: Any, order: int, values: Three) -> float:
-    """The sum of a figure over an order's products. `items` counts them, by order and product."""
-    return float(
-        items[order, 0] * values[0] + items[order, 1] * values[1] + items[order, 2] * values[2]
-    )
-
-
-def order_elasticity(items: Any, order: int, elasticity: Three, prices: Three) -> float:
+def order_elasticity(portions: Any, elasticity: Three, prices: Three) -> float:
     """An order is as sensitive to price as its products, weighted by their usual prices."""
-    weighted = elasticity[0] * prices[0], elasticity[1] * prices[1], elasticity[2] * prices[2]
-    return over_order(items, order, weighted) / over_order(items, order, prices)
+    weighted = worth = 0.0
+    for product in range(3):
+        weighted += portions[product] * (elasticity[product] * prices[product])
+        worth += portions[product] * prices[product]
+    return weighted / worth

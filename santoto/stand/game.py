@@ -99,6 +99,13 @@ class Game:
         return {worker: trip.due for trip in self.trips for worker in trip.workers}
 
     @property
+    def capacity(self) -> Mapping[str, float | None]:
+        """What one worker can do in this turn, by task. `None` means that it needs nobody."""
+        if not self.rules.fair or self.done:
+            return self.rules.capacity
+        return self.rules.fair.capacity(self.turn)
+
+    @property
     def outlook(self) -> Outlook:
         """The kind of day that it really is, which players are not told."""
         return self._crowd.outlook
@@ -142,13 +149,6 @@ class Game:
             return {"ok": True, **getattr(self, f"_{tool}")(parsed)}
         except Refusal as refusal:
             return {"ok": False, "error": str(refusal)}
-
-    @property
-    def capacity(self) -> Mapping[str, float | None]:
-        """What one worker can do in this turn, by task. `None` means that it needs nobody."""
-        if not self.rules.fair or self.done:
-            return self.rules.capacity
-        return self.rules.fair.capacity(self.turn)
 
     def _get_status(self, _: object) -> Json:
         status = self._holdings()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Annotated
 
@@ -12,6 +12,7 @@ INGREDIENTS = ("txistorra", "bread", "cider")
 PRODUCTS = ("pintxo", "sandwich", "cider")
 TASKS = ("serve", "fry", "prepare", "open_cider")
 NO_TASK = "none"
+Three = tuple[float, float, float]  # a figure for each ingredient, or for each product
 
 # What can hold an order up, in the order in which service checks.
 STATIONS = ("server", "grill", "preparer", "opener")
@@ -31,6 +32,16 @@ _ENGLISH = {spanish: english for english, spanish in SPANISH.items()} | {
     "comprar": NO_TASK,
     "freír_txistorra": "fry",
 }
+
+
+def three(figures: Mapping[str, float], names: tuple[str, str, str]) -> Three:
+    """The figures for the ingredients or the products, in their order."""
+    return float(figures[names[0]]), float(figures[names[1]]), float(figures[names[2]])
+
+
+def portions(order: str) -> list[int]:
+    """How many of each product an order such as `pintxo+cider` holds."""
+    return [order.split("+").count(product) for product in PRODUCTS]
 
 
 def english(name: str) -> str:

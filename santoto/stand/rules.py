@@ -13,23 +13,13 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
-    ValidationInfo,
     field_validator,
     model_validator,
 )
 
 from santoto.frozen import FrozenModel, field_error, freeze
 from santoto.stand.fair import Fair, Figures, draw_figures
-from santoto.stand.names import (
-    INGREDIENTS,
-    PRODUCTS,
-    TASKS,
-    Ingredient,
-    Product,
-    Task,
-    english,
-    one_of,
-)
+from santoto.stand.names import INGREDIENTS, PRODUCTS, Ingredient, Product, Task, one_of, three
 from santoto.types import Json, checked_seed, digest
 
 MAX_PRICE = 1e9
@@ -40,14 +30,14 @@ OPENING_MINUTE = 10 * 60
 _MERGED_BY_KEY = ("stock", "costs", "weights", "prices", "recipes", "capacity", "rival_prices")
 
 
-def not_a_truth_value(value: object) -> object:
+def _not_a_truth_value(value: object) -> object:
     """Python would read `true` as 1."""
     if isinstance(value, bool):
         raise ValueError("expected a number, not true or false")
     return value
 
 
-Numeric = BeforeValidator(not_a_truth_value)
+Numeric = BeforeValidator(_not_a_truth_value)
 Amount = Annotated[float, Field(ge=0, le=MAX_PRICE, allow_inf_nan=False), Numeric]
 Positive = Annotated[float, Field(gt=0, le=MAX_PRICE, allow_inf_nan=False), Numeric]
 Turns = Annotated[int, Field(ge=1, le=MAX_TURNS), Numeric]
@@ -128,7 +118,7 @@ class Briefing(BaseModel):
 
     pay_on_arrival: bool = False  # else the queue pays the prices in force when it is served
     report_stock_outs: bool = False
-    # Not written while it is off, so that other rules' journals open in any release.
+    # These two are not written while they are off, since that would change other rules' digests.
     full_reports: bool = Field(default=False, exclude_if=operator.not_)
     # Whether the seed draws the whole fair. The figures here are then a usual fair's.
     varied: bool = Field(default=False, exclude_if=operator.not_)
@@ -187,18 +177,12 @@ class Rules(Briefing, Data):
         base = given.pop("base", "classic")
         if not isinstance(base, str) or base not in RELEASED:
             raise ValueError(f"base: unknown rules {base!r}; use one of: {', '.join(RELEASED)}")
-        for name in given.keys() & RELEASED[base].keys():
-            if isinstance(given[name], dict):
-                given[name] = RELEASED[base][name] | given[name]
-        return RELEASED[base] | given
-
-    @field_validator(*_MERGED_BY_KEY, mode="before")
-    @classmethod
-    def _keep_unnamed_entries(cls, given: Any, info: ValidationInfo) -> Any:
-        if not isinstance(given, dict):
-            return given
-        named = {english(str(key)): value for key, value in given.items()}
-        return cls.model_fields[str(info.field_name)].default | named
+        fields = RELEASED[base] | given
+        for name in _MERGED_BY_KEY:
+            if isinstance(entries := given.get(name, {}), dict):
+                usual = cls.model_fields[name].default | RELEASED[base].get(name, {})
+                fields[name] = usual | entries
+        return fields
 
     @field_validator("recipes")
     @classmethod
@@ -239,7 +223,12 @@ class Rules(Briefing, Data):
 
         They keep their name. Only `varied` rules draw anything; others are returned as they are.
         """
-        return Drawn.of(self.undrawn, checked_seed(seed) % 2**63) if self.varied else self
+        if not self.varied:
+            return self
+        usual, seed = self.undrawn, checked_seed(seed) % 2**63
+        drawn = draw_figures(seed, usual.figures, usual.turns).as_fields()
+        fields = {name: getattr(usual, name) for name in Rules.model_fields} | drawn
+        return Drawn.model_construct(usual=usual, seed=seed, **fields)
 
     @property
     def fair(self) -> Fair | None:
@@ -252,21 +241,17 @@ class Rules(Briefing, Data):
         return self
 
     @cached_property
-    def usual_fair(self) -> Figures:
-        """The figures around which a varied fair's are drawn."""
-        usual = self.undrawn
-
-        def figures(values: Json, names: tuple[str, ...]) -> Any:
-            return tuple(float(values[name] or 0) for name in names)
-
+    def figures(self) -> Figures:
+        """The fields that a varied fair draws anew, as numbers."""
+        serve, fry, prepare, opener = (each or 0.0 for each in self.capacity.values())
         return Figures(
-            cash=usual.cash,
-            stock=figures(usual.stock, INGREDIENTS),
-            costs=figures(usual.costs, INGREDIENTS),
-            capacity=figures(usual.capacity, TASKS),
-            rival_prices=figures(usual.rival_prices, PRODUCTS),
-            elasticity=(usual.elasticity,) * 3,
-            peak_crowd=max(usual.market),
+            cash=self.cash,
+            stock=three(self.stock, INGREDIENTS),
+            costs=three(self.costs, INGREDIENTS),
+            capacity=(serve, fry, prepare, opener),
+            rival_prices=three(self.rival_prices, PRODUCTS),
+            elasticity=(self.elasticity,) * 3,
+            peak_crowd=max(self.market),
             peak_turn=0,
         )
 
@@ -311,7 +296,7 @@ class Rules(Briefing, Data):
         return self.market[min(max(turn, 0), len(self.market) - 1)]
 
     def segment_at(self, turn: int) -> int:
-        """Return the index of the entry of `mix` that applies in this turn."""
+        """Return which entry of `mix` applies in this turn."""
         return sum(part.from_turn <= max(turn, 0) for part in self.mix) - 1
 
     def mix_at(self, turn: int) -> dict[str, float]:
@@ -325,24 +310,10 @@ class Drawn(Rules):
     usual: Rules = Field(exclude=True, repr=False)
     seed: int = Field(exclude=True)
 
-    @classmethod
-    def of(cls, usual: Rules, seed: int) -> Drawn:
-        """Draw the figures."""
-        figures = draw_figures(seed, usual.usual_fair, usual.turns)
-        fields: Json = {name: getattr(usual, name) for name in Rules.model_fields}
-        fields |= {
-            "cash": figures.cash,
-            "stock": dict(zip(INGREDIENTS, figures.stock, strict=True)),
-            "costs": dict(zip(INGREDIENTS, figures.costs, strict=True)),
-            "capacity": {t: each or None for t, each in zip(TASKS, figures.capacity, strict=True)},
-            "rival_prices": dict(zip(PRODUCTS, figures.rival_prices, strict=True)),
-        }
-        return cls.model_construct(usual=usual, seed=seed, **fields)
-
     @cached_property
     def fair(self) -> Fair:
         """The seed's crowd and events."""
-        return Fair.of(self.seed, draw_figures(self.seed, self.usual_fair, self.turns), self.turns)
+        return Fair(self.seed, self.usual.figures, self.turns)
 
     @property
     def undrawn(self) -> Rules:

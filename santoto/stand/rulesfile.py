@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -48,10 +49,10 @@ def as_rules(rules: RulesLike) -> Rules:
     if not isinstance(rules, str | Path) or not (Path(rules).suffix or Path(rules).exists()):
         raise ValueError(f"Unknown rules {rules!r:.80}. Use {', '.join(RELEASED)} or a YAML file.")
     file = read_yaml(rules)
-    only_in_original = _OriginalConfig.model_fields.keys() - Rules.model_fields.keys() - {"seed"}
-    if file.data.keys() & only_in_original:
-        return _from_original(file)
-    return file.as_model(Rules)
+    return _from_original(file) if file.data.keys() & _ONLY_IN_ORIGINAL else file.as_model(Rules)
+
+
+# The original's file. Each field has our name, and the original's as its alias.
 
 
 class _Opening(Data):
@@ -67,52 +68,37 @@ class _Segment(Data):
 
 
 class _Demand(Data):
-    price_ref: dict[Product, Positive] | None = None
-    elasticity: Any = None  # the original reads it and never uses it
-    noise_std: Noise | None = None
-    customers_curve: Market | None = None
-    elasticity_customers: Elasticity | None = None
+    rival_prices: dict[Product, Positive] | None = Field(None, alias="price_ref")
+    noise: Noise | None = Field(None, alias="noise_std")
+    market: Market | None = Field(None, alias="customers_curve")
+    elasticity: Elasticity | None = Field(None, alias="elasticity_customers")
+    never_used: Any = Field(None, alias="elasticity")
     order_profiles: dict[str, dict[Product, Annotated[int, Field(ge=0, le=20)]]] = {}
     order_mix_segments: list[_Segment] = []
 
 
-class _OriginalConfig(Data):
-    """The original's file, checked under its own field names."""
-
-    num_turns: Turns | None = None
-    lead_time: Turns | None = None
+class _Config(Data):
+    turns: Turns | None = Field(None, alias="num_turns")
+    trip_turns: Turns | None = Field(None, alias="lead_time")
+    workers: Headcount | None = Field(None, alias="num_workers")
+    carry_kg: Positive | None = Field(None, alias="worker_max_carry_weight")
+    weights: dict[Ingredient, Amount] | None = Field(None, alias="ingredient_weights")
+    costs: dict[Ingredient, Amount] | None = None
+    recipes: dict[Product, dict[Ingredient, Amount]] | None = None
     seed: Any = None  # here a seed belongs to a run, not to the rules
     initial: _Opening = _Opening()
-    costs: dict[Ingredient, Amount] | None = None
-    ingredient_weights: dict[Ingredient, Amount] | None = None
-    worker_max_carry_weight: Positive | None = None
-    num_workers: Headcount | None = None
-    recipes: dict[Product, dict[Ingredient, Amount]] | None = None
-    demand: _Demand = _Demand()
+    demand: _Demand = _Demand.model_validate({})
+
+
+_ONLY_IN_ORIGINAL = {"initial", "demand"} | {each.alias for each in _Config.model_fields.values()}
 
 
 def _from_original(file: YamlFile) -> Rules:
-    config = file.as_model(_OriginalConfig)
-    demand = config.demand
-    fields = config.initial.model_dump() | {
-        "turns": config.num_turns,
-        "trip_turns": config.lead_time,
-        "costs": config.costs,
-        "weights": config.ingredient_weights,
-        "carry_kg": config.worker_max_carry_weight,
-        "workers": config.num_workers,
-        "recipes": config.recipes,
-        "rival_prices": demand.price_ref,
-        "noise": demand.noise_std,
-        "market": demand.customers_curve,
-        "elasticity": demand.elasticity_customers,
-        "mix": _mix(file, demand) or None,
-    }
-    given = {name: value for name, value in fields.items() if value is not None}
-    try:
-        return Rules.model_validate(given)
-    except ValidationError as error:  # all else was checked above
-        raise file.error((("demand", "order_profiles"), problems(error)[0][1])) from None
+    config, fields = file.as_model(_Config), {}
+    for part in (config, config.initial, config.demand):
+        fields |= part.model_dump(include=set(Rules.model_fields), exclude_none=True)
+    mix = _mix(file, config.demand)
+    return Rules.model_validate(fields | {"mix": mix} if mix else fields)
 
 
 def _mix(file: YamlFile, demand: _Demand) -> list[Json]:
@@ -125,10 +111,9 @@ def _mix(file: YamlFile, demand: _Demand) -> list[Json]:
             raise file.error(((*at, "to_turn"), "is before from_turn"))
         shares: dict[str, float] = {}
         for profile, share in segment.profile_probs.items():
-            if profile not in demand.order_profiles:
-                raise file.error(((*at, "profile_probs", profile), "is not in order_profiles"))
-            items = demand.order_profiles[profile].items()
-            order = "+".join(product for product, count in items for _ in range(count))
+            order = "+".join(Counter(demand.order_profiles.get(profile)).elements())
+            if not order:
+                raise file.error(((*at, "profile_probs", profile), "is no order in order_profiles"))
             shares[order] = shares.get(order, 0) + share
         mix.append({"from_turn": segment.from_turn, "shares": shares})
         next_turn = segment.to_turn + 1

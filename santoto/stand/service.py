@@ -6,6 +6,9 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
 
 from santoto.stand.names import CAUSES, INGREDIENTS, STATION_OF
 from santoto.stand.rules import Briefing
@@ -42,10 +45,16 @@ def needs(rules: Briefing, order: str) -> dict[str, float]:
     return {cause: amount for cause, amount in need.items() if amount}
 
 
-def capacities(capacity: Mapping[str, float | None], crew: Mapping[str, int]) -> dict[str, float]:
+def needs_table(rules: Briefing, orders: Iterable[str]) -> Any:
+    """The same as an array, by order and cause."""
+    rows = (needs(rules, order) for order in orders)
+    return np.array([[need.get(cause, 0.0) for cause in CAUSES] for need in rows])
+
+
+def capacities(capacity: Mapping[str, float | None], crew: Counter[str]) -> dict[str, float]:
     """What each station can do in a turn, given the number of workers on each task."""
     return {
-        STATION_OF[task]: math.inf if each is None else each * crew.get(task, 0)
+        STATION_OF[task]: math.inf if each is None else each * crew[task]
         for task, each in capacity.items()
     }
 
@@ -67,7 +76,7 @@ def serve(
     return served, waiting
 
 
-def shortages(rules: Briefing, crew: Mapping[str, int], waiting: list[Customer]) -> list[Json]:
+def shortages(rules: Briefing, crew: Counter[str], waiting: list[Customer]) -> list[Json]:
     """Each task or ingredient that held orders up, how many, and why: hands, limit or stock.
 
     An order counts under all that it lacked, since curing only the first would not serve it.
@@ -75,7 +84,7 @@ def shortages(rules: Briefing, crew: Mapping[str, int], waiting: list[Customer])
     held = Counter(cause for customer in waiting for cause in customer.lacked)
     found: list[Json] = []
     for task, station in STATION_OF.items():
-        why = "limit" if crew.get(task, 0) >= rules.max_per_task else "hands"
+        why = "limit" if crew[task] >= rules.max_per_task else "hands"
         found.append({"name": task, "why": why, "orders": held[station]})
     found += [{"name": name, "why": "stock", "orders": held[name]} for name in INGREDIENTS]
     return [shortage for shortage in found if shortage["orders"]]

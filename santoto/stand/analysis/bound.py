@@ -8,12 +8,14 @@ above. It also grants a price for each order, workers in fractions, and unlimite
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from scipy import sparse, special
 from scipy.optimize import linprog
 
 from santoto.stand.demand import bill
-from santoto.stand.names import INGREDIENTS, STATION_OF, TASKS
+from santoto.stand.names import CAUSES, INGREDIENTS, STATION_OF, TASKS
 from santoto.stand.rules import Rules
 from santoto.stand.rulesfile import RulesLike, as_rules
 from santoto.stand.service import needs
@@ -50,66 +52,52 @@ def _passers_by(market: float, noise: float) -> float:
 
 
 def _best_day(rules: Rules, crowd: float, shift: int) -> float:
-    turns, orders, waits = rules.turns, rules.orders, rules.patience
-    shapes = [(turns, len(orders), waits), (turns, len(orders)), (turns, 3), (turns, 4), (turns,)]
-    ends = np.cumsum([np.prod(shape) for shape in shapes])
-    # The variables: served by arrival turn, order and wait; then revenue, purchases and workers.
-    served, revenue, bought, crew, shoppers = (
-        part.reshape(shape)
-        for part, shape in zip(np.split(np.arange(ends[-1]), ends), shapes, strict=False)
-    )
-    rows: list[dict[int, float]] = []
-    limits: list[float] = []
+    """Each unknown is a figure for every turn, held as the matrix that picks it out of them all."""
+    turns, hours = rules.turns, range(-shift, rules.turns - shift)
+    count = len(rules.orders) * (rules.patience + 1) + len(TASKS) + len(INGREDIENTS) + 1
+    unknowns = (sparse.eye_array(turns, count * turns, k=n * turns).tocsr() for n in range(count))
+    limits: list[tuple[Any, Any]] = []  # each is an expression, and the most that it may be
 
-    def at_most(limit: float, *terms: dict[int, float]) -> None:
-        rows.append({variable: weight for term in terms for variable, weight in term.items()})
-        limits.append(limit)
+    def later(by: int) -> Any:
+        return sparse.csr_array(np.eye(turns, k=-by))
 
-    need = [needs(rules, order) for order in orders]
+    people = np.array([_passers_by(rules.market_at(hour) * crowd, rules.noise) for hour in hours])
+    nothing = sparse.csr_array((turns, count * turns))
+    profit, use = nothing, dict.fromkeys(CAUSES, nothing)
+    for order in rules.orders:
+        market = people * [rules.mix_at(hour).get(order, 0) for hour in hours]
+        revenue, sold = next(unknowns), nothing  # by the turn in which the customers came
+        for wait in range(rules.patience):
+            served = later(wait) @ next(unknowns)
+            sold = sold + later(-wait) @ served  # which leaves out those still waiting at closing
+            for cause, amount in needs(rules, order).items():
+                use[cause] = use[cause] + amount * served
+        limits.append((sold, market))
+        limits += [(revenue - slope * sold, base * market) for base, slope in _lines(rules, order)]
+        profit = profit + revenue
 
-    def use(turn: int, cause: str) -> dict[int, float]:
-        """How much of a station or an ingredient one turn's service takes."""
-        held = range(min(waits, turn + 1))
-        return {
-            served[turn - wait, index, wait]: need[index].get(cause, 0)
-            for index in range(len(orders))
-            for wait in held
-        }
+    crew, shoppers = {task: next(unknowns) for task in TASKS}, next(unknowns)
+    for task, each in rules.capacity.items():
+        limits += [(use[STATION_OF[task]] - each * crew[task], 0)] if each else []
+        limits.append((crew[task], rules.max_per_task))
+    away = sum(later(gone) @ shoppers for gone in range(rules.trip_turns))
+    limits.append((sum(crew.values()) + away, rules.workers))
 
-    prices = ((1 / TANGENTS - 1) / rules.rivals) ** (1 / rules.elasticity)
+    so_far, load = sparse.csr_array(np.tri(turns)), nothing
+    for name in INGREDIENTS:
+        bought = next(unknowns)
+        limits.append((so_far @ (use[name] - later(rules.trip_turns) @ bought), rules.stock[name]))
+        load, profit = load + rules.weights[name] * bought, profit - rules.costs[name] * bought
+    limits.append((load - rules.carry_kg * shoppers, 0))
+
+    matrix = sparse.vstack([expression for expression, _ in limits])
+    most = np.concatenate([np.broadcast_to(most, turns) for _, most in limits])
+    return -float(linprog(-profit.sum(axis=0), A_ub=matrix, b_ub=most).fun)
+
+
+def _lines(rules: Rules, order: str) -> list[tuple[float, float]]:
+    """Straight lines that lie above an order's revenue for each passer-by, by the share served."""
+    usual = bill(order, rules.rival_prices)
+    prices = usual * ((1 / TANGENTS - 1) / rules.rivals) ** (1 / rules.elasticity)
     slopes = prices * (1 - 1 / (rules.elasticity * (1 - TANGENTS)))
-    for turn in range(turns):
-        people = _passers_by(rules.market_at(turn - shift) * crowd, rules.noise)
-        for index, order in enumerate(orders):
-            market = people * rules.mix_at(turn - shift).get(order, 0)
-            usual = bill(order, rules.rival_prices)
-            sold, earned = served[turn, index], {revenue[turn, index]: 1.0}
-            at_most(market, dict.fromkeys(sold, 1))
-            at_most(0, dict.fromkeys(sold[turns - turn :], 1))
-            at_most(0, earned, dict.fromkeys(sold, -usual * rules.max_ratio))
-            for share, price, slope in zip(TANGENTS, prices, slopes, strict=True):
-                tangent = dict.fromkeys(sold, -usual * slope)
-                at_most(market * usual * share * (price - slope), earned, tangent)
-        for task, workers in zip(TASKS, crew[turn], strict=True):
-            if each := rules.capacity[task]:
-                at_most(0, use(turn, STATION_OF[task]), {workers: -each})
-            at_most(rules.max_per_task, {workers: 1})
-        trips_back = max(0, turn - rules.trip_turns + 1)
-        at_most(rules.workers, dict.fromkeys([*crew[turn], *shoppers[trips_back : turn + 1]], 1))
-        load = {bought[turn, index]: rules.weights[name] for index, name in enumerate(INGREDIENTS)}
-        at_most(0, load, {shoppers[turn]: -rules.carry_kg})
-        for index, name in enumerate(INGREDIENTS):
-            delivered = dict.fromkeys(bought[:trips_back, index], -1.0)
-            used = [use(earlier, name) for earlier in range(turn + 1)]
-            at_most(rules.stock[name], delivered, *used)
-
-    cells = [
-        (weight, index, variable)
-        for index, row in enumerate(rows)
-        for variable, weight in row.items()
-    ]
-    weights, *places = zip(*cells, strict=True)
-    matrix = sparse.coo_array((weights, places), shape=(len(rows), ends[-1]))
-    costs = np.zeros(ends[-1])
-    costs[revenue], costs[bought] = -1, [rules.costs[name] for name in INGREDIENTS]
-    return -float(linprog(costs, A_ub=matrix, b_ub=limits).fun)
+    return [(0, usual * rules.max_ratio), *zip(TANGENTS * (prices - slopes), slopes, strict=True)]

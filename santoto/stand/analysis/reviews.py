@@ -11,10 +11,11 @@ import itertools
 import math
 import os
 import warnings
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import nullcontext
-from functools import lru_cache, partial
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -25,12 +26,12 @@ from tqdm.auto import tqdm
 
 from santoto.arguments import checked
 from santoto.display import Readable
-from santoto.stand.analysis.fast.world import Position
-from santoto.stand.analysis.simulation import expected_score
+from santoto.stand.analysis.simulation import futures, simulate
 from santoto.stand.analysis.whatif import differences
-from santoto.stand.demand import Outlook
+from santoto.stand.analysis.yardstick import NOT_TUNED, with_caveats
 from santoto.stand.game import Game
-from santoto.stand.players.policy import Crew, Floats
+from santoto.stand.names import PRODUCTS, TASKS
+from santoto.stand.players.policy import Floats
 from santoto.stand.players.reference import Reference
 from santoto.stand.players.seat import Seat
 from santoto.stand.rules import RELEASED, Rules
@@ -44,8 +45,10 @@ from santoto.store.run import Run
 from santoto.types import digest
 
 LEVERS = ("pricing", "staffing", "shopping")
-LEFT_OPEN = (math.nan, math.nan, math.nan)  # prices that the kernel has the reference choose
+LEFT_OPEN = dict.fromkeys(PRODUCTS, math.nan)  # prices that the kernel has the reference choose
 OUTPRICED = 0.01  # of the day's worth; less than this may be the simulation's noise
+USUAL_DAYS = range(2**40, 2**40 + 20_000)  # enough to know the reference's mean to about €3
+_REVIEWS: dict[str, pd.DataFrame] = {}  # by a digest of the game; each takes about 15 KB
 
 
 @checked
@@ -77,133 +80,117 @@ def review(
     column for several games, and in `.attrs` for one.
     """
     if isinstance(run, Run):
-        turns = _own_turns(run, reviewed(run, rollouts, executor))
+        turns = _reviewed(run, rollouts, executor)
         said = [*run.doubts, *_caveats(run, turns)]
         turns.attrs["notes"] = [f"{note[0].upper()}{note[1:]}." for note in said]
         return turns
-    runs = loaded(run)
-    if len(runs) and all(each.info.benchmark != "stand" for each in runs):
-        raise ValueError("Only games at the stand can be reviewed, and these runs are not.")
-    parts, left_out = {}, []
-    for place, each in enumerate(
-        tqdm(runs, unit="game", disable=not progress, leave=False, delay=1)
-    ):
+    runs, parts, left_out = loaded(run), {}, []
+    shown = tqdm(runs, unit="game", disable=not progress, leave=False, delay=1)
+    for place, each in enumerate(shown):
         try:
-            own = _own_turns(each, reviewed(each, rollouts, executor))
-            caveat = "; ".join(_caveats(each, own))
-            parts[place] = own.assign(
-                expected=own.attrs["expected"], turns=len(own), on_review=caveat
-            )
+            own = _reviewed(each, rollouts, executor)
         except ValueError as error:
             left_out.append(f"{runs.labels[place]}, seed {each.seed}: {error}")
+            continue
+        caveat = "; ".join(_caveats(each, own))
+        parts[place] = own.assign(expected=own.attrs["expected"], turns=len(own), on_review=caveat)
     if not parts:
         raise ValueError(left_out[0] if left_out else "There is no game to review.")
     turns = Readable(runs.by_turn(parts))
-    earlier = turns.reindex(columns=["caveat"])["caveat"].astype("string").fillna("")
-    caveats = (earlier + "; " + turns.pop("on_review")).astype(object)
-    turns["caveat"], turns.attrs = caveats.str.strip("; ").replace("", None), {}
+    turns["caveat"], turns.attrs = with_caveats(turns, turns.pop("on_review")), {}
     if left_out:
         turns.attrs["notes"] = [f"{len(left_out)} run(s) were left out, such as {left_out[0]}"]
         warnings.warn(turns.attrs["notes"][0], stacklevel=3)
     return turns
 
 
-def _own_turns(run: Run, turns: pd.DataFrame) -> pd.DataFrame:
-    """The turns that this player played. What is expected of them is what they were left."""
-    own = turns.iloc[run.info.start_turn :].copy()
-    if run.info.start_turn:
-        before = turns.iloc[: run.info.start_turn].iloc[-1]
-        own.attrs = {"expected": before["outlook"], "expected_error": before["luck_error"]}
-    return own
-
-
 def _caveats(run: Run, turns: pd.DataFrame) -> Iterator[str]:
     if first := run.info.start_turn:
         yield f"took the game over at {run.rules.time(first)} from {whose_game(run.info)}"
     if run.rules.name not in RELEASED:
-        yield "the reference is not tuned for these rules, so regret may be too low"
+        yield f"{NOT_TUNED}, so regret may be too low"
     if run.score is not None and run.row["repricing_gain"] > REPRICING_LIMIT * abs(run.score):
         yield "repricing made over 5% of the score, and counts here as good pricing"
     elif not turns.empty and turns["regret_pricing"].sum() < -OUTPRICED * turns["outlook"].max():
         yield "outpriced the reference, which overcharges at long queues, so the split is rough"
 
 
-def reviewed(run: Run, rollouts: int, executor: Executor | None = None) -> pd.DataFrame:
+def _reviewed(run: Run, rollouts: int, executor: Executor | None) -> pd.DataFrame:
     """One game's review, worked out once."""
     if run.info.benchmark != "stand" or not run.records:
-        raise ValueError("review takes games at the stand with a turn played, such as runs[0].")
+        raise ValueError("Only games at the stand, with a turn played, can be reviewed.")
     calls = [[vars(call) for call in turn] for turn in decisions(run.log)]
-    known = _reviews_of(digest([run.info.occasion_id, run.seed, run.records, calls]))
-    if rollouts not in known:
+    key = digest([run.info.occasion_id, run.seed, run.records, calls, rollouts])
+    if key not in _REVIEWS:
         with nullcontext(executor) if executor else ThreadPoolExecutor(os.cpu_count()) as pool:
-            known[rollouts] = _annotate(run, rollouts, pool)
-    return known[rollouts].copy()
-
-
-@lru_cache(maxsize=5_000)
-def _reviews_of(game: str) -> dict[int, pd.DataFrame]:
-    """Where a game's reviews are kept, by its digest. Each takes about 15 KB."""
-    return {}
+            _REVIEWS[key] = _annotate(run, rollouts, pool)
+    return _REVIEWS[key].copy()
 
 
 def _annotate(run: Run, rollouts: int, executor: Executor) -> pd.DataFrame:
-    """A row for each recorded turn. `.attrs["expected"]` is where the identity starts."""
-    day, records = restore(run, turn=0), run.records
-    game, rules = day.game, day.rules
-    expert = Reference().knowing(rules)
+    """A row for each of the player's own turns."""
+    (choices, end), first = _replayed(run), run.info.start_turn
+    turns = range(first, len(choices))
     # Each game gets its own rollouts, so that their errors average out over many.
-    rng = np.random.default_rng(int(digest([run.seed, [record["cash"] for record in records]]), 16))
-    advice, choices = [], []
-    for record, calls in zip(records, decisions(run.log), strict=True):
-        best = _advised(game, expert)
-        day.step(calls)
-        advice.append(f"The reference would {differences(best, game) or 'do the same'}.")
-        choices.append([Position.of(each, decided=True) for each in (best, game)])
-        day.step([END_TURN])
-        if abs(game.cash - record["cash"]) > HALF_A_CENT:
-            raise ValueError(f"Turn {record['turn']} does not replay on our engine.")
-    if not game.done:
-        choices.append([Position.of(_advised(game, expert), decided=True)] * 2)
-    play_on = partial(_futures, rules, game.outlook)
-    pending = [executor.submit(play_on, rng.integers(2**62, size=rollouts), *c) for c in choices]
-    found = np.array([each.result() for each in pending])
-    start, after, *losses = found[: len(records)].swapaxes(0, 1)
-    last = np.full(rollouts, game.score) if game.done else found[-1, 0]
-    following = np.array([*start[1:], last])
-    expected, error = expected_score(rules)
-    by_lever = zip(LEVERS, losses, strict=True)
-    table = Readable(
-        {
-            "turn": range(len(records)),
-            "time": map(rules.time, range(len(records))),
-            "regret": (start - after).mean(axis=1),
-            "regret_error": _errors(start - after),
-            "luck": (following - after).mean(axis=1),
-            "luck_error": np.hypot(_errors(following), _errors(after)),
-            "outlook": following.mean(axis=1),
-            "advice": advice,
-            **{f"regret_{lever}": loss.mean(axis=1) for lever, loss in by_lever},
-        }
-    )
-    # Rollouts know the kind of day, so having drawn that day is the first turn's luck.
-    table.loc[0, "luck"] += start[0].mean() - expected
-    table.attrs = {"expected": expected, "expected_error": error}
+    entropy = digest([run.seed, [record["cash"] for record in run.records]])
+    seeds = np.random.default_rng(int(entropy, 16)).integers(2**62, size=(end.turn + 1, rollouts))
+    pending = [executor.submit(_by_lever, seeds[turn], *choices[turn]) for turn in turns]
+    found = np.reshape([each.result() for each in pending], (-1, 2 + len(LEVERS), rollouts))
+    start, after, *losses = found.swapaxes(0, 1)
+    last = np.full(rollouts, end.score) if end.done else futures(end, Reference(), seeds[-1])[0]
+    values = np.array([*start, last])
+    following = values[1:]
+    advice = (differences(*choices[turn]) or "do the same" for turn in turns)
+    columns = {
+        "turn": turns,
+        "time": [run.rules.time(turn) for turn in turns],
+        "regret": (start - after).mean(axis=1),
+        "regret_error": _errors(start - after),
+        "luck": (following - after).mean(axis=1),
+        "luck_error": np.hypot(_errors(following), _errors(after)),
+        "outlook": following.mean(axis=1),
+        "advice": [f"The reference would {each}." for each in advice],
+    }
+    for lever, loss in zip(LEVERS, losses, strict=True):
+        columns[f"regret_{lever}"] = loss.mean(axis=1)
+    table = Readable(columns, index=turns)
+    table.attrs["expected"] = values[0].mean() if first else _usual_score(run.rules.undrawn)
+    if not first:  # rollouts know the kind of day, so having drawn it is the first turn's luck
+        table.loc[0, "luck"] += values[0].mean() - table.attrs["expected"]
     return table
+
+
+@cache
+def _usual_score(rules: Rules) -> float:
+    return float(simulate(Reference(), USUAL_DAYS, rules).mean())
 
 
 def _errors(rows: Floats) -> Floats:
     return np.asarray(rows.std(axis=1, ddof=1) / np.sqrt(rows.shape[1]))
 
 
-def _advised(game: Game, expert: Any) -> Game:
-    """A copy of the game after the reference's calls for this turn."""
+def _replayed(run: Run) -> tuple[list[tuple[Game, Game]], Game]:
+    """Each turn's game after the reference's calls and after the player's, and the game's end."""
+    day, choices = restore(run, turn=0), []
+    for record, calls in zip(run.records, decisions(run.log), strict=True):
+        advised = _twin(day.game)
+        Reference().knowing(advised.rules)(Seat(advised, advised.call))
+        day.step(calls)
+        choices.append((advised, _twin(day.game)))
+        day.step([END_TURN])
+        if abs(day.game.cash - record["cash"]) > HALF_A_CENT:
+            raise ValueError(f"Turn {record['turn']} does not replay on our engine.")
+    return choices, day.game
+
+
+def _twin(game: Game) -> Game:
+    """A copy that can take this turn's decisions without changing the game, and the reverse."""
     twin = copy.copy(game)
     twin.prices, twin.trips = dict(game.prices), list(game.trips)
-    expert(Seat(twin, twin.call))
     return twin
 
 
-def _futures(rules: Rules, day: Outlook, seeds: Any, advised: Position, played: Position) -> Floats:
+def _by_lever(seeds: Any, advised: Game, played: Game) -> Floats:
     """Rows of final scores: after the advice, after what was played, and then each lever's loss.
 
     The turn is played in all eight ways, with each lever set as the player or the reference set it.
@@ -213,20 +200,17 @@ def _futures(rules: Rules, day: Outlook, seeds: Any, advised: Position, played: 
     At a varied fair, one player's prices with the other's crew can be a disaster that neither
     chose. So there pricing is switched last, and until then the reference prices for the crew.
     """
-    from santoto.stand.analysis.fast import kernel  # numba takes a second to load
-
-    expert = Reference().knowing(rules)
-    known: dict[object, Floats] = {}
+    known: dict[str, Floats] = {}
 
     def scores(switched: tuple[str, ...]) -> Floats:
-        position = _mixed(rules, advised, played, switched)
-        key = position.prices, position.crew, position.deliveries.tobytes()
+        game = _mixed(advised, played, switched)
+        key = repr([game.prices, sorted(game.roster.values()), game.trips])
         if key not in known:  # the two often agree on a lever
-            known[key] = kernel.play(rules, expert, position, seeds, day)[0]
+            known[key] = futures(game, Reference(), seeds, decided=True)[0]
         return known[key]
 
-    losses = np.zeros((len(LEVERS), len(seeds)))
-    orders = [o for o in itertools.permutations(LEVERS) if o[-1] == "pricing" or not rules.varied]
+    losses, is_varied = np.zeros((len(LEVERS), len(seeds))), played.rules.varied
+    orders = [o for o in itertools.permutations(LEVERS) if o[-1] == "pricing" or not is_varied]
     for order in orders:
         for place, lever in enumerate(order):
             loss = scores(order[:place]) - scores(order[: place + 1])
@@ -234,35 +218,27 @@ def _futures(rules: Rules, day: Outlook, seeds: Any, advised: Position, played: 
     return np.array([scores(()), scores(LEVERS), *losses])
 
 
-def _mixed(
-    rules: Rules, advised: Position, played: Position, switched: tuple[str, ...]
-) -> Position:
+def _mixed(advised: Game, played: Game, switched: tuple[str, ...]) -> Game:
+    """The game with these levers set as they were played, and the rest as advised."""
     pricer, staffer, shopper = (played if lever in switched else advised for lever in LEVERS)
-    crew = staffer.crew
-    if shopper is not staffer:
-        crew = _refitted(
-            rules, crew, shopper.crew, _present(rules, shopper), _present(rules, staffer)
-        )
-    reprices = rules.varied and pricer is advised and crew != advised.crew
-    return shopper._replace(prices=LEFT_OPEN if reprices else pricer.prices, crew=crew)
+    game, crew = _twin(shopper), _refitted(staffer, shopper)
+    reprices = game.rules.varied and pricer is advised and crew != Counter(advised.roster.values())
+    game.prices = LEFT_OPEN if reprices else pricer.prices
+    game.roster = dict(enumerate(crew.elements(), start=1))
+    return game
 
 
-def _present(rules: Rules, position: Position) -> int:
-    return rules.workers - int(position.deliveries[position.turn + 1 :, 3].sum())
-
-
-def _refitted(rules: Rules, crew: Crew, other: Crew, present: int, was_present: int) -> Crew:
-    """A crew for the other's number of shoppers, gaining or losing the hands that the other did.
+def _refitted(staffer: Game, shopper: Game) -> Counter[str]:
+    """One's crew for the other's number of shoppers, gaining or losing the hands that it did.
 
     So a station left empty because its worker went shopping is charged to shopping.
     """
-    hands, tasks = list(crew), range(len(crew))
-    is_needed = [each is not None for each in rules.capacity.values()]
-    for _ in range(present - was_present):
-        task = max(tasks, key=lambda task: (other[task] - hands[task]) * is_needed[task])
-        hands[task] += other[task] > hands[task]
-    while sum(hands) > present:
-        surplus = [task for task in tasks if hands[task] > other[task]]
-        hands[max(surplus, key=lambda task: (not is_needed[task], hands[task]))] -= 1
-    serve, fry, prepare, opener = hands
-    return serve, fry, prepare, opener
+    crew, other = Counter(staffer.roster.values()), Counter(shopper.roster.values())
+    is_needed = {task: each is not None for task, each in shopper.rules.capacity.items()}
+    for _ in range(len(staffer.away) - len(shopper.away)):
+        task = max(TASKS, key=lambda task: (other[task] - crew[task]) * is_needed[task])
+        crew[task] += other[task] > crew[task]
+    while crew.total() > shopper.rules.workers - len(shopper.away):
+        surplus = [task for task in TASKS if crew[task] > other[task]]
+        crew[max(surplus, key=lambda task: (not is_needed[task], crew[task]))] -= 1
+    return crew

@@ -1,4 +1,4 @@
-"""Many games, without journals."""
+"""Many games, or many futures of one game, without journals."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import numbers
 import operator
 from collections.abc import Iterable
 from concurrent.futures import Executor
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,21 +20,20 @@ from santoto.harness.scaffold import Agent
 from santoto.harness.scripted import code_of, fresh
 from santoto.models.access import PROVIDERS
 from santoto.models.model import Model
-from santoto.stand.analysis.fast.world import Position
 from santoto.stand.game import Game
 from santoto.stand.players.baselines import PLAYERS, idle
-from santoto.stand.players.learner import Insider
+from santoto.stand.players.planner import Insider
 from santoto.stand.players.policy import Floats, Policy
-from santoto.stand.players.reference import Expert, Reference
+from santoto.stand.players.reference import Expert
 from santoto.stand.players.seat import informed, play_day
 from santoto.stand.rules import MAX_PRICE, Rules
 from santoto.stand.rulesfile import as_rules
 from santoto.stand.runs.arguments import Pool, SeveralRules
 from santoto.types import checked_seed
 
+COMPILED = (Policy, Expert, Insider)
 COMPILED_CHUNK, PYTHON_CHUNK = 25_000, 50
 MAX_GAMES = 100_000_000
-USUAL_DAYS = range(2**40, 2**40 + 20_000)  # enough to know the reference's mean to about €3
 
 
 @checked
@@ -71,6 +70,16 @@ def simulate(
     return scores if is_several(rules) else np.asarray(scores[0])
 
 
+def futures(game: Game, player: Any, seeds: Any, decided: bool = False) -> Floats:
+    """Rows of final scores and repricing gains, if a compiled player goes on from this position.
+
+    Each seed draws the customers yet to come. If `decided`, this turn's calls were made already.
+    """
+    from santoto.stand.analysis import kernel  # numba takes a second to load
+
+    return kernel.play(game, _prepared(player, game.rules), seeds, rollout=True, decided=decided)
+
+
 def _script(player: object) -> Any:
     """The code of a player, given as for `run`. It may not need a model."""
     is_a_models_name = isinstance(player, str) and player.partition("/")[0] in PROVIDERS
@@ -82,6 +91,24 @@ def _script(player: object) -> Any:
     return code_of(player, PLAYERS)
 
 
+def _checked_seeds(seeds: Iterable[int] | int | str, most: int) -> Any:
+    """The seeds in order, repeats included. A range or an array is too long to check one by one."""
+    too_many = ValueError(f"simulate plays at most {MAX_GAMES:,} games a call.")
+    if isinstance(seeds, str):
+        if any(True for _ in itertools.islice(grid.parse_seeds(seeds), most, None)):
+            raise too_many
+        return list(grid.parse_seeds(seeds))
+    if isinstance(seeds, range) and seeds:
+        checked_seed(min(seeds[0], seeds[-1]))
+    elif isinstance(seeds, np.ndarray) and seeds.dtype.kind in "iu" and seeds.ndim == 1:
+        checked_seed(seeds.min(initial=0))
+    else:
+        seeds = [checked_seed(each) for each in (seeds if isinstance(seeds, Iterable) else [seeds])]
+    if len(seeds[most : most + 1]):
+        raise too_many
+    return seeds
+
+
 def _sweep(
     players: list[Any], days: Any, rules: Rules, executor: Executor | None, less_repricing: bool
 ) -> Floats:
@@ -90,35 +117,21 @@ def _sweep(
     for row, player in zip(scores, players, strict=True):
         if player is idle:  # it scores 0 on every seed
             continue
-        player = ready_to_compile(player, rules)
-        is_compiled = isinstance(player, Policy | Expert | Insider | Reference)
-        size = COMPILED_CHUNK if is_compiled else PYTHON_CHUNK
+        size = COMPILED_CHUNK if type(_prepared(player, rules)) in COMPILED else PYTHON_CHUNK
         for start in range(0, len(days), size):
-            tasks.append(
-                partial(_scores, player, rules, days[start : start + size], less_repricing)
-            )
-            places.append(row[start : start + size])
+            chunk = slice(start, start + size)
+            tasks.append(partial(_scores, player, rules, days[chunk], less_repricing))
+            places.append(row[chunk])
     found = executor.map(operator.call, tasks) if executor else map(operator.call, tasks)
     for place, part in zip(places, found, strict=True):
         place[:] = part
     return scores
 
 
-def expected_score(rules: Rules) -> tuple[float, float]:
-    """The reference's mean over all days, and its standard error."""
-    scores = _usual_scores(rules.undrawn)
-    return float(scores.mean()), float(scores.std(ddof=1) / len(scores) ** 0.5)
-
-
-@cache
-def _usual_scores(rules: Rules) -> Floats:
-    return simulate("baseline/reference", USUAL_DAYS, rules)
-
-
-def ready_to_compile(player: Any, rules: Rules) -> Any:
-    """A `Policy` with its numbers checked, and any other player as it is."""
+def _prepared(player: Any, rules: Rules) -> Any:
+    """The reference for these rules, a `Policy` with its numbers checked, or any other as it is."""
     if type(player) is not Policy:
-        return player
+        return informed(player, rules)
     if (
         not all(isinstance(each, numbers.Real) and 0 <= float(each) < math.inf for each in player)
         or not player.wind_down
@@ -127,41 +140,18 @@ def ready_to_compile(player: Any, rules: Rules) -> Any:
         raise ValueError(
             f"A Policy holds numbers, finite and not negative, with wind_down above 0: {player}"
         )
-    # One set of types, so that it compiles once.
-    return Policy._make(
-        math.ceil(number) if isinstance(default, int) else float(number)
-        for number, default in zip(player, Policy(), strict=True)
-    )
-
-
-def _checked_seeds(seeds: Iterable[int] | int | str, most: int) -> Any:
-    """The seeds in order, repeats included. A range or an array is too long to check one by one."""
-    too_many = f"simulate plays at most {MAX_GAMES:,} games a call."
-    if isinstance(seeds, str):
-        if any(True for _ in itertools.islice(grid.parse_seeds(seeds), most, None)):
-            raise ValueError(too_many)
-        return list(grid.parse_seeds(seeds))
-    if isinstance(seeds, range) and seeds:
-        checked_seed(min(seeds[0], seeds[-1]))
-        if seeds[most:]:
-            raise ValueError(too_many)
-        return seeds
-    if isinstance(seeds, np.ndarray) and seeds.dtype.kind in "iu" and seeds.ndim == 1:
-        checked_seed(seeds.min(initial=0))
-        return seeds
-    return [checked_seed(seed) for seed in (seeds if isinstance(seeds, Iterable) else [seeds])]
+    return Policy._make(map(float, player))  # one set of types, so that it compiles once
 
 
 def _scores(player: Any, rules: Rules, seeds: Any, less_repricing: bool) -> Floats:
-    prepared, results = informed(player, rules), np.full((2, len(seeds)), np.nan)
-    if type(prepared) in (Policy, Expert, Insider) and max(seeds) < 2**63:
-        from santoto.stand.analysis.fast import kernel  # numba takes a second to load
+    """Whatever the kernel cannot play is left as NaN, and then played by `Game`."""
+    prepared, results = _prepared(player, rules), np.full((2, len(seeds)), np.nan)
+    if type(prepared) in COMPILED and max(seeds) < 2**63:
+        from santoto.stand.analysis import kernel  # numba takes a second to load
 
-        results = kernel.play(rules, prepared, Position.of(Game(rules)), seeds)
+        results = kernel.play(Game(rules), prepared, seeds, rollout=False)
     for index in np.flatnonzero(np.isnan(results[0])):
         game = play_day(fresh(player), Game(rules, seeds[index]))
         results[:, index] = game.score, sum(turn["repricing_gain"] for turn in game.history)
     scores, repricing_gains = results
-    if less_repricing:
-        scores = scores - repricing_gains
-    return np.asarray(np.round(scores, 2))
+    return np.asarray(np.round(scores - repricing_gains if less_repricing else scores, 2))

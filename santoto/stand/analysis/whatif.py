@@ -4,23 +4,20 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import AfterValidator, Field, Strict
+from pydantic import AfterValidator, Field, InstanceOf, Strict
 from scipy import special
 
-from santoto.arguments import Whole, checked, described, takes
+from santoto.arguments import Whole, checked, takes
 from santoto.harness.episode import as_reply
-from santoto.stand.analysis.fast.world import Position
-from santoto.stand.analysis.simulation import ready_to_compile
+from santoto.stand.analysis.simulation import futures
 from santoto.stand.demand import bill
 from santoto.stand.game import Game
 from santoto.stand.names import PRODUCTS, TASKS, english
 from santoto.stand.players.baselines import PLAYERS
 from santoto.stand.players.policy import Policy
-from santoto.stand.players.reference import Reference
-from santoto.stand.players.seat import informed
 from santoto.stand.runs.arguments import ROLLOUTS, OneGame, Rollouts
 from santoto.stand.runs.restore import decisions, restore
 from santoto.stats.estimates import REPRICING_LIMIT
@@ -43,6 +40,10 @@ Calls = Annotated[
     Strict(),
     AfterValidator(_as_calls),
     takes('a list of (tool, arguments) pairs, such as [("set_prices", {"prices": {"cider": 8}})]'),
+]
+Successor = Annotated[
+    Literal["baseline/reference", "baseline/tuned", "baseline/steady"] | InstanceOf[Policy],
+    takes("baseline/reference, tuned or steady, or a Policy"),
 ]
 
 
@@ -75,7 +76,7 @@ def what_if(
     calls: Calls,
     *,
     keep: bool = False,
-    then: object = "baseline/reference",
+    then: Successor = "baseline/reference",
     rollouts: Annotated[Rollouts, Field(ge=FEWEST_ROLLOUTS)] = ROLLOUTS,
 ) -> WhatIf:
     """Find what other decisions in one turn would have been worth, by simulating the later turns.
@@ -92,19 +93,14 @@ def what_if(
     The result has the `difference` in expected score in euros, its 95% interval from `low` to
     `high`, the expected score `as_played`, and a `sentence` to quote.
     """
-    from santoto.stand.analysis.fast import kernel  # numba takes a second to load
-
     if turn >= len(run.records):
         raise ValueError(f"That game has turns 0 to {len(run.records) - 1}, not {turn!r}.")
-    name, player = _successor(then)
+    name, player = (then, PLAYERS[then]) if isinstance(then, str) else ("that Policy", then)
     own = decisions(run.log)[turn]
     played, changed = _after(run, turn, own), _after(run, turn, own + calls if keep else calls)
-    player = informed(ready_to_compile(player, run.rules), run.rules)
     seeds = np.random.default_rng(turn).integers(2**62, size=rollouts)
-    (before, repriced_before), (after, repriced_after) = (
-        kernel.play(run.rules, player, Position.of(game, decided=True), seeds, game.outlook)
-        for game in (played, changed)
-    )
+    before, repriced_before = futures(played, player, seeds, decided=True)
+    after, repriced_after = futures(changed, player, seeds, decided=True)
     gains = after - before
     if np.isnan(gains).any():
         raise ValueError("These prices draw a queue too long to simulate.")
@@ -121,17 +117,6 @@ def what_if(
             f"\nOf that, {repriced:+,.1f} is from repricing the queue, a flaw of these rules."
         )
     return WhatIf(gain, gain - half, gain + half, float(before.mean()), name, sentence)
-
-
-def _successor(then: object) -> tuple[str, Policy | Reference]:
-    """The name of whoever plays the later turns, and that player."""
-    if isinstance(then, Policy):
-        return "that Policy", then
-    if isinstance(then, str) and isinstance(PLAYERS.get(then), Policy | Reference):
-        return then, PLAYERS[then]
-    raise ValueError(
-        f"then should be baseline/reference, tuned or steady, or a Policy, not {described(then)}."
-    )
 
 
 def _after(run: Run, turn: int, calls: list[Call]) -> Game:

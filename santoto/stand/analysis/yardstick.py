@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import json
-import math
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
 import pandas as pd
 
 from santoto.arguments import listed
-from santoto.stand.analysis.fast.world import Position
-from santoto.stand.analysis.simulation import simulate
+from santoto.stand.analysis.simulation import futures, simulate
 from santoto.stand.game import Game
 from santoto.stand.players.reference import Reference
 from santoto.stand.players.seat import play_day
@@ -44,16 +43,9 @@ def share_of_reference(table: Table, rules: SeveralRules | None = None) -> pd.Da
     Returns the table with the share in `score`, kept within 0 to 1.1. The euros are in `raw_score`,
     and the reference's in `reference_score`.
     """
-    table, contests = _by_rules(table, rules)
-    euros, best = numbers_in(table, "score"), pd.Series(math.nan, table.index)
-    if has_values(table, "reference_score"):
-        raise ValueError("These scores are shares of the reference's already.")
-    caveats = column(table, "caveat").astype(object)
-    for played, seeds in contests:
-        best[seeds.index] = [worth(played, seed) for seed in seeds]
-        if played.name not in RELEASED:
-            caveats[seeds.index] = (caveats.dropna() + "; ").reindex(seeds.index, fill_value="")
-            caveats[seeds.index] += NOT_TUNED
+    table = _whole_days(table)
+    played, euros = _rules_by_row(table, rules), numbers_in(table, "score")
+    best = pd.Series(map(worth, played, map(_as_seed, table["seed"])), dtype=float)
     if (best <= 0).any():
         seed = table["seed"][best <= 0].iloc[0]
         raise ValueError(
@@ -69,8 +61,14 @@ def share_of_reference(table: Table, rules: SeveralRules | None = None) -> pd.Da
         measure=SHARE,
         lowest_score=SHARES[0],
         highest_score=SHARES[1],
-        caveat=caveats,
+        caveat=with_caveats(table, ("" if each.name in RELEASED else NOT_TUNED for each in played)),
     )
+
+
+def with_caveats(table: pd.DataFrame, more: Iterable[str]) -> pd.Series:
+    """The column `caveat`, with something more, or nothing, said of each row."""
+    pairs = zip(column(table, "caveat").astype("string").fillna(""), more, strict=True)
+    return pd.Series(["; ".join(filter(None, pair)) or None for pair in pairs], dtype=object)
 
 
 def in_shares(table: pd.DataFrame, every_row: bool) -> pd.DataFrame:
@@ -81,26 +79,16 @@ def in_shares(table: pd.DataFrame, every_row: bool) -> pd.DataFrame:
     return pd.concat([table.drop(rows.index), share_of_reference(rows).set_axis(rows.index)])
 
 
+@lru_cache(maxsize=100_000)
 def worth(rules: Rules, seed: int) -> float:
     """What the reference earns on a seed.
 
     At a varied fair it is the mean over many crowds, since one bad day of the reference's would
     make everyone else look good.
     """
-    return _worth(json.dumps(rules.changes), seed)
-
-
-@lru_cache(maxsize=100_000)
-def _worth(rules: str, seed: int) -> float:
-    game = Game(json.loads(rules), seed)
-    if not game.rules.varied:
-        return float(simulate("baseline/reference", seed, game.rules)[0])
-    from santoto.stand.analysis.fast import kernel  # numba takes a second to load
-
-    expert = Reference().knowing(game.rules)
-    return float(
-        kernel.play(game.rules, expert, Position.of(game), FUTURES, game.outlook)[0].mean()
-    )
+    if rules.varied:
+        return float(futures(Game(rules, seed), Reference(), FUTURES)[0].mean())
+    return float(simulate(Reference(), seed, rules)[0])
 
 
 def reference_turns(runs: Runs) -> pd.DataFrame:
@@ -119,38 +107,36 @@ def reference_turns(runs: Runs) -> pd.DataFrame:
     return turns.assign(player="baseline/reference")
 
 
-def _by_rules(
-    table: Table, rules: SeveralRules | None
-) -> tuple[pd.DataFrame, list[tuple[Rules, pd.Series]]]:
-    """The table, and the seeds that were played under each set of rules."""
+def _whole_days(table: Table) -> pd.DataFrame:
+    """The table, if it is of scores in euros on days that the reference can play too."""
     if not isinstance(table, pd.DataFrame):
         table = getattr(table, "table", loaded(table).table)  # a study's says more than its runs'
     if not design_of(table).is_seeded:
         raise ValueError("The reference's score is for the stand, not for Agent Flow.")
-    table = table.reset_index(drop=True)
     if "seed" not in table or table["seed"].isna().any():
         raise ValueError("Every run needs a seed, for the reference to play the same day.")
     if has_values(table, "start"):
         raise ValueError("The reference plays whole days, so leave out the runs that have a start.")
-    given = [as_rules(each) for each in listed("classic" if rules is None else rules, "rules")]
-    held = [as_rules(json.loads(x)) for x in column(table, "rules_changes").dropna().unique()]
-    known = {each.name: each for each in (*map(as_rules, RELEASED), *given, *held)}
-    names = table.get("rules", pd.Series(None, table.index, object))
-    names = table.get("rules_id", names).fillna(names)
+    if has_values(table, "reference_score"):
+        raise ValueError("These scores are shares of the reference's already.")
+    return table.reset_index(drop=True)
+
+
+def _rules_by_row(table: pd.DataFrame, rules: SeveralRules | None) -> list[Rules]:
+    """Those that each row names, or else the one set that was given."""
+    given = [] if rules is None else [as_rules(each) for each in listed(rules, "rules")]
+    held = [json.loads(changes) for changes in column(table, "rules_changes").dropna().unique()]
+    known = {each.name: each for each in map(as_rules, [*RELEASED, *given, *held])}
+    names = column(table, "rules_id").astype(object).fillna(column(table, "rules"))
     if names.isna().any():
-        if rules is None:
+        if len(given) != 1:
             raise ValueError(
-                'The table does not name its rules in every row. Pass them, as in rules="classic".'
+                'The table does not name its rules in every row. Pass one set as rules=.'
             )
-        if len(given) > 1:
-            raise ValueError("The table does not say which run had which rules, so pass one set.")
-        names = names.astype(object).fillna(given[0].name)
-    contests = []
-    for name, seeds in table["seed"].map(_as_seed).groupby(names):
-        if name not in known:
-            raise ValueError(f"A table does not hold its rules, {name}. Pass them as rules=.")
-        contests.append((known[name], seeds))
-    return table, contests
+        names = names.fillna(given[0].name)
+    if unknown := set(names) - known.keys():
+        raise ValueError(f"A table does not hold its rules, {unknown.pop()}. Pass them as rules=.")
+    return [known[name] for name in names]
 
 
 def _as_seed(cell: Any) -> int:

@@ -1,6 +1,6 @@
 """The shopkeeper: two price levels, a standing crew, and restocking up to fixed levels.
 
-`decide` uses only numbers and tuples, so that the fast path can compile this very function.
+`decide` uses only numbers and tuples, so that the kernel can compile this very function.
 """
 
 from __future__ import annotations
@@ -13,14 +13,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from santoto.stand.fair import Three
-from santoto.stand.names import INGREDIENTS, PRODUCTS
+from santoto.stand.fair import rounded
+from santoto.stand.names import INGREDIENTS, PRODUCTS, Three, three
 from santoto.stand.players.seat import Seat, carry_out, coming, present
 from santoto.stand.rules import Briefing
 
 Floats = NDArray[np.float64]
 Crew = tuple[int, int, int, int]  # serve, fry, prepare, open_cider
-Decision = tuple[Three, tuple[int, int, int], int, Crew]  # prices, basket, shoppers, crew
+Basket = tuple[int, int, int]
+Decision = tuple[Three, Basket, int, Crew]  # prices, basket, shoppers, crew
 
 
 class Policy(NamedTuple):
@@ -63,6 +64,7 @@ class View(NamedTuple):
     queue: int
     crowd_forecast: float
     shift_forecast: int
+    goodwill: float = 1.0
 
 
 def act(stand: Seat, decide: Callable[[View], Decision]) -> None:
@@ -77,6 +79,7 @@ def act(stand: Seat, decide: Callable[[View], Decision]) -> None:
         queue=stand.report["queue"],
         crowd_forecast=forecast["crowd"],
         shift_forecast=forecast["turns_late"],
+        goodwill=stand.report.get("goodwill", 1.0),
     )
     carry_out(stand, status, *decide(view))
 
@@ -90,7 +93,7 @@ class Told(NamedTuple):
     carry_kg: float
     needed: Crew  # 1 for each task without which nothing sells
     prices: Three
-    costs: Three
+    costs: Floats  # an array, so that the kernel can put in those of each varied fair
     weights: Three
 
     @classmethod
@@ -104,17 +107,12 @@ class Told(NamedTuple):
             carry_kg=rules.carry_kg,
             needed=(serve, fry, prepare, opener),
             prices=three(rules.prices, PRODUCTS),
-            costs=three(rules.costs, INGREDIENTS),
+            costs=np.array(three(rules.costs, INGREDIENTS)),
             weights=three(rules.weights, INGREDIENTS),
         )
 
 
-def three(values: dict[str, float], names: tuple[str, str, str]) -> Three:
-    """The values for three names, in order."""
-    return float(values[names[0]]), float(values[names[1]]), float(values[names[2]])
-
-
-def dot(amounts: Three, per_unit: Three) -> float:
+def dot(amounts: Three | Floats, per_unit: Three | Floats) -> float:
     """Quantities times their costs or weights."""
     return amounts[0] * per_unit[0] + amounts[1] * per_unit[1] + amounts[2] * per_unit[2]
 
@@ -132,14 +130,11 @@ def staff(told: Told, workers: int) -> Crew:
 
 def marked_up(prices: Three, markup: float) -> Three:
     """Prices times a factor, to the cent."""
-    return (
-        math.floor(prices[0] * markup * 100 + 0.5) / 100,
-        math.floor(prices[1] * markup * 100 + 0.5) / 100,
-        math.floor(prices[2] * markup * 100 + 0.5) / 100,
-    )
+    pintxo, sandwich, cider = prices[0] * markup, prices[1] * markup, prices[2] * markup
+    return rounded(pintxo, 100), rounded(sandwich, 100), rounded(cider, 100)
 
 
-def basket(told: Told, wanted: Three, shoppers: int, cash: float) -> tuple[int, int, int]:
+def basket(told: Told, wanted: Three, shoppers: int, cash: float) -> Basket:
     """As much of what is wanted as can be carried and paid for."""
     weight, cost = max(dot(wanted, told.weights), 1e-9), max(dot(wanted, told.costs), 1e-9)
     part = min(1.0, shoppers * told.carry_kg / weight, max(math.floor(cash) - 1, 0) / cost)

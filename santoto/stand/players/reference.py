@@ -1,8 +1,8 @@
 """The strongest player that we could build. It knows the demand model, never the seed.
 
-Each turn it charges the prices at which expected demand just fills the room that its crew, its
-stock and the queue leave, and shops ahead for the day that it expects. As in policy.py, `decide`
-uses only numbers, so that the fast path compiles it as it is.
+At a varied fair it is the planner. Elsewhere it is the expert below, which charges the prices at
+which expected demand just fills the room that its crew, its stock and the queue leave, and shops
+ahead for the day that it expects. `decide` uses only numbers, so that the kernel compiles it.
 """
 
 from __future__ import annotations
@@ -11,31 +11,18 @@ import json
 import math
 from functools import cache, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from santoto.stand.demand import FORECAST_STEPS
-from santoto.stand.fair import Three
-from santoto.stand.names import INGREDIENTS, PRODUCTS
-from santoto.stand.players.belief import Menu
-from santoto.stand.players.learner import Insider
-from santoto.stand.players.policy import (
-    Crew,
-    Decision,
-    Floats,
-    Told,
-    View,
-    act,
-    basket,
-    dot,
-    marked_up,
-)
+from santoto.stand.names import CAUSES, INGREDIENTS, Three, portions
+from santoto.stand.players import policy
+from santoto.stand.players.planner import Insider
+from santoto.stand.players.policy import Basket, Crew, Decision, Floats, Told, View, dot
 from santoto.stand.players.seat import Seat
 from santoto.stand.rules import Rules
-from santoto.stand.service import needs
-from santoto.types import Json
+from santoto.stand.service import needs_table
 
 TUNING = Path(__file__).with_name("reference.json")  # written by scripts/tune_reference.py
 CROWD_LEVELS = 48  # steps of the forecast; more than any rules can reach
@@ -43,32 +30,55 @@ GRILL_LEVELS, CIDER_LEVELS = 32, 9
 CIDER_STEP = 0.5  # each level adds this share of a bottle's cost; level 2 is the cost itself
 # The columns of a price table: three prices, then what one passer-by takes on average.
 CUSTOMERS, TXISTORRA, BREAD, CIDER, ITEMS = range(3, 8)
+Work = tuple[float, float, float, float]  # a figure for each station
+
+
+class Reference:
+    """`baseline/reference`. Custom rules borrow the tuning of the nearest released ones."""
+
+    caveat = "knows the rules and the demand model, though not the seed"
+
+    def knowing(self, rules: Rules) -> Expert | Insider:
+        """The player for these rules."""
+        return Insider(rules) if rules.varied else _tuned_for(rules)
+
+    def __call__(self, stand: Seat) -> None:
+        """Games call `knowing` instead."""
+        raise TypeError("The reference needs the whole rules: pass it to run or simulate by name.")
+
+
+@cache
+def _tuned_for(rules: Rules) -> Expert:
+    rules = rules.model_copy(update={"full_reports": False})  # which leave the stand as it is
+    tuning = json.loads(TUNING.read_bytes())
+    tuned = tuning["fair" if rules.fixed_crowd else "classic"]
+    return prepare(rules, Knobs(**tuned["knobs"]), tuned["tweaks"] if rules.name in tuning else [])
 
 
 class Knobs(NamedTuple):
     """What tuning sets. Amounts of demand are in turns of a full crew's work."""
 
-    customer_weight: float = 0.03
-    fill: float = 1.0  # the share of capacity to sell
-    queue_target: float = 0.3
-    queue_gain: float = 0.6  # how fast to steer the queue to its target
-    slack_ahead: float = 0.5  # a longer queue is welcome if the next turn will be quiet
-    cider_level: float = 2.3
-    cider_scarce: float = 1.0
-    cider_cover: float = 1.5
-    cider_glut: float = 4.0
-    plan_fill: float = 1.0
-    food_cover: float = 1.0
-    food_margin: float = 1.0
-    cider_share: float = 1.0
-    cider_margin: float = 1.0
-    safety: float = 0.3  # extra stock to have in hand before it is needed
-    horizon: float = 16.0
-    least_load: float = 0.4
-    urgent_turns: float = 4.0
-    serve_slack: float = 0.1
-    fry_slack: float = 0.2
-    prepare_slack: float = 0.0
+    customer_weight: float
+    fill: float  # the share of capacity to sell
+    queue_target: float
+    queue_gain: float  # how fast to steer the queue to its target
+    slack_ahead: float  # a longer queue is welcome if the next turn will be quiet
+    cider_level: float
+    cider_scarce: float
+    cider_cover: float
+    cider_glut: float
+    plan_fill: float
+    food_cover: float
+    food_margin: float
+    cider_share: float
+    cider_margin: float
+    safety: float  # extra stock to have in hand before it is needed
+    horizon: float
+    least_load: float
+    urgent_turns: float
+    serve_slack: float
+    fry_slack: float
+    prepare_slack: float
 
 
 class Expert(NamedTuple):
@@ -76,18 +86,18 @@ class Expert(NamedTuple):
 
     knobs: Knobs
     told: Told
-    capacity: tuple[float, float, float, float]
+    capacity: Work
     peak_shift: int
     longest_queue: float  # in turns of work; it raises prices no further for a longer one
     market: Floats  # by hour
-    segment: NDArray[np.int64]  # by hour: which price table applies
+    segment: Any  # by hour: which price table applies
     tables: Floats
     tweaks: Floats  # by hour: tuned factors on price
     usage: Floats  # by forecast shift, forecast crowd and turn: ingredients used until then
 
     def __call__(self, stand: Seat) -> None:
         """Play one turn."""
-        act(stand, partial(decide, self))
+        policy.act(stand, partial(decide, self))
 
 
 def price_table(rules: Rules, mix: dict[str, float], customer_weight: float) -> Floats:
@@ -97,10 +107,9 @@ def price_table(rules: Rules, mix: dict[str, float], customer_weight: float) -> 
     grill's is charged for each strip, and `customer_weight` times for each customer's staff.
     """
     shares = np.array(list(mix.values()))
-    items = np.array([[order.split("+").count(product) for product in PRODUCTS] for order in mix])
-    columns = ("server", *INGREDIENTS, "preparer")
-    uses = np.array([[needs(rules, order).get(name, 0) for name in columns] for order in mix])
-    rivals = np.array([rules.rival_prices[product] for product in PRODUCTS])
+    items = np.array([portions(order) for order in mix])
+    columns = [CAUSES.index(name) for name in ("server", *INGREDIENTS, "preparer")]
+    uses, rivals = needs_table(rules, mix).take(columns, 1), np.array(rules.figures.rival_prices)
 
     scarce = uses[:, 1] + customer_weight * uses[:, 0]
     unit = (shares @ items @ rivals) / max(shares @ scarce, 1e-9)
@@ -118,9 +127,7 @@ def price_table(rules: Rules, mix: dict[str, float], customer_weight: float) -> 
 
     prices = np.broadcast_to(rivals, (CIDER_LEVELS, GRILL_LEVELS, 3))
     # Where only the mean ticket matters, prices keep the rivals' proportions.
-    directions = [np.ones(3)]
-    if rules.fixed_crowd:
-        directions.extend(np.eye(3))
+    directions = [np.ones(3), *np.eye(3)] if rules.fixed_crowd else [np.ones(3)]
     for reach in (3.0, 1.5, 1.3, 1.15, 1.07, 1.03, 1.01):
         for direction in directions:
             factors = np.geomspace(1 / reach, reach, 13)[:, None, None, None] ** direction
@@ -136,9 +143,7 @@ def prepare(rules: Rules, knobs: Knobs, tweaks: list[float]) -> Expert:
     shifts = range(-rules.peak_shift, rules.peak_shift + 1)
     market = np.array([rules.market_at(hour) for hour in hours])
     segment = np.array([rules.segment_at(hour) for hour in hours])
-    tables = np.array(
-        [price_table(rules, part.shares, knobs.customer_weight) for part in rules.mix]
-    )
+    tables = np.array([price_table(rules, mix.shares, knobs.customer_weight) for mix in rules.mix])
     serve, fry, food, opener = (each or 1e9 for each in rules.capacity.values())
 
     # The day's plan: sell at the best price, up to what the grill can take.
@@ -146,10 +151,8 @@ def prepare(rules: Rules, knobs: Knobs, tweaks: list[float]) -> Expert:
     wanted = wanted * (np.arange(CROWD_LEVELS) / FORECAST_STEPS)[:, None, None]
     grill = knobs.plan_fill * fry * min(rules.max_per_task, max(rules.workers - 3, 1))
     sold = wanted * np.minimum(1, grill / np.maximum(wanted[..., :1], 1e-9))
-    by_shift = np.array(
-        [sold[:, np.maximum(np.arange(rules.turns) - shift, 0)] for shift in shifts]
-    )
-    usage = np.pad(by_shift.cumsum(axis=2), [(0, 0), (0, 0), (1, 0), (0, 0)])
+    by_shift = [sold[:, np.maximum(np.arange(rules.turns) - shift, 0)] for shift in shifts]
+    usage = np.pad(np.cumsum(by_shift, axis=2), [(0, 0), (0, 0), (1, 0), (0, 0)])
 
     factors = np.ones(len(hours))
     factors[: len(tweaks)] = tweaks
@@ -158,7 +161,7 @@ def prepare(rules: Rules, knobs: Knobs, tweaks: list[float]) -> Expert:
     return Expert(
         knobs=knobs,
         told=Told.of(rules),
-        capacity=(float(serve), float(fry), float(food), float(opener)),
+        capacity=(serve, fry, food, opener),
         peak_shift=rules.peak_shift,
         longest_queue=longest,
         market=market,
@@ -203,7 +206,7 @@ def workload(told: Told, task: int, work: float, workers: int) -> float:
     return work / (workers + 0.01)
 
 
-def crew_for(told: Told, work: tuple[float, float, float, float], workers: int) -> Crew:
+def crew_for(told: Told, work: Work, workers: int) -> Crew:
     """Give each worker in turn to the station with the most work for each of its hands."""
     serve = fry = food = opener = 0
     for _ in range(min(workers, 4 * told.max_per_task)):
@@ -225,16 +228,15 @@ def crew_for(told: Told, work: tuple[float, float, float, float], workers: int) 
     return serve, fry, food, opener
 
 
-def hands(told: Told, task: int, work: float) -> int:
-    """The workers that a station's work calls for."""
-    if not told.needed[task]:
-        return 0
-    return max(1, min(told.max_per_task, math.ceil(work)))
+def hands(told: Told, work: Work) -> int:
+    """The workers that the stations' work calls for."""
+    count = 0
+    for task in range(4):
+        count += told.needed[task] * max(1, min(told.max_per_task, math.ceil(work[task])))
+    return count
 
 
-def shopping(
-    expert: Expert, view: View, spare: int, rest: Three
-) -> tuple[tuple[int, int, int], int]:
+def shopping(expert: Expert, view: View, spare: int, rest: Three) -> tuple[Basket, int]:
     """The basket and its carriers. Spare hands stock up; a busy one goes only if it is urgent."""
     knobs, told = expert.knobs, expert.told
     if view.turn + told.trip_turns >= told.turns:
@@ -256,9 +258,9 @@ def shopping(
                 far = middle
             else:
                 near = middle
-    wanted = shortfall(expert, view, far, rest)
-    items = basket(told, (wanted[0] + 0.5, wanted[1] + 0.5, wanted[2] + 0.5), shoppers, view.cash)
-    return items, shoppers if items[0] + items[1] + items[2] else 0
+    txistorra, bread, cider = shortfall(expert, view, far, rest)
+    items = policy.basket(told, (txistorra + 0.5, bread + 0.5, cider + 0.5), shoppers, view.cash)
+    return items, shoppers if sum(items) else 0
 
 
 def cider_level(expert: Expert, view: View, rest: Three) -> int:
@@ -270,6 +272,23 @@ def cider_level(expert: Expert, view: View, rest: Three) -> int:
     return int(max(0.0, min(level + 0.5, CIDER_LEVELS - 1)))
 
 
+def prices_within(table: Floats, most_people: float, most_strips: float) -> Three:
+    """The lowest prices, between two grill levels, at which a passer-by takes no more than this."""
+    level, over, before = 0, 0.0, 0.0
+    for level in range(GRILL_LEVELS):
+        before = over
+        over = max(table[level, CUSTOMERS] / most_people, table[level, TXISTORRA] / most_strips)
+        if over <= 1:
+            break
+    high, low = table[level], table[max(level - 1, 0)]
+    back = (1 - over) / (before - over) if level and over <= 1 else 0.0
+    return (
+        high[0] * (1 - back) + low[0] * back,
+        high[1] * (1 - back) + low[1] * back,
+        high[2] * (1 - back) + low[2] * back,
+    )
+
+
 def decide(expert: Expert, view: View) -> Decision:
     """This turn's prices, shopping and crew."""
     knobs, told, each = expert.knobs, expert.told, expert.capacity
@@ -278,9 +297,8 @@ def decide(expert: Expert, view: View) -> Decision:
     table = expert.tables[expert.segment[hour], cider_level(expert, view, rest)]
 
     # The work that the best price would bring, as far as a full grill could feed it.
-    joiners = table[0, CUSTOMERS]
-    strips = max(table[0, TXISTORRA] / joiners, 1e-9)
-    items = max(table[0, ITEMS] / joiners, 1e-9)
+    joiners, txistorra, bread = table[0, CUSTOMERS], table[0, TXISTORRA], table[0, BREAD]
+    strips, items = max(txistorra / joiners, 1e-9), max(table[0, ITEMS] / joiners, 1e-9)
     fullest = told.max_per_task * each[1] / strips
     people = min(joiners * market + view.queue, fullest) + 1e-3
     work = (
@@ -289,66 +307,20 @@ def decide(expert: Expert, view: View) -> Decision:
         people * items / each[2] + knobs.prepare_slack,
         people * table[0, CIDER] / joiners / each[3] + 0.1,
     )
-    busy = hands(told, 0, work[0]) + hands(told, 1, work[1]) + hands(told, 2, work[2])
-    order, shoppers = shopping(expert, view, view.workers - busy - hands(told, 3, work[3]), rest)
+    order, shoppers = shopping(expert, view, view.workers - hands(told, work), rest)
     crew = crew_for(told, work, view.workers - shoppers)
 
     # Room for new customers, in strips and in people, after steering the queue to its target.
     next_turn = expert.market[hour + 1] * view.crowd_forecast * joiners
     target = knobs.queue_target + knobs.slack_ahead * max(0.0, 1 - next_turn / fullest)
-    queue = min(view.queue, expert.longest_queue * fullest)
-    is_last_turn = view.turn + 1 >= told.turns
-    wanted_queue = 0.0 if is_last_turn else target * fullest
-    steer = knobs.queue_gain * (queue - wanted_queue)
-    heads = min(
-        max(crew[0], 1 - told.needed[0]) * each[0],
-        max(crew[2], 1 - told.needed[2]) * each[2] / items,
-    )
+    wanted_queue = target * fullest if view.turn + 1 < told.turns else 0.0
+    steer = knobs.queue_gain * (min(view.queue, expert.longest_queue * fullest) - wanted_queue)
+    serving = max(crew[0], 1 - told.needed[0]) * each[0]
+    preparing = max(crew[2], 1 - told.needed[2]) * each[2] / items
     grill = min(max(crew[1], 1 - told.needed[1]) * each[1], view.stock[0] + view.due[0])
-    txistorra, bread = table[0, TXISTORRA], table[0, BREAD]
-    strips_with_bread = (view.stock[1] + view.due[1]) * txistorra / max(bread, 1e-9)
-    if bread == 0:  # no recipe takes any, so it sets no limit
-        strips_with_bread += 1e9
-    grill = min(grill, strips_with_bread)
-    most_people = max(heads * knobs.fill - steer, 0.1) / market
+    if bread:
+        grill = min(grill, (view.stock[1] + view.due[1]) * txistorra / max(bread, 1e-9))
+    most_people = max(min(serving, preparing) * knobs.fill - steer, 0.1) / market
     most_strips = max(grill * knobs.fill - steer * strips, 0.01) / market
-
-    level, over, before = 0, 0.0, 0.0
-    for level in range(GRILL_LEVELS):
-        before = over
-        over = max(
-            table[level, CUSTOMERS] / most_people,
-            table[level, TXISTORRA] / most_strips,
-        )
-        if over <= 1:
-            break
-    lower = max(level - 1, 0)
-    back = (1 - over) / (before - over) if level and over <= 1 else 0.0
-    prices = (
-        table[level, 0] * (1 - back) + table[lower, 0] * back,
-        table[level, 1] * (1 - back) + table[lower, 1] * back,
-        table[level, 2] * (1 - back) + table[lower, 2] * back,
-    )
-    return marked_up(prices, expert.tweaks[hour]), order, shoppers, crew
-
-
-@cache
-def _tuned_for(rules: Rules) -> Expert:
-    rules = rules.model_copy(update={"full_reports": False})  # which leave the stand as it is
-    tuning: Json = json.loads(TUNING.read_bytes())
-    tuned = tuning["fair" if rules.fixed_crowd else "classic"]
-    return prepare(rules, Knobs(**tuned["knobs"]), tuned["tweaks"] if rules.name in tuning else [])
-
-
-class Reference:
-    """`baseline/reference`. Custom rules borrow the tuning of the nearest released ones."""
-
-    caveat = "knows the rules and the demand model, though not the seed"
-
-    def knowing(self, rules: Rules) -> Expert | Insider:
-        """The player for these rules."""
-        return Insider(Menu.of(rules), rules) if rules.varied else _tuned_for(rules)
-
-    def __call__(self, stand: Seat) -> None:
-        """Games call `knowing` instead."""
-        raise TypeError("The reference needs the whole rules: pass it to run or simulate by name.")
+    prices = prices_within(table, most_people, most_strips)
+    return policy.marked_up(prices, expert.tweaks[hour]), order, shoppers, crew

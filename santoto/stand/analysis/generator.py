@@ -8,13 +8,22 @@ from __future__ import annotations
 
 import json
 import math
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, register_jitable
+
+Function = TypeVar("Function")
+
+# Nothing compiled allocates, and counting references to its arrays would take most of the time.
+# `_nrt` turns that off. It is private to numba, which has no public way to do so. A call that is
+# not inlined copies every field of its tuples.
+OPTIONS = {"_nrt": False, "error_model": "numpy", "forceinline": True}
+compiled: Callable[[Function], Function] = register_jitable(**OPTIONS)
 
 u64 = np.uint64
 State = tuple[Any, Any, Any, Any]
@@ -28,7 +37,7 @@ LIMITS = np.array(_ZIGGURAT["limits"], u64)
 TAIL, TAIL_INVERSE = _ZIGGURAT["tail"], _ZIGGURAT["tail_inverse"]
 
 
-@intrinsic
+@intrinsic  # type: ignore[untyped-decorator]
 def _high_product(_: Any, left: Any, right: Any) -> Any:
     """The upper 64 bits of a 128-bit product."""
 
@@ -40,7 +49,7 @@ def _high_product(_: Any, left: Any, right: Any) -> Any:
     return types.uint64(types.uint64, types.uint64), build
 
 
-@register_jitable
+@compiled
 def _step(state: State) -> State:
     high, low, add_high, add_low = state
     new_low = low * MULTIPLIER_LOW + add_low
@@ -53,21 +62,21 @@ def _step(state: State) -> State:
     )
 
 
-@register_jitable
+@compiled
 def _bits(state: State) -> tuple[State, Any]:
     state = _step(state)
     word, turn = state[0] ^ state[1], state[0] >> u64(58)
     return state, (word >> turn) | (word << ((u64(64) - turn) & u64(63)))
 
 
-@register_jitable
+@compiled
 def uniform(state: State) -> tuple[State, float]:
     """`Generator.random()`."""
     state, bits = _bits(state)
     return state, float(np.int64(bits >> u64(11))) * 2.0**-53
 
 
-@register_jitable
+@compiled
 def normal(state: State) -> tuple[State, float]:
     """`Generator.standard_normal()`, by the ziggurat method."""
     while True:
@@ -88,14 +97,14 @@ def normal(state: State) -> tuple[State, float]:
             return state, value
 
 
-@register_jitable
+@compiled
 def _hash(value: Any, constant: Any, multiplier: int) -> tuple[Any, Any]:
     following = (constant * u64(multiplier)) & LOW_HALF
     value = ((value ^ constant) * following) & LOW_HALF
     return value ^ (value >> u64(16)), following
 
 
-@register_jitable
+@compiled
 def seeded(seed: int, pool: Any) -> State:
     """`default_rng(seed)`, by way of `SeedSequence`. `pool` is room for eight words."""
     constant = u64(0x43B0D7E5)
@@ -118,7 +127,7 @@ def seeded(seed: int, pool: Any) -> State:
     return _step((add_high + pool[4] + u64(low < add_low), low, add_high, add_low))
 
 
-@register_jitable
+@compiled
 def for_turn(state: State, turn: int) -> State:
     """A stream of its own for each turn, so that two rollouts stay on the same random numbers."""
     word = u64(turn + 1) * u64(0x9E3779B97F4A7C15)

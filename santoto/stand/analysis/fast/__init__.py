@@ -1,1 +1,0 @@
-"""The compiled form of the game. tests/test_simulate.py holds it equal to `Game`."""
