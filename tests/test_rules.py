@@ -4,9 +4,10 @@ import pytest
 
 import santoto as st
 from santoto.files import FileError
-from santoto.stand.players import baselines as players
-from santoto.stand.players.seat import play_day
-from santoto.stand.rulesfile import as_rules
+
+
+def as_rules(given):
+    return st.Game(given).rules
 
 
 def saved(text, encoding="utf-8"):
@@ -26,9 +27,9 @@ def test_a_file_changes_only_what_it_names(encoding):
 
 @pytest.mark.parametrize("changes", [{"turns": 5}, {"turns": 60}, {"workers": 3}, {"rivals": 9}])
 def test_baselines_play_changed_rules(changes):
-    game = play_day(players.tuned, st.Game(changes))
-    assert len(game.history) == game.rules.turns
-    assert game.score != play_day(players.tuned, st.Game()).score
+    changed, usual = st.run("baseline/tuned", rules=[changes, "classic"], progress=False)
+    assert len(changed.records) == changed.rules.turns
+    assert changed.score != usual.score
 
 
 def test_the_originals_config_is_classic(published):
@@ -47,6 +48,10 @@ demand:
     assert rules.briefing.busy == {}
 
 
+SEGMENT = """demand:
+  order_profiles: {one: {pintxo: 1}, none: {pintxo: 0}}
+  order_mix_segments:
+  - {"""
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{i}: &a{i} [*a{i - 1}, *a{i - 1}]\n" for i in range(1, 30))
 
 
@@ -54,11 +59,16 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{i}: &a{i} [*a{i - 1}, *a{i - 1}]\n" for 
     ("text", "message"),
     [
         ("turns: 4\ncosts:\n  cider: -1\n", "line 3: costs.cider"),
+        ("costs:\n  pan: 1\n  sidra: -1\n", "line 3: costs.sidra"),
         ("turns: 4\ntruns: 4\n", "line 2: truns: unknown field"),
         ("costs: {ham: 1}", "unknown ingredient 'ham'"),
         ("mix:\n- {from_turn: 0, shares: {pintxo: 0.5}}", "line 2: mix[0].shares: must add up"),
         ("base: modern", "use one of: classic"),
         ("num_turns: 4\ndemand:\n  noise_std: lots\n", "line 3: demand.noise_std"),
+        (SEGMENT + "from_turn: 1, to_turn: 3, profile_probs: {one: 1}}", "must be 0"),
+        (SEGMENT + "from_turn: 0, to_turn: 3, profile_probs: {two: 1}}", "two: is no order"),
+        (SEGMENT + "from_turn: 0, to_turn: 3, profile_probs: {none: 1}}", "none: is no order"),
+        ("mix: [{from_turn: 2, shares: {pintxo: 1}}]", "must start at 0"),
         ("turns: 4\nturns: 5\n", "line 2: turns: given twice"),
         ("costs:\n\tcider: 3\n", "not tabs"),
         ("", "expected fields"),

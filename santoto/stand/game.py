@@ -69,10 +69,11 @@ class Game:
         self._crowd = Crowd(self.rules, self.seed)
         if self.day_seed != self.seed:
             self._crowd.outlook = Crowd(self.rules, self.day_seed).outlook
-        if not isinstance(arrivals, Sequence) or any(isinstance(turn, str) for turn in arrivals):
-            raise ValueError(f"arrivals is a list of orders for each turn, not {arrivals!r:.80}.")
-        self._recorded_arrivals = arrivals
         self._needs = {order: service.needs(self.rules, order) for order in self.rules.orders}
+        if not isinstance(arrivals, Sequence) or set().union(*arrivals) - self._needs.keys():
+            orders = ", ".join(self._needs)
+            raise ValueError(f"arrivals is a list of orders for each turn, out of: {orders}.")
+        self._recorded_arrivals = arrivals
 
     def __repr__(self) -> str:
         clock = "closed" if self.done else self.rules.time(self.turn)

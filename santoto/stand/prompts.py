@@ -12,9 +12,10 @@ import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from santoto.stand.names import INGREDIENTS, PRODUCTS, SPANISH, TASKS
+from santoto.stand.names import INGREDIENTS, SPANISH
 from santoto.stand.rules import MINUTES_PER_TURN, Briefing
 from santoto.stand.service import tidy
+from santoto.stand.tools import TOOLS, schema
 from santoto.types import Json, Tool
 
 PHRASES = {
@@ -22,15 +23,6 @@ PHRASES = {
     for file in sorted(Path(__file__).with_name("words").glob("*.toml"))
 }
 _NAME = re.compile(rf"\b({'|'.join(SPANISH)})\b")
-
-
-def _object(**properties: Json) -> Json:
-    required = {"required": list(properties)} if properties else {}
-    return {"type": "object", "properties": properties, **required}
-
-
-def _array(items: Json) -> Json:
-    return {"type": "array", "items": items}
 
 
 def _numbers(workers: Sequence[int]) -> str:
@@ -59,13 +51,10 @@ class Wording:
         self.rules = rules
         self.language = language
         tables = PHRASES[language]
-        self._full: dict[str, str] = tables["full_reports"]
         self._news: dict[str, str] = tables["news"]
         self.phrases: dict[str, str] = dict(tables["always"])
-        if rules.full_reports:
-            self.phrases |= self._full
-        if rules.varied:
-            self.phrases |= tables["varied"]
+        for rule in ("full_reports", "varied"):
+            self.phrases |= tables[rule] if getattr(rules, rule) else {}
 
     def names(self, text: str) -> str:
         """`text` with products, ingredients and tasks named in this language."""
@@ -119,38 +108,25 @@ class Wording:
             "tasks": "\n".join(tasks),
             "busy": self.busy_hours(),
             "paying": phrases["paying"] if rules.pay_on_arrival else "",
-            "score": phrases["score"] if rules.full_reports else "",
-            "orders": phrases["orders"] if rules.full_reports else "",
+            "score": phrases.get("score", ""),
+            "orders": phrases.get("orders", ""),
             "reports": phrases["reports"].format(stock_outs=stock_outs) + phrases.get("more", ""),
         }
         return self.names(phrases["system"].format(**fields))
 
     def tools(self) -> list[Tool]:
-        """The six tools, in the plain schemas that every provider accepts."""
-
-        def choice(names: Sequence[str]) -> Json:
-            return {"type": "string", "enum": [self.names(name) for name in names]}
-
-        whole = {"type": "integer"}
-        price = _object(product=choice(PRODUCTS), price={"type": "number"})
-        item = _object(ingredient=choice(INGREDIENTS), quantity=whole)
-        assignment = _object(employee_id=whole, task=choice(TASKS))
-        schemas = {
-            "get_status": _object(),
-            "get_prices": _object(),
-            "set_prices": _object(prices=_array(price)),
-            "place_order": _object(items=_array(item), workers=_array(whole)),
-            "assign_workers": _object(assignments=_array(assignment)),
-            "end_turn": _object(),
-        }
-        return [Tool(name, self.phrases[name], schema) for name, schema in schemas.items()]
+        """The six tools, as a model is shown them."""
+        schemas = self.result({name: schema(model) for name, (model, _) in TOOLS.items()})
+        return [Tool(name, self.phrases[name], each) for name, each in schemas.items()]
 
     def report(self, report: Json) -> str:
         """`Game.report` as one line."""
         text = self.phrases["report"].format(**report) + self.sales(report)
         if "cash" in report:
             text += self._position(report)
-        return self.names(text) + self.news(report) + self.forecast(report.get("forecast"))
+        if "notices" in report:
+            text += self.market(report) + "".join(map(self.notice, report["notices"]))
+        return self.names(text) + self.forecast(report.get("forecast"))
 
     def sales(self, report: Json) -> str:
         """What a report says was served, and what held the rest up."""
@@ -162,12 +138,6 @@ class Wording:
         if report.get("ran_out"):
             text += self.phrases["ran_out"].format(", ".join(report["ran_out"]))
         return text
-
-    def news(self, report: Json) -> str:
-        """What a varied fair adds to a report."""
-        if "notices" not in report:
-            return ""
-        return self.names(self.market(report) + "".join(map(self.notice, report["notices"])))
 
     def market(self, report: Json) -> str:
         """A varied fair's figures or its passers-by, and then the rivals."""
@@ -203,7 +173,7 @@ class Wording:
 
     def _position(self, position: Json) -> str:
         """All that `get_status` and `get_prices` give, in fewer characters."""
-        phrases, text = self._full, ""
+        phrases, text = self.phrases, ""
         if "cash" in position:
             stock = _exact_amounts(position["stock"])
             text += phrases["holdings"].format(cash=tidy(position["cash"]), stock=stock)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+from bisect import bisect_right
 from collections.abc import Mapping
 from functools import cache, cached_property
 from typing import Annotated, Any
@@ -137,8 +138,7 @@ class Rules(Briefing, Data):
     {'txistorra': 1.55, 'bread': 1.0, 'cider': 3.0}
 
     `base="fair"` or `base="varied"` starts from those rules instead. The manual's page on rules
-    lists every field.
-    Rules cannot be changed in place, and a changed copy has a name of its own:
+    lists every field. Rules cannot be changed in place, and a changed copy has a name of its own:
 
     >>> rules.model_copy(update={"costs": {"bread": 2}}).costs
     {'txistorra': 1.55, 'bread': 2.0, 'cider': 3.0}
@@ -188,9 +188,7 @@ class Rules(Briefing, Data):
     @classmethod
     def _sort_recipes(cls, recipes: Json) -> Json:
         """The order in which a recipe is written must not make a new set of rules."""
-        return {
-            product: dict(sorted(uses.items(), reverse=True)) for product, uses in recipes.items()
-        }
+        return {name: dict(sorted(uses.items(), reverse=True)) for name, uses in recipes.items()}
 
     @field_validator("mix")
     @classmethod
@@ -226,7 +224,7 @@ class Rules(Briefing, Data):
         if not self.varied:
             return self
         usual, seed = self.undrawn, checked_seed(seed) % 2**63
-        drawn = draw_figures(seed, usual.figures, usual.turns).as_fields()
+        drawn = draw_figures(seed, usual.usual_fair, usual.turns).as_fields()
         fields = {name: getattr(usual, name) for name in Rules.model_fields} | drawn
         return Drawn.model_construct(usual=usual, seed=seed, **fields)
 
@@ -241,17 +239,18 @@ class Rules(Briefing, Data):
         return self
 
     @cached_property
-    def figures(self) -> Figures:
-        """The fields that a varied fair draws anew, as numbers."""
-        serve, fry, prepare, opener = (each or 0.0 for each in self.capacity.values())
+    def usual_fair(self) -> Figures:
+        """The figures around which a varied fair's are drawn."""
+        usual = self.undrawn
+        serve, fry, prepare, opener = (each or 0.0 for each in usual.capacity.values())
         return Figures(
-            cash=self.cash,
-            stock=three(self.stock, INGREDIENTS),
-            costs=three(self.costs, INGREDIENTS),
+            cash=usual.cash,
+            stock=three(usual.stock, INGREDIENTS),
+            costs=three(usual.costs, INGREDIENTS),
             capacity=(serve, fry, prepare, opener),
-            rival_prices=three(self.rival_prices, PRODUCTS),
-            elasticity=(self.elasticity,) * 3,
-            peak_crowd=max(self.market),
+            rival_prices=three(usual.rival_prices, PRODUCTS),
+            elasticity=(usual.elasticity,) * 3,
+            peak_crowd=max(usual.market),
             peak_turn=0,
         )
 
@@ -297,7 +296,7 @@ class Rules(Briefing, Data):
 
     def segment_at(self, turn: int) -> int:
         """Return which entry of `mix` applies in this turn."""
-        return sum(part.from_turn <= max(turn, 0) for part in self.mix) - 1
+        return bisect_right(self.mix, max(turn, 0), key=lambda part: part.from_turn) - 1
 
     def mix_at(self, turn: int) -> dict[str, float]:
         """Return the probability of each order in this turn."""
@@ -313,7 +312,7 @@ class Drawn(Rules):
     @cached_property
     def fair(self) -> Fair:
         """The seed's crowd and events."""
-        return Fair(self.seed, self.usual.figures, self.turns)
+        return Fair(self.seed, self.usual.usual_fair, self.turns)
 
     @property
     def undrawn(self) -> Rules:

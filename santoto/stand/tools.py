@@ -1,18 +1,20 @@
-"""The arguments of the six tools: whatever a player sends becomes clean data or a refusal."""
+"""The six tools' arguments: their schemas, and reading or refusing what a player sends."""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Callable, Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args, get_origin, get_type_hints
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from santoto.files import field_name, problems
-from santoto.stand.names import NO_TASK, TASKS, Ingredient, Product, one_of
+from santoto.stand.names import INGREDIENTS, NO_TASK, PRODUCTS, TASKS, Ingredient, Product, one_of
 from santoto.stand.rules import Amount, Numeric
+from santoto.types import Json
 
 MAX_ARGUMENT_CHARACTERS = 100_000
+_CHOICES = {"product": PRODUCTS, "ingredient": INGREDIENTS, "task": TASKS}
 
 
 class Refusal(Exception):
@@ -82,15 +84,29 @@ TOOLS: dict[str, tuple[type[BaseModel], str]] = {
 }
 
 
+def schema(kind: Any, name: str = "") -> Json:
+    """Plain JSON Schema, which every provider accepts. Unlike pydantic's, it never changes."""
+    if name in _CHOICES:
+        return {"type": "string", "enum": list(_CHOICES[name])}
+    if kind in (int, float):
+        return {"type": "integer" if kind is int else "number"}
+    if get_origin(kind) is list:
+        return {"type": "array", "items": schema(get_args(kind)[0])}
+    hints = get_type_hints(kind)
+    properties = {field: schema(hints[field], field) for field in kind.model_fields}
+    required = {"required": list(properties)} if properties else {}
+    return {"type": "object", "properties": properties, **required}
+
+
 def parse(name: object, arguments: object) -> tuple[str, BaseModel]:
     """The tool's name and validated arguments, which may have come as JSON text."""
     try:
         tool = one_of("tool", list(TOOLS), name)
     except ValueError as error:
         raise Refusal(f"{error}.") from None
-    schema, example = TOOLS[tool]
+    model, example = TOOLS[tool]
     try:
-        return tool, schema.model_validate(_as_mapping(arguments))
+        return tool, model.model_validate(_as_mapping(arguments))
     except ValidationError as error:
         faults = "; ".join(f"{field_name(at)}: {why}" for at, why in problems(error)[:3])
     except (ValueError, RecursionError) as error:

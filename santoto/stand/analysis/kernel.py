@@ -71,11 +71,12 @@ class World(NamedTuple):
     def of(cls, rules: Rules, start: Position) -> World:
         """Lay the rules out, with room for the rest of this day."""
         hours, names = range(rules.turns + rules.peak_shift), rules.orders
-        steady = [*rules.figures.capacity, *rules.figures.rival_prices, 1, 1, 1]
+        steady = [*rules.usual_fair.capacity, *rules.usual_fair.rival_prices, 1, 1, 1]  # all day
         segments = [rules.segment_at(hour) for hour in hours]
         # The order in which a mix is written decides who a draw picks. What it lacks goes first.
         mixes = [{n: 0.0 for n in names if n not in mix.shares} | mix.shares for mix in rules.mix]
         shares = np.array([list(mix.values()) for mix in mixes])[segments]
+        orders = [[names.index(name) for name in mix] for mix in mixes]
         products = [map(PRODUCTS.index, name.split("+")) for name in names]
         most = fair.MOST_CROWD if rules.varied else 1 + rules.crowd_swing
         busiest = max(rules.market) * most * math.exp(7 * rules.noise) + 1
@@ -84,7 +85,7 @@ class World(NamedTuple):
             **rules.model_dump(include=set(cls._fields)),
             told=Told.of(rules),
             schedule=np.array([[rules.market_at(hour), *steady] for hour in hours]),
-            orders=np.array([[names.index(name) for name in mix] for mix in mixes])[segments],
+            orders=np.array(orders, np.uint32)[segments],  # an unsigned index is quicker
             shares=shares,
             cumulative=shares.cumsum(axis=1),
             products=np.column_stack(list(zip_longest(*products, fillvalue=-1))),
@@ -152,7 +153,7 @@ def play(game: Game, player: Any, seeds: Any, rollout: bool, decided: bool = Fal
     if isinstance(player, planner.Insider):
         desk = Desk.of(rules, player.knobs, world.known, outline.mixes(rules), world.elasticities)
         player = desk = desk._replace(told=world.told)
-    usual = rules.undrawn.figures if rules.varied else None
+    usual = rules.usual_fair if rules.varied else None
     _play_all(world, usual, desk, player, start, np.ascontiguousarray(seeds, np.int64), results)
     return results
 

@@ -131,7 +131,7 @@ def _rules_by_row(table: pd.DataFrame, rules: SeveralRules | None) -> list[Rules
     if names.isna().any():
         if len(given) != 1:
             raise ValueError(
-                'The table does not name its rules in every row. Pass one set as rules=.'
+                "The table does not name its rules in every row. Pass one set as rules=."
             )
         names = names.fillna(given[0].name)
     if unknown := set(names) - known.keys():

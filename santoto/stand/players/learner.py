@@ -82,7 +82,7 @@ class Learner:
     def _desk(self, stand: Seat) -> Desk:
         """What it believes of the fair by now."""
         rules, rivals = self._rules, three(stand.report["rival_prices"], PRODUCTS)
-        schedule = np.tile([1, *rules.figures.capacity, *rivals, 1, 1, 1], (rules.turns, 1))
+        schedule = np.tile([1, *rules.usual_fair.capacity, *rivals, 1, 1, 1], (rules.turns, 1))
         for notice in [] if self.deaf else self._notices:
             during = schedule[notice["from_turn"] : notice["until_turn"]]
             if notice["kind"] == "shortage":

@@ -130,7 +130,7 @@ class Desk(NamedTuple):
             *_demand_tables(rules.rivals, rules.max_ratio),
             *(schedule, mix, elasticity, kinds, use),
             *np.zeros((4, rules.turns, 2)),
-            *np.zeros((2, rules.turns, 3), int),
+            *np.zeros((2, rules.turns, 3), np.uint32),
             *(np.zeros((rules.turns + 1, 3)), np.zeros(rules.turns)),
             *np.zeros((3, 2)),
             *np.zeros((3, LIMITS)),

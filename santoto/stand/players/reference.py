@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from santoto.stand.demand import FORECAST_STEPS
-from santoto.stand.names import CAUSES, INGREDIENTS, Three, portions
+from santoto.stand.names import CAUSES, INGREDIENTS, PRODUCTS, Three, portions
 from santoto.stand.players import policy
 from santoto.stand.players.planner import Insider
 from santoto.stand.players.policy import Basket, Crew, Decision, Floats, Told, View, dot
@@ -109,7 +109,8 @@ def price_table(rules: Rules, mix: dict[str, float], customer_weight: float) -> 
     shares = np.array(list(mix.values()))
     items = np.array([portions(order) for order in mix])
     columns = [CAUSES.index(name) for name in ("server", *INGREDIENTS, "preparer")]
-    uses, rivals = needs_table(rules, mix).take(columns, 1), np.array(rules.figures.rival_prices)
+    uses = needs_table(rules, mix).take(columns, axis=1)
+    rivals = np.array([rules.rival_prices[product] for product in PRODUCTS])
 
     scarce = uses[:, 1] + customer_weight * uses[:, 0]
     unit = (shares @ items @ rivals) / max(shares @ scarce, 1e-9)
