@@ -1,4 +1,4 @@
-"""The fast path, the fair rules, the reference and reviews."""
+"""The compiled game, the fair rules, the reference and reviews."""
 
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -115,11 +115,37 @@ def test_a_process_pool_and_a_dask_cluster_give_identical_results():
         (st.Policy(markup=float("nan")), 0, "finite"),
         ("baseline/tuned", range(-1, 3), "0 or more"),
         ("baseline/tuned", range(10**30), "at most"),
+        ("baseline/tuned", np.array([1, -1]), "0 or more"),
     ],
 )
 def test_simulate_refuses_bad_input(player, seeds, message):
     with pytest.raises(ValueError, match=message):
         st.simulate(player, seeds)
+
+
+@pytest.mark.parametrize("base", ["classic", "fair"])
+def test_the_two_forms_agree_where_mixes_name_other_orders_in_another_order(base):
+    early = {"from_turn": 0, "shares": {"cider": 0.4, "cider+pintxo+pintxo": 0.6}}
+    late = {"from_turn": 5, "shares": {"sandwich+pintxo": 0.2, "pintxo": 0.3, "cider": 0.5}}
+    rules = {"base": base, "turns": 12, "mix": [early, late]}
+    played = run("baseline/tuned", range(3), rules=rules).table["score"]
+    assert st.simulate("baseline/tuned", range(3), rules).tolist() == played.tolist()
+
+
+def test_the_bound_of_a_day_without_limits_is_a_monopolists_revenue():
+    rules = st.Rules(
+        base="fair",
+        turns=2,
+        market=[100],
+        noise=0,
+        crowd_swing=0,
+        peak_shift=0,
+        mix=[{"from_turn": 0, "shares": {"cider": 1}}],
+        stock={"cider": 1_000},
+        capacity={"serve": None, "open_cider": None},
+    )
+    # At r times the rivals' 6 euros, a passer-by brings 6r / (1 + 3r²), which is at most √3.
+    assert 1 <= st.upper_bound(rules) / (200 * 3**0.5) < 1.005
 
 
 def test_fair_is_frozen():

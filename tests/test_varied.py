@@ -15,7 +15,6 @@ from santoto.cli import main
 from santoto.site.boards import boards
 from santoto.stand import fair
 from santoto.stand.players.baselines import PLAYERS
-from santoto.stand.players.learner import Learner
 from santoto.stand.players.reference import Reference
 from santoto.stand.players.seat import play_day
 from santoto.types import digest
@@ -131,7 +130,7 @@ def test_the_compiled_path_plays_as_the_game_does(seed, player, changes):
 @pytest.mark.slow
 def test_the_targets_in_small():
     seeds = range(25)
-    learner, deaf = (benchmark.share(Learner(deaf), seeds) for deaf in (False, True))
+    learner, deaf = (benchmark.share(st.Learner(deaf), seeds) for deaf in (False, True))
     assert learner >= 0.85 and deaf <= learner - 0.08
     assert benchmark.share(benchmark.recorded_plan(10_000, "varied"), seeds) <= 0.5
     assert benchmark.share(benchmark.recorded_plan(10_000, "classic"), range(5), "classic") > 0.9

@@ -88,6 +88,14 @@ def test_a_continued_game_is_charged_only_for_its_own_turns():
     assert runs.reference_turns["cash"].tolist() == runs.turns["cash"].tolist()
 
 
+def test_a_game_taken_over_and_not_yet_played_has_an_empty_review():
+    first = run("baseline/idle", rules={"turns": 4})[0]
+    with pytest.warns(UserWarning):
+        unplayed = run(lambda stand: 1 / 0, start=(first, 2))[0]
+    turns = st.review(unplayed, 20)
+    assert turns.empty and turns.attrs["expected"] > 0
+
+
 def test_a_what_if_agrees_with_the_review_and_says_who_plays_on():
     blunder = ("set_prices", {"prices": {"pintxo": 1, "sandwich": 1, "cider": 1}})
     found = st.what_if(blundering(), 12, [blunder], keep=True, rollouts=10_000)

@@ -94,7 +94,8 @@ _ONLY_IN_ORIGINAL = {"initial", "demand"} | {each.alias for each in _Config.mode
 
 
 def _from_original(file: YamlFile) -> Rules:
-    config, fields = file.as_model(_Config), {}
+    config = file.as_model(_Config)
+    fields: Json = {}
     for part in (config, config.initial, config.demand):
         fields |= part.model_dump(include=set(Rules.model_fields), exclude_none=True)
     mix = _mix(file, config.demand)

@@ -125,8 +125,8 @@ def _whole_days(table: Table) -> pd.DataFrame:
 def _rules_by_row(table: pd.DataFrame, rules: SeveralRules | None) -> list[Rules]:
     """Those that each row names, or else the one set that was given."""
     given = [] if rules is None else [as_rules(each) for each in listed(rules, "rules")]
-    held = [json.loads(changes) for changes in column(table, "rules_changes").dropna().unique()]
-    known = {each.name: each for each in map(as_rules, [*RELEASED, *given, *held])}
+    held = [as_rules(json.loads(each)) for each in column(table, "rules_changes").dropna().unique()]
+    known = {each.name: each for each in (*map(as_rules, RELEASED), *given, *held)}
     names = column(table, "rules_id").astype(object).fillna(column(table, "rules"))
     if names.isna().any():
         if len(given) != 1:

@@ -118,25 +118,27 @@ class Desk(NamedTuple):
 
     @classmethod
     def of(cls, rules: Rules, knobs: Knobs, schedule: Any, mix: Any, elasticity: Any) -> Desk:
-        """With this belief about the fair, and blank notes."""
+        """With this belief about the fair, and blank notes in the order of the fields."""
         needs = needs_table(rules, rules.orders)
         items = np.array([portions(order) for order in rules.orders], float)
         drinks = needs[:, OPENER] > 0
         by_kind = np.stack([mix * ~drinks, mix * drinks], axis=1)
         kinds = by_kind.sum(axis=2)
         use = by_kind @ needs / np.maximum(kinds, 1e-9)[..., None]
-        return cls(
-            *(knobs, Told.of(rules), rules.workers, items, needs),
-            *_demand_tables(rules.rivals, rules.max_ratio),
-            *(schedule, mix, elasticity, kinds, use),
+        stand = knobs, Told.of(rules), rules.workers, items, needs
+        tables = _demand_tables(rules.rivals, rules.max_ratio)
+        notes = [
             *np.zeros((4, rules.turns, 2)),
             *np.zeros((2, rules.turns, 3), np.uint32),
-            *(np.zeros((rules.turns + 1, 3)), np.zeros(rules.turns)),
+            np.zeros((rules.turns + 1, 3)),
+            np.zeros(rules.turns),
             *np.zeros((3, 2)),
             *np.zeros((3, LIMITS)),
             *np.zeros((4, len(rules.orders))),
-            *(np.zeros((rules.workers + 1, STATIONS), int), np.zeros(rules.workers + 1)),
-        )
+            np.zeros((rules.workers + 1, STATIONS), int),
+            np.zeros(rules.workers + 1),
+        ]
+        return cls._make([*stand, *tables, schedule, mix, elasticity, kinds, use, *notes])
 
 
 def mixes(rules: Rules) -> Floats:
