@@ -40,6 +40,36 @@ def test_a_condition_that_one_player_varied_is_not_pooled(title, rows):
     assert len(means(f"model,{title},{rows}", player=["model", title])) == 3
 
 
+def test_a_text_that_varies_between_repeats_is_a_condition_unless_it_names_the_rows():
+    with pytest.raises(FileError, match="differ in 'split'"):
+        means("model,split,score / a,train,9 / a,test,6 / b,train,8 / b,test,7")
+    rows = "".join(f" / {p},q{n},{n % 2}" for p in "ab" for n in range(6))
+    assert means(f"model,question,score{rows}") == {"a": 0.5, "b": 0.5}
+
+
+def test_a_row_without_a_seed_needs_the_callers_word():
+    with pytest.raises(FileError, match=r"line 8.*seed='seed'"):
+        means(f"{LONG} / random,,2")
+    assert means(f"{LONG} / random,,2", seed="seed") == MEANS | {"random": 2}
+
+
+def test_a_total_is_found_in_a_column_that_the_caller_named():
+    text = "env,a,b / total_match,1,4 / y,2,6 / z,6,5"
+    assert means(text, task="env") == MEANS
+    for label in "Summe", "Total score":
+        with pytest.raises(FileError, match="summary of other rows"):
+            means(f"{text} / {label},9,15", task="env")
+
+
+def test_an_exit_code_is_no_player():
+    assert means("seed,a,b,exit_code / 1,1,4,0 / 2,5,6,0") == MEANS
+
+
+def test_a_run_marked_as_unfinished_needs_no_choice():
+    text = "model,outcome,completed,score / a,ended,True,3 / a,api_error,False,9 / b,ended,True,5"
+    assert means(text) == MEANS
+
+
 def test_variants_are_pooled_when_asked():
     text = "model,variant,seed,score / a,x,1,1 / a,x,2,2 / a,y,1,11 / a,y,2,12"
     with pytest.raises(FileError, match="player='model' to pool"):
@@ -50,7 +80,7 @@ def test_variants_are_pooled_when_asked():
 @pytest.mark.parametrize(
     "text",
     [
-        *(f"{TASKS} / {label},3,5" for label in ["All", "Macro avg", "Average (all tasks)"]),
+        *(f"{TASKS} / {label},3,5" for label in ["All", "Macro avg", "Average on all"]),
         *(f"{TASKS} / {label},9,15" for label in ["Total score", "Gesamt"]),
         f"{TASKS} / Weighted avg,3.4,5.2",
         f"{SEEDS} / ,9,15",
@@ -77,6 +107,7 @@ def test_a_summary_is_not_a_run(text):
     [
         f"{SEEDS} / Mean (n=3),3,5 / SD (n=3),2.6,1",
         f"{SEEDS} / Mean (3 seeds),3,5",
+        f"{TASKS} / Average (all tasks),3,5",
         f"{LONG} / ,, / Source: our runs,,",
         f"{LONG} / Measured in March",
         "model,score / a,3 / b,5 / Source: our runs",

@@ -9,18 +9,17 @@ import re
 from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from santoto.files import FileError
-from santoto.scores import cells
-from santoto.scores.table import Reading
+from santoto.scores.table import Reading, grade, text
 
 MAX_ROWS = 2_000_000
 _ROUNDING = 0.005  # how far our mean may be from one that a tool reported to two decimals
-_NEVER_RUN = "never run"
 # These change how a run is carried out, and not who plays. Credentials must never be in a name.
 _INCIDENTAL = re.compile(
     r"(max|num)_retries|(attempt_|stream_idle_)?timeout|\w+_connections|num_concurrent|cache\w*"
@@ -34,11 +33,8 @@ _INCIDENTAL = re.compile(
 class Attempt:
     """One try at one sample."""
 
-    sample: str
-    repeat: int = 1
     scores: dict[str, Any] = field(default_factory=dict)  # by name, as the tool wrote them
     question: str | None = None  # shows whether two logs mean the same thing by one id
-    reason: str | None = None  # what went wrong
     columns: dict[str, Any] = field(default_factory=dict)
 
 
@@ -50,14 +46,14 @@ class Log:
     tool: str
     model: str  # empty if no file names it
     eval: str
-    attempts: list[Attempt]
+    attempts: dict[tuple[str, int], Attempt] = field(default_factory=dict)  # by sample and repeat
     id: str | None = None  # shared by copies and retries
     created: str = ""
     filter: str = ""
     user: str = ""
-    settings: dict[str, Any] = field(default_factory=dict)  # of the model and its scaffold
-    eval_settings: dict[str, Any] = field(default_factory=dict)  # may change the questions too
-    user_settings: dict[str, Any] = field(default_factory=dict)
+    settings: dict[str, str] = field(default_factory=dict)  # of the model and its scaffold
+    eval_settings: dict[str, str] = field(default_factory=dict)  # may change the questions too
+    user_settings: dict[str, str] = field(default_factory=dict)
     headline: str = ""  # the score that the eval's author put first
     reported: dict[str, float] = field(default_factory=dict)  # the tool's own mean of each score
     standard_errors: dict[str, float] | None = None  # only if it holds means and no samples
@@ -67,14 +63,26 @@ class Log:
     def add_never_run(self, samples: list[Any], repeats: range) -> None:
         """Add an attempt without a score for each that was planned and is absent."""
         check_rows(self.path, len(samples) * len(repeats))
-        present = {(attempt.sample, attempt.repeat) for attempt in self.attempts}
-        planned = ((s, repeat) for s in dict.fromkeys(map(str, samples)) for repeat in repeats)
-        self.attempts += [Attempt(*key, reason=_NEVER_RUN) for key in planned if key not in present]
+        absent = Attempt(columns={"status": "unfinished", "reason": "never run"})
+        for planned in product(map(str, samples), repeats):
+            self.attempts.setdefault(planned, absent)
 
 
 def check_rows(path: Path, count: int) -> None:
     if count > MAX_ROWS:
         raise FileError(f"{path}: more than the limit of {MAX_ROWS:,} attempts")
+
+
+def essential(*parts: dict[str, Any], **more: Any) -> dict[str, str]:
+    """The settings that say who plays, as text. A long one is replaced by its digest."""
+    shown = {}
+    for name, value in {name: v for part in (*parts, more) for name, v in part.items()}.items():
+        if value is not None and not _INCIDENTAL.fullmatch(name):
+            is_plain = isinstance(value, str | float)
+            whole = text(value) if is_plain else json.dumps(value, sort_keys=True)
+            digest = hashlib.sha256(ascii(whole).encode()).hexdigest()[:6]
+            shown[name] = whole if len(whole) <= 40 else f"#{digest}"
+    return shown
 
 
 def joined(logs: list[Log], wanted: list[str]) -> Reading:
@@ -86,7 +94,7 @@ def joined(logs: list[Log], wanted: list[str]) -> Reading:
         player = "named after its file or filter (no results_*.json names the model)"
     _name_unnamed(logs)
     _tell_apart(logs)
-    scores = {same[0].eval: _score_name(same, wanted) for same in _grouped(logs, lambda g: g.eval)}
+    scores = {same[0].eval: _score_name(same, wanted) for same in _by_eval(logs)}
     runs = _stacked(logs, scores, is_chosen=bool(wanted))
     directions = {scores[log.eval] in log.lower_is_better for log in logs}
     if len(directions) > 1:
@@ -103,19 +111,15 @@ def joined(logs: list[Log], wanted: list[str]) -> Reading:
         runs["player"] += " [" + runs[within].fillna("unknown").agg(", ".join, axis=1) + "]"
     if "eval" not in within and len(scores) > 1:
         notes.append("the evals are pooled, so a larger one weighs more")
+    score = " or ".join(map(repr, dict.fromkeys(filter(None, scores.values())))) or "absent"
     if not are_means:
         runs["sampling_unit"] = "task"  # a trial's seed is no shared source of variance
         evals = ", ".join(scores) if len(scores) <= 4 else f"{len(scores)} evals"
-        unit = f"the task (a sample of {evals})"
-    elif runs["player"].is_unique:
-        runs, unit = (
-            runs.drop(columns=["task", "repeat"]),
-            "a reported mean with its standard error",
-        )
-    else:
+        return Reading(runs, player, f"the task (a sample of {evals})", score, notes)
+    if not runs["player"].is_unique:
         raise FileError(f"{logs[0].path}: a model has several means for one task; keep one")
-    score = " or ".join(map(repr, dict.fromkeys(filter(None, scores.values())))) or "absent"
-    return Reading(runs, player, unit, score, notes)
+    unit = "a reported mean with its standard error"
+    return Reading(runs.drop(columns=["task", "repeat"]), player, unit, score, notes)
 
 
 def _grouped(logs: Iterable[Log], key: Callable[[Log], Hashable]) -> list[list[Log]]:
@@ -123,6 +127,10 @@ def _grouped(logs: Iterable[Log], key: Callable[[Log], Hashable]) -> list[list[L
     for log in logs:
         groups.setdefault(key(log), []).append(log)
     return list(groups.values())
+
+
+def _by_eval(logs: list[Log]) -> list[list[Log]]:
+    return _grouped(logs, lambda log: log.eval)
 
 
 def _to_read(logs: list[Log], wanted: list[str], notes: list[str]) -> list[Log]:
@@ -135,38 +143,37 @@ def _to_read(logs: list[Log], wanted: list[str], notes: list[str]) -> list[Log]:
         logs = [log for log in logs if log.standard_errors is None]
         left_out = ", ".join(dict.fromkeys(f"{log.model} on {log.eval}" for log in means))[:200]
         notes.append(f"{left_out} left out, for want of a file of samples (--log_samples)")
-    kept = []
-    for same in _grouped(logs, _identity):
-        # A retry carries over what had finished, so reading both logs would count that twice.
-        same.sort(key=lambda log: (log.created, sum(bool(a.scores) for a in log.attempts)))
-        attempts: dict[tuple[str, int], Attempt] = {}
-        for attempt in (attempt for log in same for attempt in log.attempts):
-            if attempt.scores or (attempt.sample, attempt.repeat) not in attempts:
-                attempts[attempt.sample, attempt.repeat] = attempt
-        if len(same) > 1:
-            notes.append("copies and retries of a log count once")
-        last = same[-1]
-        if len(attempts) > len(last.attempts):
-            last.reported = {}
-        last.attempts = list(attempts.values())
-        notes += last.notes
-        kept += [last] if attempts else []
-    if not kept:
+    merged = [_merged(same) for same in _grouped(logs, _identity)]
+    notes += [note for log in merged for note in log.notes]
+    if not (kept := [log for log in merged if log.attempts]):
         raise FileError(f"{logs[0].path}: " + "; ".join(["holds no samples to average", *notes]))
     return sorted(kept, key=lambda log: log.created)
 
 
 def _identity(log: Log) -> Hashable:
     """What a log shares with its copies and retries."""
-    settings = [_essential(each) for each in (log.settings, log.user_settings)]
-    return log.id or log.path, log.model, log.eval, log.filter, log.user, repr(settings)
+    settings = frozenset(log.settings.items()), frozenset(log.user_settings.items())
+    return log.id or log.path, log.model, log.eval, log.filter, log.user, settings
+
+
+def _merged(same: list[Log]) -> Log:
+    """The last of a log's copies and retries, with whatever only the earlier ones scored."""
+    same.sort(key=lambda log: (log.created, sum(bool(a.scores) for a in log.attempts.values())))
+    last, attempts = same[-1], same[0].attempts.copy()
+    for log in same[1:]:
+        attempts |= {k: a for k, a in log.attempts.items() if a.scores or k not in attempts}
+        last.notes.insert(0, "copies and retries of a log count once")
+    if len(attempts) > len(last.attempts):
+        last.reported = {}
+    last.attempts = attempts
+    return last
 
 
 def _name_unnamed(logs: list[Log]) -> None:
     """Name the models of samples that came without their results."""
     unnamed = [log for log in logs if not log.model]
     is_alone = len(unnamed) == len(logs) and len({log.id or log.path for log in logs}) == 1
-    has_filters = any(len(same) > 1 for same in _grouped(logs, lambda log: log.eval))
+    has_filters = len(_by_eval(logs)) < len(logs)
     for log in unnamed:
         if is_alone and has_filters:
             log.model, log.filter = log.filter, ""
@@ -179,27 +186,25 @@ def _name_unnamed(logs: list[Log]) -> None:
 def _tell_apart(logs: list[Log]) -> None:
     """Lengthen the names of evals, players and users by the settings in which they differ."""
     unequal: set[str] = set()  # as when one model had five examples and another had none
-    for same in _grouped(logs, lambda log: log.eval):
+    for same in _by_eval(logs):
         # An eval's settings make another eval if they change the questions, else another player.
         differing, are_others = _differing([g.eval_settings for g in same]), _other_questions(same)
         for log in same:
             if are_others:
                 log.eval += _suffix(log.eval_settings, differing)
             else:
-                log.settings |= {name: log.eval_settings.get(name) for name in differing}
+                log.settings |= {k: v for k, v in log.eval_settings.items() if k in differing}
                 unequal |= differing
-    for same in _grouped(logs, lambda log: log.eval):
-        if _other_questions(same):
-            raise FileError(
-                f"{same[0].path}: the logs of {same[0].eval} give one id to different questions; "
-                "if the data set was shuffled or changed, read those logs separately"
-            )
+    for same in filter(_other_questions, _by_eval(logs)):
+        raise FileError(
+            f"{same[0].path}: the logs of {same[0].eval} give one id to different questions; "
+            "if the data set was shuffled or changed, read those logs separately"
+        )
     for own in _grouped(logs, lambda log: log.model):
         # Between evals, settings often must differ.
-        evals = _grouped(own, lambda log: log.eval)
-        differing = set().union(*(_differing([log.settings for log in same]) for same in evals))
+        differing = unequal.union(*(_differing([g.settings for g in one]) for one in _by_eval(own)))
         for log in own:
-            log.model += _suffix(log.settings, differing | unequal)
+            log.model += _suffix(log.settings, differing)
     for same in _grouped(logs, lambda log: log.user):
         differing = _differing([log.user_settings for log in same])
         for log in same:
@@ -207,46 +212,29 @@ def _tell_apart(logs: list[Log]) -> None:
 
 
 def _other_questions(logs: list[Log]) -> bool:
-    asked: dict[str, str] = {}
-    attempts = (attempt for log in logs for attempt in log.attempts)
-    return any(asked.setdefault(a.sample, a.question) != a.question for a in attempts if a.question)
+    asked = {(k[0], a.question) for log in logs for k, a in log.attempts.items() if a.question}
+    return len(asked) > len(dict(asked))
 
 
-def _essential(settings: dict[str, Any]) -> dict[str, str]:
-    """The settings that say who plays, as text. A long one is replaced by its digest."""
-    shown = {}
-    for name, value in sorted(settings.items()):
-        if value is not None and not _INCIDENTAL.fullmatch(name):
-            is_plain = isinstance(value, str | float)
-            text = cells.text(value) if is_plain else json.dumps(value, sort_keys=True)
-            digest = hashlib.sha256(ascii(text).encode()).hexdigest()[:6]
-            shown[name] = text if len(text) <= 40 else f"#{digest}"
-    return shown
+def _differing(settings: list[dict[str, str]]) -> set[str]:
+    return {name for name in set().union(*settings) if len({s.get(name) for s in settings}) > 1}
 
 
-def _differing(settings: list[dict[str, Any]]) -> set[str]:
-    shown = list(map(_essential, settings))
-    return {name for name in set().union(*shown) if len({each.get(name) for each in shown}) > 1}
-
-
-def _suffix(settings: dict[str, Any], names: set[str]) -> str:
-    stated = [f"{name}={text}" for name, text in _essential(settings).items() if name in names]
+def _suffix(settings: dict[str, str], names: set[str]) -> str:
+    stated = [f"{name}={settings[name]}" for name in sorted(names & settings.keys())]
     return f" ({', '.join(stated)})" if stated else ""
 
 
 def _score_name(logs: list[Log], wanted: list[str]) -> str:
     """The score of one eval. Every player must be judged by the same one."""
-    names = list(dict.fromkeys(name for log in logs for a in log.attempts for name in a.scores))
+    names = list({name: 0 for log in logs for a in log.attempts.values() for name in a.scores})
     # An attempt that could not be scored has one empty value where the others have several.
     names = [name for name in names if not any(other.startswith(name + ".") for other in names)]
     for asked in wanted or [log.headline for log in logs if log.headline]:
-        found = [name for name in names if name == asked] or [
-            name
-            for name in names
-            if asked in (*name.rsplit(".", 1), f"score_{name}", f"{name},{logs[0].filter}")
-        ]
-        if len(found) == 1:
-            return found[0]
+        short = asked.removesuffix(f",{logs[0].filter}").removeprefix("score_")
+        found = [name for name in names if short in (name, *name.rsplit(".", 1))]
+        if asked in names or len(found) == 1:
+            return asked if asked in names else found[0]
     if not names or (len(names) == 1 and not wanted):
         return "".join(names)
     problem = f"has no one score called {' or '.join(wanted)}" if wanted else "has several scores"
@@ -262,7 +250,7 @@ def _stacked(logs: list[Log], scores: dict[str, str], is_chosen: bool) -> pd.Dat
     for same in _grouped(logs, lambda log: (log.model, log.eval, log.filter, log.user)):
         for position, log in enumerate(same):
             name = scores[log.eval]
-            part = pd.DataFrame([_row(log, attempt, name) for attempt in log.attempts])
+            part = pd.DataFrame([_row(log, *attempt, name) for attempt in log.attempts])
             mean, reported = part.groupby("task")["score"].mean().mean(), log.reported.get(name)
             if not is_chosen and reported is not None and abs(mean - reported) > _ROUNDING:
                 raise FileError(
@@ -276,37 +264,34 @@ def _stacked(logs: list[Log], scores: dict[str, str], is_chosen: bool) -> pd.Dat
     return runs[[name for name in runs if name == "score" or runs[name].notna().any()]]
 
 
-def _row(log: Log, attempt: Attempt, name: str) -> dict[str, Any]:
-    score = _value(log, attempt, name)
-    status = "unfinished" if attempt.reason == _NEVER_RUN else "failed"
+def _row(log: Log, sample: str, repeat: int, name: str) -> dict[str, Any]:
+    attempt = log.attempts[sample, repeat]
+    if (score := _worth(value := attempt.scores.get(name))) is None:
+        raise FileError(
+            f"{log.path}, sample {sample}: {name} is {repr(value)[:60]}, which is neither a "
+            "number nor C, I, P or N; pass score= to use another"
+        )
     return {
         "player": log.model,
         "score": score,
-        "status": status if math.isnan(score) else "finished",
-        "task": f"{log.eval}/{attempt.sample}",
-        "repeat": attempt.repeat,
+        "status": "failed" if math.isnan(score) else "finished",
+        "task": f"{log.eval}/{sample}",
+        "repeat": repeat,
         "standard_error": (log.standard_errors or {}).get(name),
-        **attempt.columns,
         "user": log.user or None,
         "eval": log.eval,
         "filter": log.filter or None,
-        "reason": attempt.reason or ("no score" if math.isnan(score) else None),
+        "reason": "no score" if math.isnan(score) else None,
         "file": str(log.path),
+        **attempt.columns,
     }
 
 
-def _value(log: Log, attempt: Attempt, name: str) -> float:
-    if (value := attempt.scores.get(name)) is None:
-        return math.nan
-    if (grade := cells.grade(value)) is not None:
-        return grade
+def _worth(value: Any) -> float | None:
     with suppress(TypeError, ValueError, OverflowError):
         if not math.isinf(float(value)):
             return float(value)
-    raise FileError(
-        f"{log.path}, sample {attempt.sample}: {name} is {repr(value)[:60]}, which is neither a "
-        "number nor C, I, P or N; pass score= to use another"
-    )
+    return math.nan if value is None else grade(value)
 
 
 def _contests(runs: pd.DataFrame, scores: dict[str, str], are_means: bool) -> list[str]:

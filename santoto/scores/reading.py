@@ -14,9 +14,9 @@ from pydantic import Field
 from santoto.arguments import checked, described, is_several, listed, takes
 from santoto.display import Readable
 from santoto.files import FileError
-from santoto.scores import cells, layouts, sheets
+from santoto.scores import layouts, sheets
 from santoto.scores.logs import joined
-from santoto.scores.table import Reading, usual_role
+from santoto.scores.table import Reading, text, usual_role
 from santoto.scores.tools import LOG_SUFFIXES, logs_at
 from santoto.store.folders import journals_in
 from santoto.store.loading import holds_a_run, load
@@ -150,18 +150,13 @@ def _in_one_case(names: pd.Series[str], notes: list[str]) -> pd.Series[str]:
 
 
 def _told_apart(runs: pd.DataFrame, names: pd.Series[str]) -> pd.Series[str]:
-    """Players' names, with the provider, effort or variant wherever one name has several."""
-    settings = {r: [t for t in runs if usual_role(t) == r] for r in ("provider", "effort")}
-    if "sampling_unit" in runs and "variant" in runs:  # the kit's own tables, saved and joined
-        settings["variant"] = ["variant"]
+    """Players' names, with the provider or the effort wherever one name has several."""
     suffixes = pd.Series("", runs.index)
-    for setting, titles in settings.items():
-        if titles:
-            stated = runs[titles].astype(object).bfill(axis=1).iloc[:, 0]
-            values = stated.map(cells.text, na_action="ignore")
-            # Other rules bring another prompt, and so another variant of the same player.
-            rules = [runs["rules"]] if setting == "variant" and "rules" in runs else []
-            differs = values.groupby([names, suffixes, *rules]).transform("nunique") > 1
+    for setting in ("provider", "effort"):
+        if titles := [title for title in runs if usual_role(title) == setting]:
+            values = runs[titles].astype(object).bfill(axis=1).iloc[:, 0]
+            values = values.map(text, na_action="ignore")
+            differs = values.groupby([names, suffixes]).transform("nunique") > 1
             suffixes += (f", {setting}=" + values.astype(str)).where(differs & values.notna(), "")
     return names + (" (" + suffixes.str.removeprefix(", ") + ")").where(suffixes != "", "")
 

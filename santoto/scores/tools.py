@@ -5,15 +5,14 @@ from __future__ import annotations
 import json
 import re
 import sys
-from collections import Counter
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from santoto.files import FileError, decode, read_text
-from santoto.scores import cells
-from santoto.scores.logs import Attempt, Log, check_rows
+from santoto.scores.logs import Attempt, Log, check_rows, essential
 from santoto.scores.sheets import json_records
+from santoto.scores.table import text
 
 if sys.version_info >= (3, 14):
     import zipfile
@@ -67,9 +66,9 @@ def _json(path: Path) -> list[Log]:
         return _lm_eval_samples(path)
     if not head.startswith("{") or not re.search(r'"(eval|agent_info|results)"\s*:\s*\{', head):
         return []
-    text = read_text(path, MAX_BYTES).strip()
-    record, end = json.JSONDecoder().raw_decode(text)
-    if end < len(text):  # JSON Lines, whose rows happen to have such keys
+    content = read_text(path, MAX_BYTES).strip()
+    record, end = json.JSONDecoder().raw_decode(content)
+    if end < len(content):  # JSON Lines, whose rows happen to have such keys
         return []
     if isinstance(record.get("eval"), dict) and record.keys() & {"plan", "samples", "version"}:
         return _inspect(path, record)
@@ -101,9 +100,7 @@ def _unzipped(path: Path) -> dict[str, Any]:
             # A log that is still being written, or whose process was killed, has only a journal.
             header = (members("header") or members("_journal/start"))[-1]
             batches = members("summaries")[-1:] or members("_journal/summaries/")
-            if (
-                header.get("invalidated") or not batches
-            ):  # a summary does not say that it is invalid
+            if header.get("invalidated") or not batches:  # no summary says that it is invalid
                 batches = [members("samples/")]
             return {**header, "samples": [sample for batch in batches for sample in batch]}
     except FileError:
@@ -115,29 +112,26 @@ def _unzipped(path: Path) -> dict[str, Any]:
 def _inspect(path: Path, record: dict[str, Any]) -> list[Log]:
     spec, status = record["eval"], record.get("status", "started")
     config, dataset = _part(spec, "config"), _part(spec, "dataset")
-    # A sample that was queued again is there twice, and the later one stands.
-    latest = {(str(s["id"]), s.get("epoch", 1)): s for s in record.get("samples") or []}
-    if not latest and status == "success":
+    log = Log(path, "Inspect", spec["model"], spec["task"], id=spec.get("task_id"))
+    for sample in record.get("samples") or []:  # of one that was queued again, the later stands
+        log.attempts[str(sample["id"]), int(sample.get("epoch", 1))] = _sample(sample, log.model)
+    if not log.attempts and status == "success":
         raise FileError(f"{path}: holds no samples; run the eval again with log_samples=True")
-    attempts = [_inspect_attempt(sample, spec["model"]) for sample in latest.values()]
-    log = Log(path, "Inspect", spec["model"], spec["task"], attempts)
     log.add_never_run(dataset.get("sample_ids") or [], range(1, (config.get("epochs") or 1) + 1))
-    log.id, log.created = spec.get("task_id"), spec.get("created") or ""
+    log.created = spec.get("created") or ""
     steps = _part(record, "plan").get("steps") or []
-    log.settings = {
-        **_part(spec, "model_args"),
-        **_part(record, "plan", "config"),
-        **_part(spec, "model_generate_config"),
-        **{name: config.get(name) for name in _INSPECTS_LIMITS},
-        "solver": spec.get("solver") or "+".join(step["solver"] for step in steps),
-        "solver_args": [step["params"] for step in steps if step.get("params")] or None,
-        "roles": spec.get("model_roles") or None,
-    }
-    log.eval_settings = {
-        **_part(spec, "task_args"),
-        "version": spec.get("task_version") or 0,
-        "dataset": dataset.get("name"),
-    }
+    log.settings = essential(
+        _part(spec, "model_args"),
+        _part(record, "plan", "config"),
+        _part(spec, "model_generate_config"),
+        {name: config.get(name) for name in _INSPECTS_LIMITS},
+        solver=spec.get("solver") or "+".join(step["solver"] for step in steps),
+        solver_args=[step["params"] for step in steps if step.get("params")] or None,
+        roles=spec.get("model_roles") or None,
+    )
+    log.eval_settings = essential(
+        _part(spec, "task_args"), version=spec.get("task_version") or 0, dataset=dataset.get("name")
+    )
     headline = _part(spec, "headline_metric")
     log.headline = ".".join(filter(None, map(headline.get, ("scorer", "score"))))
     reducers = config.get("epochs_reducer") or ["mean"]
@@ -154,23 +148,23 @@ def _inspect(path: Path, record: dict[str, Any]) -> list[Log]:
     return [log]
 
 
-def _inspect_attempt(sample: dict[str, Any], model: str) -> Attempt:
-    attempt = Attempt(str(sample["id"]), int(sample.get("epoch", 1)))
+def _sample(sample: dict[str, Any], model: str) -> Attempt:
     asked = sample.get("input")
     asked = asked[-1].get("content") if asked and isinstance(asked, list) else asked
-    attempt.question = asked.strip()[:200] if isinstance(asked, str) else None  # as in a summary
+    attempt = Attempt(question=asked.strip()[:200] if isinstance(asked, str) else None)
     for scorer, score in _part(sample, "scores").items():
         if isinstance(value := score.get("value"), dict):
             attempt.scores |= {f"{scorer}.{key}": each for key, each in value.items()}
         else:
             attempt.scores[scorer] = value
     if error := sample.get("error"):  # under --score-on-error it has a score too, which counts
-        attempt.reason = str(error.get("message") if isinstance(error, dict) else error)[:200]
+        message = error.get("message") if isinstance(error, dict) else error
+        attempt.columns["reason"] = str(message)[:200]
     if sample.get("invalidation"):
-        attempt.scores, attempt.reason = {}, "invalidated"
+        attempt.scores, attempt.columns["reason"] = {}, "invalidated"
     if usage := _part(sample, "model_usage", model):  # a grader's tokens are not the player's
         kinds = ("input_tokens", "input_tokens_cache_read", "input_tokens_cache_write")
-        attempt.columns = {
+        attempt.columns |= {
             "cost_usd": usage.get("total_cost"),
             "tokens_in": sum(usage.get(kind) or 0 for kind in kinds),
             "tokens_out": usage.get("output_tokens"),
@@ -185,35 +179,35 @@ def _tau2(path: Path, record: dict[str, Any]) -> list[Log]:
         json.loads(read_text(file, MAX_BYTES))
         for file in sorted(path.parent.glob("simulations/*.json"))
     ]
-    attempts = [_tau2_attempt(simulation) for simulation in simulations]
     domain = _part(info, "environment_info").get("domain_name") or "tau2"
-    log = Log(path, "tau2-bench", agent.get("llm") or agent["implementation"], domain, attempts)
-    log.id = repr([record.get("timestamp"), [s.get("id") for s in simulations], attempts])
+    log = Log(path, "tau2-bench", agent.get("llm") or agent["implementation"], domain)
+    for simulation in simulations:
+        trial = int(simulation.get("trial") or 0)
+        log.attempts[str(simulation["task_id"]), trial] = _simulation(simulation)
+    log.id = repr([record.get("timestamp"), [s.get("id") for s in simulations], log.attempts])
     tasks = [task["id"] for task in record.get("tasks") or []]
     log.add_never_run(tasks, range(info.get("num_trials") or 1))
-    log.settings = {
-        **_part(agent, "llm_args"),
-        **_part(info, "retrieval_config_kwargs"),
-        **{name: info.get(name) for name in ("retrieval_config", "max_steps", "max_errors")},
-        "agent": agent.get("implementation"),
-    }
+    log.settings = essential(
+        _part(agent, "llm_args"),
+        _part(info, "retrieval_config_kwargs"),
+        {name: info.get(name) for name in ("retrieval_config", "max_steps", "max_errors")},
+        agent=agent.get("implementation"),
+    )
     log.user = user.get("llm") or user.get("implementation") or ""
-    log.user_settings = {**_part(user, "llm_args"), "simulator": user.get("implementation")}
+    log.user_settings = essential(_part(user, "llm_args"), simulator=user.get("implementation"))
     return [log]
 
 
-def _tau2_attempt(simulation: dict[str, Any]) -> Attempt:
-    attempt = Attempt(str(simulation["task_id"]), int(simulation.get("trial") or 0))
+def _simulation(simulation: dict[str, Any]) -> Attempt:
+    attempt = Attempt({"reward": _part(simulation, "reward_info").get("reward")})
     ending = simulation.get("termination_reason")
-    if ending == "infrastructure_error":  # the only ending that tau2-bench leaves out
-        attempt.reason = ending
-    else:
-        attempt.scores["reward"] = _part(simulation, "reward_info").get("reward")
     attempt.columns = {
         "seed": simulation.get("seed"),
         "cost_usd": simulation.get("agent_cost") or None,  # 0 is written for an unknown price
         "termination_reason": ending,
     }
+    if ending == "infrastructure_error":  # the only ending that tau2-bench leaves out
+        attempt.scores, attempt.columns["reason"] = {}, ending
     messages = simulation.get("messages") or []
     if usages := [m["usage"] for m in messages if m.get("role") == "assistant" and m.get("usage")]:
         attempt.columns["tokens_in"] = sum(u.get("prompt_tokens") or 0 for u in usages)
@@ -240,18 +234,19 @@ def _lm_eval_samples(path: Path) -> list[Log]:
         if "aggregation" in metric
     }
     filters = _filters(results, task) or ["none"]
-    seen: Counter[tuple[str, str | None]] = Counter()
     logs: dict[str, Log] = {}
     for record in json_records(path, read_text(path, MAX_BYTES)):
-        sample, stated = cells.text(record["doc_id"]), record.get("filter")
+        sample = text(record["doc_id"]), 1
         # Up to 0.4.6, a document is listed once for each filter in turn, without its name.
-        unused = ([stated] if stated else filters)[seen[sample, stated] :]
+        possible = [record["filter"]] if record.get("filter") else filters
+        unused = [
+            name for name in possible if name not in logs or sample not in logs[name].attempts
+        ]
         if not unused:
             raise FileError(
                 f"{path}: a doc_id comes twice under one filter; were files joined, or is the "
                 "results_*.json that names the filters missing?"
             )
-        seen[sample, stated] += 1
         metrics = record.get("metrics") or [k for k in record if isinstance(record[k], int | float)]
         scores = {
             name: record.get(name)
@@ -262,10 +257,10 @@ def _lm_eval_samples(path: Path) -> list[Log]:
         }
         if unused[0] not in logs:
             logs[unused[0]] = _lm_eval_log(path, results, task, unused[0], date)
-        logs[unused[0]].attempts.append(Attempt(sample, 1, scores, record.get("doc_hash")))
+        logs[unused[0]].attempts[sample] = Attempt(scores, record.get("doc_hash"))
     for log in logs.values():
-        if not any(attempt.scores for attempt in log.attempts):
-            log.attempts = []
+        if not any(attempt.scores for attempt in log.attempts.values()):
+            log.attempts = {}
             log.notes.append(f"{task} is left out, as none of its metrics is a mean over documents")
         elif len(log.attempts) < (run := _part(results, "n-samples", task).get("effective") or 0):
             log.notes.append(f"{path.name} holds {len(log.attempts):,} of {run:,} documents run")
@@ -284,7 +279,7 @@ def _lm_eval_means(path: Path, results: dict[str, Any]) -> list[Log]:
         for filter in _filters(results, task):
             log = _lm_eval_log(path, results, task, filter, str(results.get("date") or path))
             count = _part(results, "n-samples", task).get("effective")
-            log.attempts = [Attempt("mean", scores=dict(log.reported), columns={"n": count})]
+            log.attempts["mean", 1] = Attempt(dict(log.reported), columns={"n": count})
             log.standard_errors = {
                 metric: error
                 for metric in log.reported
@@ -306,26 +301,22 @@ def _lm_eval_log(path: Path, results: dict[str, Any], task: str, filter: str, da
     arguments = _arguments(config.get("model_args"))
     names = results.get("model_name"), arguments.get("pretrained"), arguments.get("model")
     model = next((name for name in (*names, config.get("model")) if name), "")
-    log = Log(path, "lm-evaluation-harness", model, task, [], id=date, created=date, filter=filter)
-    log.settings = {
-        **{name: value for name, value in arguments.items() if value != model},
-        **_arguments(config.get("gen_kwargs")),
-        "chat_template": bool(results.get("chat_template")),
-        "fewshot_as_multiturn": results.get("fewshot_as_multiturn") or None,
-        "system_instruction": results.get("system_instruction"),
-    }
-    log.eval_settings = {
-        "num_fewshot": _part(results, "n-shot").get(task, own.get("num_fewshot")),
-        "version": _part(results, "versions").get(task),
-        "prompt": own.get("doc_to_text"),
-    }
+    log = Log(path, "lm-evaluation-harness", model, task, id=date, created=date, filter=filter)
+    log.settings = essential(
+        {name: value for name, value in arguments.items() if value != model},
+        _arguments(config.get("gen_kwargs")),
+        chat_template=bool(results.get("chat_template")),
+        fewshot_as_multiturn=results.get("fewshot_as_multiturn") or None,
+        system_instruction=results.get("system_instruction"),
+    )
+    log.eval_settings = essential(
+        num_fewshot=_part(results, "n-shot").get(task, own.get("num_fewshot")),
+        version=_part(results, "versions").get(task),
+        prompt=own.get("doc_to_text"),
+    )
     for key, value in _part(results, "results", task).items():
-        metric, _, its_filter = key.partition(",")
-        if (
-            its_filter == filter
-            and not metric.endswith("_stderr")
-            and isinstance(value, int | float)
-        ):
+        metric = key.removesuffix(f",{filter}")
+        if metric != key and not metric.endswith("_stderr") and isinstance(value, int | float):
             log.reported[metric] = value
     directions = _part(results, "higher_is_better", task)
     log.lower_is_better = {metric for metric, is_up in directions.items() if is_up is False}
