@@ -119,8 +119,8 @@ def _assign_tasks(table: Table) -> None:
     if samples and not table.given & {"task", table.roles.get(samples[0])}:
         table.assign("task", samples[:1])
     if (task := table.title("task")) and not table.is_declared:
-        suites = filter(None, map(table.find, _SUITES))
-        suites = (title for title in suites if table.roles.get(title) not in table.given)
+        found = filter(None, map(table.find, _SUITES))
+        suites = (title for title in found if table.roles.get(title) not in table.given)
         table.assign("suite", [title for title in suites if table.varies(title, [task])])
 
 

@@ -9,9 +9,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
-from numbers import Real
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from santoto.files import FileError
@@ -116,7 +116,7 @@ def grade(cell: object) -> float | None:
     return _GRADES.get(str(cell), _GRADES.get(str(cell).lower()))
 
 
-def readings(cell: Any) -> dict[str, Any]:
+def readings(cell: object) -> dict[str, float]:
     """The number that a cell means under each decimal mark that fits it; empty if it is none.
 
     >>> readings("1.234"), readings("-1.234,5 €")
@@ -124,8 +124,9 @@ def readings(cell: Any) -> dict[str, Any]:
     """
     if isinstance(cell, str):
         return _typed_readings(cell) if len(cell) <= 60 else {}
-    is_number = isinstance(cell, Real) and not isinstance(cell, bool) and abs(cell) < math.inf
-    return {".": cell, ",": cell} if is_number else {}
+    if isinstance(cell, int | float) and not isinstance(cell, bool) and abs(cell) < 1e300:
+        return {".": cell, ",": cell}
+    return readings(cell.item()) if isinstance(cell, np.integer | np.float32) else {}
 
 
 @lru_cache(maxsize=1 << 16)
