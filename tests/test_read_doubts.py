@@ -47,10 +47,17 @@ def test_a_text_that_varies_between_repeats_is_a_condition_unless_it_names_the_r
     assert means(f"model,question,score{rows}") == {"a": 0.5, "b": 0.5}
 
 
-def test_a_row_without_a_seed_needs_the_callers_word():
-    with pytest.raises(FileError, match=r"line 8.*seed='seed'"):
-        means(f"{LONG} / random,,2")
-    assert means(f"{LONG} / random,,2", seed="seed") == MEANS | {"random": 2}
+def test_a_row_without_a_seed_is_a_run_unless_it_adds_up():
+    assert means(f"{LONG} / random,,2") == MEANS | {"random": 2}
+
+
+def test_a_name_that_only_sounds_like_a_summary_is_a_player():
+    assert means(f"{LONG} / Mean Teacher,1,17") == MEANS | {"Mean Teacher": 17}
+
+
+def test_evenly_spaced_measurements_are_no_curve():
+    rows = "".join(f" / a,{score},{100 * n}" for n, score in enumerate([3, 1, 5, 3], start=1))
+    assert means(f"model,score,tokens{rows}") == {"a": 3}
 
 
 def test_a_total_is_found_in_a_column_that_the_caller_named():

@@ -239,8 +239,7 @@ def test_a_file_without_players_is_named_after_itself(tmp_path):
 
 def test_names_and_other_columns_are_kept():
     table = read(
-        "player,score,seed,zip\n'=a,1,9007199254740993,007\n'b,2,,1\nNA,3,1.0,2\n4.10,4,2,3",
-        seed="seed",
+        "player,score,seed,zip\n'=a,1,9007199254740993,007\n'b,2,,1\nNA,3,1.0,2\n4.10,4,2,3"
     )
     assert list(table.player) == ["=a", "'b", "NA", "4.10"]
     assert (table.seed[0], table.zip[0]) == (9007199254740993, "007")

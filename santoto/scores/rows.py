@@ -35,6 +35,11 @@ STEP = (
     r"(?!(best|final|last|max|end|stop\w*)_)(\w+_)?(step|timestep|epoch|checkpoint|ckpt)"
     r"|wall_time|relative_time\w*"
 )
+# These may as well say which repeat a row is, or how long its run lasted.
+_COUNTER = (
+    r"(\w+_)?(episode|steps|timesteps|frames?|iter(ation)?s?|updates?|generation|tokens_seen)"
+    r"|turn|round|day|time"
+)
 _NUMBERS_A_REPEAT = r"(\w+_)?(episode|ep|attempt|try|sample|run)(_id|_index|_idx)?"
 # Free text, in which repeats may well differ.
 _SAID = (
@@ -138,20 +143,23 @@ def refuse_summaries(table: Table, scores: pd.DataFrame) -> None:
 def _summaries(
     table: Table, scores: pd.DataFrame, title: str, group: pd.Series[int]
 ) -> pd.Series[bool]:
-    """The rows with a summary's label or with none, and the last if it has a total's numbers."""
+    """The rows that sum up others, by one sure sign or by both a label and their numbers."""
     role, words = table.roles.get(title), table.words(title)
-    is_number = words.map(readings).astype(bool)
-    is_odd = words.str.fullmatch(_NAMES_A_TOTAL)
-    if role == "player":
-        is_odd |= words.map(key).str.fullmatch(SUMMARY)
-    elif role and not table.is_declared and (words != "").any():
-        is_odd |= (words == "") & scores.notna().any(axis=1)
-    if role == "seed" and is_number.mean() >= 0.5:
-        is_odd |= ~is_number & (words != "")
-    if role in table.given:  # then only the numbers can speak against a label
-        labels = words[is_odd].unique()[:9]
-        is_odd = words.isin([w for w in labels if _chance(scores, words == w, group) < 1])
-    is_last = ~group.duplicated(keep="last") & (words == words.iloc[-1]) & ~is_number
+    is_number, is_end = words.map(readings).astype(bool), ~group.duplicated(keep="last")
+    is_blank = (words == "") & (words != "").any() & scores.notna().any(axis=1)
+    is_suspect = words.str.fullmatch(_NAMES_A_TOTAL) | is_blank
+    is_odd = pd.Series(False, words.index)
+    for line in words.index[is_suspect][:9]:  # each against the rows that are above suspicion
+        others = scores.mask(is_suspect & (words.index != line), axis=0)
+        is_odd[line] = _chance(others, words.index.to_series() == line, group) < 1
+    if role not in table.given:  # or else only the numbers can speak against a label
+        if role == "player":
+            is_odd |= words.map(key).str.fullmatch(SUMMARY)
+        elif role == "seed" and is_number.mean() >= 0.5:
+            is_odd |= ~is_number & (words != "")
+        else:
+            is_odd |= words.str.fullmatch(f"{_TOTAL}|all") | (is_end & is_suspect & ~is_blank)
+    is_last = is_end & (words == words.iloc[-1]) & ~is_number
     return is_odd | (is_last & (is_last.any() and _chance(scores, is_last, group) < _BY_CHANCE))
 
 
@@ -159,7 +167,8 @@ def _chance(scores: pd.DataFrame, rows: pd.Series[bool], group: pd.Series[int]) 
     """How often runs come as near as these to the others' sum or mean; 1 if these do not."""
     own, rest = scores[rows], scores.mask(rows, axis=0)
     slack, chances = own.map(rounding), [1.0]
-    for by in group, group * 0:  # of its own group, or of the whole table
+    block = (rows.shift(fill_value=False) & ~rows).cumsum()
+    for by in group, block, group * 0:  # of its own group, the rows above, or the whole table
         total, mean, low, high = (
             rest.groupby(by).transform(how)[rows] for how in ("sum", "mean", "min", "max")
         )
@@ -202,8 +211,11 @@ def _is_curve(table: Table, title: str, scores: pd.DataFrame, run: pd.Series[int
     gaps = steps.astype(float).dropna().groupby(run).diff().dropna().round(9)
     if len(gaps) < 3 or not ((gaps > 0).all() or (gaps < 0).all()):
         return False
-    if gaps.nunique() == 1 and gaps.abs().max() > 1:
-        return True
+    if re.fullmatch(_COUNTER, key(title)):
+        if gaps.nunique() == 1 and gaps.abs().max() > 1:
+            return True
+    elif gaps.nunique() > 1 and scores.corrwith(steps.astype(float)).max() > 0.9999:
+        return False  # the score in another unit, in a sorted table
     if len(gaps) < 5 or gaps.groupby(run).size().max() < 4:
         return False  # too little to show a trend
     ranks = scores.assign(**{title: steps}).groupby(run).rank()
