@@ -1,26 +1,37 @@
-"""A chart: a way to draw, and the table and caption that go with it. It stays on its Axes."""
+"""A chart: a way to draw, with the table and caption that go with it. It is shown, and saved."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
 import matplotlib as mpl
 import matplotlib.pyplot as plt
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from pydantic import AfterValidator
 
 from santoto.arguments import checked, takes
 from santoto.plots.canvas import Canvas
 from santoto.plots.players import signs_in_use
 from santoto.plots.results import Subject
-from santoto.plots.text import one_line
+from santoto.plots.text import MISSING, for_csv, for_latex, for_markdown, latex, sentences
 
 WIDTHS = {"one": 3.25, "two": 6.75}  # inches
-CAPTION_WORDS = 60
+_CAPTION_WORDS = 60
 _MORE = "See also the table's notes."
 _EDITABLE = ("title", "xlabel", "ylabel", "xscale", "yscale", "xlim", "ylim")
+_PRINT = {
+    "pdf.fonttype": 42,  # TrueType, embedded; publishers refuse Type 3
+    "svg.fonttype": "none",
+    "svg.hashsalt": "santoto",
+    "axes.titlesize": 8,
+    "axes.labelsize": 8,
+}
+# Without dates, saving the same figure again changes no file.
+_PICTURES: dict[str, Any] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
 Where = Annotated[Axes | None, takes("one matplotlib Axes (give other arguments by name)")]
 
 
@@ -31,81 +42,85 @@ class Chart:
     subject: Subject
     draw: Callable[[Canvas], None]
     numbers: pd.DataFrame  # unrounded, for the CSV
-    columns: Mapping[str, Iterable[str]]  # the table for readers, less the players' names
+    columns: Mapping[str, list[str]]  # the table for readers, less the players' names
     shows: str  # what is drawn, in one short sentence
     method: str
     caveats: Sequence[object] = ()  # what changes the reading, the weightiest first
     details: Sequence[object] = ()  # what only the table's notes say
     runs: pd.DataFrame | None = None  # the single runs, where they are drawn
 
+    def __post_init__(self) -> None:
+        self.method += self.subject.qualifier
+
     @property
     def table(self) -> pd.DataFrame:
-        """The table for readers, as text."""
-        names = [player.label for player in self.subject.players]
-        columns = {name: list(cells) for name, cells in self.columns.items()}
-        return pd.DataFrame({"Player": names} | columns if names else columns)
+        """The table for readers, without the columns of which nothing is known."""
+        table = pd.DataFrame(self.columns)
+        if self.subject.players:
+            table.insert(0, "Player", [player.label for player in self.subject.players])
+        return table.loc[:, table.ne(MISSING).any()]
 
     @property
     def wanted(self) -> list[str]:
         """The sentences of a caption without a limit."""
-        return sentences([self.subject.setting, self.shows, *self._evidence])
+        about = self.subject
+        return sentences(
+            [about.setting, self.shows, about.size, self.method, *self.caveats, *about.caveats]
+        )
 
     @property
     def caption(self) -> str:
         """The benchmark, what is drawn, n, the method, and as many caveats as fit."""
         about, wanted = self.subject, self.wanted
-        if _words(wanted) <= CAPTION_WORDS:
+        if _words(wanted) <= _CAPTION_WORDS:
             return " ".join(wanted)
         # Where the runs came from outweighs even the method.
         first = [about.setting, about.size, *about.provenance[:1], self.method, *about.provenance]
         kept: list[str] = []
         for sentence in sentences([*first, *wanted]):
-            if _words([*kept, sentence, _MORE]) <= CAPTION_WORDS:
+            if _words([*kept, sentence, _MORE]) <= _CAPTION_WORDS:
                 kept.append(sentence)
         return " ".join([*(sentence for sentence in wanted if sentence in kept), _MORE])
 
     @property
-    def remarks(self) -> list[str]:
-        """All that there is to say, for under the table, which may be printed by itself."""
+    def notes(self) -> list[str]:
+        """All that there is to say under the table, which may be printed without the figure."""
         about = self.subject
         whose = {"all": "Every player:", "others": "Every player without †:"}
         signs = [f"{whose.get(who, who)} {s.meaning}" for who, s in signs_in_use(about.players)]
-        return sentences([about.setting, *self._evidence, *self.details, *about.details, *signs])
-
-    @property
-    def notes(self) -> str:
-        """Those remarks as a paragraph."""
-        return " ".join(self.remarks)
-
-    @property
-    def _evidence(self) -> list[object]:
-        return [self.subject.size, self.method, *self.caveats, *self.subject.caveats]
+        evidence = [sentence for sentence in self.wanted if sentence != f"{self.shows}."]
+        return sentences([*evidence, *self.details, *about.details, *signs])
 
     def show(self, ax: Axes | None) -> Axes:
         """Draw on `ax`, or on a new figure two columns wide, and stay attached for `save`."""
-        own = ax is None
+        is_ours = ax is None
         if ax is None:
             ax = plt.figure(figsize=(WIDTHS["two"], 3), dpi=130, layout="constrained").subplots()
-        self._draw_on(ax, own)
-        vars(ax)["santoto"] = Drawn(self, _settings(ax, _EDITABLE))
+        self._draw_on(ax, is_ours)
+        vars(ax)["santoto"] = Drawn(self, _settings(ax))
         return ax
 
     def figure(self, width: float) -> Figure:
         """A new figure of this width in inches, unknown to pyplot."""
         figure = Figure(figsize=(width, 3), dpi=300, layout="constrained")
-        self._draw_on(figure.subplots(), own=True)
+        self._draw_on(figure.subplots(), is_ours=True)
         return figure
 
-    def _draw_on(self, ax: Axes, own: bool) -> None:
-        canvas = Canvas(ax, own, self.subject.players)
+    def write(self, width: str, files: Mapping[str, Any], **edits: Any) -> None:
+        """Draw it for print, with `edits` to its Axes, into a path or an open file by format."""
+        with plt.style.context(["default", _PRINT]):
+            figure = self.figure(WIDTHS[width])
+            for name, value in edits.items():  # in order, since a scale resets the limits
+                figure.axes[0].set(**{name: value})
+            ConstrainedLayoutEngine().execute(figure)
+            figure.set_layout_engine(None)  # laid out once, so that all formats agree
+            for ending, file in files.items():
+                figure.savefig(file, format=ending, metadata=_PICTURES[ending])
+
+    def _draw_on(self, ax: Axes, is_ours: bool) -> None:
+        canvas = Canvas(ax, is_ours, self.subject.players)
         with mpl.rc_context({"font.size": canvas.font, "text.usetex": False}):
             self.draw(canvas)
-
-
-def sentences(remarks: Iterable[object]) -> list[str]:
-    """Each remark that is not empty or false, once, with a full stop."""
-    texts = (one_line(remark) for remark in remarks if remark)
-    return list(dict.fromkeys(text.removesuffix(".") + "." for text in texts))
 
 
 def _words(texts: Iterable[str]) -> int:
@@ -122,33 +137,29 @@ class Drawn:
     @staticmethod
     def on(ax: Axes) -> "Drawn":
         """What was drawn on `ax`."""
-        drawn = vars(ax).get("santoto")
+        drawn = getattr(ax, "santoto", None)
         if not isinstance(drawn, Drawn):
-            raise ValueError("It holds no figure of st.plots.")
+            raise ValueError("ax should be the Axes that a figure of st.plots returned.")
         return drawn
 
-    def edits(self, ax: Axes) -> dict[str, Any]:
-        """The titles, labels, scales and limits that were set after drawing."""
-        now = _settings(ax, self.settings)
-        return {name: value for name, value in now.items() if value != self.settings[name]}
+
+def _settings(ax: Axes) -> dict[str, Any]:
+    return {name: getattr(ax, f"get_{name}")() for name in _EDITABLE}
 
 
-def _settings(ax: Axes, names: Iterable[str]) -> dict[str, Any]:
-    return {name: getattr(ax, f"get_{name}")() for name in names}
+def _stem(given: str | Path) -> Path:
+    path = Path(given).expanduser()
+    if path.name in ("", ".."):
+        raise ValueError
+    return path.with_suffix("") if path.suffix[1:].lower() in _PICTURES else path
 
 
-def _with_chart(ax: Axes) -> Axes:
-    Drawn.on(ax)
-    return ax
-
-
-Plotted = Annotated[
-    Axes, AfterValidator(_with_chart), takes("the Axes that a figure of st.plots returned")
+Stem = Annotated[
+    Path | str, AfterValidator(_stem), takes('a name for the files, such as "figures/leaderboard"')
 ]
 
 
-@checked
-def numbers(ax: Plotted) -> pd.DataFrame:
+def numbers(ax: Axes) -> pd.DataFrame:
     """Return the unrounded numbers behind a figure, as `save` writes them to CSV.
 
     `ax` is the Axes that a figure of `st.plots` returned. The columns depend on the figure.
@@ -156,8 +167,7 @@ def numbers(ax: Plotted) -> pd.DataFrame:
     return Drawn.on(ax).chart.numbers.copy()
 
 
-@checked
-def caption(ax: Plotted) -> str:
+def caption(ax: Axes) -> str:
     """Return a figure's caption, as plain text of at most 60 words.
 
     `ax` is the Axes that a figure of `st.plots` returned. The caption names the benchmark, what is
@@ -165,3 +175,53 @@ def caption(ax: Plotted) -> str:
     writes, and the caption says so.
     """
     return Drawn.on(ax).chart.caption
+
+
+@checked
+def save(ax: Axes, path: Stem, width: Literal["one", "two"] = "one") -> list[Path]:
+    """Write a figure for a paper, with its numbers, a table and a caption.
+
+    - `ax`: the Axes that a figure of `st.plots` returned.
+    - `path`: a name without an ending, such as `"figures/leaderboard"`. Missing folders are made,
+      and files of that name are replaced.
+    - `width`: `"one"` column (3.25 in) or `"two"` (6.75 in).
+
+    The figure is drawn afresh at that width. A title, axis labels, scales and limits that you set
+    on `ax` are kept. Anything else that you added to it is not.
+
+    Returns the paths of the files, which have these endings:
+
+    - `.pdf`, `.svg`, `.png`: the figure.
+    - `.csv`: its numbers, unrounded. A leaderboard also has its single runs in `.runs.csv`.
+    - `.tex`, `.md`: a table, with every caveat below it. The LaTeX needs `booktabs` and `graphicx`.
+    - `.caption.txt`, `.caption.tex`: its caption.
+    """
+    drawn = Drawn.on(ax)
+    chart, notes = drawn.chart, " ".join(drawn.chart.notes)
+    texts = {
+        "csv": as_csv(chart.numbers),
+        **({} if chart.runs is None else {"runs.csv": as_csv(chart.runs)}),
+        "tex": latex("table.tex", table=chart.table, notes=notes),
+        "md": _markdown(chart.table, notes),
+        "caption.txt": chart.caption + "\n",
+        "caption.tex": for_latex(chart.caption) + "%\n",
+    }
+    files = {ending: Path(f"{path}.{ending}") for ending in [*_PICTURES, *texts]}
+    edits = {name: now for name, now in _settings(ax).items() if now != drawn.settings[name]}
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    chart.write(width, {ending: files[ending] for ending in _PICTURES}, **edits)
+    for ending, text in texts.items():
+        files[ending].write_text(text, encoding="utf-8", newline="\n")
+    return list(files.values())
+
+
+def as_csv(numbers: pd.DataFrame) -> str:
+    """Numbers as text that no spreadsheet runs."""
+    safe = numbers.astype(object).map(for_csv).rename(columns=for_csv)
+    return str(safe.to_csv(index=False, lineterminator="\n"))
+
+
+def _markdown(table: pd.DataFrame, notes: str) -> str:
+    rows = [[for_markdown(cell) for cell in row] for row in [table.columns, *table.to_numpy()]]
+    rows.insert(1, [":--", *["--:"] * (table.shape[1] - 1)])
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows) + f"\n{for_markdown(notes)}\n"

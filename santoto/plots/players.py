@@ -1,22 +1,27 @@
-"""How a player looks in every figure: its colour, its marker and the signs after its name."""
+"""How a player looks in every figure: its colour, its marker, its signs and its shortened name."""
 
 import colorsys
 import itertools
+import re
 import zlib
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple
 
 import pandas as pd
 from matplotlib.colors import to_hex
+from matplotlib.font_manager import FontProperties, findfont, get_font
 
 from santoto.plots.text import one_line
 
 # Paul Tol's "muted" scheme, made to stay distinct under each kind of colour blindness.
-PALETTE = (
+_MUTED = (
     *("#332288", "#CC6677", "#117733", "#88CCEE", "#882255"),
     *("#44AA99", "#999933", "#AA4499", "#DDCC77"),
 )
+_PALE = ("#88CCEE", "#DDCC77")  # faint on white, so used last
 _MORE = (
     *("#EE7733", "#0077BB", "#664422", "#AA99EE", "#CC3311", "#88CC66"),
     *("#FFAABB", "#225555", "#BB8866", "#EEAA00", "#7744DD"),
@@ -28,6 +33,11 @@ colours: dict[str, str] = {}
 Set an entry to choose it yourself, as in `st.plots.colours["baseline/tuned"] = "#332288"`.
 """
 _picked: dict[str, str] = {}  # the entries that we made, to tell them from the user's
+
+# Where a line may break: best after a space or a slash, and never inside a version such as 4-5.
+_PHRASE = re.compile(r"[^/ ]+[/ ]*|.")
+_WORD = re.compile(r"\(?(?:\d-(?=\d\d?\b)|[^/ _=(…-])+(?:[/ _=…-]|(?<![ …])\()*|.")
+_SEPARATORS = "/ _=(-"
 
 
 class Sign(NamedTuple):
@@ -51,10 +61,10 @@ class Player:
     """A player as it is drawn."""
 
     name: str
-    colour: str = "black"
-    facts: str = ""  # the signs that are true of it
-    signs: str = ""  # those that follow its name; its figure states the others once
-    contest: str = ""  # what it shares with those that it may be ranked with
+    colour: str
+    facts: str  # the signs that are true of it
+    signs: str  # those that follow its name; its figure states the others once
+    contest: str  # what it shares with those that it may be ranked with
 
     @property
     def scripted(self) -> bool:
@@ -74,7 +84,7 @@ class Player:
 
 
 def as_players(board: pd.DataFrame) -> list[Player]:
-    """The players of a leaderboard that also has `played_by`, `origin` and `contest`."""
+    """The players of a leaderboard that also has the column `contest`."""
     _choose_colours(list(board.index))
     scripted, published = board["played_by"].isin(["script"]), board["origin"].isin(["published"])
     facts = pd.DataFrame({"†": scripted, "‡": published})
@@ -104,24 +114,94 @@ def signs_in_use(players: Sequence[Player]) -> Iterator[tuple[str, Sign]]:
 
 def _choose_colours(names: Sequence[str]) -> None:
     """Give each of one figure's players a colour. Where two had the same, the newer gives way."""
-    wanted = set(names)
-    known = [name for name in colours if name in wanted]
-    settled = {name for name in known if colours[name] != _picked.get(name)}
-    taken = {to_hex(colours[name]) for name in settled}
-    for name in known:
-        if name not in settled and to_hex(colours[name]) not in taken:
-            settled.add(name)
+    known = [name for name in colours if name in names]
+    chosen = [name for name in known if colours[name] != _picked.get(name)]
+    taken = {to_hex(colours[name]) for name in chosen}
+    for name in dict.fromkeys([*known, *names]):
+        if name not in chosen:
+            free = (colour for colour in _candidates(name) if to_hex(colour) not in taken)
+            colours[name] = _picked[name] = next(free)
             taken.add(to_hex(colours[name]))
-    for name in names:
-        if name not in settled:
-            colour = next(each for each in _candidates(name) if to_hex(each) not in taken)
-            colours[name] = _picked[name] = colour
-            taken.add(to_hex(colour))
 
 
 def _candidates(name: str) -> Iterator[str]:
-    """Colours without end, the safest first. The name picks where to start."""
-    first = zlib.crc32(name.encode(errors="replace")) % len(PALETTE)
-    yield from PALETTE[first:] + PALETTE[:first] + _MORE
+    """Colours without end: the one that it had, and then the safest, from where its name picks."""
+    if name in colours:
+        yield colours[name]
+    first = zlib.crc32(name.encode(errors="replace")) % len(_MUTED)
+    yield from sorted(_MUTED[first:] + _MUTED[:first], key=lambda colour: colour in _PALE)
+    yield from _MORE
     for step in itertools.count():  # irrational steps never come round again
         yield to_hex(colorsys.hls_to_rgb(0.618034 * step % 1, 0.3 + 0.414214 * step % 0.4, 0.55))
+
+
+@cache
+def _ems(char: str) -> float:
+    font = get_font(findfont(FontProperties(family=["DejaVu Sans"], weight="normal")))
+    font.set_size(100, 72)
+    known = font.get_char_index(ord(char))
+    return font.load_char(ord(char)).linearHoriAdvance / 65536 / 100 if known else 1.2
+
+
+def width(text: str, size: float = 1) -> float:
+    """The width in points of the longest line, in matplotlib's default and rather wide font."""
+    return size * max(sum(map(_ems, line)) for line in text.split("\n"))
+
+
+def fitted(labels: Sequence[str], room: float, size: float, lines: int = 2) -> list[str]:
+    """Labels that are no wider than `room` points, and that still differ from each other."""
+    found = [_fitted(label, labels, room / size, lines) for label in labels]
+    counts = Counter(found)
+    return [f"{text} #{i}" if counts[text] > 1 else text for i, text in enumerate(found, 1)]
+
+
+def _fitted(label: str, others: Sequence[str], room: float, lines: int) -> str:
+    """Whole words are dropped. Letters are cut only where the last of them is still too wide."""
+    name, *names = (each.rstrip("".join(SIGNS)) or each for each in [label, *others])
+    signs = label.removeprefix(name)
+    for short in _shortenings(name, names):
+        for piece in _PHRASE, _WORD:
+            text = "\n".join(_wrapped(piece.findall(short + signs), room))
+            if text.count("\n") < lines and width(text) <= room:
+                return text
+    letters = _wrapped(short, room - 1 - width(signs))
+    return "\n".join(letters[:lines]) + ("…" if len(letters) > lines else "") + signs
+
+
+def _wrapped(pieces: Sequence[str], room: float) -> list[str]:
+    """Lines of whole pieces. One that is wider than `room` ems by itself overflows."""
+    lines = [""]
+    for piece in pieces:
+        if lines[-1] and width((lines[-1] + piece).rstrip()) > room:
+            lines.append("")
+        lines[-1] += piece
+    return [line.rstrip() for line in lines]
+
+
+def _words(name: str) -> list[str]:
+    """A provider, such as `together/meta-llama/`, counts as one."""
+    return re.findall(rf"^[^ (]*/|{_WORD.pattern}", name)
+
+
+def _shortenings(name: str, others: Sequence[str]) -> Iterator[str]:
+    """The name with ever fewer words, but always one that each of the others lacks.
+
+    The provider and date go first, then the most widely shared words, and the first word last.
+    """
+    yield name
+    words = _words(name)
+    bare = [word.strip(_SEPARATORS) for word in words]
+    theirs = [{word.strip(_SEPARATORS) for word in _words(other)} for other in others]
+    first = int(words[0].endswith("/"))
+
+    def dullness(at: int) -> tuple[bool, bool, int, int]:
+        is_filler = bool(re.search(r"/|\d{8}", words[at]))
+        return is_filler, at != first, sum(bare[at] in each for each in theirs), at
+
+    kept, rivals = set(range(len(words))), [each for each in theirs if set(bare) - each]
+    for at in sorted(kept, key=dullness, reverse=True):
+        rest = {bare[i] for i in kept - {at}}
+        if rest and all(rest - each for each in rivals):
+            kept.remove(at)
+            short = "".join(word if i in kept else "…" for i, word in enumerate(words))
+            yield re.sub(r"[/ _=(-]*…+", "…", short)

@@ -2,13 +2,17 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
 
+import jinja2
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from pylatexenc import latexencode
 
 MISSING = "–"
+_LONGEST_WORD, _SHORT_HEADING = 12, 7  # letters
 
 # Letters and signs that pdflatex sets without a package. Others are named by their code point.
 _SETTABLE = re.compile(r"(?![«»ÐÞðþĄąĐđĘęĦħĮįĸŉŊŋŦŧŲų])[ -žΑ-Ρα-ω–—‘’“”…−≤≥]")
@@ -77,10 +81,11 @@ def span(counts: Iterable[float]) -> str:
     return "–".join(f"{end:,.0f}" for end in dict.fromkeys(ends))
 
 
-def intervals(ends: ArrayLike, write: Callable[[float], str]) -> list[str]:
-    """Pairs of ends for a table, with a dash where there is no interval."""
-    pairs = np.asarray(ends, dtype=float)
-    return [MISSING if math.isnan(a) else f"[{write(a)}, {write(b)}]" for a, b in pairs]
+def p_value(p: float) -> str:
+    """A p-value for a table."""
+    if math.isnan(p):
+        return MISSING
+    return "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
 def dollars(amount: float) -> str:
@@ -88,6 +93,41 @@ def dollars(amount: float) -> str:
     if 0 < amount < 0.1 or math.isnan(amount):
         return number_format([amount])(amount)
     return f"{amount:,.{0 if amount >= 100 else 2}f}"
+
+
+def cells(
+    columns: Mapping[str, Any], write: Callable[[float], str] | None = None
+) -> dict[str, list[str]]:
+    """A table's columns as text. Each is text, counts, amounts, or the two ends of intervals.
+
+    Amounts and ends are all written one way, which suits their size unless it is given.
+
+    >>> cells({"n": [1200], "Mean": [0.456], "Interval": [[0.1, 0.7]]})
+    {'n': ['1,200'], 'Mean': ['0.46'], 'Interval': ['[0.10, 0.70]']}
+    """
+    arrays = {name: np.asarray(column) for name, column in columns.items()}
+    amounts = [x for array in arrays.values() if array.dtype == float for x in array.ravel()]
+    amount = write or number_format(amounts)
+
+    def cell(value: Any) -> str:
+        if isinstance(value, np.ndarray):
+            return MISSING if pd.isna(value[0]) else f"[{amount(value[0])}, {amount(value[1])}]"
+        if isinstance(value, float):
+            return amount(value)
+        return value if isinstance(value, str) else f"{value:,}"
+
+    return {name: list(map(cell, array)) for name, array in arrays.items()}
+
+
+def uncapitalised(text: str) -> str:
+    """A label, to go inside a phrase."""
+    return text[:1].lower() + text[1:]
+
+
+def sentences(remarks: Iterable[object]) -> list[str]:
+    """Each remark that is not empty or false, once, with a full stop."""
+    texts = (one_line(remark) for remark in remarks if remark)
+    return list(dict.fromkeys(text.removesuffix(".") + "." for text in texts))
 
 
 def one_line(text: object) -> str:
@@ -120,3 +160,40 @@ def for_latex(text: str) -> str:
     """
     spaced = re.sub(r"€(?=\d)", "€ ", one_line(text))
     return re.sub(r"-(?=-)", "-{}", _ENCODER.unicode_to_latex(spaced))  # -- would be a dash
+
+
+def _pieces(word: str) -> list[str]:
+    """The parts of a name that a line may break between: after separators, or else anywhere."""
+    parts = re.findall(r"[^/_=(-]+[/_=(-]?|.", word)
+    return [piece for part in parts for piece in (part if len(part) > _LONGEST_WORD else [part])]
+
+
+def _halves(heading: str) -> list[str]:
+    """A heading on two lines that are as even as can be, unless it is short."""
+    words = heading.split()
+    splits = [[" ".join(words[:at]), " ".join(words[at:])] for at in range(1, len(words))]
+    if not splits or len(heading) <= _SHORT_HEADING:
+        return [heading]
+    return min(splits, key=lambda lines: max(map(len, lines)))
+
+
+# Braces and percent signs are TeX's own, so the templates have other delimiters.
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("santoto.plots"),
+    block_start_string="<%",
+    block_end_string="%>",
+    variable_start_string="<<",
+    variable_end_string=">>",
+    comment_start_string="<#",
+    comment_end_string="#>",
+    finalize=for_latex,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    keep_trailing_newline=True,
+)
+_TEMPLATES.filters.update(pieces=_pieces, halves=_halves)
+
+
+def latex(template: str, **values: Any) -> str:
+    """One of the files in `templates/`, filled in. Every value stays text."""
+    return _TEMPLATES.get_template(template).render(values)
