@@ -66,6 +66,12 @@ def test_another_study_is_refused(tmp_path):
     assert contents(tmp_path) == before
 
 
+def test_a_file_is_no_folder(tmp_path):
+    (tmp_path / "paper").write_text("Mine")
+    with pytest.raises(OSError, match="paper"):
+        st.paper(ONE_EACH, tmp_path / "paper")
+
+
 def test_a_users_own_files_are_never_replaced(tmp_path):
     (tmp_path / "main.tex").write_text("Mine")
     with pytest.raises(FileExistsError, match=r"main\.tex"):
@@ -104,6 +110,7 @@ def test_a_settled_study_keeps_its_question(tmp_path):
     study = st.settle(players, tolerance=333, budget=0, rules="fair", store=store, progress=False)
     st.paper(study, tmp_path)
     assert "333" in text(tmp_path, "results") and "adaptive stopping" in text(tmp_path, "methods")
+    assert "nominal, after adaptive stopping" in plots.caption(plots.leaderboard(study))
 
 
 @pytest.mark.slow
@@ -117,7 +124,8 @@ def test_it_compiles_in_one_column_and_in_two(tmp_path, data):
         flow = st.flow.run("baseline/idle", tasks, store=tmp_path / "runs", progress=False)
         st.paper(st.load(st.DATA / "pilot" / "stand") + flow, tmp_path)
         results, methods = text(tmp_path, "results"), text(tmp_path, "methods")
-        assert results.count(r"\subsection") == 2 and "Cost (" not in results
+        assert results.count(r"\subsection") == 2 and "{Cost}" not in results
+        assert results.count("{Time}") == 1  # a script is never waited for
         captions = re.findall(r"\\caption\{SantotoBench.*", results)
         assert len(captions) == 5 and all("no leaderboard result" in each for each in captions)
         assert all(fact in methods for fact in ["varied", "10 seeds", "prompt: careful", "level 1"])

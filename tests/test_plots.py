@@ -29,13 +29,13 @@ FIGURES = {
     "gaps": plots.gaps,
     "intervals": plots.intervals,
     "cost": plots.cost,
-    "cash": plots.cash,
+    "cash": lambda data: plots.cash(data.turns),
     "lost": plots.lost,
     "variance": plots.variance,
-    "regret": plots.regret,
-    "day": plots.day,
+    "regret": lambda data: plots.regret(data.turns),
+    "day": lambda data: plots.day(data.turns),
     "profile": plots.profile,
-    "reliability": lambda runs, ax=None: plots.reliability(runs, ax=ax, tolerance=900),
+    "reliability": lambda data: plots.reliability(data, tolerance=900),
 }
 
 
@@ -61,7 +61,7 @@ def made_up(names):
     for column in ("price_level", "regret_pricing", "regret_staffing", "regret_shopping"):
         turns[column] = rng.uniform(1, 2, len(turns))
     turns["regret"] = turns.filter(like="regret_").sum(axis=1)
-    return SimpleNamespace(table=table, turns=turns, review=turns)
+    return SimpleNamespace(table=table, turns=turns)
 
 
 @pytest.fixture(scope="module")
@@ -83,7 +83,7 @@ def legend_of(ax):
 
 
 def notes_of(ax):
-    return Drawn.on(ax).chart.notes
+    return " ".join(Drawn.on(ax).chart.notes)
 
 
 def names_drawn(names, width=3.25):
@@ -161,8 +161,8 @@ def test_rank_bars_span_the_rank_intervals():
 def test_pairwise_shades_only_what_was_tested(runs):
     table = pd.concat([runs.table, st.published().head(1)])  # tuned, GPT-5.2, random
     ax = plots.pairwise(table)
-    shown = ax.collections[0].get_array().filled(-1).tolist()
-    assert shown == [[-1, -1, 1], [-1, -1, -1], [0, -1, -1]]
+    written = {tuple(text.xy): text.get_text() for text in ax.texts if text.xy[0] >= 0}
+    assert written == {(2, 0): "100", (0, 2): "0"} and "no test" in legend_of(ax)
     assert dots(ax, "^")[0].get_xydata().round().tolist() == [[2, 0]]
 
 
@@ -261,6 +261,16 @@ def test_players_have_their_own_colours_and_keep_them_in_subsets():
     assert [line.get_color() for line in dots(ax, "o")] == everyone[-2:]
 
 
+def test_pale_colours_wait_until_the_others_are_taken():
+    names = ["pilot/careful", "pilot/hurried", *"abcde"]
+    ax = plots.leaderboard(pd.DataFrame({"player": names, "score": -np.arange(7)}))
+    assert max(np.mean(mpl.colors.to_rgb(dot.get_color())) for dot in dots(ax, "o")) < 0.6
+
+
+def test_a_frontier_of_single_games_claims_no_intervals(runs):
+    assert "have no intervals" in plots.caption(plots.cost(pd.concat([runs.table, st.published()])))
+
+
 def test_shortened_names_still_differ():
     names = names_drawn([*LONG, "a b", "a\nb"])
     assert len(set(names)) == 30 and "17" in names[17]
@@ -272,7 +282,7 @@ def test_shortened_names_still_differ():
         (plots.cost, "No player has a known cost"),
         (lambda runs: plots.cost(runs.table[["player", "score"]]), "No player has a known cost"),
         (lambda runs: plots.cost(runs, x="euros"), "x should be"),
-        (lambda runs: plots.ranks("scores.csv"), "table should be runs .*st.read_scores"),
+        (lambda runs: plots.cash("runs/demo"), "st.load"),
         (lambda runs: plots.ranks(runs, "revenue"), "ax should be one matplotlib Axes"),
         (lambda runs: plots.pairwise(runs, level=95), "level should be a probability"),
         (lambda runs: plots.effects(runs.table), "st.stats.effects"),
@@ -285,9 +295,9 @@ def test_shortened_names_still_differ():
         (lambda runs: plots.day(runs.turns, "regret"), "st.review"),
         (lambda runs: plots.day(runs.turns.assign(stock_cover=np.nan), "stock"), "records its"),
         (lambda runs: plots.regret(runs.table), "st.review"),
-        (lambda runs: plots.regret(made_up("a").review.assign(status="failed")), "has finished"),
+        (lambda runs: plots.regret(made_up("a").turns.assign(status="failed")), "has finished"),
         (lambda runs: plots.profile(st.published().assign(standard_error=9)), "only their means"),
-        (lambda runs: plots.pairwise(runs[:1]), "two players"),
+        (lambda runs: plots.pairwise(runs[:1]), "No player has a rival"),
         (lambda runs: plots.leaderboard(runs.table.assign(status="failed")), "No run has finished"),
         (lambda runs: plots.reliability(runs, "cost_usd", tolerance=150), "no known cost"),
     ],

@@ -1,7 +1,6 @@
 """The figures of regret, of the day, and of the spread of scores."""
 
 from functools import partial
-from types import SimpleNamespace
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -13,6 +12,7 @@ import santoto as st
 from santoto import plots
 from santoto.plots.chart import Drawn
 from tests.test_plots import (
+    FIGURES,
     LONG,
     check_layout,
     dots,
@@ -126,10 +126,12 @@ def test_an_outlying_price_is_marked_and_flattens_nothing(turns):
     assert marked == [0, len(turns)] and "off the scale, is 500" in plots.caption(ax)
 
 
-def test_the_references_spikes_do_not_set_the_scale_of_prices():
+def test_the_references_spikes_do_not_set_the_scale_of_prices(monkeypatch):
     turns = pd.DataFrame({"player": "a", "seed": 0, "turn": range(40), "price_level": 1.0})
     spiky = turns.assign(price_level=[0.9, 1.1, 1.1, 5] * 10)
-    ax = plots.day(SimpleNamespace(table=None, turns=turns, reference_turns=spiky))
+    monkeypatch.setattr(st.Runs, "turns", turns)
+    monkeypatch.setattr(st.Runs, "reference_turns", spiky)
+    ax = plots.day(st.Runs([]))
     assert 1.1 < ax.get_ylim()[1] < 1.3
     assert sum(len(line.get_xdata()) for line in dots(panels_of(ax)[0], "^")) == 10
 
@@ -137,7 +139,7 @@ def test_the_references_spikes_do_not_set_the_scale_of_prices():
 @pytest.mark.parametrize("count", [1, 5, pytest.param(20, marks=pytest.mark.slow)])
 def test_panels_fit_either_width_or_a_given_ax_and_follow_its_limits(count):
     figure, ax = plt.subplots(figsize=(6, 5), layout="constrained")
-    assert plots.day(made_up(LONG[:count]), ax=ax) is ax
+    assert plots.day(made_up(LONG[:count]).turns, ax=ax) is ax
     for each in (figure, *map(Drawn.on(ax).chart.figure, (3.25, 6.75))):
         assert len(panels_of(each.axes[0])) == count
         check_layout(each)
@@ -194,10 +196,10 @@ def test_the_profile_of_passes_and_fails_is_the_published_pass_rate(scores):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("draw", [plots.regret, plots.day, plots.profile])
-def test_the_new_figures_export_their_numbers_and_keep_names_as_text(draw, tmp_path):
+@pytest.mark.parametrize("figure", ["regret", "day", "profile"])
+def test_figures_export_their_numbers_and_keep_names_as_text(figure, tmp_path):
     name = "=$\\bad$"
-    ax = draw(made_up([name]))
+    ax = FIGURES[figure](made_up([name]))
     files = {path.name: path for path in plots.save(ax, tmp_path / "f")}
     saved = pd.read_csv(files["f.csv"])
     assert set(saved["player"]) == {f"'{name}"} and saved.shape == plots.numbers(ax).shape

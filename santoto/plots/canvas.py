@@ -120,11 +120,11 @@ class Canvas:
         value, low, high = ends
         bar: Style = {"color": INK, "lw": style.get("lw", 1)}
         self.ax.plot([low, high], [row, row], **bar, solid_capstyle="butt")
-        self.ax.plot(value, row, **style, ls="", zorder=3)
+        self.ax.plot(value, row, **style | {"ls": ""}, zorder=3)
         if pd.isna(value) and pd.notna(low):
             self.key["interval"] = symbol(**bar)
         elif name and pd.notna(value) and (pd.notna(low) or name not in self.key):
-            self.key[name] = symbol(**bar | style, ls="" if pd.isna(low) else "-")
+            self.key[name] = symbol(**bar | {"ls": "" if pd.isna(low) else "-"} | style)
 
     def dots(self, row: int, scores: pd.Series, ties: int) -> None:
         """One player's runs. `ties` is the most that any player has on one score."""
@@ -153,7 +153,8 @@ class Canvas:
     def finish(self, height: float = 0, markers: bool = True, **legend: Any) -> None:
         """Add the legend, with the players' signs and their `markers`, and lay the figure out.
 
-        A figure of our own is made tall enough for a plot of this `height`, or for its rows.
+        A figure of our own is made tall enough for a plot of this `height`, or for its rows. Other
+        keywords go to `_legend`.
         """
         for who, sign in signs_in_use(self.players):
             entry = symbol(marker=sign.marker if markers else "", ls="", ms=3.6)

@@ -21,7 +21,7 @@ from santoto.stats.tables import Score, Table
 from santoto.stats.wording import plural
 
 _GAP = ["difference", "low", "high"]
-_CLEAR: Style = {"marker": "o", "ms": 4.2, "mew": 0.9, "color": INK}
+_CLEAR: Style = {"marker": "o", "ms": 4.2, "mew": 0.9, "color": INK, "ls": ""}
 _UNCLEAR = _CLEAR | {"mfc": "w"}
 _UNTESTED = "#e4e4e4"
 _SHADES = LinearSegmentedColormap.from_list("wins", ["#f0a04b", "#f7f7f7", "#5ba3cf"])
@@ -161,9 +161,8 @@ def pairwise(
     columns = _gap_columns(f"Less the next{found.in_euros}", steps)
     shows = "How often the row's run beats the column's"
     method = found.why_untested or pairs.attrs["method"]
-    remarks = [note], [pairs.attrs.get("interval_method")]
-    numbers = pairs.reset_index()
-    return Chart(found.subject, draw, numbers, columns, shows, method, *remarks).show(ax)
+    numbers, details = pairs.reset_index(), [pairs.attrs.get("interval_method")]
+    return Chart(found.subject, draw, numbers, columns, shows, method, [note], details).show(ax)
 
 
 def _fill_cells(canvas: Canvas, beats: np.ndarray, ahead: np.ndarray) -> None:

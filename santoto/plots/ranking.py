@@ -63,18 +63,18 @@ def leaderboard(
     board, estimates = _estimates(found, score, options)
     runs, is_adjusted = found.runs, "adjusted" in board
     ties = runs.groupby(["player", "score"]).size().max()
-    amounts, headings = {"n": board["n"]}, {}
+    amounts = {"n": board["n"]}
     for name, (value, *ends) in estimates.items():
-        heading = headings[name] = name.capitalize() + found.in_euros
-        amounts |= {heading: board[value], f"{name.capitalize()}, interval": board[ends]}
-    amounts |= {"Adjusted": board["adjusted"]} if is_adjusted else {}
-    columns = cells(amounts | {"Rank": _rank_ranges(board)})
-    own = next(name for name in estimates if estimates[name][0] == "mean")
-    written = {name: columns[heading] for name, heading in headings.items()}
-    moved = np.not_equal(written[own], columns.get("Adjusted", written[own]))
+        amounts[name.capitalize() + found.in_euros] = board[value]
+        amounts[f"{name.capitalize()}, interval"] = board[ends]
     if is_adjusted:
-        del written[own]
-        written["adjusted"] = columns["Adjusted"]
+        amounts["Adjusted"] = found.merit
+    columns = cells(amounts | {"Rank": _rank_ranges(board)})
+    beside = {name: columns[name.capitalize() + found.in_euros] for name in estimates}
+    moved = np.zeros(len(board), bool)
+    if is_adjusted:  # they take the place of the means
+        means = beside.pop(next(name for name in estimates if estimates[name][0] == "mean"))
+        beside["adjusted"], moved = columns["Adjusted"], np.not_equal(means, columns["Adjusted"])
 
     def draw(canvas: Canvas) -> None:
         canvas.rows()
@@ -92,7 +92,7 @@ def leaderboard(
         _draw_best_scripts(canvas, found)
         canvas.scale("x", found.axis)
         # In one column, there is room only for what sets the order.
-        shown = {k: v for k, v in written.items() if k != "median" or not canvas.narrow}
+        shown = {k: v for k, v in beside.items() if k != "median" or not canvas.narrow}
         rows = [" / ".join(row) for row in zip(*shown.values(), strict=True)]
         canvas.column(" / ".join(shown).capitalize(), rows)
         canvas.finish(markers=ties <= MOST_TIES)

@@ -135,8 +135,9 @@ class Standings:
         if len(contests := self.board["contest"].unique()) > 1:
             caveats.insert(0, f"Scores under {self.design.difference} cannot be compared")
             details.append(f"The groups are, in order: {'; '.join(contests)}")
-        qualifier = "; lower is better" if self._of_means and self.lower_is_better else ""
+        qualifier = "; lower is better" if self.lower_is_better else ""
         qualifier += "; nominal, after adaptive stopping" if self.ranking.is_adaptive else ""
+        qualifier = qualifier if self._of_means else ""
         players = as_players(self.board)
         return Subject(self.setting, self.size, caveats, details, players, provenance, qualifier)
 

@@ -44,28 +44,28 @@ class Section:
             name: Drawn.on(draw(table, ax=Figure().subplots())).chart
             for name, draw in _figures(found)
         }
-        board, about = self.charts["leaderboard"], self.charts["leaderboard"].subject
-        extras, remarks = _extras(found, runs)
-        shows = f"Each player's {uncapitalised(found.measure)}"
-        caption = sentences([about.setting, shows, about.size, *about.provenance[:1]])
-        self._said = sentences([*board.notes, *remarks])
-        is_counted = (f"{COLLAPSED}.",) if "Collapses" in extras else ()
-        notes = [
-            each for each in self._said if each not in caption and not each.endswith(is_counted)
-        ]
         findings, tests = _verdict(found, table, tolerance, goal)
         dotted = "Dotted intervals in the figures are nominal, and no claim rests on them"
-
-        self.title, self.table = found.setting or "Other scores", board.table.assign(**extras)
-        self.caption, self.notes = " ".join(caption), " ".join(notes)
+        self.title = found.setting or "Other scores"
         self.findings = _paragraph(_winner(found), *findings)
         self.played = _paragraph(*_source(found, runs, table.attrs), *_players(found, runs))
         self.analysis = _paragraph(*_analysis(found), *tests, "intervals" in self.charts and dotted)
 
+        leaderboard = self.charts["leaderboard"]
+        extras, remarks = _extras(found, runs)
+        self.table = leaderboard.table.assign(**extras)
+        shows = f"Each player's {uncapitalised(found.measure)}"
+        source = leaderboard.subject.provenance[:1]
+        self.caption = _paragraph(found.setting, shows, found.size, *source)
+        notes = [note for note in leaderboard.notes if note not in self.caption]
+        if "Collapses" in extras:
+            notes = [note for note in notes if not note.endswith(f"{COLLAPSED}.")]
+        self.notes = _paragraph(*notes, *remarks)
+
     def unsaid(self, chart: Chart) -> str:
         """What a figure's caption had no room for, and the table does not say either."""
-        rest = (each for each in chart.wanted if each not in self._said)
-        return " ".join(each for each in rest if each not in chart.caption)
+        said = _paragraph(chart.caption, *self.charts["leaderboard"].notes, self.notes)
+        return " ".join(sentence for sentence in chart.wanted if sentence not in said)
 
 
 def _paragraph(*remarks: object) -> str:
@@ -91,7 +91,8 @@ def _figures(found: Standings) -> Iterator[tuple[str, Callable[..., Axes]]]:
 def _extras(found: Standings, journals: Runs) -> tuple[dict[str, list[str]], list[object]]:
     """The table's columns beyond the leaderboard's that anything is known of, and notes on them."""
     board, runs = found.board, found.runs
-    extras, notes = {}, list[object]()
+    extras = {}
+    notes: list[object] = []
     if has_values(runs, "raw_score"):
         euros = average(runs, ["player"], "raw_score")[board.index]
         extras["Mean (€)"] = euros.map(number_format(euros))
@@ -119,7 +120,8 @@ def _extras(found: Standings, journals: Runs) -> tuple[dict[str, list[str]], lis
     is_original = board["origin"].isin(ORIGINALS).any()
     notes += [
         spent and f"We give a run's mean {known}, where known",
-        "Time (s)" in spent and "Time is that spent waiting for the player",
+        "Time (s)" in spent
+        and "Time is that spent waiting for the player, queues and relays included",
         "Cost (USD)" in spent and is_original and "The original's costs ignore caching",
     ]
     return {name: list(cells) for name, cells in extras.items()}, notes

@@ -13,7 +13,7 @@ from scipy.optimize import isotonic_regression
 from santoto.arguments import checked
 from santoto.plots.canvas import FAINT, INK, MEDIAN, ZERO, Canvas, Style, symbol
 from santoto.plots.chart import Chart, Where
-from santoto.plots.players import width
+from santoto.plots.players import signs_in_use, width
 from santoto.plots.results import Games, Standings, average
 from santoto.plots.text import cells, number_format
 from santoto.stats.tables import Table, column, has_values
@@ -105,9 +105,9 @@ def cash(runs: Any, ax: Where = None) -> Axes:
         step = np.ceil((end - _OPENING_HOUR) / (2 if canvas.narrow else 5))
         _time_axis(canvas, end, np.arange(_OPENING_HOUR, end + 0.01, step))
         canvas.key = {"median": symbol(lw=1.2), **(_BAND if has_values(numbers, "p10") else {})}
-        if scripts := [player for player in canvas.players if player.scripted]:
-            who = "†" if "†" in scripts[0].signs else "all"
-            canvas.key[f"{who} scripted"] = symbol(lw=1.2, ls=_SCRIPT)
+        for who, sign in signs_in_use(canvas.players):
+            if sign.word == "scripted":
+                canvas.key[f"{who} scripted"] = symbol(lw=1.2, ls=_SCRIPT)
         _name_lines(canvas, closing[["hour", "median"]].to_numpy(float))
 
     amounts = {"At close (€)": closing["median"], "Middle 80%": closing[["p10", "p90"]]}
@@ -217,8 +217,8 @@ def day(
     if top < highest:
         caveats.insert(0, f"The highest value, off the scale, is {number_format(top)(highest)}")
     details = [what.shows, has_line and "The reference met the same rules, seeds and starts"]
-    words = what.shows, _method(numbers, what), caveats, details
-    return Chart(found.subject, draw, numbers, columns, *words).show(ax)
+    shows, method = what.shows, _method(numbers, what)
+    return Chart(found.subject, draw, numbers, columns, shows, method, caveats, details).show(ax)
 
 
 def _method(numbers: pd.DataFrame, what: Measure) -> str:
@@ -409,8 +409,8 @@ def regret(runs: Any, ax: Where = None) -> Axes:
         "regret_error" in games.turns and _simulation_error(games.turns),
         "status" not in games.turns and "The table has no status, so its runs count as finished",
     ]
-    words = f"Mean regret {_REGRET}", found.method("median"), (), details
-    return Chart(found.subject, draw, numbers.reset_index(), columns, *words).show(ax)
+    shows, method, numbers = f"Mean regret {_REGRET}", found.method("median"), numbers.reset_index()
+    return Chart(found.subject, draw, numbers, columns, shows, method, details=details).show(ax)
 
 
 def _simulation_error(turns: pd.DataFrame) -> str:
