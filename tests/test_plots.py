@@ -146,7 +146,8 @@ def test_leaderboard_draws_each_finished_run_and_no_interval_for_one_game(runs):
     assert sorted(drawn) == sorted(table["score"][1:])
     found = plots.numbers(ax).set_index("player")
     assert found["low"].equals(stats.leaderboard(table, bounds=(-500, 5000))["low"])
-    assert np.isnan(found["low"]["GPT-5.2"]) and len(dots(ax, "|")[0].get_xdata()) == 2
+    medians = [line.get_xdata()[0] for line in dots(ax, "|")]
+    assert np.isnan(found["low"]["GPT-5.2"]) and np.isfinite(medians).sum() == 2
     assert {"baseline/tuned†", "GPT-5.2‡"} < {text.get_text() for text in ax.get_yticklabels()}
     assert "having no score" in notes_of(ax)
 
@@ -362,7 +363,7 @@ def test_repeats_never_pass_for_seeds_in_a_caption_or_table():
     assert "3 runs on 1 seed per" in plots.caption(ax)
     assert "3 runs per" in plots.caption(plots.leaderboard(repeats.drop(columns="seed")))
     markdown = next(path for path in plots.save(ax, "board") if path.suffix == ".md")
-    assert "that day only" in markdown.read_text("utf-8")
+    assert "repeats on seed 42" in markdown.read_text("utf-8")
 
 
 def test_only_the_stands_scores_are_in_euros_and_a_frontier_has_one_set_of_rules():

@@ -93,7 +93,7 @@ class Canvas:
         """Players' labels, fitted into a share of the width, or a little more to spare a wrap."""
         labels, room = [player.label for player in self.players], share * self.width
         is_close = max(width(label, self.font) for label in labels) < 1.15 * room
-        return labels if is_close else fitted(labels, room, self.font, lines)
+        return fitted(labels, 1.15 * room if is_close else room, self.font, lines)
 
     def rows(self, names: list[str] | None = None, striped: bool = True) -> None:
         """Put player i at y = i, the first on top, with a line between contests."""

@@ -130,7 +130,7 @@ def _estimates(
 
 def _draw_best_scripts(canvas: Canvas, found: Standings) -> None:
     """A line through the rows of each contest that has both scripts and others."""
-    for rows in found.board.groupby("contest").indices.values():
+    for rows in found.board.groupby("contest", sort=False).indices.values():
         scripts = [row for row in rows if canvas.players[row].scripted]
         if 0 < len(scripts) < len(rows):
             line = [found.merit.iloc[scripts[0]]] * 2, [rows[0] - 0.5, rows[-1] + 0.5]

@@ -1,4 +1,4 @@
-"""Numbers written to suit their scale, and users' text made safe for each output format."""
+"""Numbers written to suit their scale, and users' text made safe for each format that we write."""
 
 import math
 import re
