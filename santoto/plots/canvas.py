@@ -120,7 +120,8 @@ class Canvas:
         value, low, high = ends
         bar: Style = {"color": INK, "lw": style.get("lw", 1)}
         self.ax.plot([low, high], [row, row], **bar, solid_capstyle="butt")
-        self.ax.plot(value, row, **style | {"ls": ""}, zorder=3)
+        mark: Style = style | {"ls": "", "zorder": 3}
+        self.ax.plot(value, row, **mark)
         if pd.isna(value) and pd.notna(low):
             self.key["interval"] = symbol(**bar)
         elif name and pd.notna(value) and (pd.notna(low) or name not in self.key):
@@ -213,7 +214,7 @@ class Canvas:
         each = min(max(0.5 * self.width / columns, 52), 150) + self.small
         self.make_way()
         self.finish(rows * each, markers=False, note=note)
-        area = self.area.size
+        area = np.array(self.area.size)
         across, down = (area + _PANEL_GAP) / (columns, rows)
         labels = [player.label for player in self.players]
         names = fitted(labels, across - _PANEL_GAP, self.small, 2 if down > 45 else 1)
@@ -222,7 +223,7 @@ class Canvas:
         found = []
         for place, name in enumerate(names):
             row, column = divmod(place, columns)
-            corner = column * across, (rows - 1 - row) * down
+            corner = np.array([column * across, (rows - 1 - row) * down])
             panel = self.panel((*corner / area, *size / area), name, "left", sharey=ax)
             panel.set_in_layout(False)  # or laying out again would move what was measured
             panel.tick_params(labelleft=column == 0, labelbottom=place + columns >= count)

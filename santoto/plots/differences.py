@@ -168,17 +168,17 @@ def pairwise(
 def _fill_cells(canvas: Canvas, beats: np.ndarray, ahead: np.ndarray) -> None:
     """As many triangles, shares and opponents' numbers as there is room for."""
     ax, count = canvas.ax, len(beats)
-    cell = canvas.area.size / count
-    step = next(s for s in (1, 2, 5, 10, count) if s * cell[0] > 1.5 * canvas.font or s == count)
+    wide, tall = canvas.area.width / count, canvas.area.height / count
+    step = next(s for s in (1, 2, 5, 10, count) if s * wide > 1.5 * canvas.font or s == count)
     shown = [i for i in range(count) if (i + 1) % step == 0 or (i == 0 and step > 2)]
     ax.set_xticks(shown, [str(i + 1) for i in shown])
-    if cell[0] > 5 * canvas.small:  # the triangle, then the number
+    if wide > 5 * canvas.small:  # the triangle, then the number
         mark, number = (-10, 0), (2, -0.5)
-    elif cell.min() > 2.1 * canvas.small:  # the triangle above the number
+    elif min(wide, tall) > 2.1 * canvas.small:  # the triangle above the number
         mark, number = (0, 4), (0, -2.5)
     else:
         mark, number = (0, 0), None
-    style: Style = {"ms": min(3.4, 0.7 * cell[0]), "color": INK, "mew": 0}
+    style: Style = {"ms": min(3.4, 0.7 * wide), "color": INK, "mew": 0}
     for sign, marker in (1, "^"), (-1, "v"):
         rows, columns = np.nonzero(ahead == sign)
         ax.plot(columns, rows, marker, **style, transform=ax.transData + canvas.shift(*mark))

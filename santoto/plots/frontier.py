@@ -170,7 +170,8 @@ def benchmarks(stand: Table, flow: Table, ax: Where = None) -> Axes:
         canvas.scale("y", f"Agent Flow, {up.measure.lower()}")
         _name_points(canvas, np.column_stack([xs["estimate"], ys["estimate"]]))
 
-    columns, numbers = {}, []
+    columns: dict[str, list[str]] = {}
+    numbers = []
     for title, found, own in (f"Stand{across.in_euros}", across, xs), ("Agent Flow", up, ys):
         columns |= cells({title: own["estimate"], f"{title}, interval": own[["low", "high"]]})
         numbers.append(found.board[["n"]].join(own.rename(columns={"estimate": found.centre})))

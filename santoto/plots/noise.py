@@ -82,7 +82,8 @@ def profile(
         panels = canvas.panels(note) if in_panels else [ax] * len(players)
         for panel, player, curve in zip(panels, players, curves, strict=True):
             x, band, colour = curve["threshold"], curve[["low", "high"]], player.colour
-            panel.fill_between(x, *band.T.to_numpy(), step=step, color=colour, alpha=0.16, lw=0)
+            low, high = band["low"], band["high"]
+            panel.fill_between(x, low, high, step=step, color=colour, alpha=0.16, lw=0)
             panel.step(x, curve["share"], where=step, color=colour, lw=1.2)
             if not in_panels:  # so that a band can be followed under another
                 panel.step(x, band, where=step, color=colour, lw=0.4, zorder=1.5)

@@ -54,7 +54,7 @@ def number_format(values: ArrayLike) -> Callable[[float], str]:
     return write
 
 
-def tick(value: float, _position: int | None = None) -> str:
+def tick(value: float, _position: float | None = None) -> str:
     """A number on an axis.
 
     >>> tick(2500), tick(3e6), tick(0.25)
@@ -164,7 +164,7 @@ def for_latex(text: str) -> str:
 
 def _pieces(word: str) -> list[str]:
     """The parts of a name that a line may break between: after separators, or else anywhere."""
-    parts = re.findall(r"[^/_=(-]+[/_=(-]?|.", word)
+    parts = re.findall(r"\(?[^/_=(-]+[/_=(-]?|.", word)
     return [piece for part in parts for piece in (part if len(part) > _LONGEST_WORD else [part])]
 
 
