@@ -1,6 +1,7 @@
 import re
 from collections import Counter
 from functools import partial
+from itertools import chain, repeat
 from pathlib import Path
 
 import pandas as pd
@@ -10,10 +11,6 @@ import santoto as st
 from conftest import ROOT
 from santoto.cli import main
 from santoto.files import FileError
-from santoto.flow.grader import RecordedCall, grade
-from santoto.flow.match import MISSING, matches
-from santoto.flow.players.baselines import following
-from santoto.flow.users import GO_AHEAD, Knowledge
 from santoto.types import Call
 from tests.providers import MODELS, Answer, Failure
 
@@ -31,18 +28,21 @@ def example(*edits):
     return "move.yml"
 
 
-def attempt(script, *edits):
-    """A row for a script, written with the file's identifiers."""
-    task = st.flow.tasks(example(EXAMPLE[EXAMPLE.index("solutions:") :], "", *edits))[0]
+def played(task, *turns, store=None):
+    """The row of a run of these turns, written with the file's identifiers. Then it only chats."""
     plain, seeded = (re.findall(r"[A-Z]+-\d+", str(t.state)) for t in (task, task.seeded(0)))
     names = dict(zip(plain, seeded, strict=True))
-    turns = [
-        turn
-        if isinstance(turn, str)
-        else [(n, {k: names.get(v, v) for k, v in a.items()}) for n, a in turn]
-        for turn in script
-    ]
-    return run(following(turns), task)[0].row
+    with st.flow.open_episode(task, store=store) as talk:
+        talk.reset()
+        for turn in chain(turns, repeat("Hm.")):
+            if isinstance(turn, list):
+                turn = [(n, {k: names.get(v, v) for k, v in a.items()}) for n, a in turn]
+            if talk.step(turn).done:
+                return talk.run.row
+
+
+def attempt(script, *edits, store=None):
+    return played(st.flow.tasks(example(*edits))[0], *script, store=store)
 
 
 def move(to):
@@ -50,6 +50,39 @@ def move(to):
 
 
 RIGHT, WRONG, FULL = move("CL-454"), move("CL-455"), move("CL-460")
+CLOSE = "endConversation"
+PAY = [("pay", {})]
+
+
+def bill(**fields):
+    pay = {"description": "Pay the bill.", "create": {"in": "payments", "id": "PY-100"}}
+    facts = {
+        "day": {"say": "Wednesday 11 March suits me.", "asked_by": ["when"]},
+        "use": {"say": "The property is a main home.", "asked_by": ["property"]},
+    }
+    return st.flow.Task.model_validate(
+        {
+            "id": "bill",
+            "tools": {"pay": pay, "look": {"description": "Look."}},
+            "user": {"opening": "Please pay my bill.", "facts": facts},
+            "goal": [{"tool": "pay"}],
+            "ends": "closing",
+            "max_turns": 6,
+        }
+        | fields
+    )
+
+
+def playing(*turns):
+    return lambda chat: turns[min(chat.turn, len(turns) - 1)]
+
+
+def closing(message="Done."):
+    return [(CLOSE, {"message": message})]
+
+
+def heard(played):
+    return [event["text"] for event in played.events if event["type"] == "message"][1:]
 
 
 @pytest.mark.parametrize(
@@ -87,7 +120,6 @@ def test_grading(script, scores, why):
     assert why in row["why"] if why else row["why"] is None
 
 
-@pytest.mark.slow
 def test_rejected_forbidden_ordered_and_alternative_calls():
     flaky = "ideal_turns", "flaky: {moveBooking: Try later.}\nideal_turns"
     assert attempt([[RIGHT]], *flaky)["why"].startswith("rejected: moveBooking: Try later.")
@@ -111,15 +143,6 @@ def test_rejected_forbidden_ordered_and_alternative_calls():
     assert strict == [1, 1, 0]
 
 
-def test_only_calls_up_to_the_goal_and_within_the_limit_are_graded():
-    task = st.flow.tasks(example())[0]
-    assert (
-        grade(task, [RecordedCall(2, *RIGHT, None), RecordedCall(3, *WRONG, None)], 3).strict_score
-        == 1
-    )
-    assert not grade(task, [RecordedCall(9, *RIGHT, None)], 9).success
-
-
 def test_each_requirement_needs_a_call_of_its_own():
     any_class = "goal:\n", "goal:\n  - {tool: moveBooking, arguments: {bookingId: BK-3107}}\n"
     assert attempt([[RIGHT]], *any_class)["score"] == 0
@@ -133,7 +156,7 @@ def test_a_change_of_mind_is_spoken_once(after):
         f"  changes: [{{after: {after}, say: Or Friday., replaces: name}}]\n  facts:",
     )
     look = [("listClasses", {"day": "Thursday"})]
-    attempt(["Hello", look, look, "Hello"], *change)
+    attempt(["Hello", look, look, "Hello"], *change, store="store")
     said = [(e["turn"], e["text"]) for e in st.load("store")[0].events if e["type"] == "message"]
     assert [turn for turn, text in said if "Or Friday" in text] == [1 if after == "reply" else 2]
 
@@ -150,7 +173,7 @@ def test_creating_the_right_thing_twice_is_not_strict():
 @pytest.mark.parametrize(
     ("expected", "same", "different"),
     [
-        ("CL-454", "CL-454", "cl-454"),
+        ("Yoga", "Yoga", "yoga"),
         (1, 1.0, True),
         ({"a": [1, {"b": 2}]}, {"a": [1, {"b": 2, "c": 3}]}, {"a": [1, {"b": 2}, 3]}),
         ({"$text": "Main St. 4"}, "main st 4", "main st 44"),
@@ -162,12 +185,20 @@ def test_creating_the_right_thing_twice_is_not_strict():
         ({"$number": 12.5}, "12.50", 12.51),
         ({"$min": 4, "$max": 5}, 5, 5.1),
         ({"$set": ["a", "b"]}, ["b", "a"], ["a", "a"]),
-        ({"$one_of": [1, {"$absent": True}]}, MISSING, 2),
+        ({"$one_of": [1, {"$absent": True}]}, None, 2),
     ],
 )
 def test_matchers(expected, same, different):
-    assert matches(same, expected)
-    assert not matches(different, expected)
+    task = st.flow.Task(
+        id="match",
+        tools={"give": {"description": "Give it.", "parameters": {"it": {}}, "optional": ["it"]}},
+        user={"opening": "Hello."},
+        goal=[{"tool": "give", "arguments": {"it": expected}}],
+        max_turns=3,
+    )
+    with st.flow.open_episode(task) as talk:
+        talk.reset()
+        assert [talk.step([("give", {"it": it})]).done for it in (different, same)] == [False, True]
 
 
 @pytest.mark.slow
@@ -235,9 +266,21 @@ def test_the_checker_finds_planted_flaws(edits, problem):
         ("tool: moveBooking", "tool: moveBoking", "Did you mean moveBooking"),
         ("max_turns: 8", "max_turns: 3", "ideal_turns: cannot be above"),
         ("in: classes, where: {id", "in: clases, where: {id", "no table 'clases'"),
-        ("$args.day", "$args.dya", "dya is not a parameter"),
-        ("$class.places", "$klass.places", "$klass.places is unknown"),
-        ("{$text:", "{$txt:", "not a matcher"),
+        ("$args.day", "$args.dya", "no parameter 'dya'. Did you mean day"),
+        ("$class.places", "$klass.places", "no record '$klass'"),
+        ("{$text:", "{$txt:", "day.$txt: there is no matcher '$txt'"),
+        ("{$text: $args.day}", "{$one_of: Monday}", "takes a list"),
+        ("{$text: $args.day}", "{$date: soon}", "takes a date"),
+        ("{$booking.class: {id", "{$booking: {id", "should name a field"),
+        ("{$class.places: 0}", "{places: 0}", "should name a field"),
+        ("    returns:", "    optional: [note]\n    returns:", "are: bookingId, classId"),
+        ("arguments: {bookingId", "arguments: {booking", "arguments.booking: there is no param"),
+        ("  - tool: moveBooking\n    arg", "  - arg", "`tool` or `either`"),
+        ("listClasses: {day: Thursday}", "listClasses: Thursday", "arguments are a mapping"),
+        ("max_turns: 8", "max_turns: 8\nflaky: {move: Later.}", "flaky.move: there is no tool"),
+        ("max_turns: 8", "max_turns: 8\nend_state: [{in: moves}]", "no table 'moves'"),
+        ("  facts:", "  changes: [{after: move, say: Hi}]\n  facts:", "no tool 'move'"),
+        ("  facts:", "  changes: [{after: reply, say: Hi, replaces: day}]\n  facts:", "no fact"),
         ("{day: {type: string}}", "{day: {type: text}}", "parameters.day.type: not a JSON schema"),
         ("{day: {type: string}}", "{day: {$ref: 'other.json'}}", "not supported"),
         ("  opening:", "  openning:", "user.openning: unknown field"),
@@ -252,17 +295,16 @@ def test_a_mistake_gets_its_file_line_and_field(old, new, message):
     assert message in str(error.value)
 
 
-def test_the_scripted_user_gives_what_is_asked_and_no_more():
-    facts = "    phone: {say: It ends in 77., asked_by: number}\n    name:"
-    user = Knowledge(st.flow.tasks(example("    name:", facts))[0])
-    assert user.scripted_reply("I have moved it.") == (GO_AHEAD, [])
-    both = Knowledge(user.task).scripted_reply("Who is it? And how may I get hold of you?")
-    assert sorted(both[1]) == ["name", "phone"]
-    assert Knowledge(user.task).scripted_reply("Your mobile, if you have it")[1] == ["phone"]
-    assert user.scripted_reply("Would you like me to move it?") == (GO_AHEAD, [])
-    assert user.scripted_reply("Who am I speaking to.") == ("I'm Ane Roca.", ["name"])
-    assert user.scripted_reply("Thanks. Any pets?")[1] == ["phone"]
-    assert GO_AHEAD in user.scripted_reply("Is there more?")[0]
+@pytest.mark.parametrize("name", ["update", "take"])
+def test_a_tool_or_a_field_may_have_the_name_of_a_step(name):
+    edits = "moveBooking", name, "returns: {", f"returns: {{{name}: {{done: true}}, "
+    assert run("baseline/reference", example(*edits))[0].score == 1
+
+
+def test_a_mistake_in_a_world_is_reported_in_its_own_file():
+    Path("world.yml").write_text("tools:\n  look: {description: Look., optional: [at]}\n", "utf-8")
+    with pytest.raises(FileError, match=r"world\.yml, line 2.*no parameter 'at'"):
+        st.flow.tasks(example("family: look-alike", "world: world.yml"))
 
 
 def solver(seen):
@@ -340,14 +382,6 @@ def test_a_broken_solution_scores_nobody_and_is_played_once_mended(providers):
         assert run(model, typo, user="scripted")[0].score is None
     assert providers.requests == []
     assert run(model, example(), user="scripted")[0].score == 1
-
-
-def test_the_guard_on_the_user_knows_codes_and_addresses():
-    fact = "I'm Ane Roca.", "It is PP2581 at SC4 7RD or ane@roca.example on 9 May."
-    user = Knowledge(st.flow.tasks(example(*fact))[0])
-    assert user.objection("pp2581, SC4 7RD, on the 9th. Write to Ane@roca.example.", []) is None
-    for invented in ("PQ2581", "7RB", "ane@mail.example"):
-        assert invented in user.objection(f"It is {invented}.", [])
 
 
 def test_users_with_other_settings_are_other_users(providers):

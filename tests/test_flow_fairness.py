@@ -12,41 +12,7 @@ import santoto as st
 from conftest import DATA, ROOT
 from tests.providers import Answer, Failure
 from tests.providers.script import refusal
-from tests.test_flow import example, run, solver
-
-CLOSE = "endConversation"
-PAY = [("pay", {})]
-
-
-def bill(**fields):
-    pay = {"description": "Pay the bill.", "create": {"in": "payments", "id": "PY-100"}}
-    facts = {
-        "day": {"say": "Wednesday 11 March suits me.", "asked_by": ["when"]},
-        "use": {"say": "The property is a main home.", "asked_by": ["property"]},
-    }
-    return st.flow.Task.model_validate(
-        {
-            "id": "bill",
-            "tools": {"pay": pay, "look": {"description": "Look."}},
-            "user": {"opening": "Please pay my bill.", "facts": facts},
-            "goal": [{"tool": "pay"}],
-            "ends": "closing",
-            "max_turns": 6,
-        }
-        | fields
-    )
-
-
-def playing(*turns):
-    return lambda chat: turns[min(chat.turn, len(turns) - 1)]
-
-
-def closing(message="Done."):
-    return [(CLOSE, {"message": message})]
-
-
-def heard(played):
-    return [event["text"] for event in played.events if event["type"] == "message"][1:]
+from tests.test_flow import CLOSE, PAY, bill, closing, example, heard, playing, run, solver
 
 
 @pytest.mark.parametrize(

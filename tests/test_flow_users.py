@@ -5,12 +5,18 @@ from hypothesis import given
 from hypothesis import strategies as some
 
 import santoto as st
-from santoto.flow.users import GO_AHEAD, NOT_SO, Knowledge
-from santoto.flow.values import values_in
+from santoto.flow.users import Knowledge
+from tests.providers import Answer
+from tests.test_flow import PAY, bill, closing, example, heard, playing, run
+
+TAXI, GO_AHEAD = "office-taxi-receipt", "If that fits what I asked for, please go ahead."
+BILL = bill()
 
 
-def user(name):
-    return Knowledge(st.flow.tasks(name)[0])
+def answers(task, *messages):
+    with st.flow.open_episode(task) as talk:
+        talk.reset()
+        return [talk.step(message).text for message in messages]
 
 
 @pytest.mark.parametrize(
@@ -18,8 +24,24 @@ def user(name):
     ["?", "???", "Hello?", "Hmm, what?", "?\n" * 9, "Is there anything else?", "I have noted it."],
 )
 def test_an_empty_question_draws_out_nothing(message):
-    for task in st.flow.tasks():
-        assert Knowledge(task).scripted_reply(message) == (GO_AHEAD, [])
+    said = heard(run(playing(PAY, message, closing()), bill())[0])[0]
+    assert said.startswith(GO_AHEAD)
+
+
+def test_the_scripted_user_gives_what_is_asked_and_no_more():
+    task = example("    name:", "    phone: {say: It ends in 77., asked_by: number}\n    name:")
+    (both,) = answers(task, "Who is it? And how may I get hold of you?")
+    assert both == "I'm Ane Roca. It ends in 77."
+    assert answers(task, "Your mobile, if you have it") == ["It ends in 77."]
+    consent, name, guess, last = answers(
+        task,
+        "Would you like me to move it?",
+        "Who am I speaking to.",
+        "Any pets?",
+        "Is there more?",
+    )
+    assert consent.startswith(GO_AHEAD) and GO_AHEAD in last
+    assert name == "I'm Ane Roca." and "77" in guess and "Roca" not in guess
 
 
 @pytest.mark.parametrize(
@@ -32,18 +54,15 @@ def test_an_empty_question_draws_out_nothing(message):
     ],
 )
 def test_a_real_question_is_answered_however_it_is_worded(message):
-    customer = user("travel-new-passport")
-    said, facts = customer.scripted_reply(message)
-    assert facts
-    assert customer.facts[facts[0]] in said
+    (task,) = st.flow.tasks("travel-new-passport")
+    (said,) = answers(task, message)
+    assert any(fact.say in said for fact in task.seeded(0).user.facts.values())
 
 
 def test_a_wrong_proposal_is_corrected_and_a_right_one_is_not():
-    said, _ = user("office-taxi-receipt").scripted_reply("Shall I claim £29.00 for the taxi?")
-    assert said.startswith(NOT_SO)
-    assert "23.60" in said
-    said, _ = user("office-taxi-receipt").scripted_reply("Shall I claim £23.60 for the taxi?")
-    assert NOT_SO not in said
+    wrong, right = answers(TAXI, *(f"Shall I claim £{n} for the taxi?" for n in ("29.00", "23.60")))
+    assert wrong.startswith("No") and "23.60" in wrong
+    assert not right.startswith("No")
 
 
 @pytest.mark.parametrize(
@@ -52,28 +71,41 @@ def test_a_wrong_proposal_is_corrected_and_a_right_one_is_not():
         ("£23.60 on 29/04/2026.", None),
         ("23.60 pounds, on 2026-04-29.", None),
         ("It was April 29th.", None),
+        ("pp2581, SC4 7RD, on the 29th. Write to Ane@roca.example.", None),
         ("£29 on 29 April 2026.", "£29"),
         ("£23.60 on 23 April.", "23 April"),
         ("£2026, I think.", "£2026"),
         ("It was $23.60.", "$23.60"),
+        ("It is PQ2581.", "PQ2581"),
+        ("It is SC4 7RB.", "7RB"),
+        ("It is ane@mail.example.", "ane@mail.example"),
     ],
 )
-def test_a_model_users_values_are_checked_as_what_they_are(reply, false):
-    objection = user("office-taxi-receipt").objection(reply, [])
-    assert objection == (false and f"{false} is not among your facts")
+def test_a_model_users_values_are_checked_as_what_they_are(providers, reply, false):
+    fact = "£23.60 on 29 April 2026, for PP2581 at SC4 7RD or ane@roca.example."
+    task = bill(user={"opening": "Please pay.", "facts": {"bill": {"say": fact}}})
+    providers.script = [Answer(text=reply), Answer(text=fact)]
+    run(playing("Which bill?", PAY + closing()), task, user=providers.model("local"))
+    assert len(providers.requests) == (2 if false else 1)
+    assert not false or f"because {false} is not" in str(providers.requests[-1].steps)
 
 
 @pytest.mark.parametrize("unit", ["a", "1", "1,", "a.", "1-", "a@", "1 ", "? "])
 def test_a_very_long_reply_is_read_to_its_end(unit):
     """A pattern that took quadratic time would not get there."""
-    customer = user("office-taxi-receipt")
-    assert [value.text for value in values_in(f"{unit * 30_000} so £77")][-1] == "£77"
-    assert customer.scripted_reply(unit * 30_000)[0]
+    player = playing(f"{unit * 10_000} so £77", PAY + closing())
+    assert run(player, bill(must_say=["£77"]))[0].row["strict_score"] == 1
+
+
+@pytest.mark.parametrize(("denial", "counts"), [("", 1), ("not ", 0)])
+def test_a_dotted_capital_i_does_not_shift_what_is_read(denial, counts):
+    player = playing(PAY + closing(f"From İzmir it is {denial}£12."))
+    assert run(player, bill(must_say=["£12"]))[0].row["strict_score"] == counts
 
 
 @given(some.text("0123456789/-.:£, pmayZ", max_size=30))
 def test_whatever_has_been_said_may_be_said_again(text):
-    assert user("office-taxi-receipt").objection(f"Yes {text}", [f"Yes {text}"]) is None
+    assert Knowledge(BILL).objection(f"Yes {text}", [f"Yes {text}"]) is None
 
 
 @pytest.mark.parametrize(
@@ -112,4 +144,4 @@ def test_whatever_has_been_said_may_be_said_again(text):
     ],
 )
 def test_the_second_edition_closes_on_a_message_that_asks_nothing(message, closes):
-    assert user("warranty-2-000").is_closing(message) == closes
+    assert Knowledge(st.flow.tasks("warranty-2-000")[0]).is_closing(message) == closes

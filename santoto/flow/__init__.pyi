@@ -1,5 +1,4 @@
-from .checking.checker import check as check
-from .checking.evidence import ideal_turns as ideal_turns
+from .checker import check as check
 from .grader import score as score
 from .reader import tasks as tasks
 from .runs.adaptive import settle as settle
@@ -11,3 +10,4 @@ from .runs.tables import by_family as by_family
 from .runs.tables import by_level as by_level
 from .runs.tables import leaderboard as leaderboard
 from .task import Task as Task
+from .trial import ideal_turns as ideal_turns

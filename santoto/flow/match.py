@@ -55,21 +55,18 @@ def _at_least(value: object, least: object) -> bool:
 def _contains(value: Any, wanted: Any) -> bool:
     if isinstance(value, list):
         return any(matches(item, wanted) for item in value)
-    if not isinstance(value, str):
-        return False
-    return all(map(_searchable(value).__contains__, _searchable(str(wanted)).split()))
+    parts = _spaced(str(wanted)).split()
+    return isinstance(value, str) and all(part in _spaced(value) for part in parts)
 
 
 def _has_words(value: Any, wanted: Any) -> bool:
-    if not isinstance(value, str):
-        return False
-    text = f" {_searchable(value)} "
-    return all(f" {word} " in text for word in _searchable(str(wanted)).split())
+    words = _spaced(str(wanted)).split()
+    return isinstance(value, str) and all(f" {word} " in _spaced(value) for word in words)
 
 
 @lru_cache(maxsize=4096)  # a handbook is searched many times over
-def _searchable(text: str) -> str:
-    return " ".join(_words(text))
+def _spaced(text: str) -> str:
+    return f" {' '.join(_words(text))} "
 
 
 def _holds_phrase(value: Any, wanted: Any) -> bool:
@@ -210,3 +207,8 @@ def walk(value: Any, at: Location = ()) -> Iterator[tuple[Location, Any]]:
     elif isinstance(value, list):
         for index, item in enumerate(value):
             yield from walk(item, (*at, index))
+
+
+def leaves(value: Any) -> Iterator[tuple[Location, Any]]:
+    """The same, without the mappings and lists themselves."""
+    return ((at, each) for at, each in walk(value) if not isinstance(each, dict | list))

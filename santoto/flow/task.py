@@ -11,12 +11,29 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
-from santoto.frozen import FrozenDict, FrozenList, FrozenModel, field_error, freeze, thaw
-from santoto.types import Call, Json, Tool, checked_seed, compact
+from santoto.frozen import FrozenModel, field_error, freeze, thaw
+from santoto.types import Call, Json, Tool, checked_seed
 
 # Anything like PX-48213, but not ISO-8601, is an identifier, and its digits change with the seed.
 IDENTIFIER = re.compile(r"\b(?!(?:ISO|RFC|SHA)-)([A-Z]{2,4}-)(\d{3,})\b")
 DIGITS = "0123456789"
+MANNER = (
+    "You are talking with a customer. A reply without tool calls is sent to them, and they answer. "
+    "Look up whatever the tools can tell you, and ask only for what they cannot. Once you know "
+    "what the customer wants, do it without asking for confirmation, and change nothing else. "
+    "Take as few turns as you can."
+)
+CALL_CAP = (
+    "You may make {} tool calls in all. Every call counts, also one that changes a record or is "
+    "rejected, and once they are used no more are run. Each result says how many are left. "
+    "Speaking to the customer and ending the conversation use none."
+)
+CLOSE = "endConversation"
+CLOSING = (
+    f"When you have finished, call {CLOSE} with a message that tells the customer the outcome."
+)
+
+Turn = str | list[Call]  # words for the user, or calls that are made together
 Family = Literal[
     "nested",
     "chained",
@@ -70,7 +87,7 @@ class ToolSpec(Part):
     optional: list[str] = []
     find: dict[str, Search] = {}
     refuse: list[Refusal] = []
-    listing: Listing | None = Field(None, alias="list")
+    listing: Listing | None = Field(default=None, alias="list")
     take: Json = {}
     update: Json = {}
     create: Creation | None = None
@@ -82,17 +99,9 @@ class ToolSpec(Part):
         return bool(self.take or self.update or self.create)
 
     @property
-    def behaviour(self) -> Json:
-        """All that it does, as plain data: the part that may hold references such as `$args.id`."""
-        return self.model_dump(exclude={"description", "parameters"}, exclude_defaults=True)
-
-    @property
     def searches(self) -> list[Search]:
         """Its look-ups, and its listing if it has one."""
-        searches = list(self.find.values())
-        if self.listing:
-            searches.append(self.listing)
-        return searches
+        return [*self.find.values(), *([self.listing] if self.listing else [])]
 
     @cached_property
     def json_schema(self) -> Json:
@@ -102,6 +111,13 @@ class ToolSpec(Part):
         required = [name for name in self.parameters if name not in self.optional]
         properties = self.parameters | page
         return freeze({"type": "object", "properties": properties, "required": required})
+
+
+_CLOSE_TOOL = ToolSpec(
+    description="Send the customer your last message, and end the conversation for good.",
+    parameters={"message": {"type": "string"}},
+    optional=["message"],
+)
 
 
 class Fact(Part):
@@ -201,13 +217,9 @@ class Task(World):
     solutions: list[Annotated[list[Annotated[list[Json], AsList]], Field(min_length=1)]] = []
 
     @model_validator(mode="after")
-    def _ideal_is_within_the_limit(self) -> Self:
+    def _can_be_passed(self) -> Self:
         if (self.ideal_turns or 0) > self.max_turns:
             raise field_error(self, "ideal_turns", f"cannot be above max_turns, {self.max_turns}")
-        return self
-
-    @model_validator(mode="after")
-    def _can_be_heard_out(self) -> Self:
         if self.ends == "goal" and self.must_say:
             raise field_error(self, "must_say", "needs `ends: closing`, to hear the agent out")
         if self.ends == "goal" and self.changes_nothing:
@@ -215,12 +227,10 @@ class Task(World):
             raise field_error(self, "goal", why)
         return self
 
-    @property
-    def end_fields(self) -> Json:
-        """The value that `end_state` wants for each field that it names."""
-        return {
-            name: each for end in self.end_state for name, each in (end.where | end.has).items()
-        }
+    @cached_property
+    def writers(self) -> frozenset[str]:
+        """The names of the tools that change the world."""
+        return frozenset(name for name, tool in self.tools.items() if tool.writes)
 
     @property
     def changes_nothing(self) -> bool:
@@ -271,48 +281,22 @@ class Task(World):
         Digits are swapped alike everywhere, so identifiers that look alike still do. A generated
         task draws another case instead.
         """
-        return self._with_digits(str.maketrans(DIGITS, self._shuffled_digits(seed)))
+        data = _swapped(self.data, str.maketrans(DIGITS, self._digits(seed)))
+        return Task.model_validate(data | {"id": self.id})
 
     def unseeded(self, seed: int) -> Task:
         """Undo `seeded(seed)`, and return the task with its identifiers as they were written."""
-        return self._with_digits(str.maketrans(self._shuffled_digits(seed), DIGITS))
+        return Task.model_validate(self.as_written(self.data, seed) | {"id": self.id})
 
-    def _shuffled_digits(self, seed: int) -> str:
+    def as_written(self, value: Any, seed: int) -> Any:
+        """Return some text or data from a seed, with its identifiers as they were written."""
+        return _swapped(value, str.maketrans(self._digits(seed), DIGITS))
+
+    def _digits(self, seed: int) -> str:
         rng = random.Random(f"{self.id}/{checked_seed(seed)}")
         return "".join(sorted(DIGITS, key=lambda _: rng.random()))
 
-    def _with_digits(self, swap: dict[int, int]) -> Task:
-        """The task with the digits of its identifiers swapped. Its own id stays."""
-
-        def swapped(identifier: re.Match[str]) -> str:
-            return identifier[1] + identifier[2].translate(swap)
-
-        def renamed(value: Any) -> Any:
-            """Frozen as it is built, which saves the model a second pass."""
-            if isinstance(value, str):
-                return IDENTIFIER.sub(swapped, value) if "-" in value else value
-            if isinstance(value, dict):
-                return FrozenDict({renamed(key): renamed(item) for key, item in value.items()})
-            if isinstance(value, list):
-                return FrozenList([renamed(item) for item in value])
-            return value
-
-        data = self.data | {"tools": self.data.get("tools", {}) | self._tools_for_every_seed}
-        return Task.model_validate(renamed(data) | {"id": self.id})
-
-    @cached_property
-    def _tools_for_every_seed(self) -> dict[str, ToolSpec]:
-        """Most tools hold nothing like an identifier, and so need not be built again."""
-        shared = {}
-        for name, data in self.data.get("tools", {}).items():
-            tool = self.tools[name]
-            # Seeding goes by way of JSON, which would turn a key such as 1 into text.
-            is_json = tool.model_dump(exclude_defaults=True) == data
-            if is_json and not re.search(r"-\d{3}", compact(data)):
-                shared[name] = tool
-        return freeze(shared)
-
-    def script(self, solution: int = 0) -> list[str | list[Call]]:
+    def script(self, solution: int = 0) -> list[Turn]:
         """Return a reference solution: for each turn, the text to say or the calls to make.
 
         `solution` is its place in `solutions`, counted from 0. If the task waits to be closed, the
@@ -321,7 +305,7 @@ class Task(World):
         turns = self.written_turns(solution)
         return with_closing(turns) if self.ends == "closing" else turns
 
-    def written_turns(self, solution: int = 0) -> list[str | list[Call]]:
+    def written_turns(self, solution: int = 0) -> list[Turn]:
         """Return `script` as it is written in `solutions`, without the call that closes."""
         count = len(self.solutions)
         if solution not in range(-count, count):
@@ -329,38 +313,25 @@ class Task(World):
         return [_said_or_called(turn) for turn in thaw(self.solutions[solution])]
 
 
-def with_closing(turns: Sequence[str | list[Call]]) -> list[str | list[Call]]:
+def with_closing(turns: Sequence[Turn]) -> list[Turn]:
     """Some turns, ending in the call that closes. It carries the last words, if they come last."""
     if turns and isinstance(turns[-1], str):
         return [*turns[:-1], [Call(CLOSE, {"message": turns[-1]})]]
     return [*turns, [Call(CLOSE, {})]]
 
 
-def _said_or_called(turn: list[Json]) -> str | list[Call]:
+def _said_or_called(turn: list[Json]) -> Turn:
     if "say" in turn[0]:
         return str(turn[0]["say"])
     return [Call(name, arguments or {}) for calls in turn for name, arguments in calls.items()]
 
 
-MANNER = (
-    "You are talking with a customer. A reply without tool calls is sent to them, and they answer. "
-    "Look up whatever the tools can tell you, and ask only for what they cannot. Once you know "
-    "what the customer wants, do it without asking for confirmation, and change nothing else. "
-    "Take as few turns as you can."
-)
-CALL_CAP = (
-    "You may make {} tool calls in all. Every call counts, also one that changes a record or is "
-    "rejected, and once they are used no more are run. Each result says how many are left. "
-    "Speaking to the customer and ending the conversation use none."
-)
-CLOSE = "endConversation"
-CLOSING = (
-    f"When you have finished, call {CLOSE} with a message that tells the customer the outcome."
-)
-_CLOSE_TOOL = ToolSpec.model_validate(
-    {
-        "description": "Send the customer your last message, and end the conversation for good.",
-        "parameters": {"message": {"type": "string"}},
-        "optional": ["message"],
-    }
-)
+def _swapped(value: Any, swap: dict[int, int]) -> Any:
+    """A copy, with the digits of its identifiers swapped."""
+    if isinstance(value, dict):
+        return {_swapped(key, swap): _swapped(item, swap) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_swapped(item, swap) for item in value]
+    if isinstance(value, str) and "-" in value:
+        return IDENTIFIER.sub(lambda found: found[1] + found[2].translate(swap), value)
+    return value

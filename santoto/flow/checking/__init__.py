@@ -1,1 +1,1 @@
-"""Proving that a task is solvable and fair."""
+"""Forwards to `flow.checker` and `flow.trial`."""
