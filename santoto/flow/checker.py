@@ -200,9 +200,8 @@ def _lax_grading(
             yield f"the goal accepts {call.tool} with any arguments"
             continue
         for how, at, new in _spoilings(call.arguments, tool.json_schema, wanted, writes):
-            if passes(changed := with_value(call, at, new)) and (
-                how != "adding" or _has_effect(task, calls[:count], changed[:count])
-            ):
+            changed = with_value(call, at, new)
+            if passes(changed) and (how != "adding" or _has_effect(task, calls, changed[:count])):
                 yield f"{how} {call.tool}.{field_name(at)} still passes"
         for at, same in _equivalents(call.arguments, wanted) if expected else ():
             if not passes(with_value(call, at, same)):
@@ -211,9 +210,9 @@ def _lax_grading(
 
 
 def _has_effect(task: Task, calls: list[RecordedCall], changed: list[RecordedCall]) -> bool:
-    """Whether the tool accepts the last call as changed, and makes something else of it."""
+    """Whether the tool accepts the last of the changed calls, and makes something else of it."""
     usual, other = Toolbox(task, is_flaky=False), Toolbox(task, is_flaky=False)
-    for call, instead in zip(calls, changed, strict=True):
+    for call, instead in zip(calls, changed, strict=False):
         usual.call(call.tool, call.arguments)
         result = other.call(instead.tool, instead.arguments)
     return result["ok"] and usual.state != other.state
@@ -249,6 +248,7 @@ def _spoilings(
 
 
 def _wrong(value: Any, schema: Json, wanted: Any) -> list[Any]:
+    """Values of the same type that should not do."""
     if "enum" in schema:
         allowed = wanted.get("$one_of", []) if is_matcher(wanted) else []
         return [option for option in schema["enum"] if option not in (value, *allowed)]

@@ -205,7 +205,7 @@ class _Work:
             start = len(toolbox.written)
             if toolbox.call(call.tool, call.arguments)["ok"]:
                 changed_by[place] = [record for record, _ in toolbox.written[start:]]
-        named = defaultdict(list)  # by record, the fields that the end states name
+        named: dict[int, list[str]] = defaultdict(list)  # by record, what the end states name
         for end in self._task.end_state:
             records = fitting(_records_at(toolbox.state, end.table), end.where)
             self.end_faults.append(self._end_fault(end, records))

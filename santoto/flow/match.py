@@ -55,18 +55,17 @@ def _at_least(value: object, least: object) -> bool:
 def _contains(value: Any, wanted: Any) -> bool:
     if isinstance(value, list):
         return any(matches(item, wanted) for item in value)
-    parts = _spaced(str(wanted)).split()
-    return isinstance(value, str) and all(part in _spaced(value) for part in parts)
+    parts = _word_set(str(wanted))
+    return isinstance(value, str) and all(map(value.casefold().__contains__, parts))
 
 
 def _has_words(value: Any, wanted: Any) -> bool:
-    words = _spaced(str(wanted)).split()
-    return isinstance(value, str) and all(f" {word} " in _spaced(value) for word in words)
+    return isinstance(value, str) and _word_set(str(wanted)) <= _word_set(value)
 
 
 @lru_cache(maxsize=4096)  # a handbook is searched many times over
-def _spaced(text: str) -> str:
-    return f" {' '.join(_words(text))} "
+def _word_set(text: str) -> frozenset[str]:
+    return frozenset(_words(text))
 
 
 def _holds_phrase(value: Any, wanted: Any) -> bool:

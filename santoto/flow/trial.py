@@ -120,7 +120,7 @@ def _goal_of(task: Task, call: Call | CallEvent) -> Expected | None:
             return expected
     if not (task.end_state and call.name in task.writers):
         return None
-    derived = defaultdict(list)
+    derived: dict[str, list[str]] = defaultdict(list)
     for name, sources in (each for end in task.end_state for each in end.derived.items()):
         derived[name] += sources
     return Expected(tool=call.name, arguments=call.arguments | end_fields(task), derived=derived)
