@@ -1,8 +1,8 @@
 """Statistics that claim only what a few runs show. Each takes a table with `player` and `score`."""
 
-from santoto.stats.comparisons import compare
 from santoto.stats.effects import effects
-from santoto.stats.estimates import intervals, leaderboard, official
+from santoto.stats.estimates import compare, leaderboard, official
+from santoto.stats.limits import intervals
 from santoto.stats.planning import Plan, reliability, runs_needed, usual_tolerance
 from santoto.stats.samples import by_contest
 from santoto.stats.tables import scored

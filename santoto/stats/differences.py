@@ -1,17 +1,21 @@
-"""The uncertainty of every pairwise difference, from a players × occasions array with gaps."""
+"""How sure a difference is: the t tests and the sign test, on arrays of scores with gaps."""
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from santoto.stats.samples import Floats, Variance
+from santoto.stats.limits import order_limits
+from santoto.stats.samples import UNKNOWN, Floats, Variance
 
 Flags = NDArray[np.bool_]
 
+PAIRINGS = 16  # of runs that have no partner, so that little hangs on any one of them
+ROUNDING = 1e-12  # of a score: a smaller gap is a tie
 # The constants below were chosen on the cases in benchmarks/calibration.py.
 PRIOR_RUNS = 4.5  # the most that others' spread counts for: more, and a noisy player loses coverage
 UNUSUAL = 0.02  # a player whose spread is less likely than this, beside the others', borrows less
@@ -26,16 +30,35 @@ class Differences(NamedTuple):
     """Square arrays: row minus column."""
 
     estimate: Floats
-    variance: Floats
+    variance: Floats  # NaN where the runs cannot tell
     freedom: Floats
     shared: Floats  # sampling units played by both
     paired: Flags  # whether it rests on those alone
 
     def p_values(self) -> Floats:
         """Two-sided; NaN where there is no spread to judge by."""
-        with np.errstate(divide="ignore", invalid="ignore"):
-            t = np.where(self.variance > 0, np.abs(self.estimate) / np.sqrt(self.variance), np.nan)
+        t = np.abs(self.estimate) / np.sqrt(np.where(self.variance > 0, self.variance, np.nan))
         return np.asarray(2 * special.stdtr(self.freedom, -t))
+
+
+def differences(scores: Floats, like_terms: bool = False, mark: float | None = None) -> Differences:
+    """Every pair's, from players × occasions. Each player needs two scores or more.
+
+    A pair that shares most of its fewer occasions is compared on those alone. With `like_terms`,
+    occasions are different problems, and only shared ones are evidence. `mark` is the score of a
+    pass, if the scores are passes and failures.
+    """
+    counts, means, pairs = _counts(scores), np.nanmean(scores, axis=1), pairs_of(scores)
+    paired = pairs.shared > (1 if like_terms else np.minimum.outer(counts, counts) / 2)
+    on_shared = Variance(pairs.variance / np.maximum(pairs.shared, 1), pairs.shared - 1)
+    if mark:
+        on_shared = with_win_and_loss(on_shared, pairs.mean, np.maximum(pairs.shared, 1), mark)
+        variance, freedom = np.where(paired, on_shared, _with_pass_and_fail(scores, mark))
+    else:
+        variance, freedom = _borrowing(scores, on_shared, pairs.shared, paired)
+    variance[like_terms & ~paired] = np.nan
+    estimate = np.where(paired, pairs.mean, means[:, None] - means)
+    return Differences(estimate, variance, freedom, pairs.shared, paired)
 
 
 class Pairs(NamedTuple):
@@ -60,72 +83,50 @@ def pairs_of(scores: Floats) -> Pairs:
     return Pairs(shared, means - means.T + offset, deviation / np.maximum(shared - 1, 1))
 
 
-def own_differences(scores: Floats, like_terms: bool = False) -> Differences:
-    """The paired t test where most of the fewer occasions are shared, and otherwise Welch's.
+def with_win_and_loss(error: Variance, gap: Any, n: Any, mark: float) -> Variance:
+    """A paired error with those two results added, so that a clean sweep has a variance too.
 
-    With `like_terms`, occasions are different problems, and only shared ones are evidence.
-    Every player needs two scores or more.
+    Bonett and Price also draw the gap towards 0; widening the variance gives the same test.
     """
-    counts, means, pairs = _counts(scores), np.nanmean(scores, axis=1), pairs_of(scores)
-    paired = pairs.shared > 1
-    if not like_terms:
-        paired &= pairs.shared > np.minimum(counts[:, None], counts) / 2
-    unpaired = _welch(_spreads(scores), counts - 1, counts[:, None])
-    variance = np.nan if like_terms else unpaired.value
-    return Differences(
-        estimate=np.where(paired, pairs.mean, means[:, None] - means),
-        variance=np.where(paired, pairs.variance / np.maximum(pairs.shared, 1), variance),
-        freedom=np.where(paired, pairs.shared - 1, unpaired.freedom),
-        shared=pairs.shared,
-        paired=paired,
-    )
+    added = 2 * (mark / n) ** 2 + 2 * gap**2 / (n * (n + 2))
+    return Variance(error.value * (n - 1) / n + added, error.freedom + 2)
 
 
-def differences(scores: Floats, like_terms: bool = False) -> Differences:
-    """The same on moderated variances, which borrow from the other players."""
-    plain, counts = own_differences(scores, like_terms), _counts(scores)
-    shared = plain.shared
-    used = np.where(plain.paired, shared, counts[:, None])
-    whole, own = moderated(_spreads(scores), counts - 1), own_spread(scores)
-    variance, freedom = _welch(*whole, used)
+def _with_pass_and_fail(scores: Floats, mark: float) -> Variance:
+    """The like for unpaired players, after Agresti and Caffo."""
+    n, total = _counts(scores), np.nansum(scores, axis=1) + mark
+    each = (np.nansum(scores**2, axis=1) + mark**2 - total**2 / (n + 2)) / n**2
+    return Variance(each[:, None] + each, n[:, None] + n + 2)
+
+
+def _borrowing(scores: Floats, on_shared: Variance, shared: Floats, paired: Flags) -> Variance:
+    """The paired t test's errors or Welch's, on variances that borrow from the other players."""
+    counts, spreads = _counts(scores), _spreads(scores)
+    used = np.where(paired, shared, counts[:, None])
+    whole, own = moderated(spreads, counts - 1), own_spread(scores)
+    variance, freedom = welch(whole, used)
     freedom = np.minimum(freedom, (counts - 1).sum())
-    if len(scores) < MANY_PLAYERS or own[0].sum() < WORTH_PAIRING * whole[0].sum():
-        net, net_freedom = _welch(*own, used)
-        trust = np.maximum(shared - OWN_FROM, 0) / (shared + 1)
-        net += trust * (plain.variance - net)
+    if len(scores) < MANY_PLAYERS or own.value.sum() < WORTH_PAIRING * whole.value.sum():
+        net, trust = welch(own, used), np.maximum(shared - OWN_FROM, 0) / (shared + 1)
         # A pair can borrow from both players' other pairs, and from the pool.
         partners = np.maximum(shared - 1, 0).sum(axis=1)
         borrowed = 3 * PRIOR_RUNS * (1 - trust)
-        most = np.minimum(np.maximum(partners[:, None], partners), shared - 1 + borrowed)
-        variance = np.where(plain.paired, net, variance)
-        freedom = np.where(plain.paired, np.minimum(net_freedom, most), freedom)
+        most = np.minimum(np.maximum.outer(partners, partners), shared - 1 + borrowed)
+        variance = np.where(paired, net.value + trust * (on_shared.value - net.value), variance)
+        freedom = np.where(paired, np.minimum(net.freedom, most), freedom)
     # Welch's degrees of freedom are too many for such a pair, so it gets the fewest (Hsu's test).
-    fewer = np.minimum(counts[:, None], counts)
-    variance = np.where(fewer < FEWEST_TO_BORROW, plain.variance, variance)
-    freedom = np.where(fewer < FEWEST_TO_BORROW, fewer - 1, freedom)
-    variance[np.isnan(plain.variance)] = np.nan
-    return plain._replace(variance=variance, freedom=freedom)
+    fewer = np.minimum.outer(counts, counts)
+    plain = np.where(paired, on_shared.value, welch(Variance(spreads, counts - 1), used).value)
+    return Variance(*np.where(fewer < FEWEST_TO_BORROW, (plain, fewer - 1), (variance, freedom)))
 
 
-def pass_or_fail_differences(scores: Floats, like_terms: bool, mark: float) -> Differences:
-    """With two results added to each sample, so that a clean sweep has a variance too.
-
-    Paired, they are a win and a loss (Bonett–Price); else a pass and a fail (Agresti–Caffo).
-    Those methods also draw the estimate towards 0; widening the variance gives the same test.
-    """
-    plain, counts = own_differences(scores, like_terms), _counts(scores)
-    n, gap = np.maximum(plain.shared, 1), plain.estimate
-    squares = plain.variance * n * (n - 1) + n * gap**2
-    paired = (squares + 2 * mark**2 - (n * gap) ** 2 / (n + 2)) / n**2
-    total = np.nansum(scores, axis=1) + mark
-    each = (np.nansum(scores**2, axis=1) + mark**2 - total**2 / (counts + 2)) / counts**2
-    variance = np.where(plain.paired, paired, each[:, None] + each)
-    freedom = np.where(plain.paired, n + 1, counts[:, None] + counts + 2)
-    variance[np.isnan(plain.variance)] = np.nan
-    return plain._replace(variance=variance, freedom=freedom)
+def welch(each: Variance, used: Floats | float = 1) -> Variance:
+    """Every pair's sum. `used` is how many scores of the row's player count against the column's."""
+    rows = Variance(each.value[:, None] / used, each.freedom[:, None])
+    return rows.plus(Variance(rows.value.T, each.freedom))
 
 
-def moderated(variances: Floats, freedom: Floats) -> tuple[Floats, Floats]:
+def moderated(variances: Floats, freedom: Floats) -> Variance:
     """Variances shrunk towards their mean, and their degrees of freedom.
 
     A few runs say little about a spread, so players borrow from each other; but less, the more
@@ -138,19 +139,20 @@ def moderated(variances: Floats, freedom: Floats) -> tuple[Floats, Floats]:
     logs = np.log(np.maximum(variances, floor))
     logs = logs - special.digamma(freedom / 2) + np.log(freedom / 2)
     noise = special.zeta(2, freedom / 2).mean()  # the variance of such logs, if all are alike
-    seen = logs.var(ddof=1) if k > 1 else noise
-    two_errors = 2 * np.sqrt(2 / max(k - 1, 1))  # of a variance from k values, relative to it
+    seen = logs.var(ddof=1)
+    two_errors = 2 * np.sqrt(2 / (k - 1))  # of a variance from k values, relative to it
     excess = max(seen - noise * (1 + two_errors), 1e-9)
     prior = min(PRIOR_RUNS, (1 + np.sqrt(1 + 4 * excess)) / excess)  # inverts the trigamma function
-    prior = min(prior, max(k - 2, 0))  # two players get Welch's own test
-    others = (k * pool - variances) / max(k - 1, 1)
-    their_freedom = np.maximum(freedom.sum() - freedom, 1)
-    as_noisy = special.fdtrc(freedom, their_freedom, variances / np.maximum(others, floor))
+    prior = min(prior, k - 2)  # two players get Welch's own test
+    others = (k * pool - variances) / (k - 1)
+    as_noisy = special.fdtrc(
+        freedom, freedom.sum() - freedom, variances / np.maximum(others, floor)
+    )
     weight = prior * np.minimum(as_noisy / UNUSUAL, 1)
-    return (weight * pool + freedom * variances) / (weight + freedom), weight + freedom
+    return Variance((weight * pool + freedom * variances) / (weight + freedom), weight + freedom)
 
 
-def own_spread(scores: Floats) -> tuple[Floats, Floats]:
+def own_spread(scores: Floats) -> Variance:
     """Each player's variance net of the days that it shares with others, moderated.
 
     A pair's differences vary by the sum of the two players' own variances; this solves those
@@ -179,12 +181,6 @@ def _spreads(scores: Floats) -> Floats:
     return np.where(is_rounding, 0, variances)
 
 
-def _welch(variances: Floats, freedom: Floats, used: Floats) -> Variance:
-    """`used` is how many scores of the row's player count against the column's."""
-    rows = Variance(variances[:, None] / used, freedom[:, None])
-    return rows.plus(Variance(rows.value.T, freedom))
-
-
 def holm(p_values: Floats) -> Floats:
     """A square array of p-values, adjusted for testing all of its pairs. NaN stays NaN."""
     rows, columns = np.nonzero(np.triu(np.isfinite(p_values), 1))
@@ -204,3 +200,165 @@ def strengths(gaps: Floats, weights: Floats) -> Floats:
     identity = np.eye(gaps.shape[-1])
     system = identity * weights.sum(axis=-1, keepdims=True) - weights + 1  # the 1 fixes their sum
     return np.asarray(np.linalg.solve(system, (weights * gaps).sum(axis=-1, keepdims=True))[..., 0])
+
+
+class Contrast(NamedTuple):
+    """The effect of a factor, and what it rests on."""
+
+    estimate: float
+    error: Variance
+    used: Flags  # settings × cells × units: the scores that count
+    daily: Floats  # the contrast on each unit
+    unpaired: bool = False  # whether the cells of some setting met different units
+    borrowed: bool = False  # whether some setting has one unit, and so no spread of its own
+
+    @property
+    def n(self) -> int:
+        """The units of the cell that has fewest."""
+        return int(self.used.any(axis=0).sum(axis=1).min())
+
+
+def contrast(scores: Floats, like_terms: bool = False, mark: float | None = None) -> Contrast:
+    """The mean over settings of a − b, or of (a − b) − (c − d), with errors clustered by unit.
+
+    `scores` is settings × those cells × units. Without gaps this is the t test of each unit's own
+    contrast, and if no unit is shared it is Welch's. The rest is as for `differences`.
+
+    >>> contrast(np.array([[[5.0, 7, 12], [4, 5, 9]]])).estimate
+    2.0
+    """
+    used, signs = np.isfinite(scores), np.array([1, -1, -1, 1])[: scores.shape[1]]
+    values: list[float] = []  # the contrast in each setting that has one
+    terms: list[Floats] = []  # the series whose means add up to those
+    lone: dict[int, int] = {}  # for each value that hangs on one unit, that unit
+    daily: list[Floats] = []  # for each of those settings, its contrast on each unit
+    unpaired = False
+    for cells, present in zip(scores, used, strict=True):
+        shared, fewest = present.all(axis=0), present.sum(axis=1).min()
+        if shared.any() and (like_terms or shared.sum() >= fewest / 2):
+            own = (signs @ cells)[None]
+            present &= shared
+            daily.append(own[0])
+        elif fewest and not like_terms:
+            own, unpaired = signs[:, None] * cells, True
+            at_random = shuffled(list(own), 1).sum(axis=0)[0]
+            daily.append(np.append(at_random, np.full(len(shared) - fewest, np.nan)))
+        else:
+            present[:] = False
+            continue
+        sizes = np.isfinite(own).sum(axis=1)
+        if sizes.min() > 1:
+            terms += list(own)
+        else:
+            lone[len(values)] = int(np.isfinite(own[sizes.argmin()]).argmax())
+        values.append(float((np.nansum(own, axis=1) / sizes).sum()))
+    if not values:
+        return Contrast(np.nan, UNKNOWN, used, np.empty(0))
+
+    # A setting with one unit is measured against those that do not hang on that unit, as a survey
+    # collapses strata. Real differences between settings then count as noise, which errs wide.
+    centres = [float(np.nanmean(term)) for term in terms]
+    for setting, unit in lone.items():
+        terms.append(np.where(np.arange(scores.shape[2]) == unit, values[setting], np.nan))
+        others = [value for i, value in enumerate(values) if lone.get(i) != unit]
+        centres.append(float(np.mean(others)) if others else np.nan)
+    error, rounding = UNKNOWN, ROUNDING * np.abs(scores[used]).max()
+    if np.isfinite(centres).all() and not (unpaired and len(lone) == len(values)):
+        residuals = (np.array(terms) - np.array(centres)[:, None]) / len(values)
+        error = _jackknife(residuals, rounding)
+    # Each setting is centred, so that a unit which lacks one is not moved by that.
+    by_setting = np.array(daily) - np.array(values)[:, None] + np.mean(values)
+    on_units = np.nanmean(by_setting[:, np.isfinite(by_setting).any(axis=0)], axis=0)
+    on_units[np.abs(on_units) <= rounding] = 0
+    found = Contrast(float(np.mean(values)), error, used, on_units, unpaired, bool(lone))
+    if mark:
+        return found._replace(error=with_win_and_loss(error, found.estimate, found.n, mark))
+    return found
+
+
+def _jackknife(residuals: Floats, rounding: float) -> Variance:
+    """The variance of a sum of means, from their residuals: terms × units, with gaps.
+
+    The jackknife leaves out a whole unit at a time, so terms may be correlated in any way within
+    it. The degrees of freedom are Satterthwaite's, from each term's spread.
+    """
+    present = np.isfinite(residuals).astype(float)
+    n = present.sum(axis=1)
+    freedom, overlap = np.maximum(n - 1, 1), present @ present.T
+    linked = (overlap @ present > 0).sum(axis=1)  # its units, and those of the terms that it meets
+    scale = np.where(n > 1, np.sqrt(1 - 1 / linked) / freedom, 1)
+    scaled = np.nan_to_num(residuals) * scale[:, None]
+    by_unit, most = scaled.sum(axis=0), present.any(axis=0).sum() - 1
+    if np.abs(by_unit).max() <= rounding:
+        return Variance(0.0, most)
+    # For two terms, the trace of the product of the matrices that centre them.
+    centring = np.where(n > 1, 1 / n, 0)
+    traces = overlap * (1 - centring[:, None] - centring + overlap * np.outer(centring, centring))
+    spreads = (scaled**2).sum(axis=1) / freedom
+    satterthwaite = (spreads @ freedom) ** 2 / (spreads @ traces @ spreads)
+    return Variance(float(by_unit @ by_unit), min(satterthwaite, most))
+
+
+def daily_gaps(a: Floats, b: Floats, paired: bool) -> Floats:
+    """Pairings × days, from two rows of scores with NaN on the occasions that were not played.
+
+    A shared occasion is a day. Unless the players are `paired` on those alone, their other runs
+    are paired at random, and never by their order in a table, which may be sorted.
+    """
+    gaps = np.where(np.abs(a - b) <= ROUNDING * np.abs(a), 0, a - b)
+    shared = gaps[np.isfinite(gaps)]
+    if paired:
+        return shared[None]
+    rest = shuffled([a[np.isnan(b)], b[np.isnan(a)]], PAIRINGS)
+    return np.hstack([np.tile(shared, (PAIRINGS, 1)), rest[0] - rest[1]])
+
+
+def shuffled(rows: list[Floats], times: int) -> Floats:
+    """Rows × times × days: each row's scores in a seeded random order, as many as all have."""
+    rng, scores = np.random.default_rng(0), [np.sort(row[np.isfinite(row)]) for row in rows]
+    fewest = min(map(len, scores))
+    return np.array([rng.permuted(np.tile(x, (times, 1)), axis=1)[:, :fewest] for x in scores])
+
+
+def wins_most(gaps: Floats, level: float) -> bool:
+    """Whether every day was won, or a sign test, which leaves ties out, shows that most are.
+
+    Wins and losses are averaged over the pairings.
+    """
+    wins, losses = (gaps > 0).sum() / len(gaps), (gaps < 0).sum() / len(gaps)
+    by_chance = special.betainc(wins, losses + 1, 0.5) if wins else 1
+    return bool(wins > gaps.shape[1] - 0.5 or by_chance <= (1 - level) / 2)
+
+
+def gap_interval(
+    estimate: float, half: float, gaps: Floats | None, separated: bool, level: float
+) -> tuple[float, float]:
+    """The gaps that neither test rules out: the t test's interval, joined with the sign test's.
+
+    It leaves out 0 just where the pair is `separated`. Without `gaps`, it starts from t alone.
+    """
+    low, high = estimate - half, estimate + half
+    if gaps is not None:
+        least, most = (float(ends.mean()) for ends in order_limits(gaps, level))
+        # Tied days can put a limit at 0, though the sign test leaves them out.
+        if not (separated and least <= 0 < estimate):
+            low = min(low, least)
+        if not (separated and most >= 0 > estimate):
+            high = max(high, most)
+    return (low, high) if separated else (min(low, 0), max(high, 0))
+
+
+def judged(
+    found: Sequence[Contrast], level: float, mark: float | None = None
+) -> Iterator[tuple[float, float, bool]]:
+    """Each effect's interval, and whether it passes Bonferroni's t test and the sign test."""
+    tested = sum(each.error.value > 0 for each in found)
+    for each in found:
+        if not each.error.value > 0:  # no spread was seen
+            yield np.nan, np.nan, False
+            continue
+        half, gaps = each.error.half_width((1 - level) / 2 / tested), each.daily[None]
+        separated = abs(each.estimate) > half and wins_most(np.sign(each.estimate) * gaps, level)
+        low, high = gap_interval(each.estimate, half, None if mark else gaps, separated, level)
+        widest = mark * each.used.shape[1] / 2 if mark else np.inf
+        yield max(low, -widest), min(high, widest), bool(separated)

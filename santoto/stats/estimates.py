@@ -1,33 +1,153 @@
-"""The leaderboard, and intervals for each player."""
+"""Who is better than whom: the leaderboard, and the pairs that its ranks rest on."""
 
 from __future__ import annotations
 
-import warnings
+import itertools
+import operator
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
+from scipy import special
 
-from santoto.arguments import Probability, Whole, checked, listed, takes
-from santoto.stats.comparisons import NOMINAL_ONLY, Standings, in_measure, rank_method
-from santoto.stats.limits import NO_INTERVAL, Interval, mean_interval, median_interval, rate_limits
-from santoto.stats.samples import Bounds, Floats, Sample, contests, is_constant, samples
+from santoto.arguments import Probability, checked
+from santoto.stats import differences, limits
+from santoto.stats.differences import Differences, Flags
+from santoto.stats.samples import (
+    Bounds,
+    Floats,
+    Sample,
+    Variance,
+    as_array,
+    best_first,
+    contests,
+    provenance_of,
+    samples,
+    unit_keys,
+)
 from santoto.stats.tables import Score, Table, column, is_true
-from santoto.stats.wording import Note, as_percent, counted, grouped_notes, joined, noted, plural
+from santoto.stats.wording import (
+    NOMINAL_ONLY,
+    Note,
+    as_percent,
+    counted,
+    grouped_notes,
+    joined,
+    noted,
+    plural,
+    provenance_notes,
+)
 
+UNPAIRED_WEIGHT = 1e-3  # against a shared unit: enough to place a player who shares none
 REPRICING_LIMIT = 0.05  # of a score; a run that owes more than this to repricing is pointed out
-MAX_RESAMPLED_VALUES = 50_000_000  # they are all held in memory: 400 MB
-BOOTSTRAP_NEEDS = 30  # runs; with fewer, its intervals are too narrow
 _COLLAPSES = ["collapses", "collapse_low", "collapse_high"]
-Statistic = Literal["mean", "median", "iqm"]
-Statistics = Annotated[
-    Statistic | list[Statistic], takes("'mean', 'median', 'iqm' or a list of these")
-]
-# With fewer, a tail of 2.5% rests on one or two.
-Resamples = Annotated[int, Field(ge=100), takes("a whole number, 100 or more")]
+
+
+class Standings:
+    """The players of one contest, and what their runs say of each pair at a confidence level."""
+
+    def __init__(self, players: list[Sample], level: float) -> None:
+        self.players, self.level, self.design = players, level, players[0].design
+        self.scores, self.counts = as_array(players), np.array([sample.n for sample in players])
+        self.pairs = self._differences()
+        # Whether some pair is compared on fewer units than one of them played.
+        self.is_ragged = bool((self.pairs.paired & (self.pairs.shared < self.counts)).any())
+        fewer = np.minimum.outer(self.counts, self.counts)
+        self.days = np.where(self.pairs.paired, self.pairs.shared, fewer)  # for each pair
+
+    @classmethod
+    def of(cls, group: list[Sample], level: float = 0.95) -> Standings:
+        """The players, best first."""
+        return cls(best_first(group, cls(group, level).adjusted), level)
+
+    def _differences(self) -> Differences:
+        """The runs cannot tell for a single run, nor between one day's repeats and other days."""
+        group, shape = self.players, (len(self.players),) * 2
+        means = np.array([sample.mean for sample in group])
+        variance, freedom = np.full((2, *shape), np.nan)
+        shared, paired = np.zeros(shape), np.zeros(shape, dtype=bool)
+        found = Differences(means[:, None] - means, variance, freedom, shared, paired)
+        for only in {sample.only for sample in group}:
+            rows = [i for i, sample in enumerate(group) if sample.only == only and sample.n > 1]
+            if len(rows) > 1:
+                like_terms = not (only or self.design.is_seeded)
+                among = differences.differences(self.scores[rows], like_terms, group[0].pass_mark)
+                for into, values in zip(found, among, strict=True):
+                    into[np.ix_(rows, rows)] = values
+        extra = differences.welch(Variance(*np.transpose([sample.extra for sample in group])))
+        whole = Variance(variance, np.maximum(freedom, 1)).plus(extra)
+        # A published mean can be paired with nothing.
+        apart = differences.welch(Variance(*np.transpose([sample.error for sample in group])))
+        is_stated = [sample.stated is not None for sample in group]
+        variance, freedom = np.where(np.logical_or.outer(is_stated, is_stated), apart, whole)
+        np.fill_diagonal(variance, np.nan)
+        return found._replace(variance=variance, freedom=freedom)
+
+    @cached_property
+    def adjusted(self) -> Floats:
+        """Their means, allowing for the units that they missed."""
+        adjusted = np.array([sample.mean for sample in self.players])
+        if self.is_ragged:
+            scored = np.flatnonzero(self.counts)
+            among = np.ix_(scored, scored)
+            weights = np.where(self.pairs.paired, self.pairs.shared, UNPAIRED_WEIGHT)
+            fitted = differences.strengths(self.pairs.estimate[among], weights[among])
+            fullest = self.counts[scored] == self.counts.max()
+            adjusted[scored] = fitted + (adjusted[scored] - fitted)[fullest].mean()
+        return adjusted
+
+    @cached_property
+    def less_repricing(self) -> Standings | None:
+        """The same players without their gains from repricing, if there are any."""
+        return self._as([sample.less_repricing for sample in self.players])
+
+    @cached_property
+    def by_batch(self) -> Standings | None:
+        """The same players with a score for each batch, if their batches differ."""
+        return self._as([sample.by_batch for sample in self.players])
+
+    def _as(self, others: list[Sample]) -> Standings | None:
+        is_same = all(map(operator.is_, others, self.players))
+        return None if is_same else Standings(others, self.level)
+
+    def gaps(self, i: int, j: int) -> Floats:
+        """One player's scores less the other's, as pairings × days."""
+        if i > j:
+            return -self.gaps(j, i)
+        return differences.daily_gaps(self.scores[i], self.scores[j], self.pairs.paired[i, j])
+
+    def has_days(self, i: int, j: int) -> bool:
+        """Whether the pair can be compared day by day. A published mean has no days."""
+        return bool(self.days[i, j] > 1 and np.isfinite(self.pairs.variance[i, j]))
+
+    def wins_most(self, i: int, j: int) -> bool:
+        """Whether the first passes the sign test against the second."""
+        return differences.wins_most(self.design.sign * self.gaps(i, j), self.level)
+
+    @cached_property
+    def p_values(self) -> Floats:
+        """Each pair's t test, adjusted for testing all the pairs."""
+        pairs, n = self.pairs, self.counts
+        # Where every result is the same, the chance of that order is exact.
+        by_chance = np.where(pairs.paired, 0.5**pairs.shared, 1 / special.comb(n[:, None] + n, n))
+        is_sweep = (pairs.variance == 0) & (np.abs(pairs.estimate) > 1e-9 * np.abs(self.adjusted))
+        return differences.holm(np.where(is_sweep, np.minimum(2 * by_chance, 1), pairs.p_values()))
+
+    @cached_property
+    def ahead(self) -> Flags:
+        """Where the row passes both the t test and the sign test against the column."""
+        ahead = (self.p_values < 1 - self.level) & (self.design.sign * self.pairs.estimate > 0)
+        for i, j in np.argwhere(ahead):
+            ahead[i, j] = not self.has_days(i, j) or self.wins_most(i, j)
+        return np.asarray(ahead)
+
+    @cached_property
+    def beaten(self) -> Flags:
+        """Where the row is shown to be better than the column, and not through repricing."""
+        return self.ahead & (self.less_repricing or self).ahead
 
 
 @checked
@@ -76,7 +196,7 @@ def leaderboard(
     """
     players = samples(table, score, lower_is_better, bounds)
     found = Ranking.of(players, level)
-    method = f"{found.median_method}{in_measure(players[0])}. {found.mean_method}"
+    method = f"{found.median_method}{limits.in_measure(players[0])}. {found.mean_method}"
     line = f"{method}. {found.rank_method}" if found.tested else method
     line += f". All of this is {NOMINAL_ONLY}" if found.is_adaptive else ""
     read_as = table.attrs.get("read_as", "") if score in (None, "score") else ""
@@ -99,14 +219,12 @@ class Ranking:
     @classmethod
     def of(cls, found: list[Sample], level: float) -> Ranking:
         """Rank each contest by itself."""
-        groups = [Standings.of(group) for group in contests(found)]
+        groups = [Standings.of(group, level) for group in contests(found)]
         rows, notes, tested = [], {}, set()
         for each in groups:
-            better, ranked = each.beaten(level), sum(sample.n > 0 for sample in each.players)
             for place, sample in enumerate(each.players):
-                ranks = 1 + better[:, place].sum(), ranked - better[place].sum()
-                row = _row(sample, level, each.adjusted[place], ranks if sample.n else (None, None))
-                own = notes[sample.player] = [*each.notes(place), *_notes(sample, row)]
+                row = _row(each, place)
+                own = notes[sample.player] = [*_missed(each, place), *_notes(sample, row)]
                 if len(groups) > 1:
                     shared = joined(sample.design.ranked_within)
                     own.append(Note(f"ranked only among runs with the same {shared}", "layout"))
@@ -121,43 +239,40 @@ class Ranking:
             board = board.drop(columns="adjusted")
         if found[0].pass_mark or not found[0].design.is_seeded:
             board = board.drop(columns=_COLLAPSES)
-        medians = _median_method(found, list(board["median_level"].dropna()))
-        methods = medians, _mean_method(found, level), rank_method(groups, level)
-        return cls(board, notes, tested, any(sample.is_adaptive for sample in found), *methods)
+        methods = limits.median_method(found, level), limits.mean_method(found, level)
+        return cls(board, notes, tested, _is_adaptive(found), *methods, _rank_method(groups))
 
 
-def _over(found: list[Sample]) -> str:
-    units = ["participant" if s.participants and s.only else s.unit for s in found if s.n > 1]
-    batches = [s.batches.column for s in found if s.batches and s.batches.size > 1]
-    over = " or ".join(map(plural, dict.fromkeys(units)))
-    return f"over {over} and {plural(batches[0])}" if batches else f"over {over}"
+def _is_adaptive(found: list[Sample]) -> bool:
+    return any(is_true(sample.runs, "adaptive").any() for sample in found)
 
 
-def _median_method(found: list[Sample], levels: list[float]) -> str:
-    if not levels:
-        return "Medians have no intervals"
-    span = " to ".join(map(as_percent, dict.fromkeys([min(levels), max(levels)])))
-    return f"Medians have exact {span} intervals {_over(found)}"
+def _rank_method(groups: list[Standings]) -> str:
+    """What a rank claims, with the level that holds for any one pair whatever the scores' shape."""
+    first, level = groups[0].players[0], groups[0].level
+    if all(sample.stated for each in groups for sample in each.players):
+        return f"Ranks by Welch tests on stated errors, Holm-corrected at {as_percent(level)}"
+    days = np.concatenate([each.days[np.isfinite(each.p_values)] for each in groups])
+    sure = as_percent(limits.guaranteed(min(days, default=np.inf), level))
+    most = f"better on most {plural(first.design.occasion)}"
+    if first.pass_mark or not first.design.is_seeded:
+        most += " that are not tied"
+    if any(each.less_repricing for each in groups):
+        most += ", with and without repricing"
+    return f"Ranks claim {most} (sign and Holm-corrected t tests; {sure} for each pair)"
 
 
-def _mean_method(found: list[Sample], level: float) -> str:
-    if limits := next((s.limits for s in found if s.limits and s.n > 1), None):
-        scores = f"for scores from {limits[0]:g} to {limits[1]:g}"
-        return f"Means have {as_percent(level)} Gaffke intervals {scores}"
-    if any(sample.stated for sample in found):
-        return f"Means have {as_percent(level)} t intervals from their stated standard errors"
-    return "Means have no intervals" + ("" if found[0].limits else " without a known range")
-
-
-def _row(sample: Sample, level: float, adjusted: float, ranks: tuple[Any, Any]) -> dict[str, Any]:
+def _row(standings: Standings, place: int) -> dict[str, Any]:
+    sample, level, beaten = standings.players[place], standings.level, standings.beaten
     scores, has_runs = sample.finished["score"], sample.n and not sample.stated
-    mean, median = mean_interval(sample, level), median_interval(sample, level)
+    mean, median = limits.mean_interval(sample, level), limits.median_interval(sample, level)
     worst = scores.max() if sample.design.lower_is_better else scores.min()
     rate: Any = np.nan, np.nan
     if sample.n >= 3:  # fewer show no usual run. Repeats on a unit are one trial
-        rate = rate_limits(sample.n * (sample.collapses / len(scores)), sample.n, level)
+        rate = limits.rate_limits(sample.n * (sample.collapses / len(scores)), sample.n, level)
     gains = column(sample.runs, "repricing_gain").astype(float)
     euros = column(sample.runs, "raw_score").fillna(sample.runs["score"])
+    ranked = np.count_nonzero(standings.counts)
     return {
         "player": sample.player,
         "n": int(sample.first("n") or 1) if sample.stated else sample.participants or sample.n,
@@ -166,14 +281,14 @@ def _row(sample: Sample, level: float, adjusted: float, ranks: tuple[Any, Any]) 
         "mean": sample.mean,
         "low": mean.low,
         "high": mean.high,
-        "adjusted": adjusted,
-        "rank_best": ranks[0],
-        "rank_worst": ranks[1],
+        "adjusted": standings.adjusted[place],
+        "rank_best": 1 + beaten[:, place].sum() if sample.n else None,
+        "rank_worst": ranked - beaten[place].sum() if sample.n else None,
         "worst": worst if has_runs else np.nan,
         **dict(zip(_COLLAPSES, [sample.collapses, *map(float, rate)], strict=True)),
-        "cost_usd": sample.mean_of("cost_usd"),
+        "cost_usd": sample.cost,
         "runs": len(scores),
-        "unfinished": sample.unfinished,
+        "unfinished": len(sample.runs) - len(scores),
         "repriced": int((gains > REPRICING_LIMIT * euros.abs()).sum()),
         "never_acted": int(is_true(sample.runs, "never_acted").sum()),
         "played_by": sample.first("played_by"),
@@ -181,142 +296,162 @@ def _row(sample: Sample, level: float, adjusted: float, ranks: tuple[Any, Any]) 
     }
 
 
-def _too_few(sample: Sample) -> str:
-    if sample.stated:
-        return "only a mean and its standard error are known"
-    return "one run, so no interval" if sample.n else "no finished run"
+def _missed(standings: Standings, place: int) -> Iterator[Note]:
+    """What the others met that a player did not.
+
+    Runs that are all on one unit are paired with nothing, so nobody has missed that unit.
+    """
+    sample, occasions = standings.players[place], plural(standings.design.occasion)
+    if not (own := sample.units):
+        return
+    met = [
+        each.units for each in standings.players if each.units and (sample.only or not each.only)
+    ]
+    strangers = any(2 * len(own & other) <= min(len(own), len(other)) for other in met)
+    if strangers and sample.design.is_seeded:
+        yield Note(f"not everyone met the same {occasions}, so luck is part of some gaps")
+    elif any(not own & other for other in met):
+        yield Note(f"not compared with those who met other {occasions}")
+    if standings.pairs.paired[place].any() and len(own) < (everything := len(set().union(*met))):
+        has = f"has a score on {len(own):,} of {everything:,} {occasions}"
+        yield Note(f"{has}, so it is ranked on those that it shares", "estimates")
 
 
 def _notes(sample: Sample, row: dict[str, Any]) -> Iterator[Note]:
-    occasion = sample.design.occasion
     if sample.n < 2 and pd.isna(row["low"]):
-        yield Note(_too_few(sample), "layout")
-    if sample.batches and sample.batches.size == 1:
-        yield Note(f"this holds for its one {sample.batches.column} only")
+        yield Note(limits.too_few(sample), "layout")
     if sample.participants > 1 and sample.unit != "run":
-        days = counted(sample.n, occasion)
+        days = counted(sample.n, sample.design.occasion)
         yield Note(f"n counts participants, and intervals also allow for their {days}", "estimates")
-    if sample.only and sample.n > 1:
-        yield Note(f"repeats on {sample.only}, so this holds for that {occasion} only")
     if sample.collapses:
         yield Note(f"{sample.collapses} of {row['runs']} runs collapsed", "estimates")
-    if row["unfinished"] and sample.n:
-        yield Note(f"{row['unfinished']} of {len(sample.runs)} runs left out, having no score")
     if row["repriced"]:
         made = f"repricing made over {as_percent(REPRICING_LIMIT)} of the score"
         yield Note(f"{made} in {row['repriced']} of {row['runs']} runs")
-    if column(sample.runs, "verified").eq(False).any():
-        yield Note("not verified against our engine")
-    if is_true(sample.runs, "second_try").any():
-        yield Note("played after seeing that day")
-    yield from map(Note, sample.provenance)
+    yield from map(Note, sample.caveats)
 
 
 @checked
-def intervals(
+def compare(
     table: Table,
-    statistic: Statistics = "mean",
-    method: Literal["t", "percentile", "basic", "bca"] | None = None,
-    *,
     score: Score = None,
     level: Probability = 0.95,
-    resamples: Resamples = 10_000,
-    seed: Whole = 0,
-    bounds: Bounds | None = None,
+    *,
     lower_is_better: bool = False,
 ) -> pd.DataFrame:
-    """Estimate each player's mean, median or interquartile mean, with an interval.
+    """Compare each pair of players, on the seeds or tasks that they share where possible.
 
-    - `statistic` is `"mean"`, `"median"` or `"iqm"`, or a list of these.
-    - Without a `method`, you get only the leaderboard's intervals, which hold for any scores.
-      `"t"` is Student's for the mean and Yuen's for the interquartile mean. `"percentile"`,
-      `"basic"` and `"bca"` are SciPy's bootstraps. On a few real runs, these all cover less than
-      they claim.
-    - `resamples` and `seed` are for the bootstrap.
-    - `score`, `level`, `bounds` and `lower_is_better` are as for `leaderboard`.
+    `score`, `level` and `lower_is_better` are as for `leaderboard`. The result is indexed by
+    `player` and `other`, with each pair in both directions:
 
-    The result has a row for each player and statistic, with the columns `statistic`, `n`,
-    `estimate`, `low`, `high`, `level` and `note`. The method is named under the table, and in
-    `attrs["method"]`.
+    - `difference`: the mean of `player` less that of `other`.
+    - `separated`: whether one of them is shown to be better on most days. Ranks rest on this.
+    - `low`, `high`: an interval for the gap on a typical day. It leaves out 0 just where the pair
+      is separated.
+    - `p_holm`: the t test's p-value, corrected for the number of pairs. A pair must also pass a
+      sign test, or be won on every day.
+    - `beats`, `beats_low`, `beats_high`: how often a run of `player` does better than one of
+      `other`, with a conservative interval. Ties count half.
+    - `paired`: whether the comparison rests only on the seeds or tasks that both played.
+    - `note`: what the numbers cannot say.
+
+    The method is named under the table, and in `attrs["method"]`.
     """
-    wanted, rows = listed(statistic, "statistic"), []
-    everyone = samples(table, score, lower_is_better, bounds)
-    most = MAX_RESAMPLED_VALUES // max(1, *(sample.n for sample in everyone))
-    if method not in (None, "t") and resamples > most:
-        raise ValueError(f"resamples should be at most {most:,} for these runs, not {resamples}.")
-    if method == "t" and "median" in wanted:
-        raise ValueError("A median has no t interval. Leave out method for its exact one.")
-    units = set().union(*(sample.units for sample in everyone))
-    for sample in everyone:
-        for name in wanted:
-            is_known = sample.n and (name == "mean" or not sample.stated)
-            estimate = float(_STATISTICS[name](sample.array)) if is_known else np.nan
-            if method:
-                interval = _by_name(sample, name, method, level, resamples, seed)
-            else:
-                exact = {"mean": mean_interval, "median": median_interval}.get(name)
-                interval = exact(sample, level) if exact else NO_INTERVAL
-            notes = [*_interval_notes(sample, interval, method), *sample.provenance]
-            if not sample.design.is_seeded and 1 < len(sample.units) < len(units):
-                notes.append(f"over only {sample.n:,} of {counted(len(units), sample.unit)}")
-            rows.append([sample.player, name, sample.n, estimate, *interval, "; ".join(notes)])
-    columns = ["player", "statistic", "n", "estimate", "low", "high", "level", "note"]
-    report = pd.DataFrame(rows, columns=columns).set_index("player")
-    if method:
-        kind = "t" if method == "t" else f"bootstrap ({method}, {resamples:,} resamples)"
-        said = f"Nominal {as_percent(level)} {kind} intervals, which a rare collapse can upset"
-    else:
-        levels = list(report["level"][report["statistic"] == "median"].dropna())
-        each = {"mean": _mean_method(everyone, level), "median": _median_method(everyone, levels)}
-        said = ". ".join(each.get(name, "Interquartile means have no intervals") for name in wanted)
-    said += in_measure(everyone[0])
-    return noted(report, said, method=said)
+    found = samples(table, score, lower_is_better)
+    groups = [Standings.of(each, level) for each in contests(found)]
+    pairs = pd.concat(map(_pairs, groups)).set_index(["player", "other"])
+    method = _rank_method(groups) + (f"; {NOMINAL_ONLY}" if _is_adaptive(found) else "")
+    typical = f"a typical {found[0].design.occasion}'s gap{limits.in_measure(found[0])}"
+    intervals = f"Intervals are for {typical}"
+    return noted(pairs, method, intervals, method=method, interval_method=intervals)
 
 
-def _iqm(x: Floats, axis: int = -1) -> Floats:
-    n = x.shape[axis]
-    return np.asarray(np.sort(x, axis).take(range(n // 4, n - n // 4), axis).mean(axis))
+def _pairs(standings: Standings) -> pd.DataFrame:
+    group, pairs, level = standings.players, standings.pairs, standings.level
+    separated, passes_t = standings.beaten | standings.beaten.T, standings.p_values < 1 - level
+    # Each t interval is as wide as the step of Holm's test that decided its pair.
+    left = (np.isfinite(standings.p_values) & ~passes_t).sum() / 2
+    tail = (1 - level) / 2 / np.maximum(left + passes_t, 1)
+    half = Variance(pairs.variance, pairs.freedom).half_width(tail)
+    low, notes = np.full(half.shape, np.nan), np.full(half.shape, "", dtype=object)
+    for i, j in itertools.combinations(range(len(group)), 2):
+        if np.isfinite(pairs.variance[i, j]):
+            is_daily = standings.has_days(i, j) and not group[i].pass_mark
+            gaps = standings.gaps(i, j) if is_daily else None
+            ends = differences.gap_interval(
+                pairs.estimate[i, j], half[i, j], gaps, separated[i, j], level
+            )
+            low[i, j], low[j, i] = ends[0], -ends[1]
+        said = [*_pair_notes(standings, i, j), *provenance_of([group[i], group[j]])]
+        notes[i, j] = notes[j, i] = "; ".join(said)
+    if group[0].limits:
+        low = np.maximum(low, -np.ptp(group[0].limits))
+    names, beats = np.array([sample.player for sample in group]), _beats(group, pairs.paired)
+    beats_low, beats_high = limits.rate_limits(beats * standings.days, standings.days, level)
+    squares = {
+        "player": np.broadcast_to(names[:, None], low.shape),
+        "other": np.broadcast_to(names, low.shape),
+        "difference": pairs.estimate,
+        "low": low,
+        "high": 0 - low.T,
+        "p_holm": standings.p_values,
+        "separated": separated,
+        "beats": beats,
+        "beats_low": beats_low,
+        "beats_high": beats_high,
+        "paired": pairs.paired,
+        "note": notes,
+    }
+    others = ~np.eye(len(group), dtype=bool)
+    return pd.DataFrame({name: square[others] for name, square in squares.items()})
 
 
-_STATISTICS: dict[str, Any] = {"mean": np.mean, "median": np.median, "iqm": _iqm}
-
-
-def _by_name(
-    sample: Sample, statistic: str, method: str, level: float, resamples: int, seed: int
-) -> Interval:
-    from scipy import stats  # which is slow to load
-
-    x = np.sort(sample.array)
-    if sample.n < 2 or is_constant(x):
-        return NO_INTERVAL
-    with warnings.catch_warnings(action="ignore"):  # where it finds no interval, a note says so
-        if method != "t":
-            options = {"n_resamples": resamples, "confidence_level": level, "method": method}
-            ends = stats.bootstrap((x,), _STATISTICS[statistic], rng=seed, **options)
-            ends = ends.confidence_interval
-        elif statistic == "mean":
-            variance, freedom = sample.error
-            ends = stats.t.interval(level, freedom, sample.mean, np.sqrt(variance))
-        else:
-            test = stats.ttest_ind(x, np.zeros_like(x), trim=0.25, equal_var=False)
-            ends = test.confidence_interval(level)
-    low, high = np.clip(ends, *sample.limits or (-np.inf, np.inf))
-    return Interval(low, high, level) if low < high else NO_INTERVAL
-
-
-def _interval_notes(sample: Sample, interval: Interval, method: str | None) -> Iterator[str]:
-    if interval is NO_INTERVAL:
-        why = "mostly identical scores" if method else 'no exact interval, but method="t" gives one'
-        yield _too_few(sample) if sample.n < 2 else why
+def _pair_notes(standings: Standings, i: int, j: int) -> Iterator[str]:
+    """What a pair was compared on, and why one that looks decided is not separated."""
+    a, b, occasion = standings.players[i], standings.players[j], standings.design.occasion
+    days, is_paired, occasions = (
+        int(standings.days[i, j]),
+        standings.pairs.paired[i, j],
+        plural(occasion),
+    )
+    if np.isnan(standings.pairs.variance[i, j]):
+        why = "too few runs" if days < 2 else f"they share fewer than two {occasions}"
+        yield f"not tested: {why}"
         return
-    if method not in (None, "t") and sample.n < BOOTSTRAP_NEEDS:
-        yield f"covers less than it claims below {BOOTSTRAP_NEEDS} runs"
-    if sample.batches and (method or sample.batches.size == 1):
-        yield f"holds for these {plural(sample.batches.column)} only"
-    if sample.only:
-        yield f"holds for {sample.only} only"
-    if sample.is_adaptive:
-        yield NOMINAL_ONLY
+    if is_paired and days < max(a.n, b.n):
+        had = f"{a.player} has {a.n:,} and {b.player} {b.n:,}"
+        yield f"on the {counted(days, occasion)} that they share, where {had}"
+    elif not is_paired and "run" not in (a.unit, b.unit):
+        yield f"they met different {occasions}"
+    if standings.ahead[i, j] or standings.ahead[j, i]:
+        if not (standings.beaten[i, j] or standings.beaten[j, i]):
+            yield "not separated once repricing is taken out"
+    elif standings.p_values[i, j] < 1 - standings.level:
+        yield f"the means differ, but neither is shown to win most {occasions}"
+    elif standings.has_days(i, j) and (standings.wins_most(i, j) or standings.wins_most(j, i)):
+        yield f"one won most {occasions}, but its mean is not shown to be better"
+
+
+def _beats(group: list[Sample], paired: np.ndarray) -> Floats:
+    """Mann and Whitney's count, by binary search. Paired, it is made within each unit."""
+    runs = pd.concat([sample.finished for sample in group])
+    ends = np.cumsum([len(sample.finished) for sample in group])[:-1]
+    _, ranks = np.unique(group[0].design.sign * runs["score"].to_numpy(), return_inverse=True)
+    units = unit_keys(runs, group[0].design.unit).factorize()[0] if paired.any() else ranks * 0
+    span = len(runs) + 1  # so that unit × span + rank sorts by unit, and then by score
+    overall = [np.sort(own) for own in np.split(ranks, ends)]
+    by_unit = [np.sort(own) for own in np.split(units * span + ranks, ends)]
+    beats = np.full(paired.shape, np.nan)
+    for i, j in itertools.combinations(range(len(group)), 2):
+        if not (group[i].n and group[j].n) or group[i].stated or group[j].stated:
+            continue
+        mine, theirs = (by_unit[i], by_unit[j]) if paired[i, j] else (overall[i], overall[j])
+        first = mine - mine % span
+        start, stop = theirs.searchsorted(first), theirs.searchsorted(first + span)
+        below = (theirs.searchsorted(mine) + theirs.searchsorted(mine, "right")) / 2 - start
+        beats[i, j] = below.sum() / (stop - start).sum()
+        beats[j, i] = 1 - beats[i, j]
+    return beats
 
 
 @checked
@@ -333,6 +468,6 @@ def official(table: Table) -> pd.DataFrame:
             median, notes = first.median(), []
         else:
             median, notes = np.nan, [f"needs three finished runs, and has {len(first)}"]
-        rows.append([sample.player, median, "; ".join(notes + sample.provenance)])
+        rows.append([sample.player, median, "; ".join(notes + provenance_notes(sample.runs))])
     board = pd.DataFrame(rows, columns=["player", "median_of_three", "note"]).set_index("player")
     return noted(board.sort_values(["median_of_three", "player"], ascending=[False, True]))

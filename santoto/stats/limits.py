@@ -1,17 +1,33 @@
-"""Intervals that hold for scores of any shape: for a median, a mean within a range, and a rate."""
+"""Intervals for one player: those that hold for scores of any shape, and others by name."""
 
 from __future__ import annotations
 
+import itertools
 import math
-from typing import NamedTuple
+import warnings
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
+import pandas as pd
+from pydantic import Field
 from scipy import special
 
-from santoto.stats.samples import Floats, Sample
+from santoto.arguments import Probability, Whole, checked, listed, takes
+from santoto.stats.samples import Bounds, Floats, Sample, Variance, samples
+from santoto.stats.tables import Score, Table, is_true
+from santoto.stats.wording import NOMINAL_ONLY, as_percent, counted, joined, noted, plural
 
 DRAWS = 20_000  # so that a tail of 2.5% is found to within a tenth of a point
 MOST_DISTINCT = 300  # scores; past this the draws are slow, and their mean is nearly normal
+RESAMPLED_AT_ONCE = 10_000_000  # scores: 80 MB
+BOOTSTRAP_NEEDS = 30  # runs; with fewer, its intervals are too narrow
+Statistic = Literal["mean", "median", "iqm"]
+Statistics = Annotated[
+    Statistic | list[Statistic], takes("'mean', 'median', 'iqm' or a list of these")
+]
+# With fewer, a tail of 2.5% rests on one or two.
+Resamples = Annotated[int, Field(ge=100, le=10**6), takes("a whole number from 100 to a million")]
 
 
 class Interval(NamedTuple):
@@ -47,7 +63,7 @@ def median_limits(x: Floats, level: float) -> tuple[Floats, Floats]:
     (low, high), n = order_limits(x, level), x.shape[-1]
     if guaranteed(n, level) == level:
         return low, high
-    half = special.stdtrit(n - 1, (1 + level) / 2) * x.std(axis=-1, ddof=1) / np.sqrt(n)
+    half = Variance(x.var(axis=-1, ddof=1) / n, n - 1).half_width((1 - level) / 2)
     return np.minimum(low, x.mean(axis=-1) - half), np.maximum(high, x.mean(axis=-1) + half)
 
 
@@ -64,7 +80,7 @@ def mean_interval(sample: Sample, level: float) -> Interval:
     """Gaffke's, if the scores have a range. A published mean brings its own standard error."""
     tail, (floor, ceiling) = (1 - level) / 2, sample.limits or (-math.inf, math.inf)
     # What the units do not show: that error, or the luck of the batches.
-    below = above = special.stdtrit(sample.extra.freedom, 1 - tail) * np.sqrt(sample.extra.value)
+    below = above = sample.extra.half_width(tail)
     if sample.limits and sample.n > 1:
         below = math.hypot(below, sample.mean - gaffke(sample.array, floor, tail))
         above = math.hypot(above, sample.mean + gaffke(-sample.array, -ceiling, tail))
@@ -98,3 +114,139 @@ def rate_limits(hits: Floats | float, n: Floats | float, level: float) -> tuple[
     misses, tail = np.subtract(n, hits), (1 - level) / 2
     low = np.where(np.equal(hits, 0), 0, special.betaincinv(hits, misses + 1, tail))
     return low, np.where(misses == 0, 1, special.betaincinv(hits + 1, misses, 1 - tail))
+
+
+def median_method(found: list[Sample], level: float) -> str:
+    """How these players' medians got their intervals, and at which levels."""
+    found = [sample for sample in found if sample.n > 1]
+    if not found:
+        return "Medians have no intervals"
+    levels = [guaranteed(min(sample.n, sample.by_batch.n), level) for sample in found]
+    span = " to ".join(map(as_percent, dict.fromkeys([min(levels), max(levels)])))
+    units = ["participant" if s.only and s.participants else s.unit for s in found]
+    batches = [str(sample.batches.name) for sample in found if len(sample.batches) > 1]
+    over = [" or ".join(map(plural, dict.fromkeys(units))), *map(plural, batches[:1])]
+    return f"Medians have exact {span} intervals over {joined(over)}"
+
+
+def mean_method(found: list[Sample], level: float) -> str:
+    """The same for their means."""
+    if limits := next((s.limits for s in found if s.limits and s.n > 1), None):
+        scores = f"for scores from {limits[0]:g} to {limits[1]:g}"
+        return f"Means have {as_percent(level)} Gaffke intervals {scores}"
+    if any(sample.stated for sample in found):
+        return f"Means have {as_percent(level)} t intervals from their stated standard errors"
+    return "Means have no intervals" + ("" if found[0].limits else " without a known range")
+
+
+def in_measure(sample: Sample) -> str:
+    """The end of a method's sentence, which says what the scores are and which way is better."""
+    measure = f", in {sample.measure.lower()}" if sample.measure else ""
+    return measure + ("; lower is better" if sample.design.lower_is_better else "")
+
+
+def too_few(sample: Sample) -> str:
+    """Why a player with fewer than two scores has no interval."""
+    if sample.stated:
+        return "only a mean and its standard error are known"
+    return "one run, so no interval" if sample.n else "no finished run"
+
+
+@checked
+def intervals(
+    table: Table,
+    statistic: Statistics = "mean",
+    method: Literal["t", "percentile", "basic", "bca"] | None = None,
+    *,
+    score: Score = None,
+    level: Probability = 0.95,
+    resamples: Resamples = 10_000,
+    seed: Whole = 0,
+    bounds: Bounds | None = None,
+    lower_is_better: bool = False,
+) -> pd.DataFrame:
+    """Estimate each player's mean, median or interquartile mean, with an interval.
+
+    - `statistic` is `"mean"`, `"median"` or `"iqm"`, or a list of these.
+    - Without a `method`, you get only the leaderboard's intervals, which hold for any scores.
+      `"t"` is Student's for the mean and Yuen's for the interquartile mean. `"percentile"`,
+      `"basic"` and `"bca"` are SciPy's bootstraps. On a few real runs, these all cover less than
+      they claim.
+    - `resamples` and `seed` are for the bootstrap.
+    - `score`, `level`, `bounds` and `lower_is_better` are as for `leaderboard`.
+
+    The result has a row for each player and statistic, with the columns `statistic`, `n`,
+    `estimate`, `low`, `high`, `level` and `note`. The method is named under the table, and in
+    `attrs["method"]`.
+    """
+    wanted, rows = listed(statistic, "statistic"), []
+    if method == "t" and "median" in wanted:
+        raise ValueError("A median has no t interval. Leave out method for its exact one.")
+    found = samples(table, score, lower_is_better, bounds)
+    units = set().union(*(sample.units for sample in found))
+    for sample, name in itertools.product(found, wanted):
+        is_known = sample.n and (name == "mean" or not sample.stated)
+        estimate = float(_STATISTICS[name](sample.array)) if is_known else np.nan
+        if method:
+            interval = _by_name(sample, name, method, level, resamples, seed)
+        else:
+            interval = _EXACT[name](sample, level) if name in _EXACT else NO_INTERVAL
+        notes = [*_interval_notes(sample, interval, method), *sample.caveats]
+        if not sample.design.is_seeded and 1 < len(sample.units) < len(units):
+            notes.append(f"over only {sample.n:,} of {counted(len(units), sample.unit)}")
+        rows.append([sample.player, name, sample.n, estimate, *interval, "; ".join(notes)])
+    columns = ["player", "statistic", "n", "estimate", "low", "high", "level", "note"]
+    if method:
+        kind = "t" if method == "t" else f"bootstrap ({method}, {resamples:,} resamples)"
+        said = f"Nominal {as_percent(level)} {kind} intervals, which a rare collapse can upset"
+    else:
+        each = {"mean": mean_method(found, level), "median": median_method(found, level)}
+        said = ". ".join(each.get(name, "Interquartile means have no intervals") for name in wanted)
+    said += in_measure(found[0])
+    return noted(pd.DataFrame(rows, columns=columns).set_index("player"), said, method=said)
+
+
+def _iqm(x: Floats, axis: int = -1) -> Floats:
+    from scipy import stats
+
+    return np.asarray(stats.trim_mean(x, 0.25, axis))
+
+
+_STATISTICS: dict[str, Any] = {"mean": np.mean, "median": np.median, "iqm": _iqm}
+_EXACT = {"mean": mean_interval, "median": median_interval}
+
+
+def _by_name(
+    sample: Sample, statistic: str, method: str, level: float, resamples: int, seed: int
+) -> Interval:
+    from scipy import stats  # which is slow to load
+
+    x = np.sort(sample.array)
+    if not Variance.of_mean(x).value:
+        return NO_INTERVAL
+    with warnings.catch_warnings(action="ignore"):  # where it finds no interval, a note says so
+        if method != "t":
+            options = {"n_resamples": resamples, "confidence_level": level, "method": method}
+            batch = math.ceil(RESAMPLED_AT_ONCE / len(x))
+            found = stats.bootstrap((x,), _STATISTICS[statistic], rng=seed, batch=batch, **options)
+            ends = found.confidence_interval
+        elif statistic == "mean":
+            ends = sample.mean + np.array([-1, 1]) * sample.error.half_width((1 - level) / 2)
+        else:
+            test = stats.ttest_ind(x, np.zeros_like(x), trim=0.25, equal_var=False)
+            ends = test.confidence_interval(level)
+    low, high = np.clip(ends, *sample.limits or (-np.inf, np.inf))
+    return Interval(low, high, level) if low < high else NO_INTERVAL
+
+
+def _interval_notes(sample: Sample, interval: Interval, method: str | None) -> Iterator[str]:
+    if interval is NO_INTERVAL:
+        why = "mostly identical scores" if method else 'no exact interval, but method="t" gives one'
+        yield too_few(sample) if sample.n < 2 else why
+        return
+    if method not in (None, "t") and sample.n < BOOTSTRAP_NEEDS:
+        yield f"covers less than it claims below {BOOTSTRAP_NEEDS} runs"
+    if method and len(sample.batches) > 1:
+        yield f"holds for these {plural(str(sample.batches.name))} only"
+    if is_true(sample.runs, "adaptive").any():
+        yield NOMINAL_ONLY

@@ -14,30 +14,11 @@ from pydantic import Field
 from scipy import special
 
 from santoto.arguments import Probability, Whole, checked, listed, takes
-from santoto.stats import betting
-from santoto.stats.comparisons import Standings
 from santoto.stats.differences import own_spread
-from santoto.stats.samples import (
-    Bounds,
-    Floats,
-    Sample,
-    Variance,
-    as_array,
-    one_contest,
-    provenance_of,
-    samples,
-    unit_keys,
-)
+from santoto.stats.estimates import Standings
+from santoto.stats.samples import Bounds, Floats, Sample, Variance, one_contest, samples, unit_keys
 from santoto.stats.tables import Score, Table
-from santoto.stats.verdicts import (
-    PILOT,
-    Goal,
-    Tolerance,
-    check_tolerance,
-    odd_tolerance,
-    outright_width,
-    verdict,
-)
+from santoto.stats.verdicts import PILOT, Bets, Goal, Tolerance, caveats
 from santoto.stats.wording import as_percent, counted, noted, plural, some
 
 WORLDS = 400  # simulated studies behind a plan: enough to find its chance to two points
@@ -96,23 +77,22 @@ class Pilot(NamedTuple):
     counts: Floats
 
     @classmethod
-    def of(cls, found: list[Sample], spread: float | None) -> Pilot:
+    def of(cls, standings: Standings, spread: float | None) -> Pilot:
         """From the players' runs, or from their means and an assumed `spread`."""
-        means = found[0].design.sign * Standings(found).adjusted
-        if spread is not None:
+        found, means = standings.players, standings.design.sign * standings.adjusted
+        if spread:
             certain = np.full(len(found), 1e18)
             return cls(means, (spread * means) ** 2, certain, certain)
+        counts = np.array([s.first("n") if s.stated else s.n for s in found], dtype=float)
+        if np.isnan(counts).any():
+            raise ValueError("To plan from standard errors, give each one's n, or a spread.")
         if any(sample.stated for sample in found):
-            counts = np.array([s.first("n") if s.stated else s.n for s in found], dtype=float)
-            if np.isnan(counts).any():
-                raise ValueError("To plan from standard errors, give each one's n, or a spread.")
-            errors, freedom = np.array([sample.error for sample in found], dtype=float).T
+            errors, freedom = np.transpose([sample.error for sample in found])
             return cls(means, errors * counts, freedom, counts)
-        counts = np.array([sample.n for sample in found], dtype=float)
-        variances, freedom = own_spread(as_array(found))
+        variances, freedom = own_spread(standings.scores)
         if mark := found[0].pass_mark:  # a clean sweep is not certainty: add one differing result
             variances = variances + mark**2 / (2 * (counts + 2))
-        extra, extra_freedom = np.array([sample.extra for sample in found], dtype=float).T
+        extra, extra_freedom = np.transpose([sample.extra for sample in found])
         whole = Variance(variances, freedom).plus(Variance(extra * counts, extra_freedom))
         of_one_run = whole.value + np.array([_averaged_away(sample) for sample in found])
         as_many_as = counts * np.maximum(of_one_run, 1e-30) / np.maximum(whole.value, 1e-30)
@@ -127,7 +107,7 @@ class Pilot(NamedTuple):
 
 def _averaged_away(sample: Sample) -> float:
     """The variance that the pilot's repeats took out, and that one run on a new seed will have."""
-    if sample.unit == "run" or sample.batches or len(sample.finished) == sample.n:
+    if sample.unit == "run" or len(sample.batches) or len(sample.finished) == sample.n:
         return 0.0
     units = sample.finished["score"].groupby(unit_keys(sample.finished, sample.unit))
     sizes = units.size()
@@ -135,7 +115,7 @@ def _averaged_away(sample: Sample) -> float:
     return float(within * (1 - (1 / sizes).mean()))
 
 
-def _piloted(everyone: list[Sample], spread: float | None) -> tuple[list[Sample], str, list[str]]:
+def _piloted(everyone: list[Sample], spread: float | None) -> tuple[Standings, str, list[str]]:
     """The players that can be simulated, how in words, and what that leaves out."""
     found = [s for s in one_contest(everyone) if s.n > 1 or (s.n and (s.stated or spread))]
     if len(found) < 2:
@@ -144,21 +124,17 @@ def _piloted(everyone: list[Sample], spread: float | None) -> tuple[list[Sample]
             "state an assumption, such as spread=0.1."
         )
     notes, names = [], {sample.player for sample in found}
-    if found[0].measure:
-        notes.append(f"The measure is the {found[0].measure.lower()}")
-    if left_out := [sample.player for sample in everyone if sample.player not in names]:
-        notes.append(f"Left out for want of runs: {some(left_out)}")
+    if left_out := some(sample.player for sample in everyone if sample.player not in names):
+        notes.append(f"Left out for want of runs: {left_out}")
     if spread:
         method = f"A what-if: these means taken as true, with a spread of {as_percent(spread)}"
-        return found, method, notes + provenance_of(found)
-    if only := next((sample.only for sample in found if sample.only), None):
-        notes.append(f"This holds for {only} only")
-    for name in sorted({sample.batches.column for sample in found if sample.batches}):
-        notes.append(f"Its {plural(name)} vary too, so more of those are needed as well")
-    if collapsed := [sample.player for sample in found if sample.collapses]:
-        notes.append(f"Runs of {some(collapsed)} collapsed, which makes this less sure")
-    method = "A forecast from the pilot, for normal scores; a collapse would upset it"
-    return found, method, notes + provenance_of(found)
+    else:
+        method = "A forecast from the pilot, for normal scores; a collapse would upset it"
+        for name in sorted({str(s.batches.name) for s in found if len(s.batches) > 1}):
+            notes.append(f"Its {plural(name)} vary too, so more of those are needed as well")
+        if collapsed := some(sample.player for sample in found if sample.collapses):
+            notes.append(f"Runs of {collapsed} collapsed, which makes this less sure")
+    return Standings.of(found), method, notes
 
 
 @checked
@@ -198,21 +174,18 @@ def runs_needed(
       standard deviation as this share of its mean: 0.1 for 10%.
     - `seed` seeds the simulation.
     """
-    found, method, notes = _piloted(samples(table, score, lower_is_better, bounds), spread)
-    check_tolerance(tolerance, found[0].limits)
-    pilots = [Pilot.of(found, spread)]
-    if honest := Standings(found).less_repricing:
-        pilots.append(Pilot.of(honest.players, spread))
-        if pilots[1].means.max() - pilots[1].means[leader := pilots[0].means.argmax()] > tolerance:
-            name = found[leader].player
-            raise ValueError(f"The lead of {name} rests on repricing, so no runs would settle it.")
-    question = tolerance, goal, level, outright_width(found, bounds), assurance, seed
-    runs, curve = max((forecast(pilot, *question) for pilot in pilots), key=lambda plan: plan[0])
-    if not (spread or any(sample.stated or sample.only for sample in found)):
-        asked = {"level": level, "bounds": bounds, "lower_is_better": lower_is_better}
-        if verdict(table, tolerance, goal, score, **asked).settled:  # type: ignore[arg-type]
-            notes.insert(0, "These runs settle it already, so that is for a new study")
-    round_cost = sum(map(_cost_of_a_run, found))
+    standings, method, notes = _piloted(samples(table, score, lower_is_better, bounds), spread)
+    found = standings.players
+    bets = Bets.on(found, tolerance, goal, level, bounds)
+    pilots = [Pilot.of(view, spread) for view in (standings, standings.less_repricing) if view]
+    if pilots[-1].means.max() - pilots[-1].means[0] > tolerance:
+        raise ValueError(f"The lead of {found[0].player} rests on repricing, so no runs settle it.")
+    plans = [forecast(pilot, bets, assurance, seed) for pilot in pilots]
+    runs, curve = max(plans, key=lambda plan: plan[0])
+    if standings.counts.min() >= PILOT and all(bets.loss(standings, pair) for pair in bets.pairs):
+        notes.insert(0, "These runs settle it already, so that is for a new study")
+    # A run may be several rows, one for each of its episodes.
+    round_cost = sum(s.cost * (len(s.finished) / s.n if s.unit == "run" else 1) for s in found)
     return Plan(
         runs=runs,
         unit="run" if spread else found[0].unit,
@@ -222,34 +195,21 @@ def runs_needed(
         assurance=assurance,
         curve=curve.assign(cost_usd=curve["runs"] * round_cost),
         method=method,
-        notes=[*odd_tolerance(tolerance, found), *notes],
+        notes=[*notes, *caveats(found, tolerance)],
     )
 
 
-def _cost_of_a_run(sample: Sample) -> float:
-    rows = len(sample.finished) / sample.n if sample.unit == "run" else 1  # its episodes
-    return sample.mean_of("cost_usd") * rows
-
-
-def forecast(
-    pilot: Pilot,
-    tolerance: float,
-    goal: str,
-    level: float,
-    width: float | None,
-    assurance: float,
-    seed: int,
-) -> tuple[int, pd.DataFrame]:
+def forecast(pilot: Pilot, bets: Bets, assurance: float, seed: int) -> tuple[int, pd.DataFrame]:
     """The runs that reach this assurance, and the chance of a verdict at other sizes."""
     chances: list[float] = []
-    for chance in _chances(pilot, tolerance, goal, level, width, np.random.default_rng(seed)):
+    for chance in _chances(pilot, bets, np.random.default_rng(seed)):
         chances.append(max([chance, *chances]))
         if chance >= (1 + assurance) / 2:
             break
     if chances[-1] < assurance:
         raise ValueError(
-            f"A verdict to within {tolerance:g} would take over a million runs each. The tolerance "
-            "is in the unit of the scores."
+            f"A verdict to within {bets.tolerance:g} would take over a million runs each. The "
+            "tolerance is in the unit of the scores."
         )
     sizes, enough = SIZES[: len(chances)], int(np.searchsorted(chances, assurance))
     around = slice(max(enough - 1, 0), enough + 1)
@@ -258,34 +218,25 @@ def forecast(
     return runs, pd.DataFrame({"runs": shown, "assurance": np.interp(shown, sizes, chances)})
 
 
-def _chances(
-    pilot: Pilot,
-    tolerance: float,
-    goal: str,
-    level: float,
-    width: float | None,
-    rng: np.random.Generator,
-) -> Iterator[float]:
+def _chances(pilot: Pilot, bets: Bets, rng: np.random.Generator) -> Iterator[float]:
     """For each of `SIZES`, the share of simulated studies in which the verdict's own bets win."""
-    (means, sds), players = pilot.worlds(rng, WORLDS), len(pilot.means)
+    (means, sds), (ahead, behind) = pilot.worlds(rng, WORLDS), np.transpose(bets.pairs)
     luck, extremes = sds * rng.standard_normal(means.shape), rng.random((2, WORLDS, 1))
-    ahead, behind = np.triu_indices(players, 1) if goal == "order" else ([0], range(1, players))
-    reach, enough = betting.reaches(tolerance, width), betting.threshold(goal, players, level)
     days = special.ndtri((np.arange(TYPICAL_DAYS) + 0.5) / TYPICAL_DAYS)
     for n in SIZES:
         seen = means + luck / np.sqrt(n)
         order = np.argsort(-seen)
         seen, spreads = (np.take_along_axis(each, order, 1) for each in (seen, sds))
-        leads = seen[:, ahead] - seen[:, behind] + tolerance
+        leads = seen[:, ahead] - seen[:, behind] + bets.tolerance
         noise = np.hypot(spreads[:, ahead], spreads[:, behind])
         hardest = np.argsort(-noise / leads)[:, :HARDEST]
         leads, noise = (np.take_along_axis(each, hardest, 1) for each in (leads, noise))
         typical = leads[..., None] + noise[..., None] * days / days.std()
         furthest = noise * special.ndtri(extremes ** (1 / n)).max(axis=0)  # from their mean
-        if width:
-            typical = np.maximum(typical, tolerance - width)
-        each = betting.wealth(typical, reach, 0 if width else furthest - leads, n / TYPICAL_DAYS)
-        yield float((each.sum(axis=-1) >= enough).all(axis=-1).mean())
+        if bets.width:
+            typical = np.maximum(typical, bets.tolerance - bets.width)
+        each = bets.wealth(typical, furthest - leads, n / TYPICAL_DAYS)
+        yield float((each.sum(axis=-1) >= bets.enough).all(axis=-1).mean())
 
 
 @checked
@@ -314,13 +265,13 @@ def reliability(
     >>> reliability(means, 3, spread=0.1)["winner"].round(1).tolist()
     [0.8]
     """
-    found, method, notes = _piloted(samples(table, score, lower_is_better), spread)
-    rng, rows = np.random.default_rng(seed), {}
+    standings, method, notes = _piloted(samples(table, score, lower_is_better), spread)
+    found, rng, rows = standings.players, np.random.default_rng(seed), {}
     is_lumpy = found[0].pass_mark or any(sample.collapses for sample in found)
     if is_lumpy and not spread and not any(sample.stated for sample in found):
-        method, draw = "Studies resampled from the pilot", partial(_resampled, found, rng)
+        method, draw = "Studies resampled from the pilot", partial(_resampled, standings, rng)
     else:
-        draw = partial(_normal, found, spread, rng)
+        draw = partial(_normal, standings, spread, rng)
     for n in listed(runs, "runs"):
         means, scores = draw(n)
         seen = np.transpose([getattr(np, statistic)(each, axis=1) for each in scores])
@@ -332,16 +283,16 @@ def reliability(
         rows[n] = {"winner": winner.mean(), "order": (passed_over <= slack).all(axis=1).mean()}
     chances = pd.DataFrame.from_dict(rows, orient="index").rename_axis("runs")
     method = f"The chance that the {statistic} ranks players as their true means do. {method}"
-    return noted(chances, method, *notes, method=method)
+    return noted(chances, method, *notes, *caveats(found), method=method)
 
 
 def _normal(
-    found: list[Sample], spread: float | None, rng: np.random.Generator, n: int
+    standings: Standings, spread: float | None, rng: np.random.Generator, n: int
 ) -> tuple[Floats, Iterator[Floats]]:
     """Each study's true means, and for each player its scores as studies × runs."""
-    pilot = Pilot.of(found, spread)
+    pilot = Pilot.of(standings, spread)
     means, sds = pilot.worlds(rng, STUDIES)
-    whole = np.array([sample.error.value * sample.n for sample in found])
+    whole = np.array([sample.error.value * sample.n for sample in standings.players])
     of_days = 0 if spread else np.sqrt(max(np.mean(whole - pilot.variances), 0))
     days = of_days * rng.standard_normal((STUDIES, n))
     each = zip(means.T, sds.T, strict=True)
@@ -349,10 +300,10 @@ def _normal(
 
 
 def _resampled(
-    found: list[Sample], rng: np.random.Generator, n: int
+    standings: Standings, rng: np.random.Generator, n: int
 ) -> tuple[Floats, Iterator[Floats]]:
     """The same by the Bayesian bootstrap, with days in common if everyone played them all."""
-    table, means, scores = found[0].design.sign * as_array(found), [], []
+    table, means, scores = standings.design.sign * standings.scores, [], []
     for place, row in enumerate(table):
         own = row[np.isfinite(row)]
         if place == 0 or np.isnan(table).any():

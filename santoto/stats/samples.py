@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated, Any, NamedTuple
@@ -11,26 +11,29 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from pydantic import AfterValidator, FiniteFloat
+from scipy import special
 
 from santoto.arguments import checked, takes
 from santoto.stats.tables import (
     Design,
     Score,
     Table,
+    as_texts,
     column,
     design_of,
     has_values,
-    is_true,
     labelled,
     tidy,
 )
-from santoto.stats.wording import as_text, grouped_notes, has_our_prompt, provenance_notes
+from santoto.stats.wording import as_text, grouped_notes, provenance_notes
 
 Floats = NDArray[np.float64]
+Range = tuple[float, float]
 LARGE = 1e6  # degrees of freedom at which Student's t is the normal distribution
 COLLAPSE = 0.5  # a run that makes less than this share of its player's usual score has collapsed
 NOTABLE = 0.05  # of the table's largest usual score: near 0, any noise halves a score
-Range = tuple[float, float]
+MIXED_MEASURES = "These scores are in different measures, such as euros and shares."
+NO_BATCHES = pd.Series(dtype=float)
 
 
 def _in_order(ends: Range) -> Range:
@@ -52,33 +55,29 @@ class Variance(NamedTuple):
     value: Any = 0.0
     freedom: Any = LARGE
 
+    @classmethod
+    def of_mean(cls, scores: Floats | pd.Series) -> Variance:
+        """From independent scores. It is 0 if they are too few, or differ only by rounding."""
+        n = len(scores)
+        if n < 2:
+            return cls()
+        is_constant = np.ptp(scores) <= 1e-12 * np.abs(scores).max()
+        return cls(0.0 if is_constant else scores.var(ddof=1) / n, n - 1)
+
     def plus(self, other: Variance) -> Variance:
         """The sum of two independent ones, with Satterthwaite's degrees of freedom."""
-        total = self.value + other.value
+        total, fewer = self.value + other.value, np.minimum(self.freedom, other.freedom)
         with np.errstate(divide="ignore", invalid="ignore"):
             shares = np.divide(self.value, total), np.divide(other.value, total)
             freedom = 1 / (shares[0] ** 2 / self.freedom + shares[1] ** 2 / other.freedom)
-        return Variance(
-            total, np.where(total > 0, freedom, np.minimum(self.freedom, other.freedom))
-        )
+        return Variance(total, np.where(total > 0, freedom, fewer))
+
+    def half_width(self, tail: Floats | float) -> Any:
+        """Of the t interval that leaves this chance on each side."""
+        return special.stdtrit(self.freedom, 1 - tail) * np.sqrt(self.value)
 
 
-class Batches(NamedTuple):
-    """A second source of variance, such as the training seeds that every task was scored with."""
-
-    column: str
-    effects: pd.Series  # how far each batch lies from what is usual on its units
-
-    @property
-    def size(self) -> int:
-        """How many there are."""
-        return len(self.effects)
-
-    @property
-    def variance(self) -> Variance:
-        """What they add to the variance of the mean."""
-        size = self.size
-        return Variance(self.effects.var() / size, size - 1) if size > 1 else Variance()
+UNKNOWN = Variance(np.nan, np.nan)
 
 
 @dataclass(frozen=True)
@@ -87,62 +86,105 @@ class Sample:
 
     player: str
     runs: pd.DataFrame  # unfinished ones included
-    values: pd.Series  # indexed by the unit, where known
-    unit: str  # the design's, or "run"
-    only: str | None  # such as "seed 42", if every run was on that one
     design: Design
-    provenance: list[str]  # notes that go wherever its numbers go
-    batches: Batches | None = None
-    stated: Variance | None = None  # where its one value is a published mean with a standard error
-    pass_mark: float | None = None  # 1 or 100, where the table's scores are mostly that or 0
-    limits: Range | None = None  # the lowest and highest possible score, where they are known
+    values: pd.Series  # indexed by the unit, or else by keys that no other player has
+    unit: str  # the design's, or "run"
+    # A second source of variance, such as the training seeds that every task was scored with: how
+    # far each batch lies from what is usual on its units. It is named for its column, or empty.
+    batches: pd.Series
+    stated: Variance | None  # where its one value is a published mean with a standard error
+    pass_mark: float | None  # 1 or 100, where the table's scores are mostly that or 0
+    limits: Range | None  # the lowest and highest possible score, where they are known
 
     @property
     def n(self) -> int:
         """The number of independent scores."""
         return len(self.values)
 
-    @property
-    def participants(self) -> int:
-        """How many people have a score, if the player is a cohort; else 0."""
-        is_cohort = "participant" in self.design.batches
-        return int(self.finished["participant"].nunique()) if is_cohort else 0
-
     @cached_property
     def array(self) -> Floats:
         """Those scores."""
         return np.asarray(self.values, dtype=float)
-
-    @cached_property
-    def units(self) -> set[object]:
-        """The units that it has a score on, where the table names them."""
-        return set(column(self.finished, self.design.unit).dropna())
 
     @property
     def mean(self) -> float:
         """Their mean."""
         return float(self.array.mean()) if self.n else np.nan
 
-    @property
+    @cached_property
     def extra(self) -> Variance:
         """The variance of the mean that the spread of those scores does not show."""
-        return self.batches.variance if self.batches else self.stated or Variance()
+        return self.stated or Variance.of_mean(self.batches)
 
     @cached_property
     def error(self) -> Variance:
         """The whole variance of the mean; NaN if nothing shows it."""
         if self.n < 2:
-            return self.stated or Variance(np.nan, np.nan)
-        spread = 0.0 if is_constant(self.array) else self.array.var(ddof=1)
-        return Variance(spread / self.n, self.n - 1).plus(self.extra)
+            return self.stated or UNKNOWN
+        return Variance.of_mean(self.array).plus(self.extra)
+
+    @cached_property
+    def finished(self) -> pd.DataFrame:
+        """Its runs that have a score."""
+        return self.runs.dropna(subset="score")
+
+    @cached_property
+    def units(self) -> set[object]:
+        """The units that it has a score on, where the table names them."""
+        return set(column(self.finished, self.design.unit).dropna())
+
+    @cached_property
+    def only(self) -> str | None:
+        """Such as "seed 42", if every run was on that one."""
+        is_alone = self.units and self.unit == "run"
+        return f"{self.design.unit} {as_text(*self.units)}" if is_alone else None
+
+    @property
+    def participants(self) -> int:
+        """How many people have a score, if the player is a cohort; else 0."""
+        return self.finished["participant"].nunique() if "participant" in self.design.batches else 0
+
+    @property
+    def cost(self) -> float:
+        """The mean cost of a finished run; NaN if any is unknown."""
+        costs = pd.to_numeric(column(self.finished, "cost_usd"), errors="coerce")
+        return float(costs.astype(float).mean(skipna=False))
+
+    @property
+    def collapses(self) -> int:
+        """How many of its runs collapsed."""
+        return int(self.runs["collapsed"].sum())
+
+    @property
+    def measure(self) -> str:
+        """What its scores are, if they are not the table's plain ones."""
+        return str(self.first("measure") or "")
+
+    def first(self, name: str) -> Any:
+        """A property that all the player's runs share, if the table has it."""
+        return next(iter(column(self.runs, name).dropna()), None)
+
+    @cached_property
+    def caveats(self) -> list[str]:
+        """What must be said wherever its numbers go."""
+        return [*self._scope(), *provenance_notes(self.runs)]
+
+    def _scope(self) -> Iterator[str]:
+        if len(self.batches) == 1:
+            yield f"this holds for its one {self.batches.name} only"
+        if self.only and self.n > 1:
+            yield f"repeats on {self.only}, so this holds for that {self.design.occasion} only"
+        if self.n and (unfinished := len(self.runs) - len(self.finished)):
+            yield f"{unfinished} of {len(self.runs)} runs left out, having no score"
 
     @property
     def by_batch(self) -> Sample:
         """The same player with a score for each batch, if its batches differ."""
-        if not (self.batches and self.batches.variance.value):
+        if self.stated or not self.extra.value:
             return self
-        scores = (self.mean + self.batches.effects).clip(*self.limits or (None, None))
-        return replace(self, values=scores, unit="run", batches=None)
+        scores = (self.mean + self.batches).clip(*self.limits or (None, None))
+        scores = scores.add_prefix(f"{self.player} ")
+        return replace(self, runs=self.runs[:0], values=scores, unit="run", batches=NO_BATCHES)
 
     @property
     def less_repricing(self) -> Sample:
@@ -155,42 +197,6 @@ class Sample:
         done = self.finished.assign(score=scores)
         return replace(self, values=_independent_scores(done, self.design)[0])
 
-    @property
-    def measure(self) -> str:
-        """What its scores are, if they are not the table's plain ones."""
-        return str(self.first("measure") or "")
-
-    def first(self, column: str) -> Any:
-        """A property that all the player's runs share, if the table has it."""
-        return next(iter(self.runs[column].dropna()), None) if column in self.runs else None
-
-    @cached_property
-    def finished(self) -> pd.DataFrame:
-        """Its runs that have a score."""
-        return self.runs.dropna(subset="score")
-
-    def mean_of(self, column: str) -> float:
-        """A column's mean over the finished runs; NaN if any is unknown."""
-        if column not in self.runs:
-            return np.nan
-        values = pd.to_numeric(self.finished[column], errors="coerce")
-        return float(values.astype(float).mean(skipna=False))
-
-    @property
-    def unfinished(self) -> int:
-        """How many of its runs have no score."""
-        return len(self.runs) - len(self.finished)
-
-    @property
-    def collapses(self) -> int:
-        """How many of its runs collapsed."""
-        return int(self.runs["collapsed"].sum())
-
-    @cached_property
-    def is_adaptive(self) -> bool:
-        """Whether the results decided how many runs were played."""
-        return is_adaptive(self.runs)
-
 
 def samples(
     table: pd.DataFrame,
@@ -202,93 +208,63 @@ def samples(
     runs = tidy(table, score, lower_is_better)
     if runs.empty:
         raise ValueError("The table holds no runs.")
-    design, beside_our_prompt = design_of(runs), has_our_prompt(runs)
-    pass_mark = pass_mark_of(runs, design)
+    design, found = design_of(runs), []
+    mark = pass_mark_of(runs, design)
+    is_task = bool(mark or not design.is_seeded)
     # Costs have no ceiling, nor have the other columns of a table that declares a range.
     is_open = score == "cost_usd" or has_values(table, "lowest_score")
-    limits = _limits(runs, design, bounds, None if is_open else pass_mark or 1)
-    runs = runs.assign(collapsed=False if pass_mark else _collapsed(runs, design))
-    found = []
+    is_marked = is_task and not is_open and runs["score"].dropna().between(0, mark or 1).all()
+    ends = _limits(runs, design, bounds, (0, mark or 1) if is_marked else (np.nan, np.nan))
+    runs["collapsed"] = False if is_task else _collapsed(runs, design)
     for player, own in runs.groupby("player"):
-        done = own.dropna(subset="score")
-        values, unit, only = _independent_scores(done, design)
-        stated = _stated(done, str(player))
+        done, (low, high) = own.dropna(subset="score"), ends.loc[own.index[0]]
+        values, unit = _independent_scores(done, design)
+        batches = NO_BATCHES if unit == "run" else _batches(done, design)
+        limits = None if np.isnan(low) else (low, high)
         found.append(
-            Sample(
-                str(player),
-                own,
-                values,
-                unit,
-                only,
-                design,
-                provenance_notes(own, beside_our_prompt),
-                batches=None if unit == "run" else _batches(done, design),
-                stated=stated,
-                pass_mark=None if stated else pass_mark,
-                limits=limits.get(own.index[0]),
-            )
+            Sample(player, own, design, values, unit, batches, _stated(done), mark, limits)
         )
-    return [found[place] for place in best_first(found, [sample.mean for sample in found])]
+    return best_first(found, [sample.mean for sample in found])
 
 
-def _limits(
-    runs: pd.DataFrame, design: Design, bounds: Bounds | None, mark: float | None
-) -> dict[int, Range]:
-    """Each row's range: the `bounds`, or its contest's, or 0 to the `mark` of tasks or passes."""
-    found: dict[int, Range] = {}
-    keys = [column(runs, name).astype(str) for name in design.ranked_within] or runs.index * 0
-    scores = runs["score"].dropna()
-    is_marked = not design.is_seeded or pass_mark_of(runs, design)
-    usual = (0.0, mark) if mark and is_marked and scores.between(0, mark).all() else None
-    for _, own in runs.groupby(keys, dropna=False):
-        if column(own, "measure").nunique(dropna=False) > 1:
-            raise ValueError("These scores are in different measures, such as euros and shares.")
-        ends = own.reindex(columns=["lowest_score", "highest_score"]).dropna().astype(float)
-        declared = (ends.iloc[:, 0].min(), ends.iloc[:, 1].max()) if len(ends) else None
-        if limits := bounds or declared or usual:
-            outside = own[(own["score"] < limits[0]) | (own["score"] > limits[1])]
-            if len(outside):
-                player, value = outside[["player", "score"]].iloc[0]
-                raise ValueError(
-                    f"{player} has a score of {value:g}, outside the bounds of {limits[0]:g} to "
-                    f"{limits[1]:g}."
-                )
-            found |= dict.fromkeys(own.index, (float(limits[0]), float(limits[1])))
-    return found
-
-
-def best_first(group: list[Sample], scores: Iterable[float]) -> list[int]:
-    """The players' places by these scores. Ties go by name, and rounding makes no difference."""
-    keys = [
-        (-sample.design.sign * float(f"{score:.12g}") if sample.n else np.inf, sample.player)
+def best_first(group: list[Sample], scores: Iterable[float]) -> list[Sample]:
+    """The players in order of these scores. Ties go by name, and rounding makes no difference."""
+    keys = {
+        sample.player: -sample.design.sign * float(f"{score:.12g}") if sample.n else np.inf
         for sample, score in zip(group, scores, strict=True)
-    ]
-    return sorted(range(len(group)), key=keys.__getitem__)
+    }
+    return sorted(group, key=lambda sample: (keys[sample.player], sample.player))
 
 
 def pass_mark_of(runs: pd.DataFrame, design: Design) -> float | None:
     """Tasks may give partial credit. Seeds must have passes: a day's profit too may be 0."""
     scores = runs["score"].dropna()
-    for mark in (1.0, 100.0):
-        at_an_end = scores.isin([0, mark]).mean()
-        if design.is_seeded:
-            is_pass_or_fail = at_an_end == 1 and scores.max() == mark
-        else:
-            is_pass_or_fail = at_an_end >= 0.5 and scores.between(0, mark).all()
-        if is_pass_or_fail and (mark == 1 or scores.max() == mark):
-            return mark
-    return None
+    mark = 100.0 if scores.max() == 100 else 1.0
+    at_an_end = scores.isin([0, mark]).mean()
+    if design.is_seeded:
+        return mark if at_an_end == 1 and scores.max() == mark else None
+    return mark if at_an_end >= 0.5 and scores.between(0, mark).all() else None
 
 
-def is_adaptive(runs: pd.DataFrame) -> bool:
-    """Whether the results decided how many of these runs were played."""
-    return bool(is_true(runs, "adaptive").any())
+def _limits(runs: pd.DataFrame, design: Design, bounds: Range | None, usual: Range) -> pd.DataFrame:
+    """Each row's `low` and `high`: the `bounds`, or its contest's range, or else the `usual`."""
+    contest = [as_texts(column(runs, name)) for name in design.ranked_within] or runs.index * 0
+    if column(runs, "measure").groupby(contest).nunique(dropna=False).max() > 1:
+        raise ValueError(MIXED_MEASURES)
+    declared = runs.reindex(columns=["lowest_score", "highest_score"]).dropna().astype(float)
+    declared = declared.reindex(runs.index).groupby(contest)
+    low = declared["lowest_score"].transform("min").fillna(usual[0])
+    high = declared["highest_score"].transform("max").fillna(usual[1])
+    ends = pd.DataFrame(dict(zip(["low", "high"], bounds or (low, high), strict=True)), runs.index)
+    outside = runs[["player", "score"]].join(ends).query("score < low or score > high")
+    if len(outside):
+        message = "{player} has a score of {score:g}, outside the bounds of {low:g} to {high:g}."
+        raise ValueError(message.format(**outside.iloc[0]))
+    return ends
 
 
 def _collapsed(runs: pd.DataFrame, design: Design) -> pd.Series:
     """Runs twice as bad as the player's usual one, on a day that was not as bad for the others."""
-    if not design.is_seeded:
-        return pd.Series(False, runs.index)  # failing a task is no collapse
     scores = runs.groupby("player")["score"]
     usual = scores.transform("median").where(scores.transform("count") >= 3)
     # A player who goes bankrupt more often than not is judged by the runs that gained.
@@ -299,38 +275,32 @@ def _collapsed(runs: pd.DataFrame, design: Design) -> pd.Series:
     ratio = (runs["score"] / usual.where(usual != 0)).where(is_notable | usual.isna(), 1)
     # Where the scores are costs or losses, it is a larger one that is worse.
     share = ratio.where(design.sign * usual > 0, 1 / ratio.clip(lower=1))
-    if not has_values(runs, design.unit):
-        return share < COLLAPSE
-    seeds = runs[design.unit]
+    seeds = unit_keys(runs, design.unit)
     who = runs.groupby([c for c in ("player", "participant") if c in runs], dropna=False).ngroup()
     shared_day = who.where(share.notna()).groupby(seeds).transform("nunique") > 1
     day = share.groupby(seeds).transform("max").clip(upper=1).where(shared_day, 1)
     return share < day * COLLAPSE
 
 
-def _independent_scores(done: pd.DataFrame, design: Design) -> tuple[pd.Series, str, str | None]:
-    """A sample's `values`, `unit` and `only`."""
-    unit, only = design.unit, None
-    if has_values(done, unit):
-        keys = unit_keys(done, unit)
-        if keys.nunique() > 1:
-            return done["score"].groupby(keys, sort=False).mean(), unit, None
-        only = f"{unit} {as_text(keys.iloc[0])}"
-    for name in design.batches:  # the episodes of one run are one score
-        if has_values(done, name):
-            return done["score"].groupby(unit_keys(done, name), sort=False).mean(), "run", only
-    return done["score"], "run", only
-
-
-def unit_keys(runs: pd.DataFrame, column: str) -> pd.Series:
+def unit_keys(runs: pd.DataFrame, name: str) -> pd.Series:
     """Each run's unit. One of unknown seed is its own occasion, shared with nobody."""
-    if runs[column].notna().all():
-        return runs[column].astype(object)
-    return runs[column].astype(object).where(runs[column].notna(), "row " + runs.index.astype(str))
+    keys = column(runs, name).astype(object)
+    return keys if keys.notna().all() else keys.where(keys.notna(), "row " + runs.index.astype(str))
 
 
-def _batches(done: pd.DataFrame, design: Design) -> Batches | None:
-    """The column whose luck, which falls on several units at once, adds the most variance.
+def _independent_scores(done: pd.DataFrame, design: Design) -> tuple[pd.Series, str]:
+    """A sample's `values` and `unit`."""
+    scores, keys = done["score"], unit_keys(done, design.unit)
+    if has_values(done, design.unit) and keys.nunique() > 1:
+        return scores.groupby(keys, sort=False).mean(), design.unit
+    if name := next((name for name in design.batches if has_values(done, name)), None):
+        keys = unit_keys(done, name)  # the episodes of one run are one score
+        scores = scores.groupby(keys).transform("mean")[~keys.duplicated()]
+    return scores.add_prefix("row "), "run"
+
+
+def _batches(done: pd.DataFrame, design: Design) -> pd.Series:
+    """The effects of the column whose luck, which falls on several units at once, varies most.
 
     A batch's effect is its mean distance from its units' means. Their variance holds some noise
     that the units show too. It is not taken out: with few batches that overstates certainty.
@@ -340,27 +310,24 @@ def _batches(done: pd.DataFrame, design: Design) -> Batches | None:
         keys = [unit_keys(done, name), unit_keys(done, design.unit)]
         cells = done["score"].groupby(keys, sort=False).mean()
         batch, unit = cells.index.codes
-        if len(cells) == len(set(batch)):  # no batch has two units
-            continue
-        by_unit = cells.groupby(unit)
-        usual = by_unit.transform("mean").where(by_unit.transform("size") > 1, cells.mean())
-        found.append(Batches(name, (cells - usual).groupby(batch).mean()))
-    return max(found, key=lambda batches: batches.variance.value, default=None)
+        if len(cells) > len(set(batch)):  # some batch has two units
+            by_unit = cells.groupby(unit)
+            usual = by_unit.transform("mean").where(by_unit.transform("size") > 1, cells.mean())
+            found.append((cells - usual).groupby(batch).mean().rename(name))
+    return max(found, key=lambda effects: Variance.of_mean(effects).value, default=NO_BATCHES)
 
 
-def _stated(done: pd.DataFrame, player: str) -> Variance | None:
+def _stated(done: pd.DataFrame) -> Variance | None:
     """Where a player has several rows, their own spread is the evidence."""
     if len(done) != 1 or not has_values(done, "standard_error"):
         return None
-    given = done.reindex(columns=["standard_error", "n"]).iloc[0]
-    error, n = pd.to_numeric(given, errors="coerce").astype(float)
+    player, *given = done.reindex(columns=["player", "standard_error", "n"]).iloc[0]
+    error, n = pd.to_numeric(pd.Series(given), errors="coerce").astype(float)
     if not 0 <= error < np.inf:
-        raise ValueError(
-            f"The standard_error of {player} should be 0 or more, not {given.iloc[0]!r}."
-        )
-    if np.isnan(n) and pd.notna(given["n"]):
-        raise ValueError(f"The n of {player} should be a number, not {given['n']!r}.")
-    return Variance(float(error) ** 2, n - 1 if pd.notna(n) and n > 1 else LARGE)
+        raise ValueError(f"The standard_error of {player} should be 0 or more, not {given[0]!r}.")
+    if np.isnan(n) and pd.notna(given[1]):
+        raise ValueError(f"The n of {player} should be a number, not {given[1]!r}.")
+    return Variance(error**2, n - 1 if n > 1 else LARGE)
 
 
 def contests(found: list[Sample]) -> list[list[Sample]]:
@@ -385,7 +352,7 @@ def by_contest(table: Table) -> dict[str, pd.DataFrame]:
         shared = (group[0].first(name) for name in group[0].design.ranked_within)
         parts_of_name = [as_text(value) for value in shared if value is not None]
         name = ", ".join(parts_of_name)
-        runs = everything.loc[sorted(place for sample in group for place in sample.runs.index)]
+        runs = everything[everything["player"].isin([sample.player for sample in group])]
         for said in (name, *parts_of_name):  # which the labels need not repeat
             runs["player"] = runs["player"].str.replace(f" [{said}]", "", regex=False)
         parts[name or "all runs"] = runs
@@ -405,26 +372,10 @@ def one_contest(found: list[Sample]) -> list[Sample]:
 
 
 def as_array(group: list[Sample]) -> Floats:
-    """Players × occasions. Only sampling units, such as seeds, line up between players."""
-    columns: dict[object, int] = {}
-    places = [
-        [
-            columns.setdefault((sample.player, i) if sample.unit == "run" else key, len(columns))
-            for i, key in enumerate(sample.values.index)
-        ]
-        for sample in group
-    ]
-    scores = np.full((len(group), len(columns)), np.nan)
-    for row, sample, place in zip(scores, group, places, strict=True):
-        row[place] = sample.array
-    return scores
+    """Players × occasions, with NaN where one was not played. Only sampling units line up."""
+    return np.asarray(pd.DataFrame([sample.values.to_dict() for sample in group]), dtype=float)
 
 
 def provenance_of(found: Iterable[Sample]) -> list[str]:
-    """These players' notes on where their runs came from, each after the names that it is about."""
-    return grouped_notes({sample.player: sample.provenance for sample in found})
-
-
-def is_constant(values: Floats) -> bool:
-    """Whether the scores differ by no more than rounding."""
-    return bool(np.ptp(values) <= 1e-12 * np.abs(values).max())
+    """These players' caveats, each after the names that it is about."""
+    return grouped_notes({sample.player: sample.caveats for sample in found})

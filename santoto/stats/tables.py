@@ -12,7 +12,7 @@ import pandas as pd
 from pydantic import AfterValidator
 
 from santoto.arguments import checked, described, takes
-from santoto.stats.wording import ORIGINALS, as_text, joined, plural, split
+from santoto.stats.wording import ORIGINALS, OTHER_PROMPT, as_text, joined, plural, split
 from santoto.store import registry
 from santoto.store.naming import contests_told_apart
 from santoto.store.run import Run
@@ -20,10 +20,9 @@ from santoto.store.runs import Runs
 
 # `tidy` hands on these columns, and those that they name, so no other can change a result.
 COLUMNS = (
-    *("player", "score", "status", "seed", "task", "repeat", "run", "cost_usd", "strict_score"),
-    *("success", "standard_error", "n", "lower_is_better", "caveat"),
-    *("answered_as", "played_by", "origin", "sampling_unit", "ranked_within"),
-    *("lowest_score", "highest_score"),
+    *("player", "score", "status", "seed", "task", "run", "sampling_unit", "ranked_within"),
+    *("lower_is_better", "lowest_score", "highest_score", "standard_error", "n"),
+    *("cost_usd", "success", "strict_score", "caveat", "answered_as", "played_by", "origin"),
 )
 # These too, but only in rows that the kit wrote. In other rows they may mean anything.
 KIT_COLUMNS = (
@@ -36,7 +35,7 @@ SHARE_COLUMNS = ("measure", "raw_score", "score_less_repricing")
 PLAIN_UNITS = ("task", "seed")
 PLAIN_RANKED_WITHIN = ("rules", "user")
 FINISHED = {"finished", "ok", "done", "complete", "completed", "success", "succeeded", "true"}
-SECOND_TRY = " (second try)"
+OTHER_SHAPES = "st.read_scores reads tables of other shapes."
 
 
 def as_table(given: Any) -> pd.DataFrame:
@@ -65,8 +64,8 @@ class Design:
 
     unit: str  # runs that share its value are repeats, and count as one score
     ranked_within: tuple[str, ...]  # runs that share all their values form a contest
-    batches: tuple[str, ...] = ()  # runs on different units that share one's value share its luck
-    lower_is_better: bool = False
+    batches: tuple[str, ...]  # runs on different units that share one's value share its luck
+    lower_is_better: bool
 
     @property
     def sign(self) -> int:
@@ -103,10 +102,15 @@ def design_of(table: pd.DataFrame) -> Design:
     ranked_within = named_in(table, "ranked_within")
     if column(table, "ranked_within").isna().any():
         ranked_within += PLAIN_RANKED_WITHIN
-    lower_is_better = is_true(table, "lower_is_better").any()
-    return Design(
-        unit, tuple(dict.fromkeys(ranked_within)), _batches(table, unit), bool(lower_is_better)
-    )
+    is_batch = {
+        "run": has_values(table, "run"),
+        # Where a unit is declared, seeds are mere repeats of it.
+        "seed": has_values(table, "seed") and not has_values(table, "sampling_unit"),
+        "participant": kit_column(table, "participant").notna().any(),
+    }
+    batches = tuple(name for name in is_batch if is_batch[name] and name != unit)
+    lower_is_better = bool(is_true(table, "lower_is_better").any())
+    return Design(unit, tuple(dict.fromkeys(ranked_within)), batches, lower_is_better)
 
 
 def _unit(table: pd.DataFrame) -> str:
@@ -125,16 +129,6 @@ def _unit(table: pd.DataFrame) -> str:
     return next((name for name in [*declared, *PLAIN_UNITS] if has_values(table, name)), "seed")
 
 
-def _batches(table: pd.DataFrame, unit: str) -> tuple[str, ...]:
-    is_batch = {
-        "run": has_values(table, "run"),
-        # Where a unit is declared, seeds are mere repeats of it.
-        "seed": has_values(table, "seed") and not has_values(table, "sampling_unit"),
-        "participant": kit_column(table, "participant").notna().any(),
-    }
-    return tuple(name for name in is_batch if is_batch[name] and name != unit)
-
-
 def column(table: pd.DataFrame, name: str) -> pd.Series:
     """A column, which is empty if the table lacks it."""
     return table[name] if name in table else pd.Series(np.nan, table.index)
@@ -142,7 +136,7 @@ def column(table: pd.DataFrame, name: str) -> pd.Series:
 
 def kit_column(table: pd.DataFrame, name: str) -> pd.Series:
     """The same, but empty in the rows that do not declare themselves to be the kit's."""
-    return column(table, name).where(_is_kits(table)) if name in table else column(table, name)
+    return column(table, name).where(_is_kits(table))
 
 
 def _is_kits(table: pd.DataFrame) -> pd.Series:
@@ -165,7 +159,7 @@ def named_in(table: pd.DataFrame, name: str) -> list[str]:
     return [each for cell in column(table, name).dropna().unique() for each in split(cell, ",")]
 
 
-def require(table: pd.DataFrame, name: str, advice: str = "") -> None:
+def require(table: pd.DataFrame, name: str, advice: str = OTHER_SHAPES) -> None:
     """Refuse a table that lacks this column."""
     if name not in table:
         columns = ", ".join(map(str, table))
@@ -174,36 +168,11 @@ def require(table: pd.DataFrame, name: str, advice: str = "") -> None:
 
 def numbers_in(table: pd.DataFrame, name: str) -> pd.Series:
     """A column of scores, each of which is finite or missing."""
-    require(table, name, "st.read_scores reads tables of other shapes.")
+    require(table, name)
     values = pd.to_numeric(table[name], errors="coerce").astype(float)
     if len(wrong := table[name][table[name].notna() & ~np.isfinite(values)]):
         raise ValueError(f"{name} holds {wrong.iloc[0]!r}, which is not a number.")
     return values
-
-
-def tidy(
-    table: pd.DataFrame,
-    score: Score = None,
-    lower_is_better: bool = False,
-    also: Iterable[str] = (),
-) -> pd.DataFrame:
-    """The rankable runs, by their places in the table, with only the columns that are read.
-
-    `score` is missing unless the run finished, and unlike players have different names. `also`
-    names more columns to keep.
-    """
-    runs = _declared(_scored_by(table, score), also)
-    if score not in (None, "score", ranked_by(table)):
-        runs = runs.drop(columns="strict_score", errors="ignore")
-    if lower_is_better:
-        runs["lower_is_better"] = True
-    runs = contests_told_apart(runs[~_is_taken_over(runs)])
-    if runs["player"].isna().any():
-        raise ValueError("Some rows name no player.")
-    if "status" in runs:
-        verdicts = are_verdicts(runs["status"].astype(str).str.lower(), runs["score"])
-        runs["score"] = runs["score"].where(is_finished(runs["status"]) | verdicts)
-    return runs.assign(player=_labels(runs))
 
 
 def measured(table: pd.DataFrame, every_row: bool = False) -> pd.DataFrame:
@@ -226,57 +195,87 @@ def ranked_by(table: pd.DataFrame) -> str:
     return "score"
 
 
+def tidy(
+    table: pd.DataFrame,
+    score: Score = None,
+    lower_is_better: bool = False,
+    also: Iterable[str] = (),
+) -> pd.DataFrame:
+    """The rankable runs, by their places in the table, with only the columns that are read.
+
+    `score` is missing unless the run finished, unlike players have different names, and `caveat`
+    holds all that is to be said of a run. `also` names more columns to keep.
+    """
+    runs = _declared(_scored_by(table, score), also)
+    if score not in (None, "score", ranked_by(table)):
+        runs = runs.drop(columns="strict_score", errors="ignore")
+    if lower_is_better:
+        runs["lower_is_better"] = True
+    # A person who took over a game had seen how it went.
+    is_late = kit_column(runs, "start_turn").astype(float) > 0
+    runs = contests_told_apart(runs[~(is_late & column(runs, "played_by").isin(["person"]))])
+    if runs["player"].isna().any():
+        raise ValueError("Some rows name no player.")
+    scores = runs["score"].where(_is_finished(runs))
+    return runs.assign(score=scores, player=_labels(runs), caveat=_caveats(runs))
+
+
 def _scored_by(table: pd.DataFrame, score: Score) -> pd.DataFrame:
     """The table with that column as its `score`, less what spoke of the one that it replaces."""
     if table.columns.empty:
         raise ValueError("The table holds no runs.")
-    require(table, "player", "st.read_scores reads tables of other shapes.")
+    require(table, "player")
     runs = pd.DataFrame(table).reset_index(drop=True) if score else measured(table)
     declared, stale = ranked_by(runs), ["ranked_by", "measured_by"]
     score = score or declared
-    if score == declared != "score":
-        runs["plain_score"] = column(runs, "score")
-    runs["score"] = numbers_in(runs, score)
+    new = {"score": numbers_in(runs, score)}
     if score != "score":
         stale += ["repricing_gain", "standard_error", "reference_score", *SHARE_COLUMNS]
-    if score not in ("score", declared):
-        stale += ["lowest_score", "highest_score"]
-    runs = runs.drop(columns=stale, errors="ignore")
-    if score == declared != "score":
-        runs["measure"] = score.replace("_", " ").capitalize()
-    return runs
+        if score == declared:
+            new["plain_score"] = column(runs, "score")
+            new["measure"] = score.replace("_", " ").capitalize()
+        else:
+            stale += ["lowest_score", "highest_score"]
+    return runs.drop(columns=stale, errors="ignore").assign(**new)
 
 
 def _declared(table: pd.DataFrame, also: Iterable[str]) -> pd.DataFrame:
-    """The columns that are read, and no other."""
+    """The columns that are read, and no other. The kit's own are empty in anyone else's rows."""
     contest = [*PLAIN_RANKED_WITHIN, *named_in(table, "ranked_within")]
-    names = {*COLUMNS, *contest, *named_in(table, "sampling_unit"), *also}
-    if "reference_score" in table:
-        names.update(SHARE_COLUMNS)
-    runs = table[[name for name in table if name in names]]
-    if not (is_kits := _is_kits(table)).any():
-        return runs
-    more = [*KIT_COLUMNS, *named_in(table[is_kits], "factors"), *(f"{n}_id" for n in contest)]
-    own = table[[name for name in table if name in more and name not in names]]
-    return runs.join(own[is_kits])
+    shares = SHARE_COLUMNS if "reference_score" in table else ()
+    names = {*COLUMNS, *shares, *contest, *named_in(table, "sampling_unit"), *also}
+    kits = table[_is_kits(table)]
+    more = {*KIT_COLUMNS, *named_in(kits, "factors"), *(f"{name}_id" for name in contest)}
+    runs = table.loc[:, table.columns.isin(names)]
+    return runs.join(kits.loc[:, kits.columns.isin(more - names)]) if len(kits) else runs
 
 
-def _is_taken_over(runs: pd.DataFrame) -> pd.Series:
-    """The games that a person took over from another player, having seen how they went."""
-    is_late = kit_column(runs, "start_turn").astype(float) > 0
-    return is_late & column(runs, "played_by").isin(["person"])
+def _is_finished(runs: pd.DataFrame) -> pd.Series:
+    """The runs with a word for finished or no status, and those whose "failure" is a mark.
+
+    It is a mark if every "success" has one score, and the run has a lower one.
+    """
+    status = column(runs, "status")
+    words = status.astype(str).str.lower()
+    passed = runs["score"][words.isin(["success", "succeeded", "passed", "pass"])].dropna()
+    failed = words.isin(["failure", "failed", "fail"]) & (runs["score"] < passed.min())
+    are_marks = len(passed) > 1 and passed.nunique() == 1
+    return status.isna() | words.isin(FINISHED) | (failed & are_marks)
 
 
-def is_finished(status: pd.Series) -> pd.Series:
-    """Which runs count: those with a word for finished, or with no status."""
-    return status.isna() | status.astype(str).str.lower().isin(FINISHED)
-
-
-def are_verdicts(words: pd.Series, scores: pd.Series) -> pd.Series:
-    """The rows whose "failure" is a mark: every "success" has one score, and these a lower one."""
-    passed = scores[words.isin(["success", "succeeded", "passed", "pass"])].dropna()
-    failed = words.isin(["failure", "failed", "fail"]) & (scores < passed.min())
-    return failed & (len(passed) > 1) & (passed.nunique() == 1)
+def _caveats(runs: pd.DataFrame) -> pd.Series:
+    """Each run's own caveats, and those that its other columns imply."""
+    origin, played_by = column(runs, "origin"), column(runs, "played_by")
+    has_our_prompt = origin.isin(["santoto"]) & played_by.isin(["model", "external"])
+    implied = {
+        "not verified against our engine": column(runs, "verified").isin([False]),
+        "played after seeing that day": is_true(runs, "second_try"),
+        OTHER_PROMPT: origin.isin(ORIGINALS) & has_our_prompt.any(),
+    }
+    caveats = column(runs, "caveat").astype(str).fillna("")
+    for caveat, rows in implied.items():
+        caveats[rows] += f"; {caveat}"
+    return caveats
 
 
 def _labels(runs: pd.DataFrame) -> pd.Series:
@@ -288,40 +287,40 @@ def _labels(runs: pd.DataFrame) -> pd.Series:
     labels = runs["player"].astype(str)
     named = [name for name in design_of(runs).ranked_within if name in runs]
     varying = [name for name in named if runs[name].nunique(dropna=name in PLAIN_RANKED_WITHIN) > 1]
-    if contest := [name for name in varying if name != "user"]:
-        suffixes = _suffixes(runs, contest)
-        has_suffix = [suffix in label for label, suffix in zip(labels, suffixes, strict=True)]
-        labels = labels.where(has_suffix, labels + suffixes)
-    if (published := column(runs, "origin").isin(["published"])).any():
-        labels = labels.mask(published & _differs(published, labels), labels + " (published)")
-    if (is_second := is_true(runs, "second_try")).any():  # at a day that the person had seen
-        has_suffix = labels.str.contains(SECOND_TRY, regex=False)
-        labels = labels.mask(is_second & ~has_suffix, labels + SECOND_TRY)
-    if (variants := kit_column(runs, "variant")).notna().any():
-        is_namesake = _differs(variants, labels) & variants.notna()
-        labels = labels.mask(is_namesake, labels + " (#" + variants.astype(str) + ")")
+    suffixes = _suffixes(runs, [name for name in varying if name != "user"])
+    has_suffix = [suffix in label for label, suffix in zip(labels, suffixes, strict=True)]
+    labels = labels.where(has_suffix, labels + suffixes)
+
+    def differs(values: pd.Series) -> pd.Series:
+        """The rows whose label comes with more than one of the values."""
+        return values.groupby(labels).transform("nunique") > 1
+
+    is_published, variants = column(runs, "origin").isin(["published"]), kit_column(runs, "variant")
+    labels[is_published & differs(is_published)] += " (published)"
+    is_second = is_true(runs, "second_try")  # at a day that the person had seen
+    labels[is_second & ~labels.str.contains(" (second try)", regex=False)] += " (second try)"
+    labels = labels.mask(
+        differs(variants), labels + (" (#" + variants.astype(str) + ")").fillna("")
+    )
     # Scripts and models usually meet different users, so the user is named only if it must be.
     if "user" in varying:
-        labels = labels.mask(_differs(runs["user"], labels), labels + _suffixes(runs, ["user"]))
+        labels = labels.mask(differs(runs["user"]), labels + _suffixes(runs, ["user"]))
     return labels
-
-
-def _differs(values: pd.Series, labels: pd.Series) -> pd.Series:
-    """The rows whose label comes with more than one of the values."""
-    return values.groupby(labels).transform("nunique") > 1
 
 
 def _suffixes(runs: pd.DataFrame, columns: list[str]) -> pd.Series:
     """A run that lacks a column of some other runs' design, such as a start, has nothing to say."""
+    texts = [
+        as_texts(runs[name], f"unknown {name}" if name in PLAIN_RANKED_WITHIN else "")
+        for name in columns
+    ]
+    rows = [", ".join(filter(None, row)) for _, *row in zip(runs.index, *texts, strict=True)]
+    return pd.Series([row and f" [{row}]" for row in rows], runs.index, dtype=str)
 
-    def text(name: str, value: object) -> str:
-        if pd.notna(value):
-            return as_text(value)
-        return f"unknown {name}" if name in PLAIN_RANKED_WITHIN else ""
 
-    texts = [[text(name, value) for value in runs[name]] for name in columns]
-    rows = (", ".join(filter(None, row)) for row in zip(*texts, strict=True))
-    return pd.Series([row and f" [{row}]" for row in rows], runs.index)
+def as_texts(cells: pd.Series, missing: str = "unset") -> pd.Series:
+    """A column as text, with this word in its gaps."""
+    return cells.astype(object).map(as_text).where(cells.notna(), missing)
 
 
 def labelled(table: pd.DataFrame, score: Score = None) -> pd.DataFrame:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import warnings
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -12,7 +14,7 @@ from scipy import special
 from santoto.arguments import Probability, checked
 from santoto.stats.differences import pairs_of
 from santoto.stats.samples import Sample, as_array, one_contest, provenance_of, samples
-from santoto.stats.tables import Score, Table, design_of, tidy
+from santoto.stats.tables import Score, Table, design_of, is_true
 from santoto.stats.verdicts import Tolerance
 from santoto.stats.wording import as_percent, counted, noted, plural
 
@@ -40,15 +42,13 @@ def pass_k(table: Table) -> pd.DataFrame:
     If some attempts have no score, `pass^k low` and `pass^k high` count them as failures and as
     successes. `pass^k` is then missing unless every task has k scores, and a `note` says why.
     """
-    runs = tidy(table, "score")
-    task, is_scored = task_column(runs), runs["score"].notna()
-    if not is_scored.any():
-        raise ValueError("The table holds no runs with a score.")
-    won, method = _successes(runs) if "success" in runs else _full_marks(runs)
+    found = sorted(samples(table, "score"), key=lambda sample: sample.player)
+    runs = pd.concat(sample.runs for sample in found)
+    task, is_scored = task_column(runs.dropna(subset="score")), runs["score"].notna()
+    won, method = _passes(runs)
     attempts = pd.DataFrame({"won": won & is_scored, "scored": is_scored, "made": 1})
-    counts = attempts.groupby([runs["player"], runs[task]]).sum()
-    rows = {}
-    for player, tasks in counts.groupby("player"):
+    rows, notes, everything = {}, [], runs[task].nunique()
+    for player, tasks in attempts.groupby([runs["player"], runs[task]]).sum().groupby("player"):
         unscored, row = tasks["made"] - tasks["scored"], {}
         for k in range(1, tasks["made"].min() + 1):
             row[f"pass^{k}"] = _all_succeed(tasks["won"], tasks["scored"], k)
@@ -56,22 +56,19 @@ def pass_k(table: Table) -> pd.DataFrame:
                 row[f"pass^{k} low"] = _all_succeed(tasks["won"], tasks["made"], k)
                 row[f"pass^{k} high"] = _all_succeed(tasks["won"] + unscored, tasks["made"], k)
         rows[player] = row
+        notes.append("; ".join(_what_is_missing(tasks, everything, task)))
     board = pd.DataFrame.from_dict(rows, orient="index").rename_axis("player")
-    everything = runs[task].nunique()
-    notes = [_what_is_missing(tasks, everything, task) for _, tasks in counts.groupby("player")]
     board = board.assign(note=notes) if any(notes) else board
-    return noted(board, method, *provenance_of(samples(table, "score")), method=method)
+    return noted(board, method, *provenance_of(found), method=method)
 
 
-def _successes(runs: pd.DataFrame) -> tuple[pd.Series, str]:
-    """Which runs passed, and the rule in words. Text such as "no" would count as true."""
-    stated = runs["success"].dropna().astype(object)
-    if wrong := [value for value in stated.unique() if value not in (True, False)]:
-        raise ValueError(f"The `success` column should be True or False, not {wrong[0]!r}.")
-    return runs["success"].fillna(False).astype(bool), "A pass is a run whose `success` is true"
-
-
-def _full_marks(runs: pd.DataFrame) -> tuple[pd.Series, str]:
+def _passes(runs: pd.DataFrame) -> tuple[pd.Series, str]:
+    """Which runs passed, and the rule in words."""
+    if "success" in runs:
+        stated = runs["success"].dropna().astype(object)
+        if wrong := [value for value in stated.unique() if value not in (True, False)]:
+            raise ValueError(f"The `success` column should be True or False, not {wrong[0]!r}.")
+        return is_true(runs, "success"), "A pass is a run whose `success` is true"
     best = runs["score"].max()
     if best > 1 and best != 100:
         advice = "Add a `success` column, or put the scores on a scale up to 1 or 100."
@@ -86,15 +83,13 @@ def _all_succeed(won: pd.Series, attempts: pd.Series, k: int) -> float:
     return float(np.mean(special.comb(won, k) / special.comb(attempts, k)))
 
 
-def _what_is_missing(tasks: pd.DataFrame, everything: int, unit: str) -> str:
-    notes = []
-    if unscored := int((tasks["made"] - tasks["scored"]).sum()):
-        notes.append(f"no score in {unscored:,} of {counted(int(tasks['made'].sum()), 'run')}")
-    if blank := int((tasks["scored"] == 0).sum()):
-        notes.append(f"{blank:,} of {counted(len(tasks), unit)} have no score")
+def _what_is_missing(tasks: pd.DataFrame, everything: int, unit: str) -> Iterator[str]:
+    if unscored := (tasks["made"] - tasks["scored"]).sum():
+        yield f"no score in {unscored:,} of {counted(tasks['made'].sum(), 'run')}"
+    if blank := (tasks["scored"] == 0).sum():
+        yield f"{blank:,} of {counted(len(tasks), unit)} have no score"
     if len(tasks) < everything:
-        notes.append(f"attempted only {len(tasks):,} of {counted(everything, unit)}")
-    return "; ".join(notes)
+        yield f"attempted only {len(tasks):,} of {counted(everything, unit)}"
 
 
 @checked
@@ -118,33 +113,29 @@ def tasks_needed(
     - `tasks`: how many are needed.
     - `note`: what the numbers cannot say.
     """
-    unit = task_column(tidy(table, score))
-    found = [sample for sample in one_contest(samples(table, score, lower_is_better)) if sample.n]
+    found = samples(table, score, lower_is_better)
+    units = plural(task_column(found[0].runs))
+    found = [sample for sample in one_contest(found) if sample.n]
     shared, _, variances = pairs_of(as_array(found))
-    z = special.ndtri([(1 + level) / 2, power])
-    rows = []
-    for i, j in zip(*np.triu_indices(len(found), 1), strict=True):
-        sd = math.sqrt(variances[i, j])
+    z, rows = special.ndtri([(1 + level) / 2, power]), []
+    for (i, a), (j, b) in itertools.combinations(enumerate(found), 2):
+        sd, notes = math.sqrt(variances[i, j]), provenance_of([a, b])
         # Guenther's correction turns the normal formula into the t test's.
         needed = math.ceil((z.sum() * sd / tolerance) ** 2 + z[0] ** 2 / 2) if sd else None
-        notes = []
         if shared[i, j] < 2:
-            notes.append(f"they share fewer than two {plural(unit)}")
+            notes.append(f"they share fewer than two {units}")
         elif not sd:
             notes.append("no spread was seen in their differences")
-        for name in sorted({s.batches.column for s in (found[i], found[j]) if s.batches}):
+        for name in sorted({str(s.batches.name) for s in (a, b) if len(s.batches) > 1}):
             notes.append(f"for these {plural(name)} only: more tasks do not steady them")
-        note = "; ".join(notes + provenance_of([found[i], found[j]]))
-        rows.append([found[i].player, found[j].player, int(shared[i, j]), sd, needed, note])
+        rows.append([a.player, b.player, int(shared[i, j]), sd, needed, "; ".join(notes)])
     columns = ["player", "other", "shared", "sd", "tasks", "note"]
     pairs = pd.DataFrame(rows, columns=columns).set_index(["player", "other"])
-    pairs = pairs.astype({"tasks": "Int64"})
     method = (
-        f"The {plural(unit)} for a paired t test at {as_percent(level)} to find a gap of "
-        f"{tolerance:g}, {as_percent(power)} of the time, with no correction for the number of "
-        "pairs"
+        f"The {units} for a paired t test at {as_percent(level)} to find a gap of {tolerance:g}, "
+        f"{as_percent(power)} of the time, with no correction for the number of pairs"
     )
-    return noted(pairs, method, method=method)
+    return noted(pairs.astype({"tasks": "Int64"}), method, method=method)
 
 
 @checked
@@ -168,15 +159,13 @@ def variance_split(
     - `note`: what the numbers cannot say.
     """
     found = samples(table, score, lower_is_better)
-    rows = [_split(sample, level) for sample in found]
-    for sample, row in zip(found, rows, strict=True):
-        row["note"] = "; ".join(filter(None, [str(row["note"]), *sample.provenance]))
-    parts = pd.DataFrame(rows).set_index("player")
+    parts = pd.DataFrame([_split(sample, level) for sample in found]).set_index("player")
+    notes = zip(parts["note"], found, strict=True)
+    parts["note"] = ["; ".join(filter(None, [own, *sample.caveats])) for own, sample in notes]
     units = plural(found[0].design.unit)
     method = f"One-way random-effects analysis of variance over {units}, by player"
-    return noted(
-        parts, method, f"The interval of the share is at {as_percent(level)}", method=method
-    )
+    interval = f"The interval of the share is at {as_percent(level)}"
+    return noted(parts, method, interval, method=method)
 
 
 def _split(sample: Sample, level: float) -> dict[str, object]:

@@ -2,28 +2,117 @@
 
 from __future__ import annotations
 
+import decimal
 import itertools
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
 import numpy as np
 
 from santoto.arguments import Positive, Probability, checked, takes
-from santoto.stats.betting import loss_allowed, threshold
-from santoto.stats.comparisons import Standings
-from santoto.stats.samples import Bounds, Range, Sample, one_contest, provenance_of, samples
+from santoto.stats.estimates import Standings
+from santoto.stats.samples import Bounds, Floats, Range, Sample, one_contest, provenance_of, samples
 from santoto.stats.tables import Score, Table
 from santoto.stats.wording import as_percent, plural, some
 
 PILOT = 3  # runs; the fewest that give any idea of a spread
 FINEST_TOLERANCE = 1e-3  # of the largest mean
+# Each gambler's reach, against the boldest's. The last few serve a tolerance far below the spread.
+STEPS = 2.0 ** np.append(np.arange(20) / 2, range(10, 22, 2))
+FIRST_WEALTH = 1 / STEPS / (1 / STEPS).sum()
+BOLDEST = 3  # tolerances: the shortest reach, where the scores' range does not set it
+# Of a gambler's wealth, in a day. More would let a clear loser go sooner, but a few lucky days
+# would then pass the test under a low cap, where the plain mean disagrees.
+MOST_GAINED = 1.5
+RICHEST = 600  # the largest log wealth that is kept, so that sums do not overflow
+
 Goal = Literal["winner", "order"]
 # No number of runs can order an exact tie, so a tolerance of 0 will not do.
 Tolerance = Annotated[Positive, takes("a number above 0: the largest gap that does not matter")]
 Players = Annotated[str | list[str] | tuple[str, ...], takes("a player's name, or a list of names")]
 Pair = tuple[int, int]  # the places of the player ahead and of its rival
+
+
+@dataclass(frozen=True)
+class Bets:
+    """The test behind a verdict: a crowd of gamblers who bet, day by day, on the player ahead.
+
+    A day's lead is its gap plus the tolerance. A gambler of reach r multiplies its wealth by
+    1 + lead / r, kept within 0 to 2.5, and so counts no day as worse than −r. If the leads so
+    counted average 0 or less, its bets are at best fair, as are those of every longer reach. By
+    Ville's inequality, their joint wealth then ever reaches 1/α with a chance of at most α.
+    """
+
+    tolerance: float
+    goal: str
+    players: int
+    level: float = 0.95
+    width: float | None = None  # of the scores' range, if the outright claim is the one to test
+
+    @classmethod
+    def on(
+        cls, found: list[Sample], tolerance: float, goal: str, level: float, bounds: Range | None
+    ) -> Bets:
+        """The claim is outright for `bounds`, and for tasks or passes that have a range."""
+        first = found[0]
+        check_tolerance(tolerance, first.limits)
+        is_outright = first.limits and (bounds or first.pass_mark or not first.design.is_seeded)
+        width = np.ptp(first.limits) if is_outright else None
+        return cls(tolerance, goal, len(found), level, width)
+
+    @property
+    def pairs(self) -> list[Pair]:
+        """Those that must be closed."""
+        pairs = itertools.combinations(range(self.players), 2)
+        return [pair for pair in pairs if self.goal == "order" or pair[0] == 0]
+
+    @property
+    def enough(self) -> float:
+        """The wealth that closes a pair, with the error shared among them as Bonferroni would."""
+        return len(self.pairs) / (1 - self.level)
+
+    @property
+    def reach(self) -> Floats:
+        """Each gambler's. With a `width`, no day can be out of anyone's reach."""
+        boldest = self.width - self.tolerance if self.width else BOLDEST * self.tolerance
+        return np.asarray(boldest * STEPS)
+
+    def wealth(self, leads: Floats, feared: Floats, times: float = 1) -> Floats:
+        """Each gambler's wealth in place of the last axis, whose days each count so many `times`.
+
+        One who cannot reach the `feared` loss is left with nothing, so every day counts in full.
+        """
+        gains = np.clip(leads[..., None, :] / self.reach[:, None], -1, MOST_GAINED)
+        with np.errstate(divide="ignore"):
+            logs = times * np.log1p(gains).sum(axis=-1)
+        counts = True if self.width else self.reach >= feared[..., None]
+        return np.asarray(FIRST_WEALTH * np.exp(np.minimum(logs, RICHEST)) * counts)
+
+    def loss_allowed(self, gaps: Floats) -> Floats:
+        """The largest loss on one day that the claim "not behind by the tolerance" allows for.
+
+        `gaps` ends in pairings × days. It is 0 where the claim is not shown, and infinite where it
+        is shown outright.
+        """
+        leads = gaps + self.tolerance
+        # The best day's mirror image is feared too: what befell a rival may befall anyone.
+        mirrored = leads.max(axis=-1) - 2 * leads.mean(axis=-1)
+        each = self.wealth(leads, np.maximum(-leads.min(axis=-1), mirrored)).mean(axis=-2)
+        is_shown = each[..., ::-1].cumsum(axis=-1)[..., ::-1] >= self.enough  # without bolder ones
+        losses = np.inf if self.width else self.tolerance + self.reach
+        return np.asarray(np.where(is_shown, losses, 0).max(axis=-1))
+
+    def loss(self, standings: Standings, pair: Pair) -> float:
+        """The same for two players: the least with and without repricing, and over batches."""
+        views = filter(None, [standings, standings.less_repricing, standings.by_batch])
+        return min(
+            float(self.loss_allowed(view.design.sign * view.gaps(*pair)))
+            if view.has_days(*pair)
+            else 0
+            for view in views
+        )
 
 
 @dataclass(frozen=True, repr=False)
@@ -84,57 +173,37 @@ def verdict(
       loss capped, which takes more runs. Tasks scored from 0 to 1 always get that one.
     - `score`, `level` and `lower_is_better` are as for `leaderboard`.
     """
-    standings = Standings.of(one_contest(samples(table, score, lower_is_better, bounds)))
-    found = standings.players
-    names, limits = [sample.player for sample in found], found[0].limits
+    standings = Standings.of(one_contest(samples(table, score, lower_is_better, bounds)), level)
+    found, cap, still_open = standings.players, math.inf, []
+    names = [sample.player for sample in found]
     retired = _checked_retired(retired, [*names, *table["player"].astype(str)])
-    check_tolerance(tolerance, limits)
+    bets = Bets.on(found, tolerance, goal, level, bounds)
     if any(sample.stated for sample in found):
         raise ValueError("A verdict needs the runs themselves. leaderboard ranks published means.")
-    width = outright_width(found, bounds)
-    test = _Test(standings, tolerance, threshold(goal, len(found), level))
-    cap, still_open = math.inf, []
-    if due := [name for name, sample in zip(names, found, strict=True) if sample.n < PILOT]:
+    if due := [sample.player for sample in found if sample.n < PILOT]:
         said = [f"Nothing is established: fewer than {PILOT} runs of {some(due)}"]
+    elif len({sample.only for sample in found}) > 1:
+        unit, others = standings.design.unit, plural(standings.design.occasion)
+        raise ValueError(f"Repeats on one {unit} cannot be weighed against runs on other {others}.")
+    elif still_open := [pair for pair in bets.pairs if not bets.loss(standings, pair)]:
+        due = _to_play(standings, bets, still_open)
+        said = [_doubt(names, bets, still_open), *_reasons(standings, still_open)]
     else:
-        if len({sample.only for sample in found}) > 1:
-            unit, others = found[0].design.unit, plural(found[0].design.occasion)
-            raise ValueError(
-                f"Repeats on one {unit} cannot be weighed against runs on other {others}."
-            )
-        pairs = itertools.combinations(range(len(found)), 2)
-        losses = {p: test.loss(p, width) for p in pairs if goal == "order" or p[0] == 0}
-        still_open = [pair for pair, loss in losses.items() if not loss]
-        if still_open:
-            due = test.to_play(still_open, width)
-            said = [_doubt(names, still_open, tolerance, goal), *test.reasons(still_open, level)]
-        else:
-            if limits and not width:  # a pair may hold outright too
-                span = limits[1] - limits[0]
-                losses = {p: x for p, x in losses.items() if x < span and not test.loss(p, span)}
-            cap = _rounded_down(min(losses.values(), default=math.inf))
-            said = [_claim(found, tolerance, goal, cap)]
-    said += [*_caveats(standings), *odd_tolerance(tolerance, found), *provenance_of(found)]
+        cap = _cap(standings, bets)
+        said = [_claim(found, bets, cap)]
     return Verdict(
         settled=not (due or still_open),
         leader=names[0],
         loss_cap=cap if math.isfinite(cap) else None,
         open_pairs=[(names[i], names[j]) for i, j in still_open],
         next=[name for name in due if name not in retired],
-        sentence=" ".join(f"{sentence}." for sentence in said),
-        method=_method(standings, goal, level),
+        sentence=" ".join(f"{sentence}." for sentence in [*said, *caveats(found, tolerance)]),
+        method=_method(standings, goal),
         goal=goal,
         tolerance=tolerance,
         level=level,
-        bounds=limits,
+        bounds=found[0].limits,
     )
-
-
-def outright_width(found: list[Sample], bounds: Bounds | None) -> float | None:
-    """The width of the scores' range, if the outright claim is the one to test."""
-    first = found[0]
-    is_outright = bounds or first.pass_mark or not first.design.is_seeded
-    return first.limits[1] - first.limits[0] if first.limits and is_outright else None
 
 
 def check_tolerance(tolerance: float, limits: Range | None) -> None:
@@ -146,14 +215,20 @@ def check_tolerance(tolerance: float, limits: Range | None) -> None:
         )
 
 
-def odd_tolerance(tolerance: float, found: list[Sample]) -> Iterator[str]:
-    """A note if it looks like points given for shares, or like a share given for euros."""
+def caveats(found: list[Sample], tolerance: float = 0) -> Iterator[str]:
+    """What is to be said of any verdict or forecast on these players."""
+    if found[0].measure:
+        yield f"The measure is the {found[0].measure.lower()}"
+    if found[0].design.lower_is_better:
+        yield "Lower is better"
+    # It may be points given for shares, or a share given for euros.
     largest = max((abs(sample.mean) for sample in found if sample.n), default=0)
-    if 0 < largest <= 1 < tolerance or tolerance < min(1, largest * FINEST_TOLERANCE):
+    if 0 < largest <= 1 < tolerance or 0 < tolerance < min(1, largest * FINEST_TOLERANCE):
         yield (
             f"Check the tolerance: {tolerance:g} is in the unit of the scores, "
             f"whose means reach {largest:,.4g}"
         )
+    yield from provenance_of(found)
 
 
 def _checked_retired(retired: Players, players: list[str]) -> list[str]:
@@ -165,103 +240,73 @@ def _checked_retired(retired: Players, players: list[str]) -> list[str]:
     return names
 
 
-@dataclass(frozen=True)
-class _Test:
-    """The bets on one contest."""
-
-    standings: Standings
-    tolerance: float
-    enough: float
-
-    def loss(self, pair: Pair, width: float | None) -> float:
-        """The largest loss that the pair's claim allows for in every view, or 0 if it is open."""
-        views = [self.standings, self.standings.less_repricing, self.standings.by_batch]
-        return min(self._loss(view, pair, width) for view in views if view)
-
-    def _loss(self, view: Standings, pair: Pair, width: float | None, less: float = 0) -> float:
-        if np.isnan(view.own.variance[pair]):
-            return 0
-        gaps = view.players[0].design.sign * view.gaps(*pair) - less
-        return float(loss_allowed(gaps, self.tolerance, width, self.enough))
-
-    def to_play(self, pairs: list[Pair], width: float | None) -> list[str]:
-        """In each pair, whoever has fewer runs, or both, so that every run finds a partner."""
-        found, honest, due = self.standings.players, self.standings.less_repricing, set()
-        for i, j in pairs:
-            # More runs are wasted on a rival who is shown to win once repricing is taken out.
-            if not (honest and self._loss(honest, (j, i), width, 2 * self.tolerance)):
-                due |= {k for k in (i, j) if found[k].n == min(found[i].n, found[j].n)}
-        return [found[place].player for place in sorted(due)]
-
-    def reasons(self, pairs: list[Pair], level: float) -> Iterator[str]:
-        """Why pairs that look decided are open."""
-        found, honest = self.standings.players, self.standings.less_repricing
-        sign, days = found[0].design.sign, plural(found[0].design.occasion)
-        repriced = [i for i, j in pairs if honest and sign * honest.own.estimate[i, j] < 0]
-        if repriced:
-            yield f"The lead of {some([found[i].player for i in repriced])} rests on repricing"
-        beaten = self.standings.beaten(level)
-        if any(beaten[pair] for pair in pairs):
-            yield (
-                f"The ranks say only who is better on most {days}; a verdict is about the average "
-                "and may be asked after every run, so it needs more"
-            )
+def _to_play(standings: Standings, bets: Bets, pairs: list[Pair]) -> list[str]:
+    """In each pair, whoever has fewer runs, or both, so that every run finds a partner."""
+    found, honest, due = standings.players, standings.less_repricing, set()
+    for i, j in pairs:
+        # More runs are wasted on a rival who is shown to win once repricing is taken out.
+        if honest and honest.has_days(j, i):
+            if bets.loss_allowed(honest.design.sign * honest.gaps(j, i) - 2 * bets.tolerance):
+                continue
+        due |= {k for k in (i, j) if found[k].n == min(found[i].n, found[j].n)}
+    return [found[place].player for place in sorted(due)]
 
 
-def _rounded_down(loss: float) -> float:
-    """To three figures. A smaller cap claims less, so the sentence stays true."""
-    step = 10 ** (math.floor(math.log10(loss)) - 2) if math.isfinite(loss) else 0
-    return float(f"{math.floor(loss / step + 1e-9) * step:.3g}") if step else loss
+def _cap(standings: Standings, bets: Bets) -> float:
+    """The least loss allowed for by a pair that does not hold outright too."""
+    losses = {pair: bets.loss(standings, pair) for pair in bets.pairs}
+    if limits := standings.players[0].limits:
+        outright = replace(bets, width=(width := limits[1] - limits[0]))
+        losses = {p: x for p, x in losses.items() if x < width and not outright.loss(standings, p)}
+    # Down to three figures. A smaller cap claims less, so the sentence stays true.
+    least = f"{min(losses.values(), default=math.inf):.12g}"
+    return float(decimal.Context(3, decimal.ROUND_DOWN).create_decimal(least))
 
 
-def _claim(found: list[Sample], tolerance: float, goal: str, cap: float) -> str:
+def _claim(found: list[Sample], bets: Bets, cap: float) -> str:
     who = f"nobody beats {found[0].player}"
-    if goal == "order":
+    if bets.goal == "order":
         order = " > ".join(sample.player for sample in found)
         who = f"in the order {order}, nobody beats a player above it"
-    claim = f"Established: {who} by more than {tolerance:g} on average"
+    claim = f"Established: {who} by more than {bets.tolerance:g} on average"
     if math.isinf(cap):
         return f"{claim}, outright"
     claim += f", counting no lost {found[0].design.occasion} as worse than {cap:,g}"
     return f"{claim} (not yet outright)" if found[0].limits else claim
 
 
-def _doubt(names: list[str], pairs: list[Pair], tolerance: float, goal: str) -> str:
-    if goal == "order":
-        doubts = some([f"{names[i]} against {names[j]}" for i, j in pairs])
-        order = " > ".join(names)
-        return f"Not established: the order {order} is in doubt, by {tolerance:g}, for {doubts}"
-    rivals = some([names[j] for _, j in pairs])
-    return (
-        f"Not established: {names[0]} leads, but {rivals} may yet be better by more than "
-        f"{tolerance:g}"
-    )
+def _doubt(names: list[str], bets: Bets, pairs: list[Pair]) -> str:
+    gap = f"{bets.tolerance:g}"
+    if bets.goal == "order":
+        doubts = some(f"{names[i]} against {names[j]}" for i, j in pairs)
+        return f"Not established: the order {' > '.join(names)} is in doubt, by {gap}, for {doubts}"
+    rivals = some(names[j] for _, j in pairs)
+    return f"Not established: {names[0]} leads, but {rivals} may yet be better by more than {gap}"
 
 
-def _caveats(standings: Standings) -> Iterator[str]:
-    found = standings.players
-    occasions = plural(found[0].design.occasion)
-    if found[0].measure:
-        yield f"The measure is the {found[0].measure.lower()}"
-    if found[0].design.lower_is_better:
-        yield "Lower is better"
-    if found[0].only and found[0].n > 1:
-        yield f"This holds for {found[0].only} only"
-    for name in sorted({s.batches.column for s in found if s.batches and s.batches.size == 1}):
-        yield f"This holds for these {plural(name)} only"
-    unknown = np.isnan(standings.own.variance[np.triu_indices(len(found), 1)])
-    if unknown.any() and min(sample.n for sample in found) >= PILOT:
-        yield f"Players who share fewer than two {occasions} cannot be compared"
-    if gaps := [f"{s.player} ({s.unfinished} of {len(s.runs)})" for s in found if s.unfinished]:
-        yield f"Runs without a score are left out: {some(gaps)}"
+def _reasons(standings: Standings, pairs: list[Pair]) -> Iterator[str]:
+    """Why pairs that look decided are open."""
+    honest, days = standings.less_repricing, plural(standings.design.occasion)
+    repriced = [
+        i for i, j in pairs if honest and honest.design.sign * honest.pairs.estimate[i, j] < 0
+    ]
+    if repriced:
+        yield f"The lead of {some(standings.players[i].player for i in repriced)} rests on repricing"
+    if any(standings.beaten[pair] for pair in pairs):
+        yield (
+            f"The ranks say only who is better on most {days}; a verdict is about the average "
+            "and may be asked after every run, so it needs more"
+        )
+    if not all(standings.has_days(*pair) for pair in pairs):
+        yield f"Players who share fewer than two {days} cannot be compared"
 
 
-def _method(standings: Standings, goal: str, level: float) -> str:
-    paired = standings.own.paired[np.isfinite(standings.own.variance)]
-    on = f"shared {plural(standings.players[0].design.unit)}"
+def _method(standings: Standings, goal: str) -> str:
+    paired = standings.pairs.paired[np.isfinite(standings.pairs.variance)]
+    on = f"shared {plural(standings.design.unit)}"
     if not paired.all():
         on = f"{on}, or else runs paired at random" if paired.any() else "runs paired at random"
     also = ", with and without repricing" if standings.less_repricing else ""
     claims = "rivals" if goal == "winner" else "pairs"
-    valid = f"anytime-valid at {as_percent(level)} over all {claims}"
+    valid = f"anytime-valid at {as_percent(standings.level)} over all {claims}"
     return f"A betting test on {on}{also}, which is {valid}."

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 import pandas as pd
@@ -13,6 +13,7 @@ from santoto.display import Readable
 ORIGINALS = ("published", "original")  # the origins of games in the original's file format
 MOST_LISTED = 5  # names in a sentence
 OTHER_PROMPT = "played under the original's prompt, which differs from ours"
+NOMINAL_ONLY = "nominal only, since adaptive stopping chose the number of runs"
 
 
 def plural(noun: str) -> str:
@@ -73,64 +74,42 @@ def noted(result: pd.DataFrame, *notes: str, **methods: str) -> pd.DataFrame:
     return result
 
 
-def has_our_prompt(runs: pd.DataFrame) -> bool:
-    """Whether a language model, or code that may be one, played any of the runs in this kit."""
-    ours = runs.reindex(columns=["played_by", "origin"])
-    return bool(
-        (ours["played_by"].isin(["model", "external"]) & ours["origin"].isin(["santoto"])).any()
-    )
+def provenance_notes(runs: pd.DataFrame) -> list[str]:
+    """The notes on one player's runs: a change of model, every caveat, and hollow passes."""
+    done = runs.dropna(subset="score")  # only these are pooled
+    caveats = Counter(caveat for cell in runs["caveat"] for caveat in split(cell, "; "))
+    return [
+        *_changed_model(done.get("answered_as"), "models"),
+        *_changed_model(done.get("user_answered_as"), "simulated users"),
+        *(
+            caveat if count == len(runs) else f"{caveat} ({count:,} of {len(runs):,} runs)"
+            for caveat, count in caveats.items()
+        ),
+        *_hollow_passes(done),
+    ]
 
 
-def provenance_notes(runs: pd.DataFrame, beside_our_prompt: bool) -> list[str]:
-    """The notes on one player's runs: a change of model, every caveat, and another prompt."""
-    notes = _changed_model(runs, "answered_as", "models")
-    notes += _changed_model(runs, "user_answered_as", "simulated users") + _caveats(runs)
-    notes += _hollow_passes(runs)
-    if beside_our_prompt and "origin" in runs:
-        original = int(runs["origin"].isin(ORIGINALS).sum())
-        if original:
-            notes.append(_with_count(OTHER_PROMPT, original, len(runs)))
-    return notes
-
-
-def _hollow_passes(runs: pd.DataFrame) -> list[str]:
-    if "strict_score" not in runs:
-        return []
-    passes = runs[runs["score"].notna() & (runs.get("plain_score", runs["score"]) > 0)]
-    hollow = passes[pd.to_numeric(passes["strict_score"], errors="coerce") == 0]
-    if hollow.empty:
-        return []
-    kinds = hollow.reindex(columns=["failure"])["failure"].value_counts().index
-    why = f" ({', '.join(kinds)})" if len(kinds) else ""
-    return [f"{len(hollow):,} of its {len(passes):,} passes fail the strict score{why}"]
-
-
-def _changed_model(runs: pd.DataFrame, column: str, who: str) -> list[str]:
-    """Only runs with a score count, since only they are pooled."""
-    if column not in runs:
-        return []
-    by_run = [split(cell, ",") for cell in runs[column][runs["score"].notna()].dropna()]
+def _changed_model(answered_as: pd.Series | None, who: str) -> Iterator[str]:
+    by_run = [] if answered_as is None else [split(cell, ",") for cell in answered_as.dropna()]
     counts = Counter(model for models in by_run for model in models)
     # An agent's "a + b" and a plain "a" show no change in a.
     teams = [set(split(model, " + ")) for model in counts]
-    if sum(not any(team < other for other in teams) for team in teams) < 2:
-        return []
-    shares = [f"{model} in {counted(count, 'run')}" for model, count in counts.most_common()]
-    note = f"pools different {who}, having answered as {joined(shares)}"
-    if midway := sum(len(models) > 1 for models in by_run):
-        note += f" (the model changed within {counted(midway, 'run')})"
-    return [note]
+    if sum(not any(team < other for other in teams) for team in teams) > 1:
+        shares = [f"{model} in {counted(count, 'run')}" for model, count in counts.most_common()]
+        midway = sum(len(models) > 1 for models in by_run)
+        within = f" (the model changed within {counted(midway, 'run')})" if midway else ""
+        yield f"pools different {who}, having answered as {joined(shares)}{within}"
 
 
-def _caveats(runs: pd.DataFrame) -> list[str]:
-    if "caveat" not in runs:
-        return []
-    counts = Counter(caveat for cell in runs["caveat"].dropna() for caveat in split(cell, "; "))
-    return [_with_count(caveat, count, len(runs)) for caveat, count in counts.items()]
-
-
-def _with_count(note: str, count: int, total: int) -> str:
-    return note if count == total else f"{note} ({count:,} of {total:,} runs)"
+def _hollow_passes(done: pd.DataFrame) -> Iterator[str]:
+    if "strict_score" not in done:
+        return
+    passes = done[done.get("plain_score", done["score"]) > 0]
+    hollow = passes[pd.to_numeric(passes["strict_score"], errors="coerce") == 0]
+    if len(hollow):
+        kinds = hollow.reindex(columns=["failure"])["failure"].value_counts().index
+        why = f" ({', '.join(kinds)})" if len(kinds) else ""
+        yield f"{len(hollow):,} of its {len(passes):,} passes fail the strict score{why}"
 
 
 class Note(NamedTuple):
