@@ -13,8 +13,7 @@ import numpy as np
 from scipy import special
 
 from benchmarks.real import SPREAD, Kind, drawn, kinds, made_up
-from santoto.stats.days import daily_gaps, wins_most
-from santoto.stats.differences import Flags, differences, holm
+from santoto.stats.differences import Flags, daily_gaps, differences, holm, wins_most
 from santoto.stats.limits import gaffke, median_limits
 from santoto.stats.samples import Floats
 

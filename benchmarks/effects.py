@@ -15,7 +15,7 @@ import pandas as pd
 from scipy import special
 
 from benchmarks.real import made_up
-from santoto.stats.effects import contrast, for_pass_or_fail, judged
+from santoto.stats.differences import SIGNS, contrast, judged
 from santoto.stats.samples import Floats
 
 FACTORS = ["prompt", "effort", "rules"]
@@ -85,31 +85,29 @@ def draw(case: Case, n: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
     return scores, truth
 
 
-def contrasts(cells: Floats, interactions: bool) -> list[tuple[Floats, Floats]]:
-    """Each effect's settings × cells × units and its signs, in the order of `stats.effects`."""
+def contrasts(cells: Floats, interactions: bool) -> list[Floats]:
+    """Each effect's settings × cells × units, in the order of `stats.effects`."""
     found = []
     for size in (1, 2) if interactions else (1,):
-        signs = np.array([1.0, -1] if size == 1 else [1.0, -1, -1, 1])
         for axes in itertools.combinations(range(3), size):
             moved = np.moveaxis(cells, axes, range(size))
             for levels in itertools.product(*(range(1, cells.shape[axis]) for axis in axes)):
                 corners = itertools.product(*((level, 0) for level in levels))
                 picked = [moved[corner].reshape(-1, cells.shape[-1]) for corner in corners]
-                found.append((np.stack(picked, axis=1), signs))
+                found.append(np.stack(picked, axis=1))
     return found
 
 
 def intervals(scores: Floats, interactions: bool, pass_or_fail: bool) -> Floats:
     """The lows and highs of `stats.effects`, as a test checks, without the time of tables."""
-    found = [contrast(*each, like_terms=pass_or_fail) for each in contrasts(scores, interactions)]
-    if pass_or_fail:
-        found = [for_pass_or_fail(each, 1) for each in found]
-    return judged(found, 0.95, pass_or_fail)[["low", "high"]].to_numpy().T
+    mark = 1 if pass_or_fail else None
+    found = [contrast(each, pass_or_fail, mark) for each in contrasts(scores, interactions)]
+    return np.transpose(list(judged(found, 0.95, mark)))[:2]
 
 
 def true_effects(means: Floats, interactions: bool) -> Floats:
     found = contrasts(means[..., None], interactions)
-    return np.array([(signs @ cells).mean() for cells, signs in found])
+    return np.array([(SIGNS[: cells.shape[1]] @ cells).mean() for cells in found])
 
 
 def as_table(scores: Floats, *units: str) -> pd.DataFrame:
@@ -134,8 +132,8 @@ def false_effects(collapses: float, n: int, trials: int) -> float:
     rng, (own,), (other,) = np.random.default_rng(n), made_up(collapses), made_up()
     own = own - np.median(rng.choice(own, 10**5) - rng.choice(other, 10**5))
     studies = np.stack([rng.choice(own, (trials, n)), rng.choice(other, (trials, n))], axis=1)
-    found = ([contrast(cells[None], np.array([1, -1]))] for cells in studies)
-    return float(np.mean([judged(each, 0.95, False)["separated"][0] for each in found]))
+    found = (next(judged([contrast(cells[None])], 0.95)) for cells in studies)
+    return float(np.mean([separated for _, _, separated in found]))
 
 
 def report(trials: int) -> None:

@@ -9,32 +9,33 @@ from __future__ import annotations
 import itertools
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
 from benchmarks.real import TOLERANCE, Kind, drawn, kinds, made_up
-from santoto.stats.betting import loss_allowed, threshold
-from santoto.stats.days import PAIRINGS, shuffled
-from santoto.stats.differences import own_spread, strengths
+from santoto.stats.differences import PAIRINGS, own_spread, shuffled, strengths
 from santoto.stats.planning import Pilot, forecast
 from santoto.stats.samples import Floats
+from santoto.stats.verdicts import Bets
 
 GOALS = ("winner", "order")
 EIGHT = np.linspace(0.9, 0.3, 8)
-# From two players' scores, as studies × days, and the wealth needed: the loss allowed for, or 0.
-Test = Callable[[Floats, Floats, float], Floats]
+# From two players' scores, as studies × days, and the question: the loss allowed for, or 0.
+Test = Callable[[Floats, Floats, Bets], Floats]
 
 
 def betting(paired: bool = True, width: float | None = None) -> Test:
     """The verdict's own test."""
 
-    def test(a: Floats, b: Floats, enough: float) -> Floats:
+    def test(a: Floats, b: Floats, bets: Bets) -> Floats:
+        bets = replace(bets, width=width)
         if paired:
-            return loss_allowed((a - b)[:, None], TOLERANCE, width, enough)
+            return bets.loss_allowed((a - b)[:, None])
         first, second = shuffled([np.arange(a.shape[1])] * 2, PAIRINGS)
-        return loss_allowed(np.sort(a)[:, first] - np.sort(b)[:, second], TOLERANCE, width, enough)
+        return bets.loss_allowed(np.sort(a)[:, first] - np.sort(b)[:, second])
 
     return test
 
@@ -42,7 +43,7 @@ def betting(paired: bool = True, width: float | None = None) -> Test:
 def lai(paired: bool = True) -> Test:
     """Lai's t e-process, as a yardstick: it is quick, but holds only for normal scores."""
 
-    def test(a: Floats, b: Floats, enough: float) -> Floats:
+    def test(a: Floats, b: Floats, bets: Bets) -> Floats:
         n, own = a.shape[1], np.array([a.var(axis=1, ddof=1), b.var(axis=1, ddof=1)]) + 1e-12
         variance, freedom = (a - b).var(axis=1, ddof=1) + 1e-12, n - 1
         if not paired:
@@ -56,7 +57,7 @@ def lai(paired: bool = True) -> Test:
             rest = freedom + t**2 / g
             positive = special.stdtr(freedom + 1, t * np.sqrt((1 - 1 / g) * (freedom + 1) / rest))
             factors += ((freedom + t**2) / rest) ** ((freedom + 1) / 2) / np.sqrt(g) * positive
-        return np.where(factors >= enough, np.inf, 0)
+        return np.where(factors >= bets.enough, np.inf, 0)
 
     return test
 
@@ -79,7 +80,7 @@ def claimed(order: Floats, goal: str) -> tuple[Floats, Floats]:
 def settle(scores: Floats, goal: str, test: Test) -> Outcome:
     """Buy from studies × players × seeds as `st.settle` does, which a test checks."""
     studies, players, most = scores.shape
-    counts, enough = np.full((studies, players), 3), threshold(goal, players, 0.95)
+    counts, bets = np.full((studies, players), 3), Bets(TOLERANCE, goal, players)
     totals, study = scores.cumsum(axis=2), np.arange(studies)[:, None]
     losses, tested_on = np.zeros((2, studies, players, players))
     while True:
@@ -90,10 +91,8 @@ def settle(scores: Floats, goal: str, test: Test) -> Outcome:
         days = np.where(tested_on[*at] == shared[*at], 0, shared[*at])
         for n in np.unique(days[days > 0]):
             s, a, b = (each[days == n] for each in at)
-            losses[s, a, b], tested_on[s, a, b] = (
-                test(scores[s, a, :n], scores[s, b, :n], enough),
-                n,
-            )
+            losses[s, a, b] = test(scores[s, a, :n], scores[s, b, :n], bets)
+            tested_on[s, a, b] = n
         due = np.zeros(counts.shape, bool)
         for who in at[1:]:
             plays = (losses[*at] == 0) & (counts[study, who] == shared[*at]) & (shared[*at] < most)
@@ -124,12 +123,15 @@ def errors(
     return false / studies, plain / studies
 
 
-def chance_at(scores: Floats, goal: str) -> float:
+def chance_at(scores: Floats, goal: str, width: float | None = None) -> float:
     """Of a verdict on all of these studies × players × seeds, asked once."""
     ahead, behind = claimed(np.argsort(-scores.mean(axis=2)), goal)
-    study, enough = np.arange(len(scores))[:, None], threshold(goal, scores.shape[1], 0.95)
+    study, bets = (
+        np.arange(len(scores))[:, None],
+        Bets(TOLERANCE, goal, scores.shape[1], width=width),
+    )
     gaps = scores[study, ahead] - scores[study, behind]
-    return float(loss_allowed(gaps[:, :, None], TOLERANCE, None, enough).all(axis=1).mean())
+    return float(bets.loss_allowed(gaps[:, :, None]).all(axis=1).mean())
 
 
 def plans(kind: Kind, means: Floats, goal: str, n: int, pilots: int) -> tuple[float, float, float]:
@@ -148,7 +150,7 @@ def plans(kind: Kind, means: Floats, goal: str, n: int, pilots: int) -> tuple[fl
         known = np.append(2, sizes)[: len(curve)]
         for scores in draw(pilots // len(kind[:4]), n):
             pilot = Pilot(scores.mean(axis=1), *own_spread(scores), np.full(len(means), n))
-            planned.append(forecast(pilot, TOLERANCE, goal, 0.95, None, 0.8, 0)[0])
+            planned.append(forecast(pilot, Bets(TOLERANCE, goal, len(means)), 0.8, 0)[0])
             settled.append(np.interp(planned[-1], known, curve))
             needed.append(np.interp(0.8, curve, known))
     ratio = np.median(np.divide(planned, needed))

@@ -173,7 +173,7 @@ def test_a_version_that_changed_with_the_prompt_is_confounded_with_it():
     assert only(table.query("agent == 'large'"))["note"] == "not estimable: confounded with version"
     agent, prompt = stats.effects(table, ["agent", "prompt"])["note"]
     assert "confounded with version" in agent
-    assert "no comparison at (agent large, version 1) and (agent large, version 2)" in prompt
+    assert "no comparison at (agent large, version 1), (agent large, version 2)" in prompt
 
 
 def test_an_agent_with_a_version_is_compared_with_a_stock_model(tmp_path):
@@ -288,7 +288,8 @@ def test_provenance_and_adaptive_stopping_reach_the_notes():
     found = stats.effects(table, "prompt")
     for text in (found["note"][0], repr(found)):
         assert "a: pools different models, having answered as a in 5 runs and a2 in 5" in text
-        assert "b: pools" not in text and "saw the answers" in text and "adaptive stopping" in text
+        assert "b: pools" not in text and "saw the answers" in text
+    assert "adaptive stopping" in found.attrs["method"]
 
 
 @pytest.mark.parametrize(

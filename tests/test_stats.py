@@ -8,7 +8,6 @@ import scipy.stats
 import santoto as st
 from benchmarks import calibration, real
 from santoto import stats
-from santoto.stats.differences import holm, moderated
 
 
 def table(seeds=None, **players):
@@ -24,10 +23,13 @@ KIT = {"origin": "santoto", "sampling_unit": "seed"}
 X, Y = np.random.default_rng(0).gamma(3, [[100], [200]], (2, 12))
 
 
-def test_one_noisy_player_among_steady_ones_keeps_its_spread():
-    variances, freedom = moderated(np.array([25.0] + [1] * 10), np.full(11, 2.0))
-    assert (variances[0], freedom[0]) == pytest.approx((25, 2), rel=0.01)
-    assert freedom[1] > 5
+def test_one_noisy_player_borrows_no_certainty_from_steady_ones():
+    wobble = np.array([-1, 0, 1])
+    steady = {f"s{i}": wobble - 10 * i for i in range(10)}
+    pairs = stats.compare(table(noisy=20 + 10 * wobble, **steady))
+    assert pairs.loc[("s0", "s1"), "separated"] and not pairs.loc[("noisy", "s0"), "separated"]
+    alone = scipy.stats.ttest_ind(20 + 10 * wobble, wobble, equal_var=False).confidence_interval()
+    assert pairs.loc[("noisy", "s0"), "low"] < alone.low
 
 
 def test_a_mean_has_an_interval_only_within_a_range_or_by_name():
@@ -137,8 +139,8 @@ def test_nullable_types_and_other_words_for_finished_lose_no_run():
 
 def test_what_the_numbers_leave_out_is_said():
     gappy = table(a=[3000, 3010, 3020, np.nan], b=[2000, 2040, 2020])
-    assert "a (1 of 4)" in stats.verdict(gappy, 150).sentence
-    assert "1 run(s) left out" in stats.compare(gappy).loc[("a", "b"), "note"]
+    assert "a: 1 of 4 runs left out" in stats.verdict(gappy, 150).sentence
+    assert "a: 1 of 4 runs left out" in stats.compare(gappy).loc[("a", "b"), "note"]
     assert "99.9%" in stats.leaderboard(table(a=X), level=0.999).attrs["method"]
     beside = pd.concat([st.published(), gappy.assign(played_by="model", rules="classic", **KIT)])
     assert "original's prompt" in stats.leaderboard(beside).loc["GPT-5.2", "note"]
@@ -202,8 +204,10 @@ def test_ranks_of_many_players_and_the_doubt_about_who_beats_whom():
 
 
 def test_holm_steps_down():
-    p = np.array([[np.nan, 0.01, 0.04], [0.01, np.nan, 0.03], [0.04, 0.03, np.nan]])
-    assert holm(p)[np.triu_indices(3, 1)] == pytest.approx([0.03, 0.06, 0.06])
+    means = table(a=[6.5], b=[3.2], c=[0]).assign(standard_error=1.0)
+    ac, ab, bc = 2 * scipy.stats.norm.sf(np.array([6.5, 3.3, 3.2]) / np.sqrt(2))
+    found = stats.compare(means).loc[[("a", "c"), ("a", "b"), ("b", "c")], "p_holm"]
+    assert bc < 2 * ab and found.tolist() == pytest.approx([3 * ac, 2 * ab, 2 * ab], rel=1e-3)
 
 
 def test_repeats_never_pass_for_days():
@@ -337,6 +341,31 @@ def test_every_answer_names_each_model_and_caveat(answer):
     assert "small in 3 runs and large in 2 runs (the model changed within 1 run)" in said
     assert "late (1 of 4 runs)" in said
     assert "hinted" in said and "hinted (" not in said and "same" not in said
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        stats.leaderboard,
+        stats.intervals,
+        stats.compare,
+        partial(stats.verdict, tolerance=50),
+        partial(stats.runs_needed, tolerance=50),
+        stats.reliability,
+    ],
+)
+def test_every_answer_says_what_its_runs_do_not_show(answer):
+    runs = table([42] * 5, a=[*X[:4], np.nan], b=Y[:5]).assign(verified=False, **KIT)
+    found = answer(runs)
+    said = repr(found) + " ".join(getattr(found, "note", []))
+    assert "holds for that day only" in said and "1 of 5 runs left out" in said
+    assert "not verified" in said
+
+
+def test_a_bootstrap_takes_any_number_of_tasks():
+    runs = table(a=np.linspace(0, 1, 5001)).assign(task=range(5001))
+    row = stats.intervals(runs, "mean", "percentile").loc["a"]
+    assert [row["low"], row["high"]] == pytest.approx([0.492, 0.508], abs=0.001)
 
 
 def test_only_a_published_game_is_a_median_of_three():

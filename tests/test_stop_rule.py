@@ -120,6 +120,17 @@ def test_many_tasks_do_not_make_up_for_training_seeds_that_disagree():
     assert stats.verdict(runs.drop(columns="seed"), 5, bounds=(0, 100)).settled
 
 
+@pytest.mark.parametrize("leader", ["script", "trained"])
+def test_a_player_without_training_seeds_can_win_or_lose_against_one_with_them(leader):
+    by_seed = np.linspace(-2, 2, 30).repeat(30)
+    means = {"script": 10, "trained": 10} | {leader: 90}
+    runs = table(
+        np.arange(30).repeat(30), script=[means["script"]] * 900, trained=means["trained"] + by_seed
+    )
+    found = stats.verdict(runs.assign(task=np.tile(range(30), 60)), 5, bounds=(0, 100))
+    assert found.settled and found.leader == leader
+
+
 def test_no_claim_rests_on_repricing():
     kit = {"origin": "santoto", "sampling_unit": "seed"}
     runs = table(SEEDS, cheat=A + 500, honest=B).assign(**kit)

@@ -46,8 +46,7 @@ def test_a_plan_forecasts_that_very_verdict(bounds):
     plan = stats.runs_needed(means, 0.05, spread=0.1, bounds=bounds)
     assert plan.cost_usd == 3 * plan.runs and plan.curve["assurance"].is_monotonic_increasing
     scores = np.random.default_rng(0).normal([[0.9], [0.8]], [[0.09], [0.08]], (999, 2, plan.runs))
-    test = stopping.betting(width=bounds and 3)
-    assert 0.75 <= np.mean(test(scores[:, 0], scores[:, 1], 20) > 0) <= 0.95
+    assert 0.75 <= stopping.chance_at(scores, "winner", bounds and 3) <= 0.95
 
 
 def test_reliability_is_the_chance_of_the_right_ranking():

@@ -16,6 +16,7 @@ Flags = NDArray[np.bool_]
 
 PAIRINGS = 16  # of runs that have no partner, so that little hangs on any one of them
 ROUNDING = 1e-12  # of a score: a smaller gap is a tie
+SIGNS = np.array([1, -1, -1, 1])  # of the cells of an interaction, or the first two for an effect
 # The constants below were chosen on the cases in benchmarks/calibration.py.
 PRIOR_RUNS = 4.5  # the most that others' spread counts for: more, and a noisy player loses coverage
 UNUSUAL = 0.02  # a player whose spread is less likely than this, beside the others', borrows less
@@ -121,7 +122,7 @@ def _borrowing(scores: Floats, on_shared: Variance, shared: Floats, paired: Flag
 
 
 def welch(each: Variance, used: Floats | float = 1) -> Variance:
-    """Every pair's sum. `used` is how many scores of the row's player count against the column's."""
+    """Every pair's sum. `used` is how many of the row's scores count against the column."""
     rows = Variance(each.value[:, None] / used, each.freedom[:, None])
     return rows.plus(Variance(rows.value.T, each.freedom))
 
@@ -227,53 +228,58 @@ def contrast(scores: Floats, like_terms: bool = False, mark: float | None = None
     >>> contrast(np.array([[[5.0, 7, 12], [4, 5, 9]]])).estimate
     2.0
     """
-    used, signs = np.isfinite(scores), np.array([1, -1, -1, 1])[: scores.shape[1]]
-    values: list[float] = []  # the contrast in each setting that has one
-    terms: list[Floats] = []  # the series whose means add up to those
-    lone: dict[int, int] = {}  # for each value that hangs on one unit, that unit
-    daily: list[Floats] = []  # for each of those settings, its contrast on each unit
-    unpaired = False
+    used, signs = np.isfinite(scores), SIGNS[: scores.shape[1]]
+    settings = []  # for each that has a contrast, the series whose means add up to it
+    daily = []  # and that contrast on each unit
     for cells, present in zip(scores, used, strict=True):
         shared, fewest = present.all(axis=0), present.sum(axis=1).min()
         if shared.any() and (like_terms or shared.sum() >= fewest / 2):
-            own = (signs @ cells)[None]
             present &= shared
-            daily.append(own[0])
+            settings.append((signs @ cells)[None])
+            daily.append(signs @ cells)
         elif fewest and not like_terms:
-            own, unpaired = signs[:, None] * cells, True
-            at_random = shuffled(list(own), 1).sum(axis=0)[0]
+            settings.append(signs[:, None] * cells)
+            at_random = shuffled(list(settings[-1]), 1).sum(axis=0)[0]
             daily.append(np.append(at_random, np.full(len(shared) - fewest, np.nan)))
         else:
             present[:] = False
-            continue
-        sizes = np.isfinite(own).sum(axis=1)
-        if sizes.min() > 1:
-            terms += list(own)
-        else:
-            lone[len(values)] = int(np.isfinite(own[sizes.argmin()]).argmax())
-        values.append(float((np.nansum(own, axis=1) / sizes).sum()))
-    if not values:
+    if not settings:
         return Contrast(np.nan, UNKNOWN, used, np.empty(0))
-
-    # A setting with one unit is measured against those that do not hang on that unit, as a survey
-    # collapses strata. Real differences between settings then count as noise, which errs wide.
-    centres = [float(np.nanmean(term)) for term in terms]
-    for setting, unit in lone.items():
-        terms.append(np.where(np.arange(scores.shape[2]) == unit, values[setting], np.nan))
-        others = [value for i, value in enumerate(values) if lone.get(i) != unit]
-        centres.append(float(np.mean(others)) if others else np.nan)
+    values = np.array([np.nanmean(terms, axis=1).sum() for terms in settings])
+    lone = np.array([_lone_unit(terms) for terms in settings])
+    unpaired = any(len(terms) > 1 for terms in settings)
     error, rounding = UNKNOWN, ROUNDING * np.abs(scores[used]).max()
-    if np.isfinite(centres).all() and not (unpaired and len(lone) == len(values)):
-        residuals = (np.array(terms) - np.array(centres)[:, None]) / len(values)
-        error = _jackknife(residuals, rounding)
+    if (lone < 0).any() or (len(set(lone)) > 1 and not unpaired):
+        error = _jackknife(_residuals(settings, values, lone) / len(values), rounding)
     # Each setting is centred, so that a unit which lacks one is not moved by that.
-    by_setting = np.array(daily) - np.array(values)[:, None] + np.mean(values)
+    by_setting = np.array(daily) - values[:, None] + values.mean()
     on_units = np.nanmean(by_setting[:, np.isfinite(by_setting).any(axis=0)], axis=0)
     on_units[np.abs(on_units) <= rounding] = 0
-    found = Contrast(float(np.mean(values)), error, used, on_units, unpaired, bool(lone))
+    found = Contrast(float(values.mean()), error, used, on_units, unpaired, lone.max() >= 0)
     if mark:
         return found._replace(error=with_win_and_loss(error, found.estimate, found.n, mark))
     return found
+
+
+def _lone_unit(terms: Floats) -> int:
+    """The place of the one unit that a setting hangs on, or −1 if it has several."""
+    thinnest = min(np.isfinite(terms), key=np.sum)
+    return int(thinnest.argmax()) if thinnest.sum() == 1 else -1
+
+
+def _residuals(settings: list[Floats], values: Floats, lone: Floats) -> Floats:
+    """A setting with one unit is measured against the others, as a survey collapses strata.
+
+    Real differences between settings then count as noise, which errs wide.
+    """
+    found = []
+    for terms, value, unit in zip(settings, values, lone, strict=True):
+        if unit < 0:
+            found.append(terms - np.nanmean(terms, axis=1, keepdims=True))
+        else:
+            is_it = np.arange(terms.shape[1]) == unit
+            found.append(np.where(is_it, value - values[lone != unit].mean(), np.nan))
+    return np.vstack(found)
 
 
 def _jackknife(residuals: Floats, rounding: float) -> Variance:

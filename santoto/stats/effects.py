@@ -115,7 +115,11 @@ class Effect(NamedTuple):
 
 
 class Experiment:
-    """The runs that have every factor, in an order of their own, with their settings as text."""
+    """The runs that have every factor, in an order of their own, with their settings as text.
+
+    `levels` lists each factor's, and the others are measured against the first. `held` are the
+    settings that vary but are not among the factors, and `of_agents` those that describe agents.
+    """
 
     def __init__(
         self, table: pd.DataFrame, factors: list[str], score: Score, lower_is_better: bool
@@ -123,35 +127,19 @@ class Experiment:
         runs, self.left_out = _with_factors(_runs(table, factors, score, lower_is_better), factors)
         self.design = design = tables.design_of(runs)
         self.pass_mark = pass_mark_of(runs, design)
-        # For each factor. The others are measured against the first.
         self.levels = {name: _levels(runs[name]) for name in factors}
-        own = (
-            []
-            if "player" in factors
-            else [*SETTINGS, "second_try", *tables.named_in(runs, "factors")]
-        )
-        others = [n for n in [*own, *design.ranked_within] if n not in [*factors, design.unit]]
-        self.held = [n for n in dict.fromkeys(others) if as_texts(column(runs, n)).nunique() > 1]
+        self.held = _other_settings(runs, factors, design)
         self.of_agents = [name for name in self.held if _describes_agents(runs, name, design)]
-        runs = runs.assign(**{n: as_texts(runs[n]) for n in [*factors, *self.held, "player"]})
-        keys = [
-            *factors,
-            *self.held,
-            design.unit,
-            *design.batches,
-            "score",
-            "answered_as",
-            "caveat",
-        ]
-        runs = runs.sort_values([n for n in keys if n in runs], key=as_texts, ignore_index=True)
+        texts = {name: as_texts(runs[name]) for name in [*factors, *self.held, "player"]}
+        luck = [name for name in (design.unit, *design.batches) if has_values(runs, name)]
+        keys = [*factors, *self.held, *luck, *runs.filter(["score", "answered_as", "caveat"])]
+        self.runs = runs = runs.assign(**texts).sort_values(keys, key=as_texts, ignore_index=True)
 
         # The first source of luck that varies is the unit, and the rest fall on batches of those.
-        luck = [
-            n for n in (design.unit, *design.batches) if n not in factors and has_values(runs, n)
-        ]
+        luck = [name for name in luck if name not in factors]
         varied = [name for name in luck if unit_keys(runs, name).nunique() > 1]
         self.notes = [f"holds for {n} {as_text(runs[n][0])} only" for n in luck if n not in varied]
-        self.runs, self.unit = runs, varied[0] if varied else "run"
+        self.unit = varied[0] if varied else "run"
         self.units = as_texts(unit_keys(runs, self.unit)) if varied else runs.index.to_series()
         self.batches = [n for n in varied[1:] if self.units.groupby(runs[n]).nunique().max() > 1]
 
@@ -184,10 +172,10 @@ class Experiment:
 
     def measure(self, effect: Effect) -> tuple[Contrast, str]:
         """One effect, and the note on it."""
-        cell = self.runs[list(effect.factors)].agg(CROSS.join, axis=1)
-        cell = cell.astype("category").cat.set_categories(effect.cells)  # missing at other levels
-        rows = self.runs[effect.held].to_numpy()
-        names = [", ".join(map("{} {}".format, effect.held, row)) for row in rows]
+        levels, held = (self.runs[list(each)].to_numpy() for each in (effect.factors, effect.held))
+        cell = pd.Series([CROSS.join(row) for row in levels], dtype="category")
+        cell = cell.cat.set_categories(effect.cells)  # so it is missing at other levels
+        names = [", ".join(map("{} {}".format, effect.held, row)) for row in held]
         setting, unit = pd.Categorical(names), pd.Categorical(self.units)
 
         def means(scores: pd.Series, keys: pd.Categorical) -> Floats:
@@ -229,10 +217,8 @@ class Experiment:
             return f"no finished run of {effect.cells[present.any(axis=0).argmin()]}"
         if present.all(axis=1).any():
             return f"the levels share no {self.unit}"
-        done = self.runs.dropna(subset="score")
-        apart = [
-            n for n in effect.held if cell.groupby(done[n]).nunique().max() < len(effect.cells)
-        ]
+        done, cells = self.runs.dropna(subset="score"), len(effect.cells)
+        apart = [name for name in effect.held if cell.groupby(done[name]).nunique().max() < cells]
         why = f"confounded with {joined(apart or effect.held)}"
         if "agent" in effect.factors and set(apart) & set(self.of_agents):
             why += " (one agent has several, so keep only one, or compare by player)"
@@ -250,13 +236,10 @@ class Experiment:
             yield "no interval: no spread was seen"
         elif found.borrowed:
             yield f"a setting has one {self.unit}, so its spread is judged from the others"
-        met, fewest = (
-            np.isfinite(scores[counts > 0]).any(axis=(0, 1)).sum(),
-            min(counts[counts > 0]),
-        )
+        met = np.isfinite(scores[counts > 0]).any(axis=(0, 1)).sum()
         if found.unpaired and self.unit != "run":
             yield f"levels met different {units}, so luck is part of the difference"
-        elif not found.unpaired and fewest < met:
+        elif not found.unpaired and (fewest := counts[counts > 0].min()) < met:
             yield f"paired on as few as {fewest:,} of {counted(met, self.unit)}"
 
     def method(self, held: list[str], tested: list[Contrast], level: float) -> str:
@@ -333,6 +316,16 @@ def _levels(factor: pd.Series) -> list[str]:
     elif not np.isnan(pd.to_numeric(rest, errors="coerce")).any():
         rest.sort(key=float)
     return [DEFAULT, *rest] if DEFAULT in found else rest
+
+
+def _other_settings(runs: pd.DataFrame, factors: list[str], design: tables.Design) -> list[str]:
+    """A player is all of its own settings, so those are not held equal between players."""
+    own = (
+        [] if "player" in factors else [*SETTINGS, "second_try", *tables.named_in(runs, "factors")]
+    )
+    known = runs.filter(dict.fromkeys([*own, *design.ranked_within]))
+    others = [name for name in known if name not in [*factors, design.unit]]
+    return [name for name in others if as_texts(runs[name]).nunique() > 1]
 
 
 def _describes_agents(runs: pd.DataFrame, setting: str, design: tables.Design) -> bool:

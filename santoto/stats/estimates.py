@@ -38,7 +38,6 @@ from santoto.stats.wording import (
     joined,
     noted,
     plural,
-    provenance_notes,
 )
 
 UNPAIRED_WEIGHT = 1e-3  # against a shared unit: enough to place a player who shares none
@@ -60,8 +59,9 @@ class Standings:
 
     @classmethod
     def of(cls, group: list[Sample], level: float = 0.95) -> Standings:
-        """The players, best first."""
-        return cls(best_first(group, cls(group, level).adjusted), level)
+        """From players in order of their means, who are put in order of the `adjusted` ones."""
+        by_mean = cls(group, level)
+        return cls(best_first(group, by_mean.adjusted), level) if by_mean.is_ragged else by_mean
 
     def _differences(self) -> Differences:
         """The runs cannot tell for a single run, nor between one day's repeats and other days."""
@@ -73,7 +73,7 @@ class Standings:
         for only in {sample.only for sample in group}:
             rows = [i for i, sample in enumerate(group) if sample.only == only and sample.n > 1]
             if len(rows) > 1:
-                like_terms = not (only or self.design.is_seeded)
+                like_terms = not self.design.is_seeded and all(group[i].unit != "run" for i in rows)
                 among = differences.differences(self.scores[rows], like_terms, group[0].pass_mark)
                 for into, values in zip(found, among, strict=True):
                     into[np.ix_(rows, rows)] = values
@@ -452,22 +452,3 @@ def _beats(group: list[Sample], paired: np.ndarray) -> Floats:
         beats[i, j] = below.sum() / (stop - start).sum()
         beats[j, i] = 1 - beats[i, j]
     return beats
-
-
-@checked
-def official(table: Table) -> pd.DataFrame:
-    """Give the original SantotoBench's score: the median of a player's first three finished runs.
-
-    A published game is such a median already. Any other game in its format is one run. The result
-    has a row for each player, best first, with the columns `median_of_three` and `note`.
-    """
-    rows = []
-    for sample in samples(table, "score"):
-        first = sample.runs["score"].dropna().head(3)
-        if len(first) == 3 or sample.first("origin") == "published":
-            median, notes = first.median(), []
-        else:
-            median, notes = np.nan, [f"needs three finished runs, and has {len(first)}"]
-        rows.append([sample.player, median, "; ".join(notes + provenance_notes(sample.runs))])
-    board = pd.DataFrame(rows, columns=["player", "median_of_three", "note"]).set_index("player")
-    return noted(board.sort_values(["median_of_three", "player"], ascending=[False, True]))

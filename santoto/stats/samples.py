@@ -18,7 +18,6 @@ from santoto.stats.tables import (
     Design,
     Score,
     Table,
-    as_texts,
     column,
     design_of,
     has_values,
@@ -85,7 +84,8 @@ class Sample:
     """One player's independent scores: a mean for each sampling unit, or else each run."""
 
     player: str
-    runs: pd.DataFrame  # unfinished ones included
+    runs: pd.DataFrame
+    finished: pd.DataFrame  # those that have a score
     design: Design
     values: pd.Series  # indexed by the unit, or else by keys that no other player has
     unit: str  # the design's, or "run"
@@ -94,7 +94,7 @@ class Sample:
     batches: pd.Series
     stated: Variance | None  # where its one value is a published mean with a standard error
     pass_mark: float | None  # 1 or 100, where the table's scores are mostly that or 0
-    limits: Range | None  # the lowest and highest possible score, where they are known
+    limits: Range | None = None  # the lowest and highest possible score, where they are known
 
     @property
     def n(self) -> int:
@@ -124,11 +124,6 @@ class Sample:
         return Variance.of_mean(self.array).plus(self.extra)
 
     @cached_property
-    def finished(self) -> pd.DataFrame:
-        """Its runs that have a score."""
-        return self.runs.dropna(subset="score")
-
-    @cached_property
     def units(self) -> set[object]:
         """The units that it has a score on, where the table names them."""
         return set(column(self.finished, self.design.unit).dropna())
@@ -136,7 +131,7 @@ class Sample:
     @cached_property
     def only(self) -> str | None:
         """Such as "seed 42", if every run was on that one."""
-        is_alone = self.units and self.unit == "run"
+        is_alone = self.unit == "run" and len(self.units) == 1
         return f"{self.design.unit} {as_text(*self.units)}" if is_alone else None
 
     @property
@@ -162,7 +157,7 @@ class Sample:
 
     def first(self, name: str) -> Any:
         """A property that all the player's runs share, if the table has it."""
-        return next(iter(column(self.runs, name).dropna()), None)
+        return next(iter(self.runs[name].dropna()), None) if name in self.runs else None
 
     @cached_property
     def caveats(self) -> list[str]:
@@ -184,7 +179,7 @@ class Sample:
             return self
         scores = (self.mean + self.batches).clip(*self.limits or (None, None))
         scores = scores.add_prefix(f"{self.player} ")
-        return replace(self, runs=self.runs[:0], values=scores, unit="run", batches=NO_BATCHES)
+        return replace(self, values=scores, unit="run", batches=NO_BATCHES)
 
     @property
     def less_repricing(self) -> Sample:
@@ -208,23 +203,26 @@ def samples(
     runs = tidy(table, score, lower_is_better)
     if runs.empty:
         raise ValueError("The table holds no runs.")
-    design, found = design_of(runs), []
+    design = design_of(runs)
     mark = pass_mark_of(runs, design)
-    is_task = bool(mark or not design.is_seeded)
+    is_task = mark or not design.is_seeded  # and failing one is no collapse
+    runs["collapsed"] = False if is_task else _collapsed(runs, design)
     # Costs have no ceiling, nor have the other columns of a table that declares a range.
     is_open = score == "cost_usd" or has_values(table, "lowest_score")
     is_marked = is_task and not is_open and runs["score"].dropna().between(0, mark or 1).all()
-    ends = _limits(runs, design, bounds, (0, mark or 1) if is_marked else (np.nan, np.nan))
-    runs["collapsed"] = False if is_task else _collapsed(runs, design)
-    for player, own in runs.groupby("player"):
-        done, (low, high) = own.dropna(subset="score"), ends.loc[own.index[0]]
-        values, unit = _independent_scores(done, design)
-        batches = NO_BATCHES if unit == "run" else _batches(done, design)
-        limits = None if np.isnan(low) else (low, high)
-        found.append(
-            Sample(player, own, design, values, unit, batches, _stated(done), mark, limits)
-        )
+    players, found = [_sample(name, own, design, mark) for name, own in runs.groupby("player")], []
+    for group in contests(players):
+        rows = runs[runs["player"].isin([sample.player for sample in group])]
+        limits = _limits(rows, bounds, (0.0, mark or 1.0) if is_marked else None)
+        found += [replace(sample, limits=limits) for sample in group]
     return best_first(found, [sample.mean for sample in found])
+
+
+def _sample(player: str, runs: pd.DataFrame, design: Design, mark: float | None) -> Sample:
+    done = runs[runs["score"].notna()]
+    values, unit = _independent_scores(done, design)
+    batches = NO_BATCHES if unit == "run" else _batches(done, design)
+    return Sample(player, runs, done, design, values, unit, batches, _stated(done), mark)
 
 
 def best_first(group: list[Sample], scores: Iterable[float]) -> list[Sample]:
@@ -246,21 +244,19 @@ def pass_mark_of(runs: pd.DataFrame, design: Design) -> float | None:
     return mark if at_an_end >= 0.5 and scores.between(0, mark).all() else None
 
 
-def _limits(runs: pd.DataFrame, design: Design, bounds: Range | None, usual: Range) -> pd.DataFrame:
-    """Each row's `low` and `high`: the `bounds`, or its contest's range, or else the `usual`."""
-    contest = [as_texts(column(runs, name)) for name in design.ranked_within] or runs.index * 0
-    if column(runs, "measure").groupby(contest).nunique(dropna=False).max() > 1:
+def _limits(contest: pd.DataFrame, bounds: Range | None, usual: Range | None) -> Range | None:
+    """The range of its scores: the `bounds`, or the one that it declares, or else the `usual`."""
+    if column(contest, "measure").nunique(dropna=False) > 1:
         raise ValueError(MIXED_MEASURES)
-    declared = runs.reindex(columns=["lowest_score", "highest_score"]).dropna().astype(float)
-    declared = declared.reindex(runs.index).groupby(contest)
-    low = declared["lowest_score"].transform("min").fillna(usual[0])
-    high = declared["highest_score"].transform("max").fillna(usual[1])
-    ends = pd.DataFrame(dict(zip(["low", "high"], bounds or (low, high), strict=True)), runs.index)
-    outside = runs[["player", "score"]].join(ends).query("score < low or score > high")
-    if len(outside):
-        message = "{player} has a score of {score:g}, outside the bounds of {low:g} to {high:g}."
-        raise ValueError(message.format(**outside.iloc[0]))
-    return ends
+    ends = contest.reindex(columns=["lowest_score", "highest_score"]).dropna().to_numpy(float)
+    limits = bounds or ((float(ends.min()), float(ends.max())) if len(ends) else usual)
+    low, high = limits or (-np.inf, np.inf)
+    if len(outside := contest[(contest["score"] < low) | (contest["score"] > high)]):
+        player, score = outside[["player", "score"]].iloc[0]
+        raise ValueError(
+            f"{player} has a score of {score:g}, outside the bounds of {low:g} to {high:g}."
+        )
+    return limits
 
 
 def _collapsed(runs: pd.DataFrame, design: Design) -> pd.Series:
@@ -275,7 +271,7 @@ def _collapsed(runs: pd.DataFrame, design: Design) -> pd.Series:
     ratio = (runs["score"] / usual.where(usual != 0)).where(is_notable | usual.isna(), 1)
     # Where the scores are costs or losses, it is a larger one that is worse.
     share = ratio.where(design.sign * usual > 0, 1 / ratio.clip(lower=1))
-    seeds = unit_keys(runs, design.unit)
+    seeds = column(runs, design.unit)
     who = runs.groupby([c for c in ("player", "participant") if c in runs], dropna=False).ngroup()
     shared_day = who.where(share.notna()).groupby(seeds).transform("nunique") > 1
     day = share.groupby(seeds).transform("max").clip(upper=1).where(shared_day, 1)
@@ -373,7 +369,7 @@ def one_contest(found: list[Sample]) -> list[Sample]:
 
 def as_array(group: list[Sample]) -> Floats:
     """Players × occasions, with NaN where one was not played. Only sampling units line up."""
-    return np.asarray(pd.DataFrame([sample.values.to_dict() for sample in group]), dtype=float)
+    return np.asarray(pd.concat([sample.values for sample in group], axis=1, sort=False).T)
 
 
 def provenance_of(found: Iterable[Sample]) -> list[str]:

@@ -120,9 +120,8 @@ def _unit(table: pd.DataFrame) -> str:
         declared.append("task")  # the other rows' unit, which they leave unsaid
     if len(declared) > 1:
         raise ValueError(
-            f"These runs have different sampling units: {joined(declared)}. "
-            "Analyse each benchmark by itself, such as "
-            f"table[table['sampling_unit'] == {declared[0]!r}]."
+            f"These runs have different sampling units: {joined(declared)}. Analyse each "
+            f"benchmark by itself, such as table[table['sampling_unit'] == {declared[0]!r}]."
         )
     if declared and declared[0] not in PLAIN_UNITS and not has_values(table, declared[0]):
         raise ValueError(f"sampling_unit is {declared[0]!r}, but no column of that name is filled.")
@@ -136,7 +135,7 @@ def column(table: pd.DataFrame, name: str) -> pd.Series:
 
 def kit_column(table: pd.DataFrame, name: str) -> pd.Series:
     """The same, but empty in the rows that do not declare themselves to be the kit's."""
-    return column(table, name).where(_is_kits(table))
+    return table[name].where(_is_kits(table)) if name in table else column(table, name)
 
 
 def _is_kits(table: pd.DataFrame) -> pd.Series:
@@ -216,8 +215,9 @@ def tidy(
     runs = contests_told_apart(runs[~(is_late & column(runs, "played_by").isin(["person"]))])
     if runs["player"].isna().any():
         raise ValueError("Some rows name no player.")
-    scores = runs["score"].where(_is_finished(runs))
-    return runs.assign(score=scores, player=_labels(runs), caveat=_caveats(runs))
+    if "status" in runs:
+        runs["score"] = runs["score"].where(_is_finished(runs))
+    return runs.assign(player=_labels(runs), caveat=_caveats(runs))
 
 
 def _scored_by(table: pd.DataFrame, score: Score) -> pd.DataFrame:
@@ -244,9 +244,8 @@ def _declared(table: pd.DataFrame, also: Iterable[str]) -> pd.DataFrame:
     contest = [*PLAIN_RANKED_WITHIN, *named_in(table, "ranked_within")]
     shares = SHARE_COLUMNS if "reference_score" in table else ()
     names = {*COLUMNS, *shares, *contest, *named_in(table, "sampling_unit"), *also}
-    kits = table[_is_kits(table)]
+    runs, kits = table.loc[:, table.columns.isin(names)], table[_is_kits(table)]
     more = {*KIT_COLUMNS, *named_in(kits, "factors"), *(f"{name}_id" for name in contest)}
-    runs = table.loc[:, table.columns.isin(names)]
     return runs.join(kits.loc[:, kits.columns.isin(more - names)]) if len(kits) else runs
 
 
@@ -255,12 +254,11 @@ def _is_finished(runs: pd.DataFrame) -> pd.Series:
 
     It is a mark if every "success" has one score, and the run has a lower one.
     """
-    status = column(runs, "status")
-    words = status.astype(str).str.lower()
+    words = runs["status"].astype(str).str.lower()
     passed = runs["score"][words.isin(["success", "succeeded", "passed", "pass"])].dropna()
     failed = words.isin(["failure", "failed", "fail"]) & (runs["score"] < passed.min())
     are_marks = len(passed) > 1 and passed.nunique() == 1
-    return status.isna() | words.isin(FINISHED) | (failed & are_marks)
+    return words.isna() | words.isin(FINISHED) | (failed & are_marks)
 
 
 def _caveats(runs: pd.DataFrame) -> pd.Series:
@@ -274,7 +272,8 @@ def _caveats(runs: pd.DataFrame) -> pd.Series:
     }
     caveats = column(runs, "caveat").astype(str).fillna("")
     for caveat, rows in implied.items():
-        caveats[rows] += f"; {caveat}"
+        if rows.any():
+            caveats[rows] += f"; {caveat}"
     return caveats
 
 
@@ -287,40 +286,42 @@ def _labels(runs: pd.DataFrame) -> pd.Series:
     labels = runs["player"].astype(str)
     named = [name for name in design_of(runs).ranked_within if name in runs]
     varying = [name for name in named if runs[name].nunique(dropna=name in PLAIN_RANKED_WITHIN) > 1]
-    suffixes = _suffixes(runs, [name for name in varying if name != "user"])
-    has_suffix = [suffix in label for label, suffix in zip(labels, suffixes, strict=True)]
-    labels = labels.where(has_suffix, labels + suffixes)
-
-    def differs(values: pd.Series) -> pd.Series:
-        """The rows whose label comes with more than one of the values."""
-        return values.groupby(labels).transform("nunique") > 1
-
-    is_published, variants = column(runs, "origin").isin(["published"]), kit_column(runs, "variant")
-    labels[is_published & differs(is_published)] += " (published)"
-    is_second = is_true(runs, "second_try")  # at a day that the person had seen
-    labels[is_second & ~labels.str.contains(" (second try)", regex=False)] += " (second try)"
-    labels = labels.mask(
-        differs(variants), labels + (" (#" + variants.astype(str) + ")").fillna("")
-    )
+    if contest := [name for name in varying if name != "user"]:
+        labels = _ending(labels, _brackets(runs, contest))
+    if (is_published := column(runs, "origin").isin(["published"])).any():
+        labels[is_published & _differs(is_published, labels)] += " (published)"
+    if (is_second := is_true(runs, "second_try")).any():  # at a day that the person had seen
+        labels = _ending(labels, [" (second try)" if flag else "" for flag in is_second])
+    if (variants := kit_column(runs, "variant")).notna().any():
+        labels[variants.notna() & _differs(variants, labels)] += " (#" + as_texts(variants) + ")"
     # Scripts and models usually meet different users, so the user is named only if it must be.
     if "user" in varying:
-        labels = labels.mask(differs(runs["user"]), labels + _suffixes(runs, ["user"]))
+        labels = labels.mask(_differs(runs["user"], labels), labels + _brackets(runs, ["user"]))
     return labels
 
 
-def _suffixes(runs: pd.DataFrame, columns: list[str]) -> pd.Series:
+def _ending(labels: pd.Series, endings: list[str]) -> pd.Series:
+    """Each label with its ending, unless it has that already."""
+    has_it = [ending in label for label, ending in zip(labels, endings, strict=True)]
+    return labels.where(has_it, labels + endings)
+
+
+def _differs(values: pd.Series, labels: pd.Series) -> pd.Series:
+    """The rows whose label comes with more than one of the values."""
+    return values.groupby(labels).transform("nunique") > 1
+
+
+def _brackets(runs: pd.DataFrame, columns: list[str]) -> list[str]:
     """A run that lacks a column of some other runs' design, such as a start, has nothing to say."""
-    texts = [
-        as_texts(runs[name], f"unknown {name}" if name in PLAIN_RANKED_WITHIN else "")
-        for name in columns
-    ]
-    rows = [", ".join(filter(None, row)) for _, *row in zip(runs.index, *texts, strict=True)]
-    return pd.Series([row and f" [{row}]" for row in rows], runs.index, dtype=str)
+    texts = [as_texts(runs[n], f"unknown {n}" if n in PLAIN_RANKED_WITHIN else "") for n in columns]
+    rows = (", ".join(filter(None, row)) for row in zip(*texts, strict=True))
+    return [row and f" [{row}]" for row in rows]
 
 
 def as_texts(cells: pd.Series, missing: str = "unset") -> pd.Series:
     """A column as text, with this word in its gaps."""
-    return cells.astype(object).map(as_text).where(cells.notna(), missing)
+    texts = [missing if pd.isna(cell) else as_text(cell) for cell in cells.tolist()]
+    return pd.Series(texts, cells.index, dtype=str)
 
 
 def labelled(table: pd.DataFrame, score: Score = None) -> pd.DataFrame:

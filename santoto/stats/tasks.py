@@ -1,4 +1,4 @@
-"""What several tasks, and repeats on them or on seeds, can show."""
+"""What repeats show, on tasks or on seeds, and how many tasks a gap needs."""
 
 from __future__ import annotations
 
@@ -14,9 +14,16 @@ from scipy import special
 from santoto.arguments import Probability, checked
 from santoto.stats.differences import pairs_of
 from santoto.stats.samples import Sample, as_array, one_contest, provenance_of, samples
-from santoto.stats.tables import Score, Table, design_of, is_true
+from santoto.stats.tables import Score, Table, design_of, is_true, tidy
 from santoto.stats.verdicts import Tolerance
-from santoto.stats.wording import as_percent, counted, noted, plural
+from santoto.stats.wording import (
+    as_percent,
+    counted,
+    grouped_notes,
+    noted,
+    plural,
+    provenance_notes,
+)
 
 
 def task_column(runs: pd.DataFrame) -> str:
@@ -32,6 +39,25 @@ def task_column(runs: pd.DataFrame) -> str:
 
 
 @checked
+def official(table: Table) -> pd.DataFrame:
+    """Give the original SantotoBench's score: the median of a player's first three finished runs.
+
+    A published game is such a median already. Any other game in its format is one run. The result
+    has a row for each player, best first, with the columns `median_of_three` and `note`.
+    """
+    rows = []
+    for sample in samples(table, "score"):
+        first = sample.runs["score"].dropna().head(3)
+        if len(first) == 3 or sample.first("origin") == "published":
+            median, notes = first.median(), []
+        else:
+            median, notes = np.nan, [f"needs three finished runs, and has {len(first)}"]
+        rows.append([sample.player, median, "; ".join(notes + provenance_notes(sample.runs))])
+    board = pd.DataFrame(rows, columns=["player", "median_of_three", "note"]).set_index("player")
+    return noted(board.sort_values(["median_of_three", "player"], ascending=[False, True]))
+
+
+@checked
 def pass_k(table: Table) -> pd.DataFrame:
     """Estimate pass^k for each player: the chance that k attempts at one task all succeed.
 
@@ -42,8 +68,7 @@ def pass_k(table: Table) -> pd.DataFrame:
     If some attempts have no score, `pass^k low` and `pass^k high` count them as failures and as
     successes. `pass^k` is then missing unless every task has k scores, and a `note` says why.
     """
-    found = sorted(samples(table, "score"), key=lambda sample: sample.player)
-    runs = pd.concat(sample.runs for sample in found)
+    runs = tidy(table, "score")
     task, is_scored = task_column(runs.dropna(subset="score")), runs["score"].notna()
     won, method = _passes(runs)
     attempts = pd.DataFrame({"won": won & is_scored, "scored": is_scored, "made": 1})
@@ -59,7 +84,8 @@ def pass_k(table: Table) -> pd.DataFrame:
         notes.append("; ".join(_what_is_missing(tasks, everything, task)))
     board = pd.DataFrame.from_dict(rows, orient="index").rename_axis("player")
     board = board.assign(note=notes) if any(notes) else board
-    return noted(board, method, *provenance_of(found), method=method)
+    said = grouped_notes({name: provenance_notes(own) for name, own in runs.groupby("player")})
+    return noted(board, method, *said, method=method)
 
 
 def _passes(runs: pd.DataFrame) -> tuple[pd.Series, str]:

@@ -104,15 +104,13 @@ class Bets:
         losses = np.inf if self.width else self.tolerance + self.reach
         return np.asarray(np.where(is_shown, losses, 0).max(axis=-1))
 
-    def loss(self, standings: Standings, pair: Pair) -> float:
-        """The same for two players: the least with and without repricing, and over batches."""
-        views = filter(None, [standings, standings.less_repricing, standings.by_batch])
-        return min(
-            float(self.loss_allowed(view.design.sign * view.gaps(*pair)))
-            if view.has_days(*pair)
-            else 0
-            for view in views
-        )
+    def loss(self, standings: Standings, pair: Pair, less: float = 0) -> float:
+        """The same for two players' gaps `less` so much, in the view that is least kind to them."""
+        views = [view for view in (standings, standings.less_repricing, standings.by_batch) if view]
+        if not all(view.has_days(*pair) for view in views):
+            return 0
+        gaps = [standings.design.sign * view.gaps(*pair) - less for view in views]
+        return float(min(map(self.loss_allowed, gaps)))
 
 
 @dataclass(frozen=True, repr=False)
@@ -245,10 +243,8 @@ def _to_play(standings: Standings, bets: Bets, pairs: list[Pair]) -> list[str]:
     found, honest, due = standings.players, standings.less_repricing, set()
     for i, j in pairs:
         # More runs are wasted on a rival who is shown to win once repricing is taken out.
-        if honest and honest.has_days(j, i):
-            if bets.loss_allowed(honest.design.sign * honest.gaps(j, i) - 2 * bets.tolerance):
-                continue
-        due |= {k for k in (i, j) if found[k].n == min(found[i].n, found[j].n)}
+        if not (honest and bets.loss(honest, (j, i), less=2 * bets.tolerance)):
+            due |= {k for k in (i, j) if found[k].n == min(found[i].n, found[j].n)}
     return [found[place].player for place in sorted(due)]
 
 
@@ -286,12 +282,11 @@ def _doubt(names: list[str], bets: Bets, pairs: list[Pair]) -> str:
 
 def _reasons(standings: Standings, pairs: list[Pair]) -> Iterator[str]:
     """Why pairs that look decided are open."""
-    honest, days = standings.less_repricing, plural(standings.design.occasion)
-    repriced = [
-        i for i, j in pairs if honest and honest.design.sign * honest.pairs.estimate[i, j] < 0
-    ]
+    found, honest, design = standings.players, standings.less_repricing, standings.design
+    repriced = [i for i, j in pairs if honest and design.sign * honest.pairs.estimate[i, j] < 0]
     if repriced:
-        yield f"The lead of {some(standings.players[i].player for i in repriced)} rests on repricing"
+        yield f"The lead of {some(found[i].player for i in repriced)} rests on repricing"
+    days = plural(design.occasion)
     if any(standings.beaten[pair] for pair in pairs):
         yield (
             f"The ranks say only who is better on most {days}; a verdict is about the average "

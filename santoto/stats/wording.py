@@ -76,8 +76,8 @@ def noted(result: pd.DataFrame, *notes: str, **methods: str) -> pd.DataFrame:
 
 def provenance_notes(runs: pd.DataFrame) -> list[str]:
     """The notes on one player's runs: a change of model, every caveat, and hollow passes."""
-    done = runs.dropna(subset="score")  # only these are pooled
-    caveats = Counter(caveat for cell in runs["caveat"] for caveat in split(cell, "; "))
+    done = runs[runs["score"].notna()]  # only these are pooled
+    caveats = Counter(caveat for cell in runs["caveat"].tolist() for caveat in split(cell, "; "))
     return [
         *_changed_model(done.get("answered_as"), "models"),
         *_changed_model(done.get("user_answered_as"), "simulated users"),
