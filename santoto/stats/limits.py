@@ -207,9 +207,9 @@ def intervals(
 
 
 def _iqm(x: Floats, axis: int = -1) -> Floats:
-    from scipy import stats
-
-    return np.asarray(stats.trim_mean(x, 0.25, axis))
+    """Sorted, unlike SciPy's, so that resamples which tie are not parted by rounding."""
+    n = x.shape[axis]
+    return np.asarray(np.sort(x, axis).take(range(n // 4, n - n // 4), axis).mean(axis))
 
 
 _STATISTICS: dict[str, Any] = {"mean": np.mean, "median": np.median, "iqm": _iqm}
