@@ -263,7 +263,7 @@ def contrast(scores: Floats, like_terms: bool = False, mark: float | None = None
 
 def _lone_unit(terms: Floats) -> int:
     """The place of the one unit that a setting hangs on, or −1 if it has several."""
-    thinnest = min(np.isfinite(terms), key=np.sum)
+    thinnest = min(np.isfinite(terms), key=np.count_nonzero)
     return int(thinnest.argmax()) if thinnest.sum() == 1 else -1
 
 

@@ -15,7 +15,7 @@ from scipy import special
 
 from santoto.arguments import Probability, checked
 from santoto.stats import differences, limits
-from santoto.stats.differences import Differences, Flags
+from santoto.stats.differences import Differences, Flags, gap_interval
 from santoto.stats.samples import (
     Bounds,
     Floats,
@@ -59,7 +59,7 @@ class Standings:
 
     @classmethod
     def of(cls, group: list[Sample], level: float = 0.95) -> Standings:
-        """From players in order of their means, who are put in order of the `adjusted` ones."""
+        """The players in order of their `adjusted` means. `group` is in order of the plain ones."""
         by_mean = cls(group, level)
         return cls(best_first(group, by_mean.adjusted), level) if by_mean.is_ragged else by_mean
 
@@ -378,9 +378,7 @@ def _pairs(standings: Standings) -> pd.DataFrame:
         if np.isfinite(pairs.variance[i, j]):
             is_daily = standings.has_days(i, j) and not group[i].pass_mark
             gaps = standings.gaps(i, j) if is_daily else None
-            ends = differences.gap_interval(
-                pairs.estimate[i, j], half[i, j], gaps, separated[i, j], level
-            )
+            ends = gap_interval(pairs.estimate[i, j], half[i, j], gaps, separated[i, j], level)
             low[i, j], low[j, i] = ends[0], -ends[1]
         said = [*_pair_notes(standings, i, j), *provenance_of([group[i], group[j]])]
         notes[i, j] = notes[j, i] = "; ".join(said)
@@ -408,19 +406,16 @@ def _pairs(standings: Standings) -> pd.DataFrame:
 
 def _pair_notes(standings: Standings, i: int, j: int) -> Iterator[str]:
     """What a pair was compared on, and why one that looks decided is not separated."""
-    a, b, occasion = standings.players[i], standings.players[j], standings.design.occasion
-    days, is_paired, occasions = (
-        int(standings.days[i, j]),
-        standings.pairs.paired[i, j],
-        plural(occasion),
-    )
+    a, b = standings.players[i], standings.players[j]
+    days, is_paired = int(standings.days[i, j]), standings.pairs.paired[i, j]
+    occasions = plural(a.design.occasion)
     if np.isnan(standings.pairs.variance[i, j]):
         why = "too few runs" if days < 2 else f"they share fewer than two {occasions}"
         yield f"not tested: {why}"
         return
     if is_paired and days < max(a.n, b.n):
         had = f"{a.player} has {a.n:,} and {b.player} {b.n:,}"
-        yield f"on the {counted(days, occasion)} that they share, where {had}"
+        yield f"on the {counted(days, a.design.occasion)} that they share, where {had}"
     elif not is_paired and "run" not in (a.unit, b.unit):
         yield f"they met different {occasions}"
     if standings.ahead[i, j] or standings.ahead[j, i]:

@@ -137,7 +137,8 @@ class Sample:
     @property
     def participants(self) -> int:
         """How many people have a score, if the player is a cohort; else 0."""
-        return self.finished["participant"].nunique() if "participant" in self.design.batches else 0
+        is_cohort = "participant" in self.design.batches
+        return int(self.finished["participant"].nunique()) if is_cohort else 0
 
     @property
     def cost(self) -> float:

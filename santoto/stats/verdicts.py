@@ -58,8 +58,8 @@ class Bets:
         """The claim is outright for `bounds`, and for tasks or passes that have a range."""
         first = found[0]
         check_tolerance(tolerance, first.limits)
-        is_outright = first.limits and (bounds or first.pass_mark or not first.design.is_seeded)
-        width = np.ptp(first.limits) if is_outright else None
+        is_outright = bounds or first.pass_mark or not first.design.is_seeded
+        width = first.limits[1] - first.limits[0] if first.limits and is_outright else None
         return cls(tolerance, goal, len(found), level, width)
 
     @property
@@ -252,7 +252,8 @@ def _cap(standings: Standings, bets: Bets) -> float:
     """The least loss allowed for by a pair that does not hold outright too."""
     losses = {pair: bets.loss(standings, pair) for pair in bets.pairs}
     if limits := standings.players[0].limits:
-        outright = replace(bets, width=(width := limits[1] - limits[0]))
+        width = limits[1] - limits[0]
+        outright = replace(bets, width=width)
         losses = {p: x for p, x in losses.items() if x < width and not outright.loss(standings, p)}
     # Down to three figures. A smaller cap claims less, so the sentence stays true.
     least = f"{min(losses.values(), default=math.inf):.12g}"
