@@ -16,10 +16,10 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from santoto.flow.checking.trial import Trial
 from santoto.flow.generated.cases import LEVELS
 from santoto.flow.generated.drawing import drawn
 from santoto.flow.runs.episode import calls_in
+from santoto.flow.trial import Trial
 
 Json = dict[str, Any]
 Call = tuple[str, Json]

@@ -120,3 +120,11 @@ Folder = Annotated[
     AfterValidator(lambda given: Path(given).expanduser()),
     takes('one folder, such as "runs/mine"'),
 ]
+
+
+@checked
+def _seed(seed: Whole) -> int:
+    return seed
+
+
+checked_seed: Callable[[object], int] = _seed  # type: ignore[assignment]

@@ -137,7 +137,7 @@ def parser() -> argparse.ArgumentParser:
     _add_serve_flags(commands.add_parser("serve", help="let people play by link, in a browser"))
 
     leave = commands.add_parser("withdraw", help="end a participant's link, and delete their data")
-    leave.set_defaults(action="santoto.withdraw:main")
+    leave.set_defaults(action="santoto.commands:withdraw")
     leave.add_argument("code", help="such as P-7KX2M")
     leave.add_argument("--store", type=Path, default="runs/stand", help="default: %(default)s")
 
@@ -191,7 +191,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         warnings.showwarning = _say
         try:
             return int(resolve_name(args.action)(args))
-        except (ValueError, OSError, Locked, Fault) as error:
+        except (ValueError, OSError, ImportError, Locked, Fault) as error:
             _say(error)
             return UNFINISHED if isinstance(error, Fault) else BAD_INPUT
         except KeyboardInterrupt:

@@ -11,8 +11,7 @@ from typing import Any
 import pandas as pd
 
 from santoto import stats
-from santoto.flow import reader
-from santoto.flow.checking import checker
+from santoto.flow import checker, reader
 from santoto.flow.runs import running as flow
 from santoto.flow.runs import tables
 from santoto.harness.check import check

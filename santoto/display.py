@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -33,6 +34,18 @@ class Readable(pd.DataFrame):  # type: ignore[misc]
         footer = ElementTree.Element("p")
         footer.text = self._footer
         return table + ElementTree.tostring(footer, "unicode") if table and footer.text else table
+
+
+def dollars(amount: float | None) -> str:
+    """Money spent on models. Less than a cent is never rounded down to nothing.
+
+    >>> dollars(1234.5), dollars(0.00312), dollars(0)
+    ('$1,234.50', '$0.0031', '$0.00')
+    """
+    if amount is None or pd.isna(amount):
+        return "unknown"
+    decimals = 1 - math.floor(math.log10(amount)) if 0 < amount < 0.01 else 2
+    return f"${amount:,.{decimals}f}"
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from santoto.arguments import checked_seed
 from santoto.stand.game import Game
 from santoto.stand.names import INGREDIENTS, PRODUCTS, TASKS
 from santoto.stand.players import policy
@@ -19,7 +20,7 @@ from santoto.stand.players.seat import Seat, carry_out, coming, play_turn, prese
 from santoto.stand.rules import MAX_PRICE
 from santoto.stand.rulesfile import RulesLike
 from santoto.stand.service import TOLERANCE
-from santoto.types import Json, checked_seed
+from santoto.types import Json
 
 try:
     import gymnasium

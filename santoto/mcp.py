@@ -23,8 +23,8 @@ try:
     from mcp import types
     from mcp.server import Server, ServerRequestContext
     from mcp.server.stdio import stdio_server
-except ImportError as error:  # the command line prints a ValueError as one line
-    raise ValueError('This command needs the MCP SDK: pip install "mcp>=2.4,<3"') from error
+except ImportError as error:
+    raise ImportError('This command needs the MCP SDK: pip install "mcp>=2.4,<3"') from error
 
 
 def _taking(**properties: Json) -> Json:

@@ -20,19 +20,20 @@ from jupyter_server.services.kernels.kernelmanager import AsyncMappingKernelMana
 from tornado import httpserver, ioloop, web
 from traitlets.config import Config
 
+from santoto.arguments import checked_seed
 from santoto.files import read_text
 from santoto.harness.grid import parse_seeds
 from santoto.stand.runs.cohort import SECRET, Cohort, Plan
 from santoto.stand.runs.conditions import conditions
-from santoto.types import Json, checked_seed
+from santoto.types import Json
 from santoto.views.phrases import Words
 from santoto.views.play import doorway
 
 try:
     from voila.app import Voila
     from voila.tornado.handler import TornadoVoilaHandler
-except ImportError as error:  # the command line prints a ValueError as one line
-    raise ValueError('This command needs Voilà: pip install "voila>=0.5.13,<0.6"') from error
+except ImportError as error:
+    raise ImportError('This command needs Voilà: pip install "voila>=0.5.13,<0.6"') from error
 
 MOST_DAYS = 100
 MAX_CONSENT_BYTES = 100_000

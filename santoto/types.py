@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import json
 import math
-import numbers
 from collections.abc import KeysView, Mapping, ValuesView
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
@@ -71,13 +70,6 @@ class Reply:
         said, _, unfinished = rest.partition("<think>")
         thoughts = before.replace("<think>", "") + unfinished
         return replace(self, text=said, reasoning=self.reasoning + thoughts)
-
-
-def checked_seed(seed: object) -> int:
-    """`seed` as a plain integer, or an error."""
-    if isinstance(seed, bool) or not isinstance(seed, numbers.Integral) or int(seed) < 0:
-        raise ValueError(f"A seed is a whole number, 0 or more, not {seed!r}.")
-    return int(seed)
 
 
 def compact(value: object) -> str:

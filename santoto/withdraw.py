@@ -5,7 +5,7 @@ import argparse
 from santoto.stand.runs.cohort import Cohort
 
 
-def main(args: argparse.Namespace) -> int:
+def withdraw(args: argparse.Namespace) -> int:
     """End a participant's link, and delete all that the store holds of them."""
     code = args.code.strip().upper()
     for cohort in Cohort.all_in(args.store):

@@ -8,9 +8,9 @@ import santoto as st
 from benchmarks.searcher import searcher
 from conftest import DATA
 from santoto.cli import main
-from santoto.flow.checking.trial import Trial
 from santoto.flow.generated.drawing import drawn
 from santoto.flow.generated.handbook import Article, Condition, Handbook
+from santoto.flow.trial import Trial
 from santoto.types import Call, digest
 from tests.test_flow import run
 
@@ -107,7 +107,10 @@ def test_a_failure_names_the_article_that_was_overlooked():
     trial = Trial(st.flow.tasks("warranty-2-000")[0])
     slip = trial.task.forbidden[0]
     grade, _ = trial.follow([[Call(slip.tool, dict(slip.arguments))]])
-    assert "as if overlooking KB-" in dict(grade.failures)["forbidden write"]
+    assert (
+        "as if overlooking KB-"
+        in {each.kind: each.why for each in grade.failures}["forbidden write"]
+    )
 
 
 def test_verify_notices_a_task_that_its_recipe_does_not_draw():

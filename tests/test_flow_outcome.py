@@ -10,8 +10,8 @@ import pytest
 import santoto as st
 from benchmarks import taubench
 from conftest import DATA
-from santoto.flow.checking.trial import Trial
 from santoto.flow.players.baselines import following
+from santoto.flow.trial import Trial
 from santoto.store.events import CallEvent, only
 from santoto.types import Call
 from tests.test_flow import example, run
@@ -26,7 +26,7 @@ def solution(name, number=0):
 
 
 def kinds(grade):
-    return [kind for kind, _ in grade.failures]
+    return [failure.kind for failure in grade.failures]
 
 
 def edited(**changes):

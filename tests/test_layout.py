@@ -13,7 +13,7 @@ PACKAGE = ROOT / "santoto"
 LAYERS = [
     {"__init__", "__main__"},
     {"widgets", "cli", "commands"},
-    {"serve", "withdraw", "site"},
+    {"serve", "site"},
     {"views", "gym", "mcp"},
     {"stand", "flow"},
     {"plots"},

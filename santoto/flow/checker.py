@@ -79,7 +79,7 @@ def _problems(trial: Trial) -> Iterator[str]:
         result, events = trial.follow(script)
         calls, said = calls_in(trial.header, events), said_in(trial.header, events)
         if result.strict_score < 1:
-            reasons = [": ".join(failure) for failure in result.failures]
+            reasons = [str(failure) for failure in result.failures]
             reasons += [f"{call.tool} said: {call.error}" for call in calls if call.error]
             why = "; ".join(reasons) or f"it takes {result.turns} turns"
             yield f"{name} does not score 1: {why}"

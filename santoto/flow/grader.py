@@ -21,7 +21,6 @@ from santoto.types import Json
 EDITION = 3
 NO_CALLS_LEFT = "Not run: all the calls that you may make are used."
 
-Failure = tuple[str, str]  # a kind, and the particulars
 Said = Sequence[tuple[int, str]]  # each turn in which the agent spoke to the user, and its words
 
 
@@ -37,6 +36,17 @@ class RecordedCall(NamedTuple):
         """Whether it was accepted, and is such a call."""
         is_that_tool = self.error is None and self.tool == expected.tool
         return is_that_tool and matches(self.arguments, expected.arguments)
+
+
+class Failure(NamedTuple):
+    """A way in which a conversation fell short, and the place of any call that is to blame."""
+
+    kind: str
+    why: str
+    place: int | None = None
+
+    def __str__(self) -> str:
+        return f"{self.kind}: {self.why}"
 
 
 class Check(NamedTuple):
@@ -102,18 +112,20 @@ def grade(
     look_ups, statements = work.look_ups(), _statements(task, said, turns_played, edition)
 
     failures = list(work.unmet(path))
-    failures += [("wrong end state", fault) for fault in work.end_faults if fault]
+    failures += [Failure("wrong end state", fault) for fault in work.end_faults if fault]
     failures += work.wrong_writes(path)
-    failures += [("not looked up", f"{c.name} {c.particulars}") for c in look_ups if not c.turn]
-    failures += [("not said", check.particulars) for check in statements if not check.turn]
+    failures += [
+        Failure("not looked up", f"{c.name} {c.particulars}") for c in look_ups if not c.turn
+    ]
+    failures += [Failure("not said", check.particulars) for check in statements if not check.turn]
     if met_at is None and failures:
         failures = [*_cut_off(task, calls, said, closed, edition), *failures]
     is_over = closed if task.ends == "closing" else met_at is not None
     if not is_over and turns_played >= task.max_turns:
         if edition < 3 or (failures and met_at is None):  # a job that is done need not be closed
-            failures.append(("out of turns", f"all {task.max_turns} used"))
+            failures.append(Failure("out of turns", f"all {task.max_turns} used"))
     elif not is_over and not failures:
-        failures.append(("not closed", "the conversation stopped before the agent ended it"))
+        failures.append(Failure("not closed", "the conversation stopped before the agent ended it"))
 
     # Where nothing is to be done, doing nothing must not be a success by itself.
     success = not failures if task.changes_nothing else met_at is not None
@@ -172,13 +184,13 @@ def _cut_off(
     """Why the job was left undone, if the agent ran out of calls or left too soon."""
     tries = [call for call in calls if call.tool in task.writers]
     if any(call.error == NO_CALLS_LEFT for call in calls):
-        yield "out of calls", f"all {task.max_calls} used"
+        yield Failure("out of calls", f"all {task.max_calls} used")
     elif closed and not task.changes_nothing:
         if edition >= 3 and not tries:
-            yield "closed early", "the agent ended it with nothing done"
+            yield Failure("closed early", "the agent ended it with nothing done")
         elif edition < 3 and said and all(call.error is not None for call in tries):
             quoted = shorten(said[-1][1], 120, placeholder="…")
-            yield "closed early", f'"{quoted}" asked nothing, so the user left'
+            yield Failure("closed early", f'"{quoted}" asked nothing, so the user left')
 
 
 class _Work:
@@ -239,24 +251,23 @@ class _Work:
     def unmet(self, path: list[Expected]) -> Iterator[Failure]:
         """Why each step of a path is not met, if it is not."""
         met = _meeting(self._task, path, self._calls)
-        spare = [call for place, call in enumerate(self._calls) if place not in met]
         for number, step in enumerate(path):
             if number not in met.values():
-                yield self._why_unmet(step, [call for call in spare if call.tool == step.tool])
+                tries = [place for place, call in enumerate(self._calls) if call.tool == step.tool]
+                yield self._why_unmet(step, [place for place in tries if place not in met])
 
-    def _why_unmet(self, step: Expected, tries: list[RecordedCall]) -> Failure:
+    def _why_unmet(self, step: Expected, tries: list[int]) -> Failure:
         if not tries:
-            return "never called", step.tool
-        nearest = min(tries[::-1], key=lambda c: len(list(mismatches(c.arguments, step.arguments))))
-        for at, value, wanted in mismatches(nearest.arguments, step.arguments):
+            return Failure("never called", step.tool)
+        faults = {n: list(mismatches(self._calls[n].arguments, step.arguments)) for n in tries}
+        nearest = min(reversed(tries), key=lambda place: len(faults[place]))
+        for at, value, wanted in faults[nearest]:
             name = f"{step.tool}.{field_name(at)}".rstrip(".")
-            return (
-                "wrong argument",
-                f"{name} was {self._show(value)}, expected {self._show(wanted)}",
-            )
-        if nearest.error:
-            return "rejected", f"{step.tool}: {nearest.error}"
-        return "out of order", step.tool
+            why = f"{name} was {self._show(value)}, expected {self._show(wanted)}"
+            return Failure("wrong argument", why, nearest)
+        if error := self._calls[nearest].error:
+            return Failure("rejected", f"{step.tool}: {error}")
+        return Failure("out of order", step.tool, nearest)
 
     def wrong_writes(self, path: list[Expected]) -> Iterator[Failure]:
         """The calls that are forbidden, and the writes that are neither needed nor allowed."""
@@ -267,13 +278,14 @@ class _Work:
                 continue
             what = f"{call.tool} {self._show(call.arguments)}"
             if banned := next(filter(call.fits, task.forbidden), None):
-                yield "forbidden write", f"{what}: {banned.why}" if banned.why else what
+                why = f"{what}: {banned.why}" if banned.why else what
+                yield Failure("forbidden write", why, place)
             elif place in self._writes and place not in self._wanted:
                 # Setting the same thing twice does no harm; creating or taking it twice does.
                 tool = task.tools[call.tool]
                 is_repeat = not (tool.create or tool.take) and (call.tool, call.arguments) in needed
                 if not (is_repeat or any(map(call.fits, task.allowed))):
-                    yield "wrong write", what
+                    yield Failure("wrong write", what, place)
 
     def look_ups(self) -> list[Check]:
         """A look-up counts only if its result was seen before the first write."""

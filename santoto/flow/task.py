@@ -11,8 +11,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
+from santoto.arguments import checked_seed
 from santoto.frozen import FrozenModel, field_error, freeze, thaw
-from santoto.types import Call, Json, Tool, checked_seed
+from santoto.types import Call, Json, Tool
 
 # Anything like PX-48213, but not ISO-8601, is an identifier, and its digits change with the seed.
 IDENTIFIER = re.compile(r"\b(?!(?:ISO|RFC|SHA)-)([A-Z]{2,4}-)(\d{3,})\b")

@@ -22,7 +22,9 @@ from santoto.flow.tools import Toolbox
 from santoto.flow.users import Knowledge
 from santoto.flow.values import known_from, values_in
 from santoto.harness.agent import play
+from santoto.harness.asking import Session
 from santoto.harness.episode import MAX_CALLS_PER_REPLY
+from santoto.harness.jobs import JobContext
 from santoto.harness.outside import outsider
 from santoto.store.events import CallEvent, Event, MessageEvent, only
 from santoto.store.journal import Journal
@@ -40,8 +42,10 @@ class Trial:
 
     def play(self, player: Callable[[Chat], Any]) -> Grade:
         """A player's grade."""
-        play(self._dialogue, Seat(player, self._dialogue))
-        self.events = self._dialogue.journal.events
+        journal = self._dialogue.journal
+        journal.rewind()  # or the last play would be this one's record
+        play(self._dialogue, Seat(Session(player, JobContext(journal), {}), self._dialogue))
+        self.events = journal.events
         return grade_of(self.header, self.events)
 
     def follow(self, script: Sequence[Turn]) -> tuple[Grade, list[Event]]:

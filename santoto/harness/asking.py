@@ -106,7 +106,7 @@ class Session:
         self._roles = [Role(*role, place, context) for place, role in enumerate(models.items())]
         self._max_requests, self._thread = max_requests, threading.get_ident()
         self._turn = self._requests = 0
-        self._secrets = known_secrets(models.values()) if models else []
+        self._secrets = known_secrets(models.values()) if models else None
         self._stopped: Stop | None = None
         self._recorded = deque(_acts(self._journal.events))
 
@@ -157,9 +157,7 @@ class Session:
         """What the code wrote, as it may be recorded. It may quote an error that holds a key."""
         if not self._secrets:
             return written
-        text = masked = compact(plain(written))
-        for secrets in self._secrets:
-            masked = secrets.mask_reply(masked)
+        masked = self._secrets.mask_reply(text := compact(plain(written)))
         return written if masked == text else json.loads(masked)
 
     def check_action(self, calls: list[Call], text: str = "") -> None:

@@ -12,6 +12,7 @@ from typing import Annotated, NamedTuple
 from pydantic import Field
 
 from santoto.arguments import takes
+from santoto.display import dollars
 from santoto.models.model import Model
 from santoto.store.header import Header
 from santoto.store.naming import contest
@@ -116,13 +117,13 @@ class Budget:
             if run.status == "finished" and cost:
                 self.measured[cost_group(run.info)].append(cost)
 
-    def add(self, spend: RunSpend, dollars: float) -> None:
+    def add(self, spend: RunSpend, cost: float) -> None:
         """Charge a run for one request."""
-        spend.spent += dollars
-        self.spent += dollars
+        spend.spent += cost
+        self.spent += cost
         if not (self.is_given or spend.is_priced):  # the forecast left no room for it
-            self.limit += dollars
-        elif dollars:
+            self.limit += cost
+        elif cost:
             self._known_to_cost.add(spend.group)
 
     def still_to_pay(self, spend: RunSpend) -> float:
@@ -146,12 +147,12 @@ class Budget:
         self.was_reached = True
         if self.is_given:
             return (
-                f"the budget of ${self.limit:,.2f}, which covers the whole store, allows no more; "
+                f"the budget of {dollars(self.limit)}, which covers the whole store, allows no more; "
                 "give a larger budget and run again"
             )
         return (
             f"no budget was given, so spending stops at the top of the forecast, "
-            f"${self.limit:,.2f} for the whole store; give a larger budget and run again"
+            f"{dollars(self.limit)} for the whole store; give a larger budget and run again"
         )
 
     def must_wait(self, spend: RunSpend) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from contextlib import closing
 from dataclasses import replace
 
+from santoto.display import dollars
 from santoto.harness.inspection import LARGER_WINDOW, NO_TOOLS, NOTE, least_count, long_prompt
 from santoto.harness.ordering import Orders
 from santoto.models.adapter import Adapter, Request
@@ -44,14 +45,13 @@ def check(model: Model) -> tuple[bool, str]:
         verdict = "answers, but its server cuts long prompts without saying so"
     else:
         verdict = "works"
-    cost = "unknown" if totals["cost_usd"] is None else f"${totals['cost_usd']:.4f}"
     lines = [
         f"{model.name} {verdict}.",
         f"Answered as: {replies[-1].model}",
         f"Replies: {', '.join(reply.outcome for reply in replies)}",
         f"Reasoning recorded: {'yes' if any(reply.reasoning for reply in replies) else 'no'}",
         f"Context: {context}" if context else "",
-        f"Tokens: {totals['tokens_in']} in, {totals['tokens_out']} out. Cost: {cost}",
+        f"Tokens: {totals['tokens_in']} in, {totals['tokens_out']} out. Cost: {dollars(totals['cost_usd'])}",
     ]
     return verdict == "works", "\n".join(filter(None, lines))
 

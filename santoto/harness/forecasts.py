@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from santoto.display import Readable
+from santoto.display import Readable, dollars
 from santoto.harness.budget import (
     LIKELY,
     TERSE,
@@ -29,7 +29,7 @@ OWN_PACE_MARGIN = 1.5
 class Guess(NamedTuple):
     """One run's likely, low and high cost in dollars, and where those come from."""
 
-    dollars: list[float]
+    amounts: list[float]
     basis: str
     assumes: str
 
@@ -45,7 +45,7 @@ def forecast_table(
     for group, alike in by_group.items():
         sizes = {size_of(loads): loads for _, loads, _ in alike}
         guesses = {size: _guess(group, loads, budget) for size, loads in sizes.items()}
-        left = [_left(guesses[size_of(loads)].dollars, spend) for _, loads, spend in alike]
+        left = [_left(guesses[size_of(loads)].amounts, spend) for _, loads, spend in alike]
         player, guess = alike[0][0], guesses[size_of(alike[0][1])]
         totals = [sum(column) for column in zip(*left, strict=True)]
         rows.append([player, len(alike), *totals, guess.basis, guess.assumes])
@@ -53,12 +53,12 @@ def forecast_table(
     return Readable(rows, columns=columns).set_index("player")
 
 
-def _left(dollars: list[float], spend: RunSpend) -> list[float]:
+def _left(amounts: list[float], spend: RunSpend) -> list[float]:
     """A run that is dearer than was guessed is likely to stay so."""
-    if spend.progress < TRUSTED_PROGRESS and not spend.spent > dollars[0]:
+    if spend.progress < TRUSTED_PROGRESS and not spend.spent > amounts[0]:
         return [max(usd - spend.spent, 0) for usd in dollars]
     paces = [spend.at_own_pace * times for times in (1, 1 / OWN_PACE_MARGIN, OWN_PACE_MARGIN)]
-    return [max(max(usd, pace) - spend.spent, 0) for usd, pace in zip(dollars, paces, strict=True)]
+    return [max(max(usd, pace) - spend.spent, 0) for usd, pace in zip(amounts, paces, strict=True)]
 
 
 def top_of_forecast(
@@ -86,24 +86,24 @@ def _guess(group: CostGroup, loads: Sequence[Workload], budget: Budget) -> Guess
         return _from_finished(same_contest, " under other prompts")
     typical = _from_workloads(loads)
     # Other rules may make for a much shorter run, so they only ever raise the guess.
-    if elsewhere and fmean(elsewhere) > typical.dollars[0]:
+    if elsewhere and fmean(elsewhere) > typical.amounts[0]:
         return _from_finished(elsewhere, " under other rules or prompts")
     return typical
 
 
 def _from_finished(seen: list[float], where: str = "") -> Guess:
     margin = 1 + 0.5 / len(seen)  # a few runs do not show the whole range
-    dollars = [fmean(seen), min(seen) / margin, max(seen) * margin]
+    amounts = [fmean(seen), min(seen) / margin, max(seen) * margin]
     basis = f"{len(seen)} finished run(s){where}"
-    return Guess(dollars, basis, f"${fmean(seen):,.2f} a run, the mean of its {basis}")
+    return Guess(amounts, basis, f"{dollars(fmean(seen))} a run, the mean of its {basis}")
 
 
 def _from_workloads(loads: Sequence[Workload]) -> Guess:
-    dollars = [sum((load.cost(case) for load in loads), 0.0) for case in (LIKELY, TERSE, WORDY)]
-    if math.isnan(dollars[0]):
-        return Guess(dollars, "no price known", "")
-    if not dollars[0]:
-        return Guess(dollars, "free", "")
+    amounts = [sum((load.cost(case) for load in loads), 0.0) for case in (LIKELY, TERSE, WORDY)]
+    if math.isnan(amounts[0]):
+        return Guess(amounts, "no price known", "")
+    if not amounts[0]:
+        return Guess(amounts, "free", "")
     first = loads[0]
     assumes = f"{first.requests} requests a run, each writing {first.tokens_said:.0f} tokens"
     if first.model.effort:
@@ -111,14 +111,14 @@ def _from_workloads(loads: Sequence[Workload]) -> Guess:
     cached, fresh = (first.cost(LIKELY._replace(cached=share)) for share in (LIKELY.cached, 0))
     assumes += f", {LIKELY.cached:.0%} read from cache" if cached < fresh else ", no cache discount"
     caveats = (load.model.price_caveat(tier=load.model.asked_tier) for load in loads)
-    return Guess(dollars, "a typical run", "; ".join([assumes, *filter(None, caveats)]))
+    return Guess(amounts, "a typical run", "; ".join([assumes, *filter(None, caveats)]))
 
 
 def summarise(forecast: pd.DataFrame) -> str:
     """A forecast in words, with what it rests on."""
     priced = forecast[forecast["high"] > 0]
     cost, low, high = (priced[name].sum() for name in ("cost_usd", "low", "high"))
-    parts = [f"about ${cost:,.2f} (${low:,.2f} to ${high:,.2f})"] if len(priced) else []
+    parts = [f"about {dollars(cost)} ({dollars(low)} to {dollars(high)})"] if len(priced) else []
     parts += [f"an unknown cost for {name}" for name in forecast.index[forecast["low"].isna()]]
     lines = [f"{forecast['runs_left'].sum()} run(s) to play: {' and '.join(parts) or 'no cost'}."]
     for assumes, players in priced.groupby("assumes", sort=False).groups.items():

@@ -11,7 +11,7 @@ from typing import Annotated, Any, Protocol
 
 from pydantic import PlainValidator
 
-from santoto.arguments import listed
+from santoto.arguments import checked_seed, listed
 from santoto.harness.budget import Workload
 from santoto.harness.jobs import Job, JobContext
 from santoto.harness.scaffold import Agent
@@ -19,7 +19,7 @@ from santoto.harness.scripted import Scripted
 from santoto.models.access import address_id
 from santoto.models.model import Model
 from santoto.store.header import Header
-from santoto.types import checked_seed, digest
+from santoto.types import digest
 
 MAX_RUNS = 100_000
 TOO_MANY = f"A player gets at most {MAX_RUNS:,} journalled runs; try simulate."

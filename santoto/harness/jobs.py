@@ -13,7 +13,7 @@ from santoto.harness.gate import Progress
 from santoto.harness.ordering import Send
 from santoto.harness.scripted import Scripted, fresh
 from santoto.harness.sharing import Hold
-from santoto.models.access import masked
+from santoto.models.access import known_secrets
 from santoto.models.adapter import Adapter
 from santoto.store.header import Header
 from santoto.store.journal import Journal
@@ -56,7 +56,7 @@ class Job:
 
     def without_keys(self, text: str) -> str:
         """Text from the user's code, such as an error, as it may be kept and shown."""
-        return masked(text, [load.model for load in self.workloads])
+        return known_secrets(load.model for load in self.workloads).mask_error(text)
 
 
 def note_states(jobs: Iterable[Job]) -> None:

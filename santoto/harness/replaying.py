@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from santoto.harness.asking import Diverged
@@ -14,7 +13,6 @@ from santoto.models.adapter import Adapter
 from santoto.models.model import Model
 from santoto.store.journal import Journal
 from santoto.store.run import Run
-from santoto.types import Call, Json
 
 # Long enough for a rare draw to come up, and for a clock's second to pass.
 SECONDS_OF_TRIES, FEWEST_TRIES = 1.2, 3
@@ -44,9 +42,6 @@ class _Tape(Journal):
 
 class _Unconnected(Adapter):
     """Keeps a history, and is never asked."""
-
-    def results(self, results: Sequence[tuple[Call, Json]]) -> list[Json]:
-        return []
 
     def _nothing(self, *_: Any, **__: Any) -> Any:
         return None

@@ -18,6 +18,7 @@ from pydantic import SkipValidation
 from tqdm.auto import tqdm
 
 from santoto.arguments import Count, Folder, checked, takes
+from santoto.display import dollars
 from santoto.files import FileError
 from santoto.harness import upkeep
 from santoto.harness.budget import (
@@ -144,7 +145,9 @@ class Batch:
         if progress and paid:
             print(summarise(forecast_table(self._work.games(paid), budget)))
             if needs_a_cap and budget.limit > budget.spent:
-                print(f"No budget was given, so it pauses at ${budget.limit - budget.spent:,.2f}.")
+                print(
+                    f"No budget was given, so it pauses at {dollars(budget.limit - budget.spent)}."
+                )
         with tqdm(total=len(left), unit="run", disable=not progress) as bar:
             for entry in left:
                 if not entry.adapters:
@@ -208,9 +211,9 @@ class Batch:
 
     def _status_line(self, entries: list[Entry]) -> str:
         budget = self.gate.budget
-        line = f"${budget.spent:,.2f}"
+        line = dollars(budget.spent)
         if budget.limit < math.inf:
-            line += f" of ${budget.limit:,.2f}"
+            line += f" of {dollars(budget.limit)}"
         if any(math.isnan(entry.progress.spend.guess) for entry in entries):
             line += " and an unknown cost"
         elif any(entry.run and entry.run.summary.get("cost_estimated_usd") for entry in entries):

@@ -12,6 +12,7 @@ from pathlib import Path
 import pandas as pd
 from tqdm.auto import tqdm
 
+from santoto.display import dollars
 from santoto.harness.jobs import Job
 from santoto.harness.roster import Roster
 from santoto.harness.runner import Batch, warn_of_trouble
@@ -77,7 +78,7 @@ def settle(
 
         def then(bought: Runs) -> list[Job]:
             bar.update(len(bought))
-            bar.set_postfix_str(f"${batch.gate.budget.spent:,.2f}")
+            bar.set_postfix_str(dollars(batch.gate.budget.spent))
             return rounds.after(bought)
 
         runs = warn_of_trouble(batch.play(progress=False, then=then))
@@ -98,8 +99,8 @@ def _cost(runs: Runs) -> str:
     estimated = runs.table.filter(regex="^(user_)?cost_estimated_usd$").sum().sum()
     if (unknown := pd.isna(costs)).all():
         return "an unknown amount"
-    words = f"${costs[~unknown].sum():,.2f}"
-    words += f" (${estimated:,.2f} of it estimated)" if estimated else ""
+    words = dollars(costs[~unknown].sum())
+    words += f" ({dollars(estimated)} of it estimated)" if estimated else ""
     return f"{words} and more for a model without a price" if unknown.any() else words
 
 

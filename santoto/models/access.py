@@ -133,18 +133,13 @@ def access_to(model: Reachable) -> Access:
     return Access(key or NO_KEY, address or None, has_sdk_headers, "" if key else advice)
 
 
-def known_secrets(models: Iterable[Reachable]) -> list[Secrets]:
+def known_secrets(models: Iterable[Reachable]) -> Secrets:
     """These models' keys, and any that the environment or `.env` holds."""
     models = list(models)
     variables = (pair for _, values, _ in _variables() for pair in values.items())
     keys = [value for name, value in variables if value and _HOLDS_A_KEY.search(name)]
     keys += [model.api_key for model in models if model.api_key]
-    return [Secrets(keys, map(address_of, models), [plain(model.options) for model in models])]
-
-
-def masked(text: str, models: Iterable[Reachable]) -> str:
-    """An error's text, without any known key or anything shaped like one."""
-    return known_secrets(models)[0].mask_error(text)
+    return Secrets(keys, map(address_of, models), [plain(model.options) for model in models])
 
 
 @contextmanager

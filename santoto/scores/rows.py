@@ -146,12 +146,15 @@ def _summaries(
     """The rows that sum up others, by one sure sign or by both a label and their numbers."""
     role, words = table.roles.get(title), table.words(title)
     is_number, is_end = words.map(readings).astype(bool), ~group.duplicated(keep="last")
-    is_blank = (words == "") & (words != "").any() & scores.notna().any(axis=1)
+    is_empty = table.text.get(title, words) == ""
+    is_blank = is_empty & (not is_empty.all()) & scores.notna().any(axis=1)
     is_suspect = words.str.fullmatch(_NAMES_A_TOTAL) | is_blank
-    is_odd = pd.Series(False, words.index)
-    for line in words.index[is_suspect][:9]:  # each against the rows that are above suspicion
-        others = scores.mask(is_suspect & (words.index != line), axis=0)
-        is_odd[line] = _chance(others, words.index.to_series() == line, group) < 1
+    adds_up = pd.Series(dtype=bool)
+    for line in words.index[is_suspect][:20]:  # each against the rows that are above suspicion
+        is_own = words.index.to_series() == line
+        adds_up[line] = _chance(scores.mask(is_suspect & ~is_own, axis=0), is_own, group) < 1
+    mostly = adds_up.groupby(words).mean() >= 0.5
+    is_odd = is_suspect & words.isin(mostly.index[mostly])
     if role not in table.given:  # or else only the numbers can speak against a label
         if role == "player":
             is_odd |= words.map(key).str.fullmatch(SUMMARY)

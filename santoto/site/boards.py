@@ -12,11 +12,12 @@ import pandas as pd
 from matplotlib import pyplot
 
 from santoto import plots, stats
+from santoto.display import dollars
 from santoto.flow.runs import tables
 from santoto.stats.tables import measured, tidy
 from santoto.store.run import Run
 from santoto.store.runs import Runs
-from santoto.views.templating import dollars, euros
+from santoto.views.templating import euros
 
 MOST_DRAWN = 40  # players; a figure of more is too large for a first page, and unreadable
 MOST_PAIRED = 12  # players, in the pairwise matrix and the figure of cash

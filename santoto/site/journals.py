@@ -81,9 +81,7 @@ def _without_errors(lines: list[Json]) -> list[Json]:
     def without_them(text: str) -> str:
         for error in errors:
             text = text.replace(error, LEFT_OUT)
-        for each in secrets:
-            text = each.mask_reply(text)
-        return text
+        return secrets.mask_reply(text)
 
     def public(line: Json) -> Json:
         if line["type"] == "stop" or line["type"].startswith("failed_"):

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from santoto.arguments import checked_seed
 from santoto.stand import service, tools
 from santoto.stand.demand import Crowd, Outlook, bill
 from santoto.stand.fair import GRUDGE_KEPT, Fair, goodwill
@@ -15,7 +16,7 @@ from santoto.stand.rules import Briefing, Rules
 from santoto.stand.rulesfile import RulesLike, as_rules
 from santoto.stand.service import TOLERANCE, Customer, count, tidy, total
 from santoto.stand.tools import Refusal
-from santoto.types import Json, checked_seed
+from santoto.types import Json
 
 
 @dataclass(frozen=True)

@@ -18,10 +18,11 @@ from pydantic import (
     model_validator,
 )
 
+from santoto.arguments import checked_seed
 from santoto.frozen import FrozenModel, field_error, freeze
 from santoto.stand.fair import Fair, Figures, draw_figures
 from santoto.stand.names import INGREDIENTS, PRODUCTS, Ingredient, Product, Task, one_of, three
-from santoto.types import Json, checked_seed, digest
+from santoto.types import Json, digest
 
 MAX_PRICE = 1e9
 MAX_TURNS = 1_000

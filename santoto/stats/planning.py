@@ -14,6 +14,7 @@ from pydantic import Field
 from scipy import special
 
 from santoto.arguments import Probability, Whole, checked, listed, takes
+from santoto.display import dollars
 from santoto.stats.differences import own_spread
 from santoto.stats.estimates import Standings
 from santoto.stats.samples import Bounds, Floats, Sample, Variance, one_contest, samples, unit_keys
@@ -57,7 +58,9 @@ class Plan:
     notes: list[str]
 
     def __repr__(self) -> str:
-        cost = "an unknown cost" if math.isnan(self.cost_usd) else f"${self.cost_usd:,.2f} in all"
+        cost = (
+            "an unknown cost" if math.isnan(self.cost_usd) else f"{dollars(self.cost_usd)} in all"
+        )
         forecast = (
             f"About {counted(self.runs, self.unit)} each, at {cost}, settle the {self.goal} to "
             f"within {self.tolerance:g}, {as_percent(self.assurance)} of the time."

@@ -7,16 +7,16 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import cast
 
-from santoto.files import field_name
-from santoto.flow.grader import Grade, RecordedCall
-from santoto.flow.match import in_words, mismatches
+from santoto.display import dollars
+from santoto.flow.grader import Failure, Grade
+from santoto.flow.match import in_words
 from santoto.flow.runs.episode import calls_in, grade_of
 from santoto.flow.runs.header import FlowHeader
 from santoto.flow.tools import parsed
 from santoto.store.events import AskEvent, CallEvent, only
 from santoto.store.run import Run
 from santoto.types import compact
-from santoto.views.templating import dollars, render, request_in_words
+from santoto.views.templating import render, request_in_words
 
 
 def page(runs: Sequence[Run], labels: Sequence[str]) -> str:
@@ -53,43 +53,27 @@ class Talk:
         return grade_of(self.header, self.run.log, in_words)
 
     @property
-    def _failures(self) -> list[tuple[str, str]]:
-        """Each kind, and its particulars. Only a finished conversation can have failed."""
+    def _failures(self) -> list[Failure]:
+        """Only a finished conversation can have failed."""
         return self.grade.failures if self.run.status == "finished" else []
 
     @property
     def problems(self) -> list[str]:
         """Why it fell short, or has no score."""
-        said = [f"{kind.capitalize()}: {why}" for kind, why in self._failures]
+        said = [f"{each.kind.capitalize()}: {each.why}" for each in self._failures]
         return [*said, self.run.reason] if self.run.reason else said
 
     @cached_property
     def blame(self) -> dict[int, list[str]]:
         """By a call's place in the log, the kinds of failure that name it, which may be none."""
         log = self.run.log
-        graded = calls_in(self.header, log)
-        tools = [call.tool for call in graded]  # which leaves out the tool that closes
+        tools = [call.tool for call in calls_in(self.header, log)]  # without the one that closes
         places = [n for n, e in enumerate(log) if isinstance(e, CallEvent) and e.name in tools]
-        calls = list(zip(places, graded, strict=True))
         blame: dict[int, list[str]] = defaultdict(list)
-        for kind, why in self._failures:
-            for place, call in reversed(calls):  # of like calls, the last is meant
-                if kind not in blame[place] and self._is_meant(call, kind, why):
-                    blame[place].append(kind)
-                    break
+        for kind, _, place in self._failures:
+            if place is not None and kind not in blame[places[place]]:
+                blame[places[place]].append(kind)
         return blame
-
-    def _is_meant(self, call: RecordedCall, kind: str, why: str) -> bool:
-        if kind in ("wrong write", "forbidden write"):
-            what = f"{call.tool} {in_words(call.arguments)}"
-            return call.error is None and f"{why}: ".startswith(f"{what}: ")
-        goals = [goal for goal in self.grade.path if goal.tool == call.tool]
-        faults = [list(mismatches(call.arguments, goal.arguments)) for goal in goals]
-        if kind == "wrong argument" and all(faults):
-            firsts = (found[0] for found in faults)
-            said = ((f"{call.tool}.{field_name(at)}".rstrip("."), value) for at, value, _ in firsts)
-            return any(why.startswith(f"{name} was {in_words(value)},") for name, value in said)
-        return kind == "out of order" and why == call.tool and not all(faults)
 
     def arguments(self, given: object) -> str:
         """A call's arguments as JSON, however the model gave them."""

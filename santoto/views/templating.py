@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from functools import partial
 
 import jinja2
@@ -10,6 +9,7 @@ import pandas as pd
 from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 
+from santoto.display import dollars
 from santoto.stand.names import STATION_OF
 from santoto.store.events import AskEvent
 from santoto.store.run import Run
@@ -24,18 +24,6 @@ def euros(amount: float | None, decimals: int = 0) -> str:
         return "–"
     sign = "−" if round(amount, decimals) < 0 else ""
     return f"{sign}€{abs(amount):,.{decimals}f}"
-
-
-def dollars(amount: float | None) -> str:
-    """Money spent on models. Less than a cent is never rounded down to nothing.
-
-    >>> dollars(1234.5), dollars(0.00312), dollars(0)
-    ('$1,234.50', '$0.0031', '$0.00')
-    """
-    if amount is None or pd.isna(amount):
-        return "unknown"
-    decimals = 1 - math.floor(math.log10(amount)) if 0 < amount < 0.01 else 2
-    return f"${amount:,.{decimals}f}"
 
 
 def outcome(run: Run) -> str:

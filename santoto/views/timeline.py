@@ -9,6 +9,7 @@ from typing import NamedTuple, cast
 
 import pandas as pd
 
+from santoto.display import dollars
 from santoto.stand.analysis.reviews import LEVERS, review
 from santoto.stand.game import Game, report_after
 from santoto.stand.names import STATIONS
@@ -19,7 +20,7 @@ from santoto.stats.wording import joined
 from santoto.store.events import AskEvent, CallEvent, MessageEvent, ReplyEvent, TurnPart, only
 from santoto.store.run import Run
 from santoto.types import USABLE, Json, compact
-from santoto.views.templating import as_text, dollars, euros, request_in_words, short_number
+from santoto.views.templating import as_text, euros, request_in_words, short_number
 
 ROLLOUTS = 300
 COSTLY_EUROS = 10

@@ -15,6 +15,7 @@ from IPython.core.getipython import get_ipython
 from pydantic import SkipValidation
 
 from santoto.arguments import Folder, checked
+from santoto.display import dollars
 from santoto.harness import grid
 from santoto.harness.budget import Dollars
 from santoto.harness.forecasts import summarise
@@ -28,7 +29,7 @@ from santoto.stand.runs.header import StandHeader
 from santoto.stand.runs.running import STORE, stand_jobs
 from santoto.store.runs import Runs
 from santoto.store.summary import joined
-from santoto.views.templating import dollars, euros, paragraph, render, subheading
+from santoto.views.templating import euros, paragraph, render, subheading
 from santoto.widgets.app import App, box, typed_number
 
 REPEATS = range(1, 1001)

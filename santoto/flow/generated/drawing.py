@@ -7,21 +7,17 @@ from contextlib import suppress
 from functools import lru_cache
 from itertools import cycle
 from random import Random
-from typing import Annotated
 
-from pydantic import Field
-
-from santoto.arguments import checked, takes
-from santoto.flow.checking.evidence import in_fewest_turns, unseen_values
-from santoto.flow.checking.trial import Trial
+from santoto.arguments import checked_seed
 from santoto.flow.generated.cases import LEVELS, Answer, Case, Expenses, Level, Warranty
 from santoto.flow.generated.handbook import BAND, HOW_IT_IS_WRITTEN, HOW_TO_READ, TODAY
 from santoto.flow.generated.twists import Author
 from santoto.flow.players.baselines import Turn, crawler, idle
 from santoto.flow.task import Task
 from santoto.flow.tools import fitting
+from santoto.flow.trial import Trial, in_fewest_turns, unseen_values
 from santoto.stats.wording import joined
-from santoto.types import Call, Json, checked_seed
+from santoto.types import Call, Json
 
 # Released recipes never change: another generator needs other names for its domains.
 CASES: dict[str, type[Case]] = {"warranty": Warranty, "expenses": Expenses}
@@ -40,11 +36,7 @@ class Generated(Task):
         return drawn(self.recipe, checked_seed(seed)) if self.recipe else super().seeded(seed)
 
 
-@checked
-def generated(
-    level: Annotated[int, Field(ge=1, le=len(LEVELS)), takes("1, 2, 3 or 4")],
-    count: Annotated[int, Field(ge=1, le=1_000), takes("a whole number from 1 to 1,000")],
-) -> list[Task]:
+def generated(level: int, count: int) -> list[Task]:
     """The first tasks of a level, from each domain in turn."""
     domains = cycle(CASES)
     return [drawn(f"{next(domains)}-{level}-{number:03}", 0) for number in range(count)]

@@ -13,7 +13,7 @@ import numpy as np
 
 from santoto.flow.match import walk
 from santoto.flow.players.seat import Chat
-from santoto.flow.task import CLOSE, IDENTIFIER, Task, with_closing
+from santoto.flow.task import CLOSE, IDENTIFIER, Task, Turn, with_closing
 from santoto.harness.episode import MAX_CALLS_PER_REPLY
 from santoto.types import Call, Tool, compact
 
@@ -21,8 +21,6 @@ READS = re.compile(r"find|get|list|search|read|look|check|show", re.IGNORECASE) 
 TURNS_OF_READING = 4
 _NAME = re.compile(r"(?=\b([A-Z][a-z]+ [A-Z][a-z]+))")
 _EMAIL = re.compile(r"[\w.+-]{1,64}@[\w.-]{0,200}\w")
-
-Turn = str | list[Call]  # words for the user, or calls
 
 
 def crawler(chat: Chat) -> Turn:
@@ -94,11 +92,6 @@ def following(script: Sequence[Turn]) -> Callable[[Chat], Turn]:
         return turns[min(chat.turn, len(turns) - 1)]
 
     return player
-
-
-def is_write(task: Task, call: Call) -> bool:
-    """Whether a call would change the world."""
-    return task.tools[call.name].writes
 
 
 def renamed(call: Call, old: str, new: str) -> Call:

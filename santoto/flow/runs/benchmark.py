@@ -40,8 +40,8 @@ def grade_columns(header: FlowHeader, events: Sequence[Event]) -> Json:
         "strict_score": result.strict_score,
         "success": result.success,
         "turns": result.turns,
-        "failure": result.failures[0][0] if result.failures else None,
-        "why": "; ".join(": ".join(failure) for failure in result.failures) or None,
+        "failure": result.failures[0].kind if result.failures else None,
+        "why": "; ".join(map(str, result.failures)) or None,
         "blame": "agent" if result.failures else None,
     }
     if _had_no_chance(header, events):  # only the last line of an older journal scores such a run

@@ -96,8 +96,7 @@ def recorded_versions(task_data: str, prompt: str, seed: int) -> Json:
     """The same, from what a journal holds, with the task as JSON."""
     seeded = _task(task_data)
     # The fixed paragraph may have been reworded since, and the policy has this seed's identifiers.
-    as_written = seeded.model_copy(update={"about": prompt}).unseeded(seed)
-    return versions(as_written, as_written.about)
+    return versions(seeded.unseeded(seed), seeded.as_written(prompt, seed))
 
 
 class Occasion:

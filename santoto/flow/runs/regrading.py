@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import pandas as pd
 
+from santoto.arguments import checked_seed
 from santoto.flow import reader
 from santoto.flow.runs.benchmark import FLOW
 from santoto.flow.runs.header import FlowHeader, versions
-from santoto.flow.task import Task
+from santoto.flow.task import CLOSE, Task
 from santoto.store.events import CallEvent, EndEvent, StopEvent, only
 from santoto.store.run import Run
 from santoto.store.runs import Runs, as_runs
 from santoto.store.summary import summarise
-from santoto.types import checked_seed
 
 
 def regrade(runs: Runs, tasks: reader.TasksLike = None) -> pd.DataFrame:
@@ -44,7 +44,7 @@ def _regraded(run: Run, edited: dict[str, Task]) -> Run:
         return run
     if task := edited.get(header.task):
         used = {call.name for call in only(CallEvent, run.log) if call.ok}
-        if gone := used - task.tools.keys():
+        if gone := used - task.tools.keys() - {CLOSE}:
             raise ValueError(
                 f"The edited {task.id} has no tool {min(gone)!r}, which these runs called. "
                 "A task with other tools must be played again."

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from pydantic import SkipValidation
 
-from santoto.arguments import checked, is_several, listed
+from santoto.arguments import checked, checked_seed, is_several, listed
 from santoto.harness import grid
 from santoto.harness.scaffold import Agent
 from santoto.harness.scripted import code_of, fresh
@@ -29,7 +29,6 @@ from santoto.stand.players.seat import informed, play_day
 from santoto.stand.rules import MAX_PRICE, Rules
 from santoto.stand.rulesfile import as_rules
 from santoto.stand.runs.arguments import Pool, SeveralRules
-from santoto.types import checked_seed
 
 COMPILED = (Policy, Expert, Insider)
 COMPILED_CHUNK, PYTHON_CHUNK = 25_000, 50

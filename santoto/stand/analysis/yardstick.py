@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from santoto.arguments import listed
+from santoto.arguments import checked_seed, listed
 from santoto.stand.analysis.simulation import futures, simulate
 from santoto.stand.game import Game
 from santoto.stand.players.reference import Reference
@@ -23,7 +23,6 @@ from santoto.stats.tables import Table, column, design_of, has_values, numbers_i
 from santoto.store.journal import Journal
 from santoto.store.loading import loaded
 from santoto.store.runs import Runs
-from santoto.types import checked_seed
 
 SHARE = "Share of the reference's score"
 SHARES = (0.0, 1.1)  # a share is kept within these, so that its mean can have an interval

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any
@@ -92,12 +91,6 @@ class _Script(Adapter):
 
     def fault(self, error: Exception) -> Fault:
         return Fault("rejected", "The rehearsal plays only the stand, in English.")
-
-    def results(self, results: Sequence[tuple[Call, Json]]) -> list[Json]:
-        return [
-            {"role": "tool", "tool_call_id": call.id, "content": compact(result)}
-            for call, result in results
-        ]
 
     def exchange(self, request: Request) -> str:
         messages = request.messages

@@ -7,6 +7,7 @@ from itertools import chain, count
 from pathlib import Path
 from typing import cast
 
+from santoto.arguments import checked_seed
 from santoto.harness.outside import person, spelling_in
 from santoto.stand.game import Game
 from santoto.stand.rules import Rules
@@ -17,7 +18,7 @@ from santoto.stand.runs.restore import Start
 from santoto.store.journal import FileJournal
 from santoto.store.loading import Store, read_run
 from santoto.store.run import Run
-from santoto.types import Json, checked_seed
+from santoto.types import Json
 
 
 class MovedOn(ValueError):

@@ -1,1 +1,0 @@
-"""Forwards to `flow.checker` and `flow.trial`."""

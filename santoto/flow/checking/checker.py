@@ -1,3 +1,0 @@
-"""See `flow.checker`."""
-
-from santoto.flow.checker import check as check

@@ -1,3 +1,0 @@
-"""See `flow.trial`."""
-
-from santoto.flow.trial import Trial as Trial
