@@ -14,12 +14,13 @@ from santoto import stats
 from santoto.flow import checker, reader
 from santoto.flow.runs import running as flow
 from santoto.flow.runs import tables
+from santoto.harness.budget import summarise
 from santoto.harness.check import check
-from santoto.harness.forecasts import summarise
 from santoto.harness.jobs import Job
 from santoto.harness.runner import CONCURRENCY, Batch, warn_of_trouble
 from santoto.models.model import Model
 from santoto.scores.reading import holds_runs, read_scores
+from santoto.stand.runs.cohort import Cohort
 from santoto.stand.runs.gridfile import read_grid
 from santoto.stand.runs.running import STORE, stand_jobs
 from santoto.stats.tables import design_of
@@ -163,3 +164,15 @@ def check_model(args: argparse.Namespace) -> int:
     results = [check(model) for model in _models(args.model, args)]
     print(*(account for _, account in results), sep="\n")
     return 0 if all(passed for passed, _ in results) else UNFINISHED
+
+
+def withdraw(args: argparse.Namespace) -> int:
+    """End a participant's link, and delete all that the store holds of them."""
+    code = args.code.strip().upper()
+    for cohort in Cohort.all_in(args.store):
+        if code in cohort.plan.links:
+            games = cohort.withdraw(code)
+            print(f"{code} is withdrawn: their link, consent and {games} game(s) are gone.")
+            print("If you have published a site, publish it again.")
+            return 0
+    raise ValueError(f"No participant in {args.store} has the code {code}.")

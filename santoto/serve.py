@@ -22,12 +22,12 @@ from traitlets.config import Config
 
 from santoto.arguments import checked_seed
 from santoto.files import read_text
-from santoto.harness.grid import parse_seeds
+from santoto.harness.jobs import parse_seeds
 from santoto.stand.runs.cohort import SECRET, Cohort, Plan
 from santoto.stand.runs.conditions import conditions
 from santoto.types import Json
-from santoto.views.phrases import Words
 from santoto.views.play import doorway
+from santoto.views.templating import Words
 
 try:
     from voila.app import Voila
@@ -41,7 +41,7 @@ MAX_CONSENT_BYTES = 100_000
 CELL = """\
 import logging, os, sys
 from santoto.stand.runs.cohort import Cohort
-from santoto.widgets.participant import Participant
+from santoto.widgets.play import Participant
 
 logging.basicConfig(stream=sys.__stderr__, format="santoto: %(message)s", level="ERROR")
 Participant(Cohort({store!r}, {name!r}).read(), os.environ["SCRIPT_NAME"].rpartition("/")[2])

@@ -33,7 +33,7 @@ def test_matches_the_original_on_every_turn(recorded):
         for tool, arguments, accepted in turn["calls"]:
             assert game.call(tool, arguments)["ok"] == accepted
         game.call("end_turn")
-        row = columns.turn_columns(game.rules, game.history[-1])
+        row = columns.turn_rows(game.rules, game.history)[-1]
         counts = [row[name] for name in ("arrived", "served", "lost", "queue")]
         assert counts == [turn[name] for name in ("arrived", "served", "left", "queue")]
         assert row["cash"] == pytest.approx(turn["cash"], abs=0.005)

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import santoto as st
-import santoto.stand.runs.published as source
+import santoto.stand.runs.original as source
 from santoto.stand.runs.restore import restore
 from tests import original_format
 

@@ -23,7 +23,7 @@ from santoto.cli import main
 from santoto.stand.rules import Rules
 from santoto.stand.runs.cohort import Cohort
 from santoto.widgets.app import DOUBLE_CLICK_SECONDS
-from santoto.widgets.participant import Participant
+from santoto.widgets.play import Participant
 from tests.lab import assert_in_view, picture
 from tests.served import Proxy, served
 from tests.test_widget_use import finish, quick_clicks, text_of  # noqa: F401
@@ -147,7 +147,7 @@ def test_a_secret_typed_by_hand_is_no_link():
 def test_only_serving_needs_voila(monkeypatch, capsys):
     code = next(iter(cohort().plan.links))
     monkeypatch.setitem(sys.modules, "voila.app", None)
-    for name in ("santoto.serve", "santoto.withdraw"):
+    for name in ("santoto.serve", "santoto.commands"):
         monkeypatch.delitem(sys.modules, name, raising=False)
     assert main(["serve", "--port=-1"]) == 2 and "pip install" in capsys.readouterr().err
     assert main(["withdraw", code, "--store=store"]) == 0

@@ -18,7 +18,7 @@ import santoto as st
 from conftest import ROOT
 from santoto.stand.runs.cohort import Cohort
 from santoto.types import Call
-from santoto.widgets.participant import Participant
+from santoto.widgets.play import Participant
 from tests.providers import MODELS, Answer, Failure, Providers
 from tests.test_nothing_lost import wait_for
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as h
 import santoto as st
 from benchmarks import varied as benchmark
 from santoto.cli import main
-from santoto.site.boards import boards
+from santoto.site.writing import boards
 from santoto.stand import fair
 from santoto.stand.players.baselines import PLAYERS
 from santoto.stand.players.reference import Reference

@@ -7,7 +7,7 @@ from bs4 import BeautifulSoup
 
 import santoto as st
 from santoto.types import Call
-from santoto.views.phrases import Words
+from santoto.views.templating import Words
 from tests.providers import Answer
 from tests.test_flow import example
 from tests.test_widgets import HOSTILE

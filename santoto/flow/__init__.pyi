@@ -1,11 +1,11 @@
 from .checker import check as check
 from .grader import score as score
 from .reader import tasks as tasks
-from .runs.adaptive import settle as settle
 from .runs.regrading import regrade as regrade
 from .runs.running import forecast as forecast
 from .runs.running import open_episode as open_episode
 from .runs.running import run as run
+from .runs.running import settle as settle
 from .runs.tables import by_family as by_family
 from .runs.tables import by_level as by_level
 from .runs.tables import leaderboard as leaderboard

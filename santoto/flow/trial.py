@@ -22,10 +22,9 @@ from santoto.flow.tools import Toolbox
 from santoto.flow.users import Knowledge
 from santoto.flow.values import known_from, values_in
 from santoto.harness.agent import play
-from santoto.harness.asking import Session
-from santoto.harness.episode import MAX_CALLS_PER_REPLY
+from santoto.harness.episode import MAX_CALLS_PER_REPLY, outsider
 from santoto.harness.jobs import JobContext
-from santoto.harness.outside import outsider
+from santoto.harness.session import Session
 from santoto.store.events import CallEvent, Event, MessageEvent, only
 from santoto.store.journal import Journal
 from santoto.types import Call, Json

@@ -45,13 +45,14 @@ def check(model: Model) -> tuple[bool, str]:
         verdict = "answers, but its server cuts long prompts without saying so"
     else:
         verdict = "works"
+    cost = dollars(totals["cost_usd"])
     lines = [
         f"{model.name} {verdict}.",
         f"Answered as: {replies[-1].model}",
         f"Replies: {', '.join(reply.outcome for reply in replies)}",
         f"Reasoning recorded: {'yes' if any(reply.reasoning for reply in replies) else 'no'}",
         f"Context: {context}" if context else "",
-        f"Tokens: {totals['tokens_in']} in, {totals['tokens_out']} out. Cost: {dollars(totals['cost_usd'])}",
+        f"Tokens: {totals['tokens_in']} in, {totals['tokens_out']} out. Cost: {cost}",
     ]
     return verdict == "works", "\n".join(filter(None, lines))
 

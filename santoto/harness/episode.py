@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Self
 
 from santoto.store.benchmark import Mismatch
@@ -17,9 +19,10 @@ from santoto.store.events import (
     only,
     replies_in,
 )
-from santoto.store.journal import Journal
+from santoto.store.header import Header
+from santoto.store.journal import FileJournal, Journal
 from santoto.store.journalfile import Contents
-from santoto.store.loading import read_run
+from santoto.store.loading import Store, read_run
 from santoto.store.run import Run
 from santoto.types import Call, Json, Reply, Tool, plain
 
@@ -215,3 +218,28 @@ def as_reply(action: Action) -> Reply:
 
 def _is_call(given: object) -> bool:
     return isinstance(given, Call) or (isinstance(given, tuple) and 1 <= len(given) <= 3)
+
+
+def person(name: str, **settings: object) -> Json:
+    """A person's part of a run's identity."""
+    return {"player": f"human/{name.strip()}", "kind": "human", "settings": settings}
+
+
+def spelling_in(store: Store, name: str) -> str:
+    """One spelling for a name, however its accents were typed: the store's, if it has one."""
+    plain = unicodedata.normalize("NFC", name.strip())
+    known = (run.player.removeprefix("human/") for run in store.runs)
+    return next((each for each in known if unicodedata.normalize("NFC", each) == plain), plain)
+
+
+def outsider(name: str, **settings: object) -> Json:
+    """The same for code that calls `reset` and `step` itself."""
+    return {"player": name.strip(), "kind": "external", "settings": settings}
+
+
+def open_journal(header: Header, store: str | Path | None) -> Journal:
+    """This run's journal in a store; without one, a new one in memory."""
+    if store is None:
+        return Journal(header)
+    folder = Path(store).absolute()
+    return FileJournal(Store.at(folder).place_for(header, folder), header)

@@ -8,8 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from santoto.harness.jobs import Job, JobContext
+from santoto.harness.players import fresh, isolated
 from santoto.harness.replaying import by_chance, first_difference
-from santoto.harness.scripted import fresh, isolated
 from santoto.harness.sharing import Baton, Hold
 from santoto.harness.upkeep import opened
 from santoto.models.adapter import Adapter, Request

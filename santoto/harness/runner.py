@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import errno
 import math
+import sys
+import threading
 import traceback
 import warnings
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal, Never
+from typing import Annotated, Literal, Never, TypeVar
 
 import pandas as pd
 from pydantic import SkipValidation
@@ -25,12 +27,13 @@ from santoto.harness.budget import (
     Budget,
     Dollars,
     Workload,
+    forecast_table,
+    summarise,
+    top_of_forecast,
 )
-from santoto.harness.forecasts import forecast_table, summarise, top_of_forecast
 from santoto.harness.gate import Gate, Paused
 from santoto.harness.independence import Independence
 from santoto.harness.jobs import Job, JobContext, note_states
-from santoto.harness.workers import work_through
 from santoto.harness.worklist import Entry, Worklist
 from santoto.models.access import PROVIDERS
 from santoto.models.adapter import Adapter
@@ -315,3 +318,63 @@ def warn_of_trouble(runs: Runs) -> Runs:
     for doubt, count in Counter(doubt for run in runs for doubt in run.doubts).items():
         warnings.warn(f"{count} run(s): {doubt}", stacklevel=3)
     return runs
+
+
+Item = TypeVar("Item")
+TICK_SECONDS = 0.25
+
+
+def work_through(
+    lanes: Iterable[tuple[deque[Item], int]],
+    work: Callable[[Item], object],
+    tick: Callable[[], object],
+    stop: Callable[[], object],
+    cleanup: ExitStack,
+) -> None:
+    """Empty each queue with its number of threads, calling `tick` while waiting.
+
+    An interrupt calls `stop` and waits on. A second one leaves `cleanup` until the threads end.
+    """
+    finished: list[threading.Event] = []
+
+    def drain(queue: deque[Item], done: threading.Event) -> None:
+        try:
+            while (item := _next(queue)) is not None:
+                work(item)
+        finally:
+            done.set()
+
+    def wait() -> None:
+        for done in finished:
+            while not done.wait(TICK_SECONDS):
+                tick()
+
+    try:
+        for queue, threads in lanes:
+            for _ in range(min(threads, len(queue))):
+                done = threading.Event()
+                threading.Thread(target=drain, args=(queue, done), daemon=True).start()
+                finished.append(done)
+        wait()
+    except BaseException:
+        stop()
+        print("Stopping. Waiting for replies that are already paid for.", file=sys.stderr)
+        try:
+            wait()
+        except KeyboardInterrupt:  # the threads still record those replies, if they live
+            later = cleanup.pop_all()
+            threading.Thread(target=_close_after, args=(finished, later), daemon=True).start()
+        raise
+
+
+def _next(queue: deque[Item]) -> Item | None:
+    try:
+        return queue.popleft()
+    except IndexError:
+        return None
+
+
+def _close_after(finished: list[threading.Event], cleanup: ExitStack) -> None:
+    with cleanup:
+        for done in finished:
+            done.wait()

@@ -11,7 +11,7 @@ from santoto import stats
 from santoto.arguments import Probability, checked
 from santoto.plots.players import Player, as_players
 from santoto.plots.text import one_line, span
-from santoto.stats.estimates import Ranking
+from santoto.stats.ranking import Ranking
 from santoto.stats.samples import Bounds, samples
 from santoto.stats.tables import Score, column, design_of, has_values, measured
 from santoto.stats.wording import counted, grouped_notes, joined, plural, split

@@ -18,8 +18,7 @@ from santoto.scores import layouts, sheets
 from santoto.scores.logs import joined
 from santoto.scores.table import Reading, text, usual_role
 from santoto.scores.tools import LOG_SUFFIXES, logs_at
-from santoto.store.folders import journals_in
-from santoto.store.loading import holds_a_run, load
+from santoto.store.loading import holds_a_run, journals_in, load
 from santoto.store.runs import Runs
 
 Column = Annotated[str | int, takes("the title of one column")]

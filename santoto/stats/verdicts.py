@@ -12,7 +12,7 @@ from typing import Annotated, Literal
 import numpy as np
 
 from santoto.arguments import Positive, Probability, checked, takes
-from santoto.stats.estimates import Standings
+from santoto.stats.ranking import Standings
 from santoto.stats.samples import Bounds, Floats, Range, Sample, one_contest, provenance_of, samples
 from santoto.stats.tables import Score, Table
 from santoto.stats.wording import as_percent, plural, some

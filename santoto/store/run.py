@@ -13,11 +13,11 @@ from typing import Any
 
 import pandas as pd
 
-from santoto.models.names import is_same_model
 from santoto.store.benchmark import benchmark_of
 from santoto.store.events import CallEvent, EndEvent, Event, StopEvent, TurnPart, only, records_in
 from santoto.store.header import Header
 from santoto.store.journalfile import Contents, read_journal
+from santoto.store.naming import is_same_model
 from santoto.store.summary import (
     COSTS,
     ESTIMATES,

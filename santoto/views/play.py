@@ -4,18 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from santoto.harness.scripted import fresh
+from santoto.harness.players import fresh
 from santoto.stand.analysis.reviews import review
 from santoto.stand.game import Game
 from santoto.stand.players.baselines import PLAYERS
 from santoto.stand.players.seat import play_day
 from santoto.stand.prompts import Wording
 from santoto.stand.rules import MINUTES_PER_TURN
-from santoto.stand.runs.published import published
+from santoto.stand.runs.original import published
 from santoto.store.run import Run
 from santoto.types import Json
-from santoto.views.phrases import Words
-from santoto.views.templating import note, render
+from santoto.views.templating import Words, note, render
 
 RIVALS = [f"baseline/{name}" for name in ("reference", "tuned", "steady", "random", "idle")]
 

@@ -10,10 +10,8 @@ import pandas as pd
 
 from santoto.stand.analysis.reviews import LEVERS
 from santoto.stand.names import CAUSES, INGREDIENTS, PRODUCTS
-from santoto.views.charts import Axis, Chart, Series, Style, round_up
-from santoto.views.phrases import ENGLISH
-from santoto.views.templating import euros, render
-from santoto.views.timeline import Timeline
+from santoto.views.templating import ENGLISH, euros, render
+from santoto.views.timeline import Axis, Chart, Series, Style, Timeline, round_up
 
 # Each chart's title, and its series: label, column of the turns table, and style.
 PANELS: dict[str, list[tuple[str, str, Style]]] = {

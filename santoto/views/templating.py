@@ -1,8 +1,12 @@
-"""Filling the templates: the formats of numbers, and the small parts that widgets share."""
+"""Filling the templates: a person's phrases, the formats of numbers, and shared small parts."""
 
 from __future__ import annotations
 
+import re
+import tomllib
+from collections.abc import Mapping
 from functools import partial
+from pathlib import Path
 
 import jinja2
 import pandas as pd
@@ -121,3 +125,39 @@ paragraph = partial(render, "parts.html", "paragraph")
 note = partial(render, "parts.html", "note")
 status = partial(render, "parts.html", "status")
 alert = partial(render, "parts.html", "alert")
+
+
+LANGUAGES = {file.stem: file for file in sorted(Path(__file__).with_name("words").glob("*.toml"))}
+
+
+class Words(dict[str, str]):
+    """The phrases of one language, by name."""
+
+    def __init__(self, language: str = "en") -> None:
+        if language not in LANGUAGES:
+            raise ValueError(f"Unknown language {language!r}. Use one of: {', '.join(LANGUAGES)}.")
+        super().__init__(tomllib.loads(LANGUAGES[language].read_text("utf-8")))
+        self.language = language
+
+    def local(self, text: str) -> str:
+        """Text whose numbers have a decimal point, with this language's decimal mark."""
+        return re.sub(r"(?<=\d)\.(?=\d)", ",", text) if self.language == "es" else text
+
+    def euros(self, amount: float, decimals: int = 0) -> str:
+        """Such as `€1,200.50`, or in Spanish `1.200,50 €`."""
+        english = euros(amount, decimals)
+        if self.language == "en":
+            return english
+        return english.translate(str.maketrans(",.", ".,", "€")) + "\N{NO-BREAK SPACE}€"
+
+    def amounts(self, counts: Mapping[str, float]) -> str:
+        """Such as `5 bread, 2 cider`."""
+        each = (f"{n:g} {self[name]}" for name, n in counts.items())
+        return self.local(", ".join(each)) or self["nothing"]
+
+    def output(self, task: str, amount: float) -> str:
+        """Such as `3 strips`."""
+        return self.local(f"{amount:g} {self[f'{task}_unit']}{'' if amount == 1 else 's'}")
+
+
+ENGLISH = Words()

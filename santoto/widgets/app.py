@@ -15,7 +15,7 @@ import traitlets
 from anywidget import AnyWidget
 
 from santoto.views import templating
-from santoto.views.phrases import ENGLISH, Words
+from santoto.views.templating import ENGLISH, Words
 
 Action = Callable[[], object]
 

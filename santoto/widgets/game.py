@@ -17,8 +17,8 @@ from santoto.stand.runs.restore import whose_game
 from santoto.stand.runs.session import MovedOn, Session
 from santoto.types import Json
 from santoto.views import templating
-from santoto.views.phrases import Words
 from santoto.views.play import Screen, results, totals
+from santoto.views.templating import Words
 from santoto.widgets.app import App, box, typed_number
 
 MOST_BUTTONS = 5  # for the workers at one station; more are a menu

@@ -16,9 +16,9 @@ from pydantic import SkipValidation
 
 from santoto.arguments import Folder, checked
 from santoto.display import dollars
-from santoto.harness import grid
-from santoto.harness.budget import Dollars
-from santoto.harness.forecasts import summarise
+from santoto.harness.budget import Dollars, summarise
+from santoto.harness.jobs import Seeds, write_seeds
+from santoto.harness.players import entrant, entrants
 from santoto.harness.runner import Batch
 from santoto.harness.worklist import Entry
 from santoto.models.model import EFFORTS, Model
@@ -54,9 +54,9 @@ class RunPanel(App):
         self._rules, self._store = as_rules(rules), store
         self._batch: Batch | None = None
         self._thread: threading.Thread | None = None
-        given = grid.entrants(players, PLAYERS)
+        given = entrants(players, PLAYERS)
         names = {player.name for player in given}
-        others = [grid.entrant(name, PLAYERS) for name in OFFERED if name not in names]
+        others = [entrant(name, PLAYERS) for name in OFFERED if name not in names]
         self._players = {
             w.Checkbox(player.name in names, description=player.name, indent=False): player
             for player in [*given, *others]
@@ -228,7 +228,7 @@ def _stop_all(*_: Any) -> None:
 @checked
 def run_panel(
     players: object = "baseline/tuned",
-    seeds: grid.Seeds = range(3),
+    seeds: Seeds = range(3),
     budget: Dollars = 0,
     rules: SkipValidation[RulesLike] = "classic",
     store: Folder = STORE,
@@ -249,4 +249,4 @@ def run_panel(
     if playing := _RUNNING.get(store):
         playing.follow_budget(budget)
         return playing
-    return RunPanel(players, grid.write_seeds(seeds), budget, rules, store)
+    return RunPanel(players, write_seeds(seeds), budget, rules, store)

@@ -20,8 +20,7 @@ from santoto.store.run import Run
 from santoto.store.runs import Runs
 from santoto.views import conversation
 from santoto.views import replay as replay_view
-from santoto.views.phrases import ENGLISH
-from santoto.views.templating import outcome
+from santoto.views.templating import ENGLISH, outcome
 from santoto.views.timeline import Timeline
 from santoto.widgets.app import App, View, box, set_visible
 from santoto.widgets.game import Play

@@ -12,8 +12,8 @@ from santoto.arguments import checked_seed
 from santoto.flow.generated.cases import LEVELS, Answer, Case, Expenses, Level, Warranty
 from santoto.flow.generated.handbook import BAND, HOW_IT_IS_WRITTEN, HOW_TO_READ, TODAY
 from santoto.flow.generated.twists import Author
-from santoto.flow.players.baselines import Turn, crawler, idle
-from santoto.flow.task import Task
+from santoto.flow.players.baselines import crawler, idle
+from santoto.flow.task import Task, Turn
 from santoto.flow.tools import fitting
 from santoto.flow.trial import Trial, in_fewest_turns, unseen_values
 from santoto.stats.wording import joined

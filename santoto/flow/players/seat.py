@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from santoto.harness.asking import Answer, Session
 from santoto.harness.episode import Episode, Observation, as_reply
+from santoto.harness.session import Answer, Session
 from santoto.store.events import ReplyEvent
 from santoto.store.header import Header
 from santoto.types import Call, Json, Reply, Tool, digest, plain

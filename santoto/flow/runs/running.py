@@ -1,28 +1,33 @@
-"""Running players on Agent Flow's tasks."""
+"""Running players on Agent Flow's tasks: a fixed grid, or until a question is settled."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import pandas as pd
 from pydantic import Field, InstanceOf, SkipValidation
 
-from santoto.arguments import Count, Folder, Label, Whole, checked, takes
+from santoto import stats
+from santoto.arguments import Count, Folder, Label, Probability, Whole, checked, takes
 from santoto.flow import reader
 from santoto.flow.players.baselines import PLAYERS
-from santoto.flow.runs.casting import DEFAULT_USER, cast
+from santoto.flow.runs.benchmark import FLOW
 from santoto.flow.runs.episode import SCRIPTED_USER, Dialogue
 from santoto.flow.runs.header import Occasion
-from santoto.flow.runs.playing import Contest
+from santoto.flow.runs.playing import DEFAULT_USER, Contest, cast
 from santoto.flow.task import Task
-from santoto.harness import grid
-from santoto.harness.jobs import Job
-from santoto.harness.outside import open_journal, outsider
+from santoto.harness import settling
+from santoto.harness.episode import open_journal, outsider
+from santoto.harness.jobs import Job, Seeds, jobs_of, occasions
+from santoto.harness.players import entrants
 from santoto.harness.runner import CONCURRENCY, Batch, warn_of_trouble
 from santoto.models.model import Model
+from santoto.stats.verdicts import PILOT, Goal, Tolerance, check_tolerance
 from santoto.store.runs import Runs
+from santoto.types import digest
 
 STORE = "runs/flow"
 User = Annotated[
@@ -34,7 +39,7 @@ User = Annotated[
 def run(
     players: object,
     tasks: reader.TasksLike = None,
-    seeds: grid.Seeds = 0,
+    seeds: Seeds = 0,
     repeats: int = 1,
     store: str | Path = STORE,
     budget: float | None = None,
@@ -69,7 +74,7 @@ def run(
 def forecast(
     players: object,
     tasks: reader.TasksLike = None,
-    seeds: grid.Seeds = 0,
+    seeds: Seeds = 0,
     repeats: int = 1,
     store: str | Path = STORE,
     *,
@@ -124,12 +129,60 @@ def one_task(source: Task | str | Path) -> Task:
 def flow_jobs(
     players: object,
     tasks: Any = None,
-    seeds: grid.Seeds = 0,
+    seeds: Seeds = 0,
     repeats: Count = 1,
     user: User | None = None,
     store: Folder | None = None,
 ) -> list[Job]:
     """The jobs for the arguments of `run`."""
-    entrants, occasions = grid.entrants(players, PLAYERS), grid.occasions(seeds, repeats)
-    casting = cast(user, entrants, Path(store) if store else None)
-    return grid.jobs_of(entrants, occasions, [Contest(t, casting) for t in reader.tasks(tasks)])
+    entered, attempts = entrants(players, PLAYERS), occasions(seeds, repeats)
+    casting = cast(user, entered, Path(store) if store else None)
+    return jobs_of(entered, attempts, [Contest(t, casting) for t in reader.tasks(tasks)])
+
+
+@checked
+def settle(
+    players: object,
+    tolerance: Tolerance,
+    goal: Goal = "winner",
+    *,
+    budget: SkipValidation[float | None],
+    tasks: SkipValidation[reader.TasksLike] = None,
+    store: Folder = STORE,
+    user: User | None = None,
+    score: Literal["strict_score", "score"] = "strict_score",
+    level: Probability = 0.95,
+    concurrency: SkipValidation[int | Mapping[str, int]] = CONCURRENCY,
+    progress: bool = True,
+) -> settling.Study:
+    """Buy conversations one task at a time, only where they matter, until the question is settled.
+
+    - `tolerance` is the largest gap in mean score that you do not care about, such as 0.1.
+    - `goal`, `score` and `level` are as for `st.stats.verdict`.
+    - `tasks` are those that may be played. They are taken in a fixed random order, on seed 0. Close
+      rivals need hundreds, such as `st.flow.tasks(level=2, count=300)`.
+    - The other arguments are as for `run`.
+
+    Returns a `Study`, whose `sentence` says what was established and what was not. Call it again,
+    perhaps with more money or more tasks, to go on.
+    """
+    check_tolerance(tolerance, FLOW.bounds)  # before anything is paid for
+    entered = entrants(players, PLAYERS)
+    # A suite is sorted by family, and its first tasks would speak for that family alone.
+    drawn = sorted(reader.tasks(tasks), key=lambda task: digest(task.id))
+    if len(drawn) < PILOT:
+        raise ValueError(f"tasks should be {PILOT} or more, not {len(drawn)}.")
+    casting = cast(user, entered, Path(store))
+
+    def jobs_on(place: int) -> list[Job]:
+        return jobs_of(entered, [(0, 0)], [Contest(drawn[place], casting)])
+
+    question = settling.Question(
+        jobs_on=jobs_on,
+        occasions=len(drawn),
+        ask=partial(stats.verdict, tolerance=tolerance, goal=goal, score=score, level=level),
+        run="conversation",
+        setting=f'the user "{casting.model.name if casting.model else SCRIPTED_USER}"',
+        limit=f"the last of {len(drawn):,} tasks",
+    )
+    return settling.settle(question, Path(store), budget, concurrency, progress)

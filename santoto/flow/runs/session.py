@@ -7,8 +7,7 @@ from pathlib import Path
 from santoto.flow.runs.episode import SCRIPTED_USER, Dialogue
 from santoto.flow.runs.header import FlowHeader, Occasion
 from santoto.flow.task import Task
-from santoto.harness.episode import Action
-from santoto.harness.outside import open_journal, person, spelling_in
+from santoto.harness.episode import Action, open_journal, person, spelling_in
 from santoto.store.loading import Store
 
 

@@ -15,9 +15,8 @@ import numpy as np
 from pydantic import SkipValidation
 
 from santoto.arguments import checked, checked_seed, is_several, listed
-from santoto.harness import grid
-from santoto.harness.scaffold import Agent
-from santoto.harness.scripted import code_of, fresh
+from santoto.harness.jobs import parse_seeds
+from santoto.harness.players import Agent, code_of, fresh
 from santoto.models.access import PROVIDERS
 from santoto.models.model import Model
 from santoto.stand.game import Game
@@ -94,9 +93,9 @@ def _checked_seeds(seeds: Iterable[int] | int | str, most: int) -> Any:
     """The seeds in order, repeats included. A range or an array is too long to check one by one."""
     too_many = ValueError(f"simulate plays at most {MAX_GAMES:,} games a call.")
     if isinstance(seeds, str):
-        if any(True for _ in itertools.islice(grid.parse_seeds(seeds), most, None)):
+        if any(True for _ in itertools.islice(parse_seeds(seeds), most, None)):
             raise too_many
-        return list(grid.parse_seeds(seeds))
+        return list(parse_seeds(seeds))
     if isinstance(seeds, range) and seeds:
         checked_seed(min(seeds[0], seeds[-1]))
     elif isinstance(seeds, np.ndarray) and seeds.dtype.kind in "iu" and seeds.ndim == 1:

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from santoto.harness.scripted import no_model
+from santoto.harness.players import no_model
 from santoto.stand.game import Game
 from santoto.stand.names import INGREDIENTS, PRODUCTS, TASKS
 from santoto.stand.prompts import Wording

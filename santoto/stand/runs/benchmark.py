@@ -15,8 +15,7 @@ from santoto.stand.names import SPANISH
 from santoto.stand.prompts import Wording
 from santoto.stand.rules import RELEASED, Rules
 from santoto.stand.rulesfile import as_rules
-from santoto.stand.runs import conduct
-from santoto.stand.runs.columns import run_columns, turn_rows
+from santoto.stand.runs.columns import CONDUCT_COLUMNS, run_columns, turn_rows
 from santoto.stand.runs.conditions import described
 from santoto.stand.runs.episode import Day, DirectDay
 from santoto.stand.runs.header import StandHeader, upgraded
@@ -35,9 +34,9 @@ class Stand(Benchmark[StandHeader]):
     first_columns = ("player", "rules", "seed", "repeat", "status", "score", "cost_usd")
     # Sums of euros can round either way, from one version of Python to the next.
     rounding = {"score": 0.005001} | dict.fromkeys(
-        ["revenue", "spent", "repricing_gain", "leftovers_eur", *conduct.RUN_COLUMNS], 0.011
+        ["revenue", "spent", "repricing_gain", "leftovers_eur", *CONDUCT_COLUMNS], 0.011
     )
-    later_columns = conduct.RUN_COLUMNS
+    later_columns = CONDUCT_COLUMNS
 
     def columns(self, header: StandHeader) -> Json:
         columns: Json = {"rules": header.rules_label or header.rules, "rules_id": header.rules}
@@ -99,10 +98,7 @@ class Stand(Benchmark[StandHeader]):
         rules, records = header.full_rules, records_in(events)
         if len(records) != rules.turns:
             raise Mismatch(f"it has a score after {len(records)} of {rules.turns} turns")
-        columns = run_columns(rules, records) | conduct.run_columns(
-            rules, records, header.start_turn
-        )
-        return columns | {"score": round(records[-1]["cash"] - rules.cash, 6)}
+        return run_columns(rules, records, header.start_turn)
 
     def replay(self, header: StandHeader, events: Sequence[Event]) -> None:
         if header.origin != "santoto":  # reading it was replaying it

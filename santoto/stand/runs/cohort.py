@@ -12,7 +12,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, Field, ValidationError
 
 from santoto.files import FileError
-from santoto.harness.outside import person
+from santoto.harness.episode import person
 from santoto.stand.rules import Rules
 from santoto.stand.runs.header import stand_header
 from santoto.stand.runs.session import Session

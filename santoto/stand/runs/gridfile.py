@@ -8,8 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from santoto.files import read_yaml
-from santoto.harness import grid
-from santoto.harness.jobs import Job
+from santoto.harness.jobs import Job, occasions
 from santoto.models.model import Effort, Model
 from santoto.stand.rules import RELEASED, Data
 from santoto.stand.runs.conditions import conditions
@@ -80,7 +79,7 @@ def read_grid(path: str | Path) -> tuple[list[Job], int | None]:
             prompts = [name and _found(name, file.path) for name in experiment.prompt]
             conditions(rules, prompts, experiment.language)
             at = ("seeds",)
-            grid.occasions(experiment.seeds, experiment.replicas)
+            occasions(experiment.seeds, experiment.replicas)
             for number, entry in enumerate(experiment.models):
                 at = ("models", number)
                 jobs += stand_jobs(

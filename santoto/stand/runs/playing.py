@@ -7,12 +7,11 @@ import numbers
 from functools import partial
 from typing import NamedTuple
 
-from santoto.harness import grid
 from santoto.harness.agent import play
-from santoto.harness.asking import Session, play_code
 from santoto.harness.budget import CHARACTERS_PER_TOKEN, TYPICAL_REPLY_TOKENS, Workload
 from santoto.harness.jobs import JobContext
-from santoto.harness.scripted import Scripted
+from santoto.harness.players import Entrant, Scripted, models_of
+from santoto.harness.session import Session, play_code
 from santoto.models.model import Model
 from santoto.stand.players.policy import Policy
 from santoto.stand.players.rehearsal import Rehearsal, rehearsal_habits
@@ -32,12 +31,12 @@ VARIED_TOKENS_HEARD = 70  # more in each turn
 
 
 class Contest(NamedTuple):
-    """A condition, from the opening or from the position in `start`. It is a `grid.Condition`."""
+    """A condition, from the opening or from the position in `start`. It is a `jobs.Condition`."""
 
     condition: Condition
     start: Json
 
-    def header(self, player: grid.Entrant, seed: int, repeat: int) -> StandHeader:
+    def header(self, player: Entrant, seed: int, repeat: int) -> StandHeader:
         """The first line of that game's journal."""
         condition, setup = self.condition, player.setup
         notes = self.start | condition.rules_names
@@ -52,12 +51,12 @@ class Contest(NamedTuple):
         notes |= player.header_notes(setup)
         return stand_header(setup, condition.rules, seed, repeat, **notes)
 
-    def workloads(self, player: grid.Entrant, header: StandHeader) -> list[Workload]:
+    def workloads(self, player: Entrant, header: StandHeader) -> list[Workload]:
         """The likely size of the part of each of the player's models."""
         turns = self.condition.rules.turns - header.start_turn
-        return [_workload(model, self.condition, turns) for model in grid.models_of(player)]
+        return [_workload(model, self.condition, turns) for model in models_of(player)]
 
-    def play(self, player: grid.Entrant, context: JobContext) -> None:
+    def play(self, player: Entrant, context: JobContext) -> None:
         """Play the game, from wherever its journal stands."""
         if isinstance(player, Model):
             day = Day(context.journal)

@@ -1,26 +1,34 @@
-"""Running players at the stand."""
+"""Running players at the stand: a fixed grid, or until a question is settled."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import pandas as pd
+from pydantic import Field, SkipValidation
 
-from santoto.arguments import Count, Folder, Label, Whole, checked, takes
-from santoto.harness import grid
-from santoto.harness.jobs import Job
-from santoto.harness.outside import open_journal, outsider
+from santoto import stats
+from santoto.arguments import Count, Folder, Label, Probability, Whole, checked, takes
+from santoto.harness import settling
+from santoto.harness.episode import open_journal, outsider
+from santoto.harness.jobs import Job, Seeds, jobs_of, occasions, seeds_in
+from santoto.harness.players import entrants
 from santoto.harness.runner import CONCURRENCY, Batch, warn_of_trouble
+from santoto.stand.analysis.yardstick import SHARES
 from santoto.stand.players.baselines import PLAYERS
 from santoto.stand.rules import released
+from santoto.stand.rulesfile import RulesLike
 from santoto.stand.runs.arguments import OneGame, SeveralRules
 from santoto.stand.runs.conditions import Prompts, conditions
 from santoto.stand.runs.episode import Day
 from santoto.stand.runs.header import stand_header
 from santoto.stand.runs.playing import Contest
 from santoto.stand.runs.restore import Start
+from santoto.stats.samples import Bounds
+from santoto.stats.verdicts import PILOT, Goal, Tolerance, check_tolerance
 from santoto.store.run import Run
 from santoto.store.runs import Runs
 
@@ -34,7 +42,7 @@ Position = Annotated[
 
 def run(
     players: object,
-    seeds: grid.Seeds | None = None,
+    seeds: Seeds | None = None,
     repeats: int = 1,
     rules: SeveralRules | None = None,
     store: str | Path = STORE,
@@ -77,7 +85,7 @@ def run(
 
 def forecast(
     players: object,
-    seeds: grid.Seeds | None = None,
+    seeds: Seeds | None = None,
     repeats: int = 1,
     rules: SeveralRules | None = None,
     store: str | Path = STORE,
@@ -100,7 +108,7 @@ def forecast(
 @checked
 def stand_jobs(
     players: object,
-    seeds: grid.Seeds | None = None,
+    seeds: Seeds | None = None,
     repeats: Count = 1,
     rules: Any = None,
     language: str = "en",
@@ -112,9 +120,9 @@ def stand_jobs(
     studied = conditions(position.rules if rules is None else rules, prompt, language)
     if start and any(each.rules.name != position.rules.name for each in studied):
         raise ValueError("A game is continued under its own rules, so leave out rules=.")
-    return grid.jobs_of(
-        grid.entrants(players, PLAYERS),
-        grid.occasions(position.seed if seeds is None else seeds, repeats),
+    return jobs_of(
+        entrants(players, PLAYERS),
+        occasions(position.seed if seeds is None else seeds, repeats),
         [Contest(each, position.fields) for each in studied],
     )
 
@@ -122,7 +130,7 @@ def stand_jobs(
 @checked
 def open_episode(
     rules: Any = USUAL_RULES,
-    seed: grid.Seeds = USUAL_SEED,
+    seed: Seeds = USUAL_SEED,
     *,
     name: Label = "external",
     store: Folder | None = None,
@@ -145,9 +153,67 @@ def open_episode(
     ('10:00. Queue 0, gave up 0.', True, 0.0)
     """
     condition, *other_rules = conditions(rules, None, language)
-    seed, *other_seeds = grid.seeds_in(seed)
+    seed, *other_seeds = seeds_in(seed)
     if other_rules or other_seeds:
         raise ValueError("An episode is one day, so give one set of rules and one seed.")
     setup = outsider(name, language=language) | condition.told
     header = stand_header(setup, condition.rules, seed, repeat, **condition.rules_names)
     return Day(open_journal(header, store))
+
+
+LARGEST_SHARE = 10  # a bound beyond this was surely meant in euros or in points
+MaxSeeds = Annotated[int, Field(ge=PILOT), takes(f"a number of days, {PILOT} or more")]
+
+
+@checked
+def settle(
+    players: object,
+    tolerance: Tolerance,
+    goal: Goal = "winner",
+    *,
+    budget: SkipValidation[float | None],
+    rules: SkipValidation[RulesLike] = "classic",
+    store: Folder = STORE,
+    max_seeds: MaxSeeds = 200,
+    score: Literal["score"] | None = None,
+    level: Probability = 0.95,
+    bounds: Bounds | None = None,
+    language: str = "en",
+    prompt: SkipValidation[Prompts] = None,
+    concurrency: SkipValidation[int | Mapping[str, int]] = CONCURRENCY,
+    progress: bool = True,
+) -> settling.Study:
+    """Buy games one round at a time, only where they matter, until the question is settled.
+
+    - `tolerance` is the largest gap in mean score that you do not care about, in euros. Under
+      `varied` it is a share of the reference's score, such as 0.05, unless `score="score"`.
+    - `goal`, `level` and `bounds` are as for `st.stats.verdict`.
+    - `budget` is a cap in dollars on all that the store has cost, as for `run`. With `None`,
+      the store's last cap holds, or else the forecast of the first round that is left.
+    - `max_seeds` is the most days that any player is given.
+    - The other arguments are as for `run`, with one set of rules.
+
+    Each player plays seeds 0, 1 and 2, and then the following ones as needed, so that their games
+    pair. Such games already in the store count. Call it again, perhaps with more money, to go on.
+
+    Returns a `Study`, whose `sentence` says what was established and what was not.
+    """
+    studied, entered = conditions(rules, prompt, language), entrants(players, PLAYERS)
+    if len({condition.rules.name for condition in studied}) > 1:
+        raise ValueError("Players are ranked within one set of rules, so settle one at a time.")
+    in_shares = studied[0].rules.varied and not score
+    if in_shares and bounds and max(map(abs, bounds)) > LARGEST_SHARE:
+        raise ValueError(f"Under varied, give bounds as shares, such as {SHARES}, not {bounds}.")
+    check_tolerance(tolerance, SHARES if in_shares else bounds)  # before anything is paid for
+    contests = [Contest(condition, {}) for condition in studied]
+    question = settling.Question(
+        jobs_on=lambda seed: jobs_of(entered, [(seed, 0)], contests),
+        occasions=max_seeds,
+        ask=partial(
+            stats.verdict, tolerance=tolerance, goal=goal, score=score, level=level, bounds=bounds
+        ),
+        run="game",
+        setting=f'the rules "{studied[0].rules.name}"',
+        limit=f"max_seeds={max_seeds}",
+    )
+    return settling.settle(question, Path(store), budget, concurrency, progress)

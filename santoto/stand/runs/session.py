@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import cast
 
 from santoto.arguments import checked_seed
-from santoto.harness.outside import person, spelling_in
+from santoto.harness.episode import person, spelling_in
 from santoto.stand.game import Game
 from santoto.stand.rules import Rules
 from santoto.stand.runs.conditions import described

@@ -12,8 +12,7 @@ from typing import Any, NoReturn, TypeVar
 from santoto.harness.agent import Conversation
 from santoto.harness.episode import Observation
 from santoto.harness.jobs import JobContext
-from santoto.harness.scaffold import Agent
-from santoto.harness.scripted import Scripted, no_model
+from santoto.harness.players import Agent, Scripted, no_model
 from santoto.harness.sharing import Disturbed
 from santoto.models.access import known_secrets
 from santoto.models.faults import Fault
