@@ -102,7 +102,7 @@ MISTAKES = [
     (lambda _: st.Game("fair", 1, 2), "arrivals is"),
     (lambda _: st.Game(arrivals=["pintxo"]), "arrivals is"),
     (lambda _: st.Game(arrivals=[["pintxo"], ["beer"]]), "out of: pintxo, pintxo.cider"),
-    (lambda _: st.Rules(base="varied").on("3"), "seed"),
+    (lambda _: st.Rules(base="varied").on("three"), "seed"),
     (lambda _: st.upper_bound("classic"), "none for classic"),
     (lambda _: st.upper_bound(["fair", "classic"]), "one set of rules"),
     (lambda runs: st.what_if(runs, 1, []), "not 2 runs"),

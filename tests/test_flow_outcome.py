@@ -213,3 +213,9 @@ def four_tasks(strict):
 
 def test_a_missing_strict_score_is_not_a_failure():
     assert st.flow.by_level(four_tasks([1, None, None, 0]))["strict_success"].item() == 0.5
+
+
+def test_a_conversation_that_was_closed_can_be_graded_again():
+    task = SUITE["shop-lost-lampshade"].model_copy(update={"ends": "closing"})
+    runs = st.flow.run("baseline/reference", task, progress=False)
+    assert st.flow.regrade(runs, task)["score"].tolist() == [1]

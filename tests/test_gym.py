@@ -136,7 +136,7 @@ def test_actions_out_of_range_are_clipped_and_others_are_explained():
     assert seen["prices"].tolist() == [15, 30, 30] and seen["crew"].tolist() == [3, 3, 2, 0]
     with pytest.raises(gymnasium.error.ResetNeeded):
         env.step([0] * 10)
-    with pytest.raises(ValueError, match="A seed is a whole number"):
+    with pytest.raises(ValueError, match="seed should be a whole number"):
         env.reset(seed=-1)
 
 

@@ -23,6 +23,7 @@ MAX_REQUESTS_PER_TURN = 12  # the published games that we checked made at most 5
 MAX_NUDGES_PER_TURN = 2
 TOO_LATE = "Not run: the turn had ended. Read the next report first."
 END_TURN = Call("end_turn")
+FORCED_END = Call("end_turn", id="forced")  # for an agent that did not end its turn
 DECISIONS = ("deliveries", "tasks", "prices")  # the parts of a position that calls change
 
 
@@ -151,10 +152,7 @@ class Day(Episode):
 
 
 class DirectDay(Day):
-    """A game for code or for a person, who look at it for themselves and only make calls.
-
-    A step without calls ends the turn.
-    """
+    """A game for code or for a person, who look at it for themselves and only make calls."""
 
     _notes: Json = {}
 
@@ -167,9 +165,10 @@ class DirectDay(Day):
         super().begin()
 
     def answer(self, reply: Reply) -> Observation:
-        calls = [Call(plain(call.name), plain(call.arguments)) for call in reply.calls]
-        results = [self._call(call, **self._notes) for call in calls]
-        results = results or [self._call(END_TURN, forced=True)]
+        results = []
+        for call in reply.calls:
+            notes = {"forced": True} if call is FORCED_END else self._notes
+            results.append(self._call(Call(plain(call.name), plain(call.arguments)), **notes))
         if self.is_an_agents:  # it is sealed once its code returns, since that may yet ask a model
             return Observation(self.turn, self.done, results)
         return self.observe(results, None)
@@ -180,7 +179,7 @@ class DirectDay(Day):
 
     def actions_in(self, events: Sequence[Event]) -> list[Reply]:
         calls = (call for call in only(CallEvent, events) if not call.inherited)
-        return [Reply(calls=[] if c.forced else [Call(c.name, c.arguments)]) for c in calls]
+        return [Reply(calls=[FORCED_END if c.forced else Call(c.name, c.arguments)]) for c in calls]
 
     def call(self, name: str, arguments: object = None, seconds: float | None = None) -> Json:
         """Step with one call, and return its result. `seconds` is how long a person took."""

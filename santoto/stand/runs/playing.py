@@ -17,7 +17,7 @@ from santoto.stand.players.policy import Policy
 from santoto.stand.players.rehearsal import Rehearsal, rehearsal_habits
 from santoto.stand.players.seat import Seat, informed
 from santoto.stand.runs.conditions import Condition
-from santoto.stand.runs.episode import END_TURN, Day, DirectDay
+from santoto.stand.runs.episode import END_TURN, FORCED_END, Day, DirectDay
 from santoto.stand.runs.header import StandHeader, stand_header
 from santoto.types import Call, Json, compact, plain
 
@@ -102,9 +102,8 @@ def _play_code(context: JobContext, session: Session) -> None:
         seat = Seat(day.game, call, journal.header.repeat, session.memory, day, session.ask)
         session.take_turn(day.turn, seat)
         if not seat.done:
-            ending = [] if day.is_an_agents else [END_TURN]
-            session.check_action(ending)
-            day.step(ending)
+            session.check_action([] if day.is_an_agents else [END_TURN])
+            day.step([FORCED_END if day.is_an_agents else END_TURN])
     if journal.header.prompt_id and not day.prompt_was_read:
         journal.add_caveat(UNREAD_PROMPT)
     if not journal.ended:
