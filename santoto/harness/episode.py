@@ -181,6 +181,7 @@ class Episode(ABC):
         for action in self.actions_in(recorded):
             if self.done:
                 raise Mismatch("it goes on after the run was over")
+            action.billed = False  # so that its bill and native messages are not copied
             self.step(action)
         compare(recorded, self.journal.events)
         if recorded and recorded[-1].type == "end" and not self.done:
@@ -197,11 +198,11 @@ def compare(recorded: Sequence[Event], replayed: Sequence[Event]) -> None:
         if place >= len(now) or event.type != now[place].type:
             raise Mismatch(f"turn {event.turn}: the replay has no such {event.type} event")
         theirs, ours = event.fields, now[place].fields
-        for name in theirs:  # an early journal may lack a field
-            if name not in ("at", "seconds") and theirs.get(name) != ours.get(name):
+        for name, value in theirs.items():  # an early journal may lack a field
+            if value != ours.get(name) and name not in ("at", "seconds"):
                 raise Mismatch(
                     f"turn {event.turn}: the {event.type}'s {name} is recorded as "
-                    f"{theirs.get(name)!r:.80}, but replays as {ours.get(name)!r:.80}"
+                    f"{value!r:.80}, but replays as {ours.get(name)!r:.80}"
                 )
 
 

@@ -130,14 +130,15 @@ class Journal:
         """Record an event. On disk it then survives a kill; if `durable`, a power cut too."""
         event.at = now()
         added: list[Event] = [event]
-        added += [CaveatEvent(at=event.at, text=text) for text in self._caveats_due]
-        self._caveats_due = []
-        if isinstance(event, EndEvent | StopEvent):  # which must come last
-            added.reverse()
+        if self._caveats_due:
+            caveats = [CaveatEvent(at=event.at, text=text) for text in self._caveats_due]
+            must_be_last = isinstance(event, EndEvent | StopEvent)
+            added = [*caveats, event] if must_be_last else [event, *caveats]
+            self._caveats_due = []
         self._write(added, durable)
         for line in added:
             add_line(self.events, self._awaited, line)
-        if type(event) is not AwaitedEvent and bills_in([event]):
+        if durable:  # as every bill is
             self.on_bill()
         return event
 

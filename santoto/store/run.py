@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import math
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable
@@ -54,7 +55,8 @@ class Run:
         self.info = header
         self.last = last if isinstance(last, EndEvent | StopEvent) else None
         self.path = path
-        self._folder = Path.cwd()  # the log may be read after that has changed
+        # The log may be read after this has changed. `Path.cwd` would slow loading by a twentieth.
+        self._folder = os.getcwd()  # noqa: PTH109
         self._log = events
         self._stored: Run | None = None
 

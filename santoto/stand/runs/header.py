@@ -7,6 +7,8 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
+from pydantic_core import to_json
+
 from santoto.stand.rules import Rules
 from santoto.store.events import CallEvent, EndEvent, Event, TurnEvent, only
 from santoto.store.header import Header, identity
@@ -47,26 +49,31 @@ class StandHeader(Header):
     @property
     def full_rules(self) -> Rules:
         """The rules that the game is played under, with the figures of its own fair."""
-        data, seed = compact(self.rules_data), self.seed if self.day_seed is None else self.day_seed
+        data, seed = to_json(self.rules_data), self.seed if self.day_seed is None else self.day_seed
         return _drawn(data, seed) if _rules(data).varied else _rules(data)
 
     @property
     def rules_changes(self) -> str | None:
         """How they differ from `classic`, as JSON."""
-        with suppress(ValueError):  # `verify` names such a file, and the others still load
-            if (rules := _rules(compact(self.rules_data))).name == self.rules:
-                return compact(rules.changes)
-        return None
+        return _changes(to_json(self.rules_data), self.rules)
 
 
 @lru_cache(maxsize=64)
-def _rules(data: str) -> Rules:
+def _rules(data: bytes) -> Rules:
     return Rules(**json.loads(data))
 
 
 @lru_cache(maxsize=64)
-def _drawn(data: str, seed: int) -> Rules:
+def _drawn(data: bytes, seed: int) -> Rules:
     return _rules(data).on(seed)
+
+
+@lru_cache(maxsize=64)
+def _changes(data: bytes, name: str) -> str | None:
+    with suppress(ValueError):  # `verify` names such a file, and the others still load
+        if (rules := _rules(data)).name == name:
+            return compact(rules.changes)
+    return None
 
 
 def stand_header(setup: Json, rules: Rules, seed: int, repeat: int, **notes: Any) -> StandHeader:
@@ -120,7 +127,7 @@ def _as_a_start(branch: Json, events: list[Event]) -> Json:
         end.summary = {"score": end.summary["score"]}  # the rest counted those calls
     past = {"calls": calls, "arrivals": [turn.record["arrivals"] for turn in copied]}
     name = f"{branch['settings']['of']}, seed {branch['seed']}"
-    rules = _rules(compact(branch["rules_data"]))
+    rules = _rules(to_json(branch["rules_data"]))
     day_seed: Any = branch.get("day_seed", branch["seed"])
     start = start_fields(name, rules, day_seed, past) or {"second_try": True}
     return {"kind": "human", "settings": {}, "start_turn": 0} | start
