@@ -62,7 +62,7 @@ def explained(error: ValidationError, names: list[str]) -> str:
     place = fault["loc"][0]
     name = names[min(place, len(names) - 1)] if isinstance(place, int) else place
     if fault["type"] == "value_error":
-        message = fault["msg"].removeprefix("Value error, ")
+        message = fault["msg"].removeprefix("Value error, ").removeprefix(f"{name} ")
         return f"{name} {message}" if message.startswith("should") else f"{name}: {message}"
     return f"{name} {fault['msg'].partition(' ')[2]}, not {described(fault['input'])}."
 

@@ -299,7 +299,7 @@ def test_a_task_cannot_take_the_name_of_one_of_our_tools(store):
     [
         (["--store", "runs"], "as a full path"),
         (["--store", __file__], "a store is a folder"),
-        (["--seed", "-1"], "A seed is a whole number"),
+        (["--seed", "-1"], "santoto: seed should be a whole number"),
         (["--rules", "missing.yml"], "missing.yml"),
         (["--task", "no-such-task"], "no-such-task"),
         (["--task", TASK, "--rules", "fair"], "not --task"),

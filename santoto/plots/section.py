@@ -129,7 +129,7 @@ def _extras(found: Standings, journals: Runs) -> tuple[dict[str, list[str]], lis
 
 def _reply_seconds(run: Run) -> float:
     """The time from each request to its reply, in all, so that no pause counts. NaN if unknown."""
-    history = read_journal(run.file).history if run.file else []
+    history = read_journal(run.file).history if run.file and run.info.origin == "santoto" else []
     waits = [
         (datetime.fromisoformat(reply.at) - datetime.fromisoformat(request.at)).total_seconds()
         for request, reply in itertools.pairwise(history)
