@@ -80,10 +80,10 @@ def test_a_wrong_argument_is_named(function, argument):
 def test_a_wrong_table_is_refused(function):
     call = CALLS[function]
     for wrong in (None, [], [1, 2], [TASKS, TASKS], TASKS["score"], TASKS.to_dict()):
-        with pytest.raises(TypeError, match="table should be a DataFrame or runs"):
+        with pytest.raises(ValueError, match="table should be a DataFrame or runs"):
             call(wrong)
     for path in ("runs", Path("scores.csv")):
-        with pytest.raises(TypeError, match="read_results"):
+        with pytest.raises(ValueError, match="read_results"):
             call(path)
     with pytest.raises(ValueError, match="no column 'score', only"):
         call(TASKS.drop(columns="score"))

@@ -12,7 +12,7 @@ from pytest import approx
 import santoto as st
 from benchmarks import effects as simulation
 from santoto import plots, stats
-from santoto.plots.chart import Drawn
+from santoto.plots.chart import Chart
 from tests.test_plots import HOSTILE, LONG, check_layout
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
@@ -349,7 +349,7 @@ def test_long_and_odd_names_fit_and_stay_text(tmp_path):
     table = grid(prompt=["+$x$", *HOSTILE, LONG[0]], rules=LONG[1:3])
     ax = plots.effects(stats.effects(table[1:], ["prompt", "rules"], interactions=True))
     for width in (3.25, 6.75):
-        check_layout(Drawn.on(ax).chart.figure(width))
+        check_layout(Chart.on(ax).figure(width))
     plots.save(ax, tmp_path / "effects")
     written = {
         end: (tmp_path / f"effects.{end}").read_text("utf-8") for end in ("csv", "tex", "svg")

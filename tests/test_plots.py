@@ -15,7 +15,7 @@ from matplotlib.text import Text
 
 import santoto as st
 from santoto import plots, stats
-from santoto.plots.chart import Drawn
+from santoto.plots.chart import Chart
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -83,7 +83,7 @@ def legend_of(ax):
 
 
 def notes_of(ax):
-    return " ".join(Drawn.on(ax).chart.notes)
+    return " ".join(Chart.on(ax).notes)
 
 
 def names_drawn(names, width=3.25):
@@ -126,7 +126,7 @@ def check_layout(figure):
 def test_one_column_holds_every_text_apart_and_global_style_is_untouched(name, names):
     before = dict(mpl.rcParams)
     ax = FIGURES[name](made_up(names))
-    check_layout(Drawn.on(ax).chart.figure(3.25))
+    check_layout(Chart.on(ax).figure(3.25))
     assert dict(mpl.rcParams) == before
     assert "n = " in plots.caption(ax)
 
@@ -250,7 +250,7 @@ def test_task_scores_have_decimals_and_no_euros():
     table = made_up("ab").table.rename(columns={"seed": "task"})
     ax = plots.leaderboard(table.assign(score=table["score"] / 5000))
     assert ax.get_xlabel() == "Score" and "3 tasks" in plots.caption(ax)
-    assert re.fullmatch(r"0\.\d\d", Drawn.on(ax).chart.table["Mean"][0])
+    assert re.fullmatch(r"0\.\d\d", Chart.on(ax).table["Mean"][0])
 
 
 def test_players_have_their_own_colours_and_keep_them_in_subsets():
@@ -332,7 +332,7 @@ def test_export_has_exact_widths_embedded_fonts_and_inert_names(tmp_path, width,
 
 
 def test_a_title_clears_the_legend(runs):
-    figure = Drawn.on(plots.lost(runs)).chart.figure(3.25)
+    figure = Chart.on(plots.lost(runs)).figure(3.25)
     figure.axes[0].set_title("A title of our own")
     check_layout(figure)
 
@@ -386,7 +386,7 @@ def test_figures_speak_of_the_declared_unit_and_rank_within_each_level():
     easy = puzzles()
     table = pd.concat([easy, easy.assign(level="hard", score=easy["score"] / 2)])
     ax = plots.leaderboard(table)
-    assert ax.get_xlabel() == "Score" and "puzzle" in Drawn.on(ax).chart.runs
+    assert ax.get_xlabel() == "Score" and "puzzle" in Chart.on(ax).runs
     assert plots.numbers(plots.ranks(table))["rank"].tolist() == [1, 2, 1, 2]
     for draw in (plots.leaderboard, plots.ranks, plots.pairwise, plots.variance):
         caption = plots.caption(draw(table))
@@ -531,7 +531,7 @@ def test_with_one_run_each_the_figure_says_why_it_shows_so_little(draw, runs):
     ax = draw(st.published())
     assert ax.get_legend().get_title().get_text().startswith("With one run each")
     assert "With one run each" in plots.caption(ax)
-    check_layout(Drawn.on(ax).chart.figure(3.25))
+    check_layout(Chart.on(ax).figure(3.25))
     assert not draw(runs).get_legend().get_title().get_text()
 
 

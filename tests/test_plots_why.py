@@ -10,7 +10,7 @@ from scipy.stats import binomtest
 
 import santoto as st
 from santoto import plots
-from santoto.plots.chart import Drawn
+from santoto.plots.chart import Chart
 from tests.test_plots import (
     FIGURES,
     LONG,
@@ -93,7 +93,7 @@ def test_each_panel_has_the_reference_on_its_own_rules_seeds_and_start(reference
     own = found[found["player"].str.contains("reference")]
     assert own["player"].nunique() == 3 and len(own) == 6 + 6 + 3
     np.testing.assert_allclose(own["reference"], own["median"])
-    for panel, player in zip(panels_of(ax), Drawn.on(ax).chart.subject.players, strict=True):
+    for panel, player in zip(panels_of(ax), Chart.on(ax).subject.players, strict=True):
         day = found[found["player"] == player.name]
         lines = [line.get_ydata() for line in panel.lines if line.get_marker() != "^"]
         expected = day[["reference", "median"]]
@@ -140,7 +140,7 @@ def test_the_references_spikes_do_not_set_the_scale_of_prices(monkeypatch):
 def test_panels_fit_either_width_or_a_given_ax_and_follow_its_limits(count):
     figure, ax = plt.subplots(figsize=(6, 5), layout="constrained")
     assert plots.day(made_up(LONG[:count]).turns, ax=ax) is ax
-    for each in (figure, *map(Drawn.on(ax).chart.figure, (3.25, 6.75))):
+    for each in (figure, *map(Chart.on(ax).figure, (3.25, 6.75))):
         assert len(panels_of(each.axes[0])) == count
         check_layout(each)
     ax.set_ylim(1, 3)
@@ -170,12 +170,12 @@ def test_a_profile_overlays_no_more_than_two_bands(players, seeds, panels):
 @pytest.mark.parametrize("width", [3.25, 6.75])
 def test_a_profiles_ticks_fit_when_they_fall_on_the_extreme_scores(width):
     table = pd.DataFrame({"player": list("aabbccdd"), "score": [-2000, 2000] * 4})
-    check_layout(Drawn.on(plots.profile(table)).chart.figure(width))
+    check_layout(Chart.on(plots.profile(table)).figure(width))
 
 
 def test_a_profiles_table_counts_no_score_as_beating_itself():
     table = pd.DataFrame({"player": "a", "task": list("wxyz"), "score": [0.2, 0.25, 0.3, 0.4]})
-    cells = Drawn.on(plots.profile(table, lower_is_better=True)).chart.table.iloc[0]
+    cells = Chart.on(plots.profile(table, lower_is_better=True)).table.iloc[0]
     assert cells["Below 0.3"] == "50%"
 
 

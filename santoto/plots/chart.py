@@ -1,7 +1,7 @@
 """A chart: a way to draw, with the table and caption that go with it. It is shown, and saved."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -18,6 +18,7 @@ from santoto.plots.canvas import Canvas
 from santoto.plots.players import signs_in_use
 from santoto.plots.results import Subject
 from santoto.plots.text import MISSING, for_csv, for_latex, for_markdown, latex, sentences
+from santoto.stats.wording import Detail
 
 WIDTHS = {"one": 3.25, "two": 6.75}  # inches
 _CAPTION_WORDS = 60
@@ -48,9 +49,15 @@ class Chart:
     caveats: Sequence[object] = ()  # what changes the reading, the weightiest first
     details: Sequence[object] = ()  # what only the table's notes say
     runs: pd.DataFrame | None = None  # the single runs, where they are drawn
+    settings: dict[str, Any] = field(default_factory=dict)  # as drawn, to tell the user's edits by
 
-    def __post_init__(self) -> None:
-        self.method += self.subject.qualifier
+    @staticmethod
+    def on(ax: Axes) -> "Chart":
+        """What was drawn on `ax`."""
+        chart = getattr(ax, "santoto", None)
+        if not isinstance(chart, Chart):
+            raise ValueError("ax should be the Axes that a figure of st.plots returned.")
+        return chart
 
     @property
     def table(self) -> pd.DataFrame:
@@ -64,9 +71,9 @@ class Chart:
     def wanted(self) -> list[str]:
         """The sentences of a caption without a limit."""
         about = self.subject
-        return sentences(
-            [about.setting, self.shows, about.size, self.method, *self.caveats, *about.caveats]
-        )
+        caveats = [*self.caveats, *(note for note in about.notes if not isinstance(note, Detail))]
+        method = self.method + about.qualifier
+        return sentences([about.setting, self.shows, about.size, method, *caveats])
 
     @property
     def caption(self) -> str:
@@ -75,7 +82,8 @@ class Chart:
         if _words(wanted) <= _CAPTION_WORDS:
             return " ".join(wanted)
         # Where the runs came from outweighs even the method.
-        first = [about.setting, about.size, *about.provenance[:1], self.method, *about.provenance]
+        method = self.method + about.qualifier
+        first = [about.setting, about.size, *about.sources[:1], method, *about.sources]
         kept: list[str] = []
         for sentence in sentences([*first, *wanted]):
             if _words([*kept, sentence, _MORE]) <= _CAPTION_WORDS:
@@ -89,7 +97,7 @@ class Chart:
         whose = {"all": "Every player:", "others": "Every player without †:"}
         signs = [f"{whose.get(who, who)} {s.meaning}" for who, s in signs_in_use(about.players)]
         evidence = [sentence for sentence in self.wanted if sentence != f"{self.shows}."]
-        return sentences([*evidence, *self.details, *about.details, *signs])
+        return sentences([*evidence, *self.details, *about.notes, *signs])
 
     def show(self, ax: Axes | None) -> Axes:
         """Draw on `ax`, or on a new figure two columns wide, and stay attached for `save`."""
@@ -97,7 +105,7 @@ class Chart:
         if ax is None:
             ax = plt.figure(figsize=(WIDTHS["two"], 3), dpi=130, layout="constrained").subplots()
         self._draw_on(ax, is_ours)
-        vars(ax)["santoto"] = Drawn(self, _settings(ax))
+        self.settings, vars(ax)["santoto"] = _settings(ax), self
         return ax
 
     def figure(self, width: float) -> Figure:
@@ -127,22 +135,6 @@ def _words(texts: Iterable[str]) -> int:
     return len(" ".join(texts).split())
 
 
-@dataclass
-class Drawn:
-    """A chart with its axes' settings as it left them, to tell what the user changed since."""
-
-    chart: Chart
-    settings: dict[str, Any]
-
-    @staticmethod
-    def on(ax: Axes) -> "Drawn":
-        """What was drawn on `ax`."""
-        drawn = getattr(ax, "santoto", None)
-        if not isinstance(drawn, Drawn):
-            raise ValueError("ax should be the Axes that a figure of st.plots returned.")
-        return drawn
-
-
 def _settings(ax: Axes) -> dict[str, Any]:
     return {name: getattr(ax, f"get_{name}")() for name in _EDITABLE}
 
@@ -164,7 +156,7 @@ def numbers(ax: Axes) -> pd.DataFrame:
 
     `ax` is the Axes that a figure of `st.plots` returned. The columns depend on the figure.
     """
-    return Drawn.on(ax).chart.numbers.copy()
+    return Chart.on(ax).numbers.copy()
 
 
 def caption(ax: Axes) -> str:
@@ -174,7 +166,7 @@ def caption(ax: Axes) -> str:
     drawn, n, the method and the caveats. Any that do not fit are under the table that `save`
     writes, and the caption says so.
     """
-    return Drawn.on(ax).chart.caption
+    return Chart.on(ax).caption
 
 
 @checked
@@ -196,8 +188,8 @@ def save(ax: Axes, path: Stem, width: Literal["one", "two"] = "one") -> list[Pat
     - `.tex`, `.md`: a table, with every caveat below it. The LaTeX needs `booktabs` and `graphicx`.
     - `.caption.txt`, `.caption.tex`: its caption.
     """
-    drawn = Drawn.on(ax)
-    chart, notes = drawn.chart, " ".join(drawn.chart.notes)
+    chart = Chart.on(ax)
+    notes = " ".join(chart.notes)
     texts = {
         "csv": as_csv(chart.numbers),
         **({} if chart.runs is None else {"runs.csv": as_csv(chart.runs)}),
@@ -207,7 +199,7 @@ def save(ax: Axes, path: Stem, width: Literal["one", "two"] = "one") -> list[Pat
         "caption.tex": for_latex(chart.caption) + "%\n",
     }
     files = {ending: Path(f"{path}.{ending}") for ending in [*_PICTURES, *texts]}
-    edits = {name: now for name, now in _settings(ax).items() if now != drawn.settings[name]}
+    edits = {name: now for name, now in _settings(ax).items() if now != chart.settings[name]}
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     chart.write(width, {ending: files[ending] for ending in _PICTURES}, **edits)
     for ending, text in texts.items():

@@ -10,12 +10,11 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.patches import Patch
 from pydantic import AfterValidator
 
-from santoto import stats
 from santoto.arguments import Probability, checked, takes
 from santoto.plots.canvas import GREY, INK, ZERO, Canvas, Style, symbol
 from santoto.plots.chart import Chart, Where
 from santoto.plots.players import fitted, width
-from santoto.plots.results import Standings, Subject, count_of, score_label, setting_of
+from santoto.plots.results import Standings, Subject, count_of, has_days, score_label, setting_of
 from santoto.plots.text import cells, one_line, p_value, percent, uncapitalised
 from santoto.stats.tables import Score, Table
 from santoto.stats.wording import plural
@@ -48,11 +47,12 @@ def gaps(
     if found.why_untested:
         raise ValueError(f"{found.why_untested}.")
     found.keep(found.ranking.tested, "having too few runs for a test")
-    pairs = stats.compare(found.table, score, level=level, lower_is_better=lower_is_better)
+    pairs = found.ranking.pairs
     names = found.board.index.to_series()
     leaders = names.groupby(found.board["contest"]).transform("first")
     rows = pairs.reindex(pd.MultiIndex.from_arrays([names, leaders], names=pairs.index.names))
-    daily = {pair: _daily_gaps(found, *pair) for pair in rows.index[rows["paired"].eq(True)]}
+    paired = rows.index[rows["paired"].eq(True)]
+    daily = {pair: pd.Series(found.ranking.gaps(*pair)).round(9) for pair in paired}
     ties = max((each.value_counts().max() for each in daily.values()), default=0)
     heading, day = f"Less the leader{found.in_euros}", found.design.occasion
     columns = _gap_columns(heading, rows)
@@ -76,16 +76,10 @@ def gaps(
     shows = "Score less the leader's" + (f"; dots are shared {plural(day)}" if daily else "")
     method = found.ranking.rank_method
     if not found.is_stated.all():
-        method = f"Bars are intervals for a typical {day}'s gap ({method.partition('(')[2]}"
+        method = f"Bars are intervals for a typical {day}'s gap ({found.ranking.tests})"
     numbers = pd.DataFrame(rows.dropna(subset="note")).reset_index()
     details = [pairs.attrs["method"]]
     return Chart(found.subject, draw, numbers, columns, shows, method, details=details).show(ax)
-
-
-def _daily_gaps(found: Standings, name: str, other: str) -> pd.Series:
-    """One player's scores less another's, on the units that both played."""
-    means = found.runs.groupby(["player", found.design.unit])["score"].mean()
-    return (means[name] - means[other]).dropna().round(9)
 
 
 def _gap_columns(heading: str, pairs: pd.DataFrame) -> dict[str, list[str]]:
@@ -114,7 +108,7 @@ def pairwise(
     names, count = found.board.index, len(found.board)
     if not found.board["contest"].duplicated().any():
         raise ValueError(f"{found.why_untested}.")
-    pairs = stats.compare(found.table, score, level=level, lower_is_better=lower_is_better)
+    pairs = found.ranking.pairs
 
     def square(values: pd.Series) -> np.ndarray:
         return np.asarray(values.astype(float).unstack().reindex(names, columns=names))
@@ -123,8 +117,7 @@ def pairwise(
     beats = square(pairs["beats"].where(is_tested))
     # Reported means are tested but have no runs to count, and are shaded as even.
     shades = square(pairs["beats"].fillna(0.5).where(is_tested, -1))
-    better = -1 if found.lower_is_better else 1
-    ahead = square(better * np.sign(pairs["difference"]) * pairs["separated"])
+    ahead = square(found.design.sign * np.sign(pairs["difference"]) * pairs["separated"])
     note = found.why_untested
     if np.isnan(beats).all() and not note:
         note = "Only means are known, so no runs won can be counted"
@@ -212,6 +205,8 @@ def effects(effects: Effects, ax: Where = None) -> Axes:
         raise ValueError("No effect could be estimated, so there is nothing to draw.")
     found = found.assign(**found[["factor", "level", "against"]].map(one_line))
     example, method = pd.DataFrame([about.get("example", {})]), about.get("method", "")
+    if not has_days(example):
+        method = method.replace("for a typical day", "for a typical seed")
     measure = f"Difference in {uncapitalised(score_label(example, about.get('score')))}"
     titles = found["factor"] + ": " + found["level"] + " against " + found["against"]
     amounts = {measure: found["difference"], "Interval": found[["low", "high"]]}
@@ -252,7 +247,8 @@ def effects(effects: Effects, ax: Where = None) -> Axes:
         levels = found.loc[found["factor"] == "rules", ["level", "against"]].to_numpy().ravel()
         example = example.assign(rules=[list(levels) or ["several"]]).explode("rules")
     size = count_of(found["n"][found["difference"].notna()], about.get("unit", "unit"))
-    caveats = [*about.get("notes", []), *_notes(found, method)]
+    said = [note for note in about.get("notes", []) if note != f"{about.get('method')}."]
+    caveats = [*said, *_notes(found, method)]
     subject = Subject(setting_of(example), f"n = {size} per level", caveats)
     details = [
         found["factor"].str.contains("×").any()

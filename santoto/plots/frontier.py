@@ -16,7 +16,7 @@ from santoto.plots.players import fitted, width
 from santoto.plots.results import Standings, Subject, count_of
 from santoto.plots.text import cells, dollars
 from santoto.stats.tables import Table, has_values
-from santoto.stats.wording import ORIGINALS
+from santoto.stats.wording import ORIGINALS, Detail
 
 _AXES = {"cost_usd": "Cost per run (USD)", "tokens": "Tokens per run"}
 # Pale and underneath, since its risers run along the points' intervals.
@@ -45,7 +45,7 @@ def cost(table: Table, x: Literal["cost_usd", "tokens"] = "cost_usd", ax: Where 
     found = Standings(table)
     if found.board["contest"].nunique() > 1:
         raise ValueError(f"These runs have {found.design.difference}. Draw a frontier for each.")
-    centre, sign = found.centre, -1 if found.lower_is_better else 1
+    centre, sign = found.centre, found.design.sign
     board = found.board.assign(**found.estimates(centre), **{x: spending(found, x)})
     points = _contenders(board, x, sign)
     scripts = board["estimate"][board["played_by"].isin(["script"])]
@@ -82,7 +82,7 @@ def cost(table: Table, x: Literal["cost_usd", "tokens"] = "cost_usd", ax: Where 
     details = [
         f"No player on the same frontier had a better {centre} for less than a ringed one",
         *(f"The dashed line is the {centre} of the best scripted player, {n}" for n in best.index),
-        *found.caveats_on(best.index),
+        *(note for note in found.notes_on(best.index) if not isinstance(note, Detail)),
         len(points) < board[x].count() and "Scripts and people do not compete with models",
     ]
     numbers = points[["n", "runs", "estimate", "low", "high", x, "frontier", "played_by"]]
@@ -180,10 +180,8 @@ def benchmarks(stand: Table, flow: Table, ax: Where = None) -> Axes:
     subject = Subject(
         f"{first.setting or 'The stand'}, against {second.setting or 'Agent Flow'}",
         f"n = {sizes} per player",
-        [alone and f"Left out, having played only one: {alone}", *first.caveats, *second.caveats],
-        [*first.details, *second.details],
+        [alone and f"Left out, having played only one: {alone}", *first.notes, *second.notes],
         first.players,
-        [*first.provenance, *second.provenance],
     )
     centres = " against ".join(dict.fromkeys([f"{across.centre}s", f"{up.centre}s"]))
     method = f"Points are {centres}, with the leaderboards' intervals"

@@ -16,7 +16,8 @@ from santoto.plots.players import fitted
 from santoto.plots.results import Standings, Subject, setting_of, weights
 from santoto.plots.text import cells, dollars, percent, tick, uncapitalised
 from santoto.stats.limits import rate_limits
-from santoto.stats.tables import Score, Table, as_table, column, has_values
+from santoto.stats.samples import Sample
+from santoto.stats.tables import Score, Table, as_table
 from santoto.stats.wording import counted, plural
 
 _MOST_OVERLAID_BANDS, _MOST_OVERLAID_LINES = 2, 4  # more would hide each other
@@ -52,14 +53,16 @@ def profile(
     if found.is_stated.all():
         raise ValueError("A profile needs single runs, and this table has only their means.")
     found.keep(found.board.index[~found.is_stated], "having no scores of single runs")
-    samples = [_weighed(found, name) for name in found.board.index]
+    samples = [_weighed(found.samples[name]) for name in found.board.index]
     has_band = any(sample["weight"].sum() > 1.5 for sample in samples)
     in_panels = len(samples) > (_MOST_OVERLAID_BANDS if has_band else _MOST_OVERLAID_LINES)
     scores = found.runs["score"].to_numpy(float)
     margin = (_PANEL_MARGIN if in_panels else _MARGIN) * (np.ptp(scores) or abs(scores[0]) or 1)
     ends, ticks = (scores.min() - margin, scores.max() + margin), round_scores(scores, bins=3)
     step: Any
-    sign, side, step = (-1, "below", "pre") if found.lower_is_better else (1, "above", "post")
+    sign, side, step = (
+        (-1, "below", "pre") if found.design.lower_is_better else (1, "above", "post")
+    )
     curves = [_shares(sample, _thresholds(sample, ends), sign, level) for sample in samples]
     note = "" if has_band else "With one run each, a curve is only a step at that run's score"
 
@@ -107,15 +110,11 @@ def profile(
     return Chart(found.subject, draw, numbers, columns, shows, method, caveats, details).show(ax)
 
 
-def _weighed(found: Standings, player: str) -> pd.DataFrame:
+def _weighed(sample: Sample) -> pd.DataFrame:
     """A player's scores, with weights that make each seed or task count once."""
-    runs, unit = found.runs[found.runs["player"] == player], found.design.unit
-    if column(runs, unit).nunique(dropna=False) > 1:
-        return runs.assign(weight=weights(runs, [], unit))
-    if batches := [name for name in found.design.batches if has_values(runs, name)]:
-        # The episodes of one run are one score.
-        runs = runs.groupby(["player", batches[0]], dropna=False)["score"].mean().reset_index()
-    return runs.assign(weight=1.0)
+    if sample.unit == "run":
+        return pd.DataFrame({"player": sample.player, "score": sample.array, "weight": 1.0})
+    return sample.finished.assign(weight=weights(sample.finished, [], sample.unit))
 
 
 def _thresholds(sample: pd.DataFrame, ends: tuple[float, float]) -> np.ndarray:
@@ -197,9 +196,10 @@ def reliability(
     Returns the Axes, which is `ax` if you give one.
     """
     if isinstance(plan, stats.Plan) == bool(options):
-        raise TypeError("Pass either a plan from stats.runs_needed, or runs and tolerance=.")
-    setting = setting_of(as_table(plan)) if options else ""
-    plan = stats.runs_needed(plan, **options) if options else plan
+        raise ValueError("Pass either a plan from stats.runs_needed, or runs and tolerance=.")
+    setting = ""
+    if options:
+        plan, setting = stats.runs_needed(plan, **options), setting_of(as_table(plan))
     curve = plan.curve[["runs", "assurance", "cost_usd"]].reset_index(drop=True)
     if x == "cost_usd" and not (curve[x] > 0).all():
         raise ValueError('The plan has no known cost above zero; draw it with x="runs".')
@@ -229,8 +229,6 @@ def reliability(
         f"{plan.goal.capitalize()} settled": rows["assurance"].map(percent),
         "Total cost (USD)": rows["cost_usd"].map(dollars),
     }
-    on_players = [note for note in plan.notes if ": " in note]
-    size = f"Reaching {target} takes n = {answer}"
-    subject = Subject(setting, size, plan.notes, provenance=on_players)
+    subject = Subject(setting, f"Reaching {target} takes n = {answer}", plan.notes)
     shows = f"The chance of settling the {plan.goal}, to within {plan.tolerance:,g}"
     return Chart(subject, draw, curve, cells(columns), shows, plan.method, (), [shows]).show(ax)

@@ -235,7 +235,7 @@ def ranks(
     Returns the Axes, which is `ax` if you give one.
     """
     found = Standings(table, score, level=level, lower_is_better=lower_is_better, **options)
-    places = found.merit.groupby(found.board["contest"]).rank("min", found.lower_is_better)
+    places = found.merit.groupby(found.board["contest"]).rank("min", found.design.lower_is_better)
     board = found.board.assign(rank=places.astype(int))
     ranges, last = _rank_ranges(board), board["rank_worst"].max()
 

@@ -1,7 +1,7 @@
 """From what a figure is given to what it draws: its players in order, and what is said of them."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,13 +12,25 @@ from santoto.arguments import Probability, checked
 from santoto.plots.players import Player, as_players
 from santoto.plots.text import one_line, span
 from santoto.stats.ranking import Ranking
-from santoto.stats.samples import Bounds, samples
-from santoto.stats.tables import Score, column, design_of, has_values, measured
-from santoto.stats.wording import counted, grouped_notes, joined, plural, split
+from santoto.stats.samples import Bounds, Sample, samples
+from santoto.stats.tables import Score, column, design_of, has_values, labelled, measured
+from santoto.stats.wording import (
+    Detail,
+    OnAverages,
+    OnCollapses,
+    Source,
+    counted,
+    grouped_notes,
+    joined,
+    plural,
+)
 from santoto.store.runs import as_runs
 
-COLLAPSED = "runs collapsed"
 _NOTHING_FINISHED = "No run has finished, so there is nothing to draw."
+
+
+class CollapseDetail(OnCollapses, Detail):
+    """One player's collapses, where the caption gives the total."""
 
 
 @dataclass
@@ -27,11 +39,14 @@ class Subject:
 
     setting: str  # the benchmark and its conditions, where the data name them
     size: str  # the sentence on n
-    caveats: Sequence[str] = ()
-    details: Sequence[str] = ()  # for the table's notes alone
+    notes: Sequence[str] = ()  # the weightiest first. Their kinds say where they go
     players: Sequence[Player] = ()
-    provenance: Sequence[str] = ()  # those of the caveats that the runs themselves carry
     qualifier: str = ""  # to end the sentence on the method
+
+    @property
+    def sources(self) -> list[str]:
+        """The caveats that the runs themselves carry."""
+        return [note for note in self.notes if isinstance(note, Source)]
 
 
 def score_label(table: pd.DataFrame, score: Score = None) -> str:
@@ -40,8 +55,21 @@ def score_label(table: pd.DataFrame, score: Score = None) -> str:
         return one_line(table["measure"].iloc[0])
     if score not in (None, "score"):
         return one_line(score)
-    is_stand = _is_stand(table) or (design_of(table).is_seeded and "cash_final" in table)
-    return "Score (€)" if is_stand else "Score"
+    return "Score (€)" if has_days(table) else "Score"
+
+
+def has_days(table: pd.DataFrame) -> bool:
+    """Whether its seeds are days at the stand."""
+    return _is_stand(table) or (design_of(table).is_seeded and "cash_final" in table)
+
+
+def samples_in(table: pd.DataFrame, *arguments: Any) -> list[Sample]:
+    """`samples`, worded for readers who know only the benchmark: elsewhere a seed is no day."""
+    found = samples(table, *arguments)
+    if has_days(table):
+        return found
+    design = replace(found[0].design, occasion=found[0].design.unit)
+    return [replace(sample, design=design) for sample in found]
 
 
 def _is_stand(table: pd.DataFrame) -> bool:
@@ -93,19 +121,19 @@ class Standings:
         lower_is_better: bool = False,
     ) -> None:
         self.table = table = table if score else measured(table, every_row=True)
-        self.runs = runs = stats.scored(table, score)
-        if runs.empty:
+        found = [] if table.empty else samples_in(table, score, lower_is_better, bounds)
+        if not any(sample.n for sample in found):
             raise ValueError(_NOTHING_FINISHED)
-        self.design, self.setting = design_of(runs), setting_of(runs)
-        self.lower_is_better = lower_is_better or self.design.lower_is_better
-        self.measure = score_label(runs, score)
-        self.in_euros = " (€)" if self.measure.endswith(" (€)") else ""
-        found = samples(table, score, lower_is_better, bounds)
         if len({sample.measure for sample in found}) > 1:
             raise ValueError("These scores are in different measures. Draw each contest by itself.")
-        self.ranking, self._of_means = Ranking.of(found, level), of_means
-        shared = runs.reindex(columns=self.design.ranked_within).groupby(runs["player"]).first()
-        self.board = self.ranking.board.assign(contest=_in_words(shared))
+        self.samples, self.design = {sample.player: sample for sample in found}, found[0].design
+        finished = pd.concat(sample.finished for sample in found).sort_index()
+        self.runs = runs = labelled(table, score, finished)
+        self.setting, self.measure = setting_of(runs), score_label(runs, score)
+        self.in_euros = " (€)" if self.measure.endswith(" (€)") else ""
+        self.ranking, self._of_means = Ranking(found, level), of_means
+        shared = {s.player: ", ".join(map(" ".join, s.contest.items())) for s in found}
+        self.board = self.ranking.board.assign(contest=pd.Series(shared).replace("", "not stated"))
         self.remarks: list[str] = []  # caveats of the figure's own, such as who is left out
         self.keep(runs["player"], "having no finished run")
         # For a figure with one point a player: the mean, unless only medians have intervals.
@@ -123,31 +151,25 @@ class Standings:
     @property
     def subject(self) -> Subject:
         """What is said of the players that were kept."""
-        names = self.board.index
-        caveats, details = [*self.remarks, *self.caveats_on(names)], self._notes(names, {"layout"})
-        cells = column(self.runs, "caveat").dropna().unique()
-        carried = {part for cell in cells for part in split(cell, "; ")}
-        provenance = [note for note in caveats if any(part in note for part in carried)]
-        if len(each := [note for note in caveats if note.endswith(COLLAPSED)]) > 1:
-            total = f"In all, {self.board['collapses'].sum():,} of {len(self.runs):,} {COLLAPSED}"
-            caveats = [*(note for note in caveats if note not in each), total]
-            details += each
+        notes = [*self.remarks, *self.notes_on(self.board.index)]
+        if len(each := [note for note in notes if isinstance(note, OnCollapses)]) > 1:
+            total = (
+                f"In all, {self.board['collapses'].sum():,} of {len(self.runs):,} runs collapsed"
+            )
+            notes = [*(note for note in notes if note not in each), OnCollapses(total)]
+            notes += map(CollapseDetail, each)
         if len(contests := self.board["contest"].unique()) > 1:
-            caveats.insert(0, f"Scores under {self.design.difference} cannot be compared")
-            details.append(f"The groups are, in order: {'; '.join(contests)}")
-        qualifier = "; lower is better" if self.lower_is_better else ""
+            notes.insert(0, f"Scores under {self.design.difference} cannot be compared")
+            notes.append(Detail(f"The groups are, in order: {'; '.join(contests)}"))
+        qualifier = "; lower is better" if self.design.lower_is_better else ""
         qualifier += "; nominal, after adaptive stopping" if self.ranking.is_adaptive else ""
         qualifier = qualifier if self._of_means else ""
-        players = as_players(self.board)
-        return Subject(self.setting, self.size, caveats, details, players, provenance, qualifier)
+        return Subject(self.setting, self.size, notes, as_players(self.board), qualifier)
 
-    def caveats_on(self, names: Iterable[str]) -> list[str]:
-        """The notes on these players that change how the figure is read."""
-        return self._notes(names, {"runs", "estimates"} if self._of_means else {"runs"})
-
-    def _notes(self, names: Iterable[str], kinds: set[str]) -> list[str]:
-        notes = self.ranking.notes
-        return grouped_notes({n: [x.text for x in notes[n] if x.on in kinds] for n in names})
+    def notes_on(self, names: Iterable[str]) -> list[str]:
+        """The notes on these players that bear on the figure."""
+        notes = grouped_notes({name: self.ranking.notes[name] for name in names})
+        return [note for note in notes if self._of_means or not isinstance(note, OnAverages)]
 
     @property
     def size(self) -> str:
@@ -172,7 +194,7 @@ class Standings:
     @property
     def axis(self) -> str:
         """The label of a scale of scores."""
-        return self.measure + (", lower is better" if self.lower_is_better else "")
+        return self.measure + (", lower is better" if self.design.lower_is_better else "")
 
     @property
     def merit(self) -> pd.Series:
@@ -218,13 +240,6 @@ class Standings:
         if (self.board["n"] < 2).all():
             return "With one run each, luck cannot be told from skill: any order is possible"
         return "No two players have enough comparable runs for a test: any order is possible"
-
-
-def _in_words(shared: pd.DataFrame) -> pd.Series:
-    """What each player shares with its rivals."""
-    cells = shared.convert_dtypes().astype(object)
-    words = (", ".join(f"{k} {v}" for k, v in row.dropna().items()) for _, row in cells.iterrows())
-    return pd.Series([text or "not stated" for text in words], shared.index)
 
 
 class Games:

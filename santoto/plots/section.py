@@ -3,9 +3,9 @@
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,13 +14,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from santoto import plots, stats
-from santoto.plots.chart import Chart, Drawn
+from santoto.plots.chart import Chart
 from santoto.plots.frontier import spending
-from santoto.plots.results import COLLAPSED, Standings, average
+from santoto.plots.results import Standings, average, samples_in
 from santoto.plots.text import MISSING, dollars, number_format, sentences, uncapitalised
-from santoto.stats.samples import samples
 from santoto.stats.tables import column, has_values
-from santoto.stats.wording import ORIGINALS, OTHER_PROMPT, counted, joined, plural
+from santoto.stats.verdicts import verdict_on, why_no_verdict
+from santoto.stats.wording import ORIGINALS, OTHER_PROMPT, OnCollapses, counted, joined, plural
 from santoto.store.benchmark import benchmark_of
 from santoto.store.events import AwaitedEvent, ReplyEvent
 from santoto.store.journalfile import read_journal
@@ -28,6 +28,8 @@ from santoto.store.naming import DEFAULT, factors
 from santoto.store.run import Run
 from santoto.store.runs import Runs
 
+MOST_PAIRED = 12  # players, in a figure that shows each against every other
+_FIGURES = ("leaderboard", "gaps", "intervals", "cost", "lost")
 _FEWEST_FOR_IQM = 5  # scores; with fewer, it is the mean or the median
 _SAID = ("model", "origin", "user")  # the settings that have a sentence of their own
 _KINDS = {"script": "Scripts, and not language models", "person": "Played by people"}
@@ -40,10 +42,7 @@ class Section:
         self, table: pd.DataFrame, runs: Runs, tolerance: float | None, goal: Any = "winner"
     ) -> None:
         found = Standings(table)
-        self.charts = {
-            name: Drawn.on(draw(table, ax=Figure().subplots())).chart
-            for name, draw in _figures(found)
-        }
+        self.charts = {name: Chart.on(ax) for name, ax in figures(found, *_FIGURES).items()}
         findings, tests = _verdict(found, table, tolerance, goal)
         dotted = "Dotted intervals in the figures are nominal, and no claim rests on them"
         self.title = found.setting or "Other scores"
@@ -55,11 +54,11 @@ class Section:
         extras, remarks = _extras(found, runs)
         self.table = leaderboard.table.assign(**extras)
         shows = f"Each player's {uncapitalised(found.measure)}"
-        source = leaderboard.subject.provenance[:1]
-        self.caption = _paragraph(found.setting, shows, found.size, *source)
-        notes = [note for note in leaderboard.notes if note not in self.caption]
+        about = leaderboard.subject
+        self.caption = _paragraph(found.setting, shows, found.size, *about.sources[:1])
         if "Collapses" in extras:
-            notes = [note for note in notes if not note.endswith(f"{COLLAPSED}.")]
+            about = replace(about, notes=[n for n in about.notes if not isinstance(n, OnCollapses)])
+        notes = [n for n in replace(leaderboard, subject=about).notes if n not in self.caption]
         self.notes = _paragraph(*notes, *remarks)
 
     def unsaid(self, chart: Chart) -> str:
@@ -72,20 +71,25 @@ def _paragraph(*remarks: object) -> str:
     return " ".join(sentences(remarks))
 
 
-def _figures(found: Standings) -> Iterator[tuple[str, Callable[..., Axes]]]:
-    """The figures that these data support, by name."""
-    board = found.board
-    yield "leaderboard", plots.leaderboard
-    if found.ranking.tested:
-        yield "gaps", plots.gaps
-    if "collapses" in board and board["n"].where(~found.is_stated).max() >= _FEWEST_FOR_IQM:
-        yield "intervals", plots.intervals
-    for x in "cost_usd", "tokens":
-        if (spending(found, x)[~board["played_by"].isin(["script", "person"])] > 0).sum() > 1:
-            yield "cost", partial(plots.cost, x=x)
-            break
-    if has_values(found.runs, "lost_server"):
-        yield "lost", plots.lost
+def figures(found: Standings, *wanted: str) -> dict[str, Axes]:
+    """Those of the `wanted` figures that these data support, drawn apart from pyplot."""
+    board, tested = found.board, found.ranking.tested
+    pays = ~board["played_by"].isin(["script", "person"])
+    spent = [x for x in ("cost_usd", "tokens") if (spending(found, x)[pays] > 0).sum() > 1]
+    is_supported = {
+        "leaderboard": True,
+        "gaps": tested,
+        "pairwise": tested and len(board) <= MOST_PAIRED,
+        "intervals": "collapses" in board
+        and board["n"].where(~found.is_stated).max() >= _FEWEST_FOR_IQM,
+        "cost": spent and board["contest"].nunique() == 1,
+        "lost": has_values(found.runs, "lost_server"),
+    }
+    drawn = {}
+    for name in filter(is_supported.get, wanted):
+        options = {"x": spent[0]} if name == "cost" else {}
+        drawn[name] = getattr(plots, name)(found.table, ax=Figure().subplots(), **options)
+    return drawn
 
 
 def _extras(found: Standings, journals: Runs) -> tuple[dict[str, list[str]], list[object]]:
@@ -151,17 +155,13 @@ def _verdict(
     found: Standings, table: pd.DataFrame, tolerance: float | None, goal: Any
 ) -> tuple[list[object], list[object]]:
     """The verdict or why there is none, and its method. No run can join a published game."""
-    if found.is_stated.any():
-        return ["A verdict needs single runs, and only means were reported"], []
     if found.why_untested:
         return [found.why_untested], []
-    is_published = column(table, "origin").isin(["published"])
-    table = table[~is_published]
-    if len({sample.only for sample in samples(table) if sample.n > 1}) > 1:
-        return [
-            f"There is no verdict, since some players only repeated one {found.design.unit}"
-        ], []
-    verdict = stats.verdict(table, tolerance or stats.usual_tolerance(table), goal)
+    is_published = column(table, "origin").isin(["published"]) & (not found.is_stated.any())
+    rivals = samples_in(table := table[~is_published])
+    if why := why_no_verdict(rivals):
+        return [why], []
+    verdict = verdict_on(rivals, tolerance or stats.usual_tolerance(table), goal)
     left_out = is_published.any() and "The verdict leaves out the single published games"
     chosen = "set from the results, at 5% of the largest mean, rounded down"
     return [left_out, verdict.sentence], [
@@ -199,7 +199,7 @@ def _players(found: Standings, runs: Runs) -> Iterator[str]:
     for kind, words in _KINDS.items():
         if names := list(found.board.index[found.board["played_by"].isin([kind])]):
             yield f"{words}: {joined(names)}"
-    for note in found.subject.provenance:
+    for note in found.subject.sources:
         yield f"A caveat on {note.replace('All players', 'all players', 1)}"
     if unfinished := int(found.ranking.board["unfinished"].sum()):
         yield f"We left out {counted(unfinished, 'run')} that had no score"

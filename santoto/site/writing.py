@@ -6,20 +6,22 @@ import shutil
 import tempfile
 import warnings
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from matplotlib import pyplot
+from matplotlib.figure import Figure
 from tqdm.auto import tqdm
 
 from santoto import plots, stats
 from santoto.arguments import Folder, checked
 from santoto.display import dollars
 from santoto.flow.runs import tables
+from santoto.plots.results import Standings
+from santoto.plots.section import MOST_PAIRED, figures
 from santoto.site.journals import days_shown_by, outstanding, public_copy
 from santoto.stats.tables import measured, tidy
 from santoto.store.loading import DEFAULT_RULES, load, loaded
@@ -35,6 +37,11 @@ from santoto.views.timeline import Timeline
 MARK = ".santoto-site"  # lists the files that were written
 DRAFT = ".draft"
 ROLLOUTS = 40  # behind each turn's regret, whose error is shown beside it
+MOST_DRAWN = 40  # players; a figure of more is too large for a first page, and unreadable
+# Under each heading, the leaderboard's columns for a figure and its interval.
+MEAN = ["mean", "low", "high"]
+STAND_HEADINGS = {"Median": ["median", "median_low", "median_high"], "Mean": MEAN}
+FLOW_HEADINGS = {"Strict score": MEAN, "Plain score": ["plain", "plain_low", "plain_high"]}
 
 
 @checked
@@ -81,6 +88,25 @@ def publish(
     return folder / "index.html"
 
 
+def _check(runs: Runs, folder: Path) -> None:
+    if not runs:
+        raise ValueError("There is no run to publish.")
+    if folder.is_file():
+        raise ValueError(f"{folder} is a file. The site needs a folder.")
+    others = [path.name for path in folder.glob("[!.]*") if path.name != "CNAME"]
+    if others and not (folder / MARK).exists():
+        raise ValueError(f"{folder} holds {others[0]}, and is no site. Choose an empty folder.")
+    target = folder.resolve()
+    for run in runs:
+        if run.file is None:
+            raise ValueError(f"A run by {run.player} is in no store, so it has no journal.")
+        store = run.file.parent.resolve()
+        if target.is_relative_to(store) or store.is_relative_to(target):
+            raise ValueError(
+                f"The site would be mixed with the store {store}. Choose another folder."
+            )
+
+
 def _public_runs(runs: list[Run], scratch: Path, reasoning: bool) -> Runs:
     """Every page is made from these copies, so that it can show no more than they do."""
     copies = []
@@ -102,10 +128,6 @@ def _draft_of(folder: Path) -> Iterator[Path]:
         _replace(folder, Path(draft))
 
 
-def _files_in(folder: Path) -> set[str]:
-    return {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
-
-
 def _replace(folder: Path, draft: Path) -> None:
     """A file that no site wrote is never touched."""
     mark, new, present = folder / MARK, _files_in(draft), _files_in(folder)
@@ -121,23 +143,8 @@ def _replace(folder: Path, draft: Path) -> None:
     mark.write_text("\n".join(sorted(new)), "utf-8")
 
 
-def _check(runs: Runs, folder: Path) -> None:
-    if not runs:
-        raise ValueError("There is no run to publish.")
-    if folder.is_file():
-        raise ValueError(f"{folder} is a file. The site needs a folder.")
-    others = [path.name for path in folder.glob("[!.]*") if path.name != "CNAME"]
-    if others and not (folder / MARK).exists():
-        raise ValueError(f"{folder} holds {others[0]}, and is no site. Choose an empty folder.")
-    target = folder.resolve()
-    for run in runs:
-        if run.file is None:
-            raise ValueError(f"A run by {run.player} is in no store, so it has no journal.")
-        store = run.file.parent.resolve()
-        if target.is_relative_to(store) or store.is_relative_to(target):
-            raise ValueError(
-                f"The site would be mixed with the store {store}. Choose another folder."
-            )
+def _files_in(folder: Path) -> set[str]:
+    return {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
 
 
 @dataclass
@@ -226,12 +233,22 @@ class Site:
         (self.root / path).write_text(html, "utf-8", errors="replace")
 
 
-MOST_DRAWN = 40  # players; a figure of more is too large for a first page, and unreadable
-MOST_PAIRED = 12  # players, in the pairwise matrix and the figure of cash
-# Under each heading, the leaderboard's columns for a figure and its interval.
-MEAN = ["mean", "low", "high"]
-STAND_HEADINGS = {"Median": ["median", "median_low", "median_high"], "Mean": MEAN}
-FLOW_HEADINGS = {"Strict score": MEAN, "Plain score": ["plain", "plain_low", "plain_high"]}
+def boards(runs: Runs, shown: list[Run]) -> list[Board]:
+    """One for each set of rules, and for each level of Agent Flow."""
+    groups: dict[str, list[Run]] = defaultdict(list)
+    for run, row in zip(runs, runs.table.to_dict("records"), strict=True):
+        if run.info.benchmark == "stand":
+            title = f"The stand, {row['rules']} rules"
+            if pd.notna(row.get("start")) and run.rules.varied:  # which have no shares
+                title += ", from set positions"
+        else:
+            level = row.get("level")
+            title = f"Agent Flow, level {level:.0f}" if pd.notna(level) else "Agent Flow"
+        groups[title].append(run)
+    return [
+        Board(title, Runs(own), f"board-{number}", set(shown))
+        for number, (title, own) in enumerate(groups.items(), start=1)
+    ]
 
 
 class Board:
@@ -286,42 +303,15 @@ class Board:
 
     def draw(self, folder: Path) -> None:
         """Save whichever of the main figures these runs can support."""
-        for plot, data in self._plots():
-            with suppress(ValueError):
-                ax = plot(data)
-                try:
-                    plots.save(ax, folder / (stem := f"{self.name}-{plot.__name__}"))
-                    self.figures[stem] = plots.caption(ax)
-                finally:
-                    pyplot.close(ax.figure)
-
-    def _plots(self) -> Iterator[tuple[Callable[..., Any], object]]:
         if len(self.rows) > MOST_DRAWN:
             return
-        yield plots.leaderboard, self.table
-        if 1 < len(self.rows) <= MOST_PAIRED and len(self.runs) > len(self.rows):
-            yield plots.pairwise, self.table
-        if self.table["cost_usd"].gt(0).any():
-            yield plots.cost, self.table
-        # Where fairs differ in worth, euros would rank the players otherwise than the table.
-        has_cash = not (self.is_flow or self.is_in_shares) and len(self.shown) == len(self.runs)
-        if has_cash and len(self.rows) <= MOST_PAIRED:
-            yield plots.cash, self.runs
-
-
-def boards(runs: Runs, shown: list[Run]) -> list[Board]:
-    """One for each set of rules, and for each level of Agent Flow."""
-    groups: dict[str, list[Run]] = defaultdict(list)
-    for run, row in zip(runs, runs.table.to_dict("records"), strict=True):
-        if run.info.benchmark == "stand":
-            title = f"The stand, {row['rules']} rules"
-            if pd.notna(row.get("start")) and run.rules.varied:  # which have no shares
-                title += ", from set positions"
-        else:
-            level = row.get("level")
-            title = f"Agent Flow, level {level:.0f}" if pd.notna(level) else "Agent Flow"
-        groups[title].append(run)
-    return [
-        Board(title, Runs(own), f"board-{number}", set(shown))
-        for number, (title, own) in enumerate(groups.items(), start=1)
-    ]
+        drawn = {}
+        with suppress(ValueError):  # such as when no run has finished
+            drawn = figures(Standings(self.table), "leaderboard", "pairwise", "cost")
+            # Where fairs differ in worth, euros would rank the players otherwise than the table.
+            has_cash = not (self.is_flow or self.is_in_shares) and len(self.shown) == len(self.runs)
+            if has_cash and len(self.rows) <= MOST_PAIRED:
+                drawn["cash"] = plots.cash(self.runs, Figure().subplots())
+        for name, ax in drawn.items():
+            plots.save(ax, folder / (stem := f"{self.name}-{name}"))
+            self.figures[stem] = plots.caption(ax)

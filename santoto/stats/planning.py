@@ -16,7 +16,7 @@ from scipy import special
 from santoto.arguments import Probability, Whole, checked, listed, takes
 from santoto.display import dollars
 from santoto.stats.differences import own_spread
-from santoto.stats.ranking import Standings
+from santoto.stats.pairs import Standings
 from santoto.stats.samples import Bounds, Floats, Sample, Variance, one_contest, samples, unit_keys
 from santoto.stats.tables import Score, Table
 from santoto.stats.verdicts import PILOT, Bets, Goal, Tolerance, caveats

@@ -156,6 +156,12 @@ class Sample:
         """What its scores are, if they are not the table's plain ones."""
         return str(self.first("measure") or "")
 
+    @property
+    def contest(self) -> dict[str, str]:
+        """What it shares with those that it may be ranked with."""
+        shared = {name: self.first(name) for name in self.design.ranked_within}
+        return {name: as_text(value) for name, value in shared.items() if value is not None}
+
     def first(self, name: str) -> Any:
         """A property that all the player's runs share, if the table has it."""
         return next(iter(self.runs[name].dropna()), None) if name in self.runs else None
@@ -329,10 +335,9 @@ def _stated(done: pd.DataFrame) -> Variance | None:
 
 def contests(found: list[Sample]) -> list[list[Sample]]:
     """The groups within which scores can be compared."""
-    groups: dict[tuple[str, ...], list[Sample]] = {}
+    groups: dict[object, list[Sample]] = {}
     for sample in found:
-        shared = tuple(as_text(sample.first(name)) for name in sample.design.ranked_within)
-        groups.setdefault(shared, []).append(sample)
+        groups.setdefault(tuple(sample.contest.items()), []).append(sample)
     return list(groups.values())
 
 
@@ -346,11 +351,9 @@ def by_contest(table: Table) -> dict[str, pd.DataFrame]:
     parts, everything = {}, labelled(table, "score")
     everything = everything.join(table.reset_index(drop=True).filter(["ranked_by", "measured_by"]))
     for group in contests(samples(table, "score")):
-        shared = (group[0].first(name) for name in group[0].design.ranked_within)
-        parts_of_name = [as_text(value) for value in shared if value is not None]
-        name = ", ".join(parts_of_name)
+        name = ", ".join(group[0].contest.values())
         runs = everything[everything["player"].isin([sample.player for sample in group])]
-        for said in (name, *parts_of_name):  # which the labels need not repeat
+        for said in (name, *group[0].contest.values()):  # which the labels need not repeat
             runs["player"] = runs["player"].str.replace(f" [{said}]", "", regex=False)
         parts[name or "all runs"] = runs
     return parts

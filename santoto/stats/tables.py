@@ -12,7 +12,16 @@ import pandas as pd
 from pydantic import AfterValidator
 
 from santoto.arguments import checked, described, takes
-from santoto.stats.wording import ORIGINALS, OTHER_PROMPT, as_text, joined, plural, split
+from santoto.stats.wording import (
+    ORIGINALS,
+    OTHER_PROMPT,
+    SECOND_TRY,
+    UNVERIFIED,
+    as_text,
+    joined,
+    plural,
+    split,
+)
 from santoto.store import registry
 from santoto.store.naming import contests_told_apart
 from santoto.store.run import Run
@@ -48,7 +57,7 @@ def as_table(given: Any) -> pd.DataFrame:
         advice = "Join several tables with pd.concat."
         if isinstance(given, str | os.PathLike):
             advice = "Open a path with st.read_results."
-        raise TypeError(f"table should be a DataFrame or runs, not {described(given)}. {advice}")
+        raise ValueError(f"should be a DataFrame or runs, not {described(given)}. {advice}")
     if len(doubled := table.columns[table.columns.duplicated()]):
         raise ValueError(f"should not have two columns named {doubled[0]!r}. Rename one.")
     return table
@@ -66,6 +75,7 @@ class Design:
     ranked_within: tuple[str, ...]  # runs that share all their values form a contest
     batches: tuple[str, ...]  # runs on different units that share one's value share its luck
     lower_is_better: bool
+    occasion: str  # a reader's word for one unit
 
     @property
     def sign(self) -> int:
@@ -76,11 +86,6 @@ class Design:
     def is_seeded(self) -> bool:
         """Whether units are random draws of one problem, and not different problems."""
         return self.unit == "seed"
-
-    @property
-    def occasion(self) -> str:
-        """A reader's word for one unit."""
-        return "day" if self.is_seeded else self.unit
 
     @property
     def difference(self) -> str:
@@ -110,7 +115,8 @@ def design_of(table: pd.DataFrame) -> Design:
     }
     batches = tuple(name for name in is_batch if is_batch[name] and name != unit)
     lower_is_better = bool(is_true(table, "lower_is_better").any())
-    return Design(unit, tuple(dict.fromkeys(ranked_within)), batches, lower_is_better)
+    occasion = "day" if unit == "seed" else unit
+    return Design(unit, tuple(dict.fromkeys(ranked_within)), batches, lower_is_better, occasion)
 
 
 def _unit(table: pd.DataFrame) -> str:
@@ -266,8 +272,8 @@ def _caveats(runs: pd.DataFrame) -> pd.Series:
     origin, played_by = column(runs, "origin"), column(runs, "played_by")
     has_our_prompt = origin.isin(["santoto"]) & played_by.isin(["model", "external"])
     implied = {
-        "not verified against our engine": column(runs, "verified").isin([False]),
-        "played after seeing that day": is_true(runs, "second_try"),
+        UNVERIFIED: column(runs, "verified").isin([False]),
+        SECOND_TRY: is_true(runs, "second_try"),
         OTHER_PROMPT: origin.isin(ORIGINALS) & has_our_prompt.any(),
     }
     caveats = column(runs, "caveat").astype(str).fillna("")
@@ -324,9 +330,11 @@ def as_texts(cells: pd.Series, missing: str = "unset") -> pd.Series:
     return pd.Series(texts, cells.index, dtype=str)
 
 
-def labelled(table: pd.DataFrame, score: Score = None) -> pd.DataFrame:
-    """`tidy`'s runs, with all of the table's columns."""
-    runs = tidy(table, score)
+def labelled(
+    table: pd.DataFrame, score: Score = None, tidied: pd.DataFrame | None = None
+) -> pd.DataFrame:
+    """`tidy`'s runs, or those already `tidied`, with all of the table's columns."""
+    runs = tidy(table, score) if tidied is None else tidied
     changed = runs.filter(["player", "score", *design_of(runs).ranked_within])
     return _scored_by(table, score).loc[runs.index].assign(**changed)
 

@@ -12,7 +12,7 @@ from typing import Annotated, Literal
 import numpy as np
 
 from santoto.arguments import Positive, Probability, checked, takes
-from santoto.stats.ranking import Standings
+from santoto.stats.pairs import Standings
 from santoto.stats.samples import Bounds, Floats, Range, Sample, one_contest, provenance_of, samples
 from santoto.stats.tables import Score, Table
 from santoto.stats.wording import as_percent, plural, some
@@ -171,18 +171,37 @@ def verdict(
       loss capped, which takes more runs. Tasks scored from 0 to 1 always get that one.
     - `score`, `level` and `lower_is_better` are as for `leaderboard`.
     """
-    standings = Standings.of(one_contest(samples(table, score, lower_is_better, bounds)), level)
-    found, cap, still_open = standings.players, math.inf, []
-    names = [sample.player for sample in found]
-    retired = _checked_retired(retired, [*names, *table["player"].astype(str)])
-    bets = Bets.on(found, tolerance, goal, level, bounds)
+    found = samples(table, score, lower_is_better, bounds)
+    retired = _checked_retired(retired, [*(s.player for s in found), *table["player"].astype(str)])
+    answer = verdict_on(found, tolerance, goal, level, bounds)
+    return replace(answer, next=[name for name in answer.next if name not in retired])
+
+
+def why_no_verdict(found: list[Sample]) -> str:
+    """What keeps these players from any verdict, however many runs they add. It may be empty."""
     if any(sample.stated for sample in found):
-        raise ValueError("A verdict needs the runs themselves. leaderboard ranks published means.")
+        return "A verdict needs the runs themselves, and only means were reported"
+    if min(sample.n for sample in found) >= PILOT and len({sample.only for sample in found}) > 1:
+        unit, others = found[0].design.unit, plural(found[0].design.occasion)
+        return f"Repeats on one {unit} cannot be weighed against runs on other {others}"
+    return ""
+
+
+def verdict_on(
+    found: list[Sample],
+    tolerance: float,
+    goal: str,
+    level: float = 0.95,
+    bounds: Range | None = None,
+) -> Verdict:
+    """`verdict`, from samples."""
+    standings = Standings.of(one_contest(found), level)
+    found, cap, still_open = standings.players, math.inf, []
+    names, bets = [s.player for s in found], Bets.on(found, tolerance, goal, level, bounds)
+    if why := why_no_verdict(found):
+        raise ValueError(f"{why}.")
     if due := [sample.player for sample in found if sample.n < PILOT]:
         said = [f"Nothing is established: fewer than {PILOT} runs of {some(due)}"]
-    elif len({sample.only for sample in found}) > 1:
-        unit, others = standings.design.unit, plural(standings.design.occasion)
-        raise ValueError(f"Repeats on one {unit} cannot be weighed against runs on other {others}.")
     elif still_open := [pair for pair in bets.pairs if not bets.loss(standings, pair)]:
         due = _to_play(standings, bets, still_open)
         said = [_doubt(names, bets, still_open), *_reasons(standings, still_open)]
@@ -194,7 +213,7 @@ def verdict(
         leader=names[0],
         loss_cap=cap if math.isfinite(cap) else None,
         open_pairs=[(names[i], names[j]) for i, j in still_open],
-        next=[name for name in due if name not in retired],
+        next=due,
         sentence=" ".join(f"{sentence}." for sentence in [*said, *caveats(found, tolerance)]),
         method=_method(standings, goal),
         goal=goal,

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Literal, NamedTuple
 
 import pandas as pd
 
@@ -13,7 +12,25 @@ from santoto.display import Readable
 ORIGINALS = ("published", "original")  # the origins of games in the original's file format
 MOST_LISTED = 5  # names in a sentence
 OTHER_PROMPT = "played under the original's prompt, which differs from ours"
+UNVERIFIED, SECOND_TRY = "not verified against our engine", "played after seeing that day"
 NOMINAL_ONLY = "nominal only, since adaptive stopping chose the number of runs"
+
+
+# A note is a string. These kinds tell a figure where it goes; any other is an ordinary caveat.
+class Source(str):
+    """A caveat that the runs themselves carry, which a caption gives before any other."""
+
+
+class OnAverages(str):
+    """A caveat on means and medians, which a figure of neither leaves out."""
+
+
+class OnCollapses(OnAverages):
+    """A count of collapses, which a table may have as a column."""
+
+
+class Detail(str):
+    """What a figure shows by itself, so that only its table has to say it."""
 
 
 def plural(noun: str) -> str:
@@ -78,15 +95,12 @@ def provenance_notes(runs: pd.DataFrame) -> list[str]:
     """The notes on one player's runs: a change of model, every caveat, and hollow passes."""
     done = runs[runs["score"].notna()]  # only these are pooled
     caveats = Counter(caveat for cell in runs["caveat"].tolist() for caveat in split(cell, "; "))
-    return [
-        *_changed_model(done.get("answered_as"), "models"),
-        *_changed_model(done.get("user_answered_as"), "simulated users"),
-        *(
-            caveat if count == len(runs) else f"{caveat} ({count:,} of {len(runs):,} runs)"
-            for caveat, count in caveats.items()
-        ),
-        *_hollow_passes(done),
-    ]
+    notes = [*_changed_model(done.get("answered_as"), "models")]
+    notes += _changed_model(done.get("user_answered_as"), "simulated users")
+    for caveat, count in caveats.items():
+        said = caveat if count == len(runs) else f"{caveat} ({count:,} of {len(runs):,} runs)"
+        notes.append(said if caveat in (UNVERIFIED, SECOND_TRY, OTHER_PROMPT) else Source(said))
+    return [*notes, *_hollow_passes(done)]
 
 
 def _changed_model(answered_as: pd.Series | None, who: str) -> Iterator[str]:
@@ -112,15 +126,8 @@ def _hollow_passes(done: pd.DataFrame) -> Iterator[str]:
         yield f"{len(hollow):,} of its {len(passes):,} passes fail the strict score{why}"
 
 
-class Note(NamedTuple):
-    """A remark on some players, and what it bears on, so that a figure can leave it out."""
-
-    text: str
-    on: Literal["runs", "estimates", "layout"] = "runs"  # a figure shows the last by itself
-
-
 def grouped_notes(notes: Mapping[str, Iterable[str]]) -> list[str]:
-    """Each note once, with the players that it is about.
+    """Each note once, of the kind that it was, after the players that it is about.
 
     >>> grouped_notes({"a": ["one run"], "b": ["one run"], "c": []})
     ['a, b: one run']
@@ -135,4 +142,4 @@ def grouped_notes(notes: Mapping[str, Iterable[str]]) -> list[str]:
             return "All players"
         return ", ".join(players) if len(players) <= MOST_LISTED else f"{len(players)} players"
 
-    return [f"{who(players)}: {note}" for note, players in about.items()]
+    return [type(note)(f"{who(players)}: {note}") for note, players in about.items()]

@@ -1,4 +1,4 @@
-"""Filling the templates: a person's phrases, the formats of numbers, and shared small parts."""
+"""A person's phrases, the formats of numbers and runs, and filling the templates with them."""
 
 from __future__ import annotations
 
@@ -20,6 +20,10 @@ from santoto.store.run import Run
 from santoto.types import USABLE, compact
 
 PREVIEW_CHARACTERS = 70
+LANGUAGES = {file.stem: file for file in sorted(Path(__file__).with_name("words").glob("*.toml"))}
+# Without HTML, images or links, a model's text can load nothing and lead nowhere.
+_MARKDOWN = MarkdownIt("js-default", {"breaks": True})
+_MARKDOWN.disable(["image", "link", "autolink", "reference"])
 
 
 def euros(amount: float | None, decimals: int = 0) -> str:
@@ -28,6 +32,39 @@ def euros(amount: float | None, decimals: int = 0) -> str:
         return "–"
     sign = "−" if round(amount, decimals) < 0 else ""
     return f"{sign}€{abs(amount):,.{decimals}f}"
+
+
+class Words(dict[str, str]):
+    """The phrases of one language, by name."""
+
+    def __init__(self, language: str = "en") -> None:
+        if language not in LANGUAGES:
+            raise ValueError(f"Unknown language {language!r}. Use one of: {', '.join(LANGUAGES)}.")
+        super().__init__(tomllib.loads(LANGUAGES[language].read_text("utf-8")))
+        self.language = language
+
+    def local(self, text: str) -> str:
+        """Text whose numbers have a decimal point, with this language's decimal mark."""
+        return re.sub(r"(?<=\d)\.(?=\d)", ",", text) if self.language == "es" else text
+
+    def euros(self, amount: float, decimals: int = 0) -> str:
+        """Such as `€1,200.50`, or in Spanish `1.200,50 €`."""
+        english = euros(amount, decimals)
+        if self.language == "en":
+            return english
+        return english.translate(str.maketrans(",.", ".,", "€")) + "\N{NO-BREAK SPACE}€"
+
+    def amounts(self, counts: Mapping[str, float]) -> str:
+        """Such as `5 bread, 2 cider`."""
+        each = (f"{n:g} {self[name]}" for name, n in counts.items())
+        return self.local(", ".join(each)) or self["nothing"]
+
+    def output(self, task: str, amount: float) -> str:
+        """Such as `3 strips`."""
+        return self.local(f"{amount:g} {self[f'{task}_unit']}{'' if amount == 1 else 's'}")
+
+
+ENGLISH = Words()
 
 
 def outcome(run: Run) -> str:
@@ -90,10 +127,6 @@ def _markdown(text: str) -> Markup:
     return Markup(_MARKDOWN.render(text).replace("$", _GUARDED_DOLLAR))
 
 
-# Without HTML, images or links, a model's text can load nothing and lead nowhere.
-_MARKDOWN = MarkdownIt("js-default", {"breaks": True})
-_MARKDOWN.disable(["image", "link", "autolink", "reference"])
-
 _ENVIRONMENT = jinja2.Environment(
     loader=jinja2.PackageLoader("santoto.views"),
     autoescape=True,
@@ -125,39 +158,3 @@ paragraph = partial(render, "parts.html", "paragraph")
 note = partial(render, "parts.html", "note")
 status = partial(render, "parts.html", "status")
 alert = partial(render, "parts.html", "alert")
-
-
-LANGUAGES = {file.stem: file for file in sorted(Path(__file__).with_name("words").glob("*.toml"))}
-
-
-class Words(dict[str, str]):
-    """The phrases of one language, by name."""
-
-    def __init__(self, language: str = "en") -> None:
-        if language not in LANGUAGES:
-            raise ValueError(f"Unknown language {language!r}. Use one of: {', '.join(LANGUAGES)}.")
-        super().__init__(tomllib.loads(LANGUAGES[language].read_text("utf-8")))
-        self.language = language
-
-    def local(self, text: str) -> str:
-        """Text whose numbers have a decimal point, with this language's decimal mark."""
-        return re.sub(r"(?<=\d)\.(?=\d)", ",", text) if self.language == "es" else text
-
-    def euros(self, amount: float, decimals: int = 0) -> str:
-        """Such as `€1,200.50`, or in Spanish `1.200,50 €`."""
-        english = euros(amount, decimals)
-        if self.language == "en":
-            return english
-        return english.translate(str.maketrans(",.", ".,", "€")) + "\N{NO-BREAK SPACE}€"
-
-    def amounts(self, counts: Mapping[str, float]) -> str:
-        """Such as `5 bread, 2 cider`."""
-        each = (f"{n:g} {self[name]}" for name, n in counts.items())
-        return self.local(", ".join(each)) or self["nothing"]
-
-    def output(self, task: str, amount: float) -> str:
-        """Such as `3 strips`."""
-        return self.local(f"{amount:g} {self[f'{task}_unit']}{'' if amount == 1 else 's'}")
-
-
-ENGLISH = Words()

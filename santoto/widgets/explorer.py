@@ -14,8 +14,8 @@ from santoto.display import dollars
 from santoto.stats.samples import one_contest, samples
 from santoto.stats.tables import Table
 from santoto.stats.verdicts import Goal
+from santoto.views.replay import Axis, Chart, Series, round_up
 from santoto.views.templating import render
-from santoto.views.timeline import Axis, Chart, Series, round_up
 from santoto.widgets.app import App, box, set_visible
 
 ASSUMED_SPREAD = 10  # percent, where no player has two scores

@@ -53,6 +53,7 @@ LEVERS = ("pricing", "staffing", "shopping")
 LEFT_OPEN = dict.fromkeys(PRODUCTS, math.nan)  # prices that the kernel has the reference choose
 OUTPRICED = 0.01  # of the day's worth; less than this may be the simulation's noise
 USUAL_DAYS = range(2**40, 2**40 + 20_000)  # enough to know the reference's mean to about €3
+FEWEST_ROLLOUTS = 30  # for a t interval to hold
 _REVIEWS: dict[str, pd.DataFrame] = {}  # by a digest of the game; each takes about 15 KB
 
 
@@ -145,7 +146,7 @@ def _annotate(run: Run, rollouts: int, executor: Executor) -> pd.DataFrame:
     last = np.full(rollouts, end.score) if end.done else futures(end, Reference(), seeds[-1])[0]
     values = np.array([*start, last])
     following = values[1:]
-    advice = (differences(*choices[turn]) or "do the same" for turn in turns)
+    advice = (_differences(*choices[turn]) or "do the same" for turn in turns)
     columns = {
         "turn": turns,
         "time": [run.rules.time(turn) for turn in turns],
@@ -171,7 +172,7 @@ def _usual_score(rules: Rules) -> float:
 
 
 def _errors(rows: Floats) -> Floats:
-    return np.asarray(rows.std(axis=1, ddof=1) / np.sqrt(rows.shape[1]))
+    return np.asarray(rows.std(axis=-1, ddof=1) / np.sqrt(rows.shape[-1]))
 
 
 def _replayed(run: Run) -> tuple[list[tuple[Game, Game]], Game]:
@@ -247,9 +248,6 @@ def _refitted(staffer: Game, shopper: Game) -> Counter[str]:
         surplus = [task for task in TASKS if crew[task] > other[task]]
         crew[max(surplus, key=lambda task: (not is_needed[task], crew[task]))] -= 1
     return crew
-
-
-FEWEST_ROLLOUTS = 30  # for a t interval to hold
 
 
 def _as_calls(given: Any) -> list[Call]:
@@ -329,9 +327,9 @@ def what_if(
     if np.isnan(gains).any():
         raise ValueError("These prices draw a queue too long to simulate.")
     gain = float(gains.mean())
-    half = float(special.stdtrit(rollouts - 1, 0.975) * gains.std(ddof=1) / np.sqrt(rollouts))
+    half = float(special.stdtrit(rollouts - 1, 0.975) * _errors(gains))
     sentence = (
-        f"Decisions at {run.rules.time(turn)}: {differences(changed, played) or 'as played'}.\n"
+        f"Decisions at {run.rules.time(turn)}: {_differences(changed, played) or 'as played'}.\n"
         f"That changes the expected score by {gain:+,.1f} euros (95%: {gain - half:+,.1f} to "
         f"{gain + half:+,.1f}) if {name} plays the rest of the day, over {rollouts:,} futures."
     )
@@ -356,7 +354,7 @@ def _after(run: Run, turn: int, calls: list[Call]) -> Game:
     return game
 
 
-def differences(other: Game, played: Game) -> str:
+def _differences(other: Game, played: Game) -> str:
     """What the other did in this turn, where the player did otherwise."""
     parts = []
     for describe in (_prices, _crew, _shopping):

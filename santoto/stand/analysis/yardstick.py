@@ -34,6 +34,8 @@ SHARE = "Share of the reference's score"
 SHARES = (0.0, 1.1)  # a share is kept within these, so that its mean can have an interval
 FUTURES = range(64)  # of one fair: enough to know what the reference expects to about 1%
 NOT_TUNED = "the reference is not tuned for these rules"
+TANGENTS = np.geomspace(1e-3, 0.95, 60)  # shares at which revenue is bounded
+CROWD_BINS = 3  # the value is concave in the crowd, so a bin's middle is at least its mean
 
 
 def share_of_reference(table: Table, rules: SeveralRules | None = None) -> pd.DataFrame:
@@ -68,6 +70,44 @@ def share_of_reference(table: Table, rules: SeveralRules | None = None) -> pd.Da
         highest_score=SHARES[1],
         caveat=with_caveats(table, ("" if each.name in RELEASED else NOT_TUNED for each in played)),
     )
+
+
+def _whole_days(table: Table) -> pd.DataFrame:
+    """The table, if it is of scores in euros on days that the reference can play too."""
+    if not isinstance(table, pd.DataFrame):
+        table = getattr(table, "table", loaded(table).table)  # a study's says more than its runs'
+    if not design_of(table).is_seeded:
+        raise ValueError("The reference's score is for the stand, not for Agent Flow.")
+    if "seed" not in table or table["seed"].isna().any():
+        raise ValueError("Every run needs a seed, for the reference to play the same day.")
+    if has_values(table, "start"):
+        raise ValueError("The reference plays whole days, so leave out the runs that have a start.")
+    if has_values(table, "reference_score"):
+        raise ValueError("These scores are shares of the reference's already.")
+    return table.reset_index(drop=True)
+
+
+def _rules_by_row(table: pd.DataFrame, rules: SeveralRules | None) -> list[Rules]:
+    """Those that each row names, or else the one set that was given."""
+    given = [] if rules is None else [as_rules(each) for each in listed(rules, "rules")]
+    held = [as_rules(json.loads(each)) for each in column(table, "rules_changes").dropna().unique()]
+    known = {each.name: each for each in (*map(as_rules, RELEASED), *given, *held)}
+    names = column(table, "rules_id").astype(object).fillna(column(table, "rules"))
+    if names.isna().any():
+        if len(given) != 1:
+            raise ValueError(
+                "The table does not name its rules in every row. Pass one set as rules=."
+            )
+        names = names.fillna(given[0].name)
+    if unknown := set(names) - known.keys():
+        raise ValueError(f"A table does not hold its rules, {unknown.pop()}. Pass them as rules=.")
+    return [known[name] for name in names]
+
+
+def _as_seed(cell: Any) -> int:
+    """A table that was read from a file may hold 7 as 7.0 or as "7"."""
+    is_whole = cell.is_integer() if isinstance(cell, float) else str(cell).isdecimal()
+    return checked_seed(int(cell) if is_whole else cell)
 
 
 def with_caveats(table: pd.DataFrame, more: Iterable[str]) -> pd.Series:
@@ -112,48 +152,6 @@ def reference_turns(runs: Runs) -> pd.DataFrame:
     return turns.assign(player="baseline/reference")
 
 
-def _whole_days(table: Table) -> pd.DataFrame:
-    """The table, if it is of scores in euros on days that the reference can play too."""
-    if not isinstance(table, pd.DataFrame):
-        table = getattr(table, "table", loaded(table).table)  # a study's says more than its runs'
-    if not design_of(table).is_seeded:
-        raise ValueError("The reference's score is for the stand, not for Agent Flow.")
-    if "seed" not in table or table["seed"].isna().any():
-        raise ValueError("Every run needs a seed, for the reference to play the same day.")
-    if has_values(table, "start"):
-        raise ValueError("The reference plays whole days, so leave out the runs that have a start.")
-    if has_values(table, "reference_score"):
-        raise ValueError("These scores are shares of the reference's already.")
-    return table.reset_index(drop=True)
-
-
-def _rules_by_row(table: pd.DataFrame, rules: SeveralRules | None) -> list[Rules]:
-    """Those that each row names, or else the one set that was given."""
-    given = [] if rules is None else [as_rules(each) for each in listed(rules, "rules")]
-    held = [as_rules(json.loads(each)) for each in column(table, "rules_changes").dropna().unique()]
-    known = {each.name: each for each in (*map(as_rules, RELEASED), *given, *held)}
-    names = column(table, "rules_id").astype(object).fillna(column(table, "rules"))
-    if names.isna().any():
-        if len(given) != 1:
-            raise ValueError(
-                "The table does not name its rules in every row. Pass one set as rules=."
-            )
-        names = names.fillna(given[0].name)
-    if unknown := set(names) - known.keys():
-        raise ValueError(f"A table does not hold its rules, {unknown.pop()}. Pass them as rules=.")
-    return [known[name] for name in names]
-
-
-def _as_seed(cell: Any) -> int:
-    """A table that was read from a file may hold 7 as 7.0 or as "7"."""
-    is_whole = cell.is_integer() if isinstance(cell, float) else str(cell).isdecimal()
-    return checked_seed(int(cell) if is_whole else cell)
-
-
-TANGENTS = np.geomspace(1e-3, 0.95, 60)  # shares at which revenue is bounded
-CROWD_BINS = 3  # the value is concave in the crowd, so a bin's middle is at least its mean
-
-
 def upper_bound(rules: RulesLike = "fair") -> float:
     """Find the number of euros that no player's mean score can pass under these rules.
 
@@ -171,14 +169,6 @@ def upper_bound(rules: RulesLike = "fair") -> float:
     crowds = 1 + rules.crowd_swing * ((2 * np.arange(CROWD_BINS) + 1) / CROWD_BINS - 1)
     shifts = range(-rules.peak_shift, rules.peak_shift + 1)
     return float(np.mean([_best_day(rules, crowd, shift) for crowd in crowds for shift in shifts]))
-
-
-def _passers_by(market: float, noise: float) -> float:
-    """The mean of round(market × lognormal)."""
-    if not (market and noise):
-        return round(market)
-    halves = np.arange(market * np.exp(8 * noise) + 1) + 0.5
-    return float(special.ndtr(np.log(market / halves) / noise).sum())
 
 
 def _best_day(rules: Rules, crowd: float, shift: int) -> float:
@@ -223,6 +213,14 @@ def _best_day(rules: Rules, crowd: float, shift: int) -> float:
     matrix = sparse.vstack([expression for expression, _ in limits])
     most = np.concatenate([np.broadcast_to(most, turns) for _, most in limits])
     return -float(linprog(-profit.sum(axis=0), A_ub=matrix, b_ub=most).fun)
+
+
+def _passers_by(market: float, noise: float) -> float:
+    """The mean of round(market × lognormal)."""
+    if not (market and noise):
+        return round(market)
+    halves = np.arange(market * np.exp(8 * noise) + 1) + 0.5
+    return float(special.ndtr(np.log(market / halves) / noise).sum())
 
 
 def _lines(rules: Rules, order: str) -> list[tuple[float, float]]:
