@@ -163,3 +163,21 @@ def test_a_paper_names_a_winner_only_if_it_is_separated():
         st.paper(table.melt("seed", var_name="player", value_name="score"), name)
         assert ("a ranks first" in Path(name, "results.tex").read_text("utf-8")) == bool(gap)
         assert "widened" in Path(name, "methods.tex").read_text("utf-8")
+
+
+@pytest.mark.slow
+def test_only_the_stands_seeds_are_days(tmp_path):
+    st.paper(PAIRED, tmp_path, tolerance=7)
+    written = text(tmp_path, "results") + text(tmp_path, "methods")
+    assert "better on most seeds" in written and not re.search(r"\bdays?\b", written)
+    assert "day" not in plots.caption(plots.effects(st.stats.effects(PAIRED, "player")))
+    stands = PAIRED.assign(sampling_unit="seed", ranked_within="rules", rules="fair")
+    assert "better on most days" in plots.caption(plots.ranks(stands))
+    assert "better on most days" in st.stats.compare(PAIRED).attrs["method"]
+
+
+def test_a_paper_asks_for_no_frontier_that_has_no_points(tmp_path):
+    paying = ONE_EACH.assign(played_by="external", cost_usd=[1, 2])
+    free = ONE_EACH.head(1).assign(player="free", played_by="model", cost_usd=0)
+    st.paper(pd.concat([paying, free]), tmp_path)
+    assert figures(tmp_path) == {"leaderboard"}

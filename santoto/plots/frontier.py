@@ -102,12 +102,17 @@ def spending(found: Standings, x: str) -> pd.Series:
     return totals.groupby(runs["player"]).mean(skipna=False)[found.board.index]
 
 
-def _contenders(board: pd.DataFrame, x: str, sign: int) -> pd.DataFrame:
-    """The players to draw, whether each one's cost is `uncached`, and if it is on its frontier."""
+def competes(board: pd.DataFrame, amounts: pd.Series) -> pd.Series:
+    """The players that `cost` draws: the models if there are any, and whose amount is known."""
     drawn = board["played_by"].isin(["model"])
     if not drawn.any():
-        drawn = ~board["played_by"].isin(["script", "person"]) | (board[x] > 0)
-    points = board[drawn & board[x].notna()]
+        drawn = ~board["played_by"].isin(["script", "person"]) | (amounts > 0)
+    return drawn & amounts.notna()
+
+
+def _contenders(board: pd.DataFrame, x: str, sign: int) -> pd.DataFrame:
+    """The players to draw, whether each one's cost is `uncached`, and if it is on its frontier."""
+    points = board[competes(board, board[x])]
     if not (points[x] > 0).any():
         needs = "cost_usd" if x == "cost_usd" else "tokens_in and tokens_out"
         hint = ' For free or local models, try x="tokens".' if x == "cost_usd" else ""

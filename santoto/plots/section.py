@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 
 from santoto import plots, stats
 from santoto.plots.chart import Chart
-from santoto.plots.frontier import spending
+from santoto.plots.frontier import competes, spending
 from santoto.plots.results import Standings, average, samples_in
 from santoto.plots.text import MISSING, dollars, number_format, sentences, uncapitalised
 from santoto.stats.tables import column, has_values
@@ -74,8 +74,8 @@ def _paragraph(*remarks: object) -> str:
 def figures(found: Standings, *wanted: str) -> dict[str, Axes]:
     """Those of the `wanted` figures that these data support, drawn apart from pyplot."""
     board, tested = found.board, found.ranking.tested
-    pays = ~board["played_by"].isin(["script", "person"])
-    spent = [x for x in ("cost_usd", "tokens") if (spending(found, x)[pays] > 0).sum() > 1]
+    amounts = {x: spending(found, x) for x in ("cost_usd", "tokens")}
+    spent = [x for x, each in amounts.items() if (each[competes(board, each)] > 0).sum() > 1]
     is_supported = {
         "leaderboard": True,
         "gaps": tested,
