@@ -101,7 +101,9 @@ def test_the_command_reads_a_table_and_gives_the_verdict_of_stats(tmp_path):
     )
     flags = ["--score", "gain", "--tolerance", "7"]
     assert main(["paper", str(tmp_path / "a.csv"), str(tmp_path / "out"), *flags]) == 0
-    assert st.stats.verdict(PAIRED, 7).sentence in text(tmp_path / "out", "results")
+    assert st.stats.verdict(PAIRED, 7).sentence.replace("day", "seed") in text(
+        tmp_path / "out", "results"
+    )
 
 
 @pytest.mark.slow
@@ -143,7 +145,7 @@ def test_it_compiles_in_one_column_and_in_two(tmp_path, data):
 def test_published_games_take_no_verdict_or_gap_from_players_with_runs(tmp_path):
     table = pd.concat([PAIRED.assign(rules="classic"), st.published().head(2)])
     st.paper(table, tmp_path, tolerance=7)
-    assert st.stats.verdict(PAIRED, 7).sentence in text(tmp_path, "results")
+    assert st.stats.verdict(PAIRED, 7).sentence.replace("day", "seed") in text(tmp_path, "results")
     assert pd.read_csv(tmp_path / "figures/gaps.csv")["difference"].tolist() == [-3.5]
 
 
