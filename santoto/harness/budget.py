@@ -27,6 +27,7 @@ TYPICAL_REPLY_TOKENS = 400  # the median of the published games
 PRICED_REQUESTS = 10  # spread through a run, and standing for all of its requests
 COST_GROWTH = 1.3  # cost goes as progress to this power, since history makes turns dearer
 TRUSTED_PROGRESS = 0.25  # from this share of a game on, its own pace alone predicts its cost
+OWN_PACE_MARGIN = 1.5
 
 
 class Habits(NamedTuple):
@@ -165,9 +166,6 @@ class Budget:
         return (
             bool(ahead) and self.spent + sum(map(self.still_to_pay, [*ahead, spend])) > self.limit
         )
-
-
-OWN_PACE_MARGIN = 1.5
 
 
 class Guess(NamedTuple):

@@ -25,6 +25,8 @@ from santoto.store.header import Header
 from santoto.store.journal import Journal
 
 Fresh = Callable[[Any], Any]  # makes one game's player from the user's code
+MAX_RUNS = 100_000
+TOO_MANY = f"A player gets at most {MAX_RUNS:,} journalled runs; try simulate."
 
 
 @dataclass(frozen=True)
@@ -69,10 +71,6 @@ def note_states(jobs: Iterable[Job]) -> None:
     """Remember the players as playing has left them, so that this makes no new ones."""
     for script in {id(job.script): job.script for job in jobs if job.script}.values():
         script.note_state()
-
-
-MAX_RUNS = 100_000
-TOO_MANY = f"A player gets at most {MAX_RUNS:,} journalled runs; try simulate."
 
 
 class Condition(Protocol):

@@ -23,6 +23,9 @@ from santoto.models.secrets import without_keys
 from santoto.store.summary import joined
 from santoto.types import Json, digest, plain
 
+FIRST_ROLE = "model"
+MAX_REQUESTS = 50  # in a turn; a model on its own is allowed 12
+
 
 class Identity(NamedTuple):
     """Digests of a user's own player."""
@@ -193,10 +196,6 @@ def _name(player: object) -> str:
     if isinstance(player, partial):
         return _name(player.func)
     return str(getattr(player, "__name__", type(player).__name__)).strip("<>")
-
-
-FIRST_ROLE = "model"
-MAX_REQUESTS = 50  # in a turn; a model on its own is allowed 12
 
 
 @checked

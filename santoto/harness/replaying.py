@@ -25,6 +25,18 @@ from santoto.types import Json, digest
 
 # Long enough for a rare draw to come up, and for a clock's second to pass.
 SECONDS_OF_TRIES, FEWEST_TRIES = 1.2, 3
+FEWEST_REPLAYED = 3
+MOST_REMEMBERED = 200
+CHANGED = (
+    "{name} no longer plays as its stored runs did: {difference}. Nothing was bought. Undo the "
+    "change, perhaps to a file or a variable that it reads. Or, to buy its games as a new "
+    "player's, give it a version that it has not had, as in {name}.version = {version!r}."
+)
+UNCHECKED = (
+    "{} plays otherwise at each try, so only an edit to its code can be seen. Have it draw from "
+    ".rng, or give it a new version whenever a file that it reads changes."
+)
+Edition = tuple[str | None, str | None]  # the `code` and `values` in a player's settings
 
 
 class _Over(BaseException):
@@ -84,20 +96,6 @@ def by_chance(job: Job, differences: dict[Run, str], fresh: Fresh = fresh) -> Ru
                 return run
         tries += 1
     return None
-
-
-FEWEST_REPLAYED = 3
-MOST_REMEMBERED = 200
-CHANGED = (
-    "{name} no longer plays as its stored runs did: {difference}. Nothing was bought. Undo the "
-    "change, perhaps to a file or a variable that it reads. Or, to buy its games as a new "
-    "player's, give it a version that it has not had, as in {name}.version = {version!r}."
-)
-UNCHECKED = (
-    "{} plays otherwise at each try, so only an edit to its code can be seen. Have it draw from "
-    ".rng, or give it a new version whenever a file that it reads changes."
-)
-Edition = tuple[str | None, str | None]  # the `code` and `values` in a player's settings
 
 
 class Editions:

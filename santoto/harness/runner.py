@@ -52,6 +52,8 @@ Concurrency = Annotated[
     Count | Mapping[Literal[*PROVIDERS], Count],  # type: ignore[valid-type]
     takes(f"1 or more games, or a mapping to that from providers ({', '.join(PROVIDERS)})"),
 ]
+Item = TypeVar("Item")
+TICK_SECONDS = 0.25
 
 
 class Batch:
@@ -318,10 +320,6 @@ def warn_of_trouble(runs: Runs) -> Runs:
     for doubt, count in Counter(doubt for run in runs for doubt in run.doubts).items():
         warnings.warn(f"{count} run(s): {doubt}", stacklevel=3)
     return runs
-
-
-Item = TypeVar("Item")
-TICK_SECONDS = 0.25
 
 
 def work_through(

@@ -26,6 +26,13 @@ from santoto.store.runs import Runs, as_runs
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 DEFAULT_RULES = "classic"
+_STAND_INS = [
+    re.compile(r"\.?([^._].*_s\d+_r\d+_[0-9a-f]{12}\.jsonl)\..+"),  # our name, and any ending
+    # A cloud drive's placeholder or a compressed file, for a renamed journal or for a folder.
+    re.compile(r"\.?([^.].*\.jsonl)\.(?:icloud|nextcloud|owncloud|cloud|gz|bz2|xz|zst)"),
+    re.compile(r"\.([^.]+)\.icloud"),
+    re.compile(r"(.+)\.cloudf"),
+]
 
 
 def load(path: Paths, rules: Any = DEFAULT_RULES) -> Runs:
@@ -217,15 +224,6 @@ def _checked_ends(path: Path, checksum: int) -> tuple[Header, Event]:
 def _sort_key(run: Run) -> tuple[str, str, str, int, int]:
     info = run.info
     return info.player, info.variant, info.subject or "", info.seed or 0, info.repeat
-
-
-_STAND_INS = [
-    re.compile(r"\.?([^._].*_s\d+_r\d+_[0-9a-f]{12}\.jsonl)\..+"),  # our name, and any ending
-    # A cloud drive's placeholder or a compressed file, for a renamed journal or for a folder.
-    re.compile(r"\.?([^.].*\.jsonl)\.(?:icloud|nextcloud|owncloud|cloud|gz|bz2|xz|zst)"),
-    re.compile(r"\.([^.]+)\.icloud"),
-    re.compile(r"(.+)\.cloudf"),
-]
 
 
 def journals_in(folder: Path, missing: dict[Path, Missing]) -> list[Path]:

@@ -18,6 +18,10 @@ DEFAULT = "default"
 ALWAYS_COLUMNS = ("model", "effort", "prompt")
 DIGESTS = ("code", "values")  # settings that tell scripts apart, but tell a reader nothing
 LONGEST_VALUE = 30
+# A date or a build, or a word for how one model is released or stored.
+_EDITION = re.compile(
+    r"\d{4}-\d\d-\d\d|\d{8}|\b(\d\d-\d\d(-\d{4})?|\d{4}|0\d\d)$|preview|latest|\.gguf|:(free|nitro)"
+)
 
 
 def renamings(stored: Sequence[Header], newer: Sequence[Header]) -> Iterator[tuple[int, Json]]:
@@ -188,12 +192,6 @@ def _families(header: Header) -> list[str]:
         return [header.player]
     agent = header.settings.get("agent")
     return ["model", f"agent {agent}"] if agent else ["model"]
-
-
-# A date or a build, or a word for how one model is released or stored.
-_EDITION = re.compile(
-    r"\d{4}-\d\d-\d\d|\d{8}|\b(\d\d-\d\d(-\d{4})?|\d{4}|0\d\d)$|preview|latest|\.gguf|:(free|nitro)"
-)
 
 
 @lru_cache(maxsize=1024)

@@ -37,6 +37,16 @@ NOT_NAMED = (
     "these players' stored runs met {name} as the user. Nothing is sent to its provider unless "
     'you give user="{name}". user="scripted" plays them afresh'
 )
+USER_ADVICE = (
+    ' That model plays the simulated user; user="scripted" (or --user scripted) needs no key.'
+)
+USER_WORKLOAD = 2, 300, 60, 150  # requests; tokens of the prompt, and heard and said in each
+TOKENS_HEARD, TOKENS_SAID = 250, 200  # in each request of a written task
+# By generated level: the requests of a run, and its calls. They are the medians of blind play.
+GENERATED_REQUESTS = {1: 6, 2: 8, 3: 11, 4: 13}
+GENERATED_CALLS = {1: 46, 2: 112, 3: 221, 4: 110}
+TOKENS_OF_A_RESULT, TOKENS_OF_A_PAGE = 80, 250  # means; the second where most calls are searches
+TOKENS_OF_A_CALL = 40  # half of them for reasoning
 
 
 @dataclass
@@ -112,19 +122,6 @@ def _user_in(header: FlowHeader) -> Model | None:
 
 def _is_hosted(model: Model) -> bool:
     return model.provider != "local"
-
-
-USER_ADVICE = (
-    ' That model plays the simulated user; user="scripted" (or --user scripted) needs no key.'
-)
-
-USER_WORKLOAD = 2, 300, 60, 150  # requests; tokens of the prompt, and heard and said in each
-TOKENS_HEARD, TOKENS_SAID = 250, 200  # in each request of a written task
-# By generated level: the requests of a run, and its calls. They are the medians of blind play.
-GENERATED_REQUESTS = {1: 6, 2: 8, 3: 11, 4: 13}
-GENERATED_CALLS = {1: 46, 2: 112, 3: 221, 4: 110}
-TOKENS_OF_A_RESULT, TOKENS_OF_A_PAGE = 80, 250  # means; the second where most calls are searches
-TOKENS_OF_A_CALL = 40  # half of them for reasoning
 
 
 class Contest:

@@ -31,6 +31,9 @@ from santoto.store.summary import activity
 from santoto.types import Json, digest
 
 SEEDS_TO_TRY = (42, *range(1_000))  # 42 is the original's default
+COMMIT = "7136acd94122edf905994b866239e5cdf0bc34e4"
+SOURCE = f"https://raw.githubusercontent.com/jechearte/santotobench/{COMMIT}/viewer/data"
+MAX_GAME_BYTES = 20_000_000
 
 
 def is_original(first_line: Json) -> bool:
@@ -190,11 +193,6 @@ def _actions(turn: Json) -> Iterator[Event]:
     usage = {name: metrics.get(name) for name in ("tokens_in", "tokens_out")}
     # The original labels this euros, but works it out from list prices in dollars.
     yield ReplyEvent(turn=number, usage=usage, cost_usd=metrics.get("cost_eur"))
-
-
-COMMIT = "7136acd94122edf905994b866239e5cdf0bc34e4"
-SOURCE = f"https://raw.githubusercontent.com/jechearte/santotobench/{COMMIT}/viewer/data"
-MAX_GAME_BYTES = 20_000_000
 
 
 def _figures() -> pd.DataFrame:

@@ -38,6 +38,8 @@ Position = Annotated[
     tuple[OneGame, Whole],
     takes("one game at the stand and a turn, such as (runs[0], 12)"),
 ]
+LARGEST_SHARE = 10  # a bound beyond this was surely meant in euros or in points
+MaxSeeds = Annotated[int, Field(ge=PILOT), takes(f"a number of days, {PILOT} or more")]
 
 
 def run(
@@ -159,10 +161,6 @@ def open_episode(
     setup = outsider(name, language=language) | condition.told
     header = stand_header(setup, condition.rules, seed, repeat, **condition.rules_names)
     return Day(open_journal(header, store))
-
-
-LARGEST_SHARE = 10  # a bound beyond this was surely meant in euros or in points
-MaxSeeds = Annotated[int, Field(ge=PILOT), takes(f"a number of days, {PILOT} or more")]
 
 
 @checked
