@@ -31,8 +31,8 @@ def _add_model_flags(command: argparse.ArgumentParser) -> None:
 
 def _add_table_flags(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("for a table of scores, or logs").add_argument
-    add("--score", action="append", help="the column, scorer or metric to rank by")
-    add("--player", action="append", help="the column that names players")
+    add("--score", action="append", help="the column or metric to rank by; may be repeated")
+    add("--player", action="append", help="the column that names players; may be repeated")
     add("--seed", help="the column that names seeds")
     add("--task", help="the column that names tasks")
     add("--decimal", choices=(".", ","), help="the file's decimal mark")

@@ -272,6 +272,38 @@ def test_a_small_cut_late_in_a_short_game_withholds_the_score(providers, window,
     assert played.score is None and "cuts the prompt" in played.reason
 
 
+def test_messages_dropped_from_a_limited_memory_withhold_the_score(providers):
+    habits.ollama(providers, 2048)
+    played = run(providers.model("local", memory=8), rules={"turns": 16})[0]
+    assert played.score is None and "cuts the prompt" in played.reason
+
+
+def test_a_window_that_only_the_probe_meets_spoils_nothing(providers):
+    def brain(seen):
+        counted = habits.tokens_in(seen) + (2048 - habits.tokens_in(providers.requests[0]))
+        return habits.counting(seen, read=min(counted, 3000))
+
+    providers.brain = brain
+    assert run(providers.model("local"))[0].status == "finished"
+
+
+def test_running_again_does_not_hide_a_cut_behind_uncached_counts(providers):
+    def brain(seen):
+        messages = habits.history(seen)
+        while size([messages, seen.tools]) // 4 > 3000:
+            del messages[1]
+        prompt = [seen.tools, *messages]
+        starts = [str(prompt[: end + 1]) for end in range(len(prompt))]
+        fresh = [each for each, start in zip(prompt, starts, strict=True) if start not in cache]
+        cache.update(starts)
+        return habits.counting(seen, read=max(size(fresh) // 4, 1))
+
+    providers.brain, cache = brain, set()
+    for _ in range(3):
+        played = run(providers.model("local"), rules={"turns": 14})[0]
+        assert played.score is None and "cuts the prompt" in played.reason
+
+
 def test_a_short_conversation_that_was_cut_has_no_score(providers):
     providers.brain = lambda seen: habits.counting(
         seen, Answer(text="Goodbye."), min(habits.tokens_in(seen), 512)

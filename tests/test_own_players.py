@@ -393,6 +393,25 @@ def test_a_script_that_carries_notes_into_the_next_game_gets_no_score_for_it():
     assert table["reason"].str.contains("Keep notes in .memory").sum() == 2
 
 
+LATE_LEARNER = """
+PAST = []
+
+def player(stand):
+    stand.call("set_prices", {"prices": {"pintxo": 9 if len(PAST) >= 2 else 2}})
+    if stand.turn == 2:
+        PAST.append(1)
+"""
+
+
+def test_notes_that_first_tell_in_a_later_game_are_found_without_being_added_to(monkeypatch):
+    Path("late_learner.py").write_text(LATE_LEARNER, "utf-8")
+    monkeypatch.syspath_prepend(Path.cwd())
+    module = importlib.import_module("late_learner")
+    table = run(module.player, range(4)).table
+    assert table["score"].notna().tolist() == [True, True, False, False]
+    assert len(module.PAST) == 2
+
+
 def test_a_scripts_memory_lasts_for_one_game():
     player = define("def player(s): charge(s, s.memory.setdefault('first', 3 + s.turn))")
     expected = run(define(using("3")), range(2), store="other").table["score"].tolist()

@@ -213,3 +213,20 @@ def test_merged_cells_name_every_row(start):
     frame.set_index(["model", "seed"]).to_excel("merged.xlsx", startrow=start, startcol=start)
     table = st.read_scores("merged.xlsx")
     assert table[["player", "seed", "score"]].to_numpy().tolist() == frame.to_numpy().tolist()
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("Run,a,b / 1,70,40 / 2,72,45 / 3,71,42 / Tokens,5000,9000", "'Tokens'"),
+        ("model,seed,score,notes / a,1,80, / a,2,0,timed out / b,1,70, / b,2,71,", "timed out"),
+        ("model,seed,score,exclude / a,1,80, / a,2,0,yes / b,1,70, / b,2,71,", "exclude"),
+        ("seed,a,b,temperature / 1,0.61,0.55,0.7 / 2,0.63,0.58,0.7", "'temperature'"),
+        ("seed,a,b,Best / 1,10,55,55 / 2,63,18,63 / 3,20,70,70 / 4,81,30,81", "'Best' follows"),
+        ("task,a,b / x,1.52,4.01 / y,2.51,6.33 / z,6.53,5.32 / Summe,10.6,15.7", "'Summe'"),
+        (",a,b / Run 1,70,40 / Run 2,72,45", "seed='unnamed_1'"),
+    ],
+)
+def test_what_is_no_score_of_a_player_is_refused(text, cause):
+    with pytest.raises(FileError, match=cause):
+        means(text)

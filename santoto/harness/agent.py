@@ -49,7 +49,7 @@ class Conversation:
     ) -> None:
         self._adapter, self._system, self._tools = adapter, system, tools
         self._journal, self._orders = journal, Orders(adapter, journal, send, seat)
-        self._inspector = Inspector(adapter, self._orders, journal.header)
+        self._inspector = Inspector(adapter, self._orders, journal)
         self._messages: list[Json] = []
         self._turn_starts: list[int] = []
         self._last_calls: list[Call] = []

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from santoto.harness.jobs import Job, JobContext
-from santoto.harness.players import fresh, isolated
+from santoto.harness.players import isolated
 from santoto.harness.replaying import by_chance, first_difference
 from santoto.harness.sharing import Baton, Hold
 from santoto.harness.upkeep import opened
@@ -24,7 +24,8 @@ CARRIES_NOTES = (
 )
 SHARES_NOTES = (
     "its games were played side by side, and alone it plays otherwise, perhaps because they share "
-    "a file. Keep notes in .memory, or give it a new version and concurrency=1. It differs {}"
+    "a file or a global. Keep notes in .memory, or give it a new version and concurrency=1. "
+    "It differs {}"
 )
 
 
@@ -37,7 +38,8 @@ class Independence:
         self._first_played: dict[int, Path] = {}
         self._interleaved: dict[int, list[tuple[Job, Path]]] = defaultdict(list)
         self._refusals: dict[int, str] = {}
-        self._starts_afresh: set[int] = set()
+        self._harmless: dict[int, str | None] = {}  # the last shared state that changed no play
+        self._unrepeatable: set[int] = set()
         self._shares_nothing: set[int] = set()
 
     def play(self, job: Job, context: JobContext, stored: Sequence[Run]) -> None:
@@ -55,8 +57,10 @@ class Independence:
             raise Fault("rejected", refusal)
         hold.enter()
         try:
-            if hold.state != job.script.identity.code and agent not in self._starts_afresh:
+            is_known = hold.state in (job.script.identity.code, self._harmless.get(agent))
+            if not is_known and agent not in self._unrepeatable:
                 self._check_fresh_start(job, stored)
+                self._harmless[agent] = hold.state
             self._first_played.setdefault(agent, path)
             job.play(replace(context, send=send, hold=hold))
         finally:
@@ -72,15 +76,13 @@ class Independence:
             earlier = read_run(first)
         if earlier is None:
             return
-        # A script may play by chance, so it is tried several times from the same notes.
-        copy = isolated if job.one_at_a_time else fresh
-        difference = first_difference(job, earlier, copy)
-        if difference and not (job.one_at_a_time and by_chance(job, {earlier: difference}, copy)):
-            raise Fault(
-                "rejected",
-                self._refusals.setdefault(id(job.script), CARRIES_NOTES.format(difference)),
-            )
-        self._starts_afresh.add(id(job.script))
+        # On a copy, or the replay would itself leave notes for the next game.
+        if not (difference := first_difference(job, earlier, isolated)):
+            return
+        if not (job.one_at_a_time and by_chance(job, {earlier: difference}, isolated)):
+            refusal = CARRIES_NOTES.format(job.without_keys(difference))
+            raise Fault("rejected", self._refusals.setdefault(id(job.script), refusal))
+        self._unrepeatable.add(id(job.script))
 
     def withdraw_entangled(self) -> bool:
         """Take back the scores of games that shared something unseen. Says whether any did."""

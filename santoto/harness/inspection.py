@@ -15,8 +15,8 @@ from santoto.harness.ordering import Orders
 from santoto.models.adapter import Adapter, Request
 from santoto.models.faults import Fault
 from santoto.models.prices import dig, fewest_tokens
-from santoto.store.events import now
-from santoto.store.header import Header
+from santoto.store.events import StopEvent, now, only
+from santoto.store.journal import Journal
 from santoto.types import Json, Reply, Tool, compact
 
 FILLER = "we sell bread and cider to people in the square "
@@ -30,6 +30,7 @@ SMALLEST_WINDOW = 256  # tokens
 TEMPLATE_SLACK = 8  # tokens that a chat template may add to one prompt and not to the next
 TURNS_WITHOUT_A_CALL = 3
 DENSE, SPARSE = 3, 6  # characters a token; prompts and tools take about 4
+CUTS = "its server cuts the prompt without saying so"
 LARGER_WINDOW = (
     "Give the server a larger context (for Ollama, restart it with OLLAMA_CONTEXT_LENGTH=65536), "
     "or the model a shorter memory="
@@ -51,15 +52,17 @@ def long_prompt(adapter: Adapter, words: int, conversation: str) -> Request:
     text = FILLER * math.ceil(words / FILLED_MESSAGES / len(FILLER.split()))
     history = [adapter.user(text), *adapter.assistant("Noted.", [])] * FILLED_MESSAGES
     # No other prompt begins like it, since some servers do not count what they have cached.
-    system = f"{conversation}, {words}. Answer in one word."
+    system = f"{now()}. Answer in one word."
     return Request(system, [], [*history, adapter.user("Say: OK")], conversation)
 
 
 class Inspector:
     """Watches one conversation, and adds what it finds to its adapter's `findings`."""
 
-    def __init__(self, adapter: Adapter, orders: Orders, header: Header) -> None:
-        self._adapter, self._orders, self._header = adapter, orders, header
+    def __init__(self, adapter: Adapter, orders: Orders, journal: Journal) -> None:
+        self._adapter, self._orders, self._header = adapter, orders, journal.header
+        # A server that cut this run's prompt must show that it has been mended.
+        self._was_cut = any(CUTS in (stop.reason or "") for stop in only(StopEvent, journal.events))
         self._findings = adapter.findings
         self._findings.since = self._findings.since or now()
         self._growth = _Growth()
@@ -93,31 +96,42 @@ class Inspector:
         has_stalled = self._note(request, reply, tokens)
         peak = max([tokens, *lengths])
         is_at_a_window = tokens == peak and _is_a_usual_window(tokens)
+        # Where the history is limited, dropped messages show only as counts just under a window.
+        if self._growth.was_shortened and len(request.messages) > 1 and len(lengths) > 1:
+            is_at_a_window |= _is_a_usual_window(tokens, short=tokens // 20)
         # A server that always gives one figure is not counting, unless that figure is a window.
-        if peak < SMALLEST_WINDOW or (is_constant and not is_at_a_window):
+        if not self._was_cut and (peak < SMALLEST_WINDOW or (is_constant and not is_at_a_window)):
             return
         is_too_low = tokens < least_count(request)
-        if is_too_low and tokens >= peak / 2:  # far fewer may be the uncached part alone
+        if is_too_low and tokens >= max(peak / 2, SMALLEST_WINDOW):  # fewer may be what is uncached
             self._condemn_window(peak)
-        is_pinned = tokens == peak and _are_unlike(lengths[tokens])
-        is_doubtful = is_too_low or has_stalled or is_pinned or is_at_a_window
+        is_odd = is_too_low or has_stalled or (tokens == peak and _are_unlike(lengths[tokens]))
+        is_doubtful = is_odd or is_at_a_window or self._was_cut
         if is_doubtful and _length(request) > self._findings.read_whole[reply.host]:
-            self._check_window(_length(request), tokens, reply.host, turn)
+            self._check_window(request, tokens, is_odd, reply.host, turn)
 
-    def _check_window(self, length: int, tokens: int, host: str | None, turn: int) -> None:
+    def _check_window(
+        self, request: Request, tokens: int, is_odd: bool, host: str | None, turn: int
+    ) -> None:
         """Send well over what the doubtful prompt had, to clear somewhat longer ones too."""
-        words = round(max(1.6 * tokens, min(length / 2.5, 3 * tokens))) + 300
+        length, is_whole = _length(request), tokens >= least_count(request)
+        size = tokens if is_whole else length / SPARSE
+        needed = 1.1 * (tokens if is_whole else length / DENSE)  # a window that surely held it
+        words = round(max(1.6 * size, min(length / 2.5, 3 * size))) + 300
         probe = long_prompt(self._adapter, words, self._header.id)
         answer = self._try(probe, turn, "a check that the server reads a long prompt")
         read = answer and answer.usage.get("tokens_in")  # one that refuses does not cut in silence
+        room = 1.3  # as a multiple of this prompt
         if read and read < least_count(probe):
             counts = list(self._findings.lengths[host])
             peak = max(read, tokens, *counts)
             # A figure that it gave before, far below its highest, is no measure of a window.
             is_made_up = read in counts and read < peak / 2 and not _is_a_usual_window(read)
-            if not is_made_up:
+            if read > needed and not (is_odd and is_whole):
+                room = min(room, read / needed)
+            elif not is_made_up:
                 self._condemn_window(peak)
-        self._findings.read_whole[host] = round(1.3 * length)
+        self._findings.read_whole[host] = round(room * length)
 
     def _misses_a_call(self, request: Request, reply: Reply, turn: int) -> bool:
         """Whether a server that has passed on no call so far should have done so by now."""
@@ -154,8 +168,7 @@ class Inspector:
 
     def _condemn_window(self, tokens: int) -> NoReturn:
         self._findings.window = tokens
-        cut = f"its server cuts the prompt without saying so, to about {tokens:,} tokens"
-        self._condemn(f"{cut}. {LARGER_WINDOW}")
+        self._condemn(f"{CUTS}, to about {tokens:,} tokens. {LARGER_WINDOW}")
 
     def _condemn(self, problem: str) -> NoReturn:
         self._findings.problem = f"{self._adapter.model.name}: {problem}"
@@ -178,12 +191,14 @@ class _Growth:
         self._last = Request("", [], [], "")
         self._marks: list[_Mark] = []
         self._written = 0
+        self.was_shortened = False  # whether the last request left out some of the one before
 
     def has_stalled(self, request: Request, reply: Reply, surplus: int) -> bool:
         """Note a request, and say whether its surplus is below an earlier one's."""
         last, known = self._last, len(self._last.messages)
         is_same_setting = (request.system, request.tools) == (last.system, last.tools)
-        if not is_same_setting or request.messages[:known] != last.messages:
+        self.was_shortened = request.messages[:known] != last.messages
+        if not is_same_setting or self.was_shortened:
             self._marks, self._written = [], 0
         elif any(map(_is_the_users, request.messages[known:])):
             self._marks = [_Mark(m.host, m.surplus - m.written, 0) for m in self._marks]
@@ -213,9 +228,9 @@ def _length(request: Request) -> int:
     return len(compact([request.system, [vars(tool) for tool in request.tools], request.messages]))
 
 
-def _is_a_usual_window(tokens: int) -> bool:
-    """Whether a count is at a power of two, or up to two short of one."""
-    return any((tokens + short).bit_count() == 1 for short in range(3))
+def _is_a_usual_window(tokens: int, short: int = 2) -> bool:
+    """Whether a count is at a power of two, or at most so many short of one."""
+    return (1 << (tokens - 1).bit_length()) - tokens <= short
 
 
 def _are_unlike(lengths: set[int]) -> bool:

@@ -6,9 +6,10 @@ import copy
 import inspect
 import io
 import pickle
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar, NamedTuple, NoReturn
@@ -127,7 +128,13 @@ def isolated(player: Any) -> Any:
         def persistent_load(self, place: int) -> object:
             return shared[place]
 
-    with suppress(TypeError, pickle.PicklingError):  # one that holds a lock or a socket is shared
+    # What can be imported would be pickled by its name alone.
+    source = player.func if isinstance(player, partial) else player
+    home = sys.modules.get(getattr(source, "__module__", ""))
+    with ExitStack() as undo, suppress(TypeError, pickle.PicklingError):  # a lock cannot be copied
+        if home and not home.__name__.startswith("santoto."):
+            cloudpickle.register_pickle_by_value(home)
+            undo.callback(cloudpickle.unregister_pickle_by_value, home)
         Pickler(buffer := io.BytesIO()).dump(player)
         player = Unpickler(io.BytesIO(buffer.getvalue())).load()
     return fresh(player)

@@ -22,6 +22,10 @@ from santoto.store.events import AskEvent, CallEvent, Event, ReplyEvent, bills_i
 from santoto.types import Call, Json, Outcome, Reply, compact, digest, plain
 
 Result = TypeVar("Result")
+DISTURBED = (
+    "another of its games changed a global or a closure that this one reads. Keep notes in "
+    ".memory, and give it a new version. Replayed with that change, {}"
+)
 UNREPEATABLE = (
     "resumed from its record, but its code answered otherwise when replayed, "
     "so its memory may not have been what it was"
@@ -81,13 +85,17 @@ def play_code(
     journal = context.journal
     if not (player.models or context.is_replay or bills_in(journal.events)):
         journal.restart()  # nothing was paid for, so it is simply played again
+    was_disturbed = False
     while True:
         try:
             game(Session(context.fresh(player.code), context, player.models, player.max_requests))
             return
         except Stop as stop:
+            if was_disturbed and isinstance(stop.error, Diverged):
+                raise Fault("rejected", DISTURBED.format(stop.error.difference)) from None
             if not isinstance(stop.error, Disturbed):
                 raise stop.error from None
+            was_disturbed = True
 
 
 class Session:

@@ -163,7 +163,7 @@ def _verdict(
         return [why], []
     verdict = verdict_on(rivals, tolerance or stats.usual_tolerance(table), goal)
     left_out = is_published.any() and "The verdict leaves out the single published games"
-    chosen = "set from the results, at 5% of the largest mean, rounded down"
+    chosen = "set from the results, as the round number next below 5% of the largest mean"
     return [left_out, verdict.sentence], [
         f"The verdict rests on {uncapitalised(verdict.method)}",
         f"Its tolerance was {f'{tolerance:,g}' if tolerance else chosen}",

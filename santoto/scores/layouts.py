@@ -34,6 +34,7 @@ _EXPENSE = (
     r"(\w+_)?((run|wall)?time|latency|duration|tokens|cost|ms|secs?|seconds|minutes|hours|[mg]b)"
     r"(_\w+)?|\w{4,}_s"
 )
+_SETTING = r"temp(erature)?|top_[pk]|retries|gpus?|batch_size|budget|lr|learning_rate|week|month"
 # In a table with a column per player, these describe the row.
 _COUNTER = (
     r"(\w+_)?(episode|steps|timesteps|frames?|iter(ation)?s?|updates?|generation|tokens_seen)"
@@ -171,6 +172,8 @@ def _score_titles(table: Table) -> list[str]:
     tasks = [title for title in measures if not re.fullmatch(_DERIVED, key(title))]
     may_be_tasks = len(tasks) > 1 and not table.title("task")
     advice = f", or score={tasks} if each of these is a task" if may_be_tasks else ""
+    if may_be_tasks:
+        advice += f", or seed={table.title('player')!r} if each is a player"
     raise table.error(f"no score column among {table.listed()}; pass score= with one{advice}")
 
 
@@ -192,7 +195,9 @@ def _columns_of_players(table: Table) -> list[str]:
         raise table.error("this is a learning curve; export each run's final score instead")
     # Expenses are scores where all columns have the same, as ppo_seconds and sac_seconds do.
     are_alike = len(titles) > 1 and len({key(t).partition("_")[2] or t for t in titles}) == 1
-    measures = table.matching(f"{_MEASURE}|unnamed_.*" + ("" if are_alike else f"|{_EXPENSE}"))
+    measures = table.matching(
+        f"{_MEASURE}|{_SETTING}|unnamed_.*" + ("" if are_alike else f"|{_EXPENSE}")
+    )
     for title in titles:
         is_numeric = table.holds_scores(title) or table.cells[title].map(is_gap).all()
         if title in table.roles or title in measures or not is_numeric:
@@ -204,7 +209,7 @@ def _columns_of_players(table: Table) -> list[str]:
 
 
 def _refuse_derived_columns(table: Table, scores: pd.DataFrame) -> None:
-    """No player's column counts the rows, or is the sum, mean, gap or ratio of those before it."""
+    """No player's column counts the rows, or follows from those before it, as a mean does."""
     first, *others = titles = list(scores)
     steps = scores[first].diff().iloc[1:].round(9)
     is_even = steps.nunique() == 1 and len(steps) > (1 if steps.min() >= 1 else 4)
@@ -218,7 +223,7 @@ def _refuse_derived_columns(table: Table, scores: pd.DataFrame) -> None:
         own, before = sample[title], sample.iloc[:, :at]
         slack, guesses = own.map(rows.rounding).min(), [before.sum(axis=1)]
         if before.std(axis=1).mean() > 10 * slack:  # among close players, any is near the mean
-            guesses.append(before.mean(axis=1))
+            guesses += [before.mean(axis=1), before.max(axis=1), before.min(axis=1)]
         with np.errstate(all="ignore"):
             for a, b in permutations(before.to_numpy().T, 2):
                 guesses += [a - b, abs(a - b), a / b] if b.any() else []

@@ -25,11 +25,11 @@ _CODE = r"exit_(status|reason)|(exit|return|status)_?code|error_(type|code|kind|
 # The titles of columns that say how a run ended, and what they hold if all went well.
 _ALL_WELL = {
     f"{_FINISHED}|(is_)?valid": f"{_YES}|x|✓|ja|oui|s[ií]|wahr|vrai|verdadero|{_AMOUNT}",
-    f"{_BROKEN}|(is_)?(failed|timed_out|timeout|invalid)": f"|{_NO}|{_AMOUNT}",
+    f"{_BROKEN}|(is_)?(failed|timed_out|timeout|invalid|excluded?)": f"|{_NO}|{_AMOUNT}",
     _CODE: f"{_FINE}|false|no",
 }
 FLAG = "|".join(_ALL_WELL)
-_ENDING = r"(?!termination)(\w+_)?(status|state|outcome|reason|subtype)"
+_ENDING = r"(?!termination)(\w+_)?(status|state|outcome|reason|subtype|notes?|comments?|remarks?)"
 REMARK = r"(\w+_)?(id|notes?|comments?|remarks?|date|time|timestamp)|batch|experiment|game"
 STEP = (
     r"(?!(best|final|last|max|end|stop\w*)_)(\w+_)?(step|timestep|epoch|checkpoint|ckpt)"
@@ -155,10 +155,11 @@ def _summaries(
         adds_up[line] = _chance(scores.mask(is_suspect & ~is_own, axis=0), is_own, group) < 1
     mostly = adds_up.groupby(words).mean() >= 0.5
     is_odd = is_suspect & words.isin(mostly.index[mostly])
+    numbers_runs = role in ("seed", "repeat") or re.fullmatch(_NUMBERS_A_REPEAT, key(title))
     if role not in table.given:  # or else only the numbers can speak against a label
         if role == "player":
             is_odd |= words.map(key).str.fullmatch(SUMMARY)
-        elif role == "seed" and is_number.mean() >= 0.5:
+        elif numbers_runs and is_number.mean() >= 0.5:
             is_odd |= ~is_number & (words != "")
         else:
             is_odd |= words.str.fullmatch(f"{_TOTAL}|all") | (is_end & is_suspect & ~is_blank)
@@ -176,7 +177,7 @@ def _chance(scores: pd.DataFrame, rows: pd.Series[bool], group: pd.Series[int]) 
             rest.groupby(by).transform(how)[rows] for how in ("sum", "mean", "min", "max")
         )
         terms = (rest.abs() > 0).groupby(by).transform("sum")[rows]
-        of_sum = (0.1**terms).where(((own - total).abs() <= slack / 10) & (terms > 1))
+        of_sum = (0.1**terms).where(((own - total).abs() <= slack) & (terms > 1))
         of_mean = (2 * slack.mask(own % 1 == 0, 0.5) / (high - low)).clip(0.1 ** (terms - 1), 0.5)
         of_mean = of_mean.where(((own - mean).abs() <= slack) & (high > low))
         chances += [each.mask(own.isna(), 1).to_numpy().prod() for each in (of_sum, of_mean)]

@@ -137,7 +137,7 @@ def _workbook(path: Path) -> Table:
     if len(names) != 1:
         raise FileError(
             f"{path}: {f'several sheets hold numbers, {names}' if names else 'no numbers'}; "
-            f"choose a sheet with read_scores(pd.read_excel({str(path)!r}, sheet_name=...))"
+            f"pass one as pd.read_excel({str(path)!r}, sheet_name=..., header=...)"
         )
     return _under_header(f"{path}, sheet {names[0]!r}", grids[names[0]], "row")
 

@@ -31,7 +31,7 @@ _TITLES = {
     "status": "status run_status state",
     "error": "error error_message error_msg exception",
     "cost_usd": "cost_usd total_cost_usd cost_total_usd estimated_cost_usd cost total_cost "
-    "cost_total estimated_cost",
+    "cost_total estimated_cost est_cost_usd est_cost",
     "tokens_in": "tokens_in input_tokens tokens_input prompt_tokens total_input_tokens",
     "tokens_out": "tokens_out output_tokens tokens_output completion_tokens total_output_tokens",
     "provider": "provider",
