@@ -129,6 +129,8 @@ class Inspector:
             is_made_up = read in counts and read < peak / 2 and not _is_a_usual_window(read)
             if read > needed and not (is_odd and is_whole):
                 room = min(room, read / needed)
+            elif read < 0.9 * tokens and not is_odd:  # it kept less of the probe than of this
+                room = 1
             elif not is_made_up:
                 self._condemn_window(peak)
         self._findings.read_whole[host] = round(room * length)
