@@ -108,7 +108,7 @@ def _contests(results: Runs | pd.DataFrame) -> list[tuple[pd.DataFrame, Runs]]:
 def _marks(table: pd.DataFrame) -> set[str]:
     """A digest of each scored run, which stays the same as others join it."""
     rows = table.dropna(subset="score")
-    who = column(rows, "variant").fillna(rows["player"])
+    who = column(rows, "variant").astype(object).fillna(rows["player"])
     facts = rows.reindex(columns=["seed", "task", "score"]).assign(who=who)
     counts = Counter(tuple(map(as_text, row)) for row in facts.itertuples(index=False))
     return {digest([*row, copy]) for row, count in counts.items() for copy in range(count)}
