@@ -35,11 +35,6 @@ _EXPENSE = (
     r"(_\w+)?|\w{4,}_s"
 )
 _SETTING = r"temp(erature)?|top_[pk]|retries|gpus?|batch_size|budget|lr|learning_rate|week|month"
-# In a table with a column per player, these describe the row.
-_COUNTER = (
-    r"(\w+_)?(episode|steps|timesteps|frames?|iter(ation)?s?|updates?|generation|tokens_seen)"
-    r"|turn|round|day"
-)
 
 
 def read_table(
@@ -186,7 +181,7 @@ def _measures(table: Table) -> list[str]:
 def _columns_of_players(table: Table) -> list[str]:
     """Every column that does not describe its row, or sum it up."""
     table.notes += [f"column {t!r} is left out as a summary" for t in table.matching(_DERIVED)]
-    others = table.matching(f"{_DERIVED}|{_COUNTER}|{rows.STEP}|{rows.REMARK}|{rows.FLAG}")
+    others = table.matching(f"{_DERIVED}|{rows.COUNTER}|{rows.STEP}|{rows.REMARK}|{rows.FLAG}")
     others += table.titles(*_SHARED_BY_A_ROW, "suite", "status", "error", "spare")
     titles = [t for t in table.cells if t not in others and (table.words(t) != "").any()]
     if not titles:

@@ -36,9 +36,9 @@ STEP = (
     r"|wall_time|relative_time\w*"
 )
 # These may as well say which repeat a row is, or how long its run lasted.
-_COUNTER = (
+COUNTER = (
     r"(\w+_)?(episode|steps|timesteps|frames?|iter(ation)?s?|updates?|generation|tokens_seen)"
-    r"|turn|round|day|time"
+    r"|turn|round|day"
 )
 _NUMBERS_A_REPEAT = r"(\w+_)?(episode|ep|attempt|try|sample|run)(_id|_index|_idx)?"
 # Free text, in which repeats may well differ.
@@ -215,7 +215,7 @@ def _is_curve(table: Table, title: str, scores: pd.DataFrame, run: pd.Series[int
     gaps = steps.astype(float).dropna().groupby(run).diff().dropna().round(9)
     if len(gaps) < 3 or not ((gaps > 0).all() or (gaps < 0).all()):
         return False
-    if re.fullmatch(_COUNTER, key(title)):
+    if re.fullmatch(f"{COUNTER}|time", key(title)):
         if gaps.nunique() == 1 and gaps.abs().max() > 1:
             return True
     elif gaps.nunique() > 1 and scores.corrwith(steps.astype(float)).max() > 0.9999:
