@@ -6,12 +6,13 @@ figure at the width of a paper's column, with its numbers, a table and a caption
 """
 
 from santoto.plots.chart import caption, numbers, save
+from santoto.plots.days import cash, day
 from santoto.plots.differences import effects, gaps, pairwise
 from santoto.plots.frontier import benchmarks, cost
+from santoto.plots.losses import lost, regret
 from santoto.plots.noise import profile, reliability, variance
 from santoto.plots.players import colours
 from santoto.plots.ranking import intervals, leaderboard, ranks
-from santoto.plots.stand import cash, day, lost, regret
 
 __all__ = [
     "benchmarks",
