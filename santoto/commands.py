@@ -15,7 +15,7 @@ from santoto.flow import checker, reader
 from santoto.flow.runs import running as flow
 from santoto.flow.runs import tables
 from santoto.harness.budget import summarise
-from santoto.harness.check import check
+from santoto.harness.inspection import check
 from santoto.harness.jobs import Job
 from santoto.harness.runner import CONCURRENCY, Batch, warn_of_trouble
 from santoto.models.model import Model
